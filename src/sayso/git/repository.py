@@ -1,0 +1,164 @@
+"""Finding the user's repository, and calling git on it without writing to it."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+
+from sayso.errors import CannotCheck, UsageError
+
+# What git sets for its hooks, which would point a child's git at the user's repository.
+_PER_REPOSITORY = frozenset(
+    f"GIT_{name}"
+    for name in (
+        "ALTERNATE_OBJECT_DIRECTORIES",
+        "COMMON_DIR",
+        "CONFIG",
+        "CONFIG_PARAMETERS",
+        "DIFF_OPTS",
+        "DIR",
+        "EXTERNAL_DIFF",
+        "GRAFT_FILE",
+        "IMPLICIT_WORK_TREE",
+        "INDEX_FILE",
+        "NAMESPACE",
+        "OBJECT_DIRECTORY",
+        "PREFIX",
+        "QUARANTINE_PATH",
+        "SHALLOW_FILE",
+        "WORK_TREE",
+    )
+)
+# Settings that would run the user's programs, write beside their index or change an answer.
+_SETTINGS = (
+    f"core.hooksPath={os.devnull}",
+    "core.fsmonitor=false",
+    "core.splitIndex=false",
+    "core.untrackedCache=false",
+    "core.safecrlf=false",
+    "core.quotePath=false",
+    "index.sparse=false",
+    "color.ui=false",
+    "gc.auto=0",
+    "maintenance.auto=false",
+    "submodule.recurse=false",
+    "log.showSignature=false",
+)
+
+
+class GitError(CannotCheck):
+    pass
+
+
+class NotARepository(UsageError):
+    pass
+
+
+def without_git_variables(env: Mapping[str, str]) -> dict[str, str]:
+    return {name: value for name, value in env.items() if name not in _PER_REPOSITORY}
+
+
+class Repository:
+    """The user's checkout. Objects that sayso makes go to its own store, never to theirs."""
+
+    def __init__(self, root: Path, git_dir: Path, common_dir: Path, index: Path) -> None:
+        self.root = root
+        self.git_dir = git_dir
+        self.common_dir = common_dir
+        self.index = index
+        self.record_dir = common_dir / "sayso"
+        self.objects = self.record_dir / "objects"
+
+    @classmethod
+    def find(cls, cwd: Path) -> "Repository":
+        # Git's variables count here and nowhere else: in a hook they name the index to commit.
+        asked = ["--show-toplevel", "--git-dir", "--git-common-dir", "--git-path", "index"]
+        done = _call(["rev-parse", "--path-format=absolute", *asked], cwd, os.environ)
+        if done.returncode == 0:
+            return cls(*map(Path, os.fsdecode(done.stdout).rstrip("\n").split("\n")[-4:]))
+        said = done.stderr.decode(errors="replace").strip()
+        if "not a git repository" in said or "must be run in a work tree" in said:
+            raise NotARepository(
+                f'{cwd} is not in a git working tree. Go to the project, or run "git init".'
+            )
+        raise GitError(f"git refuses this directory: {said}")
+
+    def scratch(self) -> Path:
+        """A folder for short-lived files, beside sayso's objects. Makes both."""
+        try:
+            for folder in (self.objects, self.record_dir / "tmp"):
+                folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise CannotCheck(
+                f"sayso keeps its record in {self.record_dir} and cannot write there "
+                f"({error.strerror}). Run it as a user who can, and outside any sandbox."
+            ) from error
+        return self.record_dir / "tmp"
+
+    def call(
+        self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
+    ) -> "subprocess.CompletedProcess[bytes]":
+        """Run git, whatever its exit status."""
+        self.scratch()
+        theirs = str(self.common_dir / "objects").replace("\\", "\\\\").replace('"', '\\"')
+        full = {
+            **without_git_variables(os.environ),
+            "GIT_DIR": str(self.git_dir),
+            "GIT_WORK_TREE": str(self.root),
+            "GIT_OBJECT_DIRECTORY": str(self.objects),
+            "GIT_ALTERNATE_OBJECT_DIRECTORIES": f'"{theirs}"',
+            **(env or {}),
+        }
+        return _call(list(args), Path(full["GIT_WORK_TREE"]), full, stdin)
+
+    def git(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
+        """Run git and return its output. An error is never an empty answer."""
+        done = self.call(*args, stdin=stdin, env=env)
+        if done.returncode != 0:
+            said = done.stderr.decode(errors="replace").strip()[-1000:]
+            raise GitError(f'"git {" ".join(args[:3])}" failed: {said}')
+        return done.stdout
+
+    def text(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
+        return os.fsdecode(self.git(*args, stdin=stdin, env=env)).strip()
+
+    def paths(self, *args: str, env: Mapping[str, str] | None = None) -> list[str]:
+        """The NUL-separated answer of a command that was given `-z`."""
+        return os.fsdecode(self.git(*args, env=env)).split("\0")[:-1]
+
+    def maybe(self, *args: str) -> str | None:
+        """The answer to a question that git may answer with "no such thing"."""
+        done = self.call(*args)
+        return os.fsdecode(done.stdout).strip() if done.returncode == 0 else None
+
+    def resolve(self, name: str, kind: str = "commit") -> str | None:
+        return self.maybe("rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{{kind}}}")
+
+    def branch(self) -> str | None:
+        return self.maybe("symbolic-ref", "-q", "--short", "HEAD")
+
+    def is_shallow(self) -> bool:
+        return (self.common_dir / "shallow").exists()
+
+    def checkouts(self) -> tuple[Path, ...]:
+        """This checkout, then the main one if this is a linked worktree."""
+        linked = self.git_dir != self.common_dir and self.common_dir.name == ".git"
+        return (self.root, self.common_dir.parent) if linked else (self.root,)
+
+
+def _call(
+    args: list[str], cwd: Path, env: Mapping[str, str], stdin: bytes = b""
+) -> "subprocess.CompletedProcess[bytes]":
+    settings = [word for setting in _SETTINGS for word in ("-c", setting)]
+    quiet = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
+    try:
+        return subprocess.run(
+            ["git", "--no-replace-objects", *settings, *args],
+            cwd=cwd,
+            env={**env, **quiet},
+            input=stdin,
+            capture_output=True,
+            check=False,
+        )
+    except OSError as error:
+        raise GitError(f"git could not start ({error}). Install git 2.31 or later.") from error

@@ -1,0 +1,179 @@
+"""Git trees: reading them, making one from the working tree, and editing them."""
+
+import contextlib
+import os
+import shutil
+from collections import namedtuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from sayso.errors import CannotCheck
+from sayso.git.repository import GitError, Repository
+
+LINK, SUBMODULE = "120000", "160000"
+MAX_UNTRACKED_BYTES = 100 * 2**20
+# Left by tools, and never the author's work, even where `.gitignore` forgets them.
+LITTER = ("__pycache__/", "*.pyc", "*.egg-info/", "node_modules", ".coverage", ".DS_Store")
+
+
+class Entry(namedtuple("Entry", "mode blob")):
+    mode: str
+    blob: str
+
+    @property
+    def is_file(self) -> bool:
+        return self.mode not in (LINK, SUBMODULE)
+
+
+class Tree:
+    """A frozen set of files. Paths are relative to the repository's root, with `/`."""
+
+    def __init__(self, repository: Repository, id: str) -> None:
+        self.repository = repository
+        self.id = id
+        self._read: dict[str, bytes] = {}
+
+    @classmethod
+    def empty(cls, repository: Repository) -> "Tree":
+        return cls(repository, repository.text("mktree"))
+
+    @classmethod
+    def of(cls, repository: Repository, commit: str | None) -> "Tree":
+        """A commit's tree; the empty one for no commit."""
+        if commit is None:
+            return cls.empty(repository)
+        return cls(repository, repository.text("rev-parse", f"{commit}^{{tree}}"))
+
+    @cached_property
+    def entries(self) -> Mapping[str, Entry]:
+        entries = {}
+        for row in self.repository.paths("ls-tree", "-r", "-z", "--full-tree", self.id):
+            about, _, path = row.partition("\t")
+            entries[path] = Entry(about[:6], about[about.rindex(" ") + 1 :])
+        return entries
+
+    def __contains__(self, path: str) -> bool:
+        return path in self.entries
+
+    def read(self, path: str) -> bytes | None:
+        """A regular file's content. A link's target is never read."""
+        entry = self.entries.get(path)
+        if entry is None or not entry.is_file:
+            return None
+        if path not in self._read:
+            self._read[path] = self.repository.git("cat-file", "blob", entry.blob)
+        return self._read[path]
+
+    def text(self, path: str) -> str:
+        """A file as text; empty where there is none."""
+        return decode(self.read(path) or b"")
+
+    def preload(self, paths: Iterable[str]) -> None:
+        """Fetch many files in one call, for `read` and `text` to answer from."""
+        wanted = {p: e.blob for p in paths if (e := self.entries.get(p)) and e.is_file}
+        blobs = read_blobs(self.repository, list(wanted.values()))
+        self._read.update({path: blobs[blob] for path, blob in wanted.items()})
+
+    def mentioning(
+        self, words: Iterable[str], patterns: Sequence[str] = (), *, whole: bool = False
+    ) -> list[str]:
+        """The text files, among those matching git's path `patterns`, that hold any word."""
+        listed = "".join(f"{word}\n" for word in words if word and "\n" not in word)
+        if not listed:
+            return []
+        options = ["-lzIFw" if whole else "-lzIF", "--no-textconv", "-f", "-"]
+        done = self.repository.call(
+            "grep", *options, self.id, "--", *patterns, stdin=os.fsencode(listed)
+        )
+        if done.returncode > 1:
+            raise GitError(f'"git grep" failed: {done.stderr.decode(errors="replace").strip()}')
+        return [row.partition(":")[2] for row in os.fsdecode(done.stdout).split("\0")[:-1]]
+
+    def with_entries(self, edits: Mapping[str, Entry | None]) -> "Tree":
+        """This tree with some paths set or, for None, removed."""
+        if not edits:
+            return self
+        gone = Entry("0", "0" * len(self.id))
+        rows = [f"{(e or gone).mode} {(e or gone).blob}\t{path}\0" for path, e in edits.items()]
+        with _scratch_index(self.repository) as env:
+            self.repository.git("read-tree", self.id, env=env)
+            listing = os.fsencode("".join(sorted(rows)))  # removals sort first
+            self.repository.git("update-index", "-z", "--index-info", stdin=listing, env=env)
+            return Tree(self.repository, self.repository.text("write-tree", env=env))
+
+    def store(self, content: bytes, mode: str = "100644") -> Entry:
+        """An entry for new content, to give to `with_entries`."""
+        return Entry(mode, self.repository.text("hash-object", "-w", "--stdin", stdin=content))
+
+
+def decode(content: bytes) -> str:
+    return content.decode("utf-8-sig", errors="replace")
+
+
+def read_blobs(repository: Repository, blobs: Sequence[str]) -> dict[str, bytes]:
+    if not blobs:
+        return {}
+    answer = repository.git("cat-file", "--batch", stdin="\n".join(blobs).encode() + b"\n")
+    contents, at = {}, 0
+    for blob in blobs:
+        start = answer.index(b"\n", at) + 1
+        size = answer[at:start].split()[-1]
+        if not size.isdigit():
+            raise GitError(f'The object {blob} is missing. Run "git fetch", or "git fsck".')
+        contents[blob] = answer[start : start + int(size)]
+        at = start + int(size) + 1
+    return contents
+
+
+def staged_tree(repository: Repository) -> Tree:
+    with _scratch_index(repository, repository.index) as env:
+        if repository.paths("ls-files", "-z", "--unmerged", env=env):
+            raise CannotCheck('The index holds merge conflicts. Resolve them, and "git add" them.')
+        return Tree(repository, repository.text("write-tree", env=env))
+
+
+def working_tree(repository: Repository) -> tuple[Tree, dict[str, str]]:
+    """The working tree, untracked files included, and what was left out of it, with the reason."""
+    with _scratch_index(repository, repository.index) as env:
+        assumed = [r[2:] for r in repository.paths("ls-files", "-zv", env=env) if r[0] == "h"]
+        _update_index(repository, "--no-assume-unchanged", assumed, env)
+        excluded = [f"--exclude={pattern}" for pattern in LITTER]
+        others = repository.paths("ls-files", "-zo", "--exclude-standard", *excluded, env=env)
+        untracked, left_out = _worth_hashing(repository.root, others)
+        changed = repository.paths("diff-files", "-z", "--name-only", env=env)
+        _update_index(repository, "--add --remove --replace", [*changed, *untracked], env)
+        return Tree(repository, repository.text("write-tree", env=env)), left_out
+
+
+def _worth_hashing(root: Path, untracked: list[str]) -> tuple[list[str], dict[str, str]]:
+    environments = tuple(p[:-10] for p in untracked if p.endswith("/pyvenv.cfg"))
+    kept, left_out = [], {}
+    for path in untracked:
+        if path.endswith("/"):
+            left_out[path] = "an untracked git repository"
+        elif not path.startswith(environments):
+            with contextlib.suppress(FileNotFoundError):
+                if (root / path).lstat().st_size > MAX_UNTRACKED_BYTES:
+                    left_out[path] = f"untracked, and over {MAX_UNTRACKED_BYTES >> 20} MB"
+                else:
+                    kept.append(path)
+    return kept, left_out
+
+
+def _update_index(repository: Repository, how: str, paths: list[str], env: dict[str, str]) -> None:
+    if paths:
+        listing = os.fsencode("".join(f"{path}\0" for path in dict.fromkeys(paths)))
+        repository.git("update-index", *how.split(), "-z", "--stdin", stdin=listing, env=env)
+
+
+@contextlib.contextmanager
+def _scratch_index(repository: Repository, like: Path | None = None) -> Iterator[dict[str, str]]:
+    index = repository.scratch() / f"index-{os.urandom(8).hex()}"
+    try:
+        if like is not None and like.exists():
+            # The copy keeps its time, by which git tells entries that it may not trust.
+            shutil.copy2(like, index)
+        yield {"GIT_INDEX_FILE": str(index)}
+    finally:
+        index.unlink(missing_ok=True)

@@ -1,0 +1,191 @@
+"""Running other people's programs: bounded in time and memory, and leaving no child behind."""
+
+import contextlib
+import os
+import re
+import signal
+import subprocess
+import sys
+import threading
+import time
+import uuid
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+import psutil
+
+from sayso.git import without_git_variables
+
+# A string runs in the shell; a sequence is a program and its arguments.
+Command = str | Sequence[str]
+
+# Every descendant inherits this variable, which finds it after it has left its process group.
+_MARK = "SAYSO_PROCESS"
+_MODEL_KEYS = re.compile(
+    r"(ANTHROPIC|CLAUDE|OPENAI|AZURE_OPENAI|CODEX|GEMINI|GOOGLE|MISTRAL|DEEPSEEK|XAI|GROQ|COHERE"
+    r"|CO|OPENROUTER|TOGETHER|FIREWORKS|MOONSHOT|DASHSCOPE|CEREBRAS)_\w*(API_KEY|TOKEN)"
+    r"|AWS_BEARER_TOKEN_BEDROCK|GITHUB_TOKEN|GH_TOKEN"
+)
+_ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
+
+_stopping = threading.Event()
+
+
+@dataclass(frozen=True)
+class Finished:
+    code: int  # 127 where the program could not start
+    output: str  # stdout, with stderr unless that was kept apart; without colour codes
+    seconds: float
+    timed_out: bool = False
+    stderr: str = ""
+
+    @property
+    def ok(self) -> bool:
+        return self.code == 0 and not self.timed_out
+
+
+class Stopped(BaseException):
+    """Raised in worker threads after `stop_all`, so that they unwind as the main one does."""
+
+
+def project_environment() -> dict[str, str]:
+    """The user's environment, without git's per-repository variables, model keys or CI's token."""
+    inherited = without_git_variables(os.environ)
+    return {name: value for name, value in inherited.items() if not _MODEL_KEYS.fullmatch(name)}
+
+
+def plain(text: str) -> str:
+    """The text without colour codes."""
+    return _ESCAPES.sub("", text)
+
+
+def tail(text: str, lines: int = 12) -> str:
+    """The last lines that hold anything, which is where programs say what went wrong."""
+    return "\n".join([line[:300] for line in text.splitlines() if line.strip()][-lines:])
+
+
+def run(
+    command: Command,
+    *,
+    cwd: Path,
+    env: Mapping[str, str],
+    timeout: float,
+    stdin: bytes | None = None,
+    keep: int = 256 * 1024,
+    separate_stderr: bool = False,
+    on_output: Callable[[bytes], None] | None = None,
+    outlive: str | None = None,
+) -> Finished:
+    """Run a command to its end or its timeout, then end whatever it left running.
+
+    Of each stream, the first and last `keep` bytes are kept; `on_output` sees all of stdout, in
+    chunks. With `outlive`, a tag, what the command leaves running stays until `end_tagged(tag)`.
+    """
+    started = time.monotonic()
+    tag = outlive or uuid.uuid4().hex
+    try:
+        child = subprocess.Popen(
+            command,
+            shell=isinstance(command, str),
+            cwd=cwd,
+            env={**env, "PWD": str(cwd), _MARK: f"{env.get(_MARK, '')} {tag}".strip()},
+            stdin=subprocess.DEVNULL if stdin is None else subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE if separate_stderr else subprocess.STDOUT,
+            bufsize=0,
+            start_new_session=True,
+        )
+    except (OSError, ValueError) as error:
+        return Finished(127, str(error), 0.0, stderr=str(error) if separate_stderr else "")
+    out, err = _Capture(child.stdout, keep, on_output), _Capture(child.stderr, keep, None)
+    if child.stdin is not None:
+        threading.Thread(target=_feed, args=(child.stdin, stdin), daemon=True).start()
+    ended = False
+    try:
+        ended = _wait(child, started + timeout)
+    finally:
+        if not (ended and outlive):
+            _end_group(child)
+            end_tagged(tag)
+    patience = 0.1 if outlive else 5.0
+    output, stderr = out.text(patience), err.text(patience)
+    return Finished(child.returncode, output, time.monotonic() - started, not ended, stderr)
+
+
+def stop_all() -> None:
+    """Make every `run` in a worker thread end its children and raise `Stopped`."""
+    _stopping.set()
+
+
+def tagged(env: Mapping[str, str], tag: str) -> dict[str, str]:
+    """An environment whose processes `end_tagged(tag)` finds, even from a later sayso."""
+    return {**env, _MARK: f"{env.get(_MARK, '')} {tag}".strip()}
+
+
+def end_tagged(tag: str) -> None:
+    for process in psutil.process_iter():
+        with contextlib.suppress(psutil.Error, OSError):
+            if tag in process.environ().get(_MARK, "").split() and process.pid != os.getpid():
+                process.kill()
+
+
+def _wait(child: "subprocess.Popen[bytes]", deadline: float) -> bool:
+    # A thread waits, because `Popen.wait` with a timeout polls, and so notices the end late.
+    waiter = threading.Thread(target=child.wait, daemon=True)
+    waiter.start()
+    while waiter.is_alive() and time.monotonic() < deadline:
+        if _stopping.is_set() and threading.current_thread() is not threading.main_thread():
+            raise Stopped
+        waiter.join(0.05)
+    return not waiter.is_alive()
+
+
+def _end_group(child: "subprocess.Popen[bytes]") -> None:
+    if sys.platform != "win32":
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(child.pid, signal.SIGKILL)
+    child.kill()
+    child.wait()
+
+
+def _feed(pipe: IO[bytes], data: bytes) -> None:
+    with contextlib.suppress(OSError), pipe:
+        rest = memoryview(data)
+        while rest:
+            rest = rest[pipe.write(rest) :]
+
+
+class _Capture:
+    """Drains a pipe in a thread, keeping its two ends."""
+
+    def __init__(
+        self, pipe: IO[bytes] | None, keep: int, on_output: Callable[[bytes], None] | None
+    ) -> None:
+        self._first, self._last, self._cut = bytearray(), bytearray(), False
+        self._thread = threading.Thread(
+            target=self._drain, args=(pipe, keep, on_output), daemon=True
+        )
+        self._thread.start()
+
+    def _drain(
+        self, pipe: IO[bytes] | None, keep: int, on_output: Callable[[bytes], None] | None
+    ) -> None:
+        if pipe is None:
+            return
+        with pipe:
+            while chunk := pipe.read(65536):
+                if on_output:
+                    on_output(chunk)
+                room = keep - len(self._first)
+                self._first += chunk[:room]
+                self._last += chunk[room:]
+                if len(self._last) > keep:
+                    del self._last[:-keep]
+                    self._cut = True
+
+    def text(self, patience: float) -> str:
+        self._thread.join(patience)
+        gap = b"\n[... output left out ...]\n" if self._cut else b""
+        return plain((self._first + gap + self._last).decode(errors="replace"))

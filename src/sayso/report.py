@@ -1,0 +1,196 @@
+"""Verdicts, findings and reports: data and pure functions. The JSON form is a contract."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+SCHEMA = 1
+
+
+class Verdict(StrEnum):
+    """From best to worst."""
+
+    PASS = "pass"
+    UNVERIFIED = "unverified"
+    NEEDS_HUMAN = "needs-human"
+    FAIL = "fail"
+
+    @property
+    def exit_code(self) -> int:
+        return {"pass": 0, "fail": 1, "unverified": 3, "needs-human": 4}[self]
+
+
+def worst(verdicts: Iterable[Verdict]) -> Verdict:
+    return max(verdicts, key=list(Verdict).index, default=Verdict.PASS)
+
+
+class Severity(StrEnum):
+    BLOCKING = "blocking"
+    ADVISORY = "advisory"
+
+
+class Proof(StrEnum):
+    REPRODUCED = "reproduced"
+    QUOTED = "quoted"
+    NONE = "none"
+
+
+class Tier(StrEnum):
+    """From least to most at stake."""
+
+    TRIVIAL = "trivial"
+    LOW = "low"
+    NORMAL = "normal"
+    HIGH = "high"
+
+
+class Intent(StrEnum):
+    FIX = "fix"
+    FEATURE = "feature"
+    REFACTOR = "refactor"
+
+
+class Vote(StrEnum):
+    GO = "go"
+    NO_GO = "no-go"
+    UNKNOWN = "unknown"
+    ERROR = "error"
+
+
+class Finding(Struct, frozen=True, kw_only=True):
+    source: str  # the check or reviewer that found it
+    rule: str
+    severity: Severity
+    path: str | None = None
+    line: int | None = None
+    message: str
+    evidence: str = ""
+    proof: Proof = Proof.NONE
+    # What the finding is about, without line numbers or timings: a test's id, a missing name,
+    # a quoted line. It identifies the finding across edits.
+    subject: str = ""
+    # The verdict that this finding forces: `pass` for every advisory one.
+    verdict: Verdict = Verdict.PASS
+
+
+def advisory(
+    source: str,
+    rule: str,
+    message: str,
+    *,
+    path: str | None = None,
+    line: int | None = None,
+    evidence: str = "",
+    proof: Proof = Proof.QUOTED,
+    subject: str = "",
+) -> Finding:
+    return Finding(
+        source=source,
+        rule=rule,
+        severity=Severity.ADVISORY,
+        path=path,
+        line=line,
+        message=message,
+        evidence=evidence,
+        proof=proof,
+        subject=subject,
+    )
+
+
+def blocking(finding: Finding, verdict: Verdict = Verdict.FAIL) -> Finding:
+    """The same finding, standing in the way of a pass."""
+    return replace(finding, severity=Severity.BLOCKING, verdict=verdict)
+
+
+class NotChecked(Struct, frozen=True):
+    what: str
+    why: str
+
+
+class CheckResult(Struct, frozen=True, kw_only=True):
+    name: str
+    verdict: Verdict
+    summary: str
+    # The evidence is an exit status alone, or comes from outside a snapshot.
+    weaker: bool = False
+    # The verdict that the check would have with no findings: `unverified` where a part of it
+    # could not run.
+    floor: Verdict = Verdict.PASS
+
+
+class Cell(Struct, frozen=True, kw_only=True):
+    """One run of the two-by-two."""
+
+    suite: str
+    code: str  # "old" or "new"
+    tests: str  # "old" or "new"
+    purpose: str
+    passed: int
+    failed: int
+    skipped: int
+    seconds: float
+
+
+class Result(Struct, frozen=True):
+    """What one check adds to a report."""
+
+    checks: tuple[CheckResult, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    not_checked: tuple[NotChecked, ...] = ()
+    cells: tuple[Cell, ...] = ()
+
+    def __add__(self, other: "Result") -> "Result":
+        return Result(
+            self.checks + other.checks,
+            self.findings + other.findings,
+            self.not_checked + other.not_checked,
+            self.cells + other.cells,
+        )
+
+
+def result(
+    name: str,
+    summary: str,
+    findings: Iterable[Finding] = (),
+    not_checked: Iterable[NotChecked] = (),
+    *,
+    floor: Verdict = Verdict.PASS,
+    weaker: bool = False,
+) -> Result:
+    """The result of one check, whose verdict is the worst of `floor` and its findings'."""
+    found = tuple(findings)
+    verdict = worst([floor, *(finding.verdict for finding in found)])
+    check = CheckResult(name=name, verdict=verdict, summary=summary, weaker=weaker, floor=floor)
+    return Result((check,), found, tuple(not_checked))
+
+
+def unverified(name: str, why: str) -> Result:
+    return result(name, why, floor=Verdict.UNVERIFIED)
+
+
+class Report(Struct, frozen=True, kw_only=True):
+    schema: int = SCHEMA
+    id: str
+    verdict: Verdict
+    base: str | None  # a tree; None where the change could not be read
+    head: str | None
+    tier: Tier = Tier.NORMAL
+    tier_reason: str = ""
+    compared: str = ""  # in words: "main…working tree"
+    files: int = 0
+    intent: Intent | None = None
+    created: str = ""  # ISO 8601, UTC
+    seconds: float = 0.0
+    reused: bool = False
+    checks: tuple[CheckResult, ...] = ()
+    reviews: tuple[None, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    not_checked: tuple[NotChecked, ...] = ()
+    cells: tuple[Cell, ...] = ()
+
+
+def count(number: int, noun: str) -> str:
+    """`count(2, "test")` is "2 tests"."""
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"

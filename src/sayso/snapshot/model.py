@@ -1,0 +1,30 @@
+"""A snapshot: a tree on disk, outside the user's checkout."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from sayso.git import Tree
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    path: Path  # where the tree's files are; free of symbolic links
+    tree: Tree
+    # A folder beside it that outlives a run, for what is slow to make again.
+    cache: Path
+    # The user's virtual environments and `node_modules` folders: each one's path from the root,
+    # and where it really is. A snapshot never holds them until a runner puts a stand-in there,
+    # and a stand-in is left alone when the snapshot moves to another tree.
+    environments: dict[str, Path]
+
+    @property
+    def checkouts(self) -> tuple[Path, ...]:
+        """The user's own folders, from which no test may load the project's code."""
+        return self.tree.repository.checkouts()
+
+    def relative(self, path: str | Path) -> str | None:
+        """An absolute path as a path from the repository's root; None if it is elsewhere."""
+        try:
+            return Path(path).relative_to(self.path).as_posix()
+        except ValueError:
+            return None
