@@ -1,0 +1,130 @@
+"""Any test command: test by test where it writes JUnit XML, and otherwise by its exit status."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from sayso import process
+from sayso.git import Tree
+from sayso.runners import jvm
+from sayso.runners.junit import read_junit
+from sayso.runners.model import Case, Job, Outcome, Run, Suite
+from sayso.runners.toolchain import unfinished
+
+# Below the suite's folder, and below each Maven or Gradle module in it.
+_REPORT_FOLDERS = (
+    "target/surefire-reports",
+    "target/failsafe-reports",
+    "target/test-reports",
+    "build/test-results",
+    "test-results",
+    "test-reports",
+    "reports",
+)
+_REPORT_NAMES = ("*junit*.xml", "report.xml", "results.xml", "test-*.xml", "test_*.xml")
+_MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
+
+
+class Command:
+    name = "command"
+
+    def detect(self, tree: Tree) -> list[Suite]:
+        return [Suite(self, root, command) for root, command in jvm.builds(tree)]
+
+    def recognises(self, command: str, tree: Tree) -> bool:
+        return True
+
+    def owns(self, path: str) -> bool:
+        return path.endswith(jvm.SOURCES)
+
+    def run(self, job: Job) -> Run:
+        before = _reports(job)
+        done = job.execute(jvm.command_line(job))
+        written = [file for file, stamp in _reports(job).items() if before.get(file) != stamp]
+        read = read_junit(written, job.snapshot, job.suite.root)
+        run = replace(
+            read,
+            load_errors=[*read.load_errors, *jvm.compile_errors(job, done)],
+            problem=unfinished(job, done) or jvm.trouble(job, done) or read.problem,
+            exit_code=done.code,
+            output=process.tail(done.output, 40),
+        )
+        if run.problem or run.load_errors:
+            return run
+        if written:
+            if done.ok or any(case.outcome.red for case in run.cases.values()):
+                return run
+            # Something that the reports do not cover failed: a later step, or the runner itself.
+            whole = _whole_command(job, done)
+            return replace(run, cases={**run.cases, whole.id: whole})
+        if done.ok and job.suite.reports:
+            listed = ", ".join(job.suite.reports)
+            return replace(run, problem=f"The test command wrote no {listed}. Check checks.junit.")
+        if done.ok and jvm.tool(job.suite.command):
+            return run  # Maven and Gradle report every test that they run, so none ran.
+        whole = _whole_command(job, done)
+        return replace(run, cases={whole.id: whole}, exit_status_only=True)
+
+    def list_cases(self, job: Job) -> Run | None:
+        return None
+
+    def mix(self, path: str, code: bytes | None, tests: bytes | None) -> bytes | None:
+        return jvm.mix(path, code, tests)
+
+
+COMMAND = Command()
+
+
+def last_resort(tree: Tree) -> list[Suite]:
+    """`make test` or `make check`, for a project in which no runner found anything."""
+    makefile = next((tree.text(name) for name in _MAKEFILES if name in tree), "")
+    rules = re.findall(r"^([^\s#:=][^#:=\n]*)::?(?![:=])", makefile, re.MULTILINE)
+    targets = {target for rule in rules for target in rule.split()}
+    return [Suite(COMMAND, "", f"make {name}") for name in ("test", "check") if name in targets][:1]
+
+
+def _whole_command(job: Job, done: process.Finished) -> Case:
+    outcome = Outcome.PASSED if done.ok else Outcome.FAILED
+    message = "" if done.ok else f"exit status {done.code}\n{process.tail(done.output, 8)}"
+    return Case("the test command", None, ("the test command",), outcome, message=message.strip())
+
+
+def _reports(job: Job) -> dict[Path, tuple[int, int, int]]:
+    """The reports that are there now, each with a stamp that any write changes."""
+    if job.suite.reports:
+        files = [file for pattern in job.suite.reports for file in _matching(job.cwd, pattern)]
+    else:
+        files = list(filter(_is_junit, _usual_reports(job)))
+    stats = {file: file.stat() for file in sorted(files) if file.is_file()}
+    return {file: (s.st_ino, s.st_ctime_ns, s.st_size) for file, s in stats.items()}
+
+
+def _matching(folder: Path, pattern: str) -> Iterator[Path]:
+    path = Path(pattern)
+    if path.name:
+        start = Path(path.anchor) if path.is_absolute() else folder
+        yield from start.glob(re.sub(r"\*\*(?=[^/])", "**/*", str(path.relative_to(path.anchor))))
+
+
+def _usual_reports(job: Job) -> Iterator[Path]:
+    modules = (p for p in job.snapshot.tree.entries if p.endswith(jvm.MANIFESTS))
+    for module in {job.cwd, *(job.snapshot.path / posixpath.dirname(path) for path in modules)}:
+        for folder in _REPORT_FOLDERS:
+            yield from (module / folder).glob("**/*.xml")
+    # A Gradle module needs no build file of its own.
+    yield from job.cwd.glob("*/build/test-results/*/*.xml")
+    for file in (*job.cwd.glob("*.xml"), *job.cwd.glob("*/*.xml")):
+        if any(fnmatchcase(file.name.lower(), name) for name in _REPORT_NAMES):
+            yield file
+
+
+def _is_junit(file: Path) -> bool:
+    """Coverage, Failsafe's summary and TestNG's own format lie in the same folders."""
+    if not os.path.isfile(file) or not os.access(file, os.R_OK):
+        return False
+    with file.open("rb") as stream:
+        return b"<testsuite" in stream.read(2048)

@@ -1,0 +1,127 @@
+"""What the command runner knows of Maven and Gradle."""
+
+import posixpath
+import re
+import shlex
+
+from sayso import process
+from sayso.git import Tree
+from sayso.runners.model import Job, LoadError
+from sayso.runners.toolchain import outermost, simple_words
+
+SOURCES = (".java", ".kt", ".scala", ".groovy")
+_GRADLE_FILES = ("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")
+MANIFESTS = ("pom.xml", *_GRADLE_FILES)
+_TOOLS = {"mvn": "maven", "mvnw": "maven", "gradle": "gradle", "gradlew": "gradle"}
+_MAX_SELECTED = 200
+_SOURCE = r"(/[^\n:]+\.(?:java|kt|scala|groovy))"
+_COMPILE_ERROR = re.compile(
+    rf"^(?:\[ERROR\] {_SOURCE}:|e: (?:file://)?{_SOURCE}:|{_SOURCE}:(?=\d+: error:))(.*)", re.M
+)
+_TEST_PLUGIN = re.compile(
+    rb"<plugin>(?:(?!</?plugin>).){0,500}?maven-(?:surefire|failsafe)-plugin.*?</plugin>", re.S
+)
+_TROUBLE = {
+    r"forked VM terminated without|Gradle Test Executor \d+' finished with non-zero": (
+        "The test JVM ended before its tests did. Look for System.exit or a crash."
+    ),
+    r"Could not (resolve|transfer) |could not be resolved|Non-resolvable|No plugin found": (
+        "The build cannot fetch its dependencies. Run it once where it can reach them."
+    ),
+    r"JAVA_HOME (is not set|is set to an invalid|environment variable is not)": (
+        "The build finds no Java. Install a JDK, or set JAVA_HOME."
+    ),
+}
+# Gradle may restore a test task's reports from its build cache, and run no test.
+_GRADLE_INIT = """allprojects {
+    tasks.withType(Test) {
+        outputs.upToDateWhen { false }
+        outputs.cacheIf { false }
+        filter.failOnNoMatchingTests = false
+    }
+}
+"""
+
+
+def builds(tree: Tree) -> list[tuple[str, str]]:
+    """The folder and test command of each build that is not a module of another."""
+    paths = [path for path in tree.entries if posixpath.basename(path) in MANIFESTS]
+    tested = [p for p in tree.entries if p.endswith(SOURCES) and "test" in p.lower()]
+    found = []
+    for root in outermost(paths):
+        prefix = f"{root}/" if root else ""
+        if any(path.startswith(prefix) for path in tested):
+            maven = f"{prefix}pom.xml" in tree and f"{prefix}gradlew" not in tree
+            program = "mvn" if maven else "gradle"
+            if wrapper := tree.entries.get(f"{prefix}{program}w"):
+                program = f"./{program}w" if wrapper.mode == "100755" else f"sh {program}w"
+            found.append((root, f"{program} test"))
+    return found
+
+
+def tool(command: str) -> str | None:
+    """ "maven" or "gradle", for a command that is one call of either."""
+    words = [word for word in simple_words(command) or () if word != "sh" and "=" not in word]
+    return _TOOLS.get(posixpath.basename(words[0])) if words else None
+
+
+def command_line(job: Job) -> str:
+    """The suite's command, made to go on after a failure and to run the job's classes."""
+    command = job.suite.command.strip()
+    words, classes = simple_words(command) or [], _classes(job)
+    match tool(command):
+        case "maven":
+            extra = ["--batch-mode", "-Dmaven.test.failure.ignore=true"]
+            # -Dtest would hand Failsafe's tests to Surefire, or replace the user's own choice.
+            if classes and "test" in words and not any(w.startswith("-Dtest=") for w in words):
+                extra += [f"-Dtest={','.join(f'{name},{name}$*' for name in classes)}"]
+                extra += ["-DfailIfNoTests=false", "-Dsurefire.failIfNoSpecifiedTests=false"]
+        case "gradle":
+            init = job.scratch / "init.gradle"
+            init.write_text(_GRADLE_INIT)
+            # --tests belongs to the task before it, and Android's `test` does not take it.
+            takes_filter = words[-1] == "test" and not job.snapshot.tree.mentioning(
+                ["android"], ["*.gradle", "*.gradle.kts"]
+            )
+            extra = [w for name in classes if takes_filter for w in ("--tests", f"*{name}*")]
+            extra += ["--continue", "--console=plain", "--no-daemon", "--init-script", str(init)]
+        case _:
+            return command
+    return f"{command} {shlex.join(extra)}"
+
+
+def compile_errors(job: Job, done: process.Finished) -> list[LoadError]:
+    """One error for the whole suite: a file that does not compile stops its module and the rest."""
+    if done.ok or not tool(job.suite.command):
+        return []
+    lines = dict.fromkeys(
+        f"{job.snapshot.relative(path) or path}:{match[4][:300].rstrip()}"
+        for match in _COMPILE_ERROR.finditer(done.output)
+        for path in filter(None, match.groups()[:3])
+    )
+    return [LoadError(job.suite.root, "\n".join(list(lines)[:6]))] if lines else []
+
+
+def trouble(job: Job, done: process.Finished) -> str:
+    if tool(job.suite.command):
+        for position, (pattern, problem) in enumerate(_TROUBLE.items()):
+            # Maven exits 0 after a JVM's early end, since it was told to ignore failures.
+            if (position == 0 or not done.ok) and re.search(pattern, done.output):
+                return problem
+    return ""
+
+
+def mix(path: str, code: bytes | None, tests: bytes | None) -> bytes | None:
+    """A POM with the other version's Surefire and Failsafe settings."""
+    if posixpath.basename(path) != "pom.xml" or code is None or tests is None:
+        return code
+    theirs = iter(_TEST_PLUGIN.findall(tests))
+    return _TEST_PLUGIN.sub(lambda _: next(theirs, b""), code)
+
+
+def _classes(job: Job) -> list[str]:
+    """The job's test classes; none where everything has to run."""
+    paths = {*job.files, *(case.path or "" for case in job.cases)}
+    if len(paths) > _MAX_SELECTED or not all(path.endswith(SOURCES) for path in paths):
+        return []
+    return sorted({posixpath.splitext(posixpath.basename(path))[0] for path in paths})

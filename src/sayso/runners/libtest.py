@@ -1,0 +1,152 @@
+"""What `cargo test --message-format=json` prints: cargo's messages, then each test binary's text."""
+
+import re
+from collections import Counter, deque
+from dataclasses import dataclass, field
+from pathlib import PurePath
+
+import msgspec
+
+from sayso import process
+from sayso.runners.model import Outcome
+
+_OUTCOMES = {"ok": Outcome.PASSED, "ignored": Outcome.SKIPPED, "FAILED": Outcome.FAILED}
+_HEADING = re.compile(r" +(?:Running .*\((.+)\)|Doc-tests (\S+))")
+_COUNT = re.compile(r"running \d+ tests?")
+_START = re.compile(r"test (.+?)(?: - (?:should panic|compile fail|compile))? \.\.\. (.*)")
+_END = re.compile(r"(ok|FAILED|ignored)(?:, (.*))?")
+_LISTED = re.compile(r"(.+): test")
+_SUMMARY = re.compile(r"test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored;")
+_DETAILS = re.compile(r"---- (.+) stdout ----")
+_OVERFLOW = re.compile(r"thread '(.+?)'.* has overflowed its stack")
+_PANIC = re.compile(r"thread '.*panicked at ")
+
+
+class Target(msgspec.Struct, frozen=True):
+    name: str
+    kind: tuple[str, ...]
+    src_path: str
+
+    @property
+    def is_library(self) -> bool:
+        return self.kind[0].endswith(("lib", "proc-macro"))
+
+
+class _Diagnostic(msgspec.Struct):
+    level: str
+    rendered: str | None = None
+
+
+class _Message(msgspec.Struct):
+    reason: str
+    target: Target | None = None
+    executable: str | None = None
+    message: _Diagnostic | None = None
+
+
+@dataclass
+class Section:
+    """The output of one test binary, or of one library's doc tests."""
+
+    target: Target
+    doc: bool
+    outcomes: dict[str, Outcome] = field(default_factory=dict)
+    details: dict[str, list[str]] = field(default_factory=dict)
+    harnessed: bool = False  # false for a target with a `main` of its own
+    failed: bool = False  # by its exit status
+    # Doc tests come in up to two batches: the merged ones, then the rest.
+    _batches: int = 0
+    _summaries: int = 0
+    _claimed: Counter[Outcome] = field(default_factory=Counter)
+    _seen: Counter[Outcome] = field(default_factory=Counter)
+    _pending: str = ""
+    _explaining: str | None = None
+
+    @property
+    def whole(self) -> bool:
+        """Whether it reached its summary, and that agrees with the lines before it."""
+        return self._summaries >= self._batches and +self._claimed == +self._seen
+
+    def add(self, line: str) -> None:
+        self.failed |= line.startswith(("error: test failed", "error: doctest failed"))
+        if summary := _SUMMARY.match(line):
+            counted = zip(("ok", "FAILED", "ignored"), summary.groups(), strict=True)
+            # The real summary is the last: a failed test's output may hold anything.
+            kept = self._claimed if self.doc else Counter()
+            self._claimed = kept + Counter({_OUTCOMES[word]: int(n) for word, n in counted})
+            self._summaries += 1
+            self._explaining = None if self.doc else ""
+        elif self._explaining is not None or line in ("failures:", "successes:"):
+            self._explain(line)
+        elif _COUNT.fullmatch(line):
+            self.harnessed = True
+            self._batches += 1
+        elif overflow := _OVERFLOW.match(line):
+            self.outcomes[overflow[1]] = Outcome.FAILED
+            self.details[overflow[1]] = ["It overflowed its stack."]
+        elif start := _START.search(line) if self.harnessed and len(line) < 2000 else None:
+            # What a test prints past the capture may come between its name and its outcome.
+            self._pending = start[1]
+            self._end(start[2])
+        elif self._pending:
+            self._end(line)
+        elif listed := _LISTED.fullmatch(line) if not self.harnessed else None:
+            self.outcomes[listed[1]] = Outcome.LISTED
+
+    def _end(self, text: str) -> None:
+        if end := _END.fullmatch(text):
+            name, outcome, self._pending = self._pending, _OUTCOMES[end[1]], ""
+            self._seen[outcome] += 1
+            self.outcomes[name] = max(
+                outcome, self.outcomes.get(name, outcome), key=list(Outcome).index
+            )
+            if end[2]:
+                self.details[name] = [end[2]]
+
+    def _explain(self, line: str) -> None:
+        if heading := _DETAILS.fullmatch(line):
+            self._explaining = heading[1]
+        elif line in ("failures:", "successes:"):
+            self._explaining = ""
+        elif self._explaining and line.strip() and not line.startswith("note: run with"):
+            kept = self.details.setdefault(self._explaining, [])
+            if _PANIC.match(line):
+                kept[:] = [_PANIC.sub("panicked at ", line)]
+            elif len(kept) < 8:
+                kept.append(line[:300])
+
+
+class Transcript:
+    def __init__(self) -> None:
+        self.sections: list[Section] = []
+        self.compile_errors: list[str] = []
+        self.shown: deque[str] = deque(maxlen=40)  # the end of the output, as a person sees it
+        # A heading counts once, and only for what cargo built: a test may print one too.
+        self._expected: dict[str, Target] = {}
+
+    def add(self, line: str) -> None:
+        if not self.sections and line.startswith('{"reason":'):
+            self._note(line)
+            return
+        line = process.plain(line)
+        if line.strip():
+            self.shown.append(line[:300])
+        heading = _HEADING.fullmatch(line) if len(line) < 5000 else None
+        if heading and (
+            target := self._expected.pop(PurePath(heading[1] or heading[2]).name, None)
+        ):
+            self.sections.append(Section(target, doc=bool(heading[2])))
+        elif self.sections:
+            self.sections[-1].add(line)
+
+    def _note(self, line: str) -> None:
+        try:
+            said = msgspec.json.decode(line, type=_Message)
+        except msgspec.DecodeError:
+            return
+        if said.message and said.message.level == "error":
+            self.compile_errors.append(process.plain(said.message.rendered or ""))
+        elif said.target and said.executable:
+            self._expected[PurePath(said.executable).name] = said.target
+        elif said.target and said.target.is_library and said.reason == "compiler-artifact":
+            self._expected[said.target.name] = said.target

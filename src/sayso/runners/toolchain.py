@@ -1,0 +1,91 @@
+"""Driving a build tool (go, cargo, Maven, Gradle): where it runs, its words and its output."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+
+from sayso import process
+from sayso.runners.model import Job
+
+_NOT_THE_PROJECT = re.compile(
+    r"(^|/)(vendor|third[_-]?party|node_modules|test[_-]?data|(__)?fixtures?(__)?|templates?"
+    r"|examples?|samples?|fuzz|[._][^/]*)/"
+)
+_QUOTED = re.compile(r"""'[^']*'|"[^"$`\\]*"|\\.""")
+_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_MAX_LINE = 2**20
+
+
+def folders(manifests: Iterable[str]) -> list[str]:
+    """The manifests' folders, without those of vendored code, fixtures and samples."""
+    return sorted({posixpath.dirname(p) for p in manifests if not _NOT_THE_PROJECT.search(p)})
+
+
+def outermost(manifests: Iterable[str]) -> list[str]:
+    roots: list[str] = []
+    for folder in folders(manifests):
+        if not any(within(folder, root) for root in roots):
+            roots.append(folder)
+    return roots
+
+
+def within(path: str, folder: str) -> bool:
+    return not folder or f"{path}/".startswith(f"{folder}/")
+
+
+def simple_words(command: str) -> list[str] | None:
+    """The words of a command that is one call, with nothing for the shell to do but split it."""
+    if re.search(r"[;&|<>()$`#~*\n]", _QUOTED.sub("", command.strip())):
+        return None
+    try:
+        return shlex.split(command)
+    except ValueError:
+        return None
+
+
+def split_variables(words: list[str]) -> tuple[dict[str, str], list[str]]:
+    """The variables that a command sets before its program, and the words from the program on."""
+    start = next((at for at, word in enumerate(words) if not _ASSIGNMENT.match(word)), len(words))
+    pairs = (word.partition("=") for word in words[:start])
+    return {name: value for name, _, value in pairs}, words[start:]
+
+
+def execute_by_line(
+    job: Job, command: process.Command, env: Mapping[str, str], on_line: Callable[[str], None]
+) -> process.Finished:
+    """Run a command and hand on every line of its output, of which `Finished` holds the ends."""
+    rest = b""
+
+    def split(chunk: bytes) -> None:
+        nonlocal rest
+        if job.on_output:
+            job.on_output(chunk)
+        *lines, rest = (rest[-_MAX_LINE:] + chunk).split(b"\n")
+        for line in lines:
+            on_line(line.decode(errors="replace").rstrip("\r"))
+
+    done = replace(job, on_output=split).execute(command, env)
+    if rest:
+        on_line(rest.decode(errors="replace"))
+    return done
+
+
+def unfinished(job: Job, done: process.Finished) -> str:
+    """Why a command never started or never reached its end, with the remedy; mostly empty."""
+    command = job.suite.command
+    if done.timed_out:
+        return (
+            f'"{command}" did not finish in {job.timeout:g} s. '
+            "Look for a test that hangs, or raise checks.timeout."
+        )
+    # make reports a recipe's missing program with its own status, 2.
+    if done.code in (126, 127) or re.search(r"\*\*\* \[.*\] Error 12[67]\s*\Z", done.output[-500:]):
+        return (
+            f'"{command}" could not start ({process.tail(done.output, 2)}). '
+            "Install what it needs, or set checks.test."
+        )
+    if done.code in (-9, 128 + 9):
+        return f'"{command}" was killed, perhaps for want of memory. Run it again.'
+    return ""
