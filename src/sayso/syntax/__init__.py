@@ -1,0 +1,16 @@
+"""Questions about source text, answered from its syntax tree. Pure functions."""
+
+from sayso.syntax.compare import same_code
+from sayso.syntax.names import defined_names, identifiers
+from sayso.syntax.outlines import Definition, Outline, outline
+from sayso.syntax.rust import with_tests_from
+
+__all__ = [
+    "Definition",
+    "Outline",
+    "defined_names",
+    "identifiers",
+    "outline",
+    "same_code",
+    "with_tests_from",
+]
