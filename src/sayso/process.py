@@ -90,7 +90,7 @@ def run(
             command,
             shell=isinstance(command, str),
             cwd=cwd,
-            env={**env, "PWD": str(cwd), _MARK: f"{env.get(_MARK, '')} {tag}".strip()},
+            env={**tagged(env, tag), "PWD": str(cwd)},
             stdin=subprocess.DEVNULL if stdin is None else subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE if separate_stderr else subprocess.STDOUT,
@@ -119,6 +119,11 @@ def stop_all() -> None:
     _stopping.set()
 
 
+def raise_if_stopped() -> None:
+    if _stopping.is_set() and threading.current_thread() is not threading.main_thread():
+        raise Stopped
+
+
 def tagged(env: Mapping[str, str], tag: str) -> dict[str, str]:
     """An environment whose processes `end_tagged(tag)` finds, even from a later sayso."""
     return {**env, _MARK: f"{env.get(_MARK, '')} {tag}".strip()}
@@ -136,8 +141,7 @@ def _wait(child: "subprocess.Popen[bytes]", deadline: float) -> bool:
     waiter = threading.Thread(target=child.wait, daemon=True)
     waiter.start()
     while waiter.is_alive() and time.monotonic() < deadline:
-        if _stopping.is_set() and threading.current_thread() is not threading.main_thread():
-            raise Stopped
+        raise_if_stopped()
         waiter.join(0.05)
     return not waiter.is_alive()
 

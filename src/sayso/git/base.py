@@ -4,7 +4,9 @@ from sayso.errors import CannotCheck, UsageError
 from sayso.git.repository import Repository
 
 _USUAL_NAMES = ("main", "master", "trunk", "develop")
-_SHALLOW = 'The base is missing from this shallow clone. Run "git fetch --unshallow", or pass --base.'
+_SHALLOW = (
+    'The base is missing from this shallow clone. Run "git fetch --unshallow", or pass --base.'
+)
 
 
 def named_base(repository: Repository, name: str, head: str | None) -> str:

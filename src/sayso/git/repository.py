@@ -137,6 +137,20 @@ class Repository:
     def branch(self) -> str | None:
         return self.maybe("symbolic-ref", "-q", "--short", "HEAD")
 
+    def untracked(self, folder: Path, index: Path) -> list[str]:
+        """The topmost files and folders in `folder` that `index` lacks, ignored or not."""
+        env = {"GIT_WORK_TREE": str(folder), "GIT_INDEX_FILE": str(index)}
+        return self.paths("ls-files", "-zo", "--directory", env=env)
+
+    def ignored(self, checkout: Path, paths: list[str]) -> set[str]:
+        """Those of `paths` that git ignores in a checkout."""
+        if not paths:
+            return set()
+        asked = os.fsencode("".join(f"./{path}\0" for path in paths))
+        env = {"GIT_WORK_TREE": str(checkout)}
+        done = self.call("check-ignore", "-z", "--no-index", "--stdin", stdin=asked, env=env)
+        return {path[2:] for path in os.fsdecode(done.stdout).split("\0")[:-1]}
+
     def is_shallow(self) -> bool:
         return (self.common_dir / "shallow").exists()
 

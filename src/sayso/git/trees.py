@@ -15,6 +15,8 @@ LINK, SUBMODULE = "120000", "160000"
 MAX_UNTRACKED_BYTES = 100 * 2**20
 # Left by tools, and never the author's work, even where `.gitignore` forgets them.
 LITTER = ("__pycache__/", "*.pyc", "*.egg-info/", "node_modules", ".coverage", ".DS_Store")
+# The user's own settings would leave files out of a snapshot, or change their line ends.
+_AS_STORED = ("-c", "core.sparseCheckout=false", "-c", "core.autocrlf=false", "-c", "core.eol=lf")
 
 
 class Entry(namedtuple("Entry", "mode blob")):
@@ -24,6 +26,10 @@ class Entry(namedtuple("Entry", "mode blob")):
     @property
     def is_file(self) -> bool:
         return self.mode not in (LINK, SUBMODULE)
+
+    @property
+    def is_submodule(self) -> bool:
+        return self.mode == SUBMODULE
 
 
 class Tree:
@@ -101,6 +107,19 @@ class Tree:
             listing = os.fsencode("".join(sorted(rows)))  # removals sort first
             self.repository.git("update-index", "-z", "--index-info", stdin=listing, env=env)
             return Tree(self.repository, self.repository.text("write-tree", env=env))
+
+    def check_out(self, folder: Path, index: Path) -> list[str]:
+        """Bring a folder of sayso's, with its own index, to this tree. Gives the paths that moved."""
+        env = {"GIT_WORK_TREE": str(folder), "GIT_INDEX_FILE": str(index)}
+        moved = self.repository.paths("diff-index", "-z", "--name-only", self.id, env=env)
+        self.repository.git(*_AS_STORED, "read-tree", "--reset", "-u", self.id, env=env)
+        return moved
+
+    def absent_from(self, checkout: Path) -> list[str]:
+        """The topmost files and folders of a checkout of which this tree has nothing."""
+        with _scratch_index(self.repository) as env:
+            self.repository.git("read-tree", self.id, env=env)
+            return self.repository.untracked(checkout, Path(env["GIT_INDEX_FILE"]))
 
     def store(self, content: bytes, mode: str = "100644") -> Entry:
         """An entry for new content, to give to `with_entries`."""

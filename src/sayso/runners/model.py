@@ -73,6 +73,7 @@ class Suite:
     root: str  # the folder that it runs in, from the repository's root ("" is the root)
     command: str  # a shell command, as a person would type it there
     configured: bool = False  # from `checks.test`, and not detected
+    reports: tuple[str, ...] = ()  # from `checks.junit`: globs for the command's JUnit XML
 
 
 @dataclass(frozen=True)

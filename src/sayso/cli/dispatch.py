@@ -1,0 +1,105 @@
+"""Finding the command, and turning whatever stops it into a message and an exit code."""
+
+import argparse
+import importlib
+import io
+import json
+import os
+import signal
+import sys
+import traceback
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from sayso import __version__
+from sayso.errors import CannotCheck, UsageError, crash_message
+from sayso.mask import mask
+
+# Each command's job and an example. Only the module of the command that runs is imported.
+COMMANDS = {
+    "check": ("judge a change from evidence, with no model", "check --base main --intent fix"),
+    "show": ("print a report from the record", "show 7c1e"),
+    "log": ("list the record's reports", "log -n 5"),
+    "claims": ("find the claims in a text", "claims message.txt"),
+    "audit": ("hold past conversations' claims against their evidence", "audit"),
+    "demo": ("see a green test run that hides a lie", "demo"),
+}
+USAGE, UNVERIFIED, INTERRUPTED = 2, 3, 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f'{message}. See "{self.prog} --help".')
+
+
+def dispatch(arguments: Sequence[str]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), signal.default_int_handler)
+    as_json = "--json" in arguments
+    try:
+        parser = build_parser(arguments[:1])
+        args = parser.parse_args(arguments)
+        if args.command is None:
+            parser.print_help()
+            return USAGE
+        code: int = args.run(args)
+        sys.stdout.flush()
+        return code
+    except UsageError as error:
+        return _stop(str(error), USAGE, as_json)
+    except CannotCheck as error:
+        return _stop(str(error), UNVERIFIED, as_json)
+    except KeyboardInterrupt:
+        return _stop("Interrupted.", INTERRUPTED, as_json)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return UNVERIFIED
+    except Exception as error:  # a crash must not exit with 1, which means "fail"
+        if os.environ.get("SAYSO_DEBUG"):
+            traceback.print_exc()
+        return _stop(crash_message(error), UNVERIFIED, as_json)
+
+
+def build_parser(loaded: Sequence[str]) -> argparse.ArgumentParser:
+    """The parser, with the options of the commands in `loaded`."""
+    parser = _Parser(
+        prog="sayso",
+        description="Checks a coding agent's work and claims against evidence.",
+        epilog="Exit codes: 0 pass, 1 fail, 2 wrong usage, 3 unverified, 4 needs-human.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"sayso {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    for name, (job, example) in COMMANDS.items():
+        command = commands.add_parser(
+            name, help=job, description=job, epilog=f"Example: sayso {example}", allow_abbrev=False
+        )
+        if name in loaded:
+            module = importlib.import_module(f"sayso.cli.{name}")
+            module.configure(command)
+            command.set_defaults(run=module.run)
+    return parser
+
+
+def add_report_options(parser: argparse.ArgumentParser) -> None:
+    """The options of every command that reports."""
+    parser.add_argument("--json", action="store_true", help="print JSON alone on stdout")
+    parser.add_argument(
+        "--config", type=Path, metavar="FILE", help="use FILE in place of the project's sayso.toml"
+    )
+
+
+def _stop(message: str, code: int, as_json: bool) -> int:
+    from sayso.render.terminal import printable
+
+    message = mask(message)
+    if as_json:
+        verdict = {} if code == USAGE else {"verdict": "unverified"}
+        print(json.dumps({"schema": 1, **verdict, "error": message}))
+    print(f"sayso: {printable(message)}", file=sys.stderr)
+    return code

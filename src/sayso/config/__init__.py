@@ -1,0 +1,17 @@
+"""Policy: what `sayso.toml` can say, and which files it comes from."""
+
+from sayso.config.layers import FILE_NAME, Layer, load, read_layers, saved_policy
+from sayso.config.parsing import parse
+from sayso.config.schema import Config, HardRule, Reviewer
+
+__all__ = [
+    "FILE_NAME",
+    "Config",
+    "HardRule",
+    "Layer",
+    "Reviewer",
+    "load",
+    "parse",
+    "read_layers",
+    "saved_policy",
+]

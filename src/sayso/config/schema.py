@@ -1,0 +1,93 @@
+"""The keys of `sayso.toml`. They are a contract: add keys, and never change one's meaning."""
+
+import re
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, field
+
+Text = Annotated[str, Meta(pattern=r"\S")]
+Seconds = Annotated[float, Meta(gt=0, le=7 * 86400)]
+AgentName = Literal["claude-code", "codex", "gemini-cli"]
+RuleName = Literal["unanimous", "majority"]
+
+
+class Table(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    pass
+
+
+class Checks(Table, frozen=True):
+    test: Text | None = None
+    lint: Text | None = None
+    build: Text | None = None
+    smoke: Text | None = None
+    setup: Text | None = None
+    teardown: Text | None = None
+    env: dict[str, str] = field(default_factory=dict)
+    timeout: Seconds = 3600
+    junit: tuple[Text, ...] = ()  # where the test command writes its reports, as globs
+
+
+class HardRule(Table, frozen=True):
+    """A pattern that no added line may hold (within `paths`), or paths that may not change."""
+
+    message: Text
+    pattern: Text | None = None
+    paths: tuple[Text, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.pattern is None and not self.paths:
+            raise ValueError('give a "pattern", "paths" or both')
+        try:
+            re.compile(self.pattern or "")
+        except (re.error, RecursionError, OverflowError) as error:
+            raise ValueError(f'"pattern" is not a regular expression ({error})') from error
+
+
+class Guard(Table, frozen=True):
+    mode: Literal["warn", "verify", "strict"] = "verify"
+    budget: Seconds = 60
+
+
+class Panel(Table, frozen=True):
+    allow_same_family: bool = False
+    timeout: Seconds = 900
+
+
+class Reviewer(Table, frozen=True):
+    name: Text
+    agent: AgentName | None = None
+    # With `agent`, the model that the CLI is asked for; alone, an API: "openai:MODEL".
+    model: Text | None = None
+    command: Annotated[tuple[str, ...], Meta(min_length=1)] | None = None
+    family: Text | None = None
+    base_url: Text | None = None
+    api_key_env: Text | None = None  # the variable that holds the key, if not the vendor's usual
+    context_tokens: Annotated[int, Meta(ge=1024)] | None = None  # what a small model can read
+
+    def __post_init__(self) -> None:
+        if bool(self.command) == bool(self.agent or self.model):
+            raise ValueError('give one of "agent", "model" and "command"')
+        if (self.base_url or self.api_key_env) and (self.agent or self.command):
+            raise ValueError('"base_url" and "api_key_env" go with an API "model" alone')
+
+
+class TierPolicy(Table, frozen=True):
+    paths: tuple[Text, ...] = ()
+    rule: RuleName | None = None
+    reviewers: Annotated[int, Meta(ge=0)] | None = None
+
+
+class Tiers(Table, frozen=True):
+    trivial: TierPolicy = TierPolicy()
+    low: TierPolicy = TierPolicy()
+    normal: TierPolicy = TierPolicy()
+    high: TierPolicy = TierPolicy()
+
+
+class Config(Table, frozen=True):
+    checks: Checks = field(default_factory=Checks)
+    rules: tuple[HardRule, ...] = ()
+    guard: Guard = Guard()
+    panel: Panel = Panel()
+    reviewers: tuple[Reviewer, ...] = ()
+    tiers: Tiers = Tiers()

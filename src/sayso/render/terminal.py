@@ -1,0 +1,38 @@
+"""Writing to a terminal. Text from diffs, tests and models is never read as markup or escapes."""
+
+import contextlib
+import re
+from collections.abc import Callable, Iterator
+
+from rich.console import Console
+from rich.text import Text
+
+# Control characters but for newline and tab, and those that reverse the direction of text.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def text(content: str, style: str = "") -> Text:
+    return Text(printable(content), style)
+
+
+def console(*, stderr: bool = False) -> Console:
+    """It honours NO_COLOR, and breaks no line unless a person is reading."""
+    made = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    if not made.is_terminal:
+        made.width = 10_000
+    return made
+
+
+@contextlib.contextmanager
+def progress() -> Iterator[Callable[[str], None]]:
+    """Gives a function that shows what is going on, in one line, where stderr is a terminal."""
+    errors = console(stderr=True)
+    if not errors.is_interactive:
+        yield lambda _: None
+        return
+    with errors.status("reading the change", refresh_per_second=8) as status:
+        yield lambda doing: status.update(text(" ".join(doing.split())[: errors.width - 4], "dim"))

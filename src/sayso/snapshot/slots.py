@@ -1,0 +1,134 @@
+"""A repository's two snapshot folders: one holds the head, and the other any tree in turn.
+
+They last from run to run, because moving a folder to a nearby tree is several times quicker than
+a fresh checkout, and keeps bytecode and build caches warm.
+"""
+
+import contextlib
+import hashlib
+import os
+import threading
+import time
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from sayso import process
+from sayso.errors import CannotCheck
+from sayso.folders import cache_folder
+from sayso.git import Change, GitError, Tree
+from sayso.git.metadata import lend_history
+from sayso.snapshot.checkout import check_out, remove
+from sayso.snapshot.ignored import Ignored, find_ignored
+from sayso.snapshot.model import Snapshot
+
+KEPT_REPOSITORIES = 6
+KEPT_DAYS = 14
+
+
+class Snapshots:
+    """Use it in a `with`. The first snapshot waits its turn among the repository's runs."""
+
+    def __init__(
+        self,
+        change: Change,
+        progress: Callable[[str], None] = lambda _: None,
+        deadline: float | None = None,
+    ) -> None:
+        self._change, self._progress, self._deadline = change, progress, deadline
+        # Marks every process that runs in these folders.
+        self.tag = hashlib.sha256(os.fsencode(change.repository.common_dir)).hexdigest()[:12]
+        self._folder = Path(cache_folder(), "snapshots", self.tag).resolve()
+        self._turn: FileLock | None = None
+        self._starting, self._other_in_use = threading.RLock(), threading.Lock()
+        self._head: Snapshot | None = None
+
+    def __enter__(self) -> "Snapshots":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._turn is not None:
+            self._turn.release()
+
+    @cached_property
+    def ignored(self) -> Ignored:
+        return find_ignored(self._change.head)
+
+    def head(self) -> Snapshot:
+        with self._starting:
+            if self._head is None:
+                self._take_turn()
+                self._head = self._move("head", self._change.head, self.ignored)
+            return self._head
+
+    @contextlib.contextmanager
+    def other(self, tree: Tree, without: Collection[str] = ()) -> Iterator[Snapshot]:
+        """The second folder, holding `tree` and the ignored files that are not in `without`."""
+        self._take_turn()
+        copied = {path: at for path, at in self.ignored.copied.items() if path not in without}
+        with self._other_in_use:
+            yield self._move("other", tree, replace(self.ignored, copied=copied))
+
+    def _move(self, slot: str, tree: Tree, ignored: Ignored) -> Snapshot:
+        change, home = self._change, self._folder / slot
+        # Some builds take their name from their folder.
+        path = home / "tree" / change.repository.checkouts()[-1].name
+        try:
+            try:
+                check_out(tree, path, home / "index", ignored)
+            except (GitError, OSError):  # an earlier run left the folder in a bad way
+                remove(home)
+                check_out(tree, path, home / "index", ignored)
+            remove(path / ".git")
+            commit = change.base_commit if tree.id == change.base.id else change.head_commit
+            lend_history(change.repository, path / ".git", commit, home / "index")
+            (home / "cache").mkdir(exist_ok=True)
+        except OSError as error:
+            raise self._no_room(error) from error
+        return Snapshot(path, tree, home / "cache", ignored.environments)
+
+    def _take_turn(self) -> None:
+        with self._starting:
+            if self._turn is not None:
+                return
+            try:
+                self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                self._turn = self._wait(_lock(self._folder))
+                self._folder.mkdir(exist_ok=True)
+                self._folder.touch()
+            except OSError as error:
+                raise self._no_room(error) from error
+            process.end_tagged(self.tag)  # what a killed run left behind
+            _prune(self._folder.parent)
+
+    def _wait(self, lock: FileLock) -> FileLock:
+        while True:
+            with contextlib.suppress(Timeout):
+                lock.acquire(timeout=0.2)
+                return lock
+            process.raise_if_stopped()
+            if self._deadline is not None and time.monotonic() > self._deadline:
+                raise CannotCheck("Another run is testing this repository. Try again after it.")
+            self._progress("waiting for another run in this repository")
+
+    def _no_room(self, error: OSError) -> CannotCheck:
+        return CannotCheck(
+            f"No snapshot can be made in {self._folder} ({error.strerror}). "
+            "Free some room, or set XDG_CACHE_HOME to a folder that you can write to."
+        )
+
+
+def _lock(folder: Path) -> FileLock:
+    return FileLock(folder.with_suffix(".lock"), thread_local=False)
+
+
+def _prune(snapshots: Path) -> None:
+    with contextlib.suppress(OSError):  # another run is pruning
+        used = {place: place.stat().st_mtime for place in snapshots.iterdir() if place.is_dir()}
+        for rank, folder in enumerate(sorted(used, key=used.__getitem__, reverse=True)):
+            if rank >= KEPT_REPOSITORIES or time.time() - used[folder] > KEPT_DAYS * 86400:
+                with contextlib.suppress(Timeout), _lock(folder).acquire(blocking=False):
+                    remove(folder)
