@@ -1,0 +1,28 @@
+# mypy: ignore-errors
+"""Reaches, through PYTHONPATH, the interpreters that do not start from a stand-in."""
+
+import os
+import sys
+
+
+def _start():
+    import sayso_startup
+
+    sayso_startup.start()
+    _run_hidden_sitecustomize()
+
+
+def _run_hidden_sitecustomize():
+    from importlib.machinery import PathFinder
+    from importlib.util import module_from_spec
+
+    here = os.path.dirname(__file__)
+    later = sys.path[sys.path.index(here) + 1 :]
+    spec = PathFinder.find_spec(__name__, [entry for entry in later if entry != here])
+    if spec and spec.loader:
+        sys.modules[__name__] = module_from_spec(spec)
+        spec.loader.exec_module(sys.modules[__name__])
+
+
+if sys.version_info >= (3, 7):
+    _start()

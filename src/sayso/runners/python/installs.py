@@ -1,0 +1,104 @@
+"""Copies of the project that are installed in the user's environment."""
+
+import csv
+import json
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from sayso.git import Tree
+from sayso.runners.python.layout import is_aside
+from sayso.snapshot import Snapshot
+
+_MANIFESTS = ("pyproject.toml", "setup.cfg", "setup.py")
+_NAME = re.compile(
+    r"""(?:^\[(?:project|tool\.poetry|metadata)\]\s*\n(?:(?!\[).*\n)*?|\bsetup\((?s:.*?)\b)"""
+    r"""name\s*=\s*["']?([\w.-]+)""",
+    re.M,
+)
+
+
+@dataclass
+class Installs:
+    # Editable installs that point at some other clone: its folder, and the snapshot's.
+    clones: dict[str, str] = field(default_factory=dict)
+    # The snapshot's folders that must be searched before each site-packages folder.
+    sources: dict[str, list[str]] = field(default_factory=dict)
+    # The installed packages and modules that those folders replace.
+    copies: list[str] = field(default_factory=list)
+
+
+def find_installs(snapshot: Snapshot, sites: Sequence[str]) -> Installs:
+    projects = _projects(snapshot.tree)
+    installs = Installs()
+    for site in sites:
+        for info in sorted(Path(site).glob("*.dist-info")):
+            folder = projects.get(_normal(info.name.partition("-")[0]))
+            if folder is None:
+                continue
+            if clone := _editable_source(info):
+                installs.clones[clone] = str(snapshot.path / folder)
+            for module in _top_modules(info):
+                source = _source_folder(snapshot.tree, folder, module)
+                installs.copies.append(str(Path(site, module.removesuffix("/__init__.py"))))
+                known = installs.sources.setdefault(site, [])
+                if source is not None and str(snapshot.path / source) not in known:
+                    known.append(str(snapshot.path / source))
+    return installs
+
+
+def _normal(name: str) -> str:
+    return re.sub(r"[-_.]+", "_", name).lower()
+
+
+def _projects(tree: Tree) -> dict[str, str]:
+    """The folder of each distribution that the repository defines, by its name."""
+    manifests = [
+        path
+        for path in tree.entries
+        if path.endswith(_MANIFESTS) and not is_aside(posixpath.dirname(path))
+    ]
+    tree.preload(manifests)
+    names = {path: _NAME.search(tree.text(path)) for path in sorted(manifests, key=len)[::-1]}
+    return {_normal(name[1]): posixpath.dirname(path) for path, name in names.items() if name}
+
+
+def _editable_source(info: Path) -> str | None:
+    try:
+        origin = json.loads((info / "direct_url.json").read_bytes())
+    except (OSError, ValueError):
+        return None
+    match origin:
+        case {"url": str(url), "dir_info": {"editable": True}}:
+            return str(Path(unquote(urlsplit(url).path)).resolve())
+    return None
+
+
+def _top_modules(info: Path) -> Iterator[str]:
+    """A distribution's outermost Python files: `shop/__init__.py`, and not `shop/cart.py`."""
+    try:
+        rows = (info / "RECORD").read_text(encoding="utf-8", errors="replace").splitlines()
+    except OSError:
+        return
+    files = {row[0] for row in csv.reader(rows) if row and not row[0].startswith(("..", "/"))}
+    # Flit's --symlink records only the link to a package.
+    files |= {f"{f}/__init__.py" for f in files if "." not in f and (info.parent / f).is_dir()}
+    for file in sorted(files):
+        if file.endswith(".py") and not re.match(r"_.*(editable|_loader)", file):
+            parents = Path(file.removesuffix("/__init__.py")).parents
+            if not any(f"{parent.as_posix()}/__init__.py" in files for parent in parents):
+                yield file
+
+
+def _source_folder(tree: Tree, project: str, module: str) -> str | None:
+    """The folder from which the tree provides an installed module."""
+    prefix = f"{project}/" if project else ""
+    folders = [
+        path.removesuffix(module).rstrip("/")
+        for path in tree.entries
+        if path.startswith(prefix) and f"/{path}".endswith(f"/{module}")
+    ]
+    return min((folder for folder in folders if not is_aside(folder)), key=len, default=None)

@@ -1,0 +1,168 @@
+"""Where a repository's Python tests are, and which command runs them, from its files alone."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatch
+
+from sayso.git import Tree
+from sayso.runners.python import pytest_config
+
+PYTEST_COMMAND = "python -m pytest"
+_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "Pipfile", "requirements.txt")
+_MARKERS = frozenset({*_MANIFESTS, *pytest_config.FILES, "manage.py"})
+_FOREIGN = re.compile(
+    r"(^|/)(\.[^/]+|_?vendor(ed)?|third[_-]?party|node_modules|site-packages|examples?|samples?"
+    r"|fixtures?|test_?data|templates?|docs?|[^/]*\{\{[^/]*)(/|$)"
+)
+_TEST_FOLDER = re.compile(r"(^|/)(tests?|testing)(/|$)")
+_TEST_FILE = re.compile(r"(test_.*|.*_test|tests?|test[A-Z].*)\.py")
+_NEEDS_PYTEST = re.compile(r"^(import pytest|from pytest\b|(async )?def test)", re.M)
+_BARE_CLASS = re.compile(r"^class Test\w*(\(object\))?:", re.M)
+_HAS_TESTS = re.compile(r"^\s*(async )?def test|\bTestCase\b", re.M)
+_SAMPLE = 200  # test files that are read, in each project, to tell its style
+
+
+@dataclass(frozen=True)
+class Plan:
+    root: str
+    command: str
+
+    @property
+    def uses_pytest(self) -> bool:
+        return self.command.startswith(PYTEST_COMMAND)
+
+
+def is_aside(folder: str) -> bool:
+    """Whether a project in this folder is an example, a fixture or somebody else's."""
+    return bool(_FOREIGN.search(folder) or _TEST_FOLDER.search(folder))
+
+
+def plans(tree: Tree) -> list[Plan]:
+    tests = _tests_by_project(tree)
+    for root in sorted(tests, key=len, reverse=True):
+        parent = _nearest(posixpath.dirname(root), tests) if root else None
+        if parent is not None and _runs_with(tree, parent, root):
+            tests[parent] += tests.pop(root)
+    roots = sorted(root for root, files in tests.items() if files or _names_tests(tree, root))
+    found = (_plan(tree, root, tests[root], roots) for root in roots)
+    return [plan for plan in found if plan]
+
+
+def unittest_command(tree: Tree, root: str) -> str | None:
+    """How to run a project's tests without pytest; None if they need it."""
+    files = _tests_by_project(tree).get(root, [])
+    return _without_pytest(tree, root, files) if files and _are_plain(tree, files) else None
+
+
+def _tests_by_project(tree: Tree) -> dict[str, list[str]]:
+    tests: dict[str, list[str]] = {"": []}
+    files = []
+    for path in tree.entries:
+        folder, _, name = path.rpartition("/")
+        if name in _MARKERS and not is_aside(folder):
+            # A requirements.txt inside a package does not make it a project.
+            if name != "requirements.txt" or f"{folder}/__init__.py" not in tree:
+                tests[folder] = []
+        elif _TEST_FILE.fullmatch(name) and not _FOREIGN.search(folder):
+            files.append(path)
+    for path in files:
+        tests[_nearest(posixpath.dirname(path), tests)].append(path)
+    return tests
+
+
+def _nearest(folder: str, projects: dict[str, list[str]]) -> str:
+    while folder not in projects:
+        folder = posixpath.dirname(folder)
+    return folder
+
+
+def _runs_with(tree: Tree, parent: str, root: str) -> bool:
+    """Whether the outer project's pytest configuration is meant for the inner one's tests too."""
+    outer = pytest_config.read(tree, parent)
+    if outer is None:
+        return False
+    if not (paths := outer.get("testpaths")):
+        return pytest_config.read(tree, root) is None
+    inner = _below(parent, root).split("/")
+    patterns = (posixpath.normpath(path).split("/") for path in paths)
+    return any(parts == ["."] or all(map(fnmatch, inner, parts)) for parts in patterns)
+
+
+def _names_tests(tree: Tree, root: str) -> bool:
+    """Whether pytest is told to find tests in files with other names than the usual ones."""
+    settings = pytest_config.read(tree, root) or {}
+    doctests = any(word.startswith("--doctest") for word in settings.get("addopts", ()))
+    return doctests or "python_files" in settings
+
+
+def _plan(tree: Tree, root: str, files: list[str], roots: list[str]) -> Plan | None:
+    if not _chose_pytest(tree, root, files):
+        tree.preload(files[:_SAMPLE])
+        if not any(_HAS_TESTS.search(tree.text(path)) for path in files[:_SAMPLE]):
+            return None
+        if _django_command(tree, root) or _are_plain(tree, files):
+            return Plan(root, _without_pytest(tree, root, files))
+    inner = [other for other in roots if other != root and _is_in(root, other)]
+    ignored = (f"--ignore={_below(root, other)}" for other in inner)
+    return Plan(root, " ".join([PYTEST_COMMAND, *map(shlex.quote, ignored)]))
+
+
+def _chose_pytest(tree: Tree, root: str, files: list[str]) -> bool:
+    folders = {root, *map(posixpath.dirname, files)}
+    if pytest_config.read(tree, root) is not None:
+        return True
+    if any(posixpath.join(folder, "conftest.py") in tree for folder in folders):
+        return True
+    if _django_command(tree, root):
+        return False  # unconfigured, pytest cannot find Django's settings
+    names = (*_MANIFESTS, "requirements-dev.txt", "requirements-test.txt")
+    declared = any("pytest" in tree.text(posixpath.join(root, name)) for name in names)
+    return declared and any(re.search(r"(^|/)test_[^/]*$|_test\.py$", path) for path in files)
+
+
+def _are_plain(tree: Tree, files: Sequence[str]) -> bool:
+    """Whether unittest finds the same tests in these files as pytest."""
+    tree.preload(files[:_SAMPLE])
+    return not any(
+        _NEEDS_PYTEST.search(text) or (_BARE_CLASS.search(text) and "TestCase" not in text)
+        for text in map(tree.text, files[:_SAMPLE])
+    )
+
+
+def _django_command(tree: Tree, root: str) -> str | None:
+    for script in ("runtests.py", "tests/runtests.py"):
+        if "django" in tree.text(posixpath.join(root, script)):
+            return f"python {script}"
+    if "django" in tree.text(posixpath.join(root, "manage.py")):
+        return "python manage.py test --noinput"
+    for module in ("tests/settings", "tests/test_settings"):
+        if "INSTALLED_APPS" in tree.text(posixpath.join(root, f"{module}.py")):
+            return f"python -m django test --noinput --settings={module.replace('/', '.')}"
+    return None
+
+
+def _without_pytest(tree: Tree, root: str, files: Sequence[str]) -> str:
+    # Joined with `;`, so that a failure in one folder does not hide the next.
+    return _django_command(tree, root) or "; ".join(sorted(set(_discoveries(tree, root, files))))
+
+
+def _discoveries(tree: Tree, root: str, files: Sequence[str]) -> Iterator[str]:
+    """unittest descends only into packages, so each folder that is none needs its own command."""
+    for path in files:
+        top, name = posixpath.split(path)
+        while top != root and f"{top}/__init__.py" in tree:
+            top = posixpath.dirname(top)
+        start = ["-s", _below(root, top)] if top != root else []
+        pattern = [] if name.startswith("test") else ["-p", "*_test.py"]
+        yield shlex.join(["python", "-m", "unittest", "discover", *start, *pattern])
+
+
+def _is_in(folder: str, path: str) -> bool:
+    return not folder or path.startswith(f"{folder}/")
+
+
+def _below(folder: str, path: str) -> str:
+    return path.removeprefix(f"{folder}/") if folder else path

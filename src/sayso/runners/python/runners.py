@@ -1,0 +1,87 @@
+"""The pytest runner and the unittest runner, which also serves Django."""
+
+import re
+
+from sayso.git import Tree
+from sayso.runners.model import Job, Run, Suite
+from sayso.runners.python import interpreters, journal, layout, pytest_config, wrappers
+
+_PYTEST = re.compile(r"(?<![\w.-])(-m)?(pytest|py\.test)(-3)?(?![\w-]|\.(?!main))")
+_UNITTEST = re.compile(
+    r"-m ?unittest\b|\bunittest\.(main|TextTestRunner)\b|\bruntests\.py\b"
+    r"|(manage\.py|-m ?django|django-admin) +test\b"
+)
+_NO_PYTHON = (
+    "No working Python was found for this project. Create its virtual environment, activate it, "
+    "or put python on PATH."
+)
+# tox hands its commands only the variables that it is told to.
+_THROUGH_TOX = "testenv.pass_env+=SAYSO_*,PYTEST_PLUGINS,PYTHONPATH"
+
+
+class _PythonRunner:
+    def owns(self, path: str) -> bool:
+        return path.endswith((".py", ".pyi", ".pyx"))
+
+    def run(self, job: Job) -> Run:
+        return self._start(job, listing=False)
+
+    def list_cases(self, job: Job) -> Run | None:
+        return self._start(job, listing=True)
+
+    def _start(self, job: Job, *, listing: bool) -> Run:
+        python = interpreters.find(job.snapshot, job.suite.root, job.env)
+        if python is None:
+            return Run(problem=_NO_PYTHON, exit_code=127)
+        return self._record(job, python, listing=listing)
+
+    def _record(self, job: Job, python: interpreters.Interpreter, *, listing: bool) -> Run:
+        raise NotImplementedError
+
+
+class Pytest(_PythonRunner):
+    name = "pytest"
+
+    def detect(self, tree: Tree) -> list[Suite]:
+        return [Suite(self, p.root, p.command) for p in layout.plans(tree) if p.uses_pytest]
+
+    def recognises(self, command: str, tree: Tree) -> bool:
+        # A command that names unittest runs it, whatever the test files in it mention.
+        indirect = not _UNITTEST.search(command) or "runtests" in command
+        return wrappers.runs(_PYTEST, command, tree, depth=4 if indirect else 0)
+
+    def mix(self, path: str, code: bytes | None, tests: bytes | None) -> bytes | None:
+        return pytest_config.mix(path, code, tests)
+
+    def _record(self, job: Job, python: interpreters.Interpreter, *, listing: bool) -> Run:
+        if not (job.suite.configured or python.has_pytest) and (
+            plain := layout.unittest_command(job.snapshot.tree, job.suite.root)
+        ):
+            return _record_unittest(job, plain, listing=listing)
+        plugins = ",".join(filter(None, ["sayso_pytest", job.env.get("PYTEST_PLUGINS")]))
+        env = {"PYTEST_PLUGINS": plugins, **_through_tox(job)}
+        return journal.record(job, job.suite.command, "SAYSO_PYTEST", env, listing=listing)
+
+
+class Unittest(_PythonRunner):
+    name = "unittest"
+
+    def detect(self, tree: Tree) -> list[Suite]:
+        return [Suite(self, p.root, p.command) for p in layout.plans(tree) if not p.uses_pytest]
+
+    def recognises(self, command: str, tree: Tree) -> bool:
+        return wrappers.runs(_UNITTEST, command, tree) and not Pytest().recognises(command, tree)
+
+    def mix(self, path: str, code: bytes | None, tests: bytes | None) -> bytes | None:
+        return tests if path.rpartition("/")[2] == "runtests.py" else code
+
+    def _record(self, job: Job, python: interpreters.Interpreter, *, listing: bool) -> Run:
+        return _record_unittest(job, job.suite.command, listing=listing)
+
+
+def _record_unittest(job: Job, command: str, *, listing: bool) -> Run:
+    return journal.record(job, command, "SAYSO_UNITTEST", _through_tox(job), listing=listing)
+
+
+def _through_tox(job: Job) -> dict[str, str]:
+    return {"TOX_OVERRIDE": ";".join(filter(None, [job.env.get("TOX_OVERRIDE"), _THROUGH_TOX]))}

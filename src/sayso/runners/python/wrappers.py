@@ -1,0 +1,61 @@
+"""Seeing through a wrapper command (`make test`, `tox`, a script) to what it runs."""
+
+import posixpath
+import re
+
+from sayso.git import Tree
+
+_DEPTH = 4
+_WORD = re.compile(r"[\w./-]+")
+_TASK_FILES = {
+    "tox": ("tox.ini", "tox.toml", "setup.cfg", "pyproject.toml"),
+    "nox": ("noxfile.py",),
+    "hatch": ("hatch.toml", "pyproject.toml"),
+    "pdm": ("pyproject.toml",),
+    "poe": ("pyproject.toml",),
+    "pixi": ("pixi.toml", "pyproject.toml"),
+    "invoke": ("tasks.py",),
+}
+_RECIPE_FILES = {"make": ("GNUmakefile", "makefile", "Makefile"), "just": ("justfile", "Justfile")}
+_ASIDE = re.compile(r"(^|\s)#.*|\b(pip3?|uv|poetry) (pip )?(install|add) [^\n;&|]*")
+
+
+def runs(runner: re.Pattern[str], command: str, tree: Tree, depth: int = _DEPTH) -> bool:
+    """Whether the command starts the runner, itself or through files in the repository."""
+    command = _ASIDE.sub("", command)
+    # A container sees neither the recorder nor the variables that name it.
+    if re.search(r"\b(docker|podman)(-compose| compose)? (run|exec)\b", command):
+        return False
+    if runner.search(command):
+        return True
+    words = _WORD.findall(command)
+    inner = [_script(tree, word) for word in words]
+    for tool in {posixpath.basename(word) for word in words}:
+        tasks = (tree.text(name) for name in _TASK_FILES.get(tool, ()))
+        if any(runner.search(_ASIDE.sub("", text)) for text in tasks):
+            return True
+        inner += [_recipes(tree.text(name), words) for name in _RECIPE_FILES.get(tool, ())]
+    return depth > 0 and any(runs(runner, text, tree, depth - 1) for text in inner if text)
+
+
+def _script(tree: Tree, word: str) -> str:
+    path = posixpath.normpath(word)
+    text = tree.text(path)
+    return text if text.startswith("#!") or path.endswith((".sh", ".py")) else ""
+
+
+def _recipes(makefile: str, goals: list[str]) -> str:
+    """The recipes of some goals and of their prerequisites, with the variables that they use."""
+    rules = re.findall(r"^([\w./ -]+):(?!=)(.*)\n((?:[ \t].*\n|\n)*)", f"{makefile}\n", re.M)
+    rules = [rule for rule in rules if not rule[0].startswith(".")]
+    wanted = {goal for goal in goals if any(goal in targets.split() for targets, _, _ in rules)}
+    if not wanted and rules:
+        wanted = set(rules[0][0].split())
+    chosen = []
+    for _ in range(_DEPTH):
+        chosen = [rule for rule in rules if wanted & set(rule[0].split())]
+        wanted |= {word for _, needs, _ in chosen for word in needs.split()}
+    text = "".join(recipe for _, _, recipe in chosen).replace("$(MAKE)", "make")
+    for name, value in reversed(re.findall(r"^(\w+)\s*[:?]?=[ \t]*(.*)", makefile, re.M)):
+        text = text.replace(f"$({name})", value).replace(f"${{{name}}}", value)[:100_000]
+    return text
