@@ -1,0 +1,10 @@
+"""What a message asserts, and what it owns up to. No model, no network.
+
+This runs at every stop of an agent, so the package imports only what `json` has already loaded.
+"""
+
+from sayso.guard.claims.detect import caveats, find_claims
+from sayso.guard.claims.language import language_of
+from sayso.guard.claims.model import Caveat, Claim, Kind
+
+__all__ = ["Caveat", "Claim", "Kind", "caveats", "find_claims", "language_of"]

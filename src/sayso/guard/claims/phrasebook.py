@@ -1,0 +1,156 @@
+"""Phrase files: finding, reading and checking them. The format is in docs/claims.md."""
+
+from __future__ import annotations
+
+import os
+
+from sayso.errors import UsageError
+from sayso.folders import config_folder
+from sayso.guard.claims.matching import SPECIAL, Phrasebook, alternatives
+from sayso.guard.claims.model import ACTIONS, Caveat, Kind
+from sayso.guard.claims.words import PLACEHOLDERS, words_in
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    Paths = Iterable[str | os.PathLike[str]]
+
+IMPLIED = "done implied"
+CLAIM_SECTIONS = {
+    **{kind.value: kind for kind in Kind},
+    IMPLIED: Kind.DONE,
+    **dict.fromkeys(ACTIONS, Kind.SHIPPED),
+}
+_DETAILS = ("whole", "passed", "passed of total", "total then passed")
+_CONTEXT = (
+    "new thought",
+    "new clause",
+    "unless earlier",
+    "unless earlier in clause",
+    "unless next",
+    "unless later",
+    "unless under",
+    "own output",
+    "test output",
+)
+_FINDABLE = (*CLAIM_SECTIONS, *Caveat, *_DETAILS, *_CONTEXT)
+SECTIONS = frozenset((*_FINDABLE, *(f"not {section}" for section in _FINDABLE)))
+
+MAX_FILE_BYTES = 200_000
+MAX_PHRASE_PARTS = 20
+BUILT_IN = os.path.join(os.path.dirname(__file__), "phrases")
+LANGUAGES = ("en", "ko", "ja", "zh")
+
+_built_in_books: dict[tuple[str, ...], Phrasebook] = {}
+
+
+def load(languages: tuple[str, ...], extra: Paths = ()) -> Phrasebook:
+    """The built-in phrases of these languages, with the user's files and `extra` on top."""
+    own = [*_user_files(), *map(os.fspath, extra)]
+    if own:
+        # A user's phrase may name a word list of any language.
+        return read(_built_in(LANGUAGES), checked=own)
+    if languages not in _built_in_books:
+        _built_in_books[languages] = read(_built_in(languages))
+    return _built_in_books[languages]
+
+
+def read(trusted: Iterable[str], checked: Iterable[str] = ()) -> Phrasebook:
+    """Checking every line takes milliseconds, so the built-in files leave it to the tests."""
+    book = Phrasebook()
+    for paths, check in ((trusted, False), (checked, True)):
+        for path in paths:
+            section = None
+            for number, raw in enumerate(_text(path).lower().split("\n"), 1):
+                line = raw.strip()
+                if not line or line[0] == "#":
+                    continue
+                try:
+                    section = _add(book, section, line, check)
+                except ValueError as error:
+                    raise UsageError(f"{path}, line {number}: {error}") from None
+    return book
+
+
+def _add(book: Phrasebook, section: str | None, line: str, check: bool) -> str | None:
+    """Take in one line, and return the section that the next line is in."""
+    if line[0] == "[":
+        section = " ".join(line.strip("[]").split())
+        if section not in SECTIONS:
+            raise ValueError(f"there is no section {line!r}. Use one of: {', '.join(_FINDABLE)}.")
+    elif line[0] == "@" and "=" in line:
+        name, _, members = line.partition("=")
+        if check:
+            _check_words(book, alternatives(members))
+        book.lists.setdefault(name.strip(), []).append(members)
+    elif section is None:
+        raise ValueError("this phrase is in no section. Put a line such as [done] above it.")
+    else:
+        if check:
+            _check_phrase(book, line.split())
+        book.phrases.setdefault(section, []).append(line)
+    return section
+
+
+def _check_phrase(book: Phrasebook, parts: list[str]) -> None:
+    if len(parts) > MAX_PHRASE_PARTS:
+        raise ValueError(f"a phrase has at most {MAX_PHRASE_PARTS} parts. Shorten this one.")
+    for part in parts:
+        if part not in SPECIAL:
+            _check_words(book, alternatives(part.lstrip("!").rstrip("?*")))
+    for part in parts:
+        if part in ("..", "...", "<any>"):
+            break
+        if part not in SPECIAL and part[0] != "!" and part[-1] not in "?*":
+            return
+    raise ValueError("a phrase needs a word that is not optional, before any gap. Add one.")
+
+
+def _check_words(book: Phrasebook, choices: list[str]) -> None:
+    for choice in choices:
+        if choice.startswith("@"):
+            if choice not in book.lists:
+                raise ValueError(f"there is no list {choice!r}. Define it above: {choice} = a | b")
+        elif choice.startswith("<") and choice.split()[0] not in PLACEHOLDERS:
+            raise ValueError(f"{choice!r} is unknown. Use one of: {', '.join(PLACEHOLDERS)}.")
+        elif not words_in(choice):
+            raise ValueError(f"{choice!r} holds no word. Remove it, or the | beside it.")
+
+
+def _text(path: str) -> str:
+    try:
+        if os.path.getsize(path) > MAX_FILE_BYTES:
+            raise UsageError(f"{path} is over {MAX_FILE_BYTES:,} bytes. Is it a phrase file?")
+        with open(path, encoding="utf-8") as file:
+            return composed(file.read())
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise UsageError(f"{path}, line {line}: this is not UTF-8. Save it as UTF-8.") from None
+    except OSError as error:
+        raise UsageError(f"Cannot read the phrase file {path}: {error.strerror}.") from None
+
+
+def composed(text: str) -> str:
+    """Text without a BOM, and with Hangul as syllables: macOS can hand it over as letters."""
+    if text.isascii():
+        return text
+    import unicodedata
+
+    return unicodedata.normalize("NFC", text.removeprefix("\ufeff"))
+
+
+def _built_in(languages: Iterable[str]) -> list[str]:
+    return [os.path.join(BUILT_IN, f"{language}.txt") for language in languages]
+
+
+def _user_files() -> list[str]:
+    folder = os.path.join(config_folder(), "phrases")
+    try:
+        names = sorted(os.listdir(folder))
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError as error:
+        raise UsageError(f"Cannot read the phrase folder {folder}: {error.strerror}.") from None
+    wanted = (name for name in names if name.lower().endswith(".txt") and name[0] != ".")
+    return [os.path.join(folder, name) for name in wanted]
