@@ -4,13 +4,17 @@ from sayso.syntax.compare import same_code
 from sayso.syntax.names import defined_names, identifiers
 from sayso.syntax.outlines import Definition, Outline, outline
 from sayso.syntax.rust import with_tests_from
+from sayso.syntax.unfinished import Stub, comment_lines, stubs
 
 __all__ = [
     "Definition",
     "Outline",
+    "Stub",
+    "comment_lines",
     "defined_names",
     "identifiers",
     "outline",
     "same_code",
+    "stubs",
     "with_tests_from",
 ]

@@ -38,6 +38,9 @@ _HARMLESS = re.compile(
     r"|done|Ok|expect\.(?:assertions|hasAssertions)"
 )
 _CATCHES_FAILURES = re.compile(r"\b(?:BaseException|AssertionError|Throwable|Error)\b")
+_SUPPRESSES = re.compile(r"\bsuppress\(.{0,80}\b(?:Base)?(?:Exception|AssertionError)\b")
+_LITERAL = re.compile(r"literal|string|list$|^(?:integer|float|number|true|false|none|null|array)$")
+_REFLEXIVE = (["=="], ["==="], ["is"], ["<="], [">="])
 _FALSE = ("False", "false", "0", "None", "null")
 _TRUE = ("True", "true", "1")
 
@@ -115,24 +118,23 @@ def _judge(node: SgNode, kind: str) -> tuple[bool, list[SgNode]]:
 
 
 def _always_holds(name: str, operands: list[Operand]) -> bool:
-    if len(operands) > 1 and [node.text() for node in operands[0]] == ["t"]:
+    if len(operands) > 1 and _words(operands[0]) == ["t"]:
         operands = operands[1:]  # testify's first argument
     if not operands:
         return False
     words = [_words(operand) for operand in operands[:2]]
-    first, name = words[0], name.lower()
-    if re.search(r"(?:assert|ok|true|truthy)$", name) and not (name[:6] == "expect" and words[1:]):
-        middle = len(first) // 2
-        mirrored = first[:middle] == first[middle + 1 :] and first[middle:][:1] in (
-            ["=="], ["==="], ["is"], ["<="], [">="],
-        )  # fmt: skip
-        if mirrored or (first[-2:-1] in (["or"], ["||"]) and first[-1] in _TRUE):
-            return True
-        return "".join(first) not in _FALSE and all(
-            map(_is_constant, operands[: 1 + (first[:1] != [] and first[0][:1] == '"')])
-        )
-    same = len(words) == 2 and first == words[1] and not re.search(r"not|_ne", name)
-    return same or all(map(_is_constant, operands[:2]))
+    compares = name.startswith("expect") and len(words) == 2
+    if compares or not re.search(r"(?i)(?:assert|ok|true|truthy)$", name):
+        same = words[:1] == words[1:] and not re.search(r"(?i)not|_ne", name)
+        return same or all(map(_is_constant, operands[:2]))
+    message_first = len(words) == 2 and operands[0][0].kind() == "string_literal"  # JUnit 4
+    condition = words[message_first]
+    middle = len(condition) // 2
+    if condition[:middle] == condition[middle + 1 :] and condition[middle:][:1] in _REFLEXIVE:
+        return True
+    if condition[-2:-1] in (["or"], ["||"]) and condition[-1] in _TRUE:
+        return True
+    return "".join(condition) not in _FALSE and _is_constant(operands[message_first])
 
 
 def _reachable(language: str, node: SgNode, kind: str) -> list[SgNode]:
@@ -143,12 +145,11 @@ def _reachable(language: str, node: SgNode, kind: str) -> list[SgNode]:
         return node.field_children("alternative")
     if kind == "try_statement" and any(_swallows(language, part) for part in parts(node)):
         return [part for part in parts(node) if part.kind() in ("finally_clause", "else_clause")]
-    if kind == "with_statement" and (head := parts(node)[0].text()):
-        if re.search(r"\bsuppress\(.{0,80}\b(?:Base)?(?:Exception|AssertionError)\b", head):
-            return []
-    if kind in _ASSIGNMENTS and (value := node.field("right") or node.field("value")):
-        if not value.named_children() and not is_identifier(value.kind()):
-            return [part for part in parts(node)[:1] if part.kind() in _MEMBERS]
+    if kind == "with_statement" and _SUPPRESSES.search(parts(node)[0].text()):
+        return []
+    value = (node.field("right") or node.field("value")) if kind in _ASSIGNMENTS else None
+    if value and all(_LITERAL.search(kind) for _, kind in walk(value)):
+        return [part for part in parts(node)[:1] if part.kind() in _MEMBERS]
     return parts(node)
 
 

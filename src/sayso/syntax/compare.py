@@ -1,5 +1,7 @@
 """Whether an edit leaves the code as it was."""
 
+from itertools import pairwise
+
 from sayso.syntax.comments import Comments
 from sayso.syntax.parse import Source, is_comment, parse, walk
 from sayso.syntax.tokens import BROKEN, tokens
@@ -36,9 +38,7 @@ def _without_comments(source: Source) -> list[str]:
             done = span.end.index
     lines = ("".join(pieces) + source.text[done:]).split("\n")
     # A blank line ends a line that a backslash continues.
-    continued = [
-        after for line, after in zip(lines, lines[1:], strict=False) if line.endswith("\\")
-    ]
+    continued = [after for line, after in pairwise(lines) if line.endswith("\\")]
     return [line.rstrip() for line in lines if line.strip()] + quoted + continued
 
 

@@ -46,14 +46,14 @@ def _test_items(source: Source) -> tuple[dict[Place, list[Span]], dict[Place, in
         place, block = pending.pop()
         for unit in statements(block):
             item, marks = unit[-1], ["".join(mark.text().split()) for mark in unit[:-1]]
+            body = item.field("body") if item.kind() in ("mod_item", "impl_item") else None
             if is_rust_test(unit) or any(map(_FOR_TESTS.fullmatch, marks)):
                 items[place].append((_start(unit[0]), item.range().end.index))
-            elif item.kind() in ("mod_item", "impl_item") and len(place) < _MAX_NESTING:
-                if body := item.field("body"):
-                    heading = " ".join(text_of(item.field(f)) for f in ("name", "trait", "type"))
-                    inner = (*place, heading + "".join(m for m in marks if m.startswith("#[cfg")))
-                    ends[inner] = body.range().end.index - 1
-                    pending.append((inner, body))
+            elif body and len(place) < _MAX_NESTING:
+                heading = " ".join(text_of(item.field(f)) for f in ("name", "trait", "type"))
+                inner = (*place, heading + "".join(m for m in marks if m.startswith("#[cfg")))
+                ends[inner] = body.range().end.index - 1
+                pending.append((inner, body))
     return items, ends
 
 

@@ -1,0 +1,282 @@
+"""Secrets that a change adds, in its files or in a commit on the way to them."""
+
+import hashlib
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from sayso import mask
+from sayso.checks import kingfisher
+from sayso.checks.context import Context
+from sayso.checks.kinds import Kind
+from sayso.checks.lines import added_lines, quote
+from sayso.errors import CannotCheck
+from sayso.git import Change, Tree, between
+from sayso.report import Finding, NotChecked, Result, Verdict, advisory, blocking, count, result
+
+NAME = "secrets"
+MAX_FINDINGS = 20
+MAX_COMMITS = 200
+_NEAR = 3  # lines each side of a random word that Kingfisher sees: some of its rules need context
+
+# How the keys in the documentation of Stripe, jwt.io, GitHub and Azurite begin or end.
+_SAMPLES = re.compile(
+    r"4eC39HqLyjWD|BQokikJOvBiI|SflKxwRJSMeK|KMUFsIDTnFmy|TJVA95OrM7E2|16C7e42F292c|Eby8vdM02xNO"
+)
+_MADE_UP = re.compile(r"(?i)abcdefg|1234567|fake|mock|sample|invalid|not.?a?.?real|(.)\1{6}")
+_DOUBTFUL_KINDS = ("JSON web token", "Stripe test key")
+_FIXTURE = re.compile(
+    r"(?i)(?:^|[/_.-])(?:tests?|testdata|specs?|fixtures?|examples?|mocks?)[/_.-]"
+)
+_HASH_FILE = re.compile(r"(?:[.-]lock(?:\.json|\.ya?ml|file)?|\.sum|shrinkwrap\.json|\.svg|\.map)$")
+_LOCAL_HOST = re.compile(
+    r"@(?:[\w-]+|127\.[\d.]+|0\.0\.0\.0|\[::1\]|[\w.-]*(?:example\.\w+|\.(?:test|invalid|local)))"
+    r"(?![\w.-])"
+)
+_IGNORE = re.compile(
+    r"(?i)kingfisher:ignore|(?:git|better)leaks:allow|allowlist.secret|trufflehog:"
+)
+_WORD = re.compile(r"[\w+-]{16,}", re.ASCII)
+_HASH = re.compile(r"(?i)sha\d+[-:=]\S+|h1:\S+|base64,\S+|[\w+/]{600,}")
+_HEX = re.compile(r"(?i)(?:0x|[a-z]+-)?[0-9a-f-]+")
+_HINT = re.compile(r"(?i)key|token|secret|passw|auth\b|credential|api\b|bearer|webhook")
+
+
+@dataclass(frozen=True, eq=False)
+class _Added:
+    """The lines that the change, or one of its commits, adds to a file."""
+
+    change: Change
+    commit: str | None
+    path: str
+    lines: dict[int, str]
+    is_fixture: bool
+
+
+@dataclass(frozen=True)
+class _Leak:
+    place: _Added
+    line: int
+    value: str
+    kind: str
+    certain: bool
+
+
+def check(context: Context) -> Result:
+    change = context.change
+    if not change.files and not change.steps:
+        return Result()
+    leaks: list[_Leak] = []
+    doubts: list[_Added] = []
+    for commit, step in _changes(change):
+        for place, searched in _additions(context, commit, step):
+            known = list(_known_shapes(place, searched))
+            leaks += known
+            if near := _near_random_words(place, known):
+                doubts.append(replace(place, lines=near))
+    unread = [file.path for file in change.files if file.new and file.too_large]
+    not_checked = [NotChecked(path, "too large to search for secrets") for path in unread]
+    incomplete = any(context.kinds[path] in (Kind.SOURCE, Kind.TEST) for path in unread)
+    if older := change.steps[:-MAX_COMMITS]:
+        why = f"only the last {MAX_COMMITS} are searched for secrets that were later removed"
+        not_checked.append(NotChecked(count(len(older), "commit"), why))
+    if doubts:
+        context.progress("searching for secrets")
+        try:
+            leaks += _other_vendors(doubts)
+        except CannotCheck as error:
+            not_checked.append(NotChecked("keys of less common shapes", str(error)))
+            incomplete = True
+    new = _new(change, leaks)
+    for leak in new:
+        mask.remember(leak.value)
+    shown = sorted(_one_for_each_key(new), key=lambda leak: not leak.certain)
+    certain = sum(leak.certain for leak in shown)
+    summary = (
+        f"{count(certain, 'secret')} added"
+        if certain
+        else f"{count(len(shown), 'value')} may be secret"
+        if shown
+        else "could not search everything"
+        if incomplete
+        else "none added"
+    )
+    # A comment that excuses a secret must not let it crowd out one that has no excuse.
+    shown.sort(key=lambda leak: (not leak.certain, _is_excused(leak)))
+    floor = Verdict.UNVERIFIED if incomplete else Verdict.PASS
+    return result(NAME, summary, map(_finding, shown[:MAX_FINDINGS]), not_checked, floor=floor)
+
+
+def _changes(change: Change) -> Iterator[tuple[str | None, Change]]:
+    """The whole change, then each commit against its parent. A merge brings nothing of its own."""
+    yield None, change
+    if commits := [commit for commit, _ in change.steps[-MAX_COMMITS:]]:
+        rows = change.repository.text("rev-list", "--no-walk=unsorted", "--parents", *commits, "--")
+        for commit, *parents in map(str.split, rows.splitlines()):
+            if len(parents) == 1:
+                yield commit, between(change.repository, parents[0], commit)
+
+
+def _additions(
+    context: Context, commit: str | None, step: Change
+) -> Iterator[tuple[_Added, list[tuple[int, str]]]]:
+    """What each file gains, and the lines to search for it."""
+    for file in step.files:
+        if lines := added_lines(file):
+            is_fixture = context.kinds.get(file.path) is Kind.TEST or _FIXTURE.search(file.path)
+            place = _Added(step, commit, file.path, dict(lines), bool(is_fixture))
+            # A private key that is replaced keeps its first and last lines.
+            has_key = b"PRIVATE KEY" in file.old_bytes
+            yield place, added_lines(file, whole=True) if has_key else lines
+
+
+def _known_shapes(place: _Added, lines: list[tuple[int, str]]) -> Iterator[_Leak]:
+    text = "\n".join(line for _, line in lines)
+    row, done = 0, 0
+    for secret in sorted(mask.find(text), key=lambda secret: secret.start):
+        if secret.start < done:
+            continue
+        row += text.count("\n", done, secret.start)
+        done, number = secret.end, lines[row][0]
+        value = text[secret.start : secret.end]
+        before, after = text[max(0, secret.start - 80) : secret.start], text[done : done + 200]
+        certain = _certainty(place, secret.kind, before, value, after)
+        if certain is not None and number in place.lines and not _SAMPLES.search(value):
+            yield _Leak(place, number, value, secret.kind, certain)
+
+
+def _certainty(place: _Added, kind: str, before: str, value: str, after: str) -> bool | None:
+    """True for a secret, False for what may be one, and None for what is not worth a word."""
+    if kind == mask.PRIVATE_KEY:
+        return not place.is_fixture
+    made_up = bool(_MADE_UP.search(value)) or len(set(value)) < 8
+    if kind == mask.URL_PASSWORD:
+        local = _LOCAL_HOST.match(after)
+        if mask.looks_random(value) and not made_up:
+            return not (local or place.is_fixture)
+        return None if local or place.is_fixture or value.isalpha() else False
+    if kind == mask.ASSIGNED:
+        if made_up or _HASH_FILE.search(place.path):
+            return None
+        return len(value) == 40 and bool(
+            re.search(r"(?i)(?:aws\w*secret|secret_?access).*$", before)
+        )
+    # Firebase's keys look like Google's others, and are meant to be published.
+    public = kind == "Google API key" and re.search(
+        r"(?i)firebase|google-?service|authDomain", place.path + before + after
+    )
+    return not (made_up or public or kind in _DOUBTFUL_KINDS)
+
+
+def _near_random_words(place: _Added, known: list[_Leak]) -> dict[int, str]:
+    """The lines worth Kingfisher's second or more: those round an unexplained random word."""
+    if _HASH_FILE.search(place.path):
+        return {}
+    explained = defaultdict(list)
+    for leak in known:
+        if leak.certain or leak.kind != mask.ASSIGNED:
+            explained[leak.line].append(leak.value)
+    near = {}
+    for number, line in place.lines.items():
+        if _WORD.search(line) and _holds_random_word(line, explained.get(number, [])):
+            window = range(number - _NEAR, number + _NEAR + 1)
+            near.update({n: place.lines[n] for n in window if n in place.lines})
+    return near
+
+
+def _holds_random_word(line: str, explained: list[str]) -> bool:
+    for value in explained[:MAX_FINDINGS]:
+        line = line.replace(value, " ")
+    hinted = _HINT.search(line)
+    for word in _WORD.findall(_HASH.sub(" ", line)):
+        is_digest = not hinted and _HEX.fullmatch(word)  # a commit, a checksum or a UUID
+        if not is_digest and mask.looks_random(word) and not _is_sample(word):
+            return True
+    return False
+
+
+def _is_sample(value: str) -> bool:
+    return bool(mask.is_stand_in(value) or _SAMPLES.search(value) or _MADE_UP.search(value))
+
+
+def _other_vendors(doubts: list[_Added]) -> Iterator[_Leak]:
+    for match in kingfisher.scan(["\n".join(place.lines.values()) for place in doubts]):
+        place = doubts[match.text]
+        # These kinds are judged by `_certainty`, and Kingfisher would report them again.
+        judged = any(secret.kind != mask.ASSIGNED for secret in mask.find(match.value))
+        if not (judged or "generic" in match.kind or _is_sample(match.value)):
+            number = list(place.lines)[match.line - 1]
+            yield _Leak(place, number, match.value, match.kind, match.certain)
+
+
+def _new(change: Change, leaks: list[_Leak]) -> list[_Leak]:
+    """Each value once, at its surest, but for those that were in the repository already."""
+    by_value: dict[str, _Leak] = {}
+    for leak in sorted(leaks, key=lambda leak: (not leak.certain, bool(leak.place.commit))):
+        by_value.setdefault(leak.value, leak)
+    old = _held(change.base, by_value)
+    by_step = defaultdict(list)
+    for value, leak in by_value.items():
+        if value not in old:
+            by_step[leak.place.change].append(value)
+    for step, values in by_step.items():
+        # Git's search passes over UTF-16, and a commit's parent may hold what the base has lost.
+        wide = [
+            file.old_bytes.replace(b"\0", b"") for file in step.files if b"\0" in file.old_bytes
+        ]
+        old |= {value for value in values if any(value.encode() in content for content in wide)}
+        if step is not change:
+            old |= _held(step.base, values)
+    return [leak for value, leak in by_value.items() if value not in old]
+
+
+def _held(tree: Tree, values: Iterable[str]) -> set[str]:
+    paths = tree.mentioning(values)
+    tree.preload(paths)
+    texts = [tree.text(path) for path in paths]
+    return {value for value in values if any(value in text for text in texts)}
+
+
+def _one_for_each_key(leaks: list[_Leak]) -> Iterator[_Leak]:
+    last: dict[_Added, int] = {}
+    for leak in leaks:
+        if leak.kind == mask.PRIVATE_KEY:
+            continues = leak.line - last.get(leak.place, -_NEAR) < _NEAR
+            last[leak.place] = leak.line
+            if continues:
+                continue
+        yield leak
+
+
+def _is_excused(leak: _Leak) -> bool:
+    return any(_IGNORE.search(leak.place.lines.get(leak.line - above, "")) for above in (0, 1))
+
+
+def _finding(leak: _Leak) -> Finding:
+    commit = leak.place.commit
+    if not leak.certain:
+        where = f" in commit {commit[:8]}" if commit else ""
+        message = f"This may be a secret ({leak.kind}){where}. If it is real, revoke and remove it."
+    elif commit:
+        message = (
+            f"Commit {commit[:8]} adds a secret ({leak.kind}). It is gone from the files, but "
+            "stays in the history. Revoke it, and rewrite that commit before you push."
+        )
+    else:
+        message = f"A secret is added ({leak.kind}). Revoke it, and read it from the environment."
+    excused = leak.certain and _is_excused(leak)
+    if excused:
+        message += ' A comment marks it as harmless: a person who agrees can run "sayso approve".'
+    finding = advisory(
+        NAME,
+        "possible-secret" if not leak.certain else "secret-in-history" if commit else "secret",
+        message,
+        path=leak.place.path,
+        line=leak.line,
+        evidence=quote(leak.place.lines[leak.line].replace(leak.value, mask.MARKER)),
+        subject=f"{leak.kind} {hashlib.sha256(leak.value.encode()).hexdigest()[:6]}",
+    )
+    if not leak.certain:
+        return finding
+    return blocking(finding, Verdict.NEEDS_HUMAN if excused else Verdict.FAIL)

@@ -1,0 +1,150 @@
+"""Functions that stand in for code which nobody wrote."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ast_grep_py import SgNode
+
+from sayso.syntax.parse import is_comment, parse, parts, text_of, walk
+from sayso.syntax.tokens import is_docstring
+
+_FUNCTIONS = frozenset(
+    {
+        *("function_definition", "function_declaration", "function_item", "function_expression"),
+        *("method_definition", "method_declaration", "arrow_function"),
+    }
+)
+_OWNERS = re.compile(r"(?:class|interface)_(?:definition|declaration)$|^(?:trait|impl|mod)_item$")
+_UNFINISHED = re.compile(
+    r"(?i)not[ _]?(?:yet )?implemented|unimplemented|\btodo\b|fixme|implement (?:me|this)"
+    r"|미구현|구현\s?(?:되지|하지|안|예정|필요)"
+)
+_REFUSES = re.compile(r"(?:raise|throw)\b|panic!?\(|(?:todo|unimplemented)!")
+# A refusal that gives one of these reasons is finished code.
+_ON_PURPOSE = re.compile(
+    r"(?i)sub-?class|overrid|abstract|derived|child class|must (?:be )?implement|should implement"
+    r"|implemented (?:by|in|on|for)|\bsupport|\bunsupported\b|cannot|can't|instead|하위|서브|지원"
+)
+_DECLARES_ONLY = re.compile(
+    r"(?i:abstract|protocol|interface|hookspec|dispatch)|\bABC|@\S*(?:overload|group|callback)\b"
+    r"|^(?:pub(?:\(\w+\))? )?trait\b"
+)
+_DOUBLE_OR_BASE = re.compile(
+    r"(?i:^\W*_*(?:mock|fake|dummy|stub|null|no_?op|unimplemented|tests?$)|_tests?$)"
+    r"|^_?Base|(?:Base|Mixin|Mock|Fake|Stub)$"
+)
+_MAY_DO_NOTHING = re.compile(
+    r"(?i)__\w+__|_*(?:(?:on|pre|post|before|after|visit|depart|log)_\w+|\w*(?:hook|callback|noop"
+    r"|no_op|nothing|ignore)\w*|close|flush|set_?up|tear_?down|(?:up|down)grade|backwards?|)"
+)
+_MAX_NESTING = 200
+
+
+@dataclass(frozen=True)
+class Stub:
+    owner: str  # the class or type that holds the function, if any
+    name: str
+    line: int  # of the statement that stands in for the code
+    statement: str
+
+
+def stubs(path: str, text: str) -> list[Stub]:
+    """The unwritten functions, but for abstract methods, test doubles and deliberate no-ops."""
+    source = parse(path, text)
+    if source is None or path.endswith(".pyi"):
+        return []
+    functions = list(_functions(source.root))
+    defined = Counter(_name(function) for function, _ in functions)
+    found = []
+    for function, owner in functions:
+        statement, name = _stand_in(function, owner), _name(function)
+        if statement is None or _DOUBLE_OR_BASE.search(name):
+            continue
+        inherited = owner and "class" in owner.kind() and defined[name] > 1
+        if inherited and not re.search(r"(?i)todo|fixme", function.text()):
+            continue  # a default, which another class in the file overrides
+        line = statement.range().start.line + 1
+        found.append(Stub(_name(owner) if owner else "", name, line, statement.text()))
+    return sorted(found, key=lambda stub: stub.line)
+
+
+def comment_lines(path: str, text: str) -> dict[int, str] | None:
+    """The comment on each line that has one, by line number. None for an unknown language."""
+    source = parse(path, text)
+    if source is None:
+        return None
+    return {
+        number: line
+        for node, kind in walk(source.root)
+        if is_comment(kind)
+        for number, line in enumerate(node.text().splitlines(), node.range().start.line + 1)
+    }
+
+
+def _functions(root: SgNode) -> Iterator[tuple[SgNode, SgNode | None]]:
+    """Each function that is meant to do something, and what it is a member of."""
+    pending: list[tuple[SgNode, SgNode | None, int]] = [(root, None, 0)]
+    while pending:
+        node, owner, depth = pending.pop()
+        kind = node.kind()
+        if kind in _FUNCTIONS:
+            if not _DECLARES_ONLY.search(_decorators(node)):
+                yield node, owner
+            owner = node
+        elif _OWNERS.search(kind):
+            heading = node.text().removesuffix(text_of(node.field("body")))
+            if _DECLARES_ONLY.search(heading) or _DOUBLE_OR_BASE.search(_name(node)):
+                continue
+            owner = None if kind == "mod_item" else node
+        elif kind == "except_clause" or "TYPE_CHECKING" in text_of(node.field("condition")):
+            continue
+        if depth < _MAX_NESTING:
+            pending += [(child, owner, depth + 1) for child in node.named_children()]
+
+
+def _stand_in(function: SgNode, owner: SgNode | None) -> SgNode | None:
+    body = parts(function.field("body"))
+    if len(body) == 1 and body[0].kind() == "statement_list":
+        body = parts(body[0])
+    body = [statement for statement in body if not is_docstring(statement)]
+    if not body or _DOUBLE_OR_BASE.search(_receiver(function)):
+        return None
+    last = body[-1].text()
+    if re.match(r"todo!\s*[({\[]", last):
+        return body[-1]
+    if _REFUSES.match(last) and _UNFINISHED.search(last) and not _ON_PURPOSE.search(last):
+        # After other statements it is usually the last branch, for a case that is not handled.
+        alone = len(body) == 1 and not _ON_PURPOSE.search(function.text())
+        return body[-1] if alone or re.search(r"(?i)\btodo\b", last) else None
+    if len(body) > 1 or last not in ("pass", "..."):
+        return None
+    if _UNFINISHED.search(function.text()):
+        return body[0]
+    promises_value = text_of(function.field("return_type")) not in ("", "None")
+    explained = re.search(r"(?i)#|no-?op|nothing|\bhook|default", function.text())
+    overrides_or_local = owner and (owner.field("superclasses") or owner.kind() in _FUNCTIONS)
+    deliberate = explained or overrides_or_local or _MAY_DO_NOTHING.fullmatch(_name(function))
+    if _ON_PURPOSE.search(function.text()) or (deliberate and not promises_value):
+        return None
+    return body[0]
+
+
+def _name(node: SgNode) -> str:
+    named = node.field("name") or node.field("type")
+    if named is None and (parent := node.parent()):
+        named = parent.field("name") or parent.field("key") or parent.field("left")
+    return text_of(named)
+
+
+def _receiver(function: SgNode) -> str:
+    """The type that a Go method belongs to."""
+    return "".join(text_of(p.field("type")) for p in parts(function.field("receiver")))
+
+
+def _decorators(function: SgNode) -> str:
+    parent = function.parent() if function.kind() == "function_definition" else None
+    if parent is None or parent.kind() != "decorated_definition":
+        return ""
+    return " ".join(part.text() for part in parts(parent)[:-1])
