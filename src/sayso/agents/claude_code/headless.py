@@ -1,0 +1,224 @@
+"""Claude Code with no terminal: as an isolated reviewer, and as an implementer."""
+
+import json
+import os
+import re
+import sys
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from sayso import process
+from sayso.agents import headless
+from sayso.agents.headless import Access, Answer, Billing, Cause, Failure, Request
+
+_REVIEW = (
+    *("--safe-mode", "--restricted", "--strict-mcp-config", "--disable-slash-commands"),
+    *("--no-session-persistence", "--tools", "Read,Grep,Glob", "--permission-mode", "dontAsk"),
+)
+_IMPLEMENT = ("--permission-mode", "acceptEdits", "--allowedTools", "Bash")
+_KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+# A provider, and the variables that hold its credentials.
+_CLOUDS = {
+    "CLAUDE_CODE_USE_BEDROCK": ("Amazon Bedrock", "AWS_"),
+    "CLAUDE_CODE_USE_VERTEX": ("Google Vertex AI", "GOOGLE_(APPLICATION|CLOUD)_|CLOUD_ML_|VERTEX_"),
+    "CLAUDE_CODE_USE_FOUNDRY": ("Microsoft Foundry", "AZURE_(?!OPENAI)"),
+}
+_OWN = (
+    r"ANTHROPIC_|CLAUDE_CODE_(USE_|SKIP_\w+_AUTH|OAUTH_|CLIENT_|MAX_|DISABLE_)|API_TIMEOUT_MS"
+    r"|(HTTPS?|NO)_PROXY|NODE_EXTRA_CA_CERTS|DISABLE_"
+)
+
+
+class _Settings(Struct, frozen=True, rename="camel", omit_defaults=True):
+    """What of the user's settings reaches the model. `--restricted` ignores the file itself."""
+
+    env: dict[str, Any] = {}
+    model: str = ""
+    api_key_helper: str = ""
+    aws_auth_refresh: str = ""
+    aws_credential_export: str = ""
+
+
+class _Status(Struct, frozen=True, rename="camel"):
+    logged_in: bool
+    auth_method: str = ""
+
+
+class _Message(Struct, frozen=True):
+    model: str = ""
+
+
+class _Usage(Struct, frozen=True, rename="camel"):
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_read_input_tokens: int = 0
+    cache_creation_input_tokens: int = 0
+
+
+class _Event(Struct, frozen=True):
+    type: str = ""
+    message: _Message | str = ""
+    parent_tool_use_id: str | None = None
+    # The rest is of the last event, "result".
+    is_error: bool = False
+    result: str = ""
+    structured_output: Any = None
+    errors: tuple[str, ...] = ()
+    subtype: str = ""
+    stop_reason: str | None = None
+    api_error_status: int | None = None
+    session_id: str = ""
+    total_cost_usd: float | None = None
+    model_usage: dict[str, _Usage] = msgspec.field(default={}, name="modelUsage")
+
+
+@dataclass(frozen=True)
+class _Login:
+    access: Access
+    variables: dict[str, str]
+    settings: _Settings
+
+
+def access(model: str | None) -> Access:
+    return _login(model).access
+
+
+def review(request: Request, model: str | None) -> Answer:
+    login = _login(model)
+    options = [*_REVIEW]
+    if carried := msgspec.to_builtins(msgspec.structs.replace(login.settings, env={})):
+        options += ["--settings", json.dumps(carried)]
+    # Left alone, it retries a rejected key for minutes.
+    env = {"CLAUDE_CODE_MAX_RETRIES": "2"} | headless.agent_environment(
+        login.variables, reviewing=True
+    )
+    # A summary in place of the change would be a partial reading.
+    return _run(request, model, login, options, env | {"DISABLE_AUTO_COMPACT": "1"})
+
+
+def implement(request: Request, model: str | None, session: str | None) -> Answer:
+    login = _login(model)
+    options = [*_IMPLEMENT, "--permission-prompts", "none"]
+    if session:
+        options.append(f"--resume={session}")
+    env = headless.agent_environment(login.variables, reviewing=False)
+    return _run(request, model, login, options, {"CLAUDE_CODE_MAX_RETRIES": "4"} | env)
+
+
+def _run(
+    request: Request, model: str | None, login: _Login, options: list[str], env: dict[str, str]
+) -> Answer:
+    # Only the stream names the model that answered; the summary names the one that was asked for.
+    argv = ["claude", "-p", "--output-format", "stream-json", "--verbose", *options]
+    if model:
+        argv.append(f"--model={model}")
+    if request.schema:
+        argv += ["--json-schema", json.dumps(request.schema)]
+    if request.max_cost is not None and login.access.billing is not Billing.SUBSCRIPTION:
+        argv += ["--max-budget-usd", f"{max(request.max_cost, 1e-6):f}"]
+    request = replace(request, prompt=headless.not_a_command(request.prompt))
+    # Without this, "@path" in a prompt inlines the file.
+    return _read(headless.launch(argv, request, env | {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}))
+
+
+def _read(finished: process.Finished) -> Answer:
+    events = headless.json_lines(finished.output, _Event)
+    session = next((event.session_id for event in events if event.session_id), "")
+    end = next((event for event in reversed(events) if event.type == "result"), None)
+    if end is None or finished.timed_out:
+        return Answer(error=headless.ended_badly("claude", finished), calls=1, session=session)
+    said = (e.message for e in events if e.type == "assistant" and not e.parent_tool_use_id)
+    # The CLI's own notices come from a model named "<synthetic>".
+    models = [m.model for m in said if isinstance(m, _Message) and not m.model.startswith("<")]
+    used = end.model_usage.values()
+    cached = sum(usage.cache_read_input_tokens for usage in used)
+    return Answer(
+        text=end.result if end.structured_output is None else json.dumps(end.structured_output),
+        error=_error(end, finished.code),
+        model=models[-1] if models else next(iter(end.model_usage), ""),
+        input_tokens=cached + sum(u.input_tokens + u.cache_creation_input_tokens for u in used),
+        cached_tokens=cached,
+        output_tokens=sum(usage.output_tokens for usage in used),
+        cost=end.total_cost_usd,
+        calls=1,
+        session=session,
+    )
+
+
+def _error(end: _Event, status: int) -> Failure | None:
+    said = " ".join(end.errors) or end.result or end.subtype
+    if end.subtype == "error_max_budget_usd":
+        return Failure(Cause.CAP, said)
+    if end.stop_reason == "refusal":
+        return Failure(Cause.REFUSED, said)
+    # A rejected key and a rate limit both have the subtype "success".
+    if end.is_error or status:
+        code = str(end.api_error_status or "")
+        return headless.failure(said if code in said else f"HTTP {code}: {said}")
+    if end.stop_reason in ("max_tokens", "model_context_window_exceeded"):
+        return Failure(Cause.CUT_OFF, "The reply hit its length limit.")
+    return None
+
+
+def _login(model: str | None) -> _Login:
+    home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+    settings = _Settings()
+    # Claude Code too goes on without a settings file that it cannot read.
+    with suppress(OSError, ValueError):
+        text = (home / "settings.json").read_text("utf-8-sig")
+        settings = msgspec.json.decode(text, type=_Settings)
+    given = dict(os.environ) | {name: str(value) for name, value in settings.env.items()}
+    clouds = (cloud for name, cloud in _CLOUDS.items() if given.get(name, "") in ("1", "true"))
+    cloud, credentials = next(clouds, ("", _OWN))
+    own = {name: value for name, value in given.items() if re.match(f"{_OWN}|{credentials}", name)}
+    gateway = headless.host(own.get("ANTHROPIC_BASE_URL", "")).replace("api.anthropic.com", "")
+    keys = [name for name in _KEYS if own.get(name)]
+    notes = []
+    problem = headless.not_installed("claude", "@anthropic-ai/claude-code")
+    # A key that comes with a gateway, or from the settings, was put there for Claude Code.
+    meant = cloud or settings.api_key_helper or (keys and (gateway or settings.env.keys() & keys))
+    billing = Billing.METERED if meant or problem else _saved_login(home, own, bool(keys))
+    if billing is Billing.SUBSCRIPTION:
+        notes = [f"{name} is left out, so that the subscription is used." for name in keys]
+        own = {name: value for name, value in own.items() if name not in keys}
+    elif keys and not cloud:
+        billing, notes = Billing.METERED, [f"It uses the key in {keys[0]}."]
+    elif billing is None:
+        problem = 'Claude Code is not logged in. Run "claude auth login".'
+    chosen = model or own.get("ANTHROPIC_MODEL") or settings.model
+    found = Access(
+        recipient=cloud or gateway or "Anthropic",
+        billing=billing or Billing.UNKNOWN,
+        model=own.get(f"ANTHROPIC_DEFAULT_{chosen.upper()}_MODEL", chosen),
+        notes=tuple(notes),
+        not_isolated=(headless.UNMASKED,),
+        problem=problem,
+    )
+    return _Login(found, own, settings)
+
+
+def _saved_login(home: Path, own: dict[str, str], has_key: bool) -> Billing | None:
+    """How the login that needs no key is billed, or None if there is none."""
+    if own.get("CLAUDE_CODE_OAUTH_TOKEN"):
+        return Billing.SUBSCRIPTION
+    with suppress(OSError):
+        if b'"claudeAiOauth"' in (home / ".credentials.json").read_bytes():
+            return Billing.SUBSCRIPTION
+    # On macOS the login is in the keychain, which only Claude Code may read.
+    if has_key and sys.platform != "darwin":
+        return None
+    keyless = {name: value for name, value in own.items() if name not in _KEYS}
+    env = headless.agent_environment(keyless, reviewing=True)
+    statuses = headless.ask_status(["claude", "auth", "status"], env).output
+    try:
+        status = msgspec.json.decode(statuses, type=_Status)
+    except ValueError:
+        return Billing.UNKNOWN
+    if not status.logged_in:
+        return None
+    return Billing.SUBSCRIPTION if status.auth_method == "claude.ai" else Billing.METERED

@@ -1,0 +1,262 @@
+"""Codex with no terminal: as an isolated reviewer, and as an implementer."""
+
+import json
+import os
+import tempfile
+import tomllib
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import platformdirs
+from msgspec import Struct
+
+from sayso import process
+from sayso.agents import headless
+from sayso.agents.headless import Access, Answer, Billing, Request
+
+_REVIEW = (
+    *("--ephemeral", "--ignore-user-config", "--ignore-rules", "-s", "read-only"),
+    *("--disable", "hooks", "--disable", "plugins", "--disable", "apps", "--disable", "memories"),
+)
+_ISOLATION = {
+    "project_doc_max_bytes": 0,
+    # Otherwise it looks for a project, with its skills and configuration, in the folders above.
+    "project_root_markers": [],
+    "skills.include_instructions": False,
+    "skills.bundled.enabled": False,
+    "web_search": "disabled",
+    "agents.enabled": False,
+    "shell_environment_policy.inherit": "core",
+    "shell_environment_policy.set": {headless.INSIDE: "1"},
+}
+# What of the user's configuration reaches the model. `--ignore-user-config` drops the file itself.
+_CARRIED = (
+    *("model", "model_provider", "model_reasoning_effort", "model_context_window"),
+    *("openai_base_url", "chatgpt_base_url", "cli_auth_credentials_store", "forced_login_method"),
+)
+_KEYS = ("CODEX_API_KEY", "OPENAI_API_KEY")
+_INSTRUCTIONS = ("AGENTS.override.md", "AGENTS.md")
+
+
+class _Saved(Struct, frozen=True):
+    auth_mode: str | None = None
+    tokens: dict[str, Any] | None = None
+
+
+class _Usage(Struct, frozen=True):
+    input_tokens: int = 0
+    cached_input_tokens: int = 0
+    output_tokens: int = 0
+
+
+class _Item(Struct, frozen=True):
+    type: str = ""
+    text: str = ""
+    message: str = ""
+
+
+class _Event(Struct, frozen=True):
+    type: str
+    thread_id: str = ""
+    item: _Item = _Item()
+    usage: _Usage = _Usage()
+    error: _Item = _Item()
+    message: str = ""
+
+
+@dataclass(frozen=True)
+class _Login:
+    access: Access
+    variables: dict[str, str]
+    config: dict[str, Any]
+    own_home: bool  # an empty CODEX_HOME is both needed and possible
+
+
+def access(model: str | None) -> Access:
+    return _login(model).access
+
+
+def review(request: Request, model: str | None) -> Answer:
+    login = _login(model)
+    # "$name" in a prompt inlines a skill, even an unlisted one, unless that skill is disabled.
+    skills = [{"path": str(skill), "enabled": False} for skill in _skills()]
+    config = login.config | _ISOLATION | {"skills.config": skills}
+    env = headless.agent_environment(login.variables, reviewing=True)
+    # Codex will not set up its helper programs in a home under the temporary folder.
+    parent = platformdirs.user_cache_path("sayso", ensure_exists=True) if login.own_home else None
+    with tempfile.TemporaryDirectory(prefix="sayso-codex-", dir=parent) as scratch:
+        options = [*_REVIEW]
+        if login.own_home:
+            env["CODEX_HOME"] = scratch
+        if request.schema and _is_strict(request.schema):
+            Path(scratch, "schema.json").write_text(json.dumps(request.schema))
+            options += ["--output-schema", str(Path(scratch, "schema.json"))]
+        return _read(headless.launch([*_command(options, config), "-"], request, env))
+
+
+def implement(request: Request, model: str | None, session: str | None) -> Answer:
+    login = _login(model)
+    config = {key: login.config[key] for key in ("model", "openai_base_url") if key in login.config}
+    argv = _command(["-s", "workspace-write"], config)
+    argv += ["resume", session, "-"] if session else ["-"]
+    env = headless.agent_environment(login.variables, reviewing=False)
+    return _read(headless.launch(argv, request, env))
+
+
+def _command(options: list[str], config: Mapping[str, Any]) -> list[str]:
+    argv = ["codex", "exec", "--json", "--skip-git-repo-check", *options]
+    for key, value in {**config, "approval_policy": "never"}.items():
+        argv += ["-c", f"{key}={_toml(value)}"]
+    return argv
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{_toml(key)}={_toml(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ",".join(map(_toml, value)) + "]"
+    return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def _is_strict(schema: object) -> bool:
+    """Codex sends a schema as strict, and OpenAI then rejects one with optional or open keys."""
+    if isinstance(schema, list | tuple):
+        return all(map(_is_strict, schema))
+    if not isinstance(schema, Mapping):
+        return True
+    closed = schema.get("type") != "object" or (
+        schema.get("additionalProperties") is False
+        and set(schema.get("required", ())) == set(schema.get("properties", ()))
+    )
+    return closed and all(map(_is_strict, schema.values()))
+
+
+def _read(finished: process.Finished) -> Answer:
+    events = headless.json_lines(finished.output, _Event)
+    last = {event.type: event for event in events}
+    answer = Answer(calls=1, session=next((e.thread_id for e in events if e.thread_id), ""))
+    if "turn.failed" in last:
+        return replace(answer, error=headless.failure(last["turn.failed"].error.message))
+    if "turn.completed" not in last or not finished.ok:
+        if "error" in last:
+            finished = replace(finished, stderr=last["error"].message)
+        return replace(answer, error=headless.ended_badly("codex", finished))
+    said = [event.item.text for event in events if event.item.type == "agent_message"]
+    usage = last["turn.completed"].usage
+    return replace(
+        answer,
+        text=said[-1] if said else "",
+        input_tokens=usage.input_tokens,
+        cached_tokens=usage.cached_input_tokens,
+        output_tokens=usage.output_tokens,
+    )
+
+
+def _home() -> Path:
+    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex").absolute()
+
+
+def _skills() -> list[Path]:
+    roots = (_home() / "skills", Path.home() / ".agents/skills", Path("/etc/codex/skills"))
+    # Spelt out, since "**" does not follow links, and skills are often linked.
+    depths = ("*/" * depth + "SKILL.md" for depth in range(7))
+    return [skill for pattern in depths for root in roots for skill in root.glob(pattern)]
+
+
+def _login(model: str | None) -> _Login:
+    home = _home()
+    problem = headless.not_installed("codex", "@openai/codex")
+    try:
+        config, provider = _configuration(home / "config.toml")
+    except (OSError, ValueError) as error:
+        # Going on without it could send the code to another provider than the user's.
+        config, provider = {}, {}
+        problem = problem or f"{home / 'config.toml'} cannot be read ({error}). Fix it."
+    if model:
+        config["model"] = model
+    name = config.get("model_provider", "openai")
+    if url := os.environ.get("OPENAI_BASE_URL"):
+        config.setdefault("openai_base_url", url)
+    url = provider.get("base_url") or (config.get("openai_base_url") if name == "openai" else "")
+    gateway = headless.host(url or "").replace("api.openai.com", "")
+    variables = _provider_variables(provider)
+    if name == "amazon-bedrock":
+        variables |= {key: value for key, value in os.environ.items() if key.startswith("AWS_")}
+    saved, notes = None, []
+    billing = Billing.LOCAL if name in ("ollama", "lmstudio") else Billing.UNKNOWN
+    if key := provider.get("env_key"):
+        billing = Billing.METERED
+        if key not in variables and not (home / ".env").exists():
+            problem = problem or f'{key} is not set, and Codex needs it for "{name}". Set it.'
+    elif not problem and (name == "openai" or provider.get("requires_openai_auth")):
+        saved = _saved_login(home, config)
+        keys = [key for key in _KEYS if os.environ.get(key)]
+        billing = saved or Billing.UNKNOWN
+        if saved is Billing.SUBSCRIPTION and not (gateway and _KEYS[0] in keys):
+            notes = [f"{key} is left out, so that the subscription is used." for key in keys]
+        elif _KEYS[0] in keys or (keys and not saved):
+            saved, billing, notes = None, Billing.METERED, [f"It uses the key in {keys[0]}."]
+            variables[_KEYS[0]] = os.environ[keys[0]]
+        elif not saved:
+            problem = 'Codex is not logged in. Run "codex login".'
+    if provider:
+        retries = {"request_max_retries": 1, "stream_max_retries": 1}
+        config["model_providers"] = {name: retries | provider}
+    # A copy of the login would use up its single-use refresh token, and log the user out.
+    needs_home = bool(saved) or (home / ".env").exists()
+    loaded = next((home / file for file in _INSTRUCTIONS if (home / file).exists()), None)
+    leaks = [f"It loads {loaded}, which lies beside the login."] if loaded and needs_home else []
+    found = Access(
+        recipient=gateway or ("OpenAI" if name == "openai" or url else name),
+        billing=billing,
+        model=config.get("model", ""),
+        notes=tuple(notes),
+        not_isolated=(headless.UNMASKED, "Its shell can read files outside the copy.", *leaks),
+        problem=problem,
+    )
+    return _Login(found, variables, config, own_home=bool(loaded) and not needs_home)
+
+
+def _configuration(file: Path) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The keys to carry over, and the table of the chosen provider."""
+    config = tomllib.loads(file.read_text("utf-8-sig")) if file.exists() else {}
+    tables = dict[str, dict[str, Any]]
+    profiles = msgspec.convert(config.get("profiles", {}), tables)
+    config |= profiles.get(str(config.get("profile")), {})
+    providers = msgspec.convert(config.get("model_providers", {}), tables)
+    carried = {key: config[key] for key in _CARRIED if key in config}
+    return carried, providers.get(str(config.get("model_provider")), {})
+
+
+def _provider_variables(provider: dict[str, Any]) -> dict[str, str]:
+    """What a provider reads from the environment, to which its written secrets are moved too.
+
+    The rest of its table goes on the command line, which every user of the machine can read.
+    """
+    named = (provider.get("env_key", ""), *provider.get("env_http_headers", {}).values())
+    variables = {name: os.environ[name] for name in named if os.environ.get(name)}
+    if (token := provider.pop("experimental_bearer_token", None)) and "env_key" not in provider:
+        provider["env_key"] = "SAYSO_CODEX_TOKEN"
+        variables["SAYSO_CODEX_TOKEN"] = token
+    for number, (header, value) in enumerate(provider.pop("http_headers", {}).items()):
+        provider.setdefault("env_http_headers", {})[header] = f"SAYSO_CODEX_HEADER_{number}"
+        variables[f"SAYSO_CODEX_HEADER_{number}"] = value
+    return variables
+
+
+def _saved_login(home: Path, config: Mapping[str, Any]) -> Billing | None:
+    with suppress(OSError, ValueError):
+        saved = msgspec.json.decode((home / "auth.json").read_bytes(), type=_Saved)
+        by_plan = saved.tokens and saved.auth_mode != "apikey"
+        return Billing.SUBSCRIPTION if by_plan else Billing.METERED
+    if config.get("cli_auth_credentials_store", "file") == "file":
+        return None
+    env = headless.agent_environment({}, reviewing=True)
+    status = headless.ask_status(["codex", "login", "status"], env)
+    if not status.ok:
+        return None
+    return Billing.SUBSCRIPTION if "ChatGPT" in status.output + status.stderr else Billing.METERED

@@ -1,0 +1,245 @@
+"""Gemini CLI with no terminal: as an isolated reviewer, and as an implementer."""
+
+import json
+import os
+import re
+import shutil
+import tempfile
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from sayso import process
+from sayso.agents import headless
+from sayso.agents.headless import Access, Answer, Billing, Cause, Failure, Request
+
+# "--approval-mode plan" is not read-only: the model can leave it. Having no other tool is.
+_SETTINGS = {
+    "tools": {"core": ["read_file", "list_directory", "glob", "grep_search"]},
+    "hooksConfig": {"enabled": False},
+    "skills": {"enabled": False},
+    "experimental": {"enableAgents": False},
+    "context": {
+        "includeDirectoryTree": False,
+        # Otherwise it loads GEMINI.md from the folders above, up to a repository's root.
+        "memoryBoundaryMarkers": [],
+        "fileFiltering": {"enableRecursiveFileSearch": False},
+    },
+    "advanced": {"ignoreLocalEnv": True},
+    "privacy": {"usageStatisticsEnabled": False},
+    "general": {"maxAttempts": 3, "enableAutoUpdate": False},
+}
+_REVIEW = ("--approval-mode", "default", "-e", "none", "--allowed-mcp-server-names", "none")
+# Google's refresh tokens can be used again, so a refresh in a copy leaves the original valid.
+_LOGIN_FILES = ("oauth_creds.json", "google_accounts.json", "gemini-credentials.json")
+_OWN = re.compile(r"GEMINI_(API_KEY|MODEL|CLI_CUSTOM_HEADERS)|GOOGLE_|CODE_ASSIST_")
+# Each of these would bring back the user's or the project's customisation.
+_CUSTOMISING = re.compile(r"GEMINI_(CLI_TRUST|CLI_IDE_|SYSTEM_MD|WRITE_SYSTEM_MD|SANDBOX)")
+_KEYS = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
+_GOOGLE_LOGIN, _API_KEY, _VERTEX = "oauth-personal", "gemini-api-key", "vertex-ai"
+# What the CLI takes for the name of a file to inline.
+_MENTION = re.compile(r"""(?<!\\)@(?=((?:"[^"\n\r]*"|\\.|[^\s,;!?()\[\]{}"'`]){1,300}+))""")
+_ESCAPED = '\n\n(Where "\\@" stands before the name of a file above, the original has "@" alone.)'
+
+
+class _Auth(Struct, frozen=True, rename="camel"):
+    selected_type: str = ""
+
+
+class _Security(Struct, frozen=True):
+    auth: _Auth = _Auth()
+
+
+class _Settings(Struct, frozen=True):
+    security: _Security = _Security()
+    model: str | dict[str, Any] = ""
+
+
+class _Tokens(Struct, frozen=True):
+    input_tokens: int = 0
+    total_tokens: int = 0
+    cached: int = 0
+
+
+class _Stats(_Tokens, frozen=True):
+    models: dict[str, _Tokens] = {}
+
+
+class _Error(Struct, frozen=True):
+    message: str = ""
+
+
+class _Event(Struct, frozen=True):
+    type: str
+    session_id: str = ""
+    role: str = ""
+    content: str = ""
+    message: str = ""
+    status: str = ""
+    error: _Error = _Error()
+    stats: _Stats = _Stats()
+
+
+@dataclass(frozen=True)
+class _Login:
+    access: Access
+    variables: dict[str, str]
+    method: str
+
+
+def access(model: str | None) -> Access:
+    return _login(model).access
+
+
+def review(request: Request, model: str | None) -> Answer:
+    login = _login(model)
+    env = headless.agent_environment(login.variables, reviewing=True)
+    env = {name: value for name, value in env.items() if not _CUSTOMISING.match(name)}
+    settings = _SETTINGS | {"security": {"auth": {"selectedType": login.method}}}
+    with tempfile.TemporaryDirectory(prefix="sayso-gemini-") as scratch:
+        home = Path(scratch, ".gemini")
+        home.mkdir()
+        (home / "settings.json").write_text(json.dumps(settings))
+        for name in _LOGIN_FILES:
+            with suppress(FileNotFoundError):
+                shutil.copy(_home() / name, home)
+        # After an error it leaves a report, with the prompt in it, in the temporary folder.
+        return _run(request, login, _REVIEW, env | {"GEMINI_CLI_HOME": scratch, "TMPDIR": scratch})
+
+
+def implement(request: Request, model: str | None, session: str | None) -> Answer:
+    login = _login(model)
+    options = ("--approval-mode", "yolo", *([f"--resume={session}"] if session else []))
+    env = headless.agent_environment(login.variables, reviewing=False)
+    return _run(request, login, options, env)
+
+
+def _run(request: Request, login: _Login, options: tuple[str, ...], env: dict[str, str]) -> Answer:
+    argv = [
+        "gemini",
+        "--skip-trust",
+        "-o",
+        "stream-json",
+        f"--model={login.access.model}",
+        *options,
+    ]
+    prompt = _without_mentions(headless.not_a_command(request.prompt), request.directory)
+    # It would open a browser for a login that has lapsed, and start itself twice for a larger heap.
+    env = env | {"NO_BROWSER": "true", "GEMINI_CLI_NO_RELAUNCH": "true"}
+    return _read(headless.launch(argv, replace(request, prompt=prompt), env))
+
+
+def _without_mentions(prompt: str, directory: Path) -> str:
+    """Escape each "@" that would inline a file, and no other: the model sees the backslash."""
+
+    def escape(mention: re.Match[str]) -> str:
+        name = re.sub(r'\\(.)|"', r"\1", mention[1])
+        readings = {name, name.rstrip("."), *re.split(r"[:#@\s]", name.rstrip("."))} - {""}
+        return "\\@" if any(os.path.lexists(directory / path) for path in readings) else "@"
+
+    escaped = _MENTION.sub(escape, prompt)
+    return prompt if escaped == prompt else escaped + _ESCAPED
+
+
+def _read(finished: process.Finished) -> Answer:
+    events = headless.json_lines(finished.output, _Event)
+    answer = Answer(calls=1, session=next((e.session_id for e in events if e.session_id), ""))
+    end = next((event for event in reversed(events) if event.type == "result"), None)
+    if end is None or finished.timed_out:
+        return replace(answer, error=headless.ended_badly("gemini", finished))
+    text = ""
+    for event in events:
+        if event.type == "tool_use":
+            text = ""
+        elif event.role == "assistant":
+            text += event.content
+    warnings = [event.message for event in events if event.type == "error"]
+    error = None
+    if end.status != "success" or finished.code or (warnings and not text):
+        said = end.error.message or " ".join(warnings)
+        error = headless.failure(said) if said else headless.ended_badly("gemini", finished)
+        # Its exit status is the HTTP status modulo 256.
+        if error.cause is Cause.OTHER and finished.code == 429 % 256:
+            error = Failure(Cause.RATE_LIMIT, said)
+    stats = end.stats
+    written = {name: used.total_tokens - used.input_tokens for name, used in stats.models.items()}
+    return replace(
+        answer,
+        text=text,
+        error=error,
+        model=max(written, key=written.__getitem__, default=""),
+        input_tokens=stats.input_tokens,
+        cached_tokens=stats.cached,
+        output_tokens=stats.total_tokens - stats.input_tokens,  # with its thinking
+    )
+
+
+def _home() -> Path:
+    return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini")
+
+
+def _login(model: str | None) -> _Login:
+    home = _home()
+    problem = headless.not_installed("gemini", "@google/gemini-cli")
+    try:
+        settings = _settings(home / "settings.json")
+    except (OSError, ValueError) as error:
+        settings = _Settings()
+        problem = problem or f"{home / 'settings.json'} cannot be read ({error}). Fix it."
+    given = _dotenv(home / ".env") or _dotenv(home.parent / ".env")
+    own = {name: value for name, value in (given | dict(os.environ)).items() if _OWN.match(name)}
+    method = settings.security.auth.selected_type or _implied_method(own, home)
+    keys = [name for name in _KEYS if own.get(name)]
+    billing, url = Billing.METERED, own.get("GOOGLE_GEMINI_BASE_URL")
+    notes = [f"It uses the key in {name}." for name in keys[:1]]
+    if method == _GOOGLE_LOGIN:
+        billing, url = Billing.SUBSCRIPTION, own.get("CODE_ASSIST_ENDPOINT")
+        notes = [f"{name} is left out, so that the Google login is used." for name in keys]
+        own = {name: value for name, value in own.items() if name not in keys}
+    elif method == _VERTEX:
+        url = own.get("GOOGLE_VERTEX_BASE_URL")
+    # A chosen method may keep its secret in the system's keychain, which sayso does not read.
+    if not method:
+        problem = problem or 'Gemini CLI is not logged in. Run "gemini", or set GEMINI_API_KEY.'
+    preferred = settings.model if isinstance(settings.model, str) else settings.model.get("name")
+    found = Access(
+        recipient=headless.host(url or "") or "Google",
+        billing=billing if method else Billing.UNKNOWN,
+        # With no model, it pays a second one to choose.
+        model=model or own.get("GEMINI_MODEL") or str(preferred or "pro"),
+        notes=tuple(notes),
+        not_isolated=(headless.UNMASKED,),
+        problem=problem,
+    )
+    return _Login(found, own, method)
+
+
+def _implied_method(own: dict[str, str], home: Path) -> str:
+    if own.get("GOOGLE_GENAI_USE_GCA") == "true":
+        return _GOOGLE_LOGIN
+    if own.get("GOOGLE_GENAI_USE_VERTEXAI") == "true":
+        return _VERTEX
+    if (home / _LOGIN_FILES[0]).exists() and not own.get("GOOGLE_GEMINI_BASE_URL"):
+        return _GOOGLE_LOGIN
+    return _API_KEY if own.get("GEMINI_API_KEY") else ""
+
+
+def _settings(file: Path) -> _Settings:
+    if not file.exists():
+        return _Settings()
+    strings_and_comments = r'("(?:[^"\\]|\\.)*+")|//[^\n]*|/\*[\s\S]*?\*/'
+    text = re.sub(strings_and_comments, r"\1", file.read_text("utf-8-sig"))
+    return msgspec.json.decode(text, type=_Settings)
+
+
+def _dotenv(file: Path) -> dict[str, str]:
+    try:
+        text = file.read_text("utf-8-sig", errors="replace")
+    except OSError:
+        return {}
+    assignment = r"""^[ \t]*(?:export )?(\w+)[ \t]*=[ \t]*(["']?)(.*?)\2[ \t]*(?:#.*)?$"""
+    return {name: value for name, _, value in re.findall(assignment, text, re.MULTILINE)}

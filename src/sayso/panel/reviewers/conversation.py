@@ -1,0 +1,232 @@
+"""One conversation with an API. Its own loop, so that the caps and the deadline see every retry."""
+
+import asyncio
+from dataclasses import replace
+
+from pydantic_ai import exceptions as errors
+from pydantic_ai.direct import model_request
+from pydantic_ai.messages import (
+    ModelMessage,
+    ModelRequest,
+    ModelResponse,
+    TextPart,
+    ToolReturnPart,
+    UserPromptPart,
+)
+from pydantic_ai.models import Model, ModelRequestParameters
+from pydantic_ai.output import OutputObjectDefinition
+from pydantic_ai.settings import ModelSettings
+from pydantic_ai.tools import ToolDefinition
+
+from sayso import process
+from sayso.agents.headless import Answer, Cause, Failure, Request, host
+from sayso.panel.reviewers import api_failures, files, prices
+from sayso.panel.reviewers.api_failures import Extra
+from sayso.panel.reviewers.endpoint import Endpoint
+from sayso.report import count
+
+_MAX_TURNS = 30
+_LONGEST_REPLY = 64_000  # tokens; a cap that allows more is not passed on
+_SHORTEST_REPLY = 100
+_TOOL_OUTPUT = 30_000  # characters
+_ANSWER_NOW = "Nothing more can be read. Give your final reply now."
+
+
+class _Ended(Exception):
+    def __init__(self, error: Failure) -> None:
+        self.error = error
+
+
+def converse(endpoint: Endpoint, request: Request, context_tokens: int) -> Answer:
+    return asyncio.run(_Conversation(endpoint, request, context_tokens).hold())
+
+
+def _connect(endpoint: Endpoint) -> Model:
+    # Each SDK takes up to a second to import. Given no key, they would read the vendor's own.
+    key, url = endpoint.key or "none", endpoint.url
+    if endpoint.wire == "anthropic":
+        from pydantic_ai.models.anthropic import AnthropicModel
+        from pydantic_ai.providers.anthropic import AnthropicProvider
+
+        return AnthropicModel(endpoint.model, provider=AnthropicProvider(api_key=key, base_url=url))
+    if endpoint.wire == "gemini":
+        from pydantic_ai.models.google import GoogleModel
+        from pydantic_ai.providers.google import GoogleProvider
+
+        return GoogleModel(endpoint.model, provider=GoogleProvider(api_key=key, base_url=url))
+    from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
+    from pydantic_ai.providers.openai import OpenAIProvider
+    from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
+
+    if endpoint.wire == "responses":
+        return OpenAIResponsesModel(endpoint.model, provider=OpenAIProvider(url, key))
+    provider = OpenAICompatibleProvider("compatible", base_url=url, api_key=key)
+    return OpenAIChatModel(endpoint.model, provider=provider)
+
+
+class _Conversation:
+    def __init__(self, endpoint: Endpoint, request: Request, context_tokens: int) -> None:
+        self._endpoint, self._request, self._context_tokens = endpoint, request, context_tokens
+        prompt = request.prompt.encode(errors="replace").decode()
+        self._messages: list[ModelMessage] = [ModelRequest([UserPromptPart(prompt)])]
+        # What a request can do without, if the server rejects it.
+        self._extras = {Extra.TOOLS}
+        if request.schema:
+            self._extras.add(Extra.SCHEMA)
+        self._held = prices.estimate_tokens(prompt)  # the size of the next request
+        self._so_far = Answer()
+
+    async def hold(self) -> Answer:
+        allowed = self._request.seconds_left
+        talk = asyncio.create_task(self._talk())
+        try:
+            while not talk.done() and self._request.seconds_left > 0:
+                if process._stopping.is_set():
+                    raise process.Stopped
+                await asyncio.wait([talk], timeout=min(0.2, self._request.seconds_left))
+            if talk.done():
+                return replace(self._so_far, text=talk.result())
+            late = f"{host(self._endpoint.url)} gave no answer in {allowed:.0f} s."
+            error = Failure(Cause.DEADLINE, late)
+        except _Ended as ended:
+            error = ended.error
+        # A server can send anything, and the SDKs then raise anything.
+        except Exception as unexpected:
+            error = api_failures.explain(unexpected, self._endpoint)
+        return replace(self._so_far, error=error)
+
+    async def _talk(self) -> str:
+        while True:
+            try:
+                async with _connect(self._endpoint) as model:
+                    return await self._turns(model)
+            except errors.ModelNotFoundError:
+                # OPENAI_BASE_URL can name a server that only has chat completions.
+                if self._endpoint.vendor or self._endpoint.wire != "responses":
+                    raise
+                self._endpoint = replace(self._endpoint, wire="chat")
+
+    async def _turns(self, model: Model) -> str:
+        for turns_left in reversed(range(_MAX_TURNS)):
+            response = await self._send(model)
+            self._count(response)
+            if error := api_failures.unfinished(response):
+                raise _Ended(error)
+            if len(self._messages) == 1 and not self._endpoint.vendor:
+                reported = response.usage.input_tokens
+                if error := api_failures.cut_prompt(self._request.prompt, reported):
+                    raise _Ended(error)
+            if not response.tool_calls:
+                return "".join(
+                    part.content for part in response.parts if isinstance(part, TextPart)
+                )
+            # A server that runs out of room drops the oldest text, which is the change itself.
+            if self._held > self._context_tokens:
+                why = f"What it read filled its context of {self._context_tokens:,} tokens."
+                raise _Ended(Failure(Cause.TOO_LARGE, why))
+            if self._request.max_calls is not None:
+                calls_left = self._request.max_calls - self._so_far.calls
+                last = min(turns_left, calls_left) <= 1
+            else:
+                last = turns_left <= 1
+            self._messages += [response, self._use_tools(response, last)]
+        raise _Ended(Failure(Cause.CAP, f"It was still reading files after {_MAX_TURNS} turns."))
+
+    def _use_tools(self, response: ModelResponse, last: bool) -> ModelRequest:
+        results = []
+        for call in response.tool_calls:
+            room = min(_TOOL_OUTPUT, (self._context_tokens * 5 // 6 - self._held) * 3)
+            shown = ""
+            if room > 0:
+                arguments = call.args_as_json_str()
+                shown = files.use_tool(self._request.directory, call.tool_name, arguments, room)
+            if last or room <= 0:
+                shown = f"{shown}\n\n{_ANSWER_NOW}".lstrip()
+            self._held += prices.estimate_tokens(shown)
+            results.append(ToolReturnPart(call.tool_name, shown, call.tool_call_id))
+        return ModelRequest(results)
+
+    async def _send(self, model: Model) -> ModelResponse:
+        retries, rejected, earlier = 0, set[Extra](), ""
+        while True:
+            settings = self._within_caps(earlier)
+            if Extra.MAX_TOKENS in rejected:
+                settings.pop("max_tokens", None)
+            self._so_far = replace(self._so_far, calls=self._so_far.calls + 1)
+            try:
+                return await model_request(
+                    model,
+                    self._messages,
+                    model_settings=settings,
+                    model_request_parameters=self._parameters(),
+                )
+            except errors.ModelAPIError as error:
+                if isinstance(error, errors.ModelFeatureUnsupportedError):  # nothing was sent
+                    self._so_far = replace(self._so_far, calls=self._so_far.calls - 1)
+                earlier = f" Before that: {api_failures.explain(error, self._endpoint).message}"
+                sent = self._extras | ({Extra.MAX_TOKENS} if "max_tokens" in settings else set())
+                if extra := api_failures.rejected_extra(error, sent):
+                    self._extras.discard(extra)
+                    rejected.add(extra)
+                    continue
+                wait = api_failures.wait_before_retry(error, retries)
+                if wait is None or wait >= self._request.seconds_left:
+                    raise
+                self._charge_lost_reply(error)
+                retries += 1
+                await asyncio.sleep(wait)
+
+    def _parameters(self) -> ModelRequestParameters:
+        tools = [
+            ToolDefinition(name=name, description=words, parameters_json_schema=schema)
+            for name, (words, schema) in files.TOOLS.items()
+            if Extra.TOOLS in self._extras
+        ]
+        if Extra.SCHEMA not in self._extras:
+            return ModelRequestParameters(function_tools=tools)
+        reply = OutputObjectDefinition(dict(self._request.schema or {}), name="reply")
+        return ModelRequestParameters(
+            function_tools=tools, output_mode="native", output_object=reply
+        )
+
+    def _within_caps(self, earlier: str) -> ModelSettings:
+        """The settings of the next request, if the caps allow one."""
+        request, so_far = self._request, self._so_far
+        if request.max_calls is not None and so_far.calls >= request.max_calls:
+            why = f"It reached the cap of {count(request.max_calls, 'call')}.{earlier}"
+            raise _Ended(Failure(Cause.CAP, why))
+        settings = ModelSettings(max_retries=0, timeout=request.seconds_left + 1)
+        to_read, per_token = self._price(self._held, 0), (self._price(0, 1000) or 0) / 1000
+        if request.max_cost is None or to_read is None or not per_token:
+            return settings
+        affordable = (request.max_cost - (so_far.cost or 0) - to_read) / per_token
+        if affordable < _SHORTEST_REPLY:
+            why = f"The next request would pass the cap of ${request.max_cost:.4f}.{earlier}"
+            raise _Ended(Failure(Cause.CAP, why))
+        if affordable < _LONGEST_REPLY:
+            settings["max_tokens"] = int(affordable)
+        return settings
+
+    def _price(self, read: int, written: int, cached: int = 0) -> float | None:
+        if self._endpoint.local:
+            return 0.0
+        return prices.price(self._so_far.model or self._endpoint.model, read, written, cached)
+
+    def _charge_lost_reply(self, error: errors.ModelAPIError) -> None:
+        """A reply that broke off was paid for, although its token counts never came."""
+        if api_failures.broke_off(error) and (cost := self._price(self._held, 0)):
+            self._so_far = replace(self._so_far, cost=(self._so_far.cost or 0) + cost)
+
+    def _count(self, response: ModelResponse) -> None:
+        usage = response.usage
+        so_far = self._so_far = replace(self._so_far, model=response.model_name or "")
+        read = usage.input_tokens or self._held
+        cost = self._price(read, usage.output_tokens, usage.cache_read_tokens)
+        self._held = read + usage.output_tokens
+        self._so_far = replace(
+            so_far,
+            input_tokens=so_far.input_tokens + usage.input_tokens,
+            cached_tokens=so_far.cached_tokens + usage.cache_read_tokens,
+            output_tokens=so_far.output_tokens + usage.output_tokens,
+            cost=None if cost is None else (so_far.cost or 0) + cost,
+        )

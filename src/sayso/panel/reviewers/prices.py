@@ -1,0 +1,41 @@
+"""Token counts, list prices and context windows, from the table that genai-prices ships."""
+
+import threading
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from genai_prices.types import PriceCalculation
+
+_loading = threading.Lock()
+
+
+def estimate_tokens(text: str) -> int:
+    """On the high side: code takes three to four bytes a token."""
+    return -(-len(text.encode(errors="replace")) // 3)
+
+
+def price(model: str, input_tokens: int, output_tokens: int, cached: int = 0) -> float | None:
+    """In US dollars, or None for a model that the table lacks."""
+    found = _calculate(model, input_tokens, output_tokens, min(cached, input_tokens))
+    return None if found is None else float(found.total_price)
+
+
+def context_window(model: str) -> int | None:
+    found = _calculate(model, 0, 0, 0)
+    return None if found is None else found.model.context_window
+
+
+def load_in_background() -> None:
+    """The table takes half a second to load, which can pass while a reviewer works."""
+    threading.Thread(target=context_window, args=("",), daemon=True).start()
+
+
+def _calculate(model: str, read: int, written: int, cached: int) -> "PriceCalculation | None":
+    with _loading:
+        from genai_prices import Usage, calc_price
+
+        usage = Usage(input_tokens=read, output_tokens=written, cache_read_tokens=cached)
+        try:
+            return calc_price(usage, model.rpartition("/")[2])
+        except LookupError:
+            return None

@@ -1,0 +1,150 @@
+"""The one way to describe and ask a reviewer, whatever its kind."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from time import monotonic
+from typing import Protocol
+
+from sayso.agents.headless import (
+    MAX_BYTES,
+    Access,
+    Answer,
+    Billing,
+    Cause,
+    Failure,
+    Request,
+    failed,
+)
+from sayso.config import schema
+from sayso.panel import families
+from sayso.panel.reviewers import prices, replies
+from sayso.panel.reviewers.agent import Agent
+from sayso.panel.reviewers.api import Api
+from sayso.panel.reviewers.command import Command
+
+_FREE = (Billing.SUBSCRIPTION, Billing.LOCAL)
+# No model's input costs more, so below this a cap needs no price table.
+_DEAREST_TOKEN = 200e-6
+
+
+class Kind(Protocol):
+    def access(self) -> Access: ...
+
+    def context_tokens(self) -> int: ...
+
+    def priced_as(self, model: str) -> str:
+        """The name in the price table of the model that would answer."""
+
+    def review(self, request: Request) -> Answer: ...
+
+    def implement(self, request: Request, session: str | None) -> Answer: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Description:
+    name: str
+    family: str | None  # None where it is neither configured nor plain from the model's name
+    model: str  # empty where the program chooses
+    recipient: str  # who receives the code
+    billing: Billing
+    notes: tuple[str, ...]  # on the login and the billing
+    not_isolated: tuple[str, ...]
+    problem: str  # why it cannot be asked, with the remedy; empty when it is ready
+    # The longest prompt, by `estimate_tokens`, that leaves room to read files and to reply.
+    prompt_tokens: int
+
+
+class Reviewer:
+    """Safe to use from several threads. Raises `UsageError` for a model that names no API."""
+
+    def __init__(self, config: schema.Reviewer) -> None:
+        self.config = config
+        self._kind: Kind
+        if config.command:
+            self._kind = Command(config.command)
+        elif config.agent:
+            self._kind = Agent(config.agent, config.model)
+        else:
+            self._kind = Api(config)
+
+    def describe(self) -> Description:
+        """Sends nothing to any model."""
+        config, access = self.config, self._access
+        inferred = families.of_agent(config.agent or "", access.model)
+        return Description(
+            name=config.name,
+            family=families.normalise(config.family) if config.family else inferred,
+            model=access.model,
+            recipient=access.recipient,
+            billing=access.billing,
+            notes=access.notes,
+            not_isolated=access.not_isolated,
+            problem=access.problem,
+            prompt_tokens=(config.context_tokens or self._kind.context_tokens()) * 2 // 3,
+        )
+
+    def price(self, input_tokens: int, output_tokens: int = 2000) -> float | None:
+        """About what one request costs, in US dollars. None where that is unknown."""
+        if self._access.billing in _FREE:
+            return 0.0
+        model = self._kind.priced_as(self._access.model)
+        return prices.price(model, input_tokens, output_tokens) if model else None
+
+    def ask(self, request: Request) -> Answer:
+        """One fresh, read-only conversation. A provider's trouble comes back as `Answer.error`."""
+        return self._run(request, reviewing=True)
+
+    def implement(self, request: Request, session: str | None = None) -> Answer:
+        """Let an agent or a command edit the directory. `session` is an earlier answer's."""
+        return self._run(request, reviewing=False, session=session)
+
+    @cached_property
+    def _access(self) -> Access:
+        return self._kind.access()
+
+    def _run(self, request: Request, *, reviewing: bool, session: str | None = None) -> Answer:
+        started = monotonic()
+        if obstacle := self._obstacle(request):
+            answer = Answer(error=obstacle, cost=0.0)
+        else:
+            if self.config.agent and self._access.billing not in _FREE:
+                prices.load_in_background()
+            try:
+                if reviewing:
+                    answer = replies.judge(self._kind.review(request))
+                else:
+                    answer = self._kind.implement(request, session)
+            except OSError as error:
+                answer = failed(Cause.OTHER, f"Could not prepare the run: {error}")
+            answer = replace(answer, model=answer.model or self._access.model)
+            answer = replace(answer, cost=self._cost(answer))
+        error = answer.error and replies.without_secrets(answer.error)
+        return replace(answer, error=error, seconds=monotonic() - started)
+
+    def _obstacle(self, request: Request) -> Failure | None:
+        tokens = prices.estimate_tokens(request.prompt)
+        most = min(self.config.context_tokens or MAX_BYTES, MAX_BYTES // 3)
+        if self._access.problem:
+            return Failure(Cause.NOT_READY, self._access.problem)
+        if request.seconds_left <= 0:
+            return Failure(Cause.DEADLINE, "The time ran out before anything was sent.")
+        if tokens > most:
+            why = f"The prompt has about {tokens:,} tokens, and this reviewer reads {most:,}."
+            return Failure(Cause.TOO_LARGE, why)
+        if request.max_calls is not None and request.max_calls < 1:
+            return Failure(Cause.CAP, "The cap on calls is used up, so nothing was sent.")
+        cap = request.max_cost
+        if cap is not None and cap < tokens * _DEAREST_TOKEN:
+            least = self.price(tokens, 0)
+            if least and least > cap:
+                why = f"The prompt alone costs about ${least:.4f}, and the cap leaves ${cap:.4f}."
+                return Failure(Cause.CAP, why)
+        return None
+
+    def _cost(self, answer: Answer) -> float | None:
+        if self._access.billing in _FREE or not answer.calls:
+            return 0.0
+        if answer.cost is not None or not answer.input_tokens + answer.output_tokens:
+            return answer.cost
+        model = self._kind.priced_as(answer.model)
+        return prices.price(model, answer.input_tokens, answer.output_tokens, answer.cached_tokens)

@@ -1,0 +1,65 @@
+"""What no reviewer gets: agents' instruction files, files of secrets, and links that lead out."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+from sayso.mask import mask
+
+MAX_FILE_BYTES = 2_000_000
+
+_WORD = re.compile(r"\w+")
+_INSTRUCTIONS = re.compile(
+    r"(agents?|claude|gemini|qwen)(\.local|\.override)?\.md|copilot-instructions\.md"
+    r"|\.(agents|claude|codex|gemini|cursor|cursorrules|windsurfrules|clinerules|geminiignore)"
+    r"|\.mcp\.json|\.git",
+    re.IGNORECASE,
+)
+_SECRETS = re.compile(
+    r"\.env(rc)?|\.env\.(?!(example|sample|template|dist)$).*|.*\.env"
+    r"|.*\.(pem|key|p12|pfx|jks|keystore|ppk|tfstate)|id_(rsa|dsa|ecdsa|ed25519)"
+    r"|\.(netrc|npmrc|pypirc|pgpass|git-credentials)|\.?credentials\.json",
+    re.IGNORECASE | re.DOTALL,
+)
+
+
+def is_withheld(name: str, *, folder: bool) -> bool:
+    return bool(_INSTRUCTIONS.fullmatch(name) or (not folder and _SECRETS.fullmatch(name)))
+
+
+def withhold(copy: Path, prompt: str) -> None:
+    """Delete them from a disposable copy, and mask the files that the prompt names.
+
+    Masking every file would take seconds in a large project.
+    """
+    if os.path.lexists(copy / ".git"):
+        raise PermissionError(f"{copy} is a git checkout, not a disposable copy")
+    root = os.path.realpath(copy)
+    words = set(_WORD.findall(prompt))
+    folders = [root]
+    while folders:
+        with os.scandir(folders.pop()) as listing:
+            entries = list(listing)
+        for entry in entries:
+            folder = entry.is_dir(follow_symlinks=False)
+            if is_withheld(entry.name, folder=folder):
+                (shutil.rmtree if folder else os.unlink)(entry.path)
+            elif folder:
+                folders.append(entry.path)
+            elif entry.is_symlink():
+                if not Path(os.path.realpath(entry)).is_relative_to(root):
+                    os.unlink(entry)
+            elif words.issuperset(_WORD.findall(entry.name)) and entry.name in prompt:
+                _mask_file(Path(entry))
+
+
+def _mask_file(file: Path) -> None:
+    status = file.stat()
+    if not file.is_file() or status.st_size > MAX_FILE_BYTES:
+        return
+    text = file.read_bytes().decode(errors="surrogateescape")
+    if (masked := mask(text)) != text:
+        file.unlink()  # the copy may be made of hard links
+        file.write_bytes(masked.encode(errors="surrogateescape"))
+        file.chmod(status.st_mode)
