@@ -1,0 +1,124 @@
+"""Building workspace packages again, because output copied from the checkout is stale."""
+
+import hashlib
+import shutil
+from collections.abc import Sequence
+
+from sayso import process
+from sayso.runners.model import Job
+from sayso.runners.node.detection import TEST_FILES
+from sayso.runners.node.execution import execute
+from sayso.runners.node.packages import Package, Packages, join, packages_of, upwards
+from sayso.runners.node.scripts import resolve
+from sayso.runners.node.steps import Step
+
+_SCRIPTS = ("build", "compile", "prepare")
+# These build a package's dependencies before its tests, so the user need not have done so.
+_TASK_GRAPHS = ("turbo.json", "nx.json")
+
+
+def refresh(
+    job: Job, steps: Sequence[Step], deadline: float
+) -> tuple[Step, process.Finished] | None:
+    """Build what the steps load from ignored output. Gives the step that failed, if one did."""
+    packages = packages_of(job.snapshot.tree)
+    scripted = {script for step in steps for script in step.scripts}
+    folders = dict.fromkeys(step.folder for step in steps if step.runner)
+    needed = {p.root: p for folder in folders for p in _loaded(packages, folder, job)}
+    for package in needed.values():
+        script = next((name for name in _SCRIPTS if name in package.scripts), None)
+        outputs = _outputs(package, packages, job)
+        if not script or not outputs or (package.root, script) in scripted:
+            continue
+        if failure := _build(job, package, script, outputs, deadline):
+            return failure
+    return None
+
+
+def _loaded(packages: Packages, folder: str, job: Job) -> list[Package]:
+    """The packages whose entry points the tests in a folder may load, dependencies first."""
+    own = packages.above(folder)[:1]
+    tested = [*own, *(packages.members(own[0].root) if own else ())]
+    used = _dependencies(tested, packages)
+    return [*used, *(p for p in tested if p not in used and _loads_itself(p, packages, job))]
+
+
+def _dependencies(users: Sequence[Package], packages: Packages) -> list[Package]:
+    members = {m.name: m for user in users[:1] for m in packages.workspace(user.root)}
+    ordered: list[Package] = []
+    pending = [(name, False) for user in users for name in user.dependencies]
+    while pending:
+        name, ready = pending.pop()
+        if ready:
+            ordered.append(members[name])
+        elif name in members and (name, True) not in pending and members[name] not in ordered:
+            pending += [(name, True), *((other, False) for other in members[name].dependencies)]
+    return ordered
+
+
+def _loads_itself(package: Package, packages: Packages, job: Job) -> bool:
+    outputs = _outputs(package, packages, job)
+    if not outputs:
+        return False
+    specifiers = [package.name, "..", "../", "../..", "../../"]
+    words = [f"./{output}" for output in outputs]
+    for opening in ("from ", "require(", "import("):
+        words += [f"{opening}{quote}{name}{quote}" for name in specifiers for quote in "'\""]
+    return bool(packages.tree.mentioning(words, [package.path(glob) for glob in TEST_FILES]))
+
+
+def _outputs(package: Package, packages: Packages, job: Job) -> list[str]:
+    """The top files and folders of a package that hold its entry points, and are not tracked."""
+    graph = any(join(f, n) in packages.tree for f in upwards(package.root) for n in _TASK_GRAPHS)
+    tops = {join("", entry).partition("/")[0] for entry in package.entry_points}
+    return [
+        top
+        for top in sorted(tops - {"", "..", "node_modules"})
+        if "*" not in top and package.path(top) not in packages.tree
+        if graph or (job.snapshot.path / package.path(top)).exists()
+        if not any(path.startswith(f"{package.path(top)}/") for path in packages.tree.entries)
+    ]
+
+
+def _build(
+    job: Job, package: Package, script: str, outputs: list[str], deadline: float
+) -> tuple[Step, process.Finished] | None:
+    tree, folder = job.snapshot.tree, job.snapshot.path / package.root
+    shelf = job.snapshot.cache / "node-builds" / _digest(package.root)
+    kept = shelf / _inputs(package, packages_of(tree))
+    # An incremental compiler would take what came from the checkout as up to date.
+    for stale in [*(folder / output for output in outputs), *folder.glob("*.tsbuildinfo")]:
+        if stale.is_dir() and not stale.is_symlink():
+            shutil.rmtree(stale)
+        else:
+            stale.unlink(missing_ok=True)
+    if kept.is_dir():
+        shutil.copytree(kept, folder, symlinks=True, dirs_exist_ok=True)
+        return None
+    for step in resolve(f"npm run {script}", package.root, tree):
+        if not step.is_lint and not step.runner and not (done := execute(job, step, deadline)).ok:
+            return step, done
+    shutil.rmtree(shelf, ignore_errors=True)
+    shutil.copytree(
+        folder,
+        shelf / "partial",
+        symlinks=True,
+        ignore=lambda at, names: set(names) - set(outputs) if at == str(folder) else (),
+    ).rename(kept)
+    return None
+
+
+def _inputs(package: Package, packages: Packages) -> str:
+    """A digest of the tree, without the workspace's packages that this one does not use."""
+    used = [package, *_dependencies([package], packages)]
+    members = packages.workspace(package.root)
+    unused = tuple(f"{member.root}/" for member in members if member not in used)
+    inside = tuple(f"{member.root}/" if member.root else "" for member in used)
+    entries = packages.tree.entries.items()
+    return _digest(
+        repr([e for e in entries if e[0].startswith(inside) or not e[0].startswith(unused)])
+    )
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:24]

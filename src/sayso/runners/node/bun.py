@@ -1,0 +1,58 @@
+"""Bun's runner, through its JUnit report."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+from xml.etree import ElementTree
+
+from sayso import process
+from sayso.runners.model import Job, Outcome
+from sayso.runners.node.results import Result
+from sayso.runners.node.runner import ScriptRunner, file_filters, name_filter, without
+
+_OVERRIDDEN = ("--bail", "--watch", "--hot", "--update-snapshots", "-u", "--changed")
+_REPORTERS = ("--reporter", "--reporter-outfile", "--reporter-junit-suites")
+_NOTHING = re.compile(r"did not match any test files|No tests found|matched 0 tests")
+
+
+class Bun(ScriptRunner):
+    name = "bun"
+    config = re.compile(r"bunfig\.toml")
+
+    def arguments(self, own: list[str], job: Job, report: Path) -> list[str]:
+        words = without(own, _OVERRIDDEN, _REPORTERS)
+        if job.selective:
+            words = [*file_filters(job), *without(words, ("--coverage",)), *name_filter(own, job)]
+        outfile = f"--reporter-outfile={shlex.quote(str(report))}"
+        return [*words, "--pass-with-no-tests", "--reporter=junit", outfile]
+
+    def results(self, report: Path, cwd: Path, done: process.Finished) -> list[Result] | None:
+        try:
+            files = ElementTree.parse(report).getroot()
+        except (OSError, ElementTree.ParseError):
+            # With no test to run, Bun writes no report. It names each file that it starts.
+            started = re.search(r"^\S.*\.\w+:$", done.output, re.MULTILINE)
+            return [] if _NOTHING.search(done.output) and not started else None
+        return [r for file in files for r in _results(file, str(cwd / file.get("name", "")), ())]
+
+
+def _results(suite: ElementTree.Element, file: str, titles: tuple[str, ...]) -> Iterator[Result]:
+    for element in suite:
+        name = (*titles, element.get("name", ""))
+        if element.tag == "testsuite":
+            yield from _results(element, file, name)
+        elif element.tag == "testcase":
+            yield _result(element, file, name)
+
+
+def _result(case: ElementTree.Element, file: str, name: tuple[str, ...]) -> Result:
+    line = int(text) if (text := case.get("line", "")).isdecimal() else None
+    if (failure := case.find("failure")) is None:
+        outcome = Outcome.PASSED if case.find("skipped") is None else Outcome.SKIPPED
+        return Result(file, name, outcome, line)
+    message = failure.text or failure.get("message", "")
+    # Bun makes up a case, with no line, for a file that throws and for a hook that fails.
+    if line is None and name[-1] in ("(unhandled error)", "(unnamed)"):
+        return Result(file, message=message)
+    return Result(file, name, Outcome.FAILED, line, message)

@@ -1,0 +1,120 @@
+"""Which packages of a tree have tests, and the command for each."""
+
+import functools
+import re
+from dataclasses import dataclass
+
+from sayso.git import Tree
+from sayso.runners.node.packages import Package, Packages, packages_of, upwards
+from sayso.runners.node.scripts import resolve
+from sayso.runners.node.steps import Step
+
+EXTENSIONS = ("js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts")
+TEST_FILES = tuple(f"*test*.{e}" for e in EXTENSIONS) + tuple(f"*spec*.{e}" for e in EXTENSIONS)
+_SCRIPTS = ("test", "test:unit", "test:ci", "test:run", "tests", "unit")
+_PLACEHOLDER = "no test specified"
+_SAMPLES = re.compile(
+    r"(^|/)(_*(test-?)?fixtures?_*|_*tests?_*|testdata|e2e|examples?|samples?|demos?|templates?"
+    r"|playgrounds?|bench(marks?)?|vendor|third[_-]party|\.[^/]+)(/|$)"
+)
+_CONFIGS = ("jest.config", "vitest.config", "vite.config", "vitest.workspace")
+_PROJECTS = re.compile(r"\b(projects|workspace)['\"]?\s*:|defineWorkspace")
+# For a package with no script: the dependency or import that gives the runner away.
+_BY_DEPENDENCY = {"vitest": "npx vitest run", "jest": "npx jest", "mocha": "npx mocha"}
+_BY_IMPORT = {"bun:test": "bun test", "node:test": "node --test"}
+
+
+@dataclass(frozen=True)
+class TestCommand:
+    root: str
+    command: str
+    steps: tuple[Step, ...]
+
+    @property
+    def runners(self) -> set[str]:
+        return {step.runner[0] for step in self.steps if step.runner}
+
+
+def own_steps(command: str, root: str, tree: Tree) -> list[Step]:
+    """A detected command's steps, without the tests of packages that get a suite of their own."""
+    steps = resolve(command, root, tree)
+    return [step for step in steps if not (step.fanned_out and _is_testing(step))]
+
+
+@functools.lru_cache(maxsize=4)
+def test_commands(tree: Tree) -> tuple[TestCommand, ...]:
+    packages = packages_of(tree)
+    members = {member.root for root in {"", *packages.by_root} for member in packages.members(root)}
+    found: dict[str, TestCommand] = {}
+    for root, package in packages.by_root.items():
+        command = _script_command(package, packages)
+        if command and not _is_sample(root, members):
+            own = TestCommand(root, command, tuple(own_steps(command, root, tree)))
+            outer = [found[folder] for folder in upwards(root) if folder in found]
+            apart = root in members or packages.locked_by(root) or not outer
+            if apart and not any(_includes(other, own, packages) for other in outer):
+                found[root] = own
+    return tuple(found.values()) or _unscripted(packages)
+
+
+def other_scripts(tree: Tree) -> list[tuple[str, str]]:
+    """The folder and command of tests that no runner here can report on one by one."""
+    others = []
+    for test in test_commands(tree):
+        foreign = [step for step in test.steps if step.is_other_runner]
+        if test.runners:
+            others += [(step.folder, step.line()) for step in foreign]
+        elif foreign or len(test.steps) == len(resolve(test.command, test.root, tree)):
+            others.append((test.root, test.command))
+    return others
+
+
+def _script_command(package: Package, packages: Packages) -> str | None:
+    manager = packages.manager(package.root)
+    for name in _SCRIPTS:
+        script = package.scripts.get(name, "")
+        if script.strip() and _PLACEHOLDER not in script.lower():
+            # `bun test` is Bun's runner, whatever the script says.
+            short = name == "test" and manager != "bun"
+            return f"{manager} test" if short else f"{manager} run {name}"
+    return None
+
+
+def _is_testing(step: Step) -> bool:
+    return bool(step.runner) or any(name in _SCRIPTS for _, name in step.scripts[1:])
+
+
+def _is_sample(root: str, members: set[str]) -> bool:
+    if root not in members:
+        return bool(_SAMPLES.search(root))
+    return bool(re.search(r"(^|/)(examples?|templates?|_*fixtures?_*)/", root))
+
+
+def _includes(outer: TestCommand, inner: TestCommand, packages: Packages) -> bool:
+    """Whether an outer package's command runs an inner package's tests as well."""
+    if any(step.folder == inner.root and _is_testing(step) for step in outer.steps):
+        return True
+    if not outer.runners & inner.runners & {"jest", "vitest"}:
+        return False
+    package, tree = packages.by_root[outer.root], packages.tree
+    names = ["package.json", *(f"{c}.{e}" for c in _CONFIGS for e in (*EXTENSIONS, "json"))]
+    return any(
+        name.startswith("vitest.workspace") or _PROJECTS.search(tree.text(package.path(name)))
+        for name in names
+        if package.path(name) in tree
+    )
+
+
+def _unscripted(packages: Packages) -> tuple[TestCommand, ...]:
+    tree, root = packages.tree, packages.by_root.get("")
+    commands = [c for name, c in _BY_DEPENDENCY.items() if root and name in root.dependencies]
+    if not commands and any(path.endswith(EXTENSIONS) for path in tree.entries):
+        commands = [
+            command
+            for module, command in _BY_IMPORT.items()
+            if any(
+                "fixture" not in path and "testdata" not in path
+                for path in tree.mentioning([f'"{module}"', f"'{module}'"], TEST_FILES)
+            )
+        ]
+    return tuple(TestCommand("", c, tuple(resolve(c, "", tree))) for c in commands[:1])

@@ -1,0 +1,218 @@
+"""What the JavaScript runners share: find the runner in a script, run it, read its report."""
+
+import posixpath
+import re
+import shlex
+import time
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import ClassVar
+
+from sayso import process
+from sayso.git import Tree
+from sayso.runners.model import Job, LoadError, Outcome, Run, Suite
+from sayso.runners.node import builds
+from sayso.runners.node.detection import EXTENSIONS, own_steps, test_commands
+from sayso.runners.node.execution import execute, not_installed
+from sayso.runners.node.results import Result, read_results, to_run
+from sayso.runners.node.scripts import COVERAGE_WRAPPERS, resolve
+from sayso.runners.node.shell import unquote
+from sayso.runners.node.steering import mix_manifest
+from sayso.runners.node.steps import Step, program
+
+# Past this many bytes a selection does not fit on a command line, and more tests run.
+MAX_SELECTION = 40_000
+_SOURCE = tuple(f".{extension}" for extension in (*EXTENSIONS, "vue", "svelte", "astro"))
+
+
+class ScriptRunner:
+    name: str
+    config: ClassVar[re.Pattern[str]]  # the names of its configuration files
+
+    def arguments(self, own: list[str], job: Job, report: Path) -> list[str]:
+        """The runner's arguments, as shell words, given the project's own."""
+        raise NotImplementedError
+
+    def results(self, report: Path, cwd: Path, done: process.Finished) -> list[Result] | None:
+        """What the runner reported; None if it did not get to its end."""
+        return read_results(report)
+
+    def detect(self, tree: Tree) -> list[Suite]:
+        found = test_commands(tree)
+        return [Suite(self, test.root, test.command) for test in found if self.name in test.runners]
+
+    def recognises(self, command: str, tree: Tree) -> bool:
+        # All that a person asked for must run, so nothing may follow the last run of the runner.
+        steps = [step for step in resolve(command, "", tree) if not step.is_lint]
+        runners = {step.runner[0] for step in steps if step.runner}
+        foreign = any(step.is_other_runner for step in steps)
+        return runners == {self.name} and not foreign and steps[-1].runner is not None
+
+    def owns(self, path: str) -> bool:
+        return path.endswith(_SOURCE)
+
+    def list_cases(self, job: Job) -> Run | None:
+        # Listing means loading every file, which is most of the cost of running them.
+        return None
+
+    def mix(self, path: str, code: bytes | None, tests: bytes | None) -> bytes | None:
+        if self.config.fullmatch(posixpath.basename(path)):
+            return tests
+        return mix_manifest(path, code, tests)
+
+    def run(self, job: Job) -> Run:
+        steps = self._steps(job.suite, job.snapshot.tree)
+        if not steps:
+            return Run(problem=f'"{job.suite.command}" does not start {self.name} in this tree.')
+        deadline = time.monotonic() + job.timeout
+        if failure := builds.refresh(job, steps, deadline):
+            return _unprepared(job, *failure)
+        runs = []
+        for number, step in enumerate(steps):
+            if step.runner:
+                runs.append(self._test(job, step, job.scratch / f"report-{number}", deadline))
+            elif not (done := execute(job, step, deadline)).ok:
+                return _unprepared(job, step, done)
+        return _merged(runs)
+
+    def _steps(self, suite: Suite, tree: Tree) -> list[Step]:
+        """This runner's steps, and those before them that they may depend on."""
+        follow = resolve if suite.configured else own_steps
+        steps = [
+            step
+            for step in follow(suite.command, suite.root, tree)
+            if not step.is_lint and not step.is_other_runner
+            if not step.runner or step.runner[0] == self.name
+        ]
+        while steps and not steps[-1].runner:
+            steps.pop()
+        return steps
+
+    def _test(self, job: Job, step: Step, report: Path, deadline: float) -> Run:
+        assert step.runner
+        start = step.runner[1]
+        words = (*step.words[:start], *self.arguments(list(step.words[start:]), job, report))
+        wrappers = [
+            wrapper
+            for wrapper in step.wrappers
+            if not (job.selective and program(wrapper[0]) in COVERAGE_WRAPPERS)
+        ]
+        selection = job.scratch / "selection"
+        paths = [f"{job.snapshot.path / path}\0" for path in selected_files(job)]
+        selection.write_text("".join(paths), encoding="utf-8", errors="replace")
+        # With CI set, no runner watches, asks a question, or writes a missing snapshot.
+        env = {"CI": "true", "SAYSO_REPORT": str(report), "SAYSO_SELECTION": str(selection)}
+        command = replace(step, words=words, wrappers=tuple(wrappers), tail="")
+        done = execute(job, command, deadline, env)
+        results = self.results(report, job.snapshot.path / step.folder, done)
+        run = to_run(results or [], job.snapshot, step.folder)
+        problem = _stopped(job, step, done) or run.problem or self._doubt(run, results, done)
+        run = replace(
+            run, problem=problem, exit_code=done.code, output=process.tail(done.output, 40)
+        )
+        return _without_unselected(run, job)
+
+    def _doubt(self, run: Run, results: list[Result] | None, done: process.Finished) -> str:
+        if results is None:
+            return (
+                f"{self.name} ended with status {done.code} before it finished its report. Look "
+                f"for an error in its configuration, or a call to process.exit:\n"
+                f"{process.tail(done.output)}"
+            )
+        if done.code and not run.load_errors and not any(c.outcome.red for c in run.cases.values()):
+            return (
+                f"{self.name} ended with status {done.code}, though no test failed. Run it, and "
+                f"fix what it reports:\n{process.tail(done.output)}"
+            )
+        return ""
+
+
+def asset(name: str) -> str:
+    """One of the files that run inside the runners, as a shell word."""
+    return shlex.quote(str(Path(__file__).with_name("js") / name))
+
+
+def without(
+    words: Sequence[str], flags: Collection[str], valued: Collection[str] = ()
+) -> list[str]:
+    """The words without some options. A flag may have a number or truth value after it."""
+    kept, pending = [], list(words)
+    while pending:
+        word = pending.pop(0)
+        option, equals, _ = unquote(word).partition("=")
+        if option not in flags and option not in valued:
+            kept.append(word)
+        elif pending and not equals:
+            takes = option in valued or re.fullmatch(r"\d+|true|false", pending[0])
+            pending = pending[1:] if takes else pending
+    return kept
+
+
+def selected_files(job: Job) -> list[str]:
+    """The files that a selective job needs. None of them means that everything runs."""
+    paths = {*job.files, *(case.path for case in job.cases)}
+    return [] if None in paths else sorted(path for path in paths if path)
+
+
+def file_filters(job: Job) -> list[str]:
+    """The selected files as words, for a runner that takes the end of a path as a filter."""
+    names = {_last_plain_part(path, job.suite.root) for path in selected_files(job)}
+    fits = "" not in names and len(" ".join(names).encode(errors="replace")) < MAX_SELECTION
+    return [shlex.quote(name) for name in sorted(names)] if fits else []
+
+
+def name_filter(own: Sequence[str], job: Job) -> list[str]:
+    """The option that selects a job's cases by name, unless the project selects by name itself."""
+    taken = ("-t", "--testNamePattern", "--test-name-pattern")
+    if job.files or not job.cases or without(own, taken) != list(own):
+        return []
+    # Runners differ in how they join a test's titles, so only its own title is matched.
+    titles = {re.sub(r"[\\^$.*+?()[\]{}|]", r"\\\g<0>", case.name[-1]) for case in job.cases}
+    pattern = f"({'|'.join(sorted(titles))})$"
+    fits = pattern.isprintable() and len(pattern.encode()) < MAX_SELECTION
+    return ["-t", shlex.quote(pattern)] if fits else []
+
+
+def _last_plain_part(path: str, root: str) -> str:
+    # A configured command may run in any folder, and only the file's name is the same in all.
+    name = path.removeprefix(f"{root}/") if root else posixpath.basename(path)
+    return name.rpartition(":")[2].lstrip("-.")
+
+
+def _without_unselected(run: Run, job: Job) -> Run:
+    """Runners report the tests that a name filter leaves out as skipped."""
+    if job.files or not job.cases:
+        return run
+    names = {case.name for case in job.cases}
+    kept = [c for c in run.cases.values() if c.outcome != Outcome.SKIPPED or c.name in names]
+    return replace(run, cases={case.id: case for case in kept})
+
+
+def _stopped(job: Job, step: Step, done: process.Finished) -> str:
+    if done.timed_out:
+        return (
+            f'"{" ".join(step.words)}" did not end within {job.timeout:g} seconds. Look for a test '
+            "that hangs, or raise checks.timeout."
+        )
+    return not_installed(job.snapshot, step, done)
+
+
+def _unprepared(job: Job, step: Step, done: process.Finished) -> Run:
+    """A step that the tests need has failed, so none of them could be loaded."""
+    output, problem = process.tail(done.output), _stopped(job, step, done)
+    error = LoadError(job.suite.root, f'"{" ".join(step.words)}" failed:\n{output}')
+    return Run({}, [] if problem else [error], problem, done.code, output)
+
+
+def _merged(runs: list[Run]) -> Run:
+    ranks = list(Outcome)
+    cases = [case for run in runs for case in run.cases.values()]
+    worst = {case.id: case for case in sorted(cases, key=lambda case: ranks.index(case.outcome))}
+    return Run(
+        {case.id: worst[case.id] for case in cases},
+        list(dict.fromkeys(error for run in runs for error in run.load_errors)),
+        next((run.problem for run in runs if run.problem), ""),
+        next((run.exit_code for run in runs if run.exit_code), 0),
+        "\n".join(run.output for run in runs),
+    )

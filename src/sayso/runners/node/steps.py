@@ -1,0 +1,94 @@
+"""One program that a script runs, and what kind of program it is."""
+
+import posixpath
+import re
+from dataclasses import dataclass
+
+from sayso.runners.node.shell import unquote
+
+# Jest under another name, as in `react-scripts test`.
+_FRONTS = {"react-scripts", "craco", "react-app-rewired", "rescripts"}
+_RUNNERS = {"jest": "jest", "vitest": "vitest", "mocha": "mocha", "_mocha": "mocha"}
+_NODES = {"node", "tsx"}
+OTHER_RUNNERS = {
+    "ava",
+    "tap",
+    "tape",
+    "uvu",
+    "jasmine",
+    "qunit",
+    "lab",
+    "borp",
+    "karma",
+    "ts-mocha",
+}
+PROGRAMS = {*_FRONTS, *_RUNNERS, *_NODES, *OTHER_RUNNERS}
+_LINTERS = {
+    *("eslint", "xo", "standard", "semistandard", "ts-standard", "prettier", "biome", "oxlint"),
+    *("jshint", "tslint", "stylelint", "markdownlint", "cspell", "knip", "publint", "attw"),
+    *("tsd", "tstyche", "flow", "dprint", "oxfmt", "size-limit", "svelte-check", "remark"),
+}
+_LINT_SCRIPT = re.compile(
+    r"(^|[:_-])(\w*lint|format|fmt|prettier|style|type-?check|check-?types|spell\w*)($|[:_-])"
+    r"|^(test|check):(types?|typescript|size)$"
+)
+
+
+@dataclass(frozen=True)
+class Step:
+    folder: str  # where it runs, from the repository's root
+    words: tuple[str, ...] = ()  # the program and its arguments, as written
+    tail: str = ""
+    prelude: tuple[str, ...] = ()  # earlier commands that set its variables
+    wrappers: tuple[tuple[str, ...], ...] = ()  # such as `c8 --100` and `dotenv --`
+    scripts: tuple[tuple[str, str], ...] = ()  # each package's root and script that led here
+    fanned_out: bool = False  # reached through a command that runs a script in many packages
+
+    @property
+    def values(self) -> list[str]:
+        return [unquote(word) for word in self.words]
+
+    @property
+    def program(self) -> str:
+        return program(self.words[0])
+
+    @property
+    def runner(self) -> tuple[str, int] | None:
+        """The runner that this starts, and how many words come before the runner's arguments."""
+        arguments = self.values[1:]
+        if self.program in _RUNNERS:
+            return None if arguments[:1] == ["bench"] else (_RUNNERS[self.program], 1)
+        if arguments[:1] == ["test"] and self.program in (*_FRONTS, "bun"):
+            return ("bun" if self.program == "bun" else "jest"), 2
+        if self.program in _NODES:
+            for at, value in enumerate(arguments, start=2):
+                if value == "--test":
+                    return "node:test", 1
+                if "node_modules/" in value and program(value) in _RUNNERS:
+                    return _RUNNERS[program(value)], at
+        return None
+
+    @property
+    def is_other_runner(self) -> bool:
+        return self.program in OTHER_RUNNERS
+
+    @property
+    def is_lint(self) -> bool:
+        """Whether it only inspects the code, so that no test depends on it."""
+        if self.runner or self.is_other_runner:
+            return False
+        return (
+            self.program in _LINTERS
+            or "--noEmit" in self.values
+            or any(_LINT_SCRIPT.search(name) for _, name in self.scripts)
+        )
+
+    def line(self) -> str:
+        """The step as a line of shell, for its own folder."""
+        words = [word for wrapper in (*self.wrappers, self.words) for word in wrapper]
+        return " && ".join([*self.prelude, " ".join(words) + self.tail])
+
+
+def program(word: str) -> str:
+    """`./node_modules/jest/bin/jest.js` and `jest@29` are `jest`."""
+    return re.sub(r"(\.[cm]?js|@.*)$", "", posixpath.basename(unquote(word)))

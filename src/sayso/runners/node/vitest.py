@@ -1,0 +1,27 @@
+"""Vitest."""
+
+import re
+from pathlib import Path
+
+from sayso.runners.model import Job
+from sayso.runners.node.runner import ScriptRunner, asset, file_filters, name_filter, without
+
+_OVERRIDDEN = (
+    *("--run", "--watch", "-w", "--no-watch", "--ui", "--open", "--update", "-u", "--changed"),
+    *("--bail", "--allowOnly", "--passWithNoTests"),
+)
+
+
+class Vitest(ScriptRunner):
+    name = "vitest"
+    config = re.compile(r"vitest([.-][\w.-]+)?\.(config|setup|workspace|projects)(\.[\w-]+)?\.\w+")
+
+    def arguments(self, own: list[str], job: Job, report: Path) -> list[str]:
+        words = without(own, _OVERRIDDEN, ("--reporter",))
+        words = words[1:] if words[:1] in (["run"], ["watch"], ["dev"]) else words
+        if job.selective:
+            words = [*without(words, ("--coverage", "--coverage.enabled")), *name_filter(own, job)]
+            words = [*file_filters(job), *words, "--coverage.enabled=false"]
+        # With `--allowOnly`, the tests that an `only` hides are reported as skipped.
+        words += ["--bail=0", "--allowOnly", "--passWithNoTests", "--reporter=default"]
+        return ["run", *words, f"--reporter={asset('vitest-reporter.mjs')}"]
