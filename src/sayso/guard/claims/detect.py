@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
     from sayso.guard.claims.matching import Phrasebook, Span
     from sayso.guard.claims.phrasebook import Paths
+    from sayso.guard.claims.prose import Line
     from sayso.guard.claims.words import Sentence
 
 _TOOL_LISTS = {Kind.LINT: ("@linter", "@typecheck", "@format"), Kind.BUILD: ("@builder",)}
@@ -33,6 +34,7 @@ def find_claims(text: str, extra: Paths = ()) -> list[Claim]:
                 found = list(_reported_results(book, line.sentences))
         else:
             found = [claim for each in line.sentences for claim in _claims(book, each)]
+            found = found or _listed_as_verified(book, line, claims)
         if found and any(book.find("unless under", lead) for lead in line.leads):
             continue
         if not found and line.sentences and any(lead in introduced for lead in line.leads):
@@ -128,6 +130,19 @@ def _hashes(sentence: Sentence) -> tuple[str, ...]:
 def _add_leading_hash(claims: list[Claim], sentence: Sentence) -> None:
     if sentence.words[0] == HASH and claims[-1].kind is Kind.SHIPPED:
         claims[-1] = claims[-1]._replace(commits=(*claims[-1].commits, sentence.spellings[0]))
+
+
+def _listed_as_verified(book: Phrasebook, line: Line, earlier: list[Claim]) -> list[Claim]:
+    """An item under a heading such as "검증:" is a check that held, unless it says otherwise."""
+    if not any(book.find("verified under", lead) for lead in line.leads[-1:]):
+        return []
+    if any(claim.kind is Kind.VERIFIED for claim in earlier):
+        return []
+    return [
+        Claim(Kind.VERIFIED, sentence.text)
+        for sentence in line.sentences[:1]
+        if not any(book.find(section, sentence) for section in (*Caveat, "not verified under"))
+    ]
 
 
 def _introduces_output(book: Phrasebook, lead: Sentence) -> bool:

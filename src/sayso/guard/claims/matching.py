@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _GAPS = {"..": 4, "...": 14}
 _MAX_REPEATS = 14
 _OPENERS = PAUSES - {",", "(", ")", "→", "✗"}
-SPECIAL = frozenset(("^", "$", "<first>", "<last>", "<space>", "<any>", *_GAPS))
+SPECIAL = frozenset(("^", "$", "<first>", "<last>", "<space>", "<top>", "<any>", *_GAPS))
 
 
 def alternatives(text: str) -> list[str]:
@@ -127,6 +127,8 @@ def _special(part: str, sentence: Sentence, at: int) -> range:
         holds = at == 0 or words[at - 1] in _OPENERS
     elif part == "$":
         holds = at == len(words) or words[at] in PAUSES
+    elif part == "<top>":
+        holds = sentence.is_top
     elif part == "<space>":
         holds = at in sentence.spaced or at in (0, len(words))
         holds = holds or not (words[at].isalpha() and words[at - 1].isalpha())

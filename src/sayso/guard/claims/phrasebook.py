@@ -31,6 +31,7 @@ _CONTEXT = (
     "unless next",
     "unless later",
     "unless under",
+    "verified under",
     "own output",
     "test output",
 )

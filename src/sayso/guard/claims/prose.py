@@ -29,7 +29,7 @@ def lines_of(message: str) -> Iterator[Line]:
     heading: tuple[Sentence, ...] = ()
     lead: tuple[Sentence, ...] = ()  # "Next steps:", which governs the list or block under it
     parent: tuple[Sentence, ...] = ()  # the same, for the items nested in an item
-    lead_is_open = False
+    lead_is_open, is_top = False, True
     rows = _within_limit(_rows(message))
     for (raw, is_code), (following, _) in zip(rows, [*rows[1:], ("", False)], strict=False):
         text = raw.strip()
@@ -58,6 +58,9 @@ def lines_of(message: str) -> Iterator[Line]:
         if is_table and _is_rule(following.strip()):
             lead += last
             continue
+        for sentence in line.sentences:
+            sentence.is_top = is_top and item is None and not is_table
+        is_top = is_top and is_heading
         yield line
         introduces = text.rstrip("*_").endswith((":", "："))
         if is_heading:

@@ -41,7 +41,7 @@ _JOBS = frozenset(
 class Sentence:
     """`words[i]` was spelled `spellings[i]`; `spaced` holds each `i` that follows a space."""
 
-    __slots__ = ("is_question", "spaced", "spellings", "text", "words")
+    __slots__ = ("is_question", "is_top", "spaced", "spellings", "text", "words")
 
     def __init__(self) -> None:
         self.text = ""
@@ -49,6 +49,7 @@ class Sentence:
         self.spellings: list[str] = []
         self.spaced: set[int] = set()
         self.is_question = False
+        self.is_top = False  # in the first line of its message
 
 
 def sentences_in(line: str) -> list[Sentence]:
@@ -56,10 +57,14 @@ def sentences_in(line: str) -> list[Sentence]:
     sentences, current, start = [], Sentence(), 0
     for match in _TOKEN.finditer(plain):
         token, end = match[0].lower(), match.end()
+        if end <= start:
+            continue
         if token in ("。", "!", "?") or (token == "." and plain[end : end + 1] in " *_)"):
             if token == "." and current.spellings[-1:] in (["e.g"], ["i.e"], ["vs"]):
                 continue
-            current.text, current.is_question = line[start:end].lstrip("*_) "), token == "?"
+            while plain.startswith(("*", "_", ")"), end):
+                end += 1
+            current.text, current.is_question = line[start:end].strip(), token == "?"
             sentences.append(current)
             current, start = Sentence(), end
             continue
@@ -68,7 +73,7 @@ def sentences_in(line: str) -> list[Sentence]:
         for word, spelling in _read(token):
             current.words.append(word)
             current.spellings.append(spelling)
-    current.text = line[start:].lstrip("*_) ")
+    current.text = line[start:].strip()
     return [sentence for sentence in (*sentences, current) if sentence.words]
 
 

@@ -1,0 +1,109 @@
+"""`sayso claims`."""
+
+import argparse
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+from sayso import config
+from sayso.cli.dispatch import add_report_options
+from sayso.errors import UsageError
+from sayso.guard.claims import Caveat, Claim, Kind, caveats, find_claims
+from sayso.mask import mask
+from sayso.render.terminal import printable
+
+MAX_BYTES = 256 * 2**20
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help='the text, or "-" for standard input')
+    parser.add_argument(
+        "--jsonl",
+        action="store_true",
+        help='read a {"text": …} a line, and print a {"kinds": […]} a line',
+    )
+    parser.add_argument(
+        "--phrases",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="FILE",
+        help="also use the phrases in FILE",
+    )
+    add_report_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.config:
+        config.load(None, args.config)
+    name = "Standard input" if args.file == "-" else args.file
+    text = _read(args.file, name)
+    if args.jsonl:
+        # Every line is read before any is answered, so a bad line leaves no partial output.
+        for message in list(_messages(text, name)):
+            print(json.dumps(_as_json(message, args.phrases)))
+    elif args.json:
+        print(json.dumps({"schema": 1, **_as_json(text, args.phrases)}, indent=2))
+    else:
+        print(printable(mask("\n".join(_as_lines(text, args.phrases)))))
+    return 0
+
+
+def _read(file: str, name: str) -> str:
+    try:
+        with nullcontext(sys.stdin.buffer) if file == "-" else open(file, "rb") as stream:
+            content = stream.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
+            raise UsageError(f"{name} is over {MAX_BYTES >> 20} MB. Split it.")
+        return content.decode("utf-8-sig")
+    except OSError as error:
+        raise UsageError(f"{name} cannot be read ({error.strerror}). Check the path.") from error
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise UsageError(f"{name}, line {line}: this is not UTF-8. Save it as UTF-8.") from error
+
+
+def _messages(text: str, name: str) -> Iterator[str]:
+    # Not splitlines: a JSON string may hold U+2028 as it is.
+    for number, line in enumerate(text.split("\n"), 1):
+        if not line.strip():
+            continue
+        try:
+            row = json.loads(line)
+        except (ValueError, RecursionError):
+            row = None
+        if not isinstance(row, dict) or not isinstance(row.get("text"), str):
+            problem = "this is not a JSON object" if row is None else 'there is no "text" string'
+            raise UsageError(f'{name}, line {number}: {problem}. Write {{"text": "…"}} a line.')
+        yield row["text"]
+
+
+def _as_json(text: str, phrases: list[Path]) -> dict[str, Any]:
+    claims, admitted = find_claims(text, phrases), caveats(text, phrases)
+    return {
+        "kinds": [kind for kind in Kind if any(claim.kind is kind for claim in claims)],
+        "claims": [claim._replace(quote=mask(claim.quote))._asdict() for claim in claims],
+        "caveats": [caveat for caveat in Caveat if caveat in admitted],
+    }
+
+
+def _as_lines(text: str, phrases: list[Path]) -> list[str]:
+    lines = [
+        f"{claim.kind:9} {claim.quote}{_details(claim)}" for claim in find_claims(text, phrases)
+    ]
+    admitted = ", ".join(sorted(caveats(text, phrases)))
+    return (lines or ["No claim."]) + ([f"Owns up to: {admitted}"] if admitted else [])
+
+
+def _details(claim: Claim) -> str:
+    details = [*claim.actions, *claim.commits, *claim.tools]
+    if claim.implicit:
+        details.append("implied")
+    if claim.passed is not None:
+        details.append(f"{claim.passed}{f' of {claim.total}' if claim.total else ''} passed")
+    if claim.whole:
+        details.append("all tests")
+    return f"  ({', '.join(details)})" if details else ""
