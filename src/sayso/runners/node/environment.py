@@ -14,7 +14,7 @@ from sayso.runners.node.packages import MANAGERS, packages_of, upwards
 from sayso.runners.node.stand_in import MARKER, StandIns, installed
 from sayso.snapshot import Snapshot
 
-_ASSETS = Path(__file__).with_name("js")
+ASSETS = Path(__file__).with_name("js")
 _LOADED = "node-loaded-from-checkout"
 # Package managers write one of these on every install.
 _STATE = (".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml")
@@ -47,9 +47,10 @@ class NodeEnvironment:
             snapshot.cache.mkdir(parents=True, exist_ok=True)
             with FileLock(snapshot.cache / "node.lock"):
                 _refresh(snapshot, sources)
+            variables["SAYSO_NODE_MODULES"] = json.dumps([str(s) for s in sources.values()])
             path.insert(0, str(_write_guards(snapshot, sources, path, scratch)))
         if sources and len(packages.by_root) > 1:
-            preload = json.dumps(str(_ASSETS / "checkout-probe.cjs"), ensure_ascii=False)
+            preload = json.dumps(str(ASSETS / "checkout-probe.cjs"), ensure_ascii=False)
             variables["NODE_OPTIONS"] = f"{env.get('NODE_OPTIONS', '')} --require={preload}".strip()
             places = [scratch / _LOADED, snapshot.path, *snapshot.checkouts]
             variables["SAYSO_PROBE"] = json.dumps([str(place) for place in places])
@@ -121,7 +122,7 @@ def _write_guards(
     """A folder with a script in the place of each package manager: see js/install-guard.sh."""
     folder = scratch / "node-guards"
     folder.mkdir(parents=True, exist_ok=True)
-    body = (_ASSETS / "install-guard.sh").read_text()
+    body = (ASSETS / "install-guard.sh").read_text()
     places = "\n".join(str(snapshot.path / name) for name in sources)
     for manager in MANAGERS:
         if real := shutil.which(manager, path=os.pathsep.join(path)):

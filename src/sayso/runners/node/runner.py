@@ -14,6 +14,7 @@ from sayso.git import Tree
 from sayso.runners.model import Job, LoadError, Outcome, Run, Suite
 from sayso.runners.node import builds
 from sayso.runners.node.detection import EXTENSIONS, own_steps, test_commands
+from sayso.runners.node.environment import ASSETS
 from sayso.runners.node.execution import execute, not_installed
 from sayso.runners.node.results import Result, read_results, to_run
 from sayso.runners.node.scripts import COVERAGE_WRAPPERS, resolve
@@ -130,7 +131,7 @@ class ScriptRunner:
 
 def asset(name: str) -> str:
     """One of the files that run inside the runners, as a shell word."""
-    return shlex.quote(str(Path(__file__).with_name("js") / name))
+    return shlex.quote(str(ASSETS / name))
 
 
 def without(

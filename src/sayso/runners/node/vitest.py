@@ -1,10 +1,13 @@
 """Vitest."""
 
 import re
+import shlex
+import shutil
 from pathlib import Path
 
 from sayso.runners.model import Job
-from sayso.runners.node.runner import ScriptRunner, asset, file_filters, name_filter, without
+from sayso.runners.node.environment import ASSETS
+from sayso.runners.node.runner import ScriptRunner, file_filters, name_filter, without
 
 _OVERRIDDEN = (
     *("--run", "--watch", "-w", "--no-watch", "--ui", "--open", "--update", "-u", "--changed"),
@@ -24,4 +27,6 @@ class Vitest(ScriptRunner):
             words = [*file_filters(job), *words, "--coverage.enabled=false"]
         # With `--allowOnly`, the tests that an `only` hides are reported as skipped.
         words += ["--bail=0", "--allowOnly", "--passWithNoTests", "--reporter=default"]
-        return ["run", *words, f"--reporter={asset('vitest-reporter.mjs')}"]
+        # Vite refuses a file from outside the project, unless it is in a `node_modules`.
+        folder = shutil.copytree(ASSETS, job.scratch / "node_modules", dirs_exist_ok=True)
+        return ["run", *words, f"--reporter={shlex.quote(str(folder / 'vitest-reporter.mjs'))}"]

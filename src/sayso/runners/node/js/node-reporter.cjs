@@ -23,6 +23,9 @@ module.exports = async function* (events) {
     if (type === "test:stdout" || type === "test:stderr") {
       if (resolve(data.file) !== running) [running, stderr] = [resolve(data.file), ""];
       if (type === "test:stderr") stderr = `${stderr}${data.message}`.slice(-8000);
+    } else if (type === "test:plan" && data.nesting === 0) {
+      // With `--test-force-exit`, the events never come to an end.
+      write({ end: true });
     } else if (type === "test:start") {
       titles.splice(data.nesting, Infinity, data.name);
     } else if (type === "test:pass" || type === "test:fail") {
@@ -44,5 +47,4 @@ module.exports = async function* (events) {
       }
     }
   }
-  write({ end: true });
 };

@@ -33,8 +33,13 @@ function walk(suite, file, titles, inherited) {
 
 export default class {
   onInit(vitest) {
-    // The command line has no option for this before Vitest 3.
-    for (const { config } of [vitest, ...(vitest.projects ?? [])]) config.includeTaskLocation = true;
+    for (const project of [vitest, ...(vitest.projects ?? [])]) {
+      // The command line has no option for this before Vitest 3.
+      project.config.includeTaskLocation = true;
+      // Installed packages really live in the user's checkout, where Vite would refuse to read.
+      const { fs } = (project.vite ?? project.server).config.server;
+      fs.allow.push(...JSON.parse(process.env.SAYSO_NODE_MODULES ?? "[]"));
+    }
   }
 
   // Vitest 3 calls this and the next one. Earlier and later versions call one each.
