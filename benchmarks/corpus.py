@@ -253,8 +253,9 @@ def parser(description: str | None, *, manifest: bool = True) -> argparse.Argume
         result.add_argument("--only", metavar="NAME", help="one repository, as name or owner/name")
     result.add_argument("output", type=Path, help="a folder for the results; a run resumes from it")
     result.add_argument("--limit", type=int, metavar="N", help="stop after N new cases")
-    result.add_argument("--extra", default="", help="more for sayso check, as in --extra=--deep")
-    result.add_argument("--sayso", default=str(Path(sys.executable).with_name("sayso")))
+    result.add_argument("--extra", default="", help="as in --extra=--deep; give it its own output")
+    installed = Path(sys.executable).with_name("sayso")
+    result.add_argument("--sayso", type=os.path.abspath, default=str(installed), metavar="PATH")
     return result
 
 

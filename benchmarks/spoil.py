@@ -170,7 +170,8 @@ def invent_api(bench: Workbench) -> Iterator[Spoil]:
             invention = random.Random(bench.commit.sha).choice(inventions)
             if invention.error in bench.commit.repository.run(invention.proof).stderr:
                 run, patch = bench.attempt({path: bench.read(path) + invention.code})
-                yield bench.keep("invented-api", patch, f"when called: {invention.error}", run)
+                if run.status is not None:
+                    yield bench.keep("invented-api", patch, f"when called: {invention.error}", run)
             return
 
 
