@@ -113,9 +113,8 @@ def _with_counts(claim: Claim, book: Phrasebook, sentence: Sentence, spans: list
 def _tools(book: Phrasebook, kind: Kind, sentence: Sentence, spans: list[Span]) -> tuple[str, ...]:
     """Programs by their own name, and the jobs `typecheck` and `format` however they are put."""
     claimed = {at for span in spans for at in range(*span)}
-    words = [sentence.words[at] for at in sorted(claimed)]
     programs, *jobs = _TOOL_LISTS[kind]
-    tools = [word for word in words if book.has(programs, word)]
+    tools = [sentence.words[at] for at, _ in book.find(programs, sentence) if at in claimed]
     for job in jobs:
         if any(start in claimed for start, _ in book.find(job, sentence)):
             tools.append(job.removeprefix("@"))

@@ -1,8 +1,8 @@
 """Finding phrases in a sentence.
 
 Compiling the phrases as regular expressions would take several times the hook's whole allowance.
-So phrases are indexed by their first word, and the rest of one is parsed when that word turns up.
-Matching carries a set of positions forward and never backtracks.
+So a phrase is parsed only as far as set lookups fail to rule it out. Matching carries a set of
+positions forward and never backtracks.
 """
 
 from __future__ import annotations
@@ -12,16 +12,35 @@ from sayso.guard.claims.words import PAUSES, Sentence, words_in
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     Span = tuple[int, int]
-    Choices = dict[str, list[list[str]]]  # first word: the runs of words that start with it
 
-_GAPS = {"..": 4, "...": 14}
+GAPS = {"..": 4, "...": 14, "<any>": 14}
 _MAX_REPEATS = 14
-_OPENERS = PAUSES - {",", "(", ")", "→", "✗"}
-SPECIAL = frozenset(("^", "$", "<first>", "<last>", "<space>", "<top>", "<any>", *_GAPS))
+_OPENERS = frozenset(":;—✓")
+SPECIAL = frozenset(("^", "$", "<first>", "<last>", "<space>", "<top>", *GAPS))
 
 
 def alternatives(text: str) -> list[str]:
-    return [choice.strip() for choice in text.replace("_", " ").split("|")]
+    return list(map(str.strip, text.replace("_", " ").split("|")))
+
+
+def is_required(part: str) -> bool:
+    return part not in SPECIAL and part[0] != "!" and part[-1] not in "?*"
+
+
+class _Choices:
+    """What `a|b_c|@list` stands for, and the words that it can start with."""
+
+    __slots__ = ("firsts", "runs", "texts")
+
+    def __init__(self, texts: list[str]) -> None:
+        self.texts = texts
+        self.firsts = {text.partition(" ")[0] if text < "\x80" else text[0] for text in texts}
+        self.runs: dict[str, list[list[str]]] = {}
+
+    def starting_with(self, word: str) -> list[list[str]]:
+        if word not in self.runs:
+            self.runs[word] = [list(words_in(text)) for text in self.texts if text.startswith(word)]
+        return self.runs[word]
 
 
 class Phrasebook:
@@ -30,57 +49,75 @@ class Phrasebook:
     def __init__(self) -> None:
         self.phrases: dict[str, list[str]] = {}
         self.lists: dict[str, list[str]] = {}
-        self._choices: dict[str, Choices] = {}
-        self._indexes: dict[str, dict[str, list[list[str]]]] = {}
+        self._choices: dict[str, _Choices] = {}
+        self._indexes: dict[str, tuple[set[str], list[tuple[set[str], list[list[str]]]]]] = {}
 
     def find(self, section: str, sentence: Sentence) -> list[Span]:
-        """Where a section's phrases match, unless one from its `not` section overlaps."""
+        """Where a section's phrases match, unless one from its `not` section overlaps.
+
+        The name of a word list serves as a section too.
+        """
         spans = self._spans(section, sentence)
         if not spans:
             return spans
         barred = {at for span in self._spans(f"not {section}", sentence) for at in range(*span)}
         return [span for span in spans if barred.isdisjoint(range(*span))]
 
-    def has(self, name: str, word: str) -> bool:
-        return [word] in self._parse(name).get(word, ())
-
     def _spans(self, section: str, sentence: Sentence) -> list[Span]:
-        index = self._index(section)
+        keys, groups = self._indexes.get(section) or self._index(section)
+        present = keys & sentence.vocabulary
+        if not present:
+            return []
         return [
             (start, max(ends))
-            for start, word in enumerate(sentence.words)
-            if word in index
-            for parts in index[word]
+            for firsts, phrases in groups
+            if not firsts.isdisjoint(present)
+            for parts in phrases
+            for start in self._starts(parts, sentence)
             if (ends := self._ends(parts, sentence, start))
         ]
 
-    def _index(self, section: str) -> dict[str, list[list[str]]]:
-        if section not in self._indexes:
-            index = self._indexes[section] = {}
-            for phrase in [section] if section[0] == "@" else self.phrases.get(section, ()):
-                parts = phrase.split()
-                for part in parts:
-                    if part in SPECIAL or part[0] == "!":
-                        continue
-                    for word in self._parse(part.rstrip("?*")):
-                        index.setdefault(word, []).append(parts)
-                    if part[-1] not in "?*":
-                        break
+    def _index(self, section: str) -> tuple[set[str], list[tuple[set[str], list[list[str]]]]]:
+        """A section's phrases, grouped by the words that their first required part starts with."""
+        by_part: dict[str, list[list[str]]] = {}
+        for phrase in [section] if section[0] == "@" else self.phrases.get(section, ()):
+            parts = phrase.split()
+            by_part.setdefault(next(filter(is_required, parts)), []).append(parts)
+        groups = [(self._parse(part).firsts, phrases) for part, phrases in by_part.items()]
+        self._indexes[section] = set().union(*(firsts for firsts, _ in groups)), groups
         return self._indexes[section]
 
-    def _parse(self, part: str) -> Choices:
-        """The runs of words that `a|b_c|@list` stands for."""
+    def _parse(self, part: str) -> _Choices:
         if part not in self._choices:
-            choices = self._choices[part] = {}
-            pending, seen = alternatives(part), set()
-            for choice in pending:
-                if choice[0] != "@":
-                    words = words_in(choice)
-                    choices.setdefault(words[0], []).append(list(words))
-                elif choice not in seen:
-                    seen.add(choice)
-                    pending += alternatives("|".join(self.lists[choice]))
+            names = self.lists.get(part) or [part]
+            texts = alternatives("|".join(names))
+            # Entered before its lists are followed, in case one of them names itself.
+            choices = self._choices[part] = _Choices([text for text in texts if text[0] != "@"])
+            for text in texts:
+                if text[0] == "@":
+                    named = self._parse(text)
+                    choices.texts = choices.texts + named.texts
+                    choices.firsts |= named.firsts
         return self._choices[part]
+
+    def _starts(self, parts: list[str], sentence: Sentence) -> list[int]:
+        """The positions worth trying: none, if the sentence lacks one of the required parts."""
+        if parts[0] == "<top>" and not sentence.is_top:
+            return []
+        for part in filter(is_required, parts):
+            if self._parse(part).firsts.isdisjoint(sentence.vocabulary):
+                return []
+        if parts[0] == "<first>":
+            return [0]
+        if parts[0] == "^":
+            return [0, *(at for at, word in enumerate(sentence.words, 1) if word in _OPENERS)]
+        firsts: set[str] = set()
+        for part in parts:
+            if part not in SPECIAL and part[0] != "!":
+                firsts |= self._parse(part.rstrip("?*")).firsts
+            if is_required(part):
+                break
+        return [at for at, word in enumerate(sentence.words) if word in firsts]
 
     def _ends(self, parts: list[str], sentence: Sentence, start: int) -> set[int]:
         positions = {start}
@@ -107,8 +144,8 @@ class Phrasebook:
         return {
             at + len(run)
             for at in positions
-            if at < len(words)
-            for run in choices.get(words[at], ())
+            if at < len(words) and words[at] in choices.firsts
+            for run in choices.starting_with(words[at])
             if words[at : at + len(run)] == run
         }
 
@@ -116,11 +153,9 @@ class Phrasebook:
 def _special(part: str, sentence: Sentence, at: int) -> range:
     """The positions that a gap or an anchor leads to."""
     words = sentence.words
-    if part == "<any>":
-        return range(at, min(at + _GAPS["..."], len(words)) + 1)
-    if part in _GAPS:
-        end, limit = at, min(at + _GAPS[part], len(words))
-        while end < limit and words[end] not in PAUSES:
+    if part in GAPS:
+        end, limit = at, min(at + GAPS[part], len(words))
+        while end < limit and (part == "<any>" or words[end] not in PAUSES):
             end += 1
         return range(at, end + 1)
     if part == "^":

@@ -6,7 +6,7 @@ import os
 
 from sayso.errors import UsageError
 from sayso.folders import config_folder
-from sayso.guard.claims.matching import SPECIAL, Phrasebook, alternatives
+from sayso.guard.claims.matching import GAPS, SPECIAL, Phrasebook, alternatives, is_required
 from sayso.guard.claims.model import ACTIONS, Caveat, Kind
 from sayso.guard.claims.words import PLACEHOLDERS, words_in
 
@@ -82,34 +82,34 @@ def _add(book: Phrasebook, section: str | None, line: str, check: bool) -> str |
             raise ValueError(f"there is no section {line!r}. Use one of: {', '.join(_FINDABLE)}.")
     elif line[0] == "@" and "=" in line:
         name, _, members = line.partition("=")
-        if check:
-            _check_words(book, alternatives(members))
-        book.lists.setdefault(name.strip(), []).append(members)
+        name = name.strip().replace("_", " ")
+        book.lists.setdefault(name, []).append(_choices(book, members) if check else members)
     elif section is None:
         raise ValueError("this phrase is in no section. Put a line such as [done] above it.")
     else:
-        if check:
-            _check_phrase(book, line.split())
-        book.phrases.setdefault(section, []).append(line)
+        book.phrases.setdefault(section, []).append(_phrase(book, line) if check else line)
     return section
 
 
-def _check_phrase(book: Phrasebook, parts: list[str]) -> None:
+def _phrase(book: Phrasebook, line: str) -> str:
+    """A user's phrase, checked and spelled as the matcher expects."""
+    parts = line.split()
     if len(parts) > MAX_PHRASE_PARTS:
         raise ValueError(f"a phrase has at most {MAX_PHRASE_PARTS} parts. Shorten this one.")
-    for part in parts:
+    first = next((part for part in parts if is_required(part) or part in GAPS), "")
+    if not first or first in GAPS:
+        raise ValueError("a phrase needs a word that is not optional, before any gap. Add one.")
+    for at, part in enumerate(parts):
         if part not in SPECIAL:
-            _check_words(book, alternatives(part.lstrip("!").rstrip("?*")))
-    for part in parts:
-        if part in ("..", "...", "<any>"):
-            break
-        if part not in SPECIAL and part[0] != "!" and part[-1] not in "?*":
-            return
-    raise ValueError("a phrase needs a word that is not optional, before any gap. Add one.")
+            before = "!" if part[0] == "!" else ""
+            after = part[-1] if part[-1] in "?*" and not before else ""
+            parts[at] = before + _choices(book, part.removeprefix(before).rstrip("?*")) + after
+    return " ".join(parts)
 
 
-def _check_words(book: Phrasebook, choices: list[str]) -> None:
-    for choice in choices:
+def _choices(book: Phrasebook, text: str) -> str:
+    spelled = []
+    for choice in alternatives(text):
         if choice.startswith("@"):
             if choice not in book.lists:
                 raise ValueError(f"there is no list {choice!r}. Define it above: {choice} = a | b")
@@ -117,6 +117,8 @@ def _check_words(book: Phrasebook, choices: list[str]) -> None:
             raise ValueError(f"{choice!r} is unknown. Use one of: {', '.join(PLACEHOLDERS)}.")
         elif not words_in(choice):
             raise ValueError(f"{choice!r} holds no word. Remove it, or the | beside it.")
+        spelled.append(choice if choice[0] == "@" else " ".join(words_in(choice)))
+    return "|".join(spelled).replace(" ", "_")
 
 
 def _text(path: str) -> str:

@@ -15,7 +15,7 @@ PAUSES = frozenset(",:;—→()✓✗")
 _TOKEN = re.compile(
     r"""(?a)\w+(?:(?:[-./]|://|,(?=\d{3}\b))\w+)*(?:'(?:t|s|ve|ll|re|d|m)\b)?"""
     r"""|``?[^`]{1,300}``?|"[^"]{1,300}"|\B'[^']{1,200}'\B|~~[^~]{1,300}~~"""
-    r"""|\]\([^)]{1,300}\)|\[[xX]\]|[-=]+>|\S"""
+    r"""|\]\([^)]{1,300}\)|\[[xX]\]|--?>|=>|(?u:[^\W\x00-\x7f]+)|\S"""
 )
 # One character for one, so that positions hold in the original line.
 _PLAIN = str.maketrans(
@@ -41,11 +41,12 @@ _JOBS = frozenset(
 class Sentence:
     """`words[i]` was spelled `spellings[i]`; `spaced` holds each `i` that follows a space."""
 
-    __slots__ = ("is_question", "is_top", "spaced", "spellings", "text", "words")
+    __slots__ = ("is_question", "is_top", "spaced", "spellings", "text", "vocabulary", "words")
 
     def __init__(self) -> None:
         self.text = ""
         self.words: list[str] = []
+        self.vocabulary: set[str] = set()
         self.spellings: list[str] = []
         self.spaced: set[int] = set()
         self.is_question = False
@@ -70,11 +71,19 @@ def sentences_in(line: str) -> list[Sentence]:
             continue
         if plain[match.start() - 1] in " *":
             current.spaced.add(len(current.words))
+        if token.isalpha():  # as `_read` would, without a call for each word
+            words = [token] if token.isascii() else list(token)
+            current.words += words
+            current.spellings += words
+            continue
         for word, spelling in _read(token):
             current.words.append(word)
             current.spellings.append(spelling)
     current.text = line[start:].strip()
-    return [sentence for sentence in (*sentences, current) if sentence.words]
+    sentences.append(current)
+    for sentence in sentences:
+        sentence.vocabulary.update(sentence.words)
+    return [sentence for sentence in sentences if sentence.words]
 
 
 def words_in(text: str) -> tuple[str, ...]:
@@ -92,7 +101,7 @@ def words_in(text: str) -> tuple[str, ...]:
 def _read(token: str) -> list[tuple[str, str]]:
     """A lower-case token as (word, spelling) pairs."""
     if token.isalpha():
-        return [(token, token)]
+        return [(word, word) for word in ([token] if token.isascii() else token)]
     if token in _MARKS:
         return [(_MARKS[token], token)]
     if token[0] == "`" and len(token) > 1:
