@@ -10,6 +10,7 @@ from sayso.runners.python import interpreters, standin
 from sayso.snapshot import Snapshot
 
 _STRAYS = "python-strays"
+_BYTECODE_SETTINGS = ("PYTHONDONTWRITEBYTECODE", "PYTHONPYCACHEPREFIX")
 _building = threading.Lock()
 
 
@@ -45,6 +46,8 @@ class PythonEnvironment:
             "SAYSO_PYTHON": python.executable,
             "SAYSO_SNAPSHOT": str(snapshot.path),
             "SAYSO_STRAYS": str(scratch / _STRAYS),
+            # Bytecode stays in the snapshot, which keeps it between runs and drops it when stale.
+            **{name: "" for name in _BYTECODE_SETTINGS if name in env},
             **_for_package_managers(target, env, is_local=is_local),
         }
 

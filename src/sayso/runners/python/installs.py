@@ -36,11 +36,13 @@ def find_installs(snapshot: Snapshot, sites: Sequence[str]) -> Installs:
     installs = Installs()
     for site in sites:
         for info in sorted(Path(site).glob("*.dist-info")):
-            folder = projects.get(_normal(info.name.partition("-")[0]))
+            origin, editable = _origin(info)
+            name = _normal(info.name.partition("-")[0])
+            folder = projects.get(name, _project_at(snapshot, origin))
             if folder is None:
                 continue
-            if clone := _editable_source(info):
-                installs.clones[clone] = str(snapshot.path / folder)
+            if editable and origin and not snapshot.relative(origin):
+                installs.clones[str(origin)] = str(snapshot.path / folder)
             for module in _top_modules(info):
                 source = _source_folder(snapshot.tree, folder, module)
                 installs.copies.append(str(Path(site, module.removesuffix("/__init__.py"))))
@@ -66,14 +68,25 @@ def _projects(tree: Tree) -> dict[str, str]:
     return {_normal(name[1]): posixpath.dirname(path) for path, name in names.items() if name}
 
 
-def _editable_source(info: Path) -> str | None:
+def _origin(info: Path) -> tuple[Path | None, bool]:
+    """The folder that a distribution was installed from, and whether it is editable."""
     try:
         origin = json.loads((info / "direct_url.json").read_bytes())
     except (OSError, ValueError):
-        return None
+        return None, False
     match origin:
-        case {"url": str(url), "dir_info": {"editable": True}}:
-            return str(Path(unquote(urlsplit(url).path)).resolve())
+        case {"url": str(url), "dir_info": dict(about)}:
+            return Path(unquote(urlsplit(url).path)).resolve(), bool(about.get("editable"))
+    return None, False
+
+
+def _project_at(snapshot: Snapshot, origin: Path | None) -> str | None:
+    """A project whose manifest computes its name is known by where it was installed from."""
+    for checkout in snapshot.checkouts:
+        if origin and origin.is_relative_to(checkout):
+            folder = "/".join(origin.relative_to(checkout).parts)
+            if any(posixpath.join(folder, name) in snapshot.tree for name in _MANIFESTS):
+                return folder
     return None
 
 
@@ -101,4 +114,5 @@ def _source_folder(tree: Tree, project: str, module: str) -> str | None:
         for path in tree.entries
         if path.startswith(prefix) and f"/{path}".endswith(f"/{module}")
     ]
-    return min((folder for folder in folders if not is_aside(folder)), key=len, default=None)
+    own = (folder for folder in folders if not is_aside(folder[len(prefix) :]))
+    return min(own, key=len, default=None)

@@ -24,12 +24,15 @@ sys.path[:] = [entry for entry in sys.path if entry]
 import importlib.util, json, os, site, sysconfig
 user = [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
 scripts = [os.path.join(site.getuserbase(), "bin")] if user else []
+sites = [folder for folder in user + site.getsitepackages() if os.path.isdir(folder)]
+if any(os.path.exists(os.path.join(folder, "sayso.pth")) for folder in sites):
+    sites = sys.modules["sayso_settings"].SITES  # a test under sayso is itself running sayso
 base = {"base": "", "platbase": ""}
 scheme = "venv" if "venv" in sysconfig.get_scheme_names() else "posix_prefix"
 print(json.dumps({
     "executable": sys.executable, "prefix": sys.prefix, "base_prefix": sys.base_prefix,
     "version": "%d.%d.%d" % sys.version_info[:3],
-    "sites": [folder for folder in user + site.getsitepackages() if os.path.isdir(folder)],
+    "sites": sites,
     "scripts": scripts + [sysconfig.get_path("scripts"), os.path.dirname(sys.executable)],
     "library": sysconfig.get_path("purelib", scheme, base).lstrip("/"),
     "has_pytest": importlib.util.find_spec("pytest") is not None,

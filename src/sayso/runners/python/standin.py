@@ -38,7 +38,7 @@ def build(target: Path, python: Interpreter, snapshot: Snapshot) -> None:
             _write(target / "bin" / name, content, executable=True)
         stamp.touch()
     # These depend on the tree, which changes under a stand-in.
-    settings, file = _settings(python, snapshot), target / INJECTED / "sayso_settings.py"
+    settings, file = _settings(target, python, snapshot), target / INJECTED / "sayso_settings.py"
     if not file.exists() or file.read_text() != settings:
         _write(file, settings)
         shutil.rmtree(target / INJECTED / "__pycache__", ignore_errors=True)
@@ -69,16 +69,17 @@ def _write_interpreter(target: Path, python: Interpreter) -> None:
     _write(
         target / python.library / "sayso.pth",
         f"import sys; folder = {str(target / INJECTED)!a}; "
-        "folder in sys.path or sys.path.append(folder); "
-        "import sayso_startup; sayso_startup.enter_stand_in()\n",
+        # First for a moment, because PYTHONPATH may name another stand-in's folder.
+        "sys.path.insert(0, folder); import sayso_startup; del sys.path[0]; "
+        "folder in sys.path or sys.path.append(folder); sayso_startup.enter_stand_in()\n",
     )
     (target / "bin").mkdir()
     for name in ("python", "python3", f"python{python.version.rpartition('.')[0]}"):
         (target / "bin" / name).symlink_to(real)
-    # Jupyter and others look for their data under `sys.prefix`.
-    for name in ("share/jupyter", "etc/jupyter"):
-        if Path(python.prefix, name, "kernels").is_dir():
-            shutil.copytree(Path(python.prefix, name, "kernels"), target / name / "kernels")
+    # Jupyter looks for kernels and templates under `sys.prefix`.
+    for name in ("share/jupyter/kernels", "share/jupyter/nbconvert"):
+        if Path(python.prefix, name).is_dir():
+            shutil.copytree(Path(python.prefix, name), target / name)
 
 
 def _shims(target: Path, python: Interpreter, folders: list[Path]) -> Iterator[tuple[str, str]]:
@@ -98,7 +99,7 @@ def _shims(target: Path, python: Interpreter, folders: list[Path]) -> Iterator[t
         if name in shims or _INTERPRETER.fullmatch(name) or not script.is_file():
             continue
         owner = script_interpreter(script)
-        if owner and (python.is_virtual or _is_same(owner, python, real)):
+        if owner and (python.is_virtual or _is_same(owner, real)):
             # Both a shell script and a Python one, as some commands pass it to `python`.
             shims[name] = (
                 f"#!/bin/sh\n'''exec' {ours} \"$0\" \"$@\"\n' '''\n"
@@ -111,17 +112,18 @@ def _shims(target: Path, python: Interpreter, folders: list[Path]) -> Iterator[t
     yield from shims.items()
 
 
-def _is_same(owner: str, python: Interpreter, real: Path) -> bool:
+def _is_same(owner: str, real: Path) -> bool:
     """Whether a script in a shared folder is this Python's, and not that of a tool's own venv."""
     path = Path(owner)
     return path.resolve() == real and not (path.parent.parent / "pyvenv.cfg").exists()
 
 
-def _settings(python: Interpreter, snapshot: Snapshot) -> str:
-    installs = find_installs(snapshot, python.sites)
+def _settings(target: Path, python: Interpreter, snapshot: Snapshot) -> str:
+    # A command may have installed an earlier tree's code into the stand-in itself.
+    installs = find_installs(snapshot, [str(target / python.library), *python.sites])
     checkouts = [checkout.resolve() for checkout in snapshot.checkouts]
     moves = installs.clones | {str(checkout): str(snapshot.path) for checkout in checkouts}
-    others = [python.prefix, python.base_prefix, *snapshot.environments.values()]
+    others = [python.prefix, python.base_prefix, *map(str, snapshot.environments.values())]
     inside = [
         folder
         for folder in (Path(other).resolve() for other in others)

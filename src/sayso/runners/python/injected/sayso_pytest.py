@@ -81,6 +81,7 @@ class Recorder:
                 setattr(config.option, name, value)
         if self.journal.listing:
             config.option.collectonly = True
+            config.option.verbose = -2  # or it prints every test
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_cmdline_main(self, config):
@@ -139,7 +140,7 @@ class Recorder:
         elif path:
             self.journal.skipped_file(path, _skip_reason(report))
 
-    def pytest_itemcollected(self, item):
+    def describe(self, item):
         file = _file_of(item)
         path = self.journal.relative(file)
         # "()" is the instance of a class, a node of its own before pytest 7.
@@ -153,7 +154,7 @@ class Recorder:
         names[-1] = getattr(item, "originalname", None) or names[-1]
         defined_in, line, _ = item.reportinfo()
         here = isinstance(line, int) and line >= 0 and str(defined_in) == str(file)
-        item.sayso_case = {
+        return {
             "id": id,
             "path": path,
             "name": [self.journal.stable(name) for name in names],
@@ -161,13 +162,17 @@ class Recorder:
         }
 
     def case_of(self, item):
-        if not hasattr(item, "sayso_case"):  # a plugin made it after collection
-            self.pytest_itemcollected(item)
+        if not hasattr(item, "sayso_case"):
+            item.sayso_case = self.describe(item)
         return item.sayso_case
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(self, items):
+        collected = {id(item): at for at, item in enumerate(items)}
         yield
+        # Repeated ids are numbered in the order of collection, which a plugin may have shuffled.
+        for item in sorted(items, key=lambda item: collected.get(id(item), len(collected))):
+            self.case_of(item)
         items[:] = [item for item in items if self.journal.wants(self.case_of(item))]
 
     @pytest.hookimpl(tryfirst=True)
@@ -193,7 +198,8 @@ class Recorder:
         self.note(item, (yield))
 
     def note(self, item, outcome):
-        if outcome.excinfo:
+        # pytest-raises swallows the exceptions that its mark asks for.
+        if outcome.excinfo and not item.get_closest_marker("raises"):
             self.raised[item.nodeid] = outcome.excinfo[1]
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)

@@ -106,7 +106,7 @@ class _BuiltModules:
         from importlib.machinery import PathFinder
 
         packages = name.split(".")[:-1]
-        folders = [os.path.join(site, *packages) for site in settings.SITES]
+        folders = [os.path.join(site, *packages) for site in settings.SOURCES]
         if packages and any(within(f, copy) for f in folders for copy in settings.INSTALLED):
             spec = PathFinder.find_spec(name, folders)
             if spec and spec.origin and _is_built(spec.origin):
