@@ -24,7 +24,7 @@ from filelock import FileLock
 from msgspec import Struct
 
 CODE = re.compile(r"\.(py|[cm]?[jt]sx?|go|rs)$")
-TEST = re.compile(r"(^|/)(tests?|testing|__tests__)/|(^|/)test_|_test\.go$|\.(test|spec)[.-]")
+TEST = re.compile(r"(^|/)(tests?|testing|__tests__)/|(^|/)test_|_test\.go$|\.(te?st|spec)[.-]")
 VERDICTS = ("pass", "fail", "needs-human", "unverified", "error")
 
 Runner = Literal["pytest", "unittest", "vitest", "jest", "node", "go", "cargo"]
