@@ -12,6 +12,7 @@ import msgspec
 
 from sayso import process, syntax
 from sayso.git import Tree
+from sayso.git.trees import decode
 from sayso.runners import toolchain
 from sayso.runners.libtest import Section, Target, Transcript
 from sayso.runners.model import Case, Job, LoadError, Outcome, Run, Suite
@@ -75,7 +76,10 @@ class Cargo:
             return code
         if posixpath.basename(path) == "Cargo.toml":
             return _with_test_tables(code, tests)
-        return syntax.with_tests_from(path, code, tests) if self.owns(path) else code
+        if not self.owns(path):
+            return code
+        mixed = syntax.with_tests_from(path, decode(code), decode(tests))
+        return code if mixed == decode(code) else mixed.encode()
 
 
 CARGO = Cargo()
@@ -174,7 +178,7 @@ def _selections(job: Job) -> list[tuple[list[str], list[str]]]:
     tests = [case for case in job.cases if _DOC_MARK not in case.id]
     flags = {targets.get(case.id.partition("::")[0], "") for case in tests}
     documented = {case.path for case in job.cases if case.path and _DOC_MARK in case.id}
-    for path in filter(CARGO.owns, job.files):
+    for path in (path for path in job.files if CARGO.owns(path) and path in tree):
         around = [f for p, f in targets.items() if toolchain.within(path, posixpath.dirname(p))]
         own = [targets[path]] if path in targets else around
         flags.update(own)

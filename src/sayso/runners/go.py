@@ -172,7 +172,7 @@ class _Session:
             packages = [f"./{self._from_root(f)}" for f in folders] if folders else call.packages
             if names is not None and not call.filters:
                 extra = (*extra, f"-run=^({'|'.join(sorted(names))})$")
-            # Packages go first: go takes whatever follows a flag that it does not know for the test.
+            # Packages go first: after a flag that go does not know, all words are the test's.
             command = ["go", "test", *packages, *_FLAGS, *extra, *call.flags, *call.rest]
             env.update(call.variables)
         done = toolchain.execute_by_line(replace(job, timeout=timeout), command, env, events.add)
@@ -241,7 +241,7 @@ class _Session:
     def _workspace(self) -> dict[str, str]:
         """Go looks for go.work in every folder above, and refuses a module that is not in it."""
         job = self.job
-        for folder in map(Path, (job.suite.root, *Path(job.suite.root).parents)):
+        for folder in (Path(job.suite.root), *Path(job.suite.root).parents):
             if (file := job.snapshot.path / folder / "go.work").is_file():
                 used = re.findall(r"[^\s()\"]+", file.read_text(errors="replace"))
                 member = posixpath.relpath(job.suite.root or ".", folder)

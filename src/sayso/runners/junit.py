@@ -1,6 +1,7 @@
 """JUnit XML, in the shapes that Maven, Gradle, pytest, Bun, Vitest and jest-junit write."""
 
 import os
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -89,9 +90,9 @@ def _testcases(
     """Each test case, with the suites around it, outermost first."""
     if len(suites) > MAX_NESTING:
         raise _Unreadable(f"nests suites over {MAX_NESTING} deep. Flatten them.")
-    for case in parent.iterchildren(_TestCase):
+    for case in parent.iterchildren(_TestCase):  # type: ignore[no-untyped-call]
         yield case, suites
-    for suite in parent.iterchildren(_TestSuite):
+    for suite in parent.iterchildren(_TestSuite):  # type: ignore[no-untyped-call]
         yield from _testcases(suite, (*suites, suite))
 
 
@@ -167,7 +168,7 @@ class _Sources:
             found = found or [p for p in namesakes if p.endswith((".kt", ".scala", ".cs", ".php"))]
             if found:
                 # Modules of one build may each have a class of this name.
-                path = max(found, key=lambda p: (len(os.path.commonprefix([p, report])), -len(p)))
+                path = max(found, key=lambda p: len(posixpath.commonpath([p, report])))
                 return path, tuple(parts[end if path.endswith((".py", ".rb")) else end - 1 :])
         return None, ()
 

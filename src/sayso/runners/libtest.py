@@ -1,4 +1,4 @@
-"""What `cargo test --message-format=json` prints: cargo's messages, then each test binary's text."""
+"""What `cargo test` prints: cargo's messages as JSON, then each test binary's text."""
 
 import re
 from collections import Counter, deque
@@ -75,7 +75,7 @@ class Section:
             kept = self._claimed if self.doc else Counter()
             self._claimed = kept + Counter({_OUTCOMES[word]: int(n) for word, n in counted})
             self._summaries += 1
-            self._explaining = None if self.doc else ""
+            self._explaining = None if self.doc else self._explaining or ""
         elif self._explaining is not None or line in ("failures:", "successes:"):
             self._explain(line)
         elif _COUNT.fullmatch(line):

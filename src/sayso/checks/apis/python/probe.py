@@ -1,0 +1,165 @@
+"""A script for the project's own Python, 3.7 or later: does an installed module have a name?
+
+It imports only the standard library and installed packages, never the project. Questions come as
+JSON on stdin, and the answers go to the file that its argument names.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import importlib.util
+import inspect
+import json
+import os
+import pkgutil
+import re
+import sys
+from typing import Any
+
+# Importing these does something.
+_NEVER = re.compile(r"^(antigravity|this|idlelib|turtledemo)\b|__main__")
+_STDLIB = os.path.dirname(os.path.realpath(os.__file__))
+_HEAP_TYPE = 1 << 9
+
+
+def _is_installed(top: str) -> bool:
+    spec = importlib.util.find_spec(top)
+    if spec is None:
+        raise ModuleNotFoundError(top, name=top)
+    places = list(spec.submodule_search_locations or [spec.origin or ""])
+    return all(
+        place in ("built-in", "frozen")
+        or os.path.realpath(place).startswith(_STDLIB)
+        or re.search(r"(site|dist)-packages", place)
+        for place in places
+    )
+
+
+def _import(name: str) -> Any:
+    if _NEVER.search(name) or not _is_installed(name.partition(".")[0]):
+        raise LookupError(name)
+    return importlib.import_module(name)
+
+
+def _resolve(dotted: str) -> Any:
+    parts = dotted.split(".")
+    found = _import(parts[0])
+    for end, part in enumerate(parts[1:], 2):
+        found = getattr(found, part) if hasattr(found, part) else _import(".".join(parts[:end]))
+    return found
+
+
+def _family(cls: type) -> set[type]:
+    """A class and all that derive from it."""
+    found, todo = set(), [cls]
+    while todo:
+        member = todo.pop()
+        if member not in found:
+            found.add(member)
+            todo += type.__subclasses__(member)
+    return found
+
+
+def _classes(question: dict[str, Any]) -> list[type]:
+    """Every class that an object of the named class could belong to."""
+    for module in question["imports"]:
+        with contextlib.suppress(Exception):
+            _resolve(module)
+    named = [cls for cls in _family(object) if cls.__name__ == question["cls"]]
+    if any(cls.__module__ == "builtins" and not issubclass(cls, BaseException) for cls in named):
+        return [cls for cls in named if cls.__module__ == "builtins"]
+    return [member for cls in named for member in _family(cls)]
+
+
+def _source(thing: Any) -> str:
+    try:
+        return inspect.getsource(thing)
+    except (OSError, TypeError):
+        return ""
+
+
+def _module(question: dict[str, Any]) -> dict[str, Any]:
+    name = question["name"]
+    if "." not in name:
+        _is_installed(name)
+    else:
+        _import(name)
+    return {"exists": True}
+
+
+def _member(question: dict[str, Any]) -> dict[str, Any]:
+    name = question["name"]
+    if question["dotted"]:
+        owner = _resolve(question["dotted"])
+        # Some frameworks set a module's or a class's attributes only once they are running.
+        later = re.search(rf"(global |\.){name}\b", _source(inspect.getmodule(owner)))
+        if hasattr(owner, name) or later:
+            return {"exists": True}
+        with contextlib.suppress(ModuleNotFoundError):
+            if hasattr(owner, "__path__") and _import(f"{owner.__name__}.{name}"):
+                return {"exists": True}
+        return {"exists": False, "known": dir(owner)}
+    classes = _classes(question)
+    bases = {base for cls in classes for base in cls.__mro__}
+    if not classes or any(hasattr(cls, name) or hasattr(cls, "__getattr__") for cls in classes):
+        return {"exists": True} if classes else {}
+    modules = {inspect.getmodule(base) for base in bases if base.__flags__ & _HEAP_TYPE}
+    text = "".join(_source(module) for module in modules)
+    if re.search(rf"\.{name}\b|['\"]{name}['\"]", text):
+        return {"exists": True}
+    # Anybody may hang an attribute on an object that has a dictionary; a method is seldom added so.
+    takes_any = any(cls.__dictoffset__ for cls in classes) and not question["called"]
+    return {"exists": False, "known": dir(classes[0]), "doubtful": takes_any}
+
+
+def _keyword(question: dict[str, Any]) -> dict[str, Any]:
+    name = question["name"]
+    if question["dotted"]:
+        functions = [_resolve(question["dotted"])]
+    else:
+        functions = [getattr(cls, question["function"]) for cls in _classes(question)]
+    known = set()
+    for function in functions:
+        parameters = inspect.signature(function, follow_wrapped=False).parameters.values()
+        known |= {parameter.name for parameter in parameters}
+        if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
+            # Where the rest goes is known only for the functions that wrap Popen.
+            if function.__module__ != "subprocess":
+                return {}
+            known |= set(re.findall(r"(\w+)=", _source(sys.modules["subprocess"])))
+    return {"exists": name in known, "known": sorted(known)} if functions else {}
+
+
+def _distribution(question: dict[str, Any]) -> dict[str, Any]:
+    metadata = importlib.import_module("importlib.metadata")
+    try:
+        metadata.distribution(question["name"])
+    except metadata.PackageNotFoundError:
+        return {"exists": False}
+    return {"exists": True}
+
+
+def _answer(question: dict[str, Any]) -> dict[str, Any]:
+    askers = {"import": _module, "member": _member, "keyword": _keyword, "dist": _distribution}
+    try:
+        return askers[question["kind"]](question)
+    except ModuleNotFoundError as error:
+        absent = error.name or ""
+        if question["kind"] != "import" or not f"{question['name']}.".startswith(f"{absent}."):
+            return {}
+        parent = sys.modules.get(absent.rpartition(".")[0])
+        # Other distributions may add to a namespace package, such as `google.cloud`.
+        whole = parent is None or bool(getattr(parent, "__path__", None) and not parent.__file__)
+        siblings = pkgutil.iter_modules(getattr(parent, "__path__", [])) if parent else ()
+        known = [module.name for module in siblings]
+        return {"exists": False, "known": known, "absent": absent, "uninstalled": whole}
+    except (Exception, SystemExit):
+        return {}
+
+
+if __name__ == "__main__":
+    answers = [_answer(question) for question in json.load(sys.stdin)]
+    with open(sys.argv[1], "w", encoding="utf-8") as file:
+        json.dump(answers, file)
+    os._exit(0)  # An imported package may have started a thread that never ends.

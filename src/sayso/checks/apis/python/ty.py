@@ -1,0 +1,116 @@
+"""Running ty with sayso's settings, whatever the project's own say."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+from ty import find_ty_bin
+
+from sayso import process
+from sayso.checks.apis.model import TIMEOUT
+from sayso.checks.apis.overlay import overlay
+from sayso.errors import CannotCheck
+
+_RULES = (
+    "import-not-found",
+    "missing-module-member",
+    "missing-attribute",
+    "unresolved-reference",
+    "unknown-argument",
+    "no-matching-overload",
+)
+_OLDEST, _NEWEST = (3, 7), (3, 15)
+_FILES_PER_CALL = 1000
+_SUPPRESSION = re.compile(r"\bty(?=\s*:\s*ignore)|(?<=@)(?:\w+\.)?no_type_check\b")
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    rule: str
+    message: str
+    path: str
+    start: tuple[int, int]  # a line from 1, and a column in characters from 0
+    end: tuple[int, int]
+
+
+class _Position(msgspec.Struct):
+    line: int
+    column: int
+
+    @property
+    def pair(self) -> tuple[int, int]:
+        return self.line, self.column - 1
+
+
+class _Location(msgspec.Struct):
+    path: str
+    positions: dict[str, _Position]
+
+
+class _Issue(msgspec.Struct):
+    check_name: str
+    description: str
+    location: _Location
+
+
+def diagnose(
+    folder: Path,
+    texts: Mapping[str, str],
+    roots: Sequence[str],
+    python: str,
+    version: tuple[int, int],
+    scratch: Path,
+) -> list[Diagnostic]:
+    """What ty cannot find in these files of `folder`, which import from `roots`."""
+    # No setting makes ty pass over its own ignore comments, so it reads copies without them.
+    bare = {p: _SUPPRESSION.sub(lambda m: "_" * len(m[0]), text) for p, text in texts.items()}
+    if changed := {path: text for path, text in bare.items() if text != texts[path]}:
+        overlay(folder, changed, scratch / "view")
+        folder = scratch / "view"
+    (scratch / "ty.toml").touch()
+    command = [
+        find_ty_bin(),
+        "check",
+        f"--config-file={scratch / 'ty.toml'}",
+        f"--python={python}",
+        "--python-version={}.{}".format(*min(max(version, _OLDEST), _NEWEST)),
+        "--python-platform=all",
+        f"--config=environment.root={json.dumps([r or '.' for r in roots], ensure_ascii=False)}",
+        "--config=analysis.respect-type-ignore-comments=false",
+        "--ignore=all",
+        *(f"--error={rule}" for rule in _RULES),
+        "--output-format=gitlab",
+        "--no-respect-ignore-files",
+        "--exit-zero",
+        "--",
+    ]
+    paths = list(texts)
+    batches = (paths[at : at + _FILES_PER_CALL] for at in range(0, len(paths), _FILES_PER_CALL))
+    return [found for batch in batches for found in _run([*command, *batch], folder)]
+
+
+def _run(command: list[str], folder: Path) -> list[Diagnostic]:
+    done = process.run(
+        command, cwd=folder, env={}, timeout=TIMEOUT, keep=2**25, separate_stderr=True
+    )
+    try:
+        issues = msgspec.json.decode(done.output, type=list[_Issue]) if done.ok else None
+    except msgspec.DecodeError:
+        issues = None
+    if issues is None:
+        said = f"it took over {TIMEOUT} s" if done.timed_out else process.tail(done.stderr, 3)
+        raise CannotCheck(f"ty failed: {said}")
+    return [
+        Diagnostic(
+            issue.check_name,
+            issue.description.partition(": ")[2],
+            issue.location.path,
+            issue.location.positions["begin"].pair,
+            issue.location.positions["end"].pair,
+        )
+        for issue in issues
+        if issue.check_name in _RULES
+    ]
