@@ -1,0 +1,72 @@
+"""What happened in a conversation, in the same terms for every agent.
+
+These are named tuples because importing `dataclasses` or `typing` would cost the hook more than
+reading the transcript does. A `time` is in seconds since the epoch, and 0 where none was recorded.
+"""
+
+from collections import namedtuple
+
+
+class Prompt(namedtuple("Prompt", "time text")):
+    """What the user wrote. Gemini CLI records a hook's block in the same way."""
+
+    __slots__ = ()
+
+    time: float
+    text: str
+
+
+class Message(namedtuple("Message", "time text model final", defaults=("", True))):
+    """What the agent wrote."""
+
+    __slots__ = ()
+
+    time: float
+    text: str
+    model: str  # empty where the transcript does not say
+    final: bool  # it ended a turn: no tool call followed
+
+
+class Command(
+    namedtuple(
+        "Command",
+        "time command output status cwd started running",
+        defaults=("", None, "", 0.0, False),
+    )
+):
+    """A shell command. One that went to the background appears at its launch and at its end."""
+
+    __slots__ = ()
+
+    time: float  # when it ended, or was last seen running
+    command: str  # shell text, not an argument list
+    output: str  # both streams, as far as the agent kept them
+    status: int | None  # of the whole command line; None if running, interrupted or not recorded
+    cwd: str
+    started: float
+    running: bool
+
+
+class Edit(namedtuple("Edit", "time path")):
+    """A file that one of the agent's own tools changed. Shell commands leave no such record."""
+
+    __slots__ = ()
+
+    time: float
+    path: str
+
+
+class Gap(namedtuple("Gap", "time why")):
+    """Something happened that was not read, such as the work of a subagent whose file is gone."""
+
+    __slots__ = ()
+
+    time: float
+    why: str
+
+
+Event = Prompt | Message | Command | Edit | Gap
+
+
+class UnreadableTranscript(Exception):
+    """The file is missing, or in no format that sayso knows. The message says which."""
