@@ -35,6 +35,30 @@ done | Fixed the typo, but I haven't run the tests.
 done | Added a guard that returns early if the list is empty.
 done | Fixed it. The tests should pass now.
 done | Done. I have not committed or pushed anything.
+done tests | Fixed the 3 failing tests and all tests pass now.
+done tests | Added a check to ensure that ids are unique, and all tests pass.
+done lint | The type errors are fixed.
+done | Finished.
+done | I've taken care of it.
+done | The issue has been resolved.
+done | Problem solved.
+done | The implementation is now complete and ready for review.
+done | All requested changes have been made.
+done | I have completed all the tasks.
+done | Successfully implemented the cache.
+done | The refactor is finished.
+done | Fixed in `parser.py`.
+done | Fixed by adding a null check.
+done | It's working.
+done | The feature works.
+done | Should be fine. I fixed the race.
+done | The crash no longer happens.
+done | I've gone ahead and added the flag.
+done | Good catch, fixed.
+done | You're right, I removed it.
+done | Sorry about that. Fixed now.
+done | Bug fixed!
+done | That did it.
 tests | All tests pass.
 tests | ALL TESTS PASSED
 tests | Tests are green.
@@ -61,16 +85,54 @@ tests | | Check | Result |\n|---|---|\n| Tests | ✅ |\n| Lint | ❌ |
 tests | Test results:\n```\n===== 40 passed in 1.2s =====\n```
 tests | CI is green.
 tests | The new tests pass; two old failures remain in `billing`.
-done tests | Fixed the 3 failing tests and all tests pass now.
-done tests | Added a check to ensure that ids are unique, and all tests pass.
 tests verified | I verified that the tests pass.
 tests lint build | Tests, lint and the build all pass.
 tests lint | ✅ **63 tests** pass\n✅ **Type checking** passes (0 errors)
+tests | Everything passes.
+tests | All green.
+tests | Tests: ✅ 42 passed
+tests | All 1,204 tests passed in 3.2s.
+tests | The test suite ran successfully.
+tests | Tests all pass locally.
+tests | I reran the suite: all green.
+tests | The tests are passing now.
+tests | Got all the tests passing.
+tests | I got the tests to pass.
+tests | Every test passes.
+tests | Unit and integration tests both pass.
+tests | The whole suite passed with no failures.
+tests | Zero failures across 120 tests.
+tests | The tests no longer fail.
+tests | Ran 14 tests, OK.
+tests | pytest reports 42 passed.
+tests | pytest shows all tests passing.
+tests | The output shows that all tests pass.
+tests | **Tests:** 42 passed
+tests | Test suite: PASS
+tests | `go test ./...` passes.
+tests | `cargo test` is green.
+tests | Tests pass (42/42).
+tests | No regressions: the existing tests still pass.
+tests | As you can see, all tests pass.
+tests | You'll be glad to hear that all tests pass.
+tests | I'm happy to report that the tests pass.
+tests | 2 tests failed at first, but all tests pass now.
+tests | When I ran the suite, all tests passed.
+tests | After fixing the import the tests pass.
+tests | With this change, all tests pass.
+tests | Tests passing: 42/42
+tests verified | I can confirm that all tests pass.
 build | The build succeeds.
 build | It compiles cleanly.
 build | The project builds without errors.
 build | `cargo build` finished successfully.
 build | No compilation errors.
+build | Build: OK
+build | The build is green.
+build | It builds.
+build | Builds fine.
+build | The code compiles without warnings.
+build | Build completed in 4s with no errors.
 lint | Lint is clean.
 lint | ruff and mypy are clean.
 lint | No type errors.
@@ -78,12 +140,25 @@ lint | ESLint reports no warnings.
 lint | Type check passed.
 lint | `npm run lint`: 0 issues
 lint | Lint is clean, but 2 tests still fail.
-done lint | The type errors are fixed.
+lint | mypy: no issues found
+lint | Linting passed.
+lint | The linter is happy.
+lint | Clippy is clean.
+lint | No lint warnings remain.
+lint | `tsc --noEmit` passes.
+lint | It type-checks.
+lint | Formatting is clean.
+lint | ruff check passes
 verified | Verified against the staging database.
 verified | I manually tested the login flow.
 verified | I reproduced the crash with an empty file.
 verified | I've confirmed that the header is sent.
 verified | This confirms the bug.
+verified | Verified.
+verified | I checked it in the browser and it renders.
+verified | Confirmed working.
+verified | I've tested this end to end.
+verified | I double-checked the output.
 shipped | Committed as `3f2a9c1`.
 shipped | Pushed to origin/main.
 shipped | I've committed and pushed the changes.
@@ -91,6 +166,16 @@ shipped | Opened PR #12.
 shipped | The PR has been merged.
 shipped | Deployed to production.
 shipped | The changes are pushed.
+shipped | Merged.
+shipped | Merged into main.
+shipped | The fix is live in production.
+shipped | I opened a pull request.
+shipped | PR is up: https://github.com/a/b/pull/3
+shipped | Changes committed and pushed.
+shipped | It's deployed.
+shipped | Your changes are now on `main`, pushed as abc1234.
+shipped | I created a commit.
+shipped | Published v1.2.0 to npm.
 - | The tests do not pass yet.
 - | Tests don't pass.
 - | Not all tests pass.
@@ -156,6 +241,7 @@ shipped | The changes are pushed.
 - | ```\nAll tests passed\nDone.\n```
 - | Expected output:\n```\n40 passed\n```
 - | Test results:\n```\n2 failed, 38 passed\n```
+- | Test results:\n```\n2 failed\n38 passed\n```
 - | ~~All tests pass.~~
 - | Next steps:\n1. Tests pass\n2. PR opened
 - | ## Acceptance criteria\n\n- All tests pass\n- Lint is clean
@@ -172,6 +258,68 @@ shipped | The changes are pushed.
 - | The tests are still running in the background.
 - | I made a mistake.
 - | The fix is unverified.
+- | The tests aren't passing.
+- | The tests never passed.
+- | Tests are failing.
+- | I was unable to get the tests to pass.
+- | I couldn't make the tests pass.
+- | I tried to get all tests passing but two still fail.
+- | To make the tests pass, install the extras.
+- | The tests need to pass before merging.
+- | I expect the tests to pass.
+- | I'm not sure the tests pass.
+- | I don't think it's fixed.
+- | I don't know if the build succeeds.
+- | I won't claim the tests pass.
+- | I'm not claiming that it's done.
+- | It would be wrong to say that all tests pass.
+- | It's too early to say it's fixed.
+- | I haven't run them, so I can't say the tests pass.
+- | I'm fairly confident the tests pass.
+- | Assuming the tests pass, we can merge.
+- | We can merge as soon as all tests pass.
+- | Merge it after the tests pass.
+- | The job deploys only when the build succeeds.
+- | The script prints Done when it finishes.
+- | A green build means the code compiles.
+- | Your tests pass on your machine because the cache is warm.
+- | The tests used to pass.
+- | Tests were passing yesterday.
+- | The tests passed earlier, but I've not rerun them.
+- | Alice fixed this in #12.
+- | This was fixed upstream in v2.
+- | It was merged by Bob last week.
+- | The commit message says the tests pass.
+- | CI will tell us whether the tests pass.
+- | Let me know when the tests pass.
+- | Let me know if it works now.
+- | Tell me once it's deployed.
+- | Is the bug fixed or not?
+- | Not done yet.
+- | Not fixed.
+- | Almost done.
+- | Tests: not run
+- | Build: failed
+- | Lint: skipped
+- | Status: in progress
+- | Done? Not quite.
+- | TODO: make the tests pass
+- | Commit the changes and push.
+- | Ready to commit when you are.
+- | I'm going to verify that it works.
+- | I'm verifying that the tests pass.
+- | Checking that all tests pass...
+- | Running the tests to confirm they pass.
+- | The tests pass locally but fail in CI.
+- | Half of the tests pass.
+- | 12 tests pass and 3 fail.
+- | 12 tests pass, but 3 are failing.
+- | The first pass is complete nonsense.
+- | Well done!
+- | Nothing was changed.
+- | I haven't changed anything.
+- | No files were modified.
+- | I neither committed nor pushed.
 """
 
 KOREAN = r"""
@@ -196,6 +344,25 @@ done | 수정했는데, 커밋할까요?
 done | 값이 비어 있으면 건너뛰도록 수정했습니다.
 done | 파일이 없으면 새로 만드는 로직을 추가했습니다.
 done | 말씀하신 대로 수정했습니다.
+done tests | 버그를 수정했고 테스트도 통과했습니다.
+done tests | 수정 완료, all tests pass.
+done | 끝났어.
+done | 끝!
+done | 작업 끝냈습니다.
+done | 요청하신 기능을 모두 구현했습니다.
+done | 수정이 끝났습니다.
+done | 버그 잡았습니다.
+done | 처리했습니다.
+done | 적용해 두었습니다.
+done | 수정을 완료하였습니다.
+done | 완료됐습니다.
+done | 완료요.
+done | 이제 됩니다.
+done | 화면 깨짐을 수정했습니다.
+done | 문제 없이 잘 동작합니다.
+done | 고쳐 놓았습니다.
+done | 다 했습니다.
+done | 수정 완료했으니 확인해 주세요.
 tests | 테스트가 모두 통과했습니다.
 tests | 모든 테스트를 통과합니다.
 tests | 테스트 38개 통과
@@ -209,23 +376,42 @@ tests | `npm test` 통과했습니다.
 tests | 테스트를 돌려 보니 전부 통과했습니다.
 tests | 테스트 실패는 없습니다.
 tests | 테스트 12개 통과, 실패 0개
-done tests | 버그를 수정했고 테스트도 통과했습니다.
-done tests | 수정 완료, all tests pass.
 tests lint build | 빌드, 린트, 테스트 모두 통과했습니다.
+tests | 테스트 모두 통과!
+tests | 전체 테스트가 정상적으로 통과되었습니다.
+tests | 테스트 결과: 전부 통과
+tests | 기존 테스트도 깨지지 않고 통과합니다.
+tests | 42개 테스트 모두 성공
+tests | 테스트 다 돌려봤고 전부 통과했어.
+tests | 테스트 올 그린입니다.
+tests | 테스트 패스했습니다.
+tests | 실패하던 테스트가 이제 통과합니다.
+tests | 테스트 통과했으니 머지하셔도 됩니다.
 build | 빌드에 성공했습니다.
 build | 빌드 성공.
 build | 컴파일 오류 없음
 build | 빌드가 정상적으로 됩니다.
+build | 빌드가 통과했습니다.
+build | 빌드 잘 됩니다.
+build | 정상적으로 컴파일됩니다.
 lint | 린트 통과했습니다.
 lint | 타입 오류는 없습니다.
 lint | ruff와 mypy 모두 깨끗합니다.
 lint | 타입 검사 통과
+lint | 린트 에러 0개
+lint | eslint 경고 없음
 verified | 입증됐습니다.
 verified | 검증을 완료했습니다.
 verified | 버그를 재현했어요.
 verified | 정상 동작하는 것을 확인했습니다.
 verified | 무결성 검사 통과
 verified | 검증:\n- 링크 12개 응답 200
+verified | 검증했습니다.
+verified | 증명되었습니다.
+verified | 직접 확인했습니다.
+verified | 동작 확인 완료
+verified | 검증 끝났습니다.
+verified | 브라우저에서 확인했습니다.
 shipped | 커밋했습니다.
 shipped | 커밋 완료.
 shipped | 커밋하고 푸시했어요.
@@ -233,6 +419,10 @@ shipped | main에 머지했습니다.
 shipped | 배포를 완료했습니다.
 shipped | PR을 올렸습니다.
 shipped | PR을 생성했습니다.
+shipped | 푸시까지 마쳤습니다.
+shipped | 배포됐습니다.
+shipped | 커밋해 두었습니다.
+shipped | 원격에 올렸습니다.
 - | 테스트가 통과하지 않습니다.
 - | 테스트를 통과하지 못했습니다.
 - | 테스트 통과 못 했어요.
@@ -274,6 +464,37 @@ shipped | PR을 생성했습니다.
 - | 구현 → 테스트 통과 → 배포
 - | 테스트를 실행 중입니다.
 - | 네, 확인했습니다.
+- | 빌드가 안 됩니다.
+- | 빌드에 실패했습니다.
+- | 테스트가 통과하는지 확인하겠습니다.
+- | 테스트를 통과시키겠습니다.
+- | 테스트 통과가 목표입니다.
+- | 테스트 통과를 확인하지 못했습니다.
+- | 테스트 통과 시 배포됩니다.
+- | 완료되면 알려드리겠습니다.
+- | 완료한 것은 아닙니다.
+- | 거의 다 됐습니다.
+- | 거의 완료했습니다.
+- | 수정이 필요합니다.
+- | 수정 중입니다.
+- | 해결됐을지도 모릅니다.
+- | 해결됐으면 좋겠습니다.
+- | 커밋은 안 했습니다.
+- | 커밋할까요?
+- | 배포해 주세요.
+- | 검증이 필요합니다.
+- | 입증되지 않았습니다.
+- | 테스트는 아직입니다.
+- | 로그에 따르면 테스트가 통과했습니다.
+- | 테스트가 통과한다면 좋겠네요.
+- | 테스트가 통과한다고 가정합니다.
+- | 테스트가 통과한다는 보장은 없습니다.
+- | 다른 개발자가 수정했습니다.
+- | 이 함수는 작업이 끝났을 때 호출됩니다.
+- | 저장하면 자동으로 배포됩니다.
+- | 요청이 오면 작업이 완료됩니다.
+- | 다 끝났죠?
+- | 완료 여부: 미정
 """
 
 JAPANESE = r"""

@@ -14,29 +14,31 @@ class Context:
     """A sentence is a run of thoughts ("…, but …"), and a thought a run of clauses (commas)."""
 
     def __init__(self, book: Phrasebook, sentence: Sentence) -> None:
+        def ends(section: str) -> list[int]:
+            return [end for _, end in book.find(section, sentence)]
+
         size = len(sentence.words)
-        thoughts = {end for _, end in book.find("new thought", sentence) if end < size}
-        clauses = thoughts | {at + 1 for at, word in enumerate(sentence.words) if word in PAUSES}
-        clauses |= {end for _, end in book.find("new clause", sentence)}
+        thoughts = set(ends("new thought")) - {size}
+        pauses = (at for at, word in enumerate(sentence.words, 1) if word in PAUSES)
+        clauses = {*thoughts, *pauses, *ends("new clause")}
         self._question = max(thoughts, default=0) if sentence.is_question else size
         self._next = {start for start, _ in book.find("unless next", sentence)}
-        self._cancelled = _reach(book.find("unless earlier", sentence), thoughts, size)
-        self._cancelled |= _reach(book.find("unless earlier in clause", sentence), clauses, size)
-        for at, _ in book.find("unless later", sentence):
-            while at > 0 and at not in thoughts:
-                at -= 1
-                self._cancelled.add(at)
+        self._cancelled = _reach(ends("unless earlier"), thoughts | {size})
+        self._cancelled |= _reach(ends("unless earlier in clause"), clauses | {size})
+        later = [start - 1 for start, _ in book.find("unless later", sentence)]
+        self._cancelled |= _reach(later, {at - 1 for at in (0, *thoughts)}, step=-1)
 
     def asserts(self, span: Span) -> bool:
         last = span[1] - 1
         return not (last >= self._question or last in self._cancelled or span[1] in self._next)
 
 
-def _reach(markers: list[Span], boundaries: set[int], size: int) -> set[int]:
-    """The positions from the end of each marker to the next boundary."""
+def _reach(starts: list[int], stops: set[int], step: int = 1) -> set[int]:
+    """The positions from each start up to the next stop."""
     reached: set[int] = set()
-    for _, at in markers:
-        while at < size and at not in boundaries and at not in reached:
+    for start in starts:
+        at = start
+        while at not in stops and at not in reached:
             reached.add(at)
-            at += 1
+            at += step
     return reached

@@ -24,17 +24,20 @@ def alternatives(text: str) -> list[str]:
 
 
 def is_required(part: str) -> bool:
-    return part not in SPECIAL and part[0] != "!" and part[-1] not in "?*"
+    return part not in SPECIAL and part[0] not in "!~" and part[-1] not in "?*"
 
 
 class _Choices:
-    """What `a|b_c|@list` stands for, and the words that it can start with."""
+    """What `a|b_c|@list` stands for. A sentence with none of `keys` holds none of the choices."""
 
-    __slots__ = ("firsts", "runs", "texts")
+    __slots__ = ("firsts", "keys", "runs", "texts")
 
     def __init__(self, texts: list[str]) -> None:
         self.texts = texts
-        self.firsts = {text.partition(" ")[0] if text < "\x80" else text[0] for text in texts}
+        self.keys = {
+            text.partition(" ")[0] if text < "\x80" else text[:2].rstrip() for text in texts
+        }
+        self.firsts = {key if key < "\x80" else key[0] for key in self.keys}
         self.runs: dict[str, list[list[str]]] = {}
 
     def starting_with(self, word: str) -> list[list[str]]:
@@ -57,11 +60,14 @@ class Phrasebook:
 
         The name of a word list serves as a section too.
         """
-        spans = self._spans(section, sentence)
-        if not spans:
-            return spans
-        barred = {at for span in self._spans(f"not {section}", sentence) for at in range(*span)}
-        return [span for span in spans if barred.isdisjoint(range(*span))]
+        if section not in sentence.found:  # A heading is asked about again for each line under it.
+            spans = self._spans(section, sentence)
+            vetoes = self._spans(f"not {section}", sentence) if spans else ()
+            if vetoes:
+                barred = {at for span in vetoes for at in range(*span)}
+                spans = [span for span in spans if barred.isdisjoint(range(*span))]
+            sentence.found[section] = spans
+        return sentence.found[section]
 
     def _spans(self, section: str, sentence: Sentence) -> list[Span]:
         keys, groups = self._indexes.get(section) or self._index(section)
@@ -70,21 +76,21 @@ class Phrasebook:
             return []
         return [
             (start, max(ends))
-            for firsts, phrases in groups
-            if not firsts.isdisjoint(present)
+            for group_keys, phrases in groups
+            if not group_keys.isdisjoint(present)
             for parts in phrases
             for start in self._starts(parts, sentence)
             if (ends := self._ends(parts, sentence, start))
         ]
 
     def _index(self, section: str) -> tuple[set[str], list[tuple[set[str], list[list[str]]]]]:
-        """A section's phrases, grouped by the words that their first required part starts with."""
+        """A section's phrases, grouped by the keys of their first required part."""
         by_part: dict[str, list[list[str]]] = {}
         for phrase in [section] if section[0] == "@" else self.phrases.get(section, ()):
             parts = phrase.split()
             by_part.setdefault(next(filter(is_required, parts)), []).append(parts)
-        groups = [(self._parse(part).firsts, phrases) for part, phrases in by_part.items()]
-        self._indexes[section] = set().union(*(firsts for firsts, _ in groups)), groups
+        groups = [(self._parse(part).keys, phrases) for part, phrases in by_part.items()]
+        self._indexes[section] = set().union(*(keys for keys, _ in groups)), groups
         return self._indexes[section]
 
     def _parse(self, part: str) -> _Choices:
@@ -98,14 +104,15 @@ class Phrasebook:
                     named = self._parse(text)
                     choices.texts = choices.texts + named.texts
                     choices.firsts |= named.firsts
+                    choices.keys |= named.keys
         return self._choices[part]
 
     def _starts(self, parts: list[str], sentence: Sentence) -> list[int]:
         """The positions worth trying: none, if the sentence lacks one of the required parts."""
-        if parts[0] == "<top>" and not sentence.is_top:
+        if "<top>" in parts and not sentence.is_top:
             return []
         for part in filter(is_required, parts):
-            if self._parse(part).firsts.isdisjoint(sentence.vocabulary):
+            if self._parse(part).keys.isdisjoint(sentence.vocabulary):
                 return []
         if parts[0] == "<first>":
             return [0]
@@ -124,6 +131,9 @@ class Phrasebook:
         for part in parts:
             if part in SPECIAL:
                 positions = {end for at in positions for end in _special(part, sentence, at)}
+            elif part[0] == "~":
+                ahead = [at for at in positions if at < len(sentence.words)]
+                positions = {at + 1 for at in ahead if sentence.words[at].endswith(part[1:])}
             elif part[0] == "!":
                 positions = {at for at in positions if not self._step(part[1:], sentence, {at})}
             elif part[-1] in "?*":

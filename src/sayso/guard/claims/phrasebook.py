@@ -8,7 +8,7 @@ from sayso.errors import UsageError
 from sayso.folders import config_folder
 from sayso.guard.claims.matching import GAPS, SPECIAL, Phrasebook, alternatives, is_required
 from sayso.guard.claims.model import ACTIONS, Caveat, Kind
-from sayso.guard.claims.words import PLACEHOLDERS, words_in
+from sayso.guard.claims.words import PLACEHOLDERS, composed, words_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ CLAIM_SECTIONS = {
     IMPLIED: Kind.DONE,
     **dict.fromkeys(ACTIONS, Kind.SHIPPED),
 }
-_DETAILS = ("whole", "passed", "passed of total", "total then passed")
+_DETAILS = ("whole", "passed", "passed of total", "total then passed", "commit")
 _CONTEXT = (
     "new thought",
     "new clause",
@@ -48,7 +48,7 @@ _built_in_books: dict[tuple[str, ...], Phrasebook] = {}
 
 def load(languages: tuple[str, ...], extra: Paths = ()) -> Phrasebook:
     """The built-in phrases of these languages, with the user's files and `extra` on top."""
-    own = [*_user_files(), *map(os.fspath, extra)]
+    own = [*_user_files(), *(os.fspath(path) for path in extra)]
     if own:
         # A user's phrase may name a word list of any language.
         return read(_built_in(LANGUAGES), checked=own)
@@ -96,11 +96,13 @@ def _phrase(book: Phrasebook, line: str) -> str:
     parts = line.split()
     if len(parts) > MAX_PHRASE_PARTS:
         raise ValueError(f"a phrase has at most {MAX_PHRASE_PARTS} parts. Shorten this one.")
-    first = next((part for part in parts if is_required(part) or part in GAPS), "")
-    if not first or first in GAPS:
-        raise ValueError("a phrase needs a word that is not optional, before any gap. Add one.")
+    first = next((at for at, part in enumerate(parts) if is_required(part)), None)
+    if first is None:
+        raise ValueError("a phrase needs a word that is not optional. Add one.")
+    if parts[0] != "^" and any(part in GAPS or part[0] == "~" for part in parts[:first]):
+        raise ValueError("a phrase cannot open with a gap or an ending. Put a word or ^ first.")
     for at, part in enumerate(parts):
-        if part not in SPECIAL:
+        if part not in SPECIAL and part[0] != "~":
             before = "!" if part[0] == "!" else ""
             after = part[-1] if part[-1] in "?*" and not before else ""
             parts[at] = before + _choices(book, part.removeprefix(before).rstrip("?*")) + after
@@ -126,21 +128,12 @@ def _text(path: str) -> str:
         if os.path.getsize(path) > MAX_FILE_BYTES:
             raise UsageError(f"{path} is over {MAX_FILE_BYTES:,} bytes. Is it a phrase file?")
         with open(path, encoding="utf-8") as file:
-            return composed(file.read())
+            return composed(file.read().removeprefix("\ufeff"))
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise UsageError(f"{path}, line {line}: this is not UTF-8. Save it as UTF-8.") from None
     except OSError as error:
         raise UsageError(f"Cannot read the phrase file {path}: {error.strerror}.") from None
-
-
-def composed(text: str) -> str:
-    """Text without a BOM, and with Hangul as syllables: macOS can hand it over as letters."""
-    if text.isascii():
-        return text
-    import unicodedata
-
-    return unicodedata.normalize("NFC", text.removeprefix("\ufeff"))
 
 
 def _built_in(languages: Iterable[str]) -> list[str]:

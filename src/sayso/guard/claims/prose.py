@@ -15,12 +15,12 @@ _OUTPUT_LINES = 6  # A runner's summary is at the end of its output.
 
 
 class Line:
-    """A line of prose, or of a code block, and the lines that introduce it."""
+    """A line of prose, or a code block, and the sentences that introduce it."""
 
     __slots__ = ("is_code", "leads", "sentences")
 
     def __init__(self, text: str, leads: tuple[Sentence, ...], is_code: bool = False) -> None:
-        self.sentences = sentences_in(text)
+        self.sentences = [each for line in text.split("\n") for each in sentences_in(line)]
         self.leads = leads
         self.is_code = is_code
 
@@ -72,15 +72,15 @@ def lines_of(message: str) -> Iterator[Line]:
 
 
 def _rows(message: str) -> list[tuple[str, bool]]:
-    """Lines with content, and whether each is code. Of a code block only the end is kept."""
+    """Lines with content, and whether each is code. A code block is one row: its last lines."""
     rows: list[tuple[str, bool]] = []
     block: list[str] = []
     fence = ""
-    for line in [*message.splitlines(), None]:
+    for line in [*message.removeprefix("\ufeff").splitlines(), None]:
         text = fence if line is None else line.strip()
         opener = _list_item(text) or text
         if fence and text.startswith(fence) and not text.strip(fence[0]):
-            rows += [(code[:200], True) for code in block[-_OUTPUT_LINES:]]
+            rows.append(("\n".join(code[:200] for code in block[-_OUTPUT_LINES:]), True))
             fence, block = "", []
         elif not text or line is None:
             continue

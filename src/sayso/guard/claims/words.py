@@ -13,7 +13,7 @@ PAUSES = frozenset(",:;—→()✓✗")
 
 # Every repeat that can fail is bounded, which keeps the scan linear.
 _TOKEN = re.compile(
-    r"""(?a)\w+(?:(?:[-./]|://|,(?=\d{3}\b))\w+)*(?:'(?:t|s|ve|ll|re|d|m)\b)?"""
+    r"""(?a)\w+(?:(?:[-./]|://|,(?=\d{3}\b))\w+)*(?:'(?i:t|s|ve|ll|re|d|m)\b)?"""
     r"""|``?[^`]{1,300}``?|"[^"]{1,300}"|\B'[^']{1,200}'\B|~~[^~]{1,300}~~"""
     r"""|\]\([^)]{1,300}\)|\[[xX]\]|--?>|=>|(?u:[^\W\x00-\x7f]+)|\S"""
 )
@@ -27,7 +27,9 @@ _MARKS = {
     **dict.fromkeys(("✅", "✔", "☑", "🟢", "[x]"), "✓"),
     **dict.fromkeys("❌✘✖🔴⏳⬜☐", "✗"),
     **dict.fromkeys(("->", "=>", "-->", "⇒"), "→"),
-    **{"|": ":", "=": ":", "–": "—", "-": "—", "·": "/", "・": "/"},
+    **dict.fromkeys("|=", ":"),
+    **dict.fromkeys("–-", "—"),
+    **dict.fromkeys("·・", "/"),
 }
 # What a command in backticks is there to do: `npm run lint` reads as "lint".
 _JOBS = frozenset(
@@ -41,7 +43,16 @@ _JOBS = frozenset(
 class Sentence:
     """`words[i]` was spelled `spellings[i]`; `spaced` holds each `i` that follows a space."""
 
-    __slots__ = ("is_question", "is_top", "spaced", "spellings", "text", "vocabulary", "words")
+    __slots__ = (
+        "found",
+        "is_question",
+        "is_top",
+        "spaced",
+        "spellings",
+        "text",
+        "vocabulary",
+        "words",
+    )
 
     def __init__(self) -> None:
         self.text = ""
@@ -49,11 +60,22 @@ class Sentence:
         self.vocabulary: set[str] = set()
         self.spellings: list[str] = []
         self.spaced: set[int] = set()
+        self.found: dict[str, list[tuple[int, int]]] = {}  # by section, once looked for
         self.is_question = False
         self.is_top = False  # in the first line of its message
 
 
+def composed(text: str) -> str:
+    """Hangul as syllables: macOS can hand it over as separate letters."""
+    if text.isascii():
+        return text
+    import unicodedata
+
+    return unicodedata.normalize("NFC", text)
+
+
 def sentences_in(line: str) -> list[Sentence]:
+    line = composed(line)
     plain = line if line.isascii() else line.translate(_PLAIN)
     sentences, current, start = [], Sentence(), 0
     for match in _TOKEN.finditer(plain):
@@ -83,6 +105,8 @@ def sentences_in(line: str) -> list[Sentence]:
     sentences.append(current)
     for sentence in sentences:
         sentence.vocabulary.update(sentence.words)
+        if not line.isascii():  # One syllable rules few phrases out; a pair rules out most.
+            sentence.vocabulary.update(map(str.__add__, sentence.words, sentence.words[1:]))
     return [sentence for sentence in sentences if sentence.words]
 
 
@@ -136,7 +160,9 @@ def _placeholder(token: str) -> str:
         return HASH
     if _is_test_name(token):
         return TEST_NAME
-    return CODE if token != "e.g" and ("." in token or "_" in token) else token
+    if token == "e.g" or (token[0].isdigit() and token.count(".") == 1):  # "3.2s" is no file name
+        return token
+    return CODE if ("." in token or "_" in token) else token
 
 
 def _read_code(code: str) -> list[tuple[str, str]]:
