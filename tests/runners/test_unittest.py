@@ -144,3 +144,11 @@ def test_django_is_detected_listed_selected_and_run_in_parallel(project):
         (job.cwd / "shop/models.py").write_text("import missing_module")
         broken = UNITTEST.run(job)
         assert "missing_module" in broken.load_errors[0].message
+
+
+def test_t14_a_database_that_is_down_is_not_the_codes_fault(project):
+    project.write(DJANGO)
+    project.edit("settings.py", '":memory:"', '"a", "TEST": {"NAME": "absent/folder/db"}')
+    result = jobs.run(project, UNITTEST, ENVIRONMENT)
+    assert "OperationalError: unable to open database file" in result.problem
+    assert not result.load_errors

@@ -1,6 +1,7 @@
 """Copies of the project that are installed in the user's environment."""
 
 import csv
+import functools
 import json
 import posixpath
 import re
@@ -56,6 +57,7 @@ def _normal(name: str) -> str:
     return re.sub(r"[-_.]+", "_", name).lower()
 
 
+@functools.lru_cache(maxsize=2)
 def _projects(tree: Tree) -> dict[str, str]:
     """The folder of each distribution that the repository defines, by its name."""
     manifests = [

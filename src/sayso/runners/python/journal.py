@@ -24,7 +24,7 @@ class _Session:
 
     cases: dict[str, Case] = field(default_factory=dict)
     load_errors: list[LoadError] = field(default_factory=list)
-    planned: list[str] = field(default_factory=list)
+    planned: list[str] | None = None  # known once the tests have loaded
     running: str = ""
     ended: bool = False
     status: int = 0
@@ -48,7 +48,7 @@ def record(job: Job, command: str, variable: str, env: Mapping[str, str], *, lis
     sessions = [_read(path) for path in sorted(folder.glob("*.jsonl"))]
     cases = _merge(case for session in sessions for case in session.cases.values())
     load_errors = list(dict.fromkeys(e for session in sessions for e in session.load_errors))
-    started = any(session.cases or session.planned or session.running for session in sessions)
+    started = any(s.cases or s.running or s.planned is not None for s in sessions)
     if not (started or load_errors or finished.timed_out) and (crash := _crash(job, finished)):
         load_errors, problem = [crash], ""
     else:
@@ -123,9 +123,11 @@ def _problem(
         return _never_started(command, finished)
     if cut_short:
         reasons = (session.stopped.splitlines()[0] for session in cut_short if session.stopped)
-        why = next(reasons, f"the process exited with status {finished.code}")
+        raised = _EXCEPTION.findall(finished.output) if finished.code and not during else []
+        exited = raised[-1][:300] if raised else f"the process exited with status {finished.code}"
+        why = next(reasons, exited)
         return f'The test run ended early{during}: {why}. Run "{command}" to see why.'
-    if unrun := sorted({id for session in sessions for id in session.planned} - cases.keys()):
+    if unrun := sorted({id for s in sessions for id in s.planned or ()} - cases.keys()):
         return (
             f"{len(unrun)} of the collected tests never ran, such as {unrun[0]}. "
             "Remove the option or hook that keeps them from running."

@@ -1,5 +1,6 @@
 """Where a repository's Python tests are, and which command runs them, from its files alone."""
 
+import functools
 import posixpath
 import re
 import shlex
@@ -12,6 +13,7 @@ from sayso.runners.python import pytest_config
 
 PYTEST_COMMAND = "python -m pytest"
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "Pipfile", "requirements.txt")
+_DECLARE = (*_MANIFESTS, "requirements-dev.txt", "requirements-test.txt")
 _MARKERS = frozenset({*_MANIFESTS, *pytest_config.FILES, "manage.py"})
 _FOREIGN = re.compile(
     r"(^|/)(\.[^/]+|_?vendor(ed)?|third[_-]?party|node_modules|site-packages|examples?|samples?"
@@ -40,20 +42,28 @@ def is_aside(folder: str) -> bool:
     return bool(_FOREIGN.search(folder) or _TEST_FOLDER.search(folder))
 
 
-def plans(tree: Tree) -> list[Plan]:
+@functools.lru_cache(maxsize=2)  # both runners ask
+def plans(tree: Tree) -> tuple[Plan, ...]:
     tests = _tests_by_project(tree)
+    tree.preload(posixpath.join(root, name) for root in tests for name in {*_MARKERS, *_DECLARE})
     for root in sorted(tests, key=len, reverse=True):
         parent = _nearest(posixpath.dirname(root), tests) if root else None
         if parent is not None and _runs_with(tree, parent, root):
             tests[parent] += tests.pop(root)
     roots = sorted(root for root, files in tests.items() if files or _names_tests(tree, root))
-    found = (_plan(tree, root, tests[root], roots) for root in roots)
-    return [plan for plan in found if plan]
+    undecided = {root for root in roots if not _chose_pytest(tree, root, tests[root])}
+    tree.preload(path for root in undecided for path in tests[root][:_SAMPLE])
+    found = (
+        _by_style(tree, root, tests[root], roots) if root in undecided else _pytest(root, roots)
+        for root in roots
+    )
+    return tuple(plan for plan in found if plan)
 
 
 def unittest_command(tree: Tree, root: str) -> str | None:
     """How to run a project's tests without pytest; None if they need it."""
     files = _tests_by_project(tree).get(root, [])
+    tree.preload(files[:_SAMPLE])
     return _without_pytest(tree, root, files) if files and _are_plain(tree, files) else None
 
 
@@ -98,13 +108,15 @@ def _names_tests(tree: Tree, root: str) -> bool:
     return doctests or "python_files" in settings
 
 
-def _plan(tree: Tree, root: str, files: list[str], roots: list[str]) -> Plan | None:
-    if not _chose_pytest(tree, root, files):
-        tree.preload(files[:_SAMPLE])
-        if not any(_HAS_TESTS.search(tree.text(path)) for path in files[:_SAMPLE]):
-            return None
-        if _django_command(tree, root) or _are_plain(tree, files):
-            return Plan(root, _without_pytest(tree, root, files))
+def _by_style(tree: Tree, root: str, files: list[str], roots: list[str]) -> Plan | None:
+    if not any(_HAS_TESTS.search(tree.text(path)) for path in files[:_SAMPLE]):
+        return None
+    if _django_command(tree, root) or _are_plain(tree, files):
+        return Plan(root, _without_pytest(tree, root, files))
+    return _pytest(root, roots)
+
+
+def _pytest(root: str, roots: list[str]) -> Plan:
     inner = [other for other in roots if other != root and _is_in(root, other)]
     ignored = (f"--ignore={_below(root, other)}" for other in inner)
     return Plan(root, " ".join([PYTEST_COMMAND, *map(shlex.quote, ignored)]))
@@ -118,14 +130,12 @@ def _chose_pytest(tree: Tree, root: str, files: list[str]) -> bool:
         return True
     if _django_command(tree, root):
         return False  # unconfigured, pytest cannot find Django's settings
-    names = (*_MANIFESTS, "requirements-dev.txt", "requirements-test.txt")
-    declared = any("pytest" in tree.text(posixpath.join(root, name)) for name in names)
+    declared = any("pytest" in tree.text(posixpath.join(root, name)) for name in _DECLARE)
     return declared and any(re.search(r"(^|/)test_[^/]*$|_test\.py$", path) for path in files)
 
 
 def _are_plain(tree: Tree, files: Sequence[str]) -> bool:
     """Whether unittest finds the same tests in these files as pytest."""
-    tree.preload(files[:_SAMPLE])
     return not any(
         _NEEDS_PYTEST.search(text) or (_BARE_CLASS.search(text) and "TestCase" not in text)
         for text in map(tree.text, files[:_SAMPLE])

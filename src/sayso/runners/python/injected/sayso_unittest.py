@@ -49,6 +49,7 @@ def _install_in_django(module):
         suite = build(runner, *args, **kwargs)
         # Pruned this early, Django makes only the databases that the remaining tests need.
         _current().prune(suite)
+        journal.write("plan", ids=[])  # the tests have loaded, whatever the database does next
         return suite
 
     module.DiscoverRunner.build_suite = build_suite

@@ -14,12 +14,13 @@ def _start():
 
 def _run_hidden_sitecustomize():
     from importlib.machinery import PathFinder
-    from importlib.util import module_from_spec
 
     here = os.path.dirname(__file__)
     later = sys.path[sys.path.index(here) + 1 :]
     spec = PathFinder.find_spec(__name__, [entry for entry in later if entry != here])
     if spec and spec.loader:
+        from importlib.util import module_from_spec  # slow to import, and seldom needed
+
         sys.modules[__name__] = module_from_spec(spec)
         spec.loader.exec_module(sys.modules[__name__])
 
