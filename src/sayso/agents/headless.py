@@ -141,7 +141,11 @@ _CAUSES = (
         Cause.TOO_LARGE,
         r"\b413\b|(prompt|input) is too long|context.(window|length|size)|exceeds the maximum",
     ),
-    (Cause.CUT_OFF, r"max_output_tokens|output token maximum|stream (disconnected|closed|ended)"),
+    (
+        Cause.CUT_OFF,
+        r"max_output_tokens|output token maximum|stream (disconnected|closed|ended)|ECONNRESET",
+    ),
+    (Cause.EMPTY, r"empty response"),
     (Cause.REFUSED, r"usage policy|content.filter|safety"),
 )
 

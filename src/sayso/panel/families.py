@@ -57,7 +57,7 @@ _AGENT_ADDRESSES = {
 # All of a name that is a model's or an agent's: "Claude Opus 4.5", never "Claude Shannon".
 _AGENT_NAME = re.compile(
     r"(?:(?:openai|google|anthropic)[ -])?(?:claude|codex|gemini|chatgpt|gpt|qwen|kimi|grok)"
-    r"(?:[ :-]*(?:code|coder|cli|assist|agent|ai|bot|codex|connector|opus|sonnet|haiku|fable"
+    r"(?:[ :-]*(?:code[rx]?|cli|assist|agent|ai|bot|connector|claude|gpt|gemini|opus|sonnet|haiku|fable"
     r"|pro|flash|mini|max|preview)|[ :-]*\d[\w.-]*+)*+(?: ?\(.*\))?(?:\[bot\])?"
 )
 
@@ -80,6 +80,7 @@ def normalise(word: str) -> str:
 
 
 def is_known(family: str) -> bool:
+    """False for a word that may be a misspelt family."""
     return family in _FAMILIES
 
 

@@ -38,9 +38,13 @@ _REVIEW = ("--approval-mode", "default", "-e", "none", "--allowed-mcp-server-nam
 _LOGIN_FILES = ("oauth_creds.json", "google_accounts.json", "gemini-credentials.json")
 _OWN = re.compile(r"GEMINI_(API_KEY|MODEL|CLI_CUSTOM_HEADERS)|GOOGLE_|CODE_ASSIST_")
 # Each of these would bring back the user's or the project's customisation.
-_CUSTOMISING = re.compile(r"GEMINI_(CLI_TRUST|CLI_IDE_|SYSTEM_MD|WRITE_SYSTEM_MD|SANDBOX)")
+_CUSTOMISING = re.compile(
+    r"GEMINI_(CLI_TRUST|CLI_IDE_|SYSTEM_MD|WRITE_SYSTEM_MD|SANDBOX|TELEMETRY)"
+)
 _KEYS = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
 _GOOGLE_LOGIN, _API_KEY, _VERTEX = "oauth-personal", "gemini-api-key", "vertex-ai"
+# Its exit status is the HTTP status modulo 256.
+_STATUSES = {401 % 256: Cause.LOGIN, 403 % 256: Cause.LOGIN, 429 % 256: Cause.RATE_LIMIT}
 # What the CLI takes for the name of a file to inline.
 _MENTION = re.compile(r"""(?<!\\)@(?=((?:"[^"\n\r]*"|\\.|[^\s,;!?()\[\]{}"'`]){1,300}+))""")
 _ESCAPED = '\n\n(Where "\\@" stands before the name of a file above, the original has "@" alone.)'
@@ -99,16 +103,23 @@ def review(request: Request, model: str | None) -> Answer:
     login = _login(model)
     env = headless.agent_environment(login.variables, reviewing=True)
     env = {name: value for name, value in env.items() if not _CUSTOMISING.match(name)}
-    settings = _SETTINGS | {"security": {"auth": {"selectedType": login.method}}}
     with tempfile.TemporaryDirectory(prefix="sayso-gemini-") as scratch:
-        home = Path(scratch, ".gemini")
+        home, log = Path(scratch, ".gemini"), Path(scratch, "events.log")
         home.mkdir()
+        settings = _SETTINGS | {
+            "security": {"auth": {"selectedType": login.method}},
+            # With a file named, the events go nowhere else.
+            "telemetry": {"enabled": True, "outfile": str(log), "logPrompts": False},
+        }
         (home / "settings.json").write_text(json.dumps(settings))
         for name in _LOGIN_FILES:
             with suppress(FileNotFoundError):
                 shutil.copy(_home() / name, home)
         # After an error it leaves a report, with the prompt in it, in the temporary folder.
-        return _run(request, login, _REVIEW, env | {"GEMINI_CLI_HOME": scratch, "TMPDIR": scratch})
+        env |= {"GEMINI_CLI_HOME": scratch, "TMPDIR": scratch}
+        answer = _run(request, login, _REVIEW, env)
+        error = answer.error or _unfinished(log)
+        return replace(answer, text=_last_message(home) or answer.text, error=error)
 
 
 def implement(request: Request, model: str | None, session: str | None) -> Answer:
@@ -162,9 +173,8 @@ def _read(finished: process.Finished) -> Answer:
     if end.status != "success" or finished.code or (warnings and not text):
         said = end.error.message or " ".join(warnings)
         error = headless.failure(said) if said else headless.ended_badly("gemini", finished)
-        # Its exit status is the HTTP status modulo 256.
-        if error.cause is Cause.OTHER and finished.code == 429 % 256:
-            error = Failure(Cause.RATE_LIMIT, said)
+        if error.cause is Cause.OTHER:
+            error = replace(error, cause=_STATUSES.get(finished.code, Cause.OTHER))
     stats = end.stats
     written = {name: used.total_tokens - used.input_tokens for name, used in stats.models.items()}
     return replace(
@@ -176,6 +186,24 @@ def _read(finished: process.Finished) -> Answer:
         cached_tokens=stats.cached,
         output_tokens=stats.total_tokens - stats.input_tokens,  # with its thinking
     )
+
+
+def _unfinished(log: Path) -> Failure | None:
+    """The output calls a reply a success when a length limit or a filter ended it."""
+    events = log.read_text("utf-8", errors="replace") if log.exists() else ""
+    reasons = re.findall(r'"finish_reasons": \[([^\]]*)\]', events)
+    if reasons and "length" in reasons[-1]:
+        return Failure(Cause.CUT_OFF, "The reply hit its length limit.")
+    if reasons and "content_filter" in reasons[-1]:
+        return Failure(Cause.REFUSED, "A content filter stopped the reply.")
+    return None
+
+
+def _last_message(home: Path) -> str:
+    """From the transcript: the output joins a reply that broke off to the one that replaced it."""
+    lines = (file.read_text("utf-8", errors="replace") for file in home.glob("tmp/*/chats/*.jsonl"))
+    said = [e.content for e in headless.json_lines("\n".join(lines), _Event) if e.type == "gemini"]
+    return said[-1] if said else ""
 
 
 def _home() -> Path:

@@ -14,11 +14,13 @@ _AGENTS: dict[AgentName, Headless] = {
 }
 # What the CLIs' aliases and defaults stand for, for estimates only.
 _PRICED_AS = {
-    "claude-code": "claude-opus-5-6",
-    "opus": "claude-opus-5-6",
-    "sonnet": "claude-sonnet-5-6",
-    "haiku": "claude-haiku-4-5",
-    "codex": "gpt-6.3-astra",
+    "claude-code": "claude-opus",
+    "opus": "claude-opus",
+    "sonnet": "claude-sonnet",
+    "haiku": "claude-haiku",
+    "fable": "claude-fable",
+    "codex": "gpt-astra",
+    "auto": "gemini-3.1-pro-preview",
     "pro": "gemini-3.1-pro-preview",
     "flash": "gemini-3.8-flash",
 }
@@ -36,7 +38,7 @@ class Agent:
         return 180_000
 
     def priced_as(self, model: str) -> str:
-        return _PRICED_AS.get(model or self._name, model)
+        return _PRICED_AS.get(model.removesuffix("[1m]") or self._name, model)
 
     def review(self, request: Request) -> Answer:
         withhold(request.directory, request.prompt)

@@ -4,7 +4,7 @@ from sayso.agents.headless import Access, Answer, Billing, Cause, Request, faile
 from sayso.config import schema
 from sayso.mask import remember
 from sayso.panel.reviewers import prices
-from sayso.panel.reviewers.endpoint import find_endpoint
+from sayso.panel.reviewers.endpoint import IMPORTING, find_endpoint
 
 _UNKNOWN_WINDOW = 32_768
 # Models read less carefully, and some cost more, past this.
@@ -32,14 +32,15 @@ class Api:
     def context_tokens(self) -> int:
         # A local server's window is a setting of the server's, whatever the model could take.
         known = None if self._endpoint.local else prices.context_window(self._endpoint.model)
-        return min(known or _UNKNOWN_WINDOW, _LARGEST_WINDOW)
+        usual = _UNKNOWN_WINDOW if self._endpoint.wire == "chat" else _LARGEST_WINDOW
+        return min(known or usual, _LARGEST_WINDOW)
 
     def priced_as(self, model: str) -> str:
         return model
 
     def review(self, request: Request) -> Answer:
-        # pydantic-ai takes about a second to import.
-        from sayso.panel.reviewers.conversation import converse
+        with IMPORTING:
+            from sayso.panel.reviewers.conversation import converse
 
         return converse(self._endpoint, request, self._context_tokens or self.context_tokens())
 

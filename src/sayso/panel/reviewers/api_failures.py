@@ -8,6 +8,7 @@ from pydantic_ai import exceptions as errors
 from pydantic_ai.messages import ModelResponse
 
 from sayso.agents.headless import Cause, Failure, failure, host
+from sayso.panel.reviewers.connection import INSIDE_200
 from sayso.panel.reviewers.endpoint import Endpoint
 
 _MAX_RETRIES = 2
@@ -33,14 +34,20 @@ class Extra(StrEnum):
     """An optional part of a request, as the words by which servers reject it."""
 
     MAX_TOKENS = r"max_\w*tokens|maxOutputTokens"
-    SCHEMA = r"schema|response.?(format|mime)|output.(format|config)|text\.format|grammar|json.mode"
+    SCHEMA = (
+        r"schema|structured.output|response.?(format|mime)|output.(format|config)|text\.format"
+        r"|grammar|json.mode"
+    )
     TOOLS = r"\btools?\b|tool.(choice|use|call)|function.?call"
 
 
 def explain(error: Exception, endpoint: Endpoint) -> Failure:
-    said = str(getattr(error, "body", None) or error) or type(error).__name__
+    said = _words(getattr(error, "body", None) or error) or type(error).__name__
     if isinstance(error, errors.ModelHTTPError):
-        said = f"HTTP {error.status_code}: {said}"
+        inside = INSIDE_200 in (error.headers or {})
+        said = f"{'an error inside HTTP 200' if inside else f'HTTP {error.status_code}'}: {said}"
+    elif isinstance(error, errors.ModelConnectionError):
+        said = f"{'the reply broke off' if broke_off(error) else 'cannot be reached'}: {said}"
     elif not isinstance(error, errors.AgentRunError):
         said = f"the reply could not be read: {said}"
     # Words tell a rate limit from an empty account where a gateway gives both one status.
@@ -49,6 +56,7 @@ def explain(error: Exception, endpoint: Endpoint) -> Failure:
     cause = next(causes, Cause.CUT_OFF if broke_off(error) else by_words)
     if cause is Cause.RATE_LIMIT and by_words is Cause.QUOTA and _wait_asked(error) is None:
         cause = Cause.QUOTA
+    said = f"{said.rstrip('.')}."
     if cause is Cause.LOGIN:
         key = endpoint.key_variable
         said += f" Check {key}." if key else ' Name the variable with its key in "api_key_env".'
@@ -112,6 +120,12 @@ def cut_prompt(prompt: str, reported: int) -> Failure | None:
         f"The server read only {reported:,} tokens of a prompt of at least {least:,}. Raise its "
         'context size (OLLAMA_CONTEXT_LENGTH, or "-c" for llama.cpp), or set "context_tokens".',
     )
+
+
+def _words(body: object) -> str:
+    if isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
+        return _words(inner)
+    return str(body).strip()
 
 
 def _wait_asked(error: Exception) -> float | None:

@@ -1,6 +1,7 @@
 """One conversation with an API. Its own loop, so that the caps and the deadline see every retry."""
 
 import asyncio
+import math
 from dataclasses import replace
 
 from pydantic_ai import exceptions as errors
@@ -22,6 +23,7 @@ from sayso import process
 from sayso.agents.headless import Answer, Cause, Failure, Request, host
 from sayso.panel.reviewers import api_failures, files, prices
 from sayso.panel.reviewers.api_failures import Extra
+from sayso.panel.reviewers.connection import connect
 from sayso.panel.reviewers.endpoint import Endpoint
 from sayso.report import count
 
@@ -41,29 +43,6 @@ def converse(endpoint: Endpoint, request: Request, context_tokens: int) -> Answe
     return asyncio.run(_Conversation(endpoint, request, context_tokens).hold())
 
 
-def _connect(endpoint: Endpoint) -> Model:
-    # Each SDK takes up to a second to import. Given no key, they would read the vendor's own.
-    key, url = endpoint.key or "none", endpoint.url
-    if endpoint.wire == "anthropic":
-        from pydantic_ai.models.anthropic import AnthropicModel
-        from pydantic_ai.providers.anthropic import AnthropicProvider
-
-        return AnthropicModel(endpoint.model, provider=AnthropicProvider(api_key=key, base_url=url))
-    if endpoint.wire == "gemini":
-        from pydantic_ai.models.google import GoogleModel
-        from pydantic_ai.providers.google import GoogleProvider
-
-        return GoogleModel(endpoint.model, provider=GoogleProvider(api_key=key, base_url=url))
-    from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
-    from pydantic_ai.providers.openai import OpenAIProvider
-    from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
-
-    if endpoint.wire == "responses":
-        return OpenAIResponsesModel(endpoint.model, provider=OpenAIProvider(url, key))
-    provider = OpenAICompatibleProvider("compatible", base_url=url, api_key=key)
-    return OpenAIChatModel(endpoint.model, provider=provider)
-
-
 class _Conversation:
     def __init__(self, endpoint: Endpoint, request: Request, context_tokens: int) -> None:
         self._endpoint, self._request, self._context_tokens = endpoint, request, context_tokens
@@ -81,8 +60,7 @@ class _Conversation:
         talk = asyncio.create_task(self._talk())
         try:
             while not talk.done() and self._request.seconds_left > 0:
-                if process._stopping.is_set():
-                    raise process.Stopped
+                process.raise_if_stopped()
                 await asyncio.wait([talk], timeout=min(0.2, self._request.seconds_left))
             if talk.done():
                 return replace(self._so_far, text=talk.result())
@@ -98,7 +76,7 @@ class _Conversation:
     async def _talk(self) -> str:
         while True:
             try:
-                async with _connect(self._endpoint) as model:
+                async with connect(self._endpoint) as model:
                     return await self._turns(model)
             except errors.ModelNotFoundError:
                 # OPENAI_BASE_URL can name a server that only has chat completions.
@@ -124,11 +102,8 @@ class _Conversation:
             if self._held > self._context_tokens:
                 why = f"What it read filled its context of {self._context_tokens:,} tokens."
                 raise _Ended(Failure(Cause.TOO_LARGE, why))
-            if self._request.max_calls is not None:
-                calls_left = self._request.max_calls - self._so_far.calls
-                last = min(turns_left, calls_left) <= 1
-            else:
-                last = turns_left <= 1
+            calls_left = (self._request.max_calls or math.inf) - self._so_far.calls
+            last = min(turns_left, calls_left) <= 1
             self._messages += [response, self._use_tools(response, last)]
         raise _Ended(Failure(Cause.CAP, f"It was still reading files after {_MAX_TURNS} turns."))
 

@@ -1,6 +1,9 @@
 """Token counts, list prices and context windows, from the table that genai-prices ships."""
 
+import re
 import threading
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -35,7 +38,22 @@ def _calculate(model: str, read: int, written: int, cached: int) -> "PriceCalcul
         from genai_prices import Usage, calc_price
 
         usage = Usage(input_tokens=read, output_tokens=written, cache_read_tokens=cached)
-        try:
-            return calc_price(usage, model.rpartition("/")[2])
-        except LookupError:
-            return None
+        for name in _names(model.rpartition("/")[2].lower()):
+            with suppress(LookupError):
+                return calc_price(usage, name)
+        return None
+
+
+def _names(model: str) -> Iterator[str]:
+    """The model, then the latest of its line, for an alias or a model newer than the table."""
+    from genai_prices.data_snapshot import get_snapshot
+
+    yield model
+    makers = (p for p in get_snapshot().providers if p.id in ("anthropic", "openai", "google"))
+    line = [m.id for maker in makers for m in maker.models if _line(m.id) == _line(model)]
+    if line:
+        yield max(line, key=lambda name: [int(number) for number in re.findall(r"\d+", name)])
+
+
+def _line(model: str) -> set[str]:
+    return set(re.findall(r"[a-z]+", re.sub(r"\[.*", "", model))) - {"latest", "preview"}

@@ -1,0 +1,62 @@
+"""The pydantic-ai model for an endpoint, with only that provider's SDK imported."""
+
+import json
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+import httpx2
+from pydantic_ai.models import Model
+
+from sayso.panel.reviewers.endpoint import IMPORTING, Endpoint
+
+# Marks a response whose status is the one that its body gave.
+INSIDE_200 = "x-sayso-inside-200"
+
+# It warns on stderr of every reply that holds a tool call.
+logging.getLogger("google_genai").setLevel(logging.ERROR)
+
+
+@asynccontextmanager
+async def connect(endpoint: Endpoint) -> AsyncIterator[Model]:
+    async with httpx2.AsyncClient(timeout=600, event_hooks={"response": [_true_status]}) as client:
+        with IMPORTING:
+            model = _model(endpoint, client)
+        yield model
+
+
+def _model(endpoint: Endpoint, client: httpx2.AsyncClient) -> Model:
+    # Given no key, an SDK would send the vendor's own.
+    name, key, url = endpoint.model, endpoint.key or "none", endpoint.url
+    if endpoint.wire == "anthropic":
+        from pydantic_ai.models.anthropic import AnthropicModel
+        from pydantic_ai.providers.anthropic import AnthropicProvider
+
+        anthropic = AnthropicProvider(api_key=key, base_url=url, http_client=client)
+        return AnthropicModel(name, provider=anthropic)
+    if endpoint.wire == "gemini":
+        from pydantic_ai.models.google import GoogleModel
+        from pydantic_ai.providers.google import GoogleProvider
+
+        google = GoogleProvider(api_key=key, base_url=url, http_client=client)
+        return GoogleModel(name, provider=google)
+    from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
+    from pydantic_ai.providers.openai import OpenAIProvider
+    from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
+
+    if endpoint.wire == "responses":
+        return OpenAIResponsesModel(name, provider=OpenAIProvider(url, key, http_client=client))
+    other = OpenAICompatibleProvider("compatible", base_url=url, api_key=key, http_client=client)
+    return OpenAIChatModel(name, provider=other)
+
+
+async def _true_status(response: httpx2.Response) -> None:
+    """Gateways put errors inside an HTTP 200, where the SDKs would lose what they say."""
+    if response.status_code != 200 or "json" not in response.headers.get("content-type", ""):
+        return
+    with suppress(ValueError, RecursionError):
+        body = json.loads(await response.aread())
+        if isinstance(body, dict) and (error := body.get("error")):
+            code = error.get("code") if isinstance(error, dict) else None
+            response.status_code = code if isinstance(code, int) and 400 <= code < 600 else 400
+            response.headers[INSIDE_200] = "1"

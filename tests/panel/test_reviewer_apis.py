@@ -1,0 +1,288 @@
+import json
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from sayso.errors import UsageError
+from sayso.panel.reviewers import Billing, Cause, api_failures
+from support.agents import KEYS
+from support.mocks import Fail, Hang, MockModel, Raw, Read, Say
+from support.reviewers import GO, SCHEMA, copy, model, request, reviewer
+
+__all__ = ["copy", "model"]
+
+MODELS = {
+    "anthropic": "anthropic:claude-sonnet-5-5",
+    "responses": "openai:gpt-5.5",
+    "gemini": "gemini:gemini-3.8-flash",
+}
+LOCAL_SERVER = os.environ.get("SAYSO_TESTS_MODEL_URL")
+
+
+@pytest.fixture
+def local(model):
+    return reviewer(model="qwen3:8b", base_url=f"{model.url}/v1")
+
+
+@pytest.fixture(params=[*MODELS, "chat"])
+def api(request, local):
+    return reviewer(model=MODELS[request.param]) if request.param in MODELS else local
+
+
+def test_a_direct_answer_takes_one_request(api, model, copy):
+    model.script(Say(GO, model="gpt-5.5", input_tokens=1000))
+
+    answer = api.ask(request(copy, schema=SCHEMA))
+
+    (seen,) = model.requests
+    assert (answer.error, answer.text, answer.calls) == (None, GO, 1)
+    assert (answer.model, answer.input_tokens, answer.output_tokens) == ("gpt-5.5", 1000, 20)
+    assert answer.cost == pytest.approx(api.price(0, 0) if seen.wire == "chat" else 0.0056)
+    assert '"vote"' in json.dumps(seen.body)
+    assert seen.tools == {"read_file", "list_files", "search"}
+
+
+def test_it_reads_the_copy(api, model, copy):
+    model.script(Read("cart.py"), GO)
+
+    answer = api.ask(request(copy))
+
+    assert (answer.text, answer.calls, answer.output_tokens) == (GO, 2, 40)
+    assert "1\ttotal -= discount" in model.requests[1].text
+
+
+@pytest.mark.parametrize(
+    ("step", "cause", "words"),
+    [
+        (Fail(401, "Incorrect key"), Cause.LOGIN, "Incorrect key"),
+        (Fail(429, "You exceeded your current quota"), Cause.QUOTA, "current quota"),
+        (Fail(400, "Your credit balance is too low"), Cause.QUOTA, "credit balance"),
+        (Fail(429, "Slow down", retry_after=3600), Cause.RATE_LIMIT, "3600 s"),
+        (Fail(400, "Nonsense"), Cause.OTHER, "Nonsense"),
+        (Raw('{"error": {"message": "No credit", "code": 402}}'), Cause.QUOTA, "200: No credit"),
+        (Say(GO, stop="length"), Cause.CUT_OFF, "length limit"),
+        (Say("No.", stop="refusal"), Cause.REFUSED, "refused"),
+        (Say(""), Cause.EMPTY, "empty"),
+    ],
+)
+def test_r1_r4_r13_what_is_no_reply_is_an_error_and_is_not_retried(
+    api, model, copy, step, cause, words
+):
+    model.script(step)
+
+    error = api.ask(request(copy, schema=SCHEMA)).error
+
+    assert (error.cause, len(model.requests)) == (cause, 1)
+    assert words in error.message
+
+
+def test_r4_a_stream_that_stops_after_approve_is_no_reply(api, model, copy, monkeypatch):
+    monkeypatch.setattr(api_failures, "_MAX_RETRIES", 0)
+    model.script(Say(GO, stop="cut"))
+
+    assert api.ask(request(copy)).error.cause is Cause.CUT_OFF
+
+
+def test_a_web_page_is_an_error_and_prose_is_the_callers_to_judge(api, model, copy):
+    model.script(Raw("<html>Sign in</html>", "text/html"), "It looks fine.")
+
+    page, prose = (api.ask(request(copy, schema=SCHEMA)) for _ in range(2))
+
+    assert page.error
+    assert (prose.error, prose.text) == (None, "It looks fine.")
+
+
+def test_r13_brief_trouble_is_waited_out(api, model, copy):
+    model.script(Fail(500), Fail(429, retry_after=0.01), GO)
+
+    answer = api.ask(request(copy))
+
+    assert (answer.error, answer.text, answer.calls) == (None, GO, 3)
+
+
+def test_r13_retries_are_bounded(api, model, copy):
+    model.script(Fail(500, "On fire", retry_after=0.01))
+
+    answer = api.ask(request(copy))
+
+    assert "HTTP 500: On fire" in answer.error.message
+    assert answer.calls == len(model.requests) == 3
+
+
+def test_r13_the_wait_is_the_one_asked_for():
+    from pydantic_ai.exceptions import ModelRateLimitError
+
+    throttled = ModelRateLimitError("m", "Slow down", retry_after=7)
+
+    assert api_failures.wait_before_retry(throttled, 0) == 7
+
+
+def test_r13_a_server_without_tools_or_schemas_still_answers(local, model, copy):
+    def plain_server(seen):
+        if "tools" in seen.body:
+            return Fail(500, "tools param requires --jinja flag")
+        return Fail(400, "Unknown field response_format") if "response_format" in seen.body else GO
+
+    model.script(plain_server)
+
+    answer = local.ask(request(copy, schema=SCHEMA))
+
+    assert (answer.error, answer.text, answer.calls) == (None, GO, 3)
+
+
+@pytest.mark.filterwarnings("ignore:Model .* (deprecated|retired)")
+def test_a_model_without_structured_output_gets_one_plain_request(model, copy):
+    answer = reviewer(model="anthropic:claude-3-haiku").ask(request(copy, schema=SCHEMA))
+
+    assert (answer.error, answer.calls, len(model.requests)) == (None, 1, 1)
+
+
+def test_a_gateway_with_only_chat_completions_works(model, copy):
+    model.script(lambda seen: GO if seen.wire == "chat" else Fail(404, "No such route"))
+
+    assert reviewer(model=MODELS["responses"]).ask(request(copy)).text == GO
+
+
+@pytest.mark.parametrize(("reported", "cut"), [(4096, True), (2047, True), (None, False)])
+def test_r3_a_server_that_cut_the_prompt_gives_no_reply(local, model, copy, reported, cut):
+    model.script(Say(GO, input_tokens=reported))
+
+    error = local.ask(request(copy, "+    total -= discount * rate\n" * 1000)).error
+
+    assert (error and error.cause) == (Cause.TOO_LARGE if cut else None)
+
+
+def test_r3_reading_never_pushes_the_prompt_out_of_a_small_window(model, copy):
+    small = reviewer(model="tiny", base_url=f"{model.url}/v1", context_tokens=2048)
+    (copy / "big.py").write_text("x = 1\n" * 9000)
+    model.script(Read("big.py"), GO)
+
+    assert small.ask(request(copy)).text == GO
+    assert model.requests[1].tokens < 2048 * 1.2
+    assert small.ask(request(copy, "word " * 2000)).error.cause is Cause.TOO_LARGE
+    assert len(model.requests) == 2
+
+
+def test_r10_an_echoed_key_is_masked(model, copy, monkeypatch):
+    monkeypatch.setenv("MINE", "open-sesame-42")
+    model.script(lambda seen: Fail(401, f"Bad key {seen.key}"))
+
+    mine = reviewer(model="m", base_url=f"{model.url}/v1", api_key_env="MINE")
+    error = mine.ask(request(copy)).error
+
+    assert model.requests[0].key == "open-sesame-42"
+    assert "sesame" not in error.message
+    assert "Check MINE" in error.message
+
+
+@pytest.mark.parametrize("name", MODELS.values())
+def test_a_vendors_key_does_not_go_to_a_base_url(model, copy, monkeypatch, name):
+    monkeypatch.setenv("ANTHROPIC_AUTH_TOKEN", "dummy-token-4")
+
+    reviewer(model=name, base_url=model.url).ask(request(copy))
+
+    assert "dummy" not in str(model.requests[0].headers)
+
+
+def test_r12_the_deadline_holds(local, model, copy):
+    local.ask(request(copy))
+    model.script(Hang())
+
+    assert local.ask(request(copy, seconds=1)).error.cause is Cause.DEADLINE
+
+
+def test_a_server_that_is_down_is_named(copy, model, monkeypatch):
+    monkeypatch.setattr(api_failures, "_MAX_RETRIES", 0)
+    with MockModel() as stopped:
+        pass
+
+    error = reviewer(model="m", base_url=stopped.url).ask(request(copy)).error
+
+    assert f"{stopped.url.removeprefix('http://')}: cannot be reached" in error.message
+
+
+def test_r14_the_cap_on_calls_covers_retries(local, model, copy):
+    model.script(Fail(500, "On fire", retry_after=0.01))
+
+    error = local.ask(request(copy, max_calls=2)).error
+
+    assert (error.cause, len(model.requests)) == (Cause.CAP, 2)
+    assert "On fire" in error.message
+
+
+def test_r14_the_cap_on_money_stops_a_conversation_before_it_is_passed(model, copy):
+    paid = reviewer(model=MODELS["responses"])
+    model.script(Read("cart.py"))
+
+    unsent = paid.ask(request(copy, "word " * 9000, max_cost=0.01))
+    assert (unsent.error.cause, unsent.cost, model.requests) == (Cause.CAP, 0, [])
+
+    stopped = paid.ask(request(copy, max_cost=0.02))
+    assert stopped.error.cause is Cause.CAP
+    assert 0.01 < stopped.cost <= 0.02
+    assert model.requests[0].body["max_output_tokens"] < 1000
+
+
+def test_a_model_that_never_stops_reading_is_told_to_answer(local, model, copy):
+    model.script(lambda seen: GO if "final reply now" in seen.text else Read("cart.py"))
+
+    assert local.ask(request(copy, max_calls=3)).text == GO
+
+
+def test_r14_it_describes_itself_without_a_request(local, model, monkeypatch):
+    monkeypatch.delenv("ANTHROPIC_BASE_URL")
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    vendor = reviewer(model="anthropic:claude-sonnet-99-1")
+
+    theirs, ours = vendor.describe(), local.describe()
+
+    assert (theirs.family, theirs.recipient) == ("anthropic", "Anthropic")
+    assert (theirs.billing, ours.billing) == (Billing.METERED, Billing.LOCAL)
+    assert "ANTHROPIC_API_KEY is not set" in theirs.problem
+    assert (ours.family, ours.problem, local.price(9000), model.requests) == ("alibaba", "", 0, [])
+    assert 0.1 < vendor.price(100_000) < 1  # as the latest Sonnet in the table
+    assert reviewer(model="openai:home-made").price(1000) is None
+
+
+@pytest.mark.parametrize(
+    "config", [{"model": "gpt-5.5"}, {"model": "openai:"}, {"model": "m", "base_url": "box:8080"}]
+)
+def test_p6_a_model_that_names_no_api_is_a_usage_error(config):
+    with pytest.raises(UsageError, match='"second"'):
+        reviewer(**config)
+
+
+def test_r9_threads_share_a_reviewer_and_nothing_else(local, model, copy):
+    model.script(lambda seen: f"saw {seen.body['messages'][-1]['content']}")
+
+    with ThreadPoolExecutor() as pool:
+        answers = list(pool.map(lambda word: local.ask(request(copy, word)), "abcd"))
+
+    assert [answer.text for answer in answers] == ["saw a", "saw b", "saw c", "saw d"]
+
+
+def test_no_sdk_or_price_table_loads_until_it_is_needed(model):
+    program = (
+        "import sys; from sayso.panel.reviewers import Reviewer; from sayso.config import schema\n"
+        "Reviewer(schema.Reviewer(name='r', agent='codex')).describe()\n"
+        "print({'pydantic_ai', 'genai_prices'} & set(sys.modules))"
+    )
+
+    assert subprocess.check_output([sys.executable, "-c", program], env=KEYS) == b"set()\n"
+
+
+@pytest.mark.skipif(not LOCAL_SERVER, reason="set SAYSO_TESTS_MODEL_URL to a local model server")
+def test_a_real_local_model_answers_in_the_schema(copy):
+    vote = {"type": "string", "enum": ["go", "no-go"]}
+    real = reviewer(model=os.environ.get("MODEL", "local"), base_url=LOCAL_SERVER)
+    prompt = 'Does "return a + b" add two numbers? Reply {"vote": "go"} or {"vote": "no-go"}.'
+
+    answer = real.ask(request(copy, prompt, schema=SCHEMA | {"properties": {"vote": vote}}))
+
+    assert answer.error is None
+    assert json.loads(answer.text)["vote"] in vote["enum"]
+    assert answer.input_tokens > 20
+    assert answer.cost == 0
