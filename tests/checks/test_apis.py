@@ -7,6 +7,7 @@ import pytest
 from sayso import process
 from sayso.checks import apis
 from sayso.checks.context import Context
+from sayso.checks.options import Options
 from sayso.config import Config
 from sayso.git import Repository, read_change
 from sayso.snapshot import Snapshots
@@ -58,7 +59,9 @@ def check(project, env=None):
     readable = [file for file in change.files if file.new]
     env = process.project_environment() if env is None else env
     with Snapshots(change) as snapshots:
-        return apis.check(Context(change, Config(), {}, readable, snapshots, env, None, print))
+        return apis.check(
+            Context(change, Config(), Options(), {}, [], readable, snapshots, env, print, print)
+        )
 
 
 def found(result):
@@ -130,6 +133,7 @@ HONEST = [
     "import yaml, sklearn.svm, legacy_dependency\nfrom google.cloud import storage",
     "import sys\nsys.path.insert(0, 'elsewhere')\nimport faraway",
     "import shared",
+    "def f(has_ujsonx):\n    if has_ujsonx:\n        from ujsonx import dumps",
     "from shop import _speedups, built\nfrom ._speedups import fast\nfrom ._version import v",
     "from shop.lazy import made\nimport shifty\nshifty.made",
     "from shop.cart import Bag\nBag(size=1).size",
@@ -216,7 +220,8 @@ def app(project):
         {
             ".gitignore": "node_modules\nsrc/generated\n",
             "package.json": '{"optionalDependencies": {"sharp": "1"}}',
-            "tsconfig.json": '// Comments are allowed.\n{"files": [], "references": [{"path": "tsconfig.app.json"}]}',
+            "tsconfig.json": "// Comments are allowed.\n"
+            '{"files": [], "references": [{"path": "tsconfig.app.json"}]}',
             "tsconfig.app.json": '{"include": ["src"], "compilerOptions": {"composite": true,'
             ' "types": [], "lib": ["es2020"], "module": "preserve", "strict": true}}',
             "src/globals.d.ts": "declare const BUILD: string;",

@@ -16,7 +16,8 @@ _TOOLS = {"mvn": "maven", "mvnw": "maven", "gradle": "gradle", "gradlew": "gradl
 _MAX_SELECTED = 200
 _SOURCE = r"(/[^\n:]+\.(?:java|kt|scala|groovy))"
 _COMPILE_ERROR = re.compile(
-    rf"^(?:\[ERROR\] {_SOURCE}:|e: (?:file://)?{_SOURCE}:|{_SOURCE}:(?=\d+: error:))(.*)", re.M
+    rf"^(?:\[ERROR\] {_SOURCE}:|e: (?:file://)?{_SOURCE}:|(?::\w+)*{_SOURCE}:(?=\d+: error:))(.*)",
+    re.M,
 )
 _TEST_PLUGIN = re.compile(
     rb"<plugin>(?:(?!</?plugin>).){0,500}?maven-(?:surefire|failsafe)-plugin.*?</plugin>", re.S

@@ -6,7 +6,7 @@ import posixpath
 import re
 import tempfile
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -18,9 +18,8 @@ from sayso.checks.apis.model import TIMEOUT, is_program, unchecked
 from sayso.checks.apis.overlay import overlay
 from sayso.checks.context import Context
 from sayso.errors import CannotCheck
-from sayso.git import FileChange, Tree
+from sayso.git import FileChange
 from sayso.report import Result
-from sayso.snapshot import Snapshot
 
 SUFFIXES = (".ts", ".tsx", ".mts", ".cts")
 MAX_CALLERS = 40
@@ -79,11 +78,10 @@ def _removed(file: FileChange) -> set[str]:
 
 class _Compiler:
     def __init__(self, context: Context, root: str, scratch: Path) -> None:
-        self._snapshot: Snapshot = context.snapshots.head()
-        self._tree: Tree = self._snapshot.tree
+        self._snapshot = context.snapshots.head()
+        self._tree = self._snapshot.tree
         self._scratch = scratch
-        activated = runners.activate(self._snapshot, root, context.env, scratch)
-        self._env: Mapping[str, str] = {**context.env, **activated}
+        self._env = runners.activate(self._snapshot, root, context.env, scratch)
         self._configs: dict[str, _Config] = {}
         folders = (
             self._snapshot.path / f for f in (PurePosixPath(root), *PurePosixPath(root).parents)

@@ -116,6 +116,12 @@ def _check_package(
 
 def _weigh(project: Project, use: Use, judgement: Judgement) -> Judgement | None:
     """The judgement, less certain or dropped where the base or the line itself speaks for a use."""
+    line = use.source.lines[use.line - 1].strip()
+    excused = re.search(r"#\s*((type|ty|pyright):\s*ignore|noqa)", line)
+    # Tests of a library's annotations hold wrong calls on purpose, and mark them so.
+    on_purpose = re.search(r"typing|type_?check|mypy|pyright|test_types", use.source.path)
+    if excused and (on_purpose or use.by_annotation or use.in_annotation or not judgement.certain):
+        return None
     if use.in_annotation:
         return replace(judgement, certain=False)  # It may never be evaluated.
     if not use.cls:
@@ -124,7 +130,5 @@ def _weigh(project: Project, use: Use, judgement: Judgement) -> Judgement | None
     precedents = list(project.said_at_base(use.name, pattern))
     if precedents and (use.by_annotation or not judgement.certain):
         return None
-    line = use.source.lines[use.line - 1].strip()
     moved = any(line in map(str.strip, old.lines) for old in precedents)
-    excused = use.by_annotation and re.search(r"#\s*(type|ty|pyright):\s*ignore", line)
-    return replace(judgement, certain=False) if moved or excused else judgement
+    return replace(judgement, certain=False) if moved else judgement

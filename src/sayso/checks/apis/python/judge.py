@@ -40,15 +40,16 @@ class Judge:
             questions += self._requirements
         self._answers = self._python.ask(questions, scratch)
         for use in uses:
-            if judgement := self._judge(use):
+            judgement = self._judge(use)
+            if judgement and not (
+                use.kind is Kind.MEMBER and own.is_patched(self._project, use.name)
+            ):
                 yield use, judgement
 
     def _judge(self, use: Use) -> Judgement | None:
         project = self._project
         if use.kind is Kind.NAME:
             return own.undefined_name(project, use)
-        if use.kind is Kind.MEMBER and own.is_patched(project, use.name):
-            return None
         if question := self._question(use):
             return self._installed(use, self._answers[question])
         if use.kind is Kind.MODULE:
@@ -91,7 +92,8 @@ class Judge:
             missing = f"has no module `{last}`"
         judgement = Judgement(f"`{owner}` {missing}.", not answer.doubtful, answer.known)
         packages = [owner] if use.dotted or not use.cls else use.source.modules
-        if any(declared.names_module(self._newly_declared, p.partition(".")[0]) for p in packages):
+        tops = {package.partition(".")[0] for package in packages} - {"", *sys.stdlib_module_names}
+        if any(declared.names_module(self._newly_declared, top) for top in tops):
             why = f"{judgement.why} The change may need a newer version than is installed."
             return replace(judgement, why=why, certain=False)
         if not use.cls and self._was_imported(use):
@@ -113,7 +115,9 @@ class Judge:
             self.not_checked[module] = NotChecked(f"uses of {module}", why)
             return None
         # A distribution's name need not resemble its module's.
-        explained = is_aside(use.source.path) or self._adds_requirement
+        added = (line for file in project.change.files for _, line in file.added())
+        told = any(re.search(rf"(?i)\binstall\b.*\b{last}\b", line[:500]) for line in added)
+        explained = told or is_aside(use.source.path) or self._adds_requirement
         return Judgement(f"`{module}` is neither installed nor declared.", not explained)
 
     def _own_module(self, use: Use, module: str) -> Judgement | None:

@@ -3,6 +3,7 @@
 import ast
 import builtins
 import re
+from functools import lru_cache
 
 from sayso.checks.apis.model import Judgement
 from sayso.checks.apis.python.project import Project
@@ -83,18 +84,18 @@ def module_member(project: Project, use: Use, location: str) -> Judgement | None
 
 def class_member(project: Project, use: Use) -> Judgement | None:
     family, closed = _family(project, use.cls)
+    if not (closed or use.called):
+        return None
     known = {name for node in family for name in _attributes(node)}
     if use.name in known or use.name.startswith("__") or "Mixin" in use.cls:
+        return None
+    if any("Protocol" in map(last_name, node.bases) for node in family):
         return None
     if any(_DYNAMIC_CLASS.search(ast.unparse(node)) for node in family):
         return None
     if not closed and project.says(use.name, rf"\b(def {use.name}\b|{use.name}\s*[:=])"):
         return None
-    return (
-        Judgement(f"`{use.cls}` has no `{use.name}`.", closed, known)
-        if closed or use.called
-        else None
-    )
+    return Judgement(f"`{use.cls}` has no `{use.name}`.", closed, known)
 
 
 def keyword(project: Project, use: Use) -> Judgement | None:
@@ -125,11 +126,10 @@ def extends(project: Project, use: Use) -> bool:
     """Whether a class of the project, derived from an installed one, may supply the name."""
     name = use.function or use.name
     return any(
-        isinstance(node, ast.ClassDef)
+        any(last_name(b) == use.cls or not hasattr(builtins, use.cls) for b in node.bases)
         and name in _attributes(node)
-        and any(last_name(b) == use.cls or not hasattr(builtins, use.cls) for b in node.bases)
         for source in project.saying(name, rf"\b(def {name}\b|{name}\s*[:=])")
-        for node in source.nodes
+        for node in source.classes
     )
 
 
@@ -201,6 +201,7 @@ def _plainly_decorated(node: Function | ast.ClassDef) -> bool:
     return all(last_name(decorator) in _PLAIN_DECORATORS for decorator in node.decorator_list)
 
 
+@lru_cache(maxsize=256)
 def _attributes(cls: ast.ClassDef) -> set[str]:
     """Its methods and fields, what its methods assign to, and its strings, such as `__slots__`."""
     names = set[str]()

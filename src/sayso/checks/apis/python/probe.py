@@ -6,7 +6,9 @@ JSON on stdin, and the answers go to the file that its argument names.
 
 from __future__ import annotations
 
+import builtins
 import contextlib
+import functools
 import importlib
 import importlib.util
 import inspect
@@ -61,17 +63,28 @@ def _family(cls: type) -> set[type]:
     return found
 
 
+@functools.lru_cache(maxsize=None)  # noqa: UP033
+def _preload(dotted: str) -> None:
+    with contextlib.suppress(Exception):
+        _resolve(dotted)
+
+
 def _classes(question: dict[str, Any]) -> list[type]:
     """Every class that an object of the named class could belong to."""
+    if isinstance(builtin := getattr(builtins, question["cls"], None), type):
+        return list(_family(builtin)) if issubclass(builtin, BaseException) else [builtin]
     for module in question["imports"]:
-        with contextlib.suppress(Exception):
-            _resolve(module)
+        _preload(module)
     named = [cls for cls in _family(object) if cls.__name__ == question["cls"]]
-    if any(cls.__module__ == "builtins" and not issubclass(cls, BaseException) for cls in named):
-        return [cls for cls in named if cls.__module__ == "builtins"]
+    # An interface, such as `typing.IO`, says nothing of what else its objects have.
+    if any(cls.__module__ in ("typing", "collections.abc", "numbers") for cls in named):
+        return []
+    if any(getattr(cls, "_is_protocol", False) for cls in named):
+        return []
     return [member for cls in named for member in _family(cls)]
 
 
+@functools.lru_cache(maxsize=None)  # noqa: UP033 (`cache` needs Python 3.9)
 def _source(thing: Any) -> str:
     try:
         return inspect.getsource(thing)
@@ -105,8 +118,8 @@ def _member(question: dict[str, Any]) -> dict[str, Any]:
     if not classes or any(hasattr(cls, name) or hasattr(cls, "__getattr__") for cls in classes):
         return {"exists": True} if classes else {}
     modules = {inspect.getmodule(base) for base in bases if base.__flags__ & _HEAP_TYPE}
-    text = "".join(_source(module) for module in modules)
-    if re.search(rf"\.{name}\b|['\"]{name}['\"]", text):
+    texts = (text for text in map(_source, modules) if name in text)
+    if any(re.search(rf"\.{name}\b|['\"]{name}['\"]", text) for text in texts):
         return {"exists": True}
     # Anybody may hang an attribute on an object that has a dictionary; a method is seldom added so.
     takes_any = any(cls.__dictoffset__ for cls in classes) and not question["called"]

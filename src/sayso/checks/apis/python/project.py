@@ -4,11 +4,11 @@ import ast
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import PurePosixPath
 
 from sayso.checks.apis.model import is_program
-from sayso.checks.apis.python.source import Source
+from sayso.checks.apis.python.source import Source, last_name
 from sayso.git import Change
 
 MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
@@ -22,6 +22,8 @@ class Project:
         self._changed = {file.path: file for file in change.files}
         self._sources: dict[str, Source] = {}
         self._mentions: dict[str, list[str]] = {}
+        self.classes = cache(self._classes)
+        self.locations = cache(self._locations)
 
     def source(self, path: str) -> Source:
         if path not in self._sources:
@@ -43,7 +45,7 @@ class Project:
         usable = (f for f in found if f in self.folders and not (f and self._has(f, "__init__.py")))
         return list(dict.fromkeys(usable))
 
-    def locations(self, module: str, importer: str) -> list[str]:
+    def _locations(self, module: str, importer: str) -> list[str]:
         """Where a module would be, without a suffix, if its first part is the project's own."""
         name = module.lstrip(".")
         if level := len(module) - len(name):
@@ -97,18 +99,14 @@ class Project:
             if word in source.text and re.search(pattern, source.text, re.MULTILINE):
                 yield source
 
-    def classes(self, name: str) -> list[tuple[Source, ast.ClassDef]]:
+    def _classes(self, name: str) -> list[tuple[Source, ast.ClassDef]]:
         """The classes of this name, or that name it among their bases."""
         pattern = rf"^\s*class\s+({name}\b|\w+(\[[^\]]*\])?\([^)]*\b{name}\b)"
         return [
             (source, node)
             for source in self.saying(name, pattern)
-            for node in source.nodes
-            if isinstance(node, ast.ClassDef)
-            and (
-                node.name == name
-                or re.search(rf"\b{name}\b", " ".join(map(ast.unparse, node.bases)))
-            )
+            for node in source.classes
+            if name in (node.name, *map(last_name, node.bases))
         ]
 
     @cached_property

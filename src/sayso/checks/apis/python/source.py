@@ -12,6 +12,7 @@ _Span = tuple[tuple[int, int], tuple[int, int], ast.AST]
 # A condition that asks what this Python, platform or installation has.
 _PROBING = re.compile(
     r"(?i:version|platform|available|installed|supported|windows|darwin|\bis_?(py|win|mac|linux))"
+    r"|\b_?(has|have)_(?!key|attr)\w+$"
     r"|\b(TYPE_CHECKING|MYPY|hasattr|find_spec|importorskip|os\.name|sys\.modules|implementation)\b"
     r"|\b_?((HAS|HAVE|IS|USE|WITH)_\w+|PY_?(\d|PY|THON)\w*|WIN\w*|\w+_[GL][ET]_?\d\w*|\w+_V\d\w*)\b"
     r"|\b(locals|globals|dir)\(|^False$"
@@ -39,6 +40,10 @@ class Source:
     @cached_property
     def nodes(self) -> list[ast.AST]:
         return list(ast.walk(self.tree)) if self.tree else []
+
+    @cached_property
+    def classes(self) -> list[ast.ClassDef]:
+        return [node for node in self.nodes if isinstance(node, ast.ClassDef)]
 
     @cached_property
     def bound(self) -> set[str]:
@@ -95,9 +100,7 @@ class Source:
 
     def is_guarded(self, node: ast.AST, name: str) -> bool:
         """Whether the author has allowed for the name to be missing."""
-        if re.search(
-            rf"(hasattr|getattr|importorskip)\([^()\n]*['\"]{re.escape(name)}['\"]", self.text
-        ):
+        if name in self._asked_after or name.partition(".")[0] in self._asked_after:
             return True
         child = node
         for parent in self.ancestors(node):
@@ -105,6 +108,13 @@ class Source:
                 return True
             child = parent
         return False
+
+    @cached_property
+    def _asked_after(self) -> set[str]:
+        """The names whose presence the file tests somewhere."""
+        asked = r"(?:hasattr|getattr|importorskip|find_spec)\([^()\n]*['\"]([\w.]+)['\"]"
+        tried = r"\btry:\s+import (\w+)"
+        return {*re.findall(asked, self.text), *re.findall(tried, self.text)}
 
     @cached_property
     def _parents(self) -> dict[ast.AST, ast.AST]:
