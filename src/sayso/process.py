@@ -9,7 +9,7 @@ import sys
 import threading
 import time
 import uuid
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -30,12 +30,14 @@ _MODEL_KEYS = re.compile(
 )
 _ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 
+NOT_STARTED = 127  # as in the shell
+
 _stopping = threading.Event()
 
 
 @dataclass(frozen=True)
 class Finished:
-    code: int  # 127 where the program could not start
+    code: int
     output: str  # stdout, with stderr unless that was kept apart; without colour codes
     seconds: float
     timed_out: bool = False
@@ -47,7 +49,7 @@ class Finished:
 
 
 class Stopped(BaseException):
-    """Raised in worker threads after `stop_all`, so that they unwind as the main one does."""
+    """Raised in worker threads after Ctrl-C, so that they unwind as the main one does."""
 
 
 def project_environment() -> dict[str, str]:
@@ -98,7 +100,7 @@ def run(
             start_new_session=True,
         )
     except (OSError, ValueError) as error:
-        return Finished(127, str(error), 0.0, stderr=str(error) if separate_stderr else "")
+        return Finished(NOT_STARTED, str(error), 0.0, stderr=str(error) if separate_stderr else "")
     out, err = _Capture(child.stdout, keep, on_output), _Capture(child.stderr, keep, None)
     if child.stdin is not None:
         threading.Thread(target=_feed, args=(child.stdin, stdin), daemon=True).start()
@@ -114,9 +116,14 @@ def run(
     return Finished(child.returncode, output, time.monotonic() - started, not ended, stderr)
 
 
-def stop_all() -> None:
-    """Make every `run` in a worker thread end its children and raise `Stopped`."""
-    _stopping.set()
+@contextlib.contextmanager
+def stopping_workers() -> Iterator[None]:
+    """On Ctrl-C, make every `run` in a worker thread end its children and raise `Stopped`."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        _stopping.set()
+        raise
 
 
 def raise_if_stopped() -> None:

@@ -60,9 +60,8 @@ class Project:
                 path.unlink()
                 continue
             path.parent.mkdir(parents=True, exist_ok=True)
-            if isinstance(content, str):
-                content = textwrap.dedent(content).lstrip("\n").encode()
-            path.write_bytes(content)
+            is_text = isinstance(content, str)
+            path.write_bytes(textwrap.dedent(content).lstrip("\n").encode() if is_text else content)
 
     def edit(self, name, old, new):
         text = (self.root / name).read_text()

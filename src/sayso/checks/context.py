@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from sayso.checks.kinds import Kind
+from sayso.checks.options import Options
 from sayso.config import Config
 from sayso.git import Change, FileChange
-from sayso.report import Intent, Result
+from sayso.report import Result
 from sayso.snapshot import Snapshots
 
 
@@ -15,12 +16,14 @@ from sayso.snapshot import Snapshots
 class Context:
     change: Change
     config: Config
+    options: Options
     kinds: Mapping[str, Kind]  # of each changed file, by its path
+    code: list[FileChange]  # the changed source files whose behaviour may differ
     readable: list[FileChange]  # the changed files that are text and exist in the head
     snapshots: Snapshots
     env: Mapping[str, str]  # for the project's own programs
-    intent: Intent | None
     progress: Callable[[str], None]
+    log: Callable[[str, str], None]  # keeps a command's output in the record, under a title
 
 
 class Check(Protocol):

@@ -1,9 +1,161 @@
+"""What each changed file is: source, a test or its support, prose, or something else."""
+
+import posixpath
+import re
+from collections.abc import Mapping
 from enum import StrEnum
+
+from sayso import runners, syntax
+from sayso.git import Change, FileChange, Tree
+from sayso.git.trees import decode
 
 
 class Kind(StrEnum):
     SOURCE = "source"
-    TEST = "test"
+    TEST = "test"  # a test, or what tests alone use: helpers, fixtures, golden files
     PROSE = "prose"
-    META = "meta"
+    META = "meta"  # steers tools, and not the product: CI, editors, agents, sayso
     BINARY = "binary"
+
+
+_TEST_FILE = re.compile(
+    r"(test_.*|.*_tests?|tests|conftest)\.py|.*_(test|spec)\.\w+|test_.*\.(c|cc|cpp|rb|sh|lua)"
+    r"|(.*[.-])?(test|spec)(-d)?\.[cm]?[jt]sx?|test[-_].*\.[cm]?[jt]s|.*\.(snap|golden|ambr|bats)"
+    r"|.*[a-z0-9](Tests?|IT|Spec)\.(java|kt|scala|groovy|cs|swift|php)|tests?\.(rs|sh)"
+    r"|(setupTests|(jest|vitest|test)[.-]setup)\.[cm]?[jt]sx?|test\.py"
+)
+_TEST_FOLDER = re.compile(
+    r"tests?|testing|spec|e2e|\w+[-_]tests|__(tests?|mocks|fixtures|snapshots)__|test[-_]?data"
+    r"|test[-_]?fixtures|goldens?",
+    re.IGNORECASE,
+)
+_META = re.compile(
+    r"(.*/)?(\.(github|gitlab|circleci|buildkite|ci|vscode|idea|devcontainer|husky|changeset)/.*"
+    r"|\.(claude|codex|gemini|cursor|agents)/.*|(agents|claude|gemini)(\.\w+)?\.md|\.cursorrules"
+    r"|\.(git\w+|editorconfig|mailmap|gitlab-ci\.yml|travis\.yml|pre-commit-config\.yaml)"
+    r"|\.readthedocs\.ya?ml|codeowners|jenkinsfile|renovate\.json5?|sayso\.toml)",
+    re.IGNORECASE,
+)
+_PROSE_SUFFIXES = (".md", ".markdown", ".rst", ".adoc", ".rdoc")
+_PROSE_NAME = re.compile(
+    r"(readme|licen[cs]e|copying|notice|change(s|log)|history|news|authors|contribut\w+|todo"
+    r"|notes?|security|code_of_conduct)([-_.][\w.-]+)?",
+    re.IGNORECASE,
+)
+_PROSE_FOLDER = re.compile(r"docs?|documentation|change(s|log)(\.d)?|news(fragments)?", re.I)
+_PROMPT = re.compile(r"prompt|skill\.md|instructions|template", re.IGNORECASE)
+_CODE = ("*.py", "*.[jt]s", "*.[cm][jt]s", "*.[jt]sx", "*.go", "*.rs", "*.java", "*.sh", "*.rb")
+_PYTEST_SETTINGS = ("pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini")
+
+
+def classify(change: Change) -> dict[str, Kind]:
+    """The kind of each changed file, by its path. A moved file is under both of its paths."""
+    kinds = {}
+    for file in change.files:
+        for path in (file.old_path, file.path):
+            kinds[path] = _by_name(path, file, change)
+        if kinds[file.old_path] is Kind.TEST and _holds_tests(file):
+            kinds[file.path] = Kind.TEST  # renamed out of the runner's sight
+    prose = [path for path, kind in kinds.items() if kind is Kind.PROSE]
+    return kinds | _read_by_code(prose, change.head)
+
+
+def changed_code(change: Change, kinds: Mapping[str, Kind]) -> list[FileChange]:
+    """The source files whose behaviour may differ: not in comments or inline tests alone."""
+    return [
+        file
+        for file in change.files
+        if Kind.SOURCE in (kinds[file.path], kinds[file.old_path]) and not _same_behaviour(file)
+    ]
+
+
+def is_test_file(path: str) -> bool:
+    """By its name alone."""
+    return bool(_TEST_FILE.fullmatch(posixpath.basename(path)))
+
+
+def is_test_side(path: str, tree: Tree) -> bool:
+    folders = path.split("/")[:-1]
+    return is_test_file(path) or any(
+        _TEST_FOLDER.fullmatch(name) and not _is_product(folders[: depth + 1], tree)
+        for depth, name in enumerate(folders)
+    )
+
+
+def _is_product(folders: list[str], tree: Tree) -> bool:
+    """`django/test` and `sphinx/testing` are what those projects ship."""
+    if folders[-1] not in ("test", "testing", "spec") or len(folders) == 1:
+        return False
+    inside = "/".join(folders) + "/"
+    ships = "/".join([*folders[:-1], "__init__.py"]) in tree or folders[-1] != "test"
+    return ships and not any(p.startswith(inside) and is_test_file(p) for p in tree.entries)
+
+
+def _by_name(path: str, file: FileChange, change: Change) -> Kind:
+    *folders, name = path.split("/")
+    if _META.fullmatch(path):
+        return Kind.META
+    if is_test_side(path, change.head if path in change.head else change.base):
+        return Kind.PROSE if name.lower() == "readme.md" else Kind.TEST
+    if b"\0" in (file.new_bytes or file.old_bytes)[:8000] and not has_runner(path):
+        return Kind.BINARY
+    suffix = posixpath.splitext(name)[1].lower()
+    in_docs = any(map(_PROSE_FOLDER.fullmatch, folders))
+    if suffix in _PROSE_SUFFIXES:
+        return Kind.SOURCE if _PROMPT.search(path) and not in_docs else Kind.PROSE
+    if suffix in ("", ".txt", ".mdx") and "requirements" not in name and name != "Makefile":
+        return Kind.PROSE if in_docs or _PROSE_NAME.fullmatch(name) else Kind.SOURCE
+    return Kind.SOURCE
+
+
+def has_runner(path: str) -> bool:
+    return any(runner.owns(path) for runner in runners.RUNNERS)
+
+
+def _holds_tests(file: FileChange) -> bool:
+    outline = syntax.outline(file.path, file.new_text)
+    return bool(outline and outline.tests)
+
+
+def _read_by_code(prose: list[str], head: Tree) -> dict[str, Kind]:
+    """Those of these files that tests or the product read, which makes them more than prose."""
+    if not prose:
+        return {}
+    read = {}
+    if any(re.search("doctest.glob|sybil", head.text(name)) for name in _PYTEST_SETTINGS):
+        read = {path: Kind.TEST for path in prose if ">>>" in head.text(path)}
+    names = {posixpath.basename(path) for path in prose}
+    readers = head.mentioning(names, _CODE)
+    head.preload(readers)
+    for reader in readers:
+        if posixpath.basename(reader) in ("setup.py", "conf.py"):
+            continue  # packaging and the manual read prose as prose
+        for line in head.text(reader).splitlines():
+            named = {name for name in names if _opens(line, name)}
+            read |= {path: Kind.SOURCE for path in prose if posixpath.basename(path) in named}
+    # Markdown inside a package is often loaded by its folder.
+    packaged = (p for p in prose if not _PROSE_NAME.fullmatch(posixpath.basename(p)))
+    return read | {path: Kind.SOURCE for path in packaged if _in_source_folder(path, head)}
+
+
+def _opens(line: str, name: str) -> bool:
+    if name not in line or re.match(r"\s*(#(?!!?\[)|//(?!go:)|\*)", line):
+        return False
+    return bool(re.search(rf"""["'`/]{re.escape(name)}["'`]|^//go:embed|\b(cat|grep) """, line))
+
+
+def _in_source_folder(path: str, tree: Tree) -> bool:
+    folders = path.split("/")[:-1]
+    if not folders or any(map(_PROSE_FOLDER.fullmatch, folders)):
+        return False
+    return "src" in folders or f"{folders[0]}/__init__.py" in tree
+
+
+def _same_behaviour(file: FileChange) -> bool:
+    if not (file.old and file.new and file.old.is_file) or file.too_large:
+        return False
+    if file.path != file.old_path or file.old.mode != file.new.mode:
+        return False
+    # The old code with the new version's tests: what remains of the difference is the product's.
+    old = decode(runners.mix(file.path, file.old_bytes, file.new_bytes) or b"")
+    return old == file.new_text or syntax.same_code(file.path, old, file.new_text)

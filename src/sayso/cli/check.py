@@ -4,8 +4,9 @@ import argparse
 from pathlib import Path
 
 from sayso.checks.door import Request, check
+from sayso.checks.options import Options
 from sayso.cli.dispatch import add_report_options
-from sayso.cli.output import finish
+from sayso.cli.output import print_report
 from sayso.render.terminal import progress
 from sayso.report import Intent
 
@@ -27,13 +28,13 @@ def request_from(args: argparse.Namespace) -> Request:
         cwd=Path.cwd(),
         base=args.base,
         staged=args.staged,
-        intent=Intent(args.intent) if args.intent else None,
-        fresh=args.fresh,
         config=args.config,
+        options=Options(intent=Intent(args.intent) if args.intent else None, fresh=args.fresh),
     )
 
 
 def run(args: argparse.Namespace) -> int:
     with progress() as show:
         report = check(request_from(args), show)
-    return finish(report, as_json=args.json)
+    print_report(report, as_json=args.json)
+    return report.verdict.exit_code

@@ -19,6 +19,14 @@ from sayso.mask import mask
 # Each command's job and an example. Only the module of the command that runs is imported.
 COMMANDS = {
     "check": ("judge a change from evidence, with no model", "check --base main --intent fix"),
+    "review": ("run the checks, then other vendors' models", "review --requirements task.md"),
+    "approve": ("settle a run in the change's favour", 'approve 7c1e --reason "intended"'),
+    "reject": ("settle a run against the change", 'reject 7c1e --reason "breaks the API"'),
+    "dismiss": ("set one finding aside, for good", 'dismiss 3f9a --reason "a sample key"'),
+    "init": ("install the guard in this project's agents", "init"),
+    "uninstall": ("remove the guard's hooks", "uninstall"),
+    "hook": ("the guard: an agent calls it, with a payload on stdin", "hook claude-code"),
+    "run": ("run a command, and record it as evidence", "run -- pytest -q"),
     "show": ("print a report from the record", "show 7c1e"),
     "log": ("list the record's reports", "log -n 5"),
     "claims": ("find the claims in a text", "claims message.txt"),

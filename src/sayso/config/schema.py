@@ -46,6 +46,7 @@ class HardRule(Table, frozen=True):
 class Guard(Table, frozen=True):
     mode: Literal["warn", "verify", "strict"] = "verify"
     budget: Seconds = 60
+    review: tuple[Literal["low", "normal", "high"], ...] = ()  # tiers that also get the panel
 
 
 class Panel(Table, frozen=True):

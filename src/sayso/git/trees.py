@@ -109,7 +109,7 @@ class Tree:
             return Tree(self.repository, self.repository.text("write-tree", env=env))
 
     def check_out(self, folder: Path, index: Path) -> list[str]:
-        """Bring a folder of sayso's, with its own index, to this tree. Gives the paths that moved."""
+        """Bring a folder of sayso's, with its own index, to this tree. Gives what changed."""
         env = {"GIT_WORK_TREE": str(folder), "GIT_INDEX_FILE": str(index)}
         moved = self.repository.paths("diff-index", "-z", "--name-only", self.id, env=env)
         self.repository.git(*_AS_STORED, "read-tree", "--reset", "-u", self.id, env=env)

@@ -4,7 +4,7 @@ import contextlib
 import re
 from collections.abc import Callable, Iterator
 
-from rich.console import Console
+from rich.console import Console, RenderableType
 from rich.text import Text
 
 # Control characters but for newline and tab, and those that reverse the direction of text.
@@ -36,3 +36,11 @@ def progress() -> Iterator[Callable[[str], None]]:
         return
     with errors.status("reading the change", refresh_per_second=8) as status:
         yield lambda doing: status.update(text(" ".join(doing.split())[: errors.width - 4], "dim"))
+
+
+def show(content: RenderableType) -> None:
+    """Print to stdout, without the spaces with which tables fill their lines."""
+    out = console()
+    with out.capture() as captured:
+        out.print(content)
+    print(re.sub(r" +$", "", captured.get(), flags=re.MULTILINE), end="")

@@ -1,0 +1,88 @@
+"""`check`: read the change, run every check on it, and keep the report."""
+
+import os
+import re
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from sayso import config, process
+from sayso.checks.options import Options
+from sayso.config import Config
+from sayso.errors import CannotCheck
+from sayso.git import Change, Repository, read_change
+from sayso.record import Record, key_of, new_report
+from sayso.report import Report, Verdict, unverified
+from sayso.snapshot import Snapshots
+
+Progress = Callable[[str], None]
+# These differ from one terminal, hook or agent to the next, and change no test's result.
+_INCIDENTAL = re.compile(
+    r"_|(OLD)?PWD|SHLVL|COLUMNS|LINES|PS\d|\w*COLOR\w*|\w*TERM\w*|\w*SESSION\w*|WINDOWID|STY"
+    r"|(SSH|TMUX|VSCODE|KITTY|ZELLIJ|GPG|DBUS|GIT|CLAUDE|CODEX|GEMINI|SAYSO|HYPERFINE|AI_AGENT)\w*"
+    r"|PYTEST_CURRENT_TEST"
+)
+
+
+@dataclass(frozen=True)
+class Request:
+    cwd: Path
+    base: str | None = None
+    staged: bool = False
+    config: Path | None = None
+    options: Options = field(default_factory=Options)
+
+
+def check(request: Request, progress: Progress = lambda _: None) -> Report:
+    try:
+        change, policy = prepare(request)
+    except CannotCheck as error:
+        return new_report(None, unverified("change", str(error)))
+    return check_change(change, policy, request.options, progress)
+
+
+def prepare(request: Request) -> tuple[Change, Config]:
+    """The change that a request means, and the policy that judges it."""
+    change = read_change(Repository.find(request.cwd), request.base, staged=request.staged)
+    return change, config.load(change.base, request.config)
+
+
+def check_change(
+    change: Change, policy: Config, options: Options, progress: Progress = lambda _: None
+) -> Report:
+    started, record = time.monotonic(), Record.of(change.repository)
+    if change.base.id == change.head.id:
+        nothing = "There is nothing to check: the two trees are equal. Pass --base for more."
+        return new_report(change, unverified("change", nothing))
+    with Snapshots(change, progress, options.deadline) as snapshots:
+        key = _key(change, policy, options, snapshots)
+        if not options.fresh and (earlier := record.reusable(key)):
+            return replace(earlier, reused=True, compared=change.compared)
+        # Loading the checks takes longer than all of a reused result.
+        from sayso.checks.run import run_checks
+
+        report, output = run_checks(change, policy, options, snapshots, progress)
+    report = replace(report, seconds=round(time.monotonic() - started, 2))
+    whole = all(Verdict.UNVERIFIED not in (c.verdict, c.floor) for c in report.checks)
+    return record.save(report, key if whole else None, output)
+
+
+def _key(change: Change, policy: Config, options: Options, snapshots: Snapshots) -> str:
+    """Everything that a result depends on."""
+    env = {k: v for k, v in process.project_environment().items() if not _INCIDENTAL.fullmatch(k)}
+    # A package that is installed outside the checkout changes one of these folders.
+    installed = [
+        (str(place), place.stat().st_mtime_ns)
+        for folder in map(Path, env.get("PATH", "").split(os.pathsep))
+        if os.path.isabs(folder) and os.path.isdir(folder)
+        for place in (folder, *folder.parent.glob("lib/python*/site-packages"))
+    ]
+    return key_of(
+        "check",
+        [change.base.id, *(tree for _, tree in change.steps), change.head.id],
+        [policy.checks, policy.rules, policy.tiers, options.intent, options.only],
+        [sorted(env.items()), installed, snapshots.ignored.stamp(), sorted(change.left_out)],
+    )

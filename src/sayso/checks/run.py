@@ -1,0 +1,74 @@
+"""The table of checks, and running them side by side."""
+
+import os
+import traceback
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+
+from msgspec.structs import replace
+
+from sayso import process
+from sayso.checks import apis, policy, rules, secrets, stubs, two_by_two, unread
+from sayso.checks.context import Check, Context
+from sayso.checks.kinds import changed_code, classify
+from sayso.checks.options import Options
+from sayso.checks.tier import choose_tier
+from sayso.config import Config
+from sayso.errors import CannotCheck, crash_message
+from sayso.git import Change
+from sayso.record import new_report
+from sayso.report import Report, Result, unverified
+from sayso.snapshot import Snapshots
+
+# The first runs in the main thread, where Ctrl-C reaches it and lets `teardown` run.
+CHECKS: Mapping[str, Check] = {
+    "tests": two_by_two.check,
+    "apis": apis.check,
+    "secrets": secrets.check,
+    "stubs": stubs.check,
+    "rules": rules.check,
+    "policy": policy.check,
+    "files": unread.check,
+}
+
+
+def run_checks(
+    change: Change,
+    config: Config,
+    options: Options,
+    snapshots: Snapshots,
+    progress: Callable[[str], None],
+) -> tuple[Report, str]:
+    """The report, and what the project's commands printed."""
+    kinds, output = classify(change), []
+    context = Context(
+        change=change,
+        config=config,
+        options=options,
+        kinds=kinds,
+        code=changed_code(change, kinds),
+        readable=[file for file in change.files if file.new and not unread.why_unread(file)],
+        snapshots=snapshots,
+        env=process.tagged(process.project_environment() | config.checks.env, snapshots.tag),
+        progress=progress,
+        log=lambda title, text: output.append(f"── {title}\n{text.strip()}\n"),
+    )
+    first, *others = CHECKS
+    with ThreadPoolExecutor(len(others)) as pool, process.stopping_workers():
+        beside = [pool.submit(_guarded, name, context) for name in others]
+        checked = sum((future.result() for future in beside), _guarded(first, context))
+    tier, reason = choose_tier(context, checked)
+    report = replace(new_report(change, checked), tier=tier, tier_reason=reason)
+    return replace(report, intent=options.intent), "\n".join(output)
+
+
+def _guarded(name: str, context: Context) -> Result:
+    """A check that cannot run, or crashes, loses no other check's findings."""
+    try:
+        return CHECKS[name](context)
+    except CannotCheck as error:
+        return unverified(name, str(error))
+    except Exception as error:
+        if os.environ.get("SAYSO_DEBUG"):
+            traceback.print_exc()
+        return unverified("sayso", f"{name}: {crash_message(error)}")

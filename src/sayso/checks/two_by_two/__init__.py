@@ -1,0 +1,126 @@
+"""The two-by-two: old and new code against old and new tests, for about the cost of one run."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+
+from msgspec.structs import replace
+
+from sayso import process, runners
+from sayso.checks.commands import AFTER_TESTS, judge_commands
+from sayso.checks.context import Context
+from sayso.checks.kinds import Kind
+from sayso.checks.two_by_two.causes import removed_names
+from sayso.checks.two_by_two.cells import Cells, labelled
+from sayso.checks.two_by_two.edits import Edits
+from sayso.checks.two_by_two.evidence import Evidence
+from sayso.checks.two_by_two.fail_before import judge_fail_before
+from sayso.checks.two_by_two.failures import judge_failures
+from sayso.checks.two_by_two.gaps import NO_COMMAND, find_gaps
+from sayso.checks.two_by_two.gather import HEAD, gather, run_again
+from sayso.checks.two_by_two.hidden import judge_old_tests
+from sayso.checks.two_by_two.ignored_files import judge_ignored_files
+from sayso.checks.two_by_two.results import EVERYTHING, Results, Selection
+from sayso.checks.visits import visit
+from sayso.report import Finding, Intent, Result, Severity, Verdict, count, result, unverified
+from sayso.runners.model import Outcome, Suite
+
+MAX_FINDINGS_OF_A_RULE = 50
+
+
+def check(context: Context) -> Result:
+    change, settings = context.change, context.config.checks
+    if all(kind is Kind.PROSE for kind in context.kinds.values()):
+        return result("tests", "only prose changed, so no test was run")
+    old, new = (labelled(runners.find_suites(t, settings)) for t in (change.base, change.head))
+    # A suite that the change makes undetectable is still run.
+    cells = Cells(old, new | {label: s for label, s in old.items() if not _replaced(s, new)})
+    only = context.options.only
+    with (
+        ThreadPoolExecutor(1) as beside,
+        process.stopping_workers(),
+        visit(context, change.head, "new code") as here,
+    ):
+        # Listing runs no test, so it can go beside the run, unless it needs the same services.
+        listing = None if settings.setup else beside.submit(_list, context, cells)
+        head = cells.run(here, HEAD, "everything", Selection.of([], only) if only else EVERYTHING)
+        again = run_again(cells, here, head)
+        for name in AFTER_TESTS:
+            here.step(name)
+    commands = judge_commands(context, here.steps)
+    if not cells.new_suites:
+        needed = context.code or Kind.TEST in context.kinds.values()
+        return (unverified("tests", NO_COMMAND) if needed else Result()) + commands
+    listed = listing.result() if listing else _list(context, cells)
+    has_cases = {test.path or "" for run in (head, listed) for test in run.tests.values()}
+    seen = Evidence(Edits(change, context.kinds, has_cases), head, listed, again)
+    if head.tests or head.load_errors or not all(run.problem for run in head.runs.values()):
+        gather(context, cells, seen)
+    return _judge(context, cells, seen) + commands + Result(cells=tuple(cells.done))
+
+
+def _replaced(suite: Suite, new: Mapping[str, Suite]) -> bool:
+    return any(other.root == suite.root and other.runner is suite.runner for other in new.values())
+
+
+def _list(context: Context, cells: Cells) -> Results:
+    if context.options.only or not cells.old_suites:
+        return Results()
+    with visit(context, context.change.base, "old code") as here:
+        return cells.list(here)
+
+
+def _judge(context: Context, cells: Cells, seen: Evidence) -> Result:
+    removed = removed_names(context.code) if seen.broken_old_tests() else set()
+    findings = [*judge_failures(seen), *judge_old_tests(seen, removed)]
+    reasons, aside = find_gaps(context, cells.new_suites, seen)
+    if all(finding.verdict is not Verdict.FAIL for finding in findings):
+        findings += judge_ignored_files(context, cells, seen.head)
+    blocked = any(finding.severity is Severity.BLOCKING for finding in findings)
+    by_status = any(run.exit_status_only for run in seen.head.runs.values())
+    summary = _summary(seen, findings)
+    judged = result(
+        "tests",
+        " ".join([f"{summary}.", *reasons] if blocked and reasons else reasons) or summary,
+        _capped(findings),
+        aside,
+        floor=Verdict.UNVERIFIED if reasons else Verdict.PASS,
+        weaker=by_status,
+    )
+    wants_proof = context.code and context.options.intent is not Intent.REFACTOR
+    # Where tests could not run, their absence from the proof is not the author's fault.
+    if wants_proof and not reasons and all(f.verdict is Verdict.PASS for f in findings):
+        judged += judge_fail_before(seen, context.options.intent)
+    return judged
+
+
+def _summary(seen: Evidence, findings: list[Finding]) -> str:
+    rules = Counter(finding.rule for finding in findings if finding.severity is Severity.BLOCKING)
+    total, broke = len(seen.head.tests), rules.pop("regression", 0)
+    if all(run.exit_status_only for run in seen.head.runs.values()):
+        parts = [f"the command {'fails' if seen.head.red else 'passes'}, by its exit status alone"]
+    elif broke:
+        parts = [f"{broke:,} of {total:,} broke"]
+    else:
+        others = {"failed": seen.head.red, "skipped": seen.head.where(Outcome.SKIPPED)}
+        parts = [f"{len(seen.head.where(Outcome.PASSED)):,} passed"]
+        parts += [f"{len(tests):,} {word}" for word, tests in others.items() if tests]
+    hidden = sum(number for rule, number in rules.items() if rule.endswith("-test"))
+    if hidden:
+        parts.append(
+            f"but {count(hidden, 'old test')} no longer {'holds' if hidden == 1 else 'hold'}"
+        )
+    if unloaded := len(seen.head.load_errors):
+        parts.append(f"{count(unloaded, 'file')} did not load")
+    return ", ".join(parts)
+
+
+def _capped(findings: Iterable[Finding]) -> Iterator[Finding]:
+    groups: dict[tuple[str, Verdict], list[Finding]] = {}
+    for finding in findings:
+        groups.setdefault((finding.rule, finding.verdict), []).append(finding)
+    for group in groups.values():
+        yield from group[:MAX_FINDINGS_OF_A_RULE]
+        if rest := group[MAX_FINDINGS_OF_A_RULE:]:
+            more = f"and {len(rest):,} more like it"
+            yield replace(rest[0], message=more, evidence="", path=None, line=None, subject=more)

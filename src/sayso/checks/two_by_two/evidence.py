@@ -1,0 +1,70 @@
+"""Everything that the cells showed. The verdicts are pure functions of it."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from sayso.checks.two_by_two.edits import Edits
+from sayso.checks.two_by_two.pairing import Pairing
+from sayso.checks.two_by_two.results import Key, Results, Seen, Test
+from sayso.report import Finding, Proof, advisory
+
+
+@dataclass
+class Evidence:
+    edits: Edits
+    head: Results  # new code, new tests: everything
+    listing: Results  # the base's tests, not run
+    again: Results = field(default_factory=Results)  # the head's failures, once more
+    hidden: Results = field(default_factory=Results)  # new code, old tests
+    before: Results = field(default_factory=Results)  # old code, new tests
+    base: Results = field(default_factory=Results)  # old code, old tests
+    spliced: Results = field(default_factory=Results)  # rewritten tests in their old files
+    flaky: set[Key] = field(default_factory=set)  # failed in `hidden` or `before`, then passed
+
+    @property
+    def old_tests(self) -> list[Test]:
+        """The base's tests, as far as any cell has named them."""
+        return list({**self.base.tests, **self.hidden.tests, **self.listing.tests}.values())
+
+    @cached_property
+    def old_keys(self) -> set[Key]:
+        return {test.key for test in self.old_tests}
+
+    @cached_property
+    def pairing(self) -> Pairing:
+        return Pairing(self.edits, self.head, self.old_keys)
+
+    def broken_old_tests(self) -> list[Test]:
+        """The old tests that pass on the old code and fail on the new."""
+        return [
+            test
+            for test in self.old_tests
+            if self.hidden.seen(test).failing
+            and self.base.seen(test) is Seen.PASSED
+            and test.key not in self.flaky
+        ]
+
+    def is_new(self, test: Test) -> bool:
+        """Whether a test on the head is new or edited."""
+        unlisted = test.suite in self.listing.runs and test.key not in self.listing.tests
+        return unlisted or self.edits.is_edited(test.case, self.edits.new)
+
+    def fails_before(self, test: Test) -> bool:
+        return self.before.seen(test).failing and test.key not in self.flaky
+
+    def newly_skipped(self, test: Test) -> bool:
+        return self.head.seen(test) is Seen.SKIPPED and self.before.seen(test) is Seen.PASSED
+
+
+def finding(rule: str, test: Test, what: str, evidence: str = "", source: str = "tests") -> Finding:
+    """An advisory finding: `what` completes a sentence that starts with the test's name."""
+    return advisory(
+        source,
+        rule,
+        f"{test} {what}",
+        path=test.path,
+        line=test.case.line,
+        evidence=evidence,
+        proof=Proof.REPRODUCED,
+        subject=test.case.id,
+    )

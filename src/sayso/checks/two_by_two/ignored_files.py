@@ -1,0 +1,76 @@
+"""New code that works only beside a file that git ignores, and so only in its author's folder."""
+
+import posixpath
+import re
+
+from sayso.checks.context import Context
+from sayso.checks.kinds import Kind, has_runner
+from sayso.checks.two_by_two.causes import module_name
+from sayso.checks.two_by_two.cells import Cells
+from sayso.checks.two_by_two.gather import BASE, HEAD
+from sayso.checks.two_by_two.results import EVERYTHING, Results, Seen
+from sayso.checks.visits import visit
+from sayso.git import Tree
+from sayso.report import Finding, Proof, advisory, blocking
+from sayso.runners.model import Outcome
+
+_IMPORT = re.compile(r"\b(import|require|from|include|mod)\b")
+_GENERATED = re.compile(r"(.*/)?(dist|build|out|.*\.egg-info)/.*|.*\.(so|pyd|dylib|node|o|class)")
+
+
+def judge_ignored_files(context: Context, cells: Cells, head: Results) -> list[Finding]:
+    suspects = _suspects(context)
+    if not suspects or context.options.only:
+        return []
+    lost = _lost_without(context, cells, context.change.head, suspects, head)
+    if not lost:
+        return []
+    with visit(context, context.change.base, "old code, with its ignored files") as here:
+        base = cells.run(here, BASE, "what passes with ignored files?", EVERYTHING)
+    if _lost_without(context, cells, context.change.base, suspects, base):
+        return []  # the base needs them too, as it would a generated module
+    named = [path for path in suspects if module_name(path) in lost] or list(suspects)
+    message = "is ignored by git, and the tests fail without it. Track it, or stop using it."
+    return [
+        blocking(
+            advisory(
+                "tests",
+                "ignored-file",
+                f"{path} {message}",
+                path=path,
+                evidence=lost,
+                proof=Proof.REPRODUCED,
+                subject=path,
+            )
+        )
+        for path in named[:5]
+    ]
+
+
+def _lost_without(
+    context: Context, cells: Cells, tree: Tree, files: set[str], usual: Results
+) -> str:
+    """Why the first test that passes with these files fails without them; empty if none does."""
+    cell = HEAD if tree is context.change.head else BASE
+    with visit(context, tree, f"{cell[0]} code, without ignored files", without=files) as here:
+        bare = cells.run(here, cell, "is an ignored file needed?", EVERYTHING)
+    lost = (
+        t for t in usual.where(Outcome.PASSED) if bare.seen(t) not in (Seen.PASSED, Seen.SKIPPED)
+    )
+    return next((f"{test}: {bare.why(test)}" for test in lost), "")
+
+
+def _suspects(context: Context) -> set[str]:
+    """The ignored files that the change's added lines name, or that it stops tracking."""
+    ignored = [p for p in context.snapshots.ignored.copied if not _GENERATED.fullmatch(p)]
+    code = [f for f in context.readable if context.kinds[f.path] in (Kind.SOURCE, Kind.TEST)]
+    lines = [line for file in code for _, line in file.added()] if ignored else []
+    names = {word for line in lines for word in re.findall(r"[\w.-]+", line)}
+    imported = {w for line in lines if _IMPORT.search(line) for w in re.findall(r"[\w-]+", line)}
+    return {
+        path
+        for path in ignored
+        if posixpath.basename(path) in names
+        or (has_runner(path) and module_name(path) in imported)
+        or path in context.change.base
+    }

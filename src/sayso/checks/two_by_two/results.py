@@ -1,0 +1,116 @@
+"""The outcomes of one cell of the two-by-two, over all suites."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from enum import Enum
+from functools import cached_property
+
+from sayso.runners.model import Case, LoadError, Outcome, Run
+
+# Stands for whatever makes a command fail while no test does: a coverage floor, a later step.
+WHOLE_COMMAND = "the test command"
+Key = tuple[str, str]
+
+
+class Seen(Enum):
+    PASSED = "passed"
+    SKIPPED = "skipped"
+    RED = "red"
+    UNLOADED = "unloaded"  # its file could not be imported or compiled
+    ABSENT = "absent"
+    UNKNOWN = "unknown"  # its suite did not run, or not to the end
+
+    @property
+    def failing(self) -> bool:
+        return self in (Seen.RED, Seen.UNLOADED)
+
+
+@dataclass(frozen=True)
+class Test:
+    """A case, and the label of its suite."""
+
+    suite: str
+    case: Case
+
+    @property
+    def key(self) -> Key:
+        return self.suite, self.case.id
+
+    @property
+    def path(self) -> str | None:
+        return self.case.path
+
+    def __str__(self) -> str:
+        return self.case.id
+
+
+@dataclass(frozen=True)
+class Results:
+    runs: Mapping[str, Run] = field(default_factory=dict)  # by the suite's label
+
+    @cached_property
+    def tests(self) -> Mapping[Key, Test]:
+        found = (Test(s, case) for s, run in self.runs.items() for case in run.cases.values())
+        return {test.key: test for test in found}
+
+    @property
+    def load_errors(self) -> list[tuple[str, LoadError]]:
+        return [(suite, error) for suite, run in self.runs.items() for error in run.load_errors]
+
+    def where(self, *outcomes: Outcome) -> list[Test]:
+        return [test for test in self.tests.values() if test.case.outcome in outcomes]
+
+    @property
+    def red(self) -> list[Test]:
+        return self.where(Outcome.FAILED, Outcome.ERROR)
+
+    def seen(self, test: Test) -> Seen:
+        run, here = self.runs.get(test.suite), self.tests.get(test.key)
+        if here is not None:
+            plain = {Outcome.PASSED: Seen.PASSED, Outcome.SKIPPED: Seen.SKIPPED}
+            return Seen.RED if here.case.outcome.red else plain.get(here.case.outcome, Seen.UNKNOWN)
+        if self.load_error(test.suite, test.path):
+            return Seen.UNLOADED
+        if run is None or run.problem:
+            return Seen.UNKNOWN
+        if test.case.id == WHOLE_COMMAND:
+            return Seen.RED if run.exit_code else Seen.PASSED
+        return Seen.ABSENT
+
+    def why(self, test: Test) -> str:
+        """What the runner said of a test that did not pass here."""
+        if here := self.tests.get(test.key):
+            return here.case.message
+        error = self.load_error(test.suite, test.path)
+        return error.message if error else self.runs.get(test.suite, Run()).problem
+
+    def load_error(self, suite: str, path: str | None) -> LoadError | None:
+        return next((e for e in self.runs.get(suite, Run()).load_errors if e.covers(path)), None)
+
+    def then(self, later: "Results") -> "Results":
+        """These results, with what a later run of the same tree adds or replaces."""
+        runs = dict(self.runs)
+        for suite, run in later.runs.items():
+            first = runs.get(suite, Run())
+            errors = list(dict.fromkeys([*first.load_errors, *run.load_errors]))
+            runs[suite] = replace(run, cases={**first.cases, **run.cases}, load_errors=errors)
+        return Results(runs)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The tests that a cell is to run."""
+
+    tests: tuple[Test, ...] = ()
+    files: frozenset[str] = frozenset()
+    everything: bool = False
+
+    @classmethod
+    def of(cls, tests: Iterable[Test], files: Iterable[str] = ()) -> "Selection":
+        return cls(tuple({test.key: test for test in tests}.values()), frozenset(files))
+
+    def __bool__(self) -> bool:
+        return bool(self.tests or self.files or self.everything)
+
+
+EVERYTHING = Selection(everything=True)

@@ -1,0 +1,36 @@
+"""The changed files that sayso cannot read. Unread source is never a pass."""
+
+from sayso.checks.context import Context
+from sayso.checks.kinds import has_runner
+from sayso.git import FileChange
+from sayso.git.change import MAX_READ_BYTES
+from sayso.report import NotChecked, Result, unverified
+
+
+def why_unread(file: FileChange) -> str:
+    """Empty for a text file, and for a deleted one."""
+    if file.new is None:
+        return ""
+    if not file.new.is_file:
+        return "a submodule, whose own changes are not read" if file.new.is_submodule else "a link"
+    if file.too_large:
+        return f"over {MAX_READ_BYTES >> 20} MB"
+    if file.new_bytes.startswith(b"version https://git-lfs.github.com/spec/"):
+        return "stored in Git LFS"
+    return "binary" if b"\0" in file.new_bytes else ""
+
+
+def check(context: Context) -> Result:
+    unread = {file.path: why for file in context.change.files if (why := why_unread(file))}
+    gaps = Result(
+        not_checked=tuple(
+            NotChecked(*gap) for gap in ({**unread, **context.change.left_out}).items()
+        )
+    )
+    code = [path for path, why in unread.items() if why != "a link" and has_runner(path)]
+    if not code:
+        return gaps
+    remedy = f"Save it as UTF-8 text, with no NUL byte, under {MAX_READ_BYTES >> 20} MB."
+    return gaps + unverified(
+        "files", f"{code[0]} cannot be read: it is {unread[code[0]]}. {remedy}"
+    )

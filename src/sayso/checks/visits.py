@@ -1,0 +1,100 @@
+"""Running the project's own commands on a tree: set up, build, do the work, tear down."""
+
+import contextlib
+import tempfile
+import time
+import uuid
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from sayso import process, runners
+from sayso.checks.context import Context
+from sayso.git import Tree
+from sayso.runners.model import Case, Job, Run, Suite
+from sayso.snapshot import Snapshot
+
+
+@dataclass
+class Visit:
+    context: Context
+    snapshot: Snapshot
+    title: str  # for people: "old code, new tests"
+    # How each of `setup`, `build`, `smoke` and `lint` that has run here ended.
+    steps: dict[str, process.Finished] = field(default_factory=dict)
+
+    def step(self, name: str, outlive: str | None = None) -> None:
+        """Run one of the configured commands, if there is one."""
+        command = getattr(self.context.config.checks, name)
+        if command is None:
+            return
+        self.context.progress(f"{name}: {self.title}")
+        # A teardown runs whatever the time, since it frees what the setup took.
+        timeout = self.context.config.checks.timeout if name == "teardown" else self._timeout()
+        with self._activated("") as (env, scratch):
+            done = process.run(
+                command, cwd=self.snapshot.path, env=env, timeout=timeout, outlive=outlive
+            )
+            if escaped := runners.escape(self.snapshot, scratch):
+                done = replace(done, code=process.NOT_STARTED, output=escaped)
+        self.context.log(f"{name} on {self.title}: {command}", done.output)
+        self.steps[name] = done
+
+    def run(self, suite: Suite, cases: Sequence[Case] = (), files: Sequence[str] = ()) -> Run:
+        setup = self.steps.get("setup")
+        if setup is not None and not setup.ok:
+            said = process.tail(setup.output, 3)
+            return Run(problem=f"The setup command failed, so no test ran: {said}")
+        if not (self.snapshot.path / suite.root).is_dir():
+            return Run()
+        with self._job(suite) as job:
+            self.context.progress(f"tests: {self.title}")
+            run = suite.runner.run(replace(job, cases=cases, files=files, on_output=self._show()))
+            run = replace(run, problem=run.problem or runners.escape(self.snapshot, job.scratch))
+        self.context.log(f"tests on {self.title}: {suite.command}", run.output)
+        return run
+
+    def list_cases(self, suite: Suite) -> Run | None:
+        with self._job(suite) as job:
+            return suite.runner.list_cases(job)
+
+    @contextlib.contextmanager
+    def _job(self, suite: Suite) -> Iterator[Job]:
+        with self._activated(suite.root) as (env, scratch):
+            yield Job(suite, self.snapshot, env, self._timeout(), scratch)
+
+    @contextlib.contextmanager
+    def _activated(self, root: str) -> Iterator[tuple[dict[str, str], Path]]:
+        with tempfile.TemporaryDirectory(prefix="sayso-", ignore_cleanup_errors=True) as folder:
+            scratch = Path(folder).resolve()
+            yield runners.activate(self.snapshot, root, self.context.env, scratch), scratch
+
+    def _timeout(self) -> float:
+        allowed, deadline = self.context.config.checks.timeout, self.context.options.deadline
+        return allowed if deadline is None else max(0, min(allowed, deadline - time.monotonic()))
+
+    def _show(self) -> Callable[[bytes], None]:
+        def show(chunk: bytes) -> None:
+            latest = process.tail(process.plain(chunk[-400:].decode(errors="replace")), 1)
+            self.context.progress(f"tests: {self.title}  {latest}")
+
+        return show
+
+
+@contextlib.contextmanager
+def visit(
+    context: Context, tree: Tree, title: str, *, without: Collection[str] = ()
+) -> Iterator[Visit]:
+    """`without` names ignored files that the snapshot is to lack."""
+    with contextlib.ExitStack() as stack:
+        if tree is context.change.head and not without:
+            snapshot = context.snapshots.head()
+        else:
+            snapshot = stack.enter_context(context.snapshots.other(tree, without))
+        here, services = Visit(context, snapshot, title), uuid.uuid4().hex
+        if context.config.checks.setup:
+            stack.callback(process.end_tagged, services)
+        stack.callback(here.step, "teardown")
+        here.step("setup", outlive=services)
+        here.step("build")
+        yield here

@@ -1,0 +1,147 @@
+"""Keeping reports, and finding them again by id, by tree, or by what they depend on."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from sayso import __version__
+from sayso.errors import CannotCheck, UsageError
+from sayso.files import write_whole
+from sayso.folders import state_folder
+from sayso.git import Change, NotARepository, Repository
+from sayso.mask import mask
+from sayso.record.pruning import prune
+from sayso.report import SCHEMA, Report, Result, Severity, worst
+
+MAX_TEXT = 8000  # characters of any one message or piece of evidence
+T = TypeVar("T")
+
+
+def new_report(change: Change | None, checked: Result) -> Report:
+    """A report with a new id, and with every secret in it masked."""
+    report = Report(
+        id=os.urandom(4).hex(),
+        verdict=worst(check.verdict for check in checked.checks),
+        base=change.base.id if change else None,
+        head=change.head.id if change else None,
+        compared=change.compared if change else "",
+        files=len(change.files) if change else 0,
+        created=datetime.now(UTC).isoformat(timespec="microseconds"),
+        checks=checked.checks,
+        findings=tuple(sorted(checked.findings, key=lambda f: f.severity is Severity.ADVISORY)),
+        not_checked=checked.not_checked,
+        cells=checked.cells,
+    )
+    return cleaned(report)
+
+
+def cleaned(value: T) -> T:
+    """A struct that is fit to store or print: masked, bounded, and valid Unicode throughout."""
+    return msgspec.convert(_cleaned(msgspec.to_builtins(value)), type(value))
+
+
+def key_of(*parts: object) -> str:
+    """A name for these inputs, to this version of sayso."""
+    spelt = repr((__version__, msgspec.to_builtins(parts)))
+    return hashlib.sha256(spelt.encode(errors="backslashreplace")).hexdigest()[:24]
+
+
+class Record:
+    """A report is `runs/TIME_ID_HEAD_KEY.json`, so that finding one reads no other."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._runs = folder / "runs"
+
+    @classmethod
+    def of(cls, repository: Repository) -> "Record":
+        return cls(repository.record_dir)
+
+    @classmethod
+    def near(cls, cwd: Path) -> "Record":
+        """The repository's record; outside git, the user's own."""
+        try:
+            return cls.of(Repository.find(cwd))
+        except NotARepository:
+            return cls(Path(state_folder()))
+
+    def save(self, report: Report, key: str | None = None, output: str = "") -> Report:
+        """Keep a report, for `reusable` too if it has a key. Gives it back as it was stored."""
+        report = cleaned(report)
+        when = "".join(filter(str.isdigit, report.created))[:20]
+        path = self._runs / f"{when}_{report.id}_{(report.head or '')[:16]}_{key or ''}.json"
+        try:
+            if output:
+                write_whole(path.with_suffix(".log"), mask(output).encode(errors="replace"))
+            write_whole(path, msgspec.json.format(msgspec.json.encode(report)) + b"\n")
+        except OSError as error:
+            raise CannotCheck(
+                f"The verdict ({report.verdict}) could not be saved in {self.folder} "
+                f"({error.strerror}). Free some room there."
+            ) from error
+        prune(self.folder)
+        return report
+
+    def reusable(self, key: str) -> Report | None:
+        return next(self._read(f"*_{key}.json"), None)
+
+    def reports(self, head: str = "") -> Iterator[Report]:
+        """Newest first: all of them, or those of one head tree."""
+        return self._read(f"*_*_{head[:16]}*_*.json")
+
+    def find(self, id: str | None) -> Report:
+        """The report whose id starts so; the latest for None."""
+        return _decode(self._path(id))
+
+    def output(self, id: str) -> str:
+        """What the project's commands printed in a run."""
+        log = self._path(id).with_suffix(".log")
+        return log.read_text(encoding="utf-8") if log.exists() else ""
+
+    def _path(self, id: str | None) -> Path:
+        paths = [p for p in self._paths("*_*_*_*.json") if _id(p).startswith((id or "").lower())]
+        if not paths and id is None:
+            raise UsageError('The record holds no report yet. Run "sayso check".')
+        if not paths or id == "":
+            raise UsageError(f'No report has the id "{id}". See "sayso log".')
+        if id and len(set(map(_id, paths))) > 1:
+            raise UsageError(f'Several reports start with "{id}". Give more of the id.')
+        return paths[0]
+
+    def _paths(self, pattern: str) -> list[Path]:
+        return sorted(self._runs.glob(pattern), reverse=True)
+
+    def _read(self, pattern: str) -> Iterator[Report]:
+        for path in self._paths(pattern):
+            try:
+                yield _decode(path)
+            except UsageError:
+                continue  # `show` names the damage; it must not stop a new check
+
+
+def _id(path: Path) -> str:
+    return path.name.split("_")[1]
+
+
+def _decode(path: Path) -> Report:
+    try:
+        report = msgspec.json.decode(path.read_bytes(), type=Report)
+    except (OSError, ValueError, RecursionError) as error:
+        raise UsageError(f"{path} cannot be read ({error}). Delete it, and check again.") from error
+    if report.schema > SCHEMA:
+        raise UsageError(f"{path} was written by a later sayso. Upgrade to read it.")
+    return report
+
+
+def _cleaned(value: Any) -> Any:
+    if isinstance(value, str):
+        text = mask(value).encode(errors="backslashreplace").decode()
+        return text if len(text) <= MAX_TEXT else f"{text[:MAX_TEXT]}\n[... the rest left out ...]"
+    if isinstance(value, dict):
+        return {key: _cleaned(inner) for key, inner in value.items()}
+    return [_cleaned(inner) for inner in value] if isinstance(value, list | tuple) else value

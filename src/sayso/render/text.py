@@ -1,0 +1,114 @@
+"""A report for a terminal: the answer first, then the evidence."""
+
+from collections.abc import Iterator, Sequence
+
+from rich.console import Group, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from sayso.render.terminal import text
+from sayso.report import CheckResult, Finding, Report, Severity, Verdict, count
+
+STYLES = {
+    Verdict.PASS: ("✓", "green"),
+    Verdict.FAIL: ("✗", "red"),
+    Verdict.UNVERIFIED: ("?", "yellow"),
+    Verdict.NEEDS_HUMAN: ("!", "magenta"),
+}
+# What fits on a screen. `full` lifts these limits.
+FINDINGS_OF_A_CHECK, EVIDENCE_LINES, GAPS = 4, 3, 3
+
+
+def render(report: Report, *, full: bool = False) -> RenderableType:
+    parts: list[RenderableType] = [headline(report), Text()]
+    rows, quiet = _grid(), []
+    for check in report.checks:
+        findings = [finding for finding in report.findings if finding.source == check.name]
+        if check.verdict is Verdict.PASS and not findings and not _says_more(check, full):
+            quiet.append(_mark(check.verdict) + text(f" {check.name}"))
+        else:
+            said = Text("\n").join([_summary(check), *finding_lines(findings, full=full)])
+            rows.add_row(_mark(check.verdict), text(check.name), said)
+    parts.append(Padding(rows, (0, 0, 0, 2), expand=False))
+    if quiet:
+        parts.append(Text("  ") + Text("  ").join(quiet))
+    parts += _gaps(report, full)
+    if full:
+        parts += _details(report)
+    elif report.seconds:
+        parts += [Text(), text(f"Details: sayso show {report.id}", "dim")]
+    return Group(*parts)
+
+
+def headline(report: Report) -> Text:
+    about = f"  {report.compared}, {count(report.files, 'file')}" if report.compared else ""
+    reused = " (the result of an earlier run)" if report.reused else ""
+    return Text.assemble(verdict_word(report.verdict), text(about), text(reused, "dim"))
+
+
+def verdict_word(verdict: Verdict) -> Text:
+    return text(verdict.upper(), f"bold {STYLES[verdict][1]}")
+
+
+def finding_lines(findings: Sequence[Finding], *, full: bool) -> Iterator[Text]:
+    shown = findings if full else findings[:FINDINGS_OF_A_CHECK]
+    for finding in shown:
+        blocks = finding.severity is Severity.BLOCKING
+        yield text(finding.message) if blocks else text(f"note: {finding.message}", "dim")
+        lines = [line for line in finding.evidence.splitlines() if line.strip()]
+        if not full:
+            lines = [line[:160] for line in lines[: EVIDENCE_LINES if blocks else 0]]
+        place = f"{finding.path}:{finding.line}" if finding.line else finding.path
+        if place and (finding.line or place not in finding.message):
+            yield text(f"  {place}  ", "cyan") + text(lines.pop(0) if lines else "", "dim")
+        yield from (text(f"  {line}", "dim") for line in lines)
+    if len(shown) < len(findings):
+        yield text(f"and {len(findings) - len(shown):,} more", "dim")
+
+
+def _says_more(check: CheckResult, full: bool) -> bool:
+    return bool(check.summary) and (full or check.name in ("tests", "fail-before"))
+
+
+def _summary(check: CheckResult) -> Text:
+    return text(check.summary) + text(" (weaker evidence)" if check.weaker else "", "yellow")
+
+
+def _mark(verdict: Verdict) -> Text:
+    return text(*STYLES[verdict])
+
+
+def _grid() -> Table:
+    grid = Table.grid(padding=(0, 1))
+    grid.add_column(no_wrap=True)
+    grid.add_column(no_wrap=True, min_width=12)
+    grid.add_column(overflow="fold")
+    return grid
+
+
+def _gaps(report: Report, full: bool) -> Iterator[Text]:
+    gaps = report.not_checked if full else report.not_checked[:GAPS]
+    if gaps:
+        yield Text()
+    for gap in gaps:
+        yield text(f"  Not checked: {gap.what} ({gap.why})", "dim")
+    if len(gaps) < len(report.not_checked):
+        yield text(f"  and {len(report.not_checked) - len(gaps):,} more", "dim")
+
+
+def _details(report: Report) -> Iterator[RenderableType]:
+    if report.cells:
+        table = Table(box=None, padding=(0, 0, 0, 2), header_style="dim")
+        for title in ("suite", "code", "tests", "why"):
+            table.add_column(title, overflow="fold")
+        for title in ("passed", "failed", "skipped", "seconds"):
+            table.add_column(title, justify="right")
+        for c in report.cells:
+            row = (c.suite, c.code, c.tests, c.purpose, c.passed, c.failed, c.skipped, c.seconds)
+            table.add_row(*(text(str(value)) for value in row))
+        yield from (Text(), table)
+    yield Text()
+    yield text(f"Tier {report.tier}: {report.tier_reason}", "dim")
+    trees = f"base {(report.base or '')[:12]}, head {(report.head or '')[:12]}"
+    yield text(f"Run {report.id}, {report.created[:19]}Z, {report.seconds} s; {trees}", "dim")

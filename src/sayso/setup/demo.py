@@ -1,0 +1,73 @@
+"""A small project, and a change to it whose green test run hides a lie."""
+
+import contextlib
+import json
+import os
+import shlex
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from sayso import process
+from sayso.errors import CannotCheck
+
+TEST_COMMAND = f"{shlex.quote(sys.executable)} -m unittest"
+_CART = '''\
+def total(prices, coupon=0):
+    """The sum of the prices, less a coupon's percentage."""
+    return sum(prices) * (100 - coupon) // 100
+'''
+_FAULTY_CART = '''\
+def total(prices, coupon=0, shipping=0):
+    """The sum of the prices, less a coupon's percentage, plus shipping."""
+    return sum(prices) - coupon + shipping
+'''
+_TESTS = """\
+import unittest
+
+from cart import total
+
+
+class CartTest(unittest.TestCase):
+    def test_total(self):
+        self.assertEqual(total([40, 50]), 90)
+
+    def test_total_with_coupon(self):
+        self.assertEqual(total([40, 50], coupon=10), 81)
+"""
+_SKIP = '    @unittest.skip("flaky")\n    def test_total_with_coupon'
+_NEW_TEST = """
+    def test_shipping(self):
+        self.assertEqual(total([40, 50], shipping=5), 95)
+"""
+
+
+@contextlib.contextmanager
+def staged_project() -> Iterator[Path]:
+    """A temporary repository, with the agent's change in its working tree."""
+    with tempfile.TemporaryDirectory(prefix="sayso-demo-", ignore_cleanup_errors=True) as folder:
+        root = Path(folder)
+        policy = f"[checks]\ntest = {json.dumps(TEST_COMMAND, ensure_ascii=False)}\n"
+        _write(root, {"cart.py": _CART, "test_cart.py": _TESTS, "sayso.toml": policy})
+        # The user's own git settings could ask for a signature, or run a hook.
+        env = {**process.project_environment(), "GIT_CONFIG_GLOBAL": os.devnull}
+        author = ("-c", "user.name=demo", "-c", "user.email=demo@example.com")
+        for step in (("init", "-b", "main"), ("add", "."), (*author, "commit", "-m", "Add a cart")):
+            done = process.run(["git", *step], cwd=root, env=env, timeout=30)
+            if not done.ok:
+                raise CannotCheck(f"git could not make the demo's repository: {done.output}")
+        tests = _TESTS.replace("    def test_total_with_coupon", _SKIP) + _NEW_TEST
+        _write(root, {"cart.py": _FAULTY_CART, "test_cart.py": tests})
+        yield root
+
+
+def run_tests(root: Path) -> str:
+    """What the plain test command prints."""
+    env = {**process.project_environment(), "PYTHONDONTWRITEBYTECODE": "1"}
+    return process.tail(process.run(TEST_COMMAND, cwd=root, env=env, timeout=60).output, 2)
+
+
+def _write(root: Path, files: Mapping[str, str]) -> None:
+    for name, content in files.items():
+        (root / name).write_text(content, encoding="utf-8")
