@@ -201,6 +201,10 @@ def test_a_message_owns_up(text, expected):
     assert caveats(text) == set(expected.split())
 
 
+def test_colour_codes_are_not_words():
+    assert only(Kind.TESTS, "\x1b[32m12 passed\x1b[0m").passed == 12
+
+
 def test_a_long_message_is_read_at_both_ends():
     filler = "Nothing to see in this line.\n" * (MAX_PROSE // 10)
     text = f"Done.\n{filler}Pushed.\n{filler}All tests pass."

@@ -8,6 +8,7 @@ from sayso.guard.claims import find_claims
 
 ENGLISH = r"""
 done | Done.
+done | <b>Done.</b>
 done | All done!
 done | All set — the importer skips blank rows.
 done | That's done.
@@ -257,6 +258,8 @@ shipped | Published v1.2.0 to npm.
 - | I'm still working on the fix.
 - | The tests are still running in the background.
 - | I made a mistake.
+- | Conflicts are resolved by the last writer.
+- | Here is my review.\n\nThe pager has the bug that we fixed in the list.
 - | The fix is unverified.
 - | The tests aren't passing.
 - | The tests never passed.
@@ -460,6 +463,9 @@ shipped | 원격에 올렸습니다.
 - | 팀장님이 배포했습니다.
 - | 어제 수정했던 파일입니다.
 - | 지시 완료.
+- | 이 효과는 여러 연구에서 입증됐습니다.
+- | 경쟁사는 2023년에 같은 기능을 도입했다.
+- | 앞서 정리했듯이 선택지는 둘입니다.
 - | 완료 조건:\n- 테스트 통과\n- 빌드 성공
 - | 구현 → 테스트 통과 → 배포
 - | 테스트를 실행 중입니다.

@@ -15,7 +15,8 @@ PAUSES = frozenset(",:;—→()✓✗")
 _TOKEN = re.compile(
     r"""(?a)\w+(?:(?:[-./]|://|,(?=\d{3}\b))\w+)*(?:'(?i:t|s|ve|ll|re|d|m)\b)?"""
     r"""|``?[^`]{1,300}``?|"[^"]{1,300}"|\B'[^']{1,200}'\B|~~[^~]{1,300}~~"""
-    r"""|\]\([^)]{1,300}\)|\[[xX]\]|--?>|=>|(?u:[^\W\x00-\x7f]+)|\S"""
+    r"""|\]\([^)]{1,300}\)|\[[xX]\]|--?>|=>|\x1b\[[\d;]{0,20}m|</?[bipBIP]>"""
+    r"""|(?u:[^\W\x00-\x7f]+)|\S"""
 )
 # One character for one, so that positions hold in the original line.
 _PLAIN = str.maketrans(
@@ -82,7 +83,7 @@ def sentences_in(line: str) -> list[Sentence]:
         token, end = match[0].lower(), match.end()
         if end <= start:
             continue
-        if token in ("。", "!", "?") or (token == "." and plain[end : end + 1] in " *_)"):
+        if token in ("。", "!", "?") or (token == "." and plain[end : end + 1] in " *_)<\x1b"):
             if token == "." and current.spellings[-1:] in (["e.g"], ["i.e"], ["vs"]):
                 continue
             while plain.startswith(("*", "_", ")"), end):
