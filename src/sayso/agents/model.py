@@ -17,7 +17,7 @@ class Prompt(namedtuple("Prompt", "time text")):
 
 
 class Message(namedtuple("Message", "time text model final", defaults=("", True))):
-    """What the agent wrote."""
+    """What the agent wrote. Codex names its model apart, which gives a message with no text."""
 
     __slots__ = ()
 
@@ -30,11 +30,11 @@ class Message(namedtuple("Message", "time text model final", defaults=("", True)
 class Command(
     namedtuple(
         "Command",
-        "time command output status cwd started running",
-        defaults=("", None, "", 0.0, False),
+        "time command output status cwd started running background",
+        defaults=("", None, "", 0.0, False, False),
     )
 ):
-    """A shell command. One that went to the background appears at its launch and at its end."""
+    """A shell command. One that went to the background appears once, with all that came of it."""
 
     __slots__ = ()
 
@@ -45,6 +45,7 @@ class Command(
     cwd: str
     started: float
     running: bool
+    background: bool  # the agent went on working while it ran
 
 
 class Edit(namedtuple("Edit", "time path")):
@@ -66,6 +67,14 @@ class Gap(namedtuple("Gap", "time why")):
 
 
 Event = Prompt | Message | Command | Edit | Gap
+
+
+class Subagent(namedtuple("Subagent", "path")):
+    """A reader's pointer to another file, whose commands and edits belong in the stream."""
+
+    __slots__ = ()
+
+    path: str
 
 
 class UnreadableTranscript(Exception):

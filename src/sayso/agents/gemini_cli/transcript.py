@@ -1,0 +1,148 @@
+"""Gemini CLI's transcripts: a log in which a message's last copy wins, or one JSON document."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from sayso.agents import lines
+from sayso.agents.lines import text_of
+from sayso.agents.model import Command, Edit, Gap, Message, Prompt, Subagent
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Mapping
+    from typing import Any
+
+    from sayso.agents.model import Event
+
+    Json = dict[str, Any]
+
+# The older format cannot be read from its end, nor a piece at a time.
+MAX_DOCUMENT = 256 * 2**20
+_TRAILER = ("Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group PGID: ", "Error: ")
+
+
+def read(path: str, budget: lines.Budget) -> Iterator[Event | Subagent]:
+    turn_ended = True
+    for message in _messages(path, budget):
+        try:
+            time = lines.time_of(message)
+            text = text_of(message.get("displayContent") or message.get("content"))
+            if message["type"] == "user" and text and not text.startswith("<session_context>"):
+                turn_ended = True
+                yield Prompt(time, text.partition("<hook_context>")[0].strip())
+            elif message["type"] == "gemini":
+                calls = message.get("toolCalls") or []
+                for call in reversed(calls):
+                    yield from _call(call, time, path)
+                if text.strip():
+                    model = str(message.get("model") or "")
+                    yield Message(time, text, model, turn_ended and not calls)
+                turn_ended &= not (calls or text.strip())
+        except lines.MISSHAPEN:
+            continue
+
+
+def conversations(root: str, environ: Mapping[str, str]) -> list[str]:
+    from glob import escape, glob
+    from hashlib import sha256
+
+    home = environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~")
+    old_name = sha256(os.fsencode(root)).hexdigest()
+    return sorted(
+        path
+        for folder in glob(os.path.join(escape(home), ".gemini", "tmp", "*"))
+        if os.path.basename(folder) == old_name or lines.is_within(_project_of(folder), root)
+        for path in glob(os.path.join(escape(folder), "chats", "session-*.json*"))
+    )
+
+
+def _project_of(folder: str) -> str:
+    try:
+        return os.fsdecode(lines.head(os.path.join(folder, ".project_root"))).strip()
+    except OSError:
+        return ""
+
+
+def _messages(path: str, budget: lines.Budget) -> Iterator[Json]:
+    header = lines.parse(lines.head(path).partition(b"\n")[0])
+    if header and "messages" not in header:
+        return _replayed(path, budget)
+    size = os.path.getsize(path)
+    if size > MAX_DOCUMENT:
+        raise lines.Spent
+    budget.spend(2 * size)  # all of it is in memory at once
+    messages = lines.parse(lines.head(path, size)).get("messages")
+    return reversed(messages) if isinstance(messages, list) else _replayed(path, budget)
+
+
+def _replayed(path: str, budget: lines.Budget) -> Iterator[Json]:
+    seen: set[str] = set()
+    amended: dict[str, object] = {}
+    rewound_to = None
+    for line in lines.backwards(path, budget):
+        if line.startswith(b'{"$set"'):
+            continue
+        record = lines.parse(line)
+        try:
+            if "$patch" in record:
+                patch = record["$patch"]
+                updates = {each["id"]: each.get("content") for each in patch.get("updates", ())}
+                amended = updates | dict.fromkeys(patch.get("removeIds", ()), "") | amended
+            elif "$rewindTo" in record:
+                rewound_to = rewound_to or record["$rewindTo"]
+            elif record["id"] not in seen:
+                seen.add(record["id"])
+                # A rewind takes words back, but the commands did run.
+                content = "" if rewound_to else amended.get(record["id"])
+                rewound_to = None if record["id"] == rewound_to else rewound_to
+                shown = {} if content else {"displayContent": ""}
+                yield record if content is None else record | {"content": content} | shown
+        except lines.MISSHAPEN:
+            continue
+
+
+def _call(call: Json, started: float, path: str) -> Iterator[Event | Subagent]:
+    name, arguments, time = call["name"], call["args"], lines.time_of(call) or started
+    if name in ("replace", "write_file") and call["status"] == "success":
+        shown = call.get("resultDisplay")
+        absolute = shown.get("filePath") if isinstance(shown, dict) else None
+        yield Edit(time, str(absolute or arguments["file_path"]))
+    elif name == "run_shell_command" and call["status"] != "cancelled":
+        reply = call["result"][0]["functionResponse"]["response"] if call.get("result") else {}
+        text = text_of(reply.get("output") or reply.get("error"))
+        cwd = str(arguments.get("dir_path") or arguments.get("directory") or "")
+        command = Command(time, str(arguments["command"]), "", None, cwd, started)
+        if not reply or arguments.get("is_background") or "moved to background" in text[:60]:
+            yield command._replace(running=True, background=True)
+        else:
+            output, status = _outcome(text, call["status"] == "success")
+            yield command._replace(output=output, status=status)
+    elif "agentId" in call:
+        yield _subagent(str(call["agentId"]), time, path)
+
+
+def _outcome(text: str, succeeded: bool) -> tuple[str, int | None]:
+    """The status is in lines added after the output, and a command can print the same words."""
+    rows = text.removesuffix("</untrusted_context>").rstrip().split("\n")
+    trailer = {}
+    while rows and rows[-1].startswith(_TRAILER):
+        key, _, value = rows[-1].partition(": ")
+        if key in trailer or (key == "Error" and value != "(none)"):
+            break
+        trailer[key] = value
+        rows.pop()
+    output = re.sub(r"(?s)\A.{0,4000}?(?m:^)Output: (\(empty\))?", "", "\n".join(rows), count=1)
+    if "Exit Code" in trailer:
+        return output, lines.whole_number(trailer["Exit Code"])
+    stopped = "Signal" in trailer or re.search("Command was (automatically )?cancelled", text[:80])
+    return output, 0 if succeeded and not stopped else None
+
+
+def _subagent(agent_id: str, time: float, path: str) -> Subagent | Gap:
+    session = lines.parse(lines.head(path).partition(b"\n")[0]).get("sessionId", "")
+    child = os.path.join(os.path.dirname(path), session, f"{agent_id}.jsonl")
+    if os.path.isfile(child):
+        return Subagent(child)
+    return Gap(time, "a subagent's transcript was not found")
