@@ -1,13 +1,10 @@
-"""Holds claims against what a conversation's commands really showed. Pure: it runs nothing.
+"""Holds claims against what a conversation's commands really showed. It runs nothing.
 
-judge(claims, caveats, events, *, changed_at=None, root="", commands=None) -> list[Judgement]
-
-`events` come newest first, as from `sayso.agents.transcripts.newest_first(path)`, and are read
-only as far as needed. `changed_at` is the time of the last source change, where the caller knows
-it from the tree. `root` is the project's folder. `commands` maps "test", "lint" and "build" to the
-project's configured commands.
+This is on the hook's path, so it imports little, and compiles a pattern only when it is needed.
 """
 
+from sayso.guard.evidence.changes import is_source
 from sayso.guard.evidence.model import Cause, Judgement, Standing
+from sayso.guard.evidence.rules import judge
 
-__all__ = ["Cause", "Judgement", "Standing"]
+__all__ = ["Cause", "Judgement", "Standing", "is_source", "judge"]

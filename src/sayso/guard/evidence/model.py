@@ -31,6 +31,7 @@ class Cause(StrEnum):
     FAILED = "failed"
     MISCOUNTED = "miscounted"  # unsupported, if other runs could make up the number
     NO_TESTS = "no-tests"
+    FORGED = "forged"
 
 
 class Judgement(

@@ -1,0 +1,79 @@
+"""A conversation's facts as a claim sees them: newest first, and read no further than needed."""
+
+from __future__ import annotations
+
+from sayso.agents.model import Gap, Prompt
+from sayso.guard.evidence.facts import Change, Outcome, Run
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+    from sayso.guard.claims.model import Kind
+    from sayso.guard.evidence.facts import Fact
+
+
+class History:
+    def __init__(
+        self, facts: Iterable[Fact], changed_at: float | None = None, now: float = 0.0
+    ) -> None:
+        self._unread = iter(facts)
+        self._read: list[Fact] = []
+        self.changed_at = changed_at
+        self.now = now  # when the claim was made, if the transcript goes on past it
+
+    def __iter__(self) -> Iterator[Fact]:
+        at = 0
+        while at < len(self._read) or self._read_one():
+            yield self._read[at]
+            at += 1
+
+    def _read_one(self) -> bool:
+        fact = next(self._unread, None)
+        if isinstance(fact, Run) and 0 < self.now < fact.time:
+            fact = fact._replace(outcome=Outcome.RUNNING, evidence="")
+        if fact is not None:
+            self._read.append(fact)
+        return fact is not None
+
+    def runs(self, *kinds: Kind) -> Iterator[tuple[Run, Change | None, Gap | None]]:
+        """Each run, with a change that made it stale, and any unread stretch since it."""
+        change = gap = None
+        for fact in self:
+            if isinstance(fact, Gap):
+                gap = gap or fact
+            elif isinstance(fact, Change):
+                change = fact if self._counts(fact) else change
+            elif isinstance(fact, Run) and fact.job.kind in kinds:
+                if not change and self.changed_at and 0 < fact.fresh_until < self.changed_at:
+                    yield fact, Change(self.changed_at, "", True), gap
+                else:
+                    yield fact, change, gap
+
+    def gap(self) -> Gap | None:
+        return next((fact for fact in self if isinstance(fact, Gap)), None)
+
+    def this_turn(self) -> Iterator[Fact]:
+        for fact in self:
+            if _opens_turn(fact):
+                return
+            yield fact
+
+    def turn_changed_source(self) -> bool:
+        for fact in self:
+            if _opens_turn(fact):
+                return bool(self.changed_at and self.changed_at > fact.time)
+            if isinstance(fact, Change) and fact.certain:
+                return True
+            if self.changed_at and 0 < fact.time < self.changed_at:
+                return True
+        return bool(self.changed_at)
+
+    def _counts(self, change: Change) -> bool:
+        """Where the tree's own time is known, a guess about a command adds nothing to it."""
+        return change.certain or self.changed_at is None or not change.time
+
+
+def _opens_turn(fact: Fact) -> bool:
+    # Gemini CLI records the guard's block as if the user had typed it.
+    return isinstance(fact, Prompt) and not fact.text.startswith("sayso:")
