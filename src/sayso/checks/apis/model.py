@@ -2,14 +2,15 @@
 
 import difflib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from sayso.report import Finding, NotChecked, Result, advisory, blocking
+from sayso.report import Finding, NotChecked, Result, advisory, blocking, count
 
 NAME = "apis"
 TIMEOUT = 120
+MAX_CALLERS = 40
 # Code that is data, or somebody else's.
 _NOT_A_PROGRAM = re.compile(
     r"(^|/)(_*(fixtures?|snapshots?|mocks)_*|test[_-]?(data|files|cases)|templates?|[\w-]+[_-]templates?"
@@ -63,6 +64,13 @@ def finding(
         subject=name,
     )
     return blocking(found) if judgement.certain else found
+
+
+def too_many_callers(callers: Sequence[str]) -> Result:
+    if len(callers) <= MAX_CALLERS:
+        return Result()
+    what = f"{count(len(callers) - MAX_CALLERS, 'file')} that may use what the change removes"
+    return unchecked(what, f"only the first {MAX_CALLERS} are checked")
 
 
 def unchecked(what: str, why: str) -> Result:

@@ -14,7 +14,7 @@ import msgspec
 
 from sayso import process, runners
 from sayso.checks.apis import tsc_errors
-from sayso.checks.apis.model import TIMEOUT, is_program, unchecked
+from sayso.checks.apis.model import MAX_CALLERS, TIMEOUT, is_program, too_many_callers, unchecked
 from sayso.checks.apis.overlay import overlay
 from sayso.checks.context import Context
 from sayso.errors import CannotCheck
@@ -22,7 +22,6 @@ from sayso.git import FileChange
 from sayso.report import Result
 
 SUFFIXES = (".ts", ".tsx", ".mts", ".cts")
-MAX_CALLERS = 40
 _MAX_CONFIGS = 8
 _OUR_CONFIG = "tsconfig.sayso.json"
 _SUPPRESSION = re.compile(r"@ts-(?=ignore|nocheck|expect-error)")
@@ -45,12 +44,12 @@ def check(context: Context, files: Sequence[FileChange]) -> tuple[int, Result]:
     changed = [f.path for f in files if f.path in readable and "@ts-nocheck" not in f.old_text]
     gone = {name for file in files for name in _removed(file)}
     callers = head.mentioning(gone, [f"*{suffix}" for suffix in SUFFIXES], whole=True)
-    callers = [path for path in callers if is_program(path, SUFFIXES)][:MAX_CALLERS]
+    callers = [path for path in callers if is_program(path, SUFFIXES) and path not in readable]
     by_folder = defaultdict(list)
-    for path in dict.fromkeys([*changed, *callers]):
+    for path in dict.fromkeys([*changed, *callers[:MAX_CALLERS]]):
         configs = (str(folder / "tsconfig.json") for folder in PurePosixPath(path).parents)
         by_folder[next((config for config in configs if config in head), None)].append(path)
-    checked, found = 0, Result()
+    checked, found = 0, too_many_callers(callers)
     for config, paths in by_folder.items():
         try:
             if config is None:

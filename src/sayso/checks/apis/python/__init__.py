@@ -7,12 +7,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from sayso.checks.apis.model import Judgement, Kind, finding, unchecked
+from sayso.checks.apis.model import (
+    MAX_CALLERS,
+    Judgement,
+    Kind,
+    finding,
+    too_many_callers,
+    unchecked,
+)
 from sayso.checks.apis.python import declared, ty
 from sayso.checks.apis.python.installation import Installation
 from sayso.checks.apis.python.judge import Judge
 from sayso.checks.apis.python.project import Project
-from sayso.checks.apis.python.removed import MAX_CALLERS, Removed
+from sayso.checks.apis.python.removed import Removed
 from sayso.checks.apis.python.uses import Use, uses
 from sayso.checks.context import Context
 from sayso.errors import CannotCheck
@@ -36,9 +43,7 @@ def check(context: Context, files: Sequence[FileChange]) -> tuple[int, Result]:
         else:
             added[file.path] = _new_lines(file)
     callers = [path for path in removed.callers(project.head) if path not in added]
-    if left_out := callers[MAX_CALLERS:]:
-        what = f"{count(len(left_out), 'file')} that may use what the change removes"
-        found += unchecked(what, f"only the first {MAX_CALLERS} are checked")
+    found += too_many_callers(callers)
     project.head.preload(added)
     by_root: defaultdict[str, dict[str, set[int]]] = defaultdict(dict)
     for path in (*added, *callers[:MAX_CALLERS]):

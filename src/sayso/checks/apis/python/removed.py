@@ -10,7 +10,6 @@ from sayso.checks.apis.python.source import Function, Source, bound_by, paramete
 from sayso.checks.apis.python.uses import Use
 from sayso.git import FileChange, Tree
 
-MAX_CALLERS = 40
 _MAX_SEARCHED = 2000
 # An owner (a module, a class or a function, by its bare name) and a name in it. A module's is "".
 Definition = tuple[str, str]
