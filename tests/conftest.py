@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from support import shop as shop_files
 from support.project import Project
 from support.tools import SEARCH_PATH
 
@@ -35,6 +36,8 @@ def home(tmp_path_factory, monkeypatch):
     for name in list(os.environ):
         if name.startswith(_PERSONAL) or name in _COLOUR_AND_VENV:
             monkeypatch.delenv(name)
+    # Compiling sayso anew in each of its many processes would take longer than the tests.
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
     folder = tmp_path_factory.mktemp("home")
     (folder / ".gitconfig").write_text("[user]\nname = Test\nemail = test@example.com\n")
     monkeypatch.setenv("HOME", str(folder))
@@ -49,3 +52,10 @@ def home(tmp_path_factory, monkeypatch):
 def project(tmp_path):
     """An empty git repository on the branch `main`."""
     return Project.create(tmp_path / "project")
+
+
+@pytest.fixture
+def shop(project):
+    """A small pytest project, committed."""
+    project.commit(shop_files.FILES)
+    return project
