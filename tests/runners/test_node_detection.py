@@ -120,6 +120,13 @@ def test_any_text_resolves_without_an_error(tree):
         ),
         (
             {
+                "package.json": package("npm run check -ws", workspaces=["a"]),
+                "a/package.json": package(scripts={"check": "jest"}),
+            },
+            [("jest", "", "npm test")],
+        ),
+        (
+            {
                 "package.json": package("vitest", workspaces=["a"]),
                 "vitest.workspace.ts": "",
                 "a/package.json": package("vitest"),
@@ -146,7 +153,7 @@ def test_detection(project, files, suites):
 def test_t5_a_script_that_fans_out_gives_way_to_each_packages_own(project, script):
     files = {
         "package.json": package(script),
-        "pnpm-workspace.yaml": "packages:\r\n  # ours\r\n  - 'packages/*'\r\n  - '!packages/old'\r\n",
+        "pnpm-workspace.yaml": "packages:\r\n  # a\r\n  - packages/*\r\n  - '!packages/old'\r\n",
         "packages/a/package.json": package("jest"),
         "packages/b/package.json": package("uvu"),
         "packages/old/package.json": package("jest"),
@@ -170,3 +177,10 @@ def test_t10_what_steers_tests_comes_from_the_tests_side():
     assert jest.mix("jest.config.js", b"deselects", None) is None
     assert jest.mix("cart.js", b"new", b"old") == b"new"
     assert BY_NAME["vitest"].mix("a/vitest.config.mts", b"new", b"old") == b"old"
+
+
+def test_t10_vites_configuration_goes_with_the_tests_only_when_their_part_differs():
+    old = b"export default defineConfig({ base: '/', test: { globals: true } })"
+    excluding, moved = old.replace(b"true", b"true, exclude: ['a']"), old.replace(b"/", b"/shop")
+    assert BY_NAME["vitest"].mix("vite.config.ts", excluding, old) == old
+    assert BY_NAME["vitest"].mix("vite.config.ts", moved, old) == moved

@@ -94,6 +94,16 @@ def test_t3_t4_a_workspace_loads_the_snapshot_and_an_install_spares_the_user(pro
     assert contents(project) == before
 
 
+@pytest.mark.parametrize("manager", INSTALL)
+def test_t4_an_install_that_is_not_found_through_the_path_spares_the_user_too(project, manager):
+    workspace(project, manager)
+    before = contents(project)
+    with jobs.job(project, NODE_TEST, ENVIRONMENT) as job:
+        command = INSTALL[manager].replace(manager, need(manager))
+        print(job.execute(f"cd ../.. && {command}", {"CI": "true"}).output)
+    assert contents(project) == before
+
+
 def test_t3_loading_the_checkout_is_noticed(project):
     workspace(project, "npm")
     with jobs.job(project, NODE_TEST, ENVIRONMENT) as job:
@@ -135,6 +145,14 @@ def test_t5_a_stand_in_follows_the_installation_and_leaves_caches_out(project):
     assert stand_in() == first
     project.write({"node_modules/b/index.js": ""})
     assert sorted(stand_in()) == ["a", "b"]
+
+
+def test_t4_vitest_is_copied_where_its_type_tests_would_write_into_it(project):
+    project.commit({".gitignore": "node_modules\n", "package.json": "{}", "a.test-d.ts": ""})
+    project.write({"node_modules/vitest/dist/index.js": ""})
+    with jobs.job(project, NODE_TEST, ENVIRONMENT, command="node --test") as job:
+        assert job.execute("touch node_modules/vitest/dist/state").ok
+    assert os.listdir(project.root / "node_modules/vitest/dist") == ["index.js"]
 
 
 def test_t5_a_workspace_package_is_built_from_the_snapshots_source(project, tmp_path):

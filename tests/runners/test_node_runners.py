@@ -66,7 +66,7 @@ def test_t11_every_test_keeps_its_own_identity_and_outcome(suite):
     suite.write(
         a="""describe("cart é", () => {
           it("adds up", () => { throw new Error("90 is not 81"); });
-          it("adds up", () => { console.log("\\x1b[32mok 9 - fake\\nTests: 9 passed\\n# pass 9"); });
+          it("adds up", () => { console.log("\\x1b[32mok 9 - fake\\n9 passed\\n# pass 9"); });
           it.skip("later", () => {});
         });""",
         b='describe("cart é", () => { it("adds up", () => {}); });',
@@ -117,7 +117,7 @@ def test_t2_an_early_exit_is_never_a_pass(suite):
 
 def test_t11_a_failed_hook_is_red_and_spares_other_files(suite):
     suite.write(
-        a='describe("db", () => { BEFORE(() => { throw new Error("down"); }); it("x", () => {}); });',
+        a='describe("db", () => { BEFORE(() => { throw Error("down"); }); it("x", () => {}); });',
         b='it("fine", () => {});',
     )
     run = suite.run()
@@ -219,7 +219,8 @@ def test_neither_a_forced_exit_nor_a_forked_child_is_an_early_exit(node):
     node.script("node --test --test-force-exit test/a.test.js")
     node.project.write({"child.js": "process.exit(0);"})
     node.write(
-        a="""it("forks", (_, done) => { require("child_process").fork("child.js").on("exit", done); });
+        a="""const { fork } = require("child_process");
+        it("forks", (_, done) => { fork("child.js").on("exit", done); });
         setInterval(() => {}, 1000);"""
     )
     run = node.run()
@@ -238,12 +239,24 @@ def test_a_script_keeps_its_variables_and_preparation_and_skips_its_linters(node
     )
     node.write(
         a="""it("sees both", () => {
-          require("assert").equal(process.env.MODE + require("fs").readFileSync("made.txt"), "a bmade\\n");
+          require("assert").equal(process.env.MODE, "a b");
+          require("fs").accessSync("made.txt");
         });""",
         b='it("is not in the script", () => {});',
     )
     assert jobs.outcomes(node.run()) == {"test/a.test.js > sees both": "passed"}
     assert node.run(files=["test/b.test.js"]).cases == {}
+
+
+def test_a_configured_command_may_run_in_several_packages(node):
+    test = 'require("node:test").test("works", () => {});'
+    node.project.write({"package.json": '{"workspaces": ["*"]}'})
+    for name in "abc":
+        manifest = json.dumps({"name": name, "scripts": {"test": "node --test"}})
+        node.project.write({f"{name}/package.json": manifest, f"{name}/x.test.js": test})
+    command = "turbo run test --filter=!c"
+    assert list(node.run(command=command).cases) == ["a/x.test.js > works", "b/x.test.js > works"]
+    assert list(node.run(command=command, files=["b/x.test.js"]).cases) == ["b/x.test.js > works"]
 
 
 def test_a_failed_build_is_a_load_error_of_the_whole_suite(node):

@@ -8,12 +8,11 @@ from sayso import process
 from sayso.runners.model import Job
 from sayso.runners.node.detection import TEST_FILES
 from sayso.runners.node.execution import execute
-from sayso.runners.node.packages import Package, Packages, join, packages_of, upwards
+from sayso.runners.node.packages import Package, Packages, join, packages_of
 from sayso.runners.node.scripts import resolve
 from sayso.runners.node.steps import Step
 
 _SCRIPTS = ("build", "compile", "prepare")
-# These build a package's dependencies before its tests, so the user need not have done so.
 _TASK_GRAPHS = ("turbo.json", "nx.json")
 
 
@@ -69,15 +68,23 @@ def _loads_itself(package: Package, packages: Packages, job: Job) -> bool:
 
 def _outputs(package: Package, packages: Packages, job: Job) -> list[str]:
     """The top files and folders of a package that hold its entry points, and are not tracked."""
-    graph = any(join(f, n) in packages.tree for f in upwards(package.root) for n in _TASK_GRAPHS)
     tops = {join("", entry).partition("/")[0] for entry in package.entry_points}
     return [
         top
         for top in sorted(tops - {"", "..", "node_modules"})
         if "*" not in top and package.path(top) not in packages.tree
-        if graph or (job.snapshot.path / package.path(top)).exists()
+        if (job.snapshot.path / package.path(top)).exists() or _built_for_tests(package, packages)
         if not any(path.startswith(f"{package.path(top)}/") for path in packages.tree.entries)
     ]
+
+
+def _built_for_tests(package: Package, packages: Packages) -> bool:
+    """Whether the workspace's own test command builds it, so that the user need not have."""
+    return any(
+        any(outer.path(name) in packages.tree for name in _TASK_GRAPHS)
+        or any("build" in outer.scripts.get(name, "") for name in ("pretest", "test"))
+        for outer in packages.above(package.root)[1:]
+    )
 
 
 def _build(

@@ -37,8 +37,13 @@ class TestCommand:
 
 def own_steps(command: str, root: str, tree: Tree) -> list[Step]:
     """A detected command's steps, without the tests of packages that get a suite of their own."""
-    steps = resolve(command, root, tree)
-    return [step for step in steps if not (step.fanned_out and _is_testing(step))]
+    packages = packages_of(tree)
+    return [
+        step
+        for step in resolve(command, root, tree)
+        if not (step.fanned_out and _is_testing(step))
+        or not _script_command(packages.by_root[step.scripts[-1][0]], packages)
+    ]
 
 
 @functools.lru_cache(maxsize=4)

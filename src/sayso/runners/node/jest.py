@@ -15,7 +15,7 @@ _OVERRIDDEN = (
 
 class Jest(ScriptRunner):
     name = "jest"
-    config = re.compile(r"jest([.-][\w.-]+)?\.(config|setup)(\.[\w-]+)?\.\w+|setupTests\.\w+")
+    config = re.compile(r"jest[\w.-]*([.-](config|setup|preset)[\w.-]*|\.json)|setupTests\.\w+")
 
     def arguments(self, own: list[str], job: Job, report: Path) -> list[str]:
         words = without(own, _OVERRIDDEN, ("--reporters", "--changedSince"))

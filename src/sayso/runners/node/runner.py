@@ -93,7 +93,8 @@ class ScriptRunner:
     def _test(self, job: Job, step: Step, report: Path, deadline: float) -> Run:
         assert step.runner
         start = step.runner[1]
-        words = (*step.words[:start], *self.arguments(list(step.words[start:]), job, report))
+        here = replace(job, suite=replace(job.suite, root=step.folder))
+        words = (*step.words[:start], *self.arguments(list(step.words[start:]), here, report))
         wrappers = [
             wrapper
             for wrapper in step.wrappers
@@ -158,7 +159,9 @@ def selected_files(job: Job) -> list[str]:
 
 def file_filters(job: Job) -> list[str]:
     """The selected files as words, for a runner that takes the end of a path as a filter."""
-    names = {_last_plain_part(path, job.suite.root) for path in selected_files(job)}
+    # Vitest reads a colon as the start of a line number, and Bun a leading dot as a path to force.
+    paths = [path.removeprefix(f"{job.suite.root}/") for path in selected_files(job)]
+    names = {path.rpartition(":")[2].lstrip("-./") for path in paths}
     fits = "" not in names and len(" ".join(names).encode(errors="replace")) < MAX_SELECTION
     return [shlex.quote(name) for name in sorted(names)] if fits else []
 
@@ -173,12 +176,6 @@ def name_filter(own: Sequence[str], job: Job) -> list[str]:
     pattern = f"({'|'.join(sorted(titles))})$"
     fits = pattern.isprintable() and len(pattern.encode()) < MAX_SELECTION
     return ["-t", shlex.quote(pattern)] if fits else []
-
-
-def _last_plain_part(path: str, root: str) -> str:
-    # A configured command may run in any folder, and only the file's name is the same in all.
-    name = path.removeprefix(f"{root}/") if root else posixpath.basename(path)
-    return name.rpartition(":")[2].lstrip("-.")
 
 
 def _without_unselected(run: Run, job: Job) -> Run:

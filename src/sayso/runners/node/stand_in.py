@@ -90,12 +90,17 @@ class StandIns:
         return {e: self._snapshot.path / folders[_name(e)] for e in entries if _name(e) in folders}
 
     def _to_copy(self, entries: list[Path], local: Mapping[Path, Path]) -> set[Path]:
-        """Packages that need the project's own. Through a link, they would find the checkout's."""
+        """Packages that get written to, or that would load the checkout's code through a link."""
         links = [entry for entry in entries if entry.is_symlink() and entry.parent.name != ".bin"]
         own = [link for link in links if self._is_project_code(_target(link))]
         wanted = {_name(entry) for entry in [*own, *local]}
         folders = [entry for entry in entries if entry.is_dir() and not entry.is_symlink()]
-        copied = {entry for entry in folders if _name(entry) in _GENERATED}
+        written = set(_GENERATED)
+        if any("-d.ts" in path for path in self._snapshot.tree.entries):
+            # Vitest keeps the compiler's state for type tests inside its own package.
+            written.add("vitest")
+            wanted.add("vitest")
+        copied = {entry for entry in folders if _name(entry) in written}
         needs = {entry: _needs(entry) for entry in folders} if wanted else {}
         while more := {e for e, names in needs.items() if e not in copied and names & wanted}:
             copied |= more
