@@ -1,10 +1,11 @@
 """Verdicts, findings and reports: data and pure functions. The JSON form is a contract."""
 
+import hashlib
 from collections.abc import Iterable
 from enum import StrEnum
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import force_setattr, replace
 
 SCHEMA = 1
 
@@ -59,7 +60,15 @@ class Vote(StrEnum):
     ERROR = "error"
 
 
+class Repro(Struct, frozen=True):
+    """A test that a reviewer wrote, as a new file."""
+
+    path: str
+    content: str
+
+
 class Finding(Struct, frozen=True, kw_only=True):
+    id: str = ""  # always derived: the same finding has the same id after an edit or a rebase
     source: str  # the check or reviewer that found it
     rule: str
     severity: Severity
@@ -73,6 +82,16 @@ class Finding(Struct, frozen=True, kw_only=True):
     subject: str = ""
     # The verdict that this finding forces: `pass` for every advisory one.
     verdict: Verdict = Verdict.PASS
+    reviewers: tuple[str, ...] = ()  # all who reported it; empty for a check's finding
+    repro: Repro | None = None
+    note: str = ""  # what sayso made of a reviewer's finding: why it is set aside, say
+    dismissed: str = ""  # a person's reason
+
+    def __post_init__(self) -> None:
+        # Reviewers word and classify one fault differently each time, so only its place counts.
+        kind = () if self.reviewers else (self.source, self.rule)
+        spelt = ascii((*kind, self.path, self.subject or self.message))
+        force_setattr(self, "id", hashlib.sha256(spelt.encode()).hexdigest()[:8])
 
 
 def advisory(
@@ -102,6 +121,12 @@ def advisory(
 def blocking(finding: Finding, verdict: Verdict = Verdict.FAIL) -> Finding:
     """The same finding, standing in the way of a pass."""
     return replace(finding, severity=Severity.BLOCKING, verdict=verdict)
+
+
+def demoted(finding: Finding, note: str = "") -> Finding:
+    """The same finding, no longer in the way."""
+    note = note or finding.note
+    return replace(finding, severity=Severity.ADVISORY, verdict=Verdict.PASS, note=note)
 
 
 class NotChecked(Struct, frozen=True):
@@ -170,6 +195,72 @@ def unverified(name: str, why: str) -> Result:
     return result(name, why, floor=Verdict.UNVERIFIED)
 
 
+class Answered(Struct, frozen=True):
+    """A reviewer's answer on one checklist item, requirement or earlier finding."""
+
+    item: str
+    answer: str  # "pass", "fail" or "unknown"
+    why: str = ""
+
+
+class Usage(Struct, frozen=True, kw_only=True):
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = 0.0  # US dollars; None where it is unknown
+    seconds: float = 0.0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            calls=self.calls + other.calls,
+            input_tokens=self.input_tokens + other.input_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+            cost=None if self.cost is None or other.cost is None else self.cost + other.cost,
+            seconds=round(self.seconds + other.seconds, 2),
+        )
+
+
+class Review(Struct, frozen=True, kw_only=True):
+    """One seat of the panel."""
+
+    reviewer: str
+    family: str  # of the model that answered
+    lens: str
+    vote: Vote  # as it counts
+    why: str = ""  # the cause of a missing vote, or of one that counts otherwise than it was cast
+    model: str = ""
+    checklist: tuple[Answered, ...] = ()
+    requirements: tuple[Answered, ...] = ()  # by number, from "1"
+    earlier: tuple[Answered, ...] = ()  # by the finding's id; "pass" is fixed
+    usage: Usage = Usage()
+    reused: bool = False  # from an earlier run, which paid for it
+    not_isolated: tuple[str, ...] = ()
+
+
+class FollowUp(Struct, frozen=True):
+    """What became of a finding that the round before left open."""
+
+    id: str
+    message: str
+    status: str  # "fixed", "open" or "not raised again"
+
+
+class Binding(Struct, frozen=True):
+    """What a person's decision on a report holds for, and lapses with."""
+
+    work: str  # a hash of the trees and the policy
+    requirements: str | None = None  # a hash of them; None for the checks alone
+
+
+class Decision(Struct, frozen=True, kw_only=True):
+    run: str  # the report that the person saw
+    binding: Binding
+    verdict: Verdict  # `pass` or `fail`
+    reason: str
+    by: str
+    created: str
+
+
 class Report(Struct, frozen=True, kw_only=True):
     schema: int = SCHEMA
     id: str
@@ -185,10 +276,18 @@ class Report(Struct, frozen=True, kw_only=True):
     seconds: float = 0.0
     reused: bool = False
     checks: tuple[CheckResult, ...] = ()
-    reviews: tuple[None, ...] = ()
+    reviews: tuple[Review, ...] = ()
     findings: tuple[Finding, ...] = ()
     not_checked: tuple[NotChecked, ...] = ()
     cells: tuple[Cell, ...] = ()
+    rule: str = ""  # by which the votes were counted
+    authors: tuple[str, ...] = ()  # their families, or "human"
+    requirements: tuple[str, ...] = ()
+    series: str = ""  # reviews of one branch, task or artifact are rounds of one series
+    earlier: tuple[FollowUp, ...] = ()
+    binding: Binding | None = None
+    decision: Decision | None = None
+    overruled: Verdict | None = None  # the verdict before the decision
 
 
 def count(number: int, noun: str) -> str:

@@ -47,11 +47,17 @@ class Guard(Table, frozen=True):
     mode: Literal["warn", "verify", "strict"] = "verify"
     budget: Seconds = 60
     review: tuple[Literal["low", "normal", "high"], ...] = ()  # tiers that also get the panel
+    phrases: tuple[Text, ...] = ()  # the project's own phrase files, from the repository's root
 
 
 class Panel(Table, frozen=True):
     allow_same_family: bool = False
-    timeout: Seconds = 900
+    timeout: Seconds = 900  # for each request
+    max_cost: Annotated[float, Meta(ge=0, le=1e6)] = 10  # US dollars for one review, all seats
+    max_calls: Annotated[int, Meta(ge=0)] | None = None  # likewise
+    rules: tuple[Text, ...] = ()  # hard rules in words: to break one is a blocking finding
+    checklist: tuple[Text, ...] = ()  # questions, after the built-in five
+    lenses: dict[str, Text] = field(default_factory=dict)  # by name; adds one, or replaces one
 
 
 class Reviewer(Table, frozen=True):
@@ -76,6 +82,7 @@ class TierPolicy(Table, frozen=True):
     paths: tuple[Text, ...] = ()
     rule: RuleName | None = None
     reviewers: Annotated[int, Meta(ge=0)] | None = None
+    person: bool = False  # a person decides, even where the panel would pass the change
 
 
 class Tiers(Table, frozen=True):
@@ -89,6 +96,11 @@ class Config(Table, frozen=True):
     checks: Checks = field(default_factory=Checks)
     rules: tuple[HardRule, ...] = ()
     guard: Guard = Guard()
-    panel: Panel = Panel()
+    panel: Panel = field(default_factory=Panel)
     reviewers: tuple[Reviewer, ...] = ()
     tiers: Tiers = Tiers()
+
+    def __post_init__(self) -> None:
+        names = [reviewer.name for reviewer in self.reviewers]
+        if twice := next((name for name in names if names.count(name) > 1), None):
+            raise ValueError(f'two of "reviewers" have the name "{twice}"; rename one')
