@@ -121,4 +121,4 @@ def test_a_real_java_build(project, tmp_path, tool):
     assert [error.message.partition(":")[0] for error in run.load_errors] == [path], run.output
     project.write(java("CartTest", "System.exit(0);"))
     run = jobs.run(project, COMMAND, command=command)
-    assert "System.exit" in run.problem, (run.cases, run.output)
+    assert "System.exit" in run.problem

@@ -55,6 +55,8 @@ class Command:
         )
         if run.problem or run.load_errors:
             return run
+        if done.ok and (problem := jvm.silent_exit(job, run)):
+            return replace(run, problem=problem)
         if written:
             if done.ok or any(case.outcome.red for case in run.cases.values()):
                 return run

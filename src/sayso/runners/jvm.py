@@ -6,8 +6,8 @@ import shlex
 
 from sayso import process
 from sayso.git import Tree
-from sayso.runners.model import Job, LoadError
-from sayso.runners.toolchain import outermost, simple_words
+from sayso.runners.model import Job, LoadError, Outcome, Run
+from sayso.runners.toolchain import outermost, simple_words, within
 
 SOURCES = (".java", ".kt", ".scala", ".groovy")
 _GRADLE_FILES = ("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")
@@ -21,6 +21,9 @@ _COMPILE_ERROR = re.compile(
 )
 _TEST_PLUGIN = re.compile(
     rb"<plugin>(?:(?!</?plugin>).){0,500}?maven-(?:surefire|failsafe)-plugin.*?</plugin>", re.S
+)
+_MAY_NOT_RUN = re.compile(
+    r"\b(abstract|interface)\b|@(Disabled|Enabled|Ignore|Tag|Category)|assume"
 )
 _TROUBLE = {
     r"forked VM terminated without|Gradle Test Executor \d+' finished with non-zero": (
@@ -109,6 +112,21 @@ def trouble(job: Job, done: process.Finished) -> str:
             # Maven exits 0 after a JVM's early end, since it was told to ignore failures.
             if (position == 0 or not done.ok) and re.search(pattern, done.output):
                 return problem
+    return ""
+
+
+def silent_exit(job: Job, run: Run) -> str:
+    """Gradle passes when a test JVM exits with 0, and may just leave the class out."""
+    if tool(job.suite.command) != "gradle" or job.selective:
+        return ""
+    tree, patterns = job.snapshot.tree, [f"*{suffix}" for suffix in SOURCES]
+    if not tree.mentioning(["System.exit(0)", "exitProcess(0)", ".halt(0)"], patterns):
+        return ""
+    reported = {case.path for case in run.cases.values() if case.outcome is not Outcome.SKIPPED}
+    for path in tree.mentioning(["@Test", "junit.Test"], patterns):
+        ours = within(path, job.suite.root) and "/src/test/" in f"/{path}"
+        if ours and path not in reported and not _MAY_NOT_RUN.search(tree.text(path)):
+            return f"No test of {path} finished. Look for a test that reaches System.exit."
     return ""
 
 

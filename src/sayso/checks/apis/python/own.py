@@ -11,12 +11,13 @@ from sayso.checks.apis.python.source import Function, Source, bound_by, last_nam
 from sayso.checks.apis.python.uses import Use
 
 _DYNAMIC_MODULE = re.compile(
-    r"\b(globals|locals|vars)\(\)|\bexec\(|sys\.(modules|meta_path)|^(def )?__(getattr|path)__"
-    r"|global_enum|_convert_\(",
+    r"\bglobals\(\)|\b(locals|vars)\(\)[.\[]|\bexec\(|sys\.(modules|meta_path)"
+    r"|^(def )?__(getattr|path)__|global_enum|_convert_\(",
     re.MULTILINE,
 )
 _DYNAMIC_CLASS = re.compile(
-    r"setattr|__getattr|__dict__|\bvars\(|__class__ =|__new__|metaclass=(?!(abc\.)?ABCMeta)"
+    r"\b(setattr|vars)\((self|cls|type)\b|__[gs]etattr|__dict__|__class__ =|__new__"
+    r"|metaclass=(?!(abc\.)?ABCMeta)"
 )
 _COMPUTED_ALL = re.compile(r"__all__\s*(\+=|\.|=\s*\w|=.*\bfor\b)")
 # Bases and decorators that add nothing which ty does not know of.
