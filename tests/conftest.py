@@ -55,7 +55,9 @@ def project(tmp_path):
 
 
 @pytest.fixture
-def shop(project):
+def shop(project, monkeypatch):
     """A small pytest project, committed."""
+    # The plugins of sayso's own tests would double the time of each of its runs.
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     project.commit(shop_files.FILES)
     return project
