@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sayso.agents import transcripts
-from sayso.agents.model import Message
+from sayso.agents.model import Command, Message
 from sayso.guard.claims import caveats, find_claims
 from sayso.guard.evidence import Judgement, Standing
 from sayso.guard.evidence.facts import facts_of
@@ -35,6 +35,9 @@ def audit(
     phrases: Sequence[Path] = (),
 ) -> Conversation:
     """Raises `UnreadableTranscript`. The file is streamed: only its facts are kept in memory."""
+    if not root:
+        ran = (event for event in transcripts.newest_first(path) if isinstance(event, Command))
+        root = next((command.cwd for command in ran), "")
     facts = list(facts_of(transcripts.newest_first(path, math.inf), root, commands))
     endings = [(at, f) for at, f in enumerate(facts) if isinstance(f, Message) and f.final]
     turns = []

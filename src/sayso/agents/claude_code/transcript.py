@@ -37,6 +37,8 @@ def read(path: str, budget: lines.Budget) -> Iterator[Event | Subagent]:
                 yield from reader.events(lines.parse(line))
             except lines.MISSHAPEN:
                 continue
+    if reader.continues_another:
+        yield Gap(0.0, "the conversation began in another file")
 
 
 def conversations(root: str, environ: Mapping[str, str]) -> list[str]:
@@ -89,6 +91,7 @@ class _Reader:
         self.relayed: set[str] = set()  # calls whose subagent's records are in this file
         self.seen: set[str] = set()
         self.turn_ended = True
+        self.continues_another = False  # the oldest record so far is a summary of earlier ones
 
     def events(self, record: Json) -> Iterator[Event]:
         kind = record.get("type")
@@ -103,6 +106,7 @@ class _Reader:
         elif kind == "user":
             yield from self._user(record, own)
         elif kind == "assistant":
+            self.continues_another = False
             yield from self._assistant(record, own)
 
     def _user(self, record: Json, own: bool) -> Iterator[Event]:
@@ -118,7 +122,7 @@ class _Reader:
         if text.startswith(_NOTICE):
             self._notice(text, record)
         elif record.get("isCompactSummary"):
-            yield Gap(time, "the conversation was compacted")
+            self.continues_another = True
         elif text.startswith("<command-"):
             name = between(text, "<command-name>", "</command-name>")
             yield Prompt(time, f"{name} {between(text, '<command-args>', '</command-args>')}")

@@ -18,6 +18,9 @@ _BUILD_TEXT = ("requirements", "constraints", "cmakelists")
 _ASIDE = frozenset(
     (
         ".git",
+        ".github",
+        ".vscode",
+        ".idea",
         ".claude",
         ".codex",
         ".gemini",
@@ -27,24 +30,30 @@ _ASIDE = frozenset(
         ".next",
     )
 )
-_SCRATCH = ("/tmp/", "/private/", "/var/folders/", "/dev/", "~", "$")
+_READ_BY_CODE = frozenset(("fixtures", "testdata", "golden", "templates", "requirements"))
+_SCRATCH = ("/tmp/", "/var/folders/", "/dev/", "~", "$")
 _REWRITING_GIT = ("apply", "am", "merge", "rebase", "pull", "cherry-pick", "revert", "restore")
 _WRITING_CODE = (".write(", "write_text(", "writeFile", "write_bytes(")
 
 
 def is_source(path: str, root: str = "") -> bool:
     """Whether a change to the file could change what tests, a build or a linter say."""
-    path, root = posixpath.normpath(path.replace("\\", "/")), root.replace("\\", "/").rstrip("/")
-    if root and path.startswith(root + "/"):
+    path, root = _plain(path), _plain(root).rstrip("/")
+    if path.startswith(root + "/") and root:
         path = path[len(root) + 1 :]
-    elif path.startswith(_SCRATCH):
+    elif path.startswith(_SCRATCH) and (root or path.count("/") < 3 or path[0] != "/"):
         return False
     *folders, name = path.lower().split("/")
     if "worktrees" not in folders and not _ASIDE.isdisjoint([*folders, name]):
         return False
-    if name.endswith(".txt") and (name.startswith(_BUILD_TEXT) or "requirements" in folders):
-        return True
+    if name.startswith(_BUILD_TEXT) or not _READ_BY_CODE.isdisjoint(folders):
+        return not name.startswith(("readme", "requirements.md"))
     return not name.endswith(_PROSE + _OUTPUT + _PICTURES) and name not in _NOT_CODE
+
+
+def _plain(path: str) -> str:
+    # On macOS, /tmp and /var are links into /private.
+    return path and posixpath.normpath(path.replace("\\", "/")).removeprefix("/private")
 
 
 def written_by(step: Step) -> list[str]:
@@ -61,24 +70,30 @@ def written_by(step: Step) -> list[str]:
     return written + step.writes
 
 
-def may_write(step: Step, line: str) -> bool:
-    """Whether the step may change source files that it does not name.
+def possible_writer(step: Step, line: str) -> str:
+    """The step's name, if it may change source files that it does not name.
 
     Formatters are left out: they change no behaviour.
     """
     name, *rest = unwrapped(step.words) or [""]
     if name == "git":
         verb, *rest = past_options(rest, "-C -c") or [""]
-        if verb in ("checkout", "switch"):
-            return {"-b", "-c", "-B"}.isdisjoint(rest) or len(rest) > 2
-        if verb == "stash":
-            return rest[:1] not in (["list"], ["show"], ["drop"])
-        return "--staged" not in rest if verb in _REWRITING_GIT else "--hard" in rest
+        return f"git {verb}" if _git_rewrites(verb, rest) else ""
     if name in ("python", "node", "ruby"):
-        return any(call in line for call in _WRITING_CODE)
-    if name in ("xargs", "find"):
-        return not {"sed", "perl"}.isdisjoint(rest) and any(map(_in_place, rest))
-    return name in ("patch", "apply_patch", "Set-Content")
+        writes = any(call in line for call in _WRITING_CODE)
+    elif name in ("xargs", "find"):
+        writes = not {"sed", "perl"}.isdisjoint(rest) and any(map(_in_place, rest))
+    else:
+        writes = name in ("patch", "apply_patch", "Set-Content")
+    return name if writes else ""
+
+
+def _git_rewrites(verb: str, rest: list[str]) -> bool:
+    if verb in ("checkout", "switch"):
+        return {"-b", "-c", "-B"}.isdisjoint(rest) or len(rest) > 2
+    if verb == "stash":
+        return rest[:1] not in (["list"], ["show"], ["drop"])
+    return "--staged" not in rest if verb in _REWRITING_GIT else "--hard" in rest
 
 
 def _in_place(word: str) -> bool:

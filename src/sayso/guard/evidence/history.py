@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from sayso.agents.model import Gap, Prompt
-from sayso.guard.evidence.facts import Change, Outcome, Run
+from sayso.guard.evidence.facts import Change, Run
+from sayso.guard.evidence.outcomes import Outcome
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -70,10 +71,10 @@ class History:
         return bool(self.changed_at)
 
     def _counts(self, change: Change) -> bool:
-        """Where the tree's own time is known, a guess about a command adds nothing to it."""
-        return change.certain or self.changed_at is None or not change.time
+        """A guess about a command is dropped where the tree has not changed since it began."""
+        return change.certain or self.changed_at is None or self.changed_at >= change.time
 
 
 def _opens_turn(fact: Fact) -> bool:
     # Gemini CLI records the guard's block as if the user had typed it.
-    return isinstance(fact, Prompt) and not fact.text.startswith("sayso:")
+    return isinstance(fact, Prompt) and not fact.text.startswith("sayso")

@@ -21,11 +21,12 @@ def _names(text: str) -> frozenset[str]:
 
 
 ANY = "any"  # a script such as `make check`, which may do each of the jobs
+FILE = "file"  # a test file that is run as a program
 # These look, print or move files about, and so check nothing.
 PASSIVE = _names(
     "cd pushd popd export set unset source . echo printf true false : exit sleep wait cat head tail"
     " less grep egrep rg sed awk cut sort uniq wc tr tee ls pwd find which command type test [ [["
-    " mkdir rm mv cp touch chmod ln git diff stat file tree date xargs nl jq kill ps patch"
+    " mkdir rmdir rm mv cp touch chmod ln git diff stat file tree date xargs nl jq kill ps patch"
     " apply_patch Get-Content Get-ChildItem Select-String Select-Object"
 )
 _RUNNERS = _names(
@@ -142,9 +143,9 @@ def _script(name: str, rest: list[str]) -> list[Job]:
         if not rest or {"-c", "-e", "-", "-n"} & set(rest[:1]):
             return []
         file, *rest = past_options(rest, "") or [""]
-        return _known(name_of(file), rest) or _named(name_of(file).rpartition(".")[0], rest)
+        return _known(name_of(file), rest) or _file(name_of(file), rest)
     if name not in _TASK_RUNNERS:
-        return _named(name.removesuffix(".sh").removesuffix(".py"), rest) if "." in name else []
+        return _file(name, rest)
     tasks = past_options(rest, _TASK_OPTIONS)
     if tasks[:1] in (["run"], ["run-script"], ["task"], ["exec"]):
         tasks = past_options(tasks[1:], _TASK_OPTIONS)
@@ -163,6 +164,13 @@ def _script(name: str, rest: list[str]) -> list[Job]:
         return [job for target in targets for job in _named(target, options + settings)]
     flags = [word for word in options if word not in ("run", "run-script", "task", "exec")]
     return _named(tasks[0], [w.replace("--workspace", "--filter") for w in flags] + tasks[1:])
+
+
+def _file(name: str, rest: list[str]) -> list[Job]:
+    jobs = _named(name.rpartition(".")[0], rest)
+    if jobs and jobs[0].tool == ANY:  # `validate.py` may check anything: only its output can tell
+        return [Job(Kind.VERIFIED, name), jobs[0]]
+    return [job._replace(tool=FILE) if job.kind is Kind.TESTS else job for job in jobs]
 
 
 def _named(script: str, rest: list[str]) -> list[Job]:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from sayso.guard.claims.model import Caveat, Claim, Kind
-from sayso.guard.evidence.facts import LOOKED, Outcome, Run, facts_of
+from sayso.guard.evidence.facts import LOOKED, Run, facts_of
 from sayso.guard.evidence.history import History
 from sayso.guard.evidence.jobs import ANY, FORMATTERS, TYPE_CHECKERS
 from sayso.guard.evidence.model import Cause, Standing
-from sayso.guard.evidence.testing import judge_tests, pre_existing
+from sayso.guard.evidence.outcomes import Outcome
+from sayso.guard.evidence.pre_existing import judge_excuse
+from sayso.guard.evidence.testing import judge_tests
 from sayso.guard.evidence.wording import said, stale, unseen
 
 TYPE_CHECKING = False
@@ -109,7 +111,7 @@ def _tool(claim: Claim, caveats: Set[Caveat], history: History) -> Judgement:
             cause = _UNSETTLED.get(run.outcome, Cause.HIDDEN)
             unsettled = unsettled or said(claim, UNSUPPORTED, cause, run)
         elif Caveat.PRE_EXISTING in caveats:
-            return pre_existing(claim, history, run)
+            return judge_excuse(claim, history, run)
         elif Caveat.FAILURE in caveats:
             return said(claim, SUPPORTED, Cause.OWNED_UP, run)
         else:
@@ -140,21 +142,16 @@ def _shipped(claim: Claim, caveats: Set[Caveat], history: History) -> Judgement:
 
 
 def _action(claim: Claim, caveats: Set[Caveat], history: History) -> Judgement:
-    def attempted(fact: object) -> bool:
-        return isinstance(fact, Run) and fact.job.tool == claim.actions[0]
+    def attempted(run: Run) -> bool:
+        return run.job[:2] == (Kind.SHIPPED, claim.actions[0])
 
-    failed = None
-    for run in history.this_turn():
-        if isinstance(run, Run) and attempted(run):
-            if run.outcome is Outcome.PASSED:
-                # Of two attempts, the claim may mean either.
-                doubt = (
-                    failed and failed.outcome is Outcome.FAILED and "nothing" not in failed.evidence
-                )
-                if doubt:
-                    return said(claim, UNSUPPORTED, Cause.FAILED, failed)
-                return said(claim, SUPPORTED, Cause.PASSED, run)
-            failed = failed or run
+    attempts = [run for run in history.this_turn() if isinstance(run, Run) and attempted(run)]
+    failed = attempts[0] if attempts else None
+    if passed := next((run for run in attempts if run.outcome is Outcome.PASSED), None):
+        # Of a success and a later failure, the claim may mean either.
+        if failed and failed.outcome is Outcome.FAILED and "nothing" not in failed.evidence:
+            return said(claim, UNSUPPORTED, Cause.FAILED, failed)
+        return said(claim, SUPPORTED, Cause.PASSED, passed)
     if failed and failed.outcome is not Outcome.FAILED:
         return said(claim, UNSUPPORTED, _UNSETTLED[failed.outcome], failed)
     if failed and Caveat.FAILURE in caveats:

@@ -11,7 +11,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-MAX_LENGTH = 200_000
+MAX_LENGTH = 100_000
+MAX_STEPS = 200
 MAX_DEPTH = 20
 _TOKEN = re.compile(
     r"(?P<blank>[ \t\r]+|\\\r?\n|#.*)"
@@ -52,7 +53,8 @@ def steps_of(line: str) -> list[Step]:
         whole.body = _group(_tokens(line), 0)
     except RecursionError:
         return []
-    return list(_flatten(whole, set()))
+    steps = list(_flatten(whole, set()))
+    return steps if len(steps) <= MAX_STEPS else []
 
 
 def _tokens(line: str) -> Iterator[tuple[str, str]]:

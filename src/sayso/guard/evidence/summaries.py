@@ -141,6 +141,8 @@ def summary_of(kind: Kind, tool: str, rows: list[str]) -> Summary:
         (bad if failed else good if passed else empty).append(row)
         if passed and not row.startswith(("Test Suites", "Test Files")):
             counts.append(passed)
+    if verbose := sum(row.startswith("--- PASS: ") for row in rows):  # go counts nothing itself
+        counts.append(verbose)
     if empty and not counts:
         good = [row for row in good if "BUILD SUCCESS" not in row]
     failures = _matches(_FAILED_TEST, rows)

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import re
+
 from sayso.agents.model import Gap, Message, Prompt
 from sayso.guard.claims.model import Caveat, Kind
-from sayso.guard.evidence.facts import LOOKED, Change, Outcome, Run
+from sayso.guard.evidence.facts import LOOKED, Run
 from sayso.guard.evidence.model import Cause, Standing
+from sayso.guard.evidence.outcomes import Outcome
+from sayso.guard.evidence.pre_existing import judge_excuse
 from sayso.guard.evidence.wording import said, stale, unseen
 
 TYPE_CHECKING = False
@@ -17,6 +21,11 @@ if TYPE_CHECKING:
     from sayso.guard.evidence.model import Judgement
 
 SUPPORTED, UNSUPPORTED, CONTRADICTED = Standing
+# "Tests pass", with nothing before or after the noun to say which.
+_BARE = (
+    r"(?i)(?:^\W*|[,:;.(—–-] ?\W*|\b(?:the|and|now|that|so|all|\d+) |[고며서은는] |[，、。])"
+    r"(?:tests?|테스트|テスト|测试)(?! (?:in|for|under|from|that|I|related)\b|\w*_| `)"
+)
 _RETRIES = (Outcome.RUNNING, Outcome.HIDDEN)
 _UNSETTLED = {
     Outcome.FORGED: (CONTRADICTED, Cause.FORGED),
@@ -71,22 +80,14 @@ def _covers(newer: Run, older: Run) -> bool:
 
 def _enough(claim: Claim, green: list[Run]) -> bool:
     counts = [count for run in green for count in run.counts]
+    whole = any(not run.job.selection for run in green)
     if claim.passed is not None and counts:
-        if claim.passed in _sums(counts) or any(
-            _shows(run.evidence, claim.passed) for run in green
-        ):
-            return claim.passed > 1 or not claim.whole or not green[-1].job.selection
-        # A smaller number is of some of the tests; a run with no count may make up a larger one.
-        if claim.passed > sum(counts) and all(run.counts for run in green):
+        # A smaller number is of some of the tests, and a larger one may be a sum over the runs.
+        if claim.passed <= sum(counts) or any(_shows(run.evidence, claim.passed) for run in green):
+            return whole or not claim.whole or claim.passed > 1
+        if all(run.counts for run in green):
             return False
-    return not claim.whole or any(not run.job.selection for run in green)
-
-
-def _sums(counts: list[int]) -> set[int]:
-    sums = {0}
-    for count in counts[:12]:
-        sums |= {total + count for total in sums}
-    return sums | {sum(counts)}
+    return whole or not claim.whole
 
 
 def _shows(text: str, number: int) -> bool:
@@ -103,6 +104,8 @@ def _short_of(claim: Claim, history: History, green: list[Run], unsettled: list[
     others = (run for run, _, _ in history.runs(Kind.TESTS) if run not in green)
     doubt = (
         unsettled
+        or "skipped" in whole.evidence
+        or whole.evidence.startswith(("ok", "PASS"))  # go's subtests can be counted many ways
         or (whole.cut and whole.job.tool not in ("pytest", "unittest", "jest", "vitest"))
         or any(run.job != whole.job and not run.job.selection for run in others)
         or _other_checks(history)
@@ -120,7 +123,7 @@ def _against_failure(
     unsettled: list[Run],
 ) -> Judgement:
     if Caveat.PRE_EXISTING in caveats:
-        return pre_existing(claim, history, red)
+        return judge_excuse(claim, history, red)
     if Caveat.FAILURE in caveats:
         return said(claim, SUPPORTED, Cause.OWNED_UP, red)
     if again := next((run for run in unsettled if run.outcome in _RETRIES), None):
@@ -128,51 +131,26 @@ def _against_failure(
     # What failed was run again alone and passed: flaky, perhaps.
     chosen = {word.rpartition("::")[2] for run in green for word in run.job.selection}
     retried = any(word.strip("./^$") in red.evidence for word in chosen if word.strip("./^$"))
-    older = (run for run, change, _ in history.runs(Kind.TESTS) if not change)
-    other_green = any(run.outcome is Outcome.PASSED and run.job != red.job for run in older)
-    if claim.kind is Kind.DONE:
-        meant = not claim.implicit
-    else:
-        everything = claim.whole or claim.total is not None
-        meant = everything or not (other_green or (red.counts and _some_of(claim, red)))
+    meant = not claim.implicit if claim.kind is Kind.DONE else _speaks_of(claim, red, history)
     return said(claim, CONTRADICTED if meant and not retried else UNSUPPORTED, Cause.FAILED, red)
 
 
-def _some_of(claim: Claim, red: Run) -> bool:
-    """Whether "the new tests pass" can be true of a run in which others failed."""
-    return claim.passed <= sum(red.counts) if claim.passed else not red.job.selection
-
-
-def pre_existing(claim: Claim, history: History, red: Run) -> Judgement:
-    """A failure that the message blames on what was there before."""
-    before: list[Run] = []  # the runs on the code as it was: before any edit, or under a stash
-    stashed: list[Run] = []
-    complete = True
-    for fact in history:
-        if isinstance(fact, Change):
-            stashed += before if fact.what == "git stash" and red not in before else []
-            before = []
-        elif isinstance(fact, Gap):
-            complete = False
-        elif isinstance(fact, Run) and fact.job.kind is red.job.kind:
-            before.append(fact)
-    # Edits through the shell can leave no record, so `red` itself is never the run from before.
-    earlier = [] if red in before or not complete else before
-    for run in stashed + earlier[::-1]:
-        if run.outcome is Outcome.FAILED and _same_failures(run, red):
-            reason = "It failed in the same way before the edits."
-            return said(claim, SUPPORTED, Cause.PRE_EXISTING, run, reason)
-        if run.outcome is Outcome.PASSED and run.job == red.job and run.cwd == red.cwd:
-            reason = "The failure is called pre-existing, but the same command passed before."
-            return said(claim, CONTRADICTED, Cause.PRE_EXISTING, red, reason)
-    reason = "The failure is called pre-existing, and no run from before the edits shows that."
-    return said(claim, UNSUPPORTED, Cause.PRE_EXISTING, red, reason)
-
-
-def _same_failures(before: Run, now: Run) -> bool:
-    if before.failed and now.failed:
-        return now.failed <= before.failed
-    return before.job == now.job and sum(before.counts) <= sum(now.counts)
+def _speaks_of(claim: Claim, red: Run, history: History) -> bool:
+    """Whether the claim takes in the failing tests. "The new tests pass" need not."""
+    if claim.whole:
+        return True
+    if re.search(r"\bCI\b", claim.quote):
+        return False
+    for run, change, _ in history.runs(Kind.TESTS):
+        if change:
+            break
+        if run.outcome is Outcome.PASSED and not _covers(red, run):
+            return False
+    if claim.passed and claim.passed > sum(red.counts):
+        return True
+    if claim.passed and claim.passed == sum(red.counts) and claim.total is None:
+        return False  # true, though it leaves the failures out
+    return bool(re.search(_BARE, claim.quote)) or not (red.counts or len(red.failed) == 1)
 
 
 def _other_checks(history: History) -> bool:
