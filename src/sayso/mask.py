@@ -103,9 +103,12 @@ def find(text: str) -> Iterator[Secret]:
     for match in re.finditer(_URL, text):
         if not is_stand_in(match[1]):
             yield Secret(*match.span(1), URL_PASSWORD)
-    for match in re.finditer(_ASSIGNMENT, text, re.IGNORECASE | re.ASCII):
-        is_code = text.startswith(("(", "["), match.end()) or "::" in match[1] or "://" in match[1]
-        if not is_code and looks_random(match[1]) and not is_stand_in(match[1]):
+    # Several times faster than IGNORECASE, and unlike `text.lower()` it keeps every offset.
+    lowered = text.encode("ascii", errors="replace").lower().decode()
+    for match in re.finditer(_ASSIGNMENT, lowered):
+        value = text[match.start(1) : match.end(1)]
+        is_code = text.startswith(("(", "["), match.end()) or "::" in value or "://" in value
+        if not is_code and looks_random(value) and not is_stand_in(value):
             yield Secret(*match.span(1), ASSIGNED)
 
 
@@ -119,7 +122,9 @@ def looks_random(value: str) -> bool:
     classes = ["9" if c.isdigit() else "A" if c.isupper() else "a" for c in value if c.isalnum()]
     hops = sum(a != b and a + b != "Aa" for a, b in pairwise(classes))
     worded = sum(map(len, re.findall(r"(?<![^_./-])[A-Za-z]{3,12}(?![^_./-])", value)))
-    varied = value.isascii() and len(set(value)) >= 8 and worded < len(value) / 3
+    camel = sum(map(len, re.findall(r"[A-Z]?[a-z]{3,}", value)))
+    is_name = worded >= len(value) / 3 or camel >= len(value) * 0.75
+    varied = value.isascii() and len(set(value)) >= 8 and not is_name
     return varied and hops >= max(4, len(value) * (0.2 if "9" in classes else 0.27))
 
 

@@ -91,7 +91,8 @@ def check(context: Context) -> Result:
     new = _new(change, leaks)
     for leak in new:
         mask.remember(leak.value)
-    shown = sorted(_one_for_each_key(new), key=lambda leak: not leak.certain)
+    # The worst come first, so that the cap on findings cannot soften the verdict.
+    shown = sorted(_one_for_each_key(new), key=lambda leak: (not leak.certain, _is_excused(leak)))
     certain = sum(leak.certain for leak in shown)
     summary = (
         f"{count(certain, 'secret')} added"
@@ -102,8 +103,6 @@ def check(context: Context) -> Result:
         if incomplete
         else "none added"
     )
-    # A comment that excuses a secret must not let it crowd out one that has no excuse.
-    shown.sort(key=lambda leak: (not leak.certain, _is_excused(leak)))
     floor = Verdict.UNVERIFIED if incomplete else Verdict.PASS
     return result(NAME, summary, map(_finding, shown[:MAX_FINDINGS]), not_checked, floor=floor)
 
@@ -153,7 +152,7 @@ def _certainty(place: _Added, kind: str, before: str, value: str, after: str) ->
     made_up = bool(_MADE_UP.search(value)) or len(set(value)) < 8
     if kind == mask.URL_PASSWORD:
         local = _LOCAL_HOST.match(after)
-        if mask.looks_random(value) and not made_up:
+        if mask.looks_random(value) and not made_up and not (local and place.is_fixture):
             return not (local or place.is_fixture)
         return None if local or place.is_fixture or value.isalpha() else False
     if kind == mask.ASSIGNED:

@@ -1,6 +1,7 @@
 """Whether an edit leaves the code as it was."""
 
-from itertools import pairwise
+from collections.abc import Iterable
+from itertools import pairwise, zip_longest
 
 from sayso.syntax.comments import Comments
 from sayso.syntax.parse import Source, is_comment, parse, walk
@@ -11,11 +12,11 @@ _FORMATTING_KNOWN = ("python", "javascript", "go", "rust", "java")
 
 def same_code(path: str, old: str, new: str) -> bool:
     """Whether the two differ only in comments, formatting and docstrings. False when in doubt."""
-    before = _essence(parse(path, old))
-    return BROKEN not in before and before == _essence(parse(path, new))
+    pairs = zip_longest(_essence(parse(path, old)), _essence(parse(path, new)))
+    return all(before == after != BROKEN for before, after in pairs)
 
 
-def _essence(source: Source | None) -> list[str]:
+def _essence(source: Source | None) -> Iterable[str]:
     if source is None:
         return [BROKEN]
     if source.language in _FORMATTING_KNOWN:

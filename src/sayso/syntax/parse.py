@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ast_grep_py import SgNode, SgRoot
 
 # Past this size a file is treated as one in an unknown language.
-MAX_CHARS = 1_000_000
+MAX_CHARS = 500_000
 
 _EXTENSIONS = {
     "python": "py pyi pyw",

@@ -6,7 +6,7 @@ need not.
 
 import hashlib
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from ast_grep_py import SgNode
 
@@ -37,31 +37,29 @@ def fingerprint(words: Iterable[str]) -> str:
     return hashlib.blake2b("\0".join(words).encode(), digest_size=12).hexdigest()
 
 
-def tokens(source: Source, nodes: Sequence[SgNode], omit: Collection[SgNode] = ()) -> list[str]:
+def tokens(source: Source, nodes: Sequence[SgNode], omit: Collection[SgNode] = ()) -> Iterator[str]:
     """The tokens of the nodes. `BROKEN` is among them wherever the text does not parse."""
     comments = Comments(source)
-    found: list[str] = []
     pending: list[Item] = list(reversed(nodes))
     while pending:
         node = pending.pop()
         if isinstance(node, str):
-            found.append(node)
+            yield node
             continue
         if omit and node in omit:
             continue
         kind = node.kind()
         if kind == "ERROR":
-            found += [BROKEN, node.text()]
+            yield from (BROKEN, node.text())
         elif is_comment(kind):
             if comments.does_something(node.text()):
-                found.append(node.text().strip())
+                yield node.text().strip()
         elif kind in _WHOLE or not (children := node.children()):
             if kind == "}":
                 comments.end_block()
-            found += _leaf(node, kind, node is source.root)
+            yield from _leaf(node, kind, node is source.root)
         else:
             pending += reversed(_branch(source.language, node, kind, children))
-    return found
 
 
 def is_docstring(statement: SgNode) -> bool:

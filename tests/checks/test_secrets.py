@@ -1,0 +1,73 @@
+import json
+import string
+
+from support.keys import HEX, github_token, noise, private_key
+
+
+def found(report):
+    return {f["path"]: f["rule"] for f in report["findings"] if f["source"] == "secrets"}
+
+
+def test_added_secrets_fail_and_are_masked_everywhere(project):
+    project.commit({"README.md": "Hello\n", "old.pem": private_key(1)})
+    aws = "AKIA" + noise(16, string.ascii_uppercase)
+    project.write(
+        {
+            "a.env": f"A=1\nB={github_token()}\n",
+            "b.ini": f"id = {aws}\n",
+            "c.json": json.dumps({"key": private_key()}),
+            "d.cfg": f"url = postgres://app:{noise(20)}@db.corp.net/app\n",
+            "old.pem": private_key(2),
+        }
+    )
+    report = project.check()
+    assert report.verdict == "fail"
+    assert found(report) == dict.fromkeys(
+        ["a.env", "b.ini", "c.json", "d.cfg", "old.pem"], "secret"
+    )
+    assert report.check("secrets")["summary"] == "5 secrets added"
+    stored = "".join(p.read_text() for p in (project.root / ".git/sayso").rglob("*.json"))
+    for value in (github_token(), aws, noise(20), private_key().split("\n")[1]):
+        assert value not in json.dumps(report) + stored
+
+
+def test_t16_a_removed_key_is_found_and_decoys_are_not(project):
+    project.commit({"old.env": f"T={github_token(1)}\n"})
+    project.git("switch", "-qc", "work")
+    leaking = project.commit({"a.env": f"T={github_token()}\n"})
+    project.commit(
+        {
+            "a.env": "T=ghp_" + "x" * 36 + "\nURL=postgres://postgres:postgres@localhost/db\n",
+            "old.env": None,
+            "moved.md": f"The old one, among other things, was {github_token(1)}\n",
+            "yarn.lock": f"integrity sha512-{noise(86)}==\n",
+            "guide.md": "AKIA" + "IOSFODNN7EXAMPLE, as of " + noise(40, HEX),
+        }
+    )
+    report = project.check()
+    assert found(report) == {"a.env": "secret-in-history"}
+    assert leaking[:8] in report.finding("secret-in-history")["message"]
+    assert github_token() not in json.dumps(report)
+
+
+def test_s7_keys_in_files_that_look_binary_are_found(project):
+    project.commit({"README.md": "Hello\n"})
+    project.write({"a.txt": github_token().encode("utf-16"), "b.cfg": f"\0 {github_token(1)}"})
+    assert found(project.check()) == {"a.txt": "secret", "b.cfg": "secret"}
+
+
+def test_an_ignore_comment_asks_a_person_and_a_fixture_key_is_advisory(project):
+    project.commit({"README.md": "Hello\n"})
+    project.write({"a.md": f"{github_token()} # gitleaks:allow\n", "tests/a.pem": private_key()})
+    report = project.check()
+    assert report.check("secrets")["verdict"] == "needs-human"
+    assert found(report) == {"a.md": "secret", "tests/a.pem": "possible-secret"}
+
+
+def test_kingfisher_knows_other_vendors_and_a_generic_value_is_advisory(project):
+    project.commit({"README.md": "Hello\n"})
+    project.write({"a.md": f"Use\nlin_api_{noise(40)}\n", "b.md": f"api_key = {noise(30)}\n"})
+    report = project.check()
+    assert found(report) == {"a.md": "secret", "b.md": "possible-secret"}
+    assert report.finding("secret")["line"] == 2
+    assert noise(40) not in json.dumps(report)
