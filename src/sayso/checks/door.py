@@ -14,7 +14,7 @@ from sayso.checks.options import Options
 from sayso.config import Config
 from sayso.errors import CannotCheck
 from sayso.git import Change, Repository, read_change
-from sayso.record import Record, key_of, new_report
+from sayso.record.reports import Record, key_of, new_report
 from sayso.report import Report, Verdict, unverified
 from sayso.snapshot import Snapshots
 

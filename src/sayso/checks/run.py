@@ -16,7 +16,7 @@ from sayso.checks.tier import choose_tier
 from sayso.config import Config
 from sayso.errors import CannotCheck, crash_message
 from sayso.git import Change
-from sayso.record import new_report
+from sayso.record.reports import new_report
 from sayso.report import Report, Result, unverified
 from sayso.snapshot import Snapshots
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sayso.cli.dispatch import add_report_options
 from sayso.cli.output import print_json
-from sayso.record import Record
+from sayso.record.reports import Record
 from sayso.render import terminal
 from sayso.render.history import render_history
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sayso.cli.dispatch import add_report_options
 from sayso.cli.output import print_report
-from sayso.record import Record
+from sayso.record.reports import Record
 from sayso.render.terminal import printable
 
 

@@ -1,5 +1,4 @@
-"""The record: plain, versioned JSON under `sayso/` in git's common directory."""
+"""The record: plain, versioned JSON under `sayso/` in git's common directory.
 
-from sayso.record.reports import Record, key_of, new_report
-
-__all__ = ["Record", "key_of", "new_report"]
+This file imports nothing, because the guard's hook uses some of these modules at every stop.
+"""

@@ -1,0 +1,172 @@
+"""What the guard remembers of each conversation, and so who wrote a change and what was asked."""
+
+from __future__ import annotations
+
+import os
+import zlib
+from collections import namedtuple
+
+from sayso.record import documents
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+    from sayso.git import Change, FileChange
+
+MOST_KEPT, DAYS_KEPT = 200, 60
+MAX_PROMPTS, MAX_PROMPT_CHARS, MAX_WRITES = 24, 8000, 500
+
+
+class Conversation:
+    """One conversation in one checkout. Times are seconds since the epoch, and 0 for never."""
+
+    def __init__(self, agent: str = "", session: str = "", root: str = "") -> None:
+        self.agent, self.session, self.root = agent, session, root
+        self.transcript = ""
+        self.models: list[str] = []
+        self.prompts: list[str] = []  # the user's own, masked
+        # Where it began: the working tree, HEAD, and the newest line of HEAD's reflog.
+        self.base = self.commit = self.reflog = ""
+        # The latest turn. `turn_started` stays 0 where no start or prompt hook fires.
+        self.turn_tree = ""
+        self.turn_started = self.turn_ended = 0.0
+        # A path, its blob before a turn and its blob after; a blob is empty for no file.
+        self.writes: list[list[str]] = []
+        self.last_write = 0.0
+        self.blocks = 0  # in a row
+        self.blocked_length = 0  # of the message that was blocked last
+        self.warning = ""  # for the next turn
+        self.said: list[str] = []  # what was settled or said about recent trees
+
+    def note_model(self, model: str) -> None:
+        if model and model not in self.models:
+            self.models = [*self.models[-7:], model]
+
+    def note_prompt(self, masked: str) -> None:
+        """The first prompts usually hold the requirements, so those in the middle go first."""
+        self.prompts.append(masked[:MAX_PROMPT_CHARS])
+        if len(self.prompts) > MAX_PROMPTS:
+            del self.prompts[MAX_PROMPTS // 3]
+
+    def note_writes(self, files: Iterable[FileChange], when: float) -> None:
+        known = set(map(tuple, self.writes))
+        if new := [write for write in map(_write, files) if tuple(write) not in known]:
+            self.writes, self.last_write = [*self.writes, *new][-MAX_WRITES:], when
+
+    @property
+    def last_active(self) -> float:
+        """An interrupted turn fires no stop hook, so an open one ends where its transcript does."""
+        if self.turn_ended:
+            return self.turn_ended
+        return max(self.turn_started, modified("", self.transcript) if self.transcript else 0)
+
+    def wrote_in_turn(self, file: FileChange) -> bool:
+        """For a file that differs from `turn_tree`: whether it changed before the turn ended."""
+        return not self.turn_ended or modified(self.root, file.path) <= self.turn_ended
+
+
+class Authorship(namedtuple("Authorship", "authors prompts", defaults=((), ()))):
+    __slots__ = ()
+
+    authors: tuple[tuple[str, str], ...]  # agent and model; the model is empty where unknown
+    prompts: tuple[str, ...]  # oldest first
+
+
+def load(record: str, agent: str, session: str, root: str) -> Conversation:
+    conversation = Conversation(agent, session, root)
+    stored = _decoded(_path(record, conversation))
+    return stored if (stored.agent, stored.session) == (agent, session) else conversation
+
+
+def save(record: str, conversation: Conversation) -> None:
+    path = _path(record, conversation)
+    is_new = not os.path.exists(path)
+    documents.write(path, vars(conversation))
+    if is_new:
+        documents.prune(os.path.dirname(path), MOST_KEPT, DAYS_KEPT)
+
+
+def recent(record: str, since: float = 0.0) -> Iterator[Conversation]:
+    """Newest first."""
+    return map(_decoded, documents.newest_first(os.path.join(record, "conversations"), since))
+
+
+def modified(root: str, path: str) -> float:
+    """When a file last changed; for a deleted one, when the folder that held it did."""
+    place = os.path.join(root, path)
+    while not os.path.lexists(place) and len(place) > len(root) and root:
+        place = os.path.dirname(place)
+    return os.lstat(place).st_mtime if os.path.lexists(place) else 0.0
+
+
+def authorship(change: Change) -> Authorship:
+    """The conversations whose edits survive in a change, with what their users asked."""
+    files = {path: file for file in change.files for path in (file.old_path, file.path)}
+    everyone = list(recent(str(change.repository.record_dir)))[::-1]
+    taken = {(path, after) for each in everyone for path, _, after in each.writes}
+    authors: list[tuple[str, str]] = []
+    prompts: list[str] = []
+    for each in everyone:
+        unsettled = (w for w in _unsettled(each, change) if (w[0], w[2]) not in taken)
+        writes = (w for group in (each.writes, unsettled) for w in group if w[0] in files)
+        if any(_survives(change, files[path], before, after) for path, before, after in writes):
+            authors += [(each.agent, model) for model in each.models or [""]]
+            prompts += each.prompts
+    return Authorship(tuple(dict.fromkeys(authors)), tuple(dict.fromkeys(prompts)))
+
+
+def _unsettled(conversation: Conversation, change: Change) -> Iterator[list[str]]:
+    """A stop with no claim does not look at the tree, so the last turn is told by files' times."""
+    from sayso.git import GitError, between
+
+    root, start, end = conversation.root, conversation.turn_started, conversation.last_active
+    if not start or root != str(change.repository.root):
+        return
+    paths = {file.path for file in change.files if start <= modified(root, file.path) <= end}
+    try:
+        turn = between(change.repository, conversation.turn_tree, change.head.id)
+        yield from (_write(file) for file in (turn.files if paths else ()) if file.path in paths)
+    except GitError:
+        return  # its tree has been pruned
+
+
+def _survives(change: Change, file: FileChange, before: str, after: str) -> bool:
+    """Whether the change still adds or removes a line that this write did."""
+    _, base, head = _write(file)
+    if after == head and (head or before):
+        return True
+    if after == base:
+        return False
+    versions = [
+        change.repository.call("cat-file", "blob", b) if b else None for b in (before, after)
+    ]
+    if any(done and done.returncode for done in versions):
+        return False  # pruned
+    old, new = (_telling_lines(done.stdout if done else b"") for done in versions)
+    in_base, in_head = _telling_lines(file.old_bytes), _telling_lines(file.new_bytes)
+    return bool((new - old) & (in_head - in_base) or (old - new) & (in_base - in_head))
+
+
+def _telling_lines(content: bytes) -> set[bytes]:
+    """Without spacing, which a formatter changes, and without lines that anyone could write."""
+    return {text for line in content.splitlines() if len(text := b"".join(line.split())) > 6}
+
+
+def _write(file: FileChange) -> list[str]:
+    return [file.path, file.old.blob if file.old else "", file.new.blob if file.new else ""]
+
+
+def _path(record: str, conversation: Conversation) -> str:
+    """An id is the agent's text, so it names no file as it is. `hashlib` is slow to import."""
+    name = "\0".join((conversation.agent, conversation.session, conversation.root))
+    spelt = name.encode(errors="backslashreplace")
+    digest = f"{zlib.crc32(spelt):08x}{zlib.crc32(spelt[::-1]):08x}"
+    return os.path.join(record, "conversations", f"{digest}.json")
+
+
+def _decoded(path: str) -> Conversation:
+    conversation, stored = Conversation(), documents.read(path)
+    fields = vars(conversation)
+    fields.update({k: v for k, v in stored.items() if k in fields and type(v) is type(fields[k])})
+    return conversation
