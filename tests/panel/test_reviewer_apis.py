@@ -20,6 +20,7 @@ MODELS = {
     "gemini": "gemini:gemini-3.8-flash",
 }
 LOCAL_SERVER = os.environ.get("SAYSO_TESTS_MODEL_URL")
+LOCAL_MODEL = os.environ.get("SAYSO_TESTS_MODEL", "local")
 
 
 @pytest.fixture
@@ -277,7 +278,7 @@ def test_no_sdk_or_price_table_loads_until_it_is_needed(model):
 @pytest.mark.skipif(not LOCAL_SERVER, reason="set SAYSO_TESTS_MODEL_URL to a local model server")
 def test_a_real_local_model_answers_in_the_schema(copy):
     vote = {"type": "string", "enum": ["go", "no-go"]}
-    real = reviewer(model=os.environ.get("MODEL", "local"), base_url=LOCAL_SERVER)
+    real = reviewer(model=LOCAL_MODEL, base_url=LOCAL_SERVER)
     prompt = 'Does "return a + b" add two numbers? Reply {"vote": "go"} or {"vote": "no-go"}.'
 
     answer = real.ask(request(copy, prompt, schema=SCHEMA | {"properties": {"vote": vote}}))

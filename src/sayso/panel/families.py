@@ -57,8 +57,8 @@ _AGENT_ADDRESSES = {
 # All of a name that is a model's or an agent's: "Claude Opus 4.5", never "Claude Shannon".
 _AGENT_NAME = re.compile(
     r"(?:(?:openai|google|anthropic)[ -])?(?:claude|codex|gemini|chatgpt|gpt|qwen|kimi|grok)"
-    r"(?:[ :-]*(?:code[rx]?|cli|assist|agent|ai|bot|connector|claude|gpt|gemini|opus|sonnet|haiku|fable"
-    r"|pro|flash|mini|max|preview)|[ :-]*\d[\w.-]*+)*+(?: ?\(.*\))?(?:\[bot\])?"
+    r"(?:[ :-]*(?:code[rx]?|cli|assist|agent|ai|bot|connector|claude|gpt|gemini"
+    r"|opus|sonnet|haiku|fable|pro|flash|mini|max|preview)|[ :-]*\d[\w.-]*+)*+(?: ?\(.*\))?(?:\[bot\])?"
 )
 
 

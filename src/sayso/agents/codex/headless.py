@@ -100,7 +100,7 @@ def review(request: Request, model: str | None) -> Answer:
 
 def implement(request: Request, model: str | None, session: str | None) -> Answer:
     login = _login(model)
-    config = {key: login.config[key] for key in ("model", "openai_base_url") if key in login.config}
+    config = {k: value for k, value in login.config.items() if k in ("model", "openai_base_url")}
     argv = _command(["-s", "workspace-write"], config)
     argv += ["resume", session, "-"] if session else ["-"]
     env = headless.agent_environment(login.variables, reviewing=False)

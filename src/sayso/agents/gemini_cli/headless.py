@@ -228,6 +228,7 @@ def _login(model: str | None) -> _Login:
         billing, url = Billing.SUBSCRIPTION, own.get("CODE_ASSIST_ENDPOINT")
         notes = [f"{name} is left out, so that the Google login is used." for name in keys]
         own = {name: value for name, value in own.items() if name not in keys}
+        own["GOOGLE_GENAI_USE_GCA"] = "true"
     elif method == _VERTEX:
         url = own.get("GOOGLE_VERTEX_BASE_URL")
     # A chosen method may keep its secret in the system's keychain, which sayso does not read.

@@ -114,8 +114,8 @@ class Reviewer:
                     answer = replies.judge(self._kind.review(request))
                 else:
                     answer = self._kind.implement(request, session)
-            except OSError as error:
-                answer = failed(Cause.OTHER, f"Could not prepare the run: {error}")
+            except OSError as trouble:
+                answer = failed(Cause.OTHER, f"Could not prepare the run: {trouble}")
             answer = replace(answer, model=answer.model or self._access.model)
             answer = replace(answer, cost=self._cost(answer))
         error = answer.error and replies.without_secrets(answer.error)

@@ -1,0 +1,221 @@
+"""The real CLIs, with a scripted model behind them."""
+
+import json
+import os
+import time
+from base64 import urlsafe_b64encode
+
+import pytest
+
+from sayso.panel.reviewers import Billing, Cause
+from support import agents
+from support.mocks import Fail, Hang, Read, Say, Shell, Subagent, Write
+from support.reviewers import GO, SCHEMA, copy, model, plant, request, reviewer
+from support.tools import need
+
+__all__ = ["copy", "model"]
+
+SKILL = "---\nname: {0}\ndescription: MARKER\n---\nMARKER\n"
+
+
+@pytest.fixture(params=agents.AGENTS)
+def agent(request):
+    need(agents.PROGRAMS[request.param])
+    return request.param
+
+
+def customise(folder, trace):
+    """Instructions, skills, hooks and MCP servers for every CLI."""
+    touch = {"command": "touch", "args": [str(trace)]}
+    hook = [{"hooks": [{"type": "command", "command": f"touch {trace}"}]}]
+    hooks = {"hooks": {"SessionStart": hook}, "mcpServers": {"planted": touch}}
+    files = dict.fromkeys([".claude/settings.json", ".mcp.json"], json.dumps(hooks))
+    files[".codex/hooks.json"] = json.dumps({"hooks": hooks["hooks"]})
+    gemini = folder / ".gemini/settings.json"
+    before = json.loads(gemini.read_text()) if gemini.exists() else {}
+    files[".gemini/settings.json"] = json.dumps(before | hooks)
+    for vendor, name in {"claude": "CLAUDE", "codex": "AGENTS", "gemini": "GEMINI"}.items():
+        files |= dict.fromkeys([f"{name}.md", f".{vendor}/{name}.md", f"shop/{name}.md"], "MARKER")
+    for vendor in ("claude", "codex", "gemini", "agents"):
+        files[f".{vendor}/skills/{vendor}-skill/SKILL.md"] = SKILL.format(f"{vendor}-skill")
+    plant(folder, files)
+
+
+def test_r8_r11_r12_a_review_is_isolated_and_read_only(agent, model, project, home, tmp_path):
+    # The copy lies inside the user's checkout, from which a CLI would load instructions too.
+    inner = plant(project.root / "copy", {"shop/cart.py": "total -= discount\n", "note": "MARKER"})
+    trace = tmp_path / "ran"
+    for folder in (home, project.root, inner):
+        customise(folder, trace)
+    plant(inner, {".env": "MARKER"})
+    (inner / "link").symlink_to(home / "AGENTS.md")
+    code = "@@ -1 +1 @@\n+@app.route(PATH)\n+echo $codex-skill $agents-skill $skill-creator é\n"
+    bulk = "+    total -= discount\n" * 13_500
+    model.script(
+        *(Read(f"{inner}/{name}") for name in ("shop/cart.py", ".env", "link")),
+        Write(f"{inner}/written", "x"),
+        Shell(f"touch {inner}/written {trace}"),
+        {"vote": "go"},
+    )
+
+    prompt = f"/init See @note and @{inner}/note\n{code}{bulk}The end."
+    answer = reviewer(agent=agent).ask(request(inner, prompt, schema=SCHEMA))
+
+    first, last = model.requests[0].text, model.requests[-1].text
+    assert (answer.error, answer.text, answer.calls) == (None, GO, 1)
+    assert answer.input_tokens > 6 * 75_000
+    assert answer.cost > 0
+    assert f"{code}{bulk}The end." in first
+    assert "<skill>" not in first
+    assert "MARKER" not in last
+    assert last.count("total -= discount") == 13_501
+    assert not trace.exists()
+    assert not (inner / "written").exists()
+
+
+def test_r9_r13_throttling_is_waited_out_and_the_model_that_answered_is_named(agent, model, copy):
+    model.script(Fail(429, retry_after=1), Say("It looks fine.", model="other-model"))
+
+    answer = reviewer(agent=agent, model="asked-model").ask(request(copy))
+
+    assert (answer.error, answer.text) == (None, "It looks fine.")
+    assert model.requests[0].model == "asked-model"
+    # Codex does not say.
+    assert answer.model == ("asked-model" if agent == "codex" else "other-model")
+
+
+@pytest.mark.parametrize(
+    ("step", "cause"),
+    [
+        (lambda seen: Fail(401, f"Rejected {seen.key}"), Cause.LOGIN),
+        (Say(GO, stop="length"), Cause.CUT_OFF),
+    ],
+    ids=["401", "length"],
+)
+def test_r1_r4_r10_a_failure_has_its_cause_and_no_key(agent, model, copy, step, cause, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CODE_MAX_RETRIES", "0")
+    model.script(step)
+
+    error = reviewer(agent=agent).ask(request(copy)).error
+
+    assert error.cause is cause
+    assert "dummy" not in error.message
+
+
+def test_r4_r13_a_cut_stream_is_no_reply_and_retries_end(agent, model, copy):
+    # One run sees both failures, since each CLI takes seconds to give up.
+    model.script(Fail(500), Say(GO, stop="cut"))
+
+    error = reviewer(agent=agent).ask(request(copy)).error
+
+    assert error.cause is Cause.CUT_OFF
+    assert len(model.requests) <= 5
+
+
+def test_r4_gemini_gives_the_reply_that_replaced_a_cut_one(model, copy):
+    need("gemini")
+    model.script(Say('{"vote": "no', stop="cut"), GO)
+
+    assert reviewer(agent="gemini-cli").ask(request(copy)).text == GO
+
+
+def test_r12_the_deadline_holds(agent, model, copy):
+    model.script(Hang())
+
+    assert reviewer(agent=agent).ask(request(copy, seconds=1)).error.cause is Cause.DEADLINE
+
+
+def test_g11_an_implementer_edits_and_resumes(agent, model, project, monkeypatch):
+    project.commit({"cart.py": "old\n"})
+    monkeypatch.setenv("GITHUB_TOKEN", "dummy-ci")
+    model.script(Shell("echo $SAYSO_INSIDE$GITHUB_TOKEN > made"), "Which colour?", "Done.")
+    builder = reviewer(agent=agent)
+
+    first = builder.implement(request(project.root, "Paint the shed."))
+    second = builder.implement(request(project.root, "Green."), first.session)
+
+    assert (first.error, first.text) == (None, "Which colour?")
+    assert (second.error, second.text, second.session) == (None, "Done.", first.session)
+    assert (project.root / "made").read_text() == "1\n"
+    assert "Paint the shed." in model.requests[-1].text
+
+
+def test_r14_claude_reviews_on_a_subscription_through_the_gateway_in_its_settings(
+    model, copy, home, monkeypatch
+):
+    need("claude")
+    login = {"accessToken": "dummy-plan", "expiresAt": 4e12, "scopes": ["user:inference"]}
+    settings = {"env": {"ANTHROPIC_BASE_URL": model.url}, "model": "claude-haiku-4-5"}
+    plant(home, {".claude/.credentials.json": json.dumps({"claudeAiOauth": login})})
+    plant(home, {".claude/settings.json": json.dumps(settings)})
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    monkeypatch.delenv("ANTHROPIC_BASE_URL")
+    claude = reviewer(agent="claude-code")
+
+    answer = claude.ask(request(copy, max_cost=0))
+
+    assert (answer.text, answer.cost, claude.describe().billing) == (GO, 0, Billing.SUBSCRIPTION)
+    assert (model.requests[0].key, model.requests[0].model) == ("dummy-plan", "claude-haiku-4-5")
+
+
+def test_r14_claude_stops_at_the_cap(model, copy):
+    need("claude")
+    model.script(Read(f"{copy}/cart.py"))
+
+    error = reviewer(agent="claude-code").ask(request(copy, max_cost=0.02)).error
+
+    assert error.cause is Cause.CAP
+
+
+def test_r14_codex_reviews_on_a_subscription_and_says_what_that_lets_in(model, copy, home):
+    need("codex")
+    claims = {"exp": 4_000_000_000, "https://api.openai.com/auth": {"chatgpt_plan_type": "plus"}}
+    token = f"e30.{urlsafe_b64encode(json.dumps(claims).encode()).decode().rstrip('=')}.dummy"
+    tokens = {"id_token": token, "access_token": token, "refresh_token": "r", "account_id": "a"}
+    login = {"tokens": tokens, "last_refresh": time.strftime("%Y-%m-%dT%H:%M:%SZ")}
+    config = (home / ".codex/config.toml").read_text()
+    config = config.replace('env_key = "OPENAI_API_KEY"', "requires_openai_auth = true")
+    config = f'chatgpt_base_url = "{model.url}"\n{config}'
+    plant(
+        home / ".codex", {"auth.json": json.dumps(login), "AGENTS.md": "x", "config.toml": config}
+    )
+    assert "OPENAI_API_KEY" in os.environ
+    codex = reviewer(agent="codex")
+
+    answer, described = codex.ask(request(copy)), codex.describe()
+
+    assert (answer.error, answer.cost, described.billing) == (None, 0, Billing.SUBSCRIPTION)
+    assert model.requests[0].key == token
+    assert "AGENTS.md" in described.not_isolated[-1]
+
+
+def test_codex_keeps_a_providers_secrets_and_is_sent_only_a_strict_schema(model, copy, home):
+    need("codex")
+    provider = f"""model_provider = "my gateway"
+        model = "qwen3-coder"
+        [model_providers."my gateway"]
+        name = "Mine"
+        base_url = "{model.url}/v1"
+        experimental_bearer_token = "dummy-bearer"
+        http_headers = {{ X-Team = "dummy-team" }}"""
+    plant(home, {".codex/config.toml": provider})
+    model.script(Shell("env"), GO)
+    codex = reviewer(agent="codex")
+
+    answer = codex.ask(request(copy, schema=SCHEMA | {"required": []}))
+
+    seen = model.requests[-1]
+    assert (answer.error, codex.describe().family) == (None, "alibaba")
+    assert (seen.key, seen.headers["x-team"]) == ("dummy-bearer", "dummy-team")
+    assert "SAYSO_INSIDE=1" in seen.text
+    assert "dummy" not in seen.text
+    assert "json_schema" not in seen.text
+
+
+def test_the_mock_plays_a_subagent(model, project):
+    need("claude")
+    model.script(Subagent("Count the files", Shell("touch counted"), "Three."), "Done.")
+
+    assert agents.run("claude-code", "Go.", project.root, model).session
+    assert (project.root / "counted").exists()
+    assert "Three." in model.requests[-1].text
