@@ -12,11 +12,10 @@ import tempfile
 import time
 from collections import Counter
 from pathlib import Path
+from types import SimpleNamespace
 
 from sayso.checks import secrets, stubs
-from sayso.checks.context import Context
 from sayso.checks.kinds import Kind, classify
-from sayso.config import Config
 from sayso.git import Repository, between
 
 
@@ -41,7 +40,9 @@ def main():
             kinds = classify(change)
             readable = [f for f in change.files if f.new and kinds[f.path] is not Kind.BINARY]
             said = []
-            context = Context(change, Config(), kinds, readable, None, {}, None, said.append)
+            context = SimpleNamespace(
+                change=change, kinds=kinds, readable=readable, progress=said.append
+            )
             started = time.monotonic()
             found = secrets.check(context) + stubs.check(context)
             seconds.append(time.monotonic() - started)
