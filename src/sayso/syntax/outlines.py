@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from ast_grep_py import SgNode
 
@@ -59,6 +60,7 @@ class _Scope:
         )
 
 
+@lru_cache(maxsize=64)  # several checks ask about the same file
 def outline(path: str, text: str) -> Outline | None:
     """None for an unknown language, and for a file past the limits of size or nesting."""
     source = parse(path, text)
