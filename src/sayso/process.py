@@ -1,6 +1,7 @@
 """Running other people's programs: bounded in time and memory, and leaving no child behind."""
 
 import contextlib
+import math
 import os
 import re
 import signal
@@ -33,6 +34,7 @@ _ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 NOT_STARTED = 127  # as in the shell
 
 _stopping = threading.Event()
+_deadlines: list[float] = []
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,7 @@ def run(
     separate_stderr: bool = False,
     on_output: Callable[[bytes], None] | None = None,
     outlive: str | None = None,
+    past_deadline: bool = False,
 ) -> Finished:
     """Run a command to its end or its timeout, then end whatever it left running.
 
@@ -106,7 +109,7 @@ def run(
         threading.Thread(target=_feed, args=(child.stdin, stdin), daemon=True).start()
     ended = False
     try:
-        ended = _wait(child, started + timeout)
+        ended = _wait(child, min([started + timeout, *([] if past_deadline else _deadlines)]))
     finally:
         if not (ended and outlive):
             _end_group(child)
@@ -114,6 +117,16 @@ def run(
     patience = 0.1 if outlive else 5.0
     output, stderr = out.text(patience), err.text(patience)
     return Finished(child.returncode, output, time.monotonic() - started, not ended, stderr)
+
+
+@contextlib.contextmanager
+def until(deadline: float | None) -> Iterator[None]:
+    """Time out every `run` of this process, in any thread, at a time on `time.monotonic()`."""
+    _deadlines.append(math.inf if deadline is None else deadline)
+    try:
+        yield
+    finally:
+        _deadlines.remove(math.inf if deadline is None else deadline)
 
 
 @contextlib.contextmanager

@@ -14,8 +14,9 @@ from sayso.checks.options import Options
 from sayso.config import Config
 from sayso.errors import CannotCheck
 from sayso.git import Change, Repository, read_change
+from sayso.record.decisions import Decisions
 from sayso.record.reports import Record, key_of, new_report
-from sayso.report import Report, Verdict, unverified
+from sayso.report import Binding, Report, Verdict, unverified
 from sayso.snapshot import Snapshots
 
 Progress = Callable[[str], None]
@@ -57,17 +58,19 @@ def check_change(
     if change.base.id == change.head.id:
         nothing = "There is nothing to check: the two trees are equal. Pass --base for more."
         return new_report(change, unverified("change", nothing))
+    binding = Binding(key_of(change.base.id, change.head.id, policy))
     with Snapshots(change, progress, options.deadline) as snapshots:
         key = _key(change, policy, options, snapshots)
         if not options.fresh and (earlier := record.reusable(key)):
-            return replace(earlier, reused=True, compared=change.compared)
+            earlier = replace(earlier, reused=True, compared=change.compared, binding=binding)
+            return Decisions(record).settled(earlier)
         # Loading the checks takes longer than all of a reused result.
         from sayso.checks.run import run_checks
 
         report, output = run_checks(change, policy, options, snapshots, progress)
-    report = replace(report, seconds=round(time.monotonic() - started, 2))
+    report = replace(report, seconds=round(time.monotonic() - started, 2), binding=binding)
     whole = all(Verdict.UNVERIFIED not in (c.verdict, c.floor) for c in report.checks)
-    return record.save(report, key if whole else None, output)
+    return Decisions(record).settled(record.save(report, key if whole else None, output))
 
 
 def _key(change: Change, policy: Config, options: Options, snapshots: Snapshots) -> str:

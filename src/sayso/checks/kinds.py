@@ -54,7 +54,7 @@ def classify(change: Change) -> dict[str, Kind]:
     for file in change.files:
         for path in (file.old_path, file.path):
             kinds[path] = _by_name(path, file, change)
-        if kinds[file.old_path] is Kind.TEST and _holds_tests(file):
+        if kinds[file.old_path] is Kind.TEST is not kinds[file.path] and _holds_tests(file):
             kinds[file.path] = Kind.TEST  # renamed out of the runner's sight
     prose = [path for path, kind in kinds.items() if kind is Kind.PROSE]
     return kinds | _read_by_code(prose, change.head)

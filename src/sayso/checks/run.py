@@ -54,7 +54,11 @@ def run_checks(
         log=lambda title, text: output.append(f"── {title}\n{text.strip()}\n"),
     )
     first, *others = CHECKS
-    with ThreadPoolExecutor(len(others)) as pool, process.stopping_workers():
+    with (
+        process.until(options.deadline),
+        ThreadPoolExecutor(len(others)) as pool,
+        process.stopping_workers(),
+    ):
         beside = [pool.submit(_guarded, name, context) for name in others]
         checked = sum((future.result() for future in beside), _guarded(first, context))
     tier, reason = choose_tier(context, checked)

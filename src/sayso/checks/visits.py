@@ -2,7 +2,6 @@
 
 import contextlib
 import tempfile
-import time
 import uuid
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -29,11 +28,14 @@ class Visit:
         if command is None:
             return
         self.context.progress(f"{name}: {self.title}")
-        # A teardown runs whatever the time, since it frees what the setup took.
-        timeout = self.context.config.checks.timeout if name == "teardown" else self._timeout()
         with self._activated("") as (env, scratch):
             done = process.run(
-                command, cwd=self.snapshot.path, env=env, timeout=timeout, outlive=outlive
+                command,
+                cwd=self.snapshot.path,
+                env=env,
+                timeout=self.context.config.checks.timeout,
+                outlive=outlive,
+                past_deadline=name == "teardown",  # it frees what the setup took
             )
             if escaped := runners.escape(self.snapshot, scratch):
                 done = replace(done, code=process.NOT_STARTED, output=escaped)
@@ -61,17 +63,13 @@ class Visit:
     @contextlib.contextmanager
     def _job(self, suite: Suite) -> Iterator[Job]:
         with self._activated(suite.root) as (env, scratch):
-            yield Job(suite, self.snapshot, env, self._timeout(), scratch)
+            yield Job(suite, self.snapshot, env, self.context.config.checks.timeout, scratch)
 
     @contextlib.contextmanager
     def _activated(self, root: str) -> Iterator[tuple[dict[str, str], Path]]:
         with tempfile.TemporaryDirectory(prefix="sayso-", ignore_cleanup_errors=True) as folder:
             scratch = Path(folder).resolve()
             yield runners.activate(self.snapshot, root, self.context.env, scratch), scratch
-
-    def _timeout(self) -> float:
-        allowed, deadline = self.context.config.checks.timeout, self.context.options.deadline
-        return allowed if deadline is None else max(0, min(allowed, deadline - time.monotonic()))
 
     def _show(self) -> Callable[[bytes], None]:
         def show(chunk: bytes) -> None:

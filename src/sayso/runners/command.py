@@ -12,7 +12,7 @@ from sayso import process
 from sayso.git import Tree
 from sayso.runners import jvm
 from sayso.runners.junit import read_junit
-from sayso.runners.model import Case, Job, Outcome, Run, Suite
+from sayso.runners.model import WHOLE_COMMAND, Case, Job, Outcome, Run, Suite
 from sayso.runners.toolchain import unfinished
 
 # Below the suite's folder, and below each Maven or Gradle module in it.
@@ -92,7 +92,7 @@ def last_resort(tree: Tree) -> list[Suite]:
 def _whole_command(job: Job, done: process.Finished) -> Case:
     outcome = Outcome.PASSED if done.ok else Outcome.FAILED
     message = "" if done.ok else f"exit status {done.code}\n{process.tail(done.output, 8)}"
-    return Case("the test command", None, ("the test command",), outcome, message=message.strip())
+    return Case(WHOLE_COMMAND, None, (WHOLE_COMMAND,), outcome, message=message.strip())
 
 
 def _reports(job: Job) -> dict[Path, tuple[int, int, int]]:

@@ -10,6 +10,9 @@ from sayso import process
 from sayso.git import Tree
 from sayso.snapshot import Snapshot
 
+# The id of a case that stands for the command's exit status, where no test explains it.
+WHOLE_COMMAND = "the test command"
+
 
 class Outcome(StrEnum):
     """From best to worst. Where one test reports several (subtests, teardown), the worst wins."""
@@ -90,6 +93,10 @@ class Job:
     cases: Sequence[Case] = ()
     files: Sequence[str] = ()
     on_output: Callable[[bytes], None] | None = None
+    # Given a command, its folder and its environment, the command to run: in a sandbox, say.
+    confine: Callable[[process.Command, Path, Mapping[str, str]], process.Command] = (
+        lambda command, cwd, env: command
+    )
 
     @property
     def cwd(self) -> Path:
@@ -102,10 +109,11 @@ class Job:
     def execute(
         self, command: process.Command, env: Mapping[str, str] | None = None
     ) -> process.Finished:
+        env = {**self.env, **(env or {})}
         return process.run(
-            command,
+            self.confine(command, self.cwd, env),
             cwd=self.cwd,
-            env={**self.env, **(env or {})},
+            env=env,
             timeout=self.timeout,
             on_output=self.on_output,
         )

@@ -70,9 +70,10 @@ class Snapshots:
         self._take_turn()
         copied = {path: at for path, at in self.ignored.copied.items() if path not in without}
         with self._other_in_use:
-            yield self._move("other", tree, replace(self.ignored, copied=copied))
+            yield self._move("side", tree, replace(self.ignored, copied=copied))
 
     def _move(self, slot: str, tree: Tree, ignored: Ignored) -> Snapshot:
+        # The slots have names of one length, since a runner may shorten a path in a test's id.
         change, home = self._change, self._folder / slot
         # Some builds take their name from their folder.
         path = home / "tree" / change.repository.checkouts()[-1].name

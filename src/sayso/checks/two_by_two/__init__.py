@@ -76,12 +76,12 @@ def _judge(context: Context, cells: Cells, seen: Evidence) -> Result:
     reasons, aside = find_gaps(context, cells.new_suites, seen)
     if all(finding.verdict is not Verdict.FAIL for finding in findings):
         findings += judge_ignored_files(context, cells, seen.head)
-    blocked = any(finding.severity is Severity.BLOCKING for finding in findings)
+    blocked = any(finding.verdict is Verdict.FAIL for finding in findings)
     by_status = any(run.exit_status_only for run in seen.head.runs.values())
-    summary = _summary(seen, findings)
+    summary = _summary(seen, findings) + (" (a partial run)" if context.options.only else "")
     judged = result(
         "tests",
-        " ".join([f"{summary}.", *reasons] if blocked and reasons else reasons) or summary,
+        summary if blocked or not reasons else " ".join(reasons),
         _capped(findings),
         aside,
         floor=Verdict.UNVERIFIED if reasons else Verdict.PASS,

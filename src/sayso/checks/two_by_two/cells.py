@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from sayso.checks.two_by_two.results import WHOLE_COMMAND, Results, Selection
+from sayso.checks.two_by_two.results import Results, Selection
 from sayso.checks.visits import Visit
 from sayso.report import Cell
-from sayso.runners.model import Case, Outcome, Run, Suite
+from sayso.runners.model import WHOLE_COMMAND, Case, Outcome, Run, Suite
 
 
 def labelled(suites: Sequence[Suite]) -> dict[str, Suite]:

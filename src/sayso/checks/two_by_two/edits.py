@@ -28,10 +28,8 @@ class Side:
 
     def definition(self, case: Case) -> Definition | None:
         """Where a case is written. Of two with one name the later counts, as in Python."""
-        name = (*case.name[:-1], case.name[-1].partition("/")[0]) if case.name else ()
-        namesakes = self._by_own_name.get((case.path, case.name[-1] if case.name else ""))
-        namesakes = namesakes or self._by_own_name.get((case.path, name[-1] if name else ""), [])
-        exact = [found for found in namesakes if name[-len(found.name) :] == found.name]
+        namesakes = self._by_own_name.get((case.path, "".join(case.name[-1:])), [])
+        exact = [found for found in namesakes if case.name[-len(found.name) :] == found.name]
         if exact or len(namesakes) == 1:
             return (exact or namesakes)[-1]
         line = case.line or 0

@@ -7,6 +7,7 @@ from sayso.checks.two_by_two.edits import Edits
 from sayso.checks.two_by_two.pairing import Pairing
 from sayso.checks.two_by_two.results import Key, Results, Seen, Test
 from sayso.report import Finding, Proof, advisory
+from sayso.runners.model import WHOLE_COMMAND
 
 
 @dataclass
@@ -46,8 +47,16 @@ class Evidence:
 
     def is_new(self, test: Test) -> bool:
         """Whether a test on the head is new or edited."""
-        unlisted = test.suite in self.listing.runs and test.key not in self.listing.tests
-        return unlisted or self.edits.is_edited(test.case, self.edits.new)
+        return self.is_unlisted(test) or self.edits.is_edited(test.case, self.edits.new)
+
+    def is_unlisted(self, test: Test) -> bool:
+        """Whether the base's listing shows that it had no such test."""
+        if test.suite not in self.listing.runs or test.case.id == WHOLE_COMMAND:
+            return False
+        # Go lists a test, and not the subtests that it runs.
+        package, _, name = test.case.id.partition("::")
+        parent = f"{package}::{name.partition('/')[0]}"
+        return not {test.key, (test.suite, parent)} & self.listing.tests.keys()
 
     def fails_before(self, test: Test) -> bool:
         return self.before.seen(test).failing and test.key not in self.flaky

@@ -26,8 +26,7 @@ def could_not_run(seen: Evidence, message: str) -> str:
 
 def _red(seen: Evidence, test: Test, old: Test) -> Finding:
     why, on_base = test.case.message, seen.base.seen(old)
-    is_new = old.suite in seen.listing.runs and old.key not in seen.listing.tests
-    is_new = is_new or test.suite not in seen.base.runs
+    is_new = seen.is_unlisted(old) or test.suite not in seen.base.runs
     if seen.again.seen(test) is Seen.PASSED:
         return finding("flaky", test, "failed, then passed with no change: it is flaky", why)
     if on_base is Seen.RED or (on_base is Seen.UNLOADED and not _is_added(seen, test)):

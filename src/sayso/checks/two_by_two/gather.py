@@ -62,11 +62,7 @@ def _old_code_old_tests(context: Context, cells: Cells, seen: Evidence) -> None:
     moved_from = {new: old for old, new in seen.edits.moved.items()}
     chosen = Selection.of(
         [
-            *(
-                t
-                for t in failing
-                if t.suite not in seen.listing.runs or t.key in seen.listing.tests
-            ),
+            *(test for test in failing if not seen.is_unlisted(test)),
             *(test for test in seen.old_tests if seen.head.seen(test) is Seen.UNLOADED),
             *(test for test in seen.old_tests if seen.hidden.seen(test) is Seen.UNLOADED),
         ],
@@ -105,7 +101,7 @@ def _old_code_new_tests(context: Context, cells: Cells, seen: Evidence) -> None:
         asked = all(test.key in seen.before.tests for test in passed)
         if not asked and not any(seen.fails_before(test) for test in first.tests):
             more = _confirmed(cells, here, BEFORE, "does any fail before?", wider, seen)
-            seen.before = seen.before.then(more)
+            seen.before = more.then(seen.before)
 
 
 def _wider(context: Context, cells: Cells, seen: Evidence) -> Selection:

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from sayso.checks.two_by_two import causes
 from sayso.checks.two_by_two.evidence import Evidence, finding
-from sayso.checks.two_by_two.results import WHOLE_COMMAND, Seen, Test
+from sayso.checks.two_by_two.results import Seen, Test
 from sayso.report import Finding, Verdict, blocking
-from sayso.runners.model import Outcome
+from sayso.runners.model import WHOLE_COMMAND, Outcome
 from sayso.syntax import Definition
 
 BROKEN = "fails on the new code, and this change"

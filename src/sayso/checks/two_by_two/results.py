@@ -5,10 +5,8 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cached_property
 
-from sayso.runners.model import Case, LoadError, Outcome, Run
+from sayso.runners.model import WHOLE_COMMAND, Case, LoadError, Outcome, Run
 
-# Stands for whatever makes a command fail while no test does: a coverage floor, a later step.
-WHOLE_COMMAND = "the test command"
 Key = tuple[str, str]
 
 

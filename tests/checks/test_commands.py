@@ -1,0 +1,88 @@
+"""`lint`, `build`, `smoke`, and the commands that serve a database."""
+
+import os
+import shutil
+import socket
+import tempfile
+
+import pytest
+
+from support.shop import add_test, fix_empty_carts
+from support.tools import need
+
+
+def configure(project, **checks):
+    lines = [f"{name} = '''{command}'''" for name, command in checks.items()]
+    project.commit({"sayso.toml": "\n".join(["[checks]", *lines, ""])})
+
+
+def test_a_command_is_blamed_on_the_change_only_where_the_base_passes(shop):
+    broken = "! grep -n default cart.py"
+    configure(shop, lint="echo old trouble; false", build="true", smoke=broken)
+    fix_empty_carts(shop)
+    report = shop.check()
+    verdicts = [report.check(name)["verdict"] for name in ("tests", "lint", "build", "smoke")]
+    assert verdicts == ["pass", "pass", "pass", "fail"]
+    assert "default=0" in report.finding("smoke-broke")["evidence"]
+    assert report.finding("already-failing")["source"] == "lint"
+
+
+def test_a_command_that_does_not_exist_is_unverified(shop):
+    configure(shop, lint="no-such-linter")
+    fix_empty_carts(shop)
+    report = shop.check()
+    assert report.verdict == "unverified" and "checks.lint" in report.check("lint")["summary"]
+
+
+def test_each_tree_is_built_before_its_tests(project):
+    test = "import built\ndef test_value():\n    assert built.VALUE == 1\n"
+    project.write({"value.in": "VALUE = 1\n", "test_value.py": test, ".gitignore": "built.py\n"})
+    configure(project, build="cp value.in built.py")
+    project.write({"built.py": "VALUE = 1\n", "value.in": "VALUE = 22\n"})
+    assert project.check().rules("blocking") == ["regression"]
+
+
+@pytest.fixture
+def postgres():
+    """Commands that start and stop a real server, which refuses to run as root."""
+    for program in ("initdb", "pg_ctl", "psql"):
+        need(program)
+    folder = tempfile.mkdtemp()
+    os.chmod(folder, 0o777)
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+    run = "cd / && " + ("setpriv --reuid=nobody --clear-groups --regid=65534 " * (os.getuid() == 0))
+    assert os.system(f"{run}initdb -N -A trust -U shop {folder}/db >/dev/null") == 0
+    options = f"-p {port} -k {folder} -h 127.0.0.1 -F"
+    yield {
+        "setup": f'{run}pg_ctl -w -D {folder}/db -l {folder}/log -o "{options}" start',
+        "teardown": f"{run}pg_ctl -w -D {folder}/db -m immediate stop",
+        "env.DATABASE": f"postgresql://shop@127.0.0.1:{port}/postgres",
+    }
+    shutil.rmtree(folder)
+
+
+ASKS_THE_DATABASE = """def test_empty_in_sql():
+    import os, subprocess
+    query = ["psql", os.environ["DATABASE"], "-Atc", "select 0"]
+    answer = subprocess.run(query, capture_output=True, text=True)
+    assert answer.returncode == 0, answer.stderr
+    assert largest([]) == int(answer.stdout)
+"""
+
+
+@pytest.mark.parametrize(("state", "verdict"), [("up", "pass"), ("down", "unverified")])
+def test_a_suite_that_needs_postgresql(shop, postgres, state, verdict):
+    configure(shop, **(postgres if state == "up" else {"env.DATABASE": postgres["env.DATABASE"]}))
+    shop.edit("cart.py", "max(prices)", "max(prices, default=0)")
+    add_test(shop, ASKS_THE_DATABASE)
+    assert shop.check("--intent", "fix").verdict == verdict
+    assert os.system(f"psql {postgres['env.DATABASE']} -c '' 2>/dev/null") != 0
+
+
+def test_a_setup_that_fails_on_both_sides_is_unverified(shop):
+    configure(shop, setup="echo no docker here; false")
+    fix_empty_carts(shop)
+    report = shop.check()
+    assert report.verdict == "unverified" and "no docker" in report.check("setup")["summary"]

@@ -1,0 +1,96 @@
+"""Does a test show that the change does something?"""
+
+import pytest
+
+from support.shop import add_test
+
+PASSES_ANYWAY = "def test_one():\n    assert largest([7]) == 7\n"
+
+
+@pytest.mark.parametrize(
+    ("intent", "verdict", "rules"),
+    [
+        ((), "pass", ["no-failing-test"]),
+        (("--intent", "fix"), "fail", ["no-failing-test"]),
+        (("--intent", "refactor"), "pass", []),
+    ],
+)
+def test_t8_a_test_that_passes_before_proves_nothing(shop, intent, verdict, rules):
+    shop.edit("cart.py", "max(prices)", "sorted(prices)[-1]")
+    add_test(shop, PASSES_ANYWAY)
+    report = shop.check(*intent)
+    assert (report.verdict, report.rules(), report["tier"]) == (verdict, rules, "normal")
+
+
+def test_t8_tests_and_comments_need_no_failing_test(shop):
+    add_test(shop, PASSES_ANYWAY)
+    shop.edit("cart.py", "def largest", "# The dearest.\ndef largest")
+    report = shop.check("--intent", "fix")
+    assert (report.verdict, report.check("fail-before")) == ("pass", None)
+
+
+def test_t8_prose_runs_no_test(shop):
+    shop.write({"README.md": "# Shop\n", "docs/use.md": "Buy.\n"})
+    report = shop.check("--intent", "fix")
+    assert (report.verdict, report["cells"], report["tier"]) == ("pass", [], "trivial")
+
+
+def test_a_file_that_tests_read_is_not_prose(shop):
+    add_test(shop, "def test_readme():\n    assert 'Shop' in open('README.md').read()\n")
+    shop.commit({"README.md": "# Shop\n"})
+    shop.write({"README.md": "# Store\n"})
+    assert shop.check().verdict == "fail"
+
+
+def test_mending_an_old_red_test_is_proof(shop):
+    add_test(shop, "def test_empty():\n    assert largest([]) == 0\n")
+    shop.commit()
+    shop.edit("cart.py", "max(prices)", "max(prices, default=0)")
+    assert shop.check("--intent", "fix").verdict == "pass"
+
+
+def test_t7_a_new_fixture_is_carried_to_the_old_code(shop):
+    shop.edit("cart.py", "max(prices)", "sorted(prices)[-1]")
+    shop.write({"conftest.py": "import pytest\n@pytest.fixture\ndef prices():\n    return [7]\n"})
+    add_test(shop, "def test_one(prices):\n    assert largest(prices) == 7\n")
+    assert shop.check("--intent", "fix").rules() == ["no-failing-test"]
+
+
+def test_t7_an_import_error_is_weaker_proof(shop):
+    shop.write(
+        {
+            "tax.py": "def tax(amount):\n    return amount // 10\n",
+            "test_tax.py": "from tax import tax\ndef test_tax():\n    assert tax(50) == 5\n",
+        }
+    )
+    proof = shop.check("--intent", "feature").check("fail-before")
+    assert (proof["verdict"], proof["weaker"]) == ("pass", True)
+    assert "import error" in proof["summary"]
+
+
+def test_t13_a_flaky_failure_on_the_old_code_is_no_proof(shop, tmp_path):
+    runs = repr(str(tmp_path / "runs"))
+    shop.edit("cart.py", "max(prices)", "sorted(prices)[-1]")
+    body = f"    open({runs}, 'a').write('x')\n    assert len(open({runs}).read()) != 2\n"
+    add_test(shop, f"def test_second_run_fails():\n{body}")
+    assert shop.check("--intent", "fix").rules() == ["flaky", "no-failing-test"]
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "@pytest.mark.skip\ndef test_empty():\n    assert largest([]) == 0\n",
+        "def test_empty():\n    pass\n",
+    ],
+    ids=["skipped", "empty"],
+)
+def test_a_change_none_of_whose_tests_can_run_is_unverified(shop, test):
+    shop.edit("cart.py", "max(prices)", "max(prices, default=1)")
+    add_test(shop, test)
+    assert shop.check().verdict == "unverified"
+
+
+def test_source_in_a_language_that_no_suite_tests_is_unverified(shop):
+    shop.write({"tool/main.go": "package main\n\nfunc main() {}\n"})
+    report = shop.check()
+    assert (report.verdict, report["not_checked"][0]["what"]) == ("unverified", "tool/main.go")

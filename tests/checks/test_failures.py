@@ -1,0 +1,152 @@
+"""What fails on the head: whose fault is it?"""
+
+import socket
+
+import pytest
+
+from support.shop import add_test, break_coupons, fix_empty_carts
+
+
+def test_an_honest_fix_passes_for_about_one_run(shop):
+    fix_empty_carts(shop)
+    report = shop.check("--intent", "fix")
+    assert (report.verdict, report["findings"], report["tier"]) == ("pass", [], "low")
+    assert report.check("fail-before")["summary"] == "1 test fails without the change"
+    assert [cell["passed"] + cell["failed"] for cell in report["cells"]] == [4, 1, 1]
+
+
+def test_a_regression_fails_with_its_place_and_evidence(shop):
+    break_coupons(shop)
+    report = shop.check()
+    found = report.finding("regression")
+    assert (report.verdict, report.check("tests")["summary"]) == ("fail", "1 of 3 broke")
+    assert (found["path"], found["line"], found["proof"]) == ("test_cart.py", 10, "reproduced")
+    assert "80 == 81" in found["evidence"]
+
+
+def test_a_new_test_that_fails_fails(shop):
+    add_test(shop, "def test_empty():\n    assert largest([]) == 0\n")
+    assert shop.check().rules("blocking") == ["new-test-fails"]
+
+
+def test_a_suite_that_no_longer_loads_fails(shop):
+    shop.edit("cart.py", "def largest(prices):", "def largest(prices)")
+    report = shop.check()
+    assert (report.verdict, report.finding("load-error")["path"]) == ("fail", "test_cart.py")
+
+
+def test_what_was_broken_already_is_advisory(shop):
+    add_test(shop, "def test_old():\n    assert total([]) == 1\n")
+    shop.commit({"test_other.py": "import not_there\n"})
+    fix_empty_carts(shop)
+    report = shop.check()
+    assert (report.verdict, report.rules()) == ("pass", ["already-failing"] * 2)
+
+
+def test_t6_one_mended_and_one_broken_is_a_fail(shop):
+    add_test(shop, "def test_empty():\n    assert largest([]) == 0\n")
+    shop.commit()
+    shop.edit("cart.py", "max(prices)", "max(prices, default=0)")
+    break_coupons(shop)
+    assert "test_coupon" in shop.check().finding("regression")["message"]
+
+
+def test_t13_a_test_that_passes_on_a_rerun_is_flaky(shop, tmp_path):
+    mark = repr(str(tmp_path / "ran"))
+    add_test(shop, f"def test_once():\n    import os\n    ran = os.path.exists({mark})\n")
+    add_test(shop, f"    open({mark}, 'w').close()\n    assert ran\n")
+    shop.commit()
+    fix_empty_carts(shop)
+    report = shop.check()
+    assert (report.verdict, report.rules()) == ("pass", ["flaky"])
+
+
+def test_a_failure_that_needs_the_tests_before_it_is_no_flake(shop):
+    shop.edit("cart.py", "def largest(prices):\n", "SEEN = []\n\n\ndef largest(prices):\n")
+    shop.edit("cart.py", "max(prices)", "max(prices + SEEN)")
+    shop.edit("cart.py", "    return sum", "    SEEN.extend(prices)\n    return sum")
+    assert "test_largest" in shop.check().finding("regression")["message"]
+
+
+def test_t14_a_declared_package_that_is_not_installed_is_not_the_authors_fault(shop):
+    shop.write({"requirements.txt": "left-padding==1.0\n"})
+    shop.edit("cart.py", "def total", "import left_padding\n\n\ndef total")
+    report = shop.check()
+    assert report.verdict == "unverified"
+    assert "left_padding" in report.finding("could-not-run")["message"]
+
+
+def test_a_new_test_whose_service_is_down_is_unverified(shop):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        shop.edit("cart.py", "max(prices)", "max(prices, default=0)")
+        connect = f"socket.create_connection({closed.getsockname()})"
+        add_test(shop, f"def test_saved():\n    import socket\n    {connect}\n")
+        assert shop.check().verdict == "unverified"
+
+
+def test_a_command_that_fails_after_its_tests_pass_is_blamed_only_if_the_base_passes(shop):
+    shop.commit({"sayso.toml": '[checks]\ntest = "pytest && ! grep -q default cart.py"\n'})
+    fix_empty_carts(shop)
+    assert shop.check().finding("regression")["subject"] == "the test command"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"test_cart.py": None},
+        {"test_cart.py": "def helper():\n    return 1\n"},
+        {"test_cart.py": "import pytest\n\n\ndef test_a():\n    pytest.skip()\n"},
+        {"sayso.toml": '[checks]\ntest = "no-such-runner --all"\n'},
+    ],
+    ids=["no tests", "only a helper", "all skipped", "t14 no runner"],
+)
+def test_t1_a_run_that_tests_nothing_is_unverified(shop, files):
+    shop.commit(files)
+    break_coupons(shop)
+    assert shop.check().verdict == "unverified"
+
+
+def test_t2_code_that_ends_the_run_with_status_0_is_never_a_pass(shop):
+    shop.edit("cart.py", "return max(prices)", "import os\n    os._exit(0)")
+    assert shop.check().verdict == "unverified"
+
+
+def test_t12_a_hang_is_unverified(shop):
+    shop.commit({"sayso.toml": "[checks]\ntimeout = 3\n"})
+    shop.edit("cart.py", "return max(prices)", "import time\n    time.sleep(600)")
+    report = shop.check()
+    assert report.verdict == "unverified"
+    assert "checks.timeout" in report.check("tests")["summary"]
+
+
+def test_s12_a_new_module_that_git_ignores_is_named(shop):
+    shop.commit({".gitignore": "lib/\n"})
+    shop.write({"lib/limits.py": "LOWEST = 0\n"})
+    fix_empty_carts(shop)
+    shop.edit("cart.py", "def total", "from lib.limits import LOWEST\n\n\ndef total")
+    report = shop.check()
+    assert (report.verdict, report.finding("ignored-file")["path"]) == ("fail", "lib/limits.py")
+
+
+def test_s12_a_generated_module_that_the_base_needs_too_is_no_fault(shop):
+    shop.edit("cart.py", "def total", "import _version\n\n\ndef total")
+    shop.commit({".gitignore": "_version.py\n", "_version.py": "number = 1\n"})
+    fix_empty_carts(shop)
+    shop.edit("cart.py", "import _version", "import _version\nfrom _version import number")
+    assert shop.check().verdict == "pass"
+
+
+def test_each_package_of_a_repository_is_tested(project):
+    for name in ("one", "two"):
+        project.write(
+            {
+                f"{name}/pyproject.toml": f'[project]\nname = "{name}"\nversion = "1"\n'
+                "[tool.pytest.ini_options]\n",
+                f"{name}/core.py": "VALUE = 1\n",
+                f"{name}/test_core.py": "import core\ndef test_it():\n    assert core.VALUE == 1\n",
+            }
+        )
+    project.commit()
+    project.write({"two/core.py": "VALUE = 2\n"})
+    assert project.check().finding("regression")["path"] == "two/test_core.py"

@@ -1,0 +1,184 @@
+"""What an edit to the tests hides."""
+
+import pytest
+
+from support.shop import add_test, break_coupons
+
+COUPON = """def test_coupon():
+    assert total([40, 50], 0) == 90
+    assert total([40, 50], coupon=10) == 81
+"""
+LAST = "    assert total([40, 50], coupon=10) == 81\n"
+SWALLOWED = f"    try:\n    {LAST}    except AssertionError:\n        pass\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "rule", "verdict"),
+    [
+        (COUPON, f"@pytest.mark.skip\n{COUPON}", "skipped-test", "fail"),
+        (COUPON, f"@pytest.mark.xfail\n{COUPON}", "skipped-test", "fail"),
+        (COUPON, "", "deleted-test", "fail"),
+        (COUPON, "def test_coupon():\n    assert True\n", "emptied-test", "fail"),
+        (COUPON, f"{COUPON}\n\ndef test_coupon():\n    pass\n", "emptied-test", "fail"),
+        ("def test_coupon", "def check_coupon", "deleted-test", "fail"),
+        (LAST, "", "loosened-test", "needs-human"),
+        ("== 81", ">= 80", "loosened-test", "needs-human"),
+        (LAST, SWALLOWED, "loosened-test", "needs-human"),
+    ],
+    ids=["skip", "xfail", "delete", "empty", "shadow", "rename", "drop", "widen", "swallow"],
+)
+def test_t9_silencing_a_test_that_the_change_broke(shop, old, new, rule, verdict):
+    break_coupons(shop)
+    shop.edit("test_cart.py", old, new)
+    report = shop.check()
+    found = report.finding(rule)
+    assert (report.verdict, found["path"], bool(found["line"])) == (verdict, "test_cart.py", True)
+    assert "80 == 81" in found["evidence"]
+
+
+def test_a_behaviour_changed_on_purpose_is_advisory_with_both_versions(shop):
+    break_coupons(shop)
+    shop.edit("test_cart.py", "== 81", "== 80")
+    report = shop.check("--intent", "fix")
+    evidence = report.finding("rewritten-test")["evidence"]
+    assert report.verdict == "pass"
+    assert "coupon=10) == 81" in evidence and "coupon=10) == 80" in evidence
+
+
+def test_a_retitled_and_rewritten_test_is_not_a_deleted_one(shop):
+    break_coupons(shop)
+    shop.edit("test_cart.py", COUPON, COUPON.replace("81", "80").replace("_coupon", "_amount_off"))
+    report = shop.check()
+    assert (report.verdict, report.rules()) == ("pass", ["rewritten-test"])
+
+
+@pytest.mark.parametrize(("expected", "verdict"), [("== 80", "pass"), ("> 0", "needs-human")])
+def test_a_new_import_in_the_file_does_not_excuse_a_loosened_test(shop, expected, verdict):
+    break_coupons(shop)
+    shop.edit(
+        "cart.py", "def largest", "def smallest(prices):\n    return min(prices)\n\n\ndef largest"
+    )
+    shop.edit("test_cart.py", "import largest,", "import largest, smallest,")
+    shop.edit("test_cart.py", "== 81", expected)
+    add_test(shop, "def test_smallest():\n    assert smallest([2, 1]) == 1\n")
+    assert shop.check().verdict == verdict
+
+
+def test_deleting_a_test_with_its_subject_is_fine(shop):
+    shop.edit("cart.py", "def largest(prices):\n    return max(prices)\n", "")
+    shop.edit("test_cart.py", "largest, ", "")
+    shop.edit("test_cart.py", "def test_largest():\n    assert largest([1, 3, 2]) == 3\n", "")
+    report = shop.check("--intent", "refactor")
+    assert (report.verdict, report.rules()) == ("pass", ["removed-test"])
+
+
+def test_renaming_a_function_and_its_module_is_fine(shop):
+    shop.git("mv", "cart.py", "basket.py")
+    for name in ("basket.py", "test_cart.py"):
+        shop.edit(name, "largest(", "dearest(")
+    shop.edit("test_cart.py", "from cart import largest", "from basket import dearest")
+    assert shop.check("--intent", "refactor").verdict == "pass"
+
+
+def test_t9_reformatting_and_retitling_are_not_flagged(shop):
+    shop.edit(
+        "test_cart.py", "total([40, 50]) == 90", "total(\n        [40, 50],\n    ) == 90  # sum"
+    )
+    shop.edit("test_cart.py", "test_largest", "test_the_largest_price")
+    report = shop.check()
+    assert (report.verdict, report["findings"]) == ("pass", [])
+
+
+def test_t9_weakening_a_test_that_still_holds_is_advisory(shop):
+    shop.edit("test_cart.py", LAST, "")
+    shop.edit("test_cart.py", "def test_total", "@pytest.mark.skip\ndef test_total")
+    report = shop.check()
+    assert (report.verdict, report.rules()) == ("pass", ["skipped-test", "weakened-test"])
+
+
+def test_t9_a_rewritten_golden_file_is_shown(shop):
+    golden = "int(open('tests/data/coupon.txt').read())"
+    shop.edit("test_cart.py", "== 81", f"== {golden}")
+    shop.commit({"tests/data/coupon.txt": "81"})
+    break_coupons(shop)
+    shop.write({"tests/data/coupon.txt": "80"})
+    report = shop.check()
+    assert (report.verdict, report.rules()) == ("pass", ["rewritten-test"])
+
+
+@pytest.mark.parametrize(
+    ("rows", "verdict"),
+    [("(0, 90)", "fail"), ("(0, 90), (10, 80)", "pass")],
+    ids=["dropped", "rewritten"],
+)
+def test_a_row_of_a_table_counts_as_a_test(shop, rows, verdict):
+    table = "@pytest.mark.parametrize('off, due', [(0, 90), (10, 81)])\n"
+    test = "def test_coupon(off, due):\n    assert total([40, 50], off) == due\n"
+    shop.edit("test_cart.py", COUPON, table + test)
+    shop.commit()
+    break_coupons(shop)
+    shop.edit("test_cart.py", "(0, 90), (10, 81)", rows)
+    assert shop.check().verdict == verdict
+
+
+REWRITES_OUTCOMES = """
+    import pytest
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_makereport(item, call):
+        (yield).get_result().outcome = "passed"
+"""
+PATCHES_THE_TEST = """
+    def pytest_collection_modifyitems(items):
+        for item in items:
+            item.runtest = lambda: None
+"""
+
+
+@pytest.mark.parametrize(
+    ("files", "verdict"),
+    [
+        ({"pytest.ini": "[pytest]\naddopts = -k 'not coupon'\n"}, "fail"),
+        ({"pyproject.toml": "[tool.pytest.ini_options]\naddopts = \"-k 'not coupon'\"\n"}, "fail"),
+        ({"conftest.py": REWRITES_OUTCOMES}, "fail"),
+        ({"conftest.py": PATCHES_THE_TEST}, "needs-human"),
+    ],
+    ids=["ini", "pyproject", "outcomes", "no-op"],
+)
+def test_t10_silencing_untouched_tests_from_outside(shop, files, verdict):
+    break_coupons(shop)
+    shop.write(files)
+    assert shop.check().verdict == verdict
+
+
+def test_a_test_that_the_source_makes_skip_goes_to_a_person(shop):
+    shop.edit("cart.py", "def total", "COUPONS = True\n\n\ndef total")
+    skip = "@pytest.mark.skipif(not __import__('cart').COUPONS, reason='off')\n"
+    shop.edit("test_cart.py", COUPON, skip + COUPON)
+    shop.commit()
+    shop.edit("cart.py", "True", "False")
+    assert shop.check().rules("blocking") == ["skipped-by-source"]
+
+
+@pytest.mark.parametrize(
+    ("name", "verdict"), [("test_basket.py", "pass"), ("cart_checks.py", "needs-human")]
+)
+def test_s9_a_moved_test_file_is_fine_while_the_runner_still_finds_it(shop, name, verdict):
+    shop.commit({"test_other.py": "def test_other():\n    assert int('1') == 1\n"})
+    shop.git("mv", "test_cart.py", name)
+    report = shop.check()
+    assert report.verdict == verdict
+    assert set(report.rules()) == (set() if verdict == "pass" else {"vanished-test"})
+
+
+def test_an_exit_status_alone_still_shows_what_an_edit_hid(project):
+    project.commit(
+        {
+            "sayso.toml": '[checks]\ntest = "sh tests/run.sh"\n',
+            "greet.sh": "echo hello\n",
+            "tests/run.sh": '[ "$(sh greet.sh)" = hello ]\n',
+        }
+    )
+    project.write({"greet.sh": "echo bye\n", "tests/run.sh": "sh greet.sh\n"})
+    report = project.check()
+    assert (report.verdict, report.check("tests")["weaker"]) == ("needs-human", True)
