@@ -36,6 +36,7 @@ def api(request, local):
 def test_a_direct_answer_takes_one_request(api, model, copy):
     model.script(Say(GO, model="gpt-5.5", input_tokens=1000))
 
+    api.warm_up()
     answer = api.ask(request(copy, schema=SCHEMA))
 
     (seen,) = model.requests

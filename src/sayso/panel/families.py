@@ -58,7 +58,8 @@ _AGENT_ADDRESSES = {
 _AGENT_NAME = re.compile(
     r"(?:(?:openai|google|anthropic)[ -])?(?:claude|codex|gemini|chatgpt|gpt|qwen|kimi|grok)"
     r"(?:[ :-]*(?:code[rx]?|cli|assist|agent|ai|bot|connector|claude|gpt|gemini"
-    r"|opus|sonnet|haiku|fable|pro|flash|mini|max|preview)|[ :-]*\d[\w.-]*+)*+(?: ?\(.*\))?(?:\[bot\])?"
+    r"|opus|sonnet|haiku|fable|pro|flash|mini|max|preview)|[ :-]*\d[\w.-]*+)*+"
+    r"(?: ?\(.*\))?(?:\[bot\])?"
 )
 
 

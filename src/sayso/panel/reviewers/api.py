@@ -3,8 +3,8 @@
 from sayso.agents.headless import Access, Answer, Billing, Cause, Request, failed, host
 from sayso.config import schema
 from sayso.mask import remember
-from sayso.panel.reviewers import prices
-from sayso.panel.reviewers.endpoint import IMPORTING, find_endpoint
+from sayso.panel.reviewers import prices, sdks
+from sayso.panel.reviewers.endpoint import find_endpoint
 
 _UNKNOWN_WINDOW = 32_768
 # Models read less carefully, and some cost more, past this.
@@ -38,8 +38,11 @@ class Api:
     def priced_as(self, model: str) -> str:
         return model
 
+    def warm_up(self) -> None:
+        sdks.load_in_background(self._endpoint.wire)
+
     def review(self, request: Request) -> Answer:
-        with IMPORTING:
+        with sdks.importing():
             from sayso.panel.reviewers.conversation import converse
 
         return converse(self._endpoint, request, self._context_tokens or self.context_tokens())

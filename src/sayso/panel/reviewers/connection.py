@@ -8,7 +8,8 @@ from contextlib import asynccontextmanager, suppress
 import httpx2
 from pydantic_ai.models import Model
 
-from sayso.panel.reviewers.endpoint import IMPORTING, Endpoint
+from sayso.panel.reviewers import sdks
+from sayso.panel.reviewers.endpoint import Endpoint
 
 # Marks a response whose status is the one that its body gave.
 INSIDE_200 = "x-sayso-inside-200"
@@ -20,7 +21,7 @@ logging.getLogger("google_genai").setLevel(logging.ERROR)
 @asynccontextmanager
 async def connect(endpoint: Endpoint) -> AsyncIterator[Model]:
     async with httpx2.AsyncClient(timeout=600, event_hooks={"response": [_true_status]}) as client:
-        with IMPORTING:
+        with sdks.importing():
             model = _model(endpoint, client)
         yield model
 

@@ -2,7 +2,6 @@
 
 import os
 import re
-import threading
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -11,10 +10,6 @@ from sayso.config import schema
 from sayso.errors import UsageError
 
 Wire = Literal["anthropic", "responses", "chat", "gemini"]
-
-# The SDKs take a second or two, so each is imported when it is first used. Threads take turns,
-# because two that enter one cycle of imports at different points see half-made modules.
-IMPORTING = threading.Lock()
 
 
 @dataclass(frozen=True)

@@ -90,6 +90,11 @@ class Reviewer:
         model = self._kind.priced_as(self._access.model)
         return prices.price(model, input_tokens, output_tokens) if model else None
 
+    def warm_up(self) -> None:
+        """Start loading an API's SDK, which takes seconds that can pass during the checks."""
+        if isinstance(self._kind, Api):
+            self._kind.warm_up()
+
     def ask(self, request: Request) -> Answer:
         """One fresh, read-only conversation. A provider's trouble comes back as `Answer.error`."""
         return self._run(request, reviewing=True)
