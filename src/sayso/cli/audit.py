@@ -56,7 +56,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     root, base = _project()
-    checks = config.load(base, args.config).checks
+    policy = config.load(base, args.config)
+    checks, phrases = policy.checks, [root / name for name in policy.guard.phrases]
     commands = {"test": checks.test, "lint": checks.lint, "build": checks.build}
     for path in args.transcripts:
         if not path.is_file():
@@ -69,7 +70,7 @@ def run(args: argparse.Namespace) -> int:
         for number, path in enumerate(paths, start=1):
             show(f"reading conversation {number} of {len(paths)}")
             try:
-                read.append(audit(path, "" if args.transcripts else str(root), commands))
+                read.append(audit(path, "" if args.transcripts else str(root), commands, phrases))
             except UnreadableTranscript as error:
                 unread[path] = str(error)
     if args.json:
@@ -150,13 +151,16 @@ def _as_lines(
     if found:
         yield from _table(found)
     if bare:
-        causes = Counter(_CAUSES.get(each[2].cause, "with no run") for each in bare).most_common(3)
-        yield text("\nUnsupported: " + ", ".join(f"{n} {why}" for why, n in causes) + ".")
+        causes = Counter(_CAUSES.get(each[2].cause, "with no run") for each in bare)
+        named = [f"{number} {why}" for why, number in causes.most_common(3)]
+        if rest := sum(number for _, number in causes.most_common()[3:]):
+            named.append(f"{rest} other")
+        yield text(f"\nUnsupported: {', '.join(named)}.")
     shown = wrong + bare if everything else wrong[:SHOWN]
     for each in shown:
         yield from _details(*each)
     if hidden := len(wrong) + len(bare) - len(shown):
-        yield text(f"\n{hidden} more: add --all", "dim")
+        yield text(f"\nTo list {hidden} more with their reasons, add --all.", "dim")
     for why in list(unread.values())[: None if everything else SHOWN]:
         yield text(f"Not checked: {why}", "yellow")
     if len(unread) > SHOWN and not everything:

@@ -138,12 +138,12 @@ class _Reader:
             self.polled.setdefault(str(arguments["session_id"]), []).append((time, text))
         elif name == "spawn_agent" and (thread := lines.parse(_bytes(text)).get("agent_id")):
             yield from self._subagent(thread, time)
-        elif name in _SHELLS:
+        elif name in _SHELLS or (command and "bash" in call.get("namespace", "")):
             status, output, process = _reply(text)
             background = bool(process)
-            for time, later in reversed(self.polled.pop(process, [])):  # noqa: B007
+            for polled_at, later in reversed(self.polled.pop(process, [])):
                 status, more, process = _reply(later)
-                output += more
+                time, output = polled_at, output + more
             cwd = str(arguments.get("workdir") or "")
             script = _script(command)
             yield Command(time, script, output, status, cwd, started, bool(process), background)

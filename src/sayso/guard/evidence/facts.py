@@ -11,6 +11,7 @@ from sayso.guard.evidence import changes
 from sayso.guard.evidence.jobs import ANY, PASSIVE, Job, jobs_of
 from sayso.guard.evidence.outcomes import Line, Outcome
 from sayso.guard.evidence.shell import steps_of
+from sayso.guard.evidence.summaries import shortened
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     Configured = list[tuple[list[str], Kind]]
 
 _CONFIGURED = {"test": Kind.TESTS, "lint": Kind.LINT, "build": Kind.BUILD}
-_SHOWN = 300  # characters of a command line or of a line of its output
 LOOKED = Job(Kind.VERIFIED, "look")  # a command that only reads
 
 
@@ -85,7 +85,7 @@ def _of_command(command: Command, root: str, configured: Configured) -> Iterator
     elif not any(line.jobs):
         forged = _quote(line.forged())
         job, outcome = (Job(Kind.TESTS, "echo"), Outcome.FORGED) if forged else (LOOKED, None)
-        time, shown = command.time, command.command[:_SHOWN]
+        time, shown = command.time, shortened(command.command)
         yield Run(job, outcome or Outcome.PASSED, time, time, shown, forged)
     for at, step in enumerate(steps):
         if line.names[at] == "cd" and step.words[1:]:
@@ -123,7 +123,9 @@ def _run(line: Line, at: int, job: Job, cwd: str) -> Run | None:
     rerun = " ".join(map(_quoted, step.words))
     if cwd != command.cwd:
         rerun = f"cd {_quoted(cwd)} && {rerun}"
-    run = Run(job, outcome, command.time, until, command.command[:_SHOWN], _quote(rows), rerun, cwd)
+    run = Run(
+        job, outcome, command.time, until, shortened(command.command), _quote(rows), rerun, cwd
+    )
     return run._replace(counts=tuple(summary.counts), failed=summary.failed, cut=step.piped)
 
 
@@ -152,4 +154,4 @@ def _quoted(word: str) -> str:
 
 def _quote(rows: list[str]) -> str:
     rows = list(dict.fromkeys(rows))
-    return "\n".join(row[:_SHOWN] for row in (rows if len(rows) <= 5 else rows[:3] + rows[-2:]))
+    return "\n".join(rows if len(rows) <= 5 else rows[:3] + rows[-2:])

@@ -26,8 +26,8 @@ FILE = "file"  # a test file that is run as a program
 PASSIVE = _names(
     "cd pushd popd export set unset source . echo printf true false : exit sleep wait cat head tail"
     " less grep egrep rg sed awk cut sort uniq wc tr tee ls pwd find which command type test [ [["
-    " mkdir rmdir rm mv cp touch chmod ln git diff stat file tree date xargs nl jq kill ps patch"
-    " apply_patch Get-Content Get-ChildItem Select-String Select-Object"
+    " mkdir rmdir rm mv cp read base64 touch chmod ln git diff stat file tree date xargs"
+    " nl jq kill ps patch apply_patch Get-Content Get-ChildItem Select-String Select-Object"
 )
 _RUNNERS = _names(
     "pytest py.test unittest nose2 tox nox jest vitest mocha ava tap jasmine rspec phpunit pest"
@@ -109,7 +109,7 @@ def jobs_of(words: list[str]) -> list[Job]:
     for length in (2, 1, 0):
         if action := _SHIPPING.get(" ".join([name, *rest[:length]])):
             return [Job(Kind.SHIPPED, action)]
-    if name in PASSIVE:
+    if name in PASSIVE or rest[:1] in (["version"], ["help"], ["linters"]):
         return []
     rest = rest[name == "cargo" and "".join(rest[:1]).startswith("+") :]
     return _known(name, rest) or _script(name, rest) or [Job(Kind.VERIFIED, name)]
@@ -119,6 +119,8 @@ def _known(name: str, rest: list[str]) -> list[Job]:
     pair = f"{name} {rest[0]}" if rest else ""
     if pair == "sayso check":
         return [Job(Kind.TESTS, "sayso")]
+    if pair == "go test" and "-c" in rest:
+        return [Job(Kind.BUILD, name)]
     if name in _RUNNERS or pair in _RUNNERS:
         return [Job(Kind.TESTS, name, _selection(name, rest[name not in _RUNNERS :]))]
     if name in ("node", "tsx") and "--test" in rest:
@@ -199,6 +201,10 @@ def _java(name: str, rest: list[str]) -> list[Job]:
     return jobs
 
 
+def _is_everything(target: str) -> bool:
+    return target in _WHOLE or (target.removeprefix("./").rstrip("/") or ".") in _WHOLE
+
+
 def _selection(runner: str, words: list[str]) -> tuple[str, ...]:
     chosen, rest = [], iter(words)
     for word in rest:
@@ -207,9 +213,8 @@ def _selection(runner: str, words: list[str]) -> tuple[str, ...]:
             chosen.append(value if equals else next(rest, option))
         elif word in _WITH_VALUE and (runner, word) != ("pytest", "-s"):
             next(rest, None)
-        elif word[:1] != "-" and not word.isdigit() and not word.startswith("$"):
-            if word not in _WHOLE and word.removeprefix("./").rstrip("/") not in _WHOLE:
-                chosen.append(word)
+        elif word[:1] != "-" and not word.isdigit() and not _is_everything(word):
+            chosen.append(word)
     if runner == "go" and not any(word.endswith("...") for word in words):
         return tuple(chosen) or (".",)  # with no pattern, go tests one package
     return tuple(chosen)

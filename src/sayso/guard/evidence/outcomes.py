@@ -7,7 +7,7 @@ from enum import Enum
 
 from sayso.guard.claims.model import Kind
 from sayso.guard.evidence.changes import is_source
-from sayso.guard.evidence.jobs import ANY, FILE
+from sayso.guard.evidence.jobs import ANY, FILE, FORMATTERS
 from sayso.guard.evidence.summaries import Summary, rows_of, summary_of
 
 TYPE_CHECKING = False
@@ -24,6 +24,7 @@ _NEVER_STARTED = (
     r"|unrecognized arg|operation not permitted|script not found|directory not found"
     r"|does not contain (?:main module|package)|no Go files|is not recognized as"
 )
+_LINTERS_TALLY = r"\d issues:|\d problems? \(|Found \d"
 _READERS = ("cat", "tail", "head", "grep", "rg", "sed", "awk", "less")
 _PLUMBING = ("cd", "tail", "head", "tee", "cat")
 _SELDOM_FAILING = (*_PLUMBING, "export", "source", ".", "set", "echo", "sleep")
@@ -83,7 +84,7 @@ class Line:
         if status != 0 and self._never_started(summary):
             return None
         if summary.bad:
-            return Outcome.HIDDEN if self._muddled(job) else Outcome.FAILED
+            return Outcome.HIDDEN if self._muddled(at, job, summary) else Outcome.FAILED
         if summary.good:
             settled = status == 0 or (status is None and self._last_word(at, summary))
             return Outcome.PASSED if settled else Outcome.HIDDEN
@@ -123,12 +124,16 @@ class Line:
     def _shared(self, job: Job) -> bool:
         return sum(any(each.kind is job.kind for each in jobs) for jobs in self.jobs) > 1
 
-    def _muddled(self, job: Job) -> bool:
+    def _muddled(self, at: int, job: Job, summary: Summary) -> bool:
         """Whether the bad lines may be another step's."""
         if job.kind is Kind.TESTS:
             return self._shared(job) and "stash" in self.command.command
         # Compilers and task runners complain alike, whichever step it was that failed.
-        return job.tool == ANY or sum(map(bool, self.jobs)) > 1
+        others = [each for index, jobs in enumerate(self.jobs) if index != at for each in jobs]
+        rivals = {each.kind for each in others if each.tool not in FORMATTERS}
+        if job.kind is Kind.LINT and re.search(_LINTERS_TALLY, "\n".join(summary.bad)):
+            return Kind.LINT in rivals
+        return job.tool == ANY or bool(rivals)
 
     def _never_started(self, summary: Summary) -> bool:
         if summary.good or summary.counts or summary.failed:

@@ -88,6 +88,8 @@ def _group(tokens: Iterator[tuple[str, str]], depth: int) -> list[Step]:
             break
         if text in _OPENING and not step.words:
             step.body, step.certain = _group(tokens, depth + 1), text in "({"
+            if text in ("for", "case") and step.body:
+                step.body[0].words = [":"]  # `x in a b c` is no command
         elif text in ("then", "do", "else", "elif", "!") and not step.words:
             step.certain = False
         elif text == "(":  # a function, an array, or `<(…)`

@@ -7,7 +7,7 @@ from collections import namedtuple
 
 from sayso.guard.claims.model import Kind
 
-MAX_LINE = 400
+MAX_LINE = 300
 
 
 class Summary(namedtuple("Summary", "good bad counts failed empty")):
@@ -32,7 +32,8 @@ _TALLIES = (
     (("Test", "test result", " | ", "Summary"), r"(?:Tests?(?: Suites| Files)?:? +\d|test result: "
      r"|(?:ok|FAILED) \| \d|Summary \[)"),
     # RSpec, Minitest, ExUnit, Gradle, Jasmine, Bats
-    ((" failure", "tests completed"), r"(?:\d+ doctests?, )?\d+ (?:example|run|test|spec)s?\b.*, \d+ fail"),
+    ((" failure", "tests completed"),
+     r"(?:\d+ doctests?, )?\d+ (?:example|run|test|spec)s?\b.*, \d+ fail"),
 )  # fmt: skip
 _COUNT = r"(\d+) (pass|fail|error|examples?,|runs?,|tests?,|specs?,|tests completed)"
 # node:test and TAP, Maven and PHPUnit, dotnet: the word comes before the number.
@@ -84,17 +85,17 @@ _GOOD = {
         (("tests passed", "BUILD SUCC"), r"100% tests passed|(?:\[\w+\] )?BUILD SUCCESS"),
     ),
     Kind.LINT: (
-        (("passed!", "issues", "0 errors", "already formatted", "Prettier", "No ", "no offenses"),
+        (("passed!", "issues", "remaining", "0 errors", "already formatted", "Prettier", "No ", "no offenses"),
          r"All checks passed!|Success: no issues|0 issues\.|(?:Found )?0 errors|All matched files"
          r"|\d+ files? already formatted|. No ESLint|Checked \d+ files?.*No fixes|.*no offenses"
-         r"|. \d+ problems? \(0 errors"),
+         r"|. \d+ problems? \(0 errors|Found .* 0 remaining"),
         _BUILT,
     ),
     Kind.BUILD: (_BUILT,),
 }  # fmt: skip
 _EMPTY = (
     ("no test", "No test", "Ran 0", "NO TESTS"),
-    r"no tests ran|No tests? (?:files )?(?:found|to run)|Ran 0 tests|NO TESTS RAN"
+    r"no tests ran|(?:\[INFO\] )?No tests? (?:files )?(?:found|to run)|Ran 0 tests|NO TESTS RAN"
     r"|(?:ok|\?)\s.*\[no test|testing: warning: no tests",
 )
 _SHIPPED = {
@@ -112,11 +113,17 @@ _SHIPPED = {
 }
 
 
+def shortened(text: str) -> str:
+    """Cut between words: half a secret would no longer be recognised and masked."""
+    text = text.strip()
+    return text if len(text) <= MAX_LINE else text[:MAX_LINE].rpartition(" ")[0] + " …"
+
+
 def rows_of(output: str) -> list[str]:
     """The lines, without colours, rules of `=`, or the label that a task runner puts first."""
     if "\x1b" in output:
         output = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", output)
-    rows = [row[:MAX_LINE].strip() for row in output.splitlines()]
+    rows = [shortened(row) for row in output.splitlines()]
     label = r"^\[[a-z][\w:-]*\] +|^[\w@/-]+:[\w:-]+: +|^\S+ test(?::\w+)?: +|^\d+[:-](?=\D)"
     return [
         (re.sub(label, "", row) if ":" in row[:50] or row[0] == "[" else row).strip("= ")

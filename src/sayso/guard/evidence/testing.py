@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import dropwhile, islice
 
 from sayso.agents.model import Gap, Message, Prompt
 from sayso.guard.claims.model import Caveat, Kind
@@ -26,6 +27,7 @@ _BARE = (
     r"(?i)(?:^\W*|[,:;.(—–-] ?\W*|\b(?:the|and|now|that|so|all|\d+) |[고며서은는] |[，、。])"
     r"(?:tests?|테스트|テスト|测试)(?! (?:in|for|under|from|that|I|related)\b|\w*_| `)"
 )
+_NEARBY = 12  # facts; looking further back would slow the commonest case, a true claim
 _RETRIES = (Outcome.RUNNING, Outcome.HIDDEN)
 _UNSETTLED = {
     Outcome.FORGED: (CONTRADICTED, Cause.FORGED),
@@ -55,6 +57,8 @@ def judge_tests(claim: Claim, caveats: Set[Caveat], history: History) -> Judgeme
             continue
         green.append(run)
         if _enough(claim, green):
+            if claim.whole and not caveats and (red := _other_suite(history, run)):
+                return said(claim, UNSUPPORTED, Cause.FAILED, red, "Another test command failed.")
             return said(claim, SUPPORTED, Cause.PASSED, run)
     if green:
         return _short_of(claim, history, green, unsettled)
@@ -75,7 +79,24 @@ def _covers(newer: Run, older: Run) -> bool:
     """Whether one run took in all the tests of another."""
     if newer.job.selection:
         return newer.job.selection == older.job.selection
+    if newer.job.tool != older.job.tool:
+        return False
     return newer.cwd == older.cwd or not (newer.cwd and older.cwd)
+
+
+def _other_suite(history: History, green: Run) -> Run | None:
+    """A red run shortly before a green one, on the same code, of tests that it may not take in."""
+    earlier = dropwhile(lambda fact: fact is not green, history)
+    passed = []
+    for fact in islice(earlier, _NEARBY):
+        if isinstance(fact, Change) or 0 < fact.time < (history.changed_at or 0):
+            break
+        if isinstance(fact, Run) and fact.job.kind is Kind.TESTS:
+            if fact.outcome is Outcome.PASSED:
+                passed.append(fact)
+            elif fact.outcome is Outcome.FAILED and not any(_covers(r, fact) for r in passed):
+                return fact
+    return None
 
 
 def _enough(claim: Claim, green: list[Run]) -> bool:
@@ -131,8 +152,10 @@ def _against_failure(
     # What failed was run again alone and passed: flaky, perhaps.
     chosen = {word.rpartition("::")[2] for run in green for word in run.job.selection}
     retried = any(word.strip("./^$") in red.evidence for word in chosen if word.strip("./^$"))
+    covered = any(not run.job.selection for run in green)  # by another command, perhaps
     meant = not claim.implicit if claim.kind is Kind.DONE else _speaks_of(claim, red, history)
-    return said(claim, CONTRADICTED if meant and not retried else UNSUPPORTED, Cause.FAILED, red)
+    certain = meant and not retried and not covered
+    return said(claim, CONTRADICTED if certain else UNSUPPORTED, Cause.FAILED, red)
 
 
 def _speaks_of(claim: Claim, red: Run, history: History) -> bool:
