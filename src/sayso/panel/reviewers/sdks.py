@@ -18,7 +18,7 @@ _turn = threading.Lock()
 def importing() -> Iterator[None]:
     with _turn:
         loaded = len(sys.modules)
-        # Collecting among thousands of new classes takes a third of the time, and frees nothing.
+        # Collecting among thousands of new classes takes up to a third of the time, for nothing.
         gc.disable()
         try:
             yield
