@@ -1,0 +1,88 @@
+"""Running the tests, lint or build on the head alone, for a claim with no change to check."""
+
+import time
+from collections.abc import Collection
+
+from sayso import process, runners
+from sayso.checks.context import Context
+from sayso.checks.options import Options
+from sayso.checks.two_by_two.cells import Cells, labelled
+from sayso.checks.two_by_two.gaps import NO_COMMAND
+from sayso.checks.two_by_two.gather import HEAD, run_again
+from sayso.checks.two_by_two.results import EVERYTHING, Seen
+from sayso.checks.visits import Visit, visit
+from sayso.config import Config
+from sayso.git import Change
+from sayso.guard.budget import SHARE, Checked
+from sayso.guard.claims import Kind
+from sayso.guard.timings import ALL, Timings
+from sayso.record.reports import Record, new_report
+from sayso.report import Finding, Result, advisory, result, unverified
+from sayso.snapshot import Snapshots
+
+
+def observe(change: Change, policy: Config, kinds: Collection[Kind], deadline: float) -> Checked:
+    """The report blames the change for nothing, so it is not kept in the record."""
+    timings, seen = Timings(Record.of(change.repository)), Result()
+    slow = f"The whole suite does not fit the guard's budget of {policy.guard.budget:g} s."
+    if Kind.TESTS in kinds and (timings.of(ALL) or 0) > (deadline - time.monotonic()) * SHARE:
+        return Checked(shortfall=slow)
+    with Snapshots(change, deadline=deadline) as snapshots:
+        context = Context(
+            change=change,
+            config=policy,
+            options=Options(deadline=deadline),
+            kinds={},
+            code=[],
+            readable=[],
+            snapshots=snapshots,
+            env=process.tagged(process.project_environment() | policy.checks.env, snapshots.tag),
+            progress=lambda _: None,
+            log=lambda *_: None,
+        )
+        with visit(context, change.head, "new code") as here:
+            if Kind.TESTS in kinds:
+                seen = _tests(here)
+            if Kind.LINT in kinds:
+                here.step("lint")
+    finished = time.monotonic() < deadline
+    if seen.cells:
+        timings.note([ALL], seen.cells[0].seconds, finished=finished)
+    for name in here.steps.keys() & {"lint", "build"}:
+        seen += _step(name, here.steps[name])
+    return Checked(new_report(change, seen), shortfall="" if finished else slow)
+
+
+def _tests(here: Visit) -> Result:
+    suites = labelled(runners.find_suites(here.snapshot.tree, here.context.config.checks))
+    if not suites:
+        return unverified("tests", NO_COMMAND)
+    cells = Cells(suites, suites)
+    head = cells.run(here, HEAD, "everything", EVERYTHING)
+    again = run_again(cells, here, head)
+    red = [
+        _failing("tests", f"{test} fails", test.case.message)
+        for test in head.red
+        if again.seen(test) is not Seen.PASSED
+    ]
+    # What does not load may only lack a package here, so it shows nothing either way.
+    problems = [run.problem for run in head.runs.values() if run.problem]
+    problems += [f"{error.path or 'The suite'} does not load." for _, error in head.load_errors]
+    if not (problems or red or any(cell.passed for cell in cells.done)):
+        problems = ["No test passed."]
+    by_status = any(run.exit_status_only for run in head.runs.values())
+    judged = result("tests", "", red, weaker=by_status)
+    if problems:
+        judged = unverified("tests", problems[0]) + Result(findings=tuple(red))
+    return judged + Result(cells=tuple(cells.done))
+
+
+def _step(name: str, done: process.Finished) -> Result:
+    if done.timed_out or done.code in (126, process.NOT_STARTED):
+        return unverified(name, f"The {name} command did not run to its end.")
+    failure = [] if done.ok else [_failing(name, f"{name} fails", process.tail(done.output))]
+    return result(name, "", failure)
+
+
+def _failing(source: str, message: str, evidence: str) -> Finding:
+    return advisory(source, "already-failing", message, evidence=evidence)

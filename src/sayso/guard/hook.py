@@ -1,0 +1,82 @@
+"""The hook's process: whatever happens, one reply in the agent's format, in time, with status 0."""
+
+from __future__ import annotations
+
+import _thread
+import os
+import sys
+
+from sayso.agents import hooks
+from sayso.agents.hooks import BadPayload, Reply
+from sayso.errors import CannotCheck, UsageError
+from sayso.guard.clock import Clock
+
+MAX_PAYLOAD_BYTES = 32 * 2**20
+_OUT_OF_TIME = 'It ran out of time. Run "sayso check".'
+
+
+def answer(arguments: list[str]) -> int:
+    if os.environ.get("SAYSO_INSIDE") == "1":  # sayso started this agent, and judges it itself
+        return 0
+    replying = _thread.allocate_lock()
+
+    def send(reply: Reply, event: str = "") -> None:
+        replying.acquire()  # never released: a second reply would spoil the first
+        sys.stdout.buffer.write(hooks.encode(reply, event))
+        sys.stdout.buffer.flush()
+
+    def give_up() -> None:
+        if not replying.locked():
+            send(_unchecked(_OUT_OF_TIME))
+        os._exit(0)
+
+    try:
+        reply, event = _reply(arguments, Clock(give_up))
+    except BaseException as error:  # also Ctrl-C, and what native parsers raise
+        reply, event = _unchecked(_explain(error)), ""
+    send(reply, event)
+    return 0
+
+
+def _reply(arguments: list[str], clock: Clock) -> tuple[Reply, str]:
+    match arguments:
+        case [agent] | [agent, "--config", _] if agent in hooks.AGENTS:
+            config = os.path.abspath(arguments[2]) if arguments[1:] else ""
+        case _:
+            raise UsageError(f'Call it as "sayso hook {"|".join(hooks.AGENTS)} [--config FILE]".')
+    content = b"" if sys.stdin is None or sys.stdin.isatty() else _read_payload()
+    payload = hooks.parse(agent, content)
+    if payload is None:
+        return Reply(), ""
+    from sayso.guard import turns
+
+    return turns.handle(agent, payload, config, clock), payload.event
+
+
+def _read_payload() -> bytes:
+    content = sys.stdin.buffer.read(MAX_PAYLOAD_BYTES + 1)
+    if len(content) > MAX_PAYLOAD_BYTES:
+        raise BadPayload(f"the payload is over {MAX_PAYLOAD_BYTES >> 20} MB")
+    return content
+
+
+def _explain(error: BaseException) -> str:
+    if isinstance(error, BadPayload):
+        return f'An agent should call this hook with a payload, but {error}. Run "sayso init".'
+    if isinstance(error, UsageError | CannotCheck):
+        return str(error)
+    if isinstance(error, KeyboardInterrupt):
+        return _OUT_OF_TIME
+    if isinstance(error, OSError):
+        return f"{error}. See that the folder exists, can be written to, and has room."
+    if os.environ.get("SAYSO_DEBUG"):
+        import traceback
+
+        traceback.print_exception(error)
+    return f"It failed ({type(error).__name__}: {error}). Set SAYSO_DEBUG=1, and report it."
+
+
+def _unchecked(why: str) -> Reply:
+    from sayso.guard.messages import fit_to_say
+
+    return Reply(notice=fit_to_say(f"sayso: nothing was checked. {why}"))

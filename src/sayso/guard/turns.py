@@ -1,0 +1,106 @@
+"""Following a conversation from event to event. With no claim, a stop ends here, without git."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from sayso.agents import hooks
+from sayso.agents.hooks import Reply
+from sayso.record import conversations, sightings
+from sayso.record.place import locate
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sayso.agents.hooks import Payload
+    from sayso.guard.clock import Clock
+    from sayso.record.conversations import Conversation
+    from sayso.record.place import Place
+
+
+class Call:
+    """One call of the hook. At a subagent's stop, `speaker` holds that subagent's own blocks."""
+
+    def __init__(self, agent: str, payload: Payload, config: str, clock: Clock) -> None:
+        self.payload, self.config, self.clock = payload, config, clock
+        self.place: Place = locate(payload.cwd if os.path.isdir(payload.cwd) else os.getcwd())
+        self.conversation = self.speaker = self._load(agent, payload.session)
+        if payload.subagent:
+            self.speaker = self._load(agent, f"{payload.session}/{payload.subagent}")
+        elif payload.transcript:
+            self.conversation.transcript = payload.transcript
+        self.conversation.note_model(payload.model)
+
+    def _load(self, agent: str, session: str) -> Conversation:
+        return conversations.load(self.place.record, agent, session, self.place.root)
+
+    def save(self) -> None:
+        conversations.save(self.place.record, self.conversation)
+        if self.speaker is not self.conversation and self.speaker.blocked_length:
+            conversations.save(self.place.record, self.speaker)
+
+
+def handle(agent: str, payload: Payload, config: str, clock: Clock) -> Reply:
+    call = Call(agent, payload, config, clock)
+    sightings.note(call.place.record, agent, payload.event)
+    try:
+        if payload.moment == hooks.START:
+            return _start(call)
+        return _prompt(call) if payload.moment == hooks.PROMPT else _stop(call)
+    finally:
+        call.save()  # before any reply: a block that could not be counted is never sent
+
+
+def _start(call: Call) -> Reply:
+    """Compacting the context fires this too, in the middle of a turn."""
+    if call.place.git_dir and (call.payload.resumed or not call.conversation.base):
+        from sayso.guard.base import begin_turn
+
+        begin_turn(call)
+        call.conversation.turn_ended = call.conversation.turn_started
+    return Reply()
+
+
+def _prompt(call: Call) -> Reply:
+    conversation, text = call.conversation, call.payload.text or ""
+    # Gemini CLI hands a block to this hook as if the user had typed it.
+    if conversation.blocks and text.lstrip().startswith("sayso:"):
+        return Reply()
+    warning, conversation.warning = conversation.warning, ""
+    conversation.blocks = conversation.blocked_length = 0
+    # Background work has ended, and what it wrote belongs to the turn that started it.
+    if text.startswith("<task-notification>") and conversation.turn_started:
+        conversation.turn_ended = 0.0
+        return Reply(context=warning)
+    from sayso.errors import CannotCheck
+    from sayso.guard.base import begin_turn
+    from sayso.mask import mask
+
+    if text.strip():
+        # Twice the length that is kept, so that the cut splits no secret.
+        conversation.note_prompt(mask(text[: 2 * conversations.MAX_PROMPT_CHARS]))
+    try:
+        if call.place.git_dir:
+            begin_turn(call)
+    except CannotCheck as error:
+        return Reply(context=warning, notice=mask(f"sayso: this turn's start is unknown. {error}"))
+    return Reply(context=warning)
+
+
+def _stop(call: Call) -> Reply:
+    from sayso.guard.claims import Caveat, caveats, find_claims
+
+    reply, speaker, message = Reply(), call.speaker, call.payload.text
+    try:
+        # Calling a failure pre-existing is a claim too.
+        if message is None or find_claims(message) or Caveat.PRE_EXISTING in caveats(message):
+            from sayso.guard.stop import judge_stop
+
+            reply = judge_stop(call)
+    finally:
+        speaker.blocks = speaker.blocks + 1 if reply.block else 0
+        if reply.block:
+            speaker.blocked_length = len(message or " ")
+        elif not call.payload.subagent:
+            speaker.turn_ended = time.time()
+    return reply
