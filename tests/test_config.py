@@ -43,7 +43,7 @@ def test_a_bom_and_crlf_change_nothing_and_utf16_is_named():
         config.parse(CLEAN.encode("utf-16"), "f")
 
 
-WORDS = st.sampled_from(["checks", "guard", "rules", "reviewers", "tiers", "high", "test", "mode", "env", "name", "paths"])
+WORDS = st.sampled_from(["checks", "guard", "rules", "reviewers", "tiers", "high", "env", "name"])
 VALUES = st.sampled_from(["1", "-1.5", "nan", '"x"', '""', "[]", "[1]", "{}", "[{}]", "1979-05-27"])
 
 

@@ -61,7 +61,7 @@ def check_change(
     binding = Binding(key_of(change.base.id, change.head.id, policy))
     with Snapshots(change, progress, options.deadline) as snapshots:
         key = _key(change, policy, options, snapshots)
-        if not options.fresh and (earlier := record.reusable(key)):
+        if not (options.fresh or options.junit) and (earlier := record.reusable(key)):
             earlier = replace(earlier, reused=True, compared=change.compared, binding=binding)
             return Decisions(record).settled(earlier)
         # Loading the checks takes longer than all of a reused result.
@@ -70,6 +70,7 @@ def check_change(
         report, output = run_checks(change, policy, options, snapshots, progress)
     report = replace(report, seconds=round(time.monotonic() - started, 2), binding=binding)
     whole = all(Verdict.UNVERIFIED not in (c.verdict, c.floor) for c in report.checks)
+    whole = whole and (options.deadline is None or time.monotonic() < options.deadline)
     return Decisions(record).settled(record.save(report, key if whole else None, output))
 
 
@@ -86,6 +87,13 @@ def _key(change: Change, policy: Config, options: Options, snapshots: Snapshots)
     return key_of(
         "check",
         [change.base.id, *(tree for _, tree in change.steps), change.head.id],
-        [policy.checks, policy.rules, policy.tiers, options.intent, options.only],
+        [
+            policy.checks,
+            policy.rules,
+            policy.tiers,
+            options.intent,
+            options.only,
+            bool(options.junit),
+        ],
         [sorted(env.items()), installed, snapshots.ignored.stamp(), sorted(change.left_out)],
     )

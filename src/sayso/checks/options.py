@@ -1,6 +1,7 @@
 """What a caller can ask of the checks."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from sayso.report import Intent
 
@@ -13,3 +14,6 @@ class Options:
     deadline: float | None = None
     # Run these test files alone. Such a partial run can fail, and never passes.
     only: tuple[str, ...] = ()
+    # JUnit XML that stands for the run on the head, and how many such files there should be.
+    junit: tuple[Path, ...] = ()
+    shards: int = 0

@@ -1,6 +1,7 @@
 """`sayso check`."""
 
 import argparse
+import glob
 from pathlib import Path
 
 from sayso.checks.door import Request, check
@@ -20,6 +21,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="a fix or a feature must bring a test that fails without it",
     )
     parser.add_argument("--fresh", action="store_true", help="reuse no earlier result")
+    parser.add_argument(
+        "--junit",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="FILE",
+        help="take these reports (files, folders or globs) as the tests' results on the head",
+    )
+    parser.add_argument(
+        "--shards", type=int, default=0, metavar="N", help="how many reports --junit should find"
+    )
     add_report_options(parser)
 
 
@@ -29,8 +41,20 @@ def request_from(args: argparse.Namespace) -> Request:
         base=args.base,
         staged=args.staged,
         config=args.config,
-        options=Options(intent=Intent(args.intent) if args.intent else None, fresh=args.fresh),
+        options=Options(
+            intent=Intent(args.intent) if args.intent else None,
+            fresh=args.fresh,
+            junit=tuple(dict.fromkeys(file for name in args.junit for file in _reports(name))),
+            shards=args.shards,
+        ),
     )
+
+
+def _reports(name: str) -> list[Path]:
+    """A name that matches nothing stays, for the check to report as a missing shard."""
+    pattern = f"{glob.escape(name)}/**/*.xml" if Path(name).is_dir() else name
+    found = glob.glob(pattern, recursive=True)
+    return [Path(file).resolve() for file in sorted(found) or [name]]
 
 
 def run(args: argparse.Namespace) -> int:

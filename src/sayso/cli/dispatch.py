@@ -23,6 +23,8 @@ COMMANDS = {
     "approve": ("settle a run in the change's favour", 'approve 7c1e --reason "intended"'),
     "reject": ("settle a run against the change", 'reject 7c1e --reason "breaks the API"'),
     "dismiss": ("set one finding aside, for good", 'dismiss 3f9a --reason "a sample key"'),
+    "task": ("take a requirement to a reviewed branch", 'task new "Add a --dry-run flag"'),
+    "config": ("show each setting and where it came from, or set a role", "config"),
     "init": ("install the guard in this project's agents", "init"),
     "uninstall": ("remove the guard's hooks", "uninstall"),
     "hook": ("the guard: an agent calls it, with a payload on stdin", "hook claude-code"),
@@ -31,6 +33,10 @@ COMMANDS = {
     "log": ("list the record's reports", "log -n 5"),
     "claims": ("find the claims in a text", "claims message.txt"),
     "audit": ("hold past conversations' claims against their evidence", "audit"),
+    "doctor": ("prove that the gate works in this repository", "doctor --reviewers"),
+    "ci": ("the steps of the GitHub Action", "ci check"),
+    "mcp": ("serve check, review and the record over MCP", "mcp"),
+    "completion": ("print a shell's completion script", "completion bash"),
     "demo": ("see a green test run that hides a lie", "demo"),
 }
 USAGE, UNVERIFIED, INTERRUPTED = 2, 3, 130

@@ -20,8 +20,9 @@ from sayso.checks.two_by_two.gaps import NO_COMMAND, find_gaps
 from sayso.checks.two_by_two.gather import HEAD, gather, run_again
 from sayso.checks.two_by_two.hidden import judge_old_tests
 from sayso.checks.two_by_two.ignored_files import judge_ignored_files
+from sayso.checks.two_by_two.reported import reported_results
 from sayso.checks.two_by_two.results import EVERYTHING, Results, Selection
-from sayso.checks.visits import visit
+from sayso.checks.visits import Visit, visit
 from sayso.report import Finding, Intent, Result, Severity, Verdict, count, result, unverified
 from sayso.runners.model import Outcome, Suite
 
@@ -35,7 +36,6 @@ def check(context: Context) -> Result:
     old, new = (labelled(runners.find_suites(t, settings)) for t in (change.base, change.head))
     # A suite that the change makes undetectable is still run.
     cells = Cells(old, new | {label: s for label, s in old.items() if not _replaced(s, new)})
-    only = context.options.only
     with (
         ThreadPoolExecutor(1) as beside,
         process.stopping_workers(),
@@ -43,7 +43,7 @@ def check(context: Context) -> Result:
     ):
         # Listing runs no test, so it can go beside the run, unless it needs the same services.
         listing = None if settings.setup else beside.submit(_list, context, cells)
-        head = cells.run(here, HEAD, "everything", Selection.of([], only) if only else EVERYTHING)
+        head = _new_code_new_tests(context, cells, here)
         again = run_again(cells, here, head)
         for name in AFTER_TESTS:
             here.step(name)
@@ -57,6 +57,14 @@ def check(context: Context) -> Result:
     if head.tests or head.load_errors or not all(run.problem for run in head.runs.values()):
         gather(context, cells, seen)
     return _judge(context, cells, seen) + commands + Result(cells=tuple(cells.done))
+
+
+def _new_code_new_tests(context: Context, cells: Cells, here: Visit) -> Results:
+    if context.options.junit:
+        return reported_results(context, cells, here)
+    if context.options.only:
+        return cells.run(here, HEAD, "the nearest", Selection.of([], context.options.only))
+    return cells.run(here, HEAD, "everything", EVERYTHING)
 
 
 def _replaced(suite: Suite, new: Mapping[str, Suite]) -> bool:

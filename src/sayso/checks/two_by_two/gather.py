@@ -110,9 +110,9 @@ def _wider(context: Context, cells: Cells, seen: Evidence) -> Selection:
     disturbed = seen.edits.disturbed
     if context.options.only:
         return Selection()
-    if quick or context.options.intent or disturbed is None:
+    if not context.options.junit and (quick or context.options.intent or disturbed is None):
         return EVERYTHING
-    return Selection.of([], [seen.edits.moved.get(path, path) for path in disturbed])
+    return Selection.of([], [seen.edits.moved.get(path, path) for path in disturbed or ()])
 
 
 def _successors(seen: Evidence) -> Iterator[Test]:

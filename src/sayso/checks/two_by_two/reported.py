@@ -1,0 +1,95 @@
+"""The head's results from the JUnit XML of CI's own jobs, for a suite too large to run again."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+
+from sayso.checks.context import Context
+from sayso.checks.two_by_two.cells import Cells
+from sayso.checks.two_by_two.edits import Edits
+from sayso.checks.two_by_two.gather import HEAD
+from sayso.checks.two_by_two.results import EVERYTHING, Results, Selection
+from sayso.checks.visits import Visit
+from sayso.report import count
+from sayso.runners.command import COMMAND
+from sayso.runners.junit import read_junit
+from sayso.runners.model import Case, Outcome, Run
+
+
+def reported_results(context: Context, cells: Cells, here: Visit) -> Results:
+    """The other cells run through the project's runner, so each case takes the runner's own id."""
+    files, shards = context.options.junit, context.options.shards
+    found = [file for file in files if file.is_file()]
+    reported = read_junit(found, here.snapshot)
+    if lacking := [str(file) for file in files if file not in found]:
+        reported = replace(reported, problem=_missing(f"{lacking[0]} does not exist"))
+    elif len(found) < shards:
+        reported = replace(reported, problem=_missing(f"{len(found)} of {shards} reports came"))
+    unclaimed, runs = _Unclaimed(reported.cases), {}
+    for label, suite in cells.new_suites.items():
+        if suite.runner is COMMAND:
+            continue  # its ids come from JUnit XML in every cell
+        own = here.list_cases(suite) or _run_those_at_stake(context, cells, here, label, reported)
+        cases = {id: unclaimed.claim(case) for id, case in own.cases.items()}
+        silent = [id for id, case in cases.items() if case.outcome is Outcome.LISTED]
+        gap = f"no report holds {count(len(silent), 'test')}, such as {silent[0]}" if silent else ""
+        problem = reported.problem or own.problem or (gap and _missing(gap))
+        runs[label] = replace(own, cases=cases, problem=problem, exit_code=0)
+    # A subtest's failure is its parent's too.
+    told = {case.path for run in runs.values() for case in run.cases.values() if case.outcome.red}
+    rest = {id: c for id, c in unclaimed.cases.items() if not (c.outcome.red and c.path in told)}
+    label = next((label for label in cells.new_suites if label not in runs), next(iter(runs), ""))
+    others = Results({label: replace(reported, cases=rest)})
+    return others.then(Results(runs))
+
+
+def _missing(what: str) -> str:
+    return (
+        f"A shard is missing: {what}. Pass every job's report, and only select as checks.test does."
+    )
+
+
+def _run_those_at_stake(
+    context: Context, cells: Cells, here: Visit, label: str, reported: Run
+) -> Run:
+    """A runner that cannot list its tests runs the few files that the other cells will ask about."""
+    cases = reported.cases.values()
+    edits = Edits(context.change, context.kinds, {case.path or "" for case in cases})
+    red = {case.path or "" for case in cases if case.outcome.red}
+    if edits.disturbed is None or "" in red:
+        chosen = EVERYTHING
+    else:
+        chosen = Selection.of([], {*edits.disturbed, *edits.new.texts, *red})
+    alone = Cells({}, {label: cells.new_suites[label]}, cells.done)
+    return alone.run(here, HEAD, "which tests are these?", chosen).runs.get(label, Run())
+
+
+class _Unclaimed:
+    """Reported cases that no case of a runner has matched yet."""
+
+    def __init__(self, cases: Mapping[str, Case]) -> None:
+        self.cases = dict(cases)
+        self._by_last_word = defaultdict(list)
+        for id in cases:
+            self._by_last_word[_words(id)[-1:]].append(id)
+
+    def claim(self, own: Case) -> Case:
+        """The runner's case, with the outcome that was reported for it, if any was."""
+        match = self.cases.get(own.id) or self._alike(own)
+        if match is None:
+            return own
+        del self.cases[match.id]
+        return replace(own, outcome=match.outcome, message=match.message)
+
+    def _alike(self, own: Case) -> Case | None:
+        wanted = _words(own.id.removeprefix(own.path or "").partition("::")[2] or own.name[-1])
+        for id in self._by_last_word[wanted[-1:]]:
+            case = self.cases.get(id)
+            if case and case.path in (own.path, None) and _words(id)[-len(wanted) :] == wanted:
+                return case
+        return None
+
+
+def _words(id: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"\w+", id))

@@ -1,0 +1,51 @@
+"""`--junit`: other jobs' reports stand for the run on the head."""
+
+import json
+import subprocess
+
+from support.shop import break_coupons, fix_empty_carts
+from support.tools import NODE_MODULES, need
+
+
+def shards(project, folder):
+    for number, chosen in enumerate(["coupon", "not coupon"]):
+        report = f"--junitxml={folder}/shard-{number}.xml"
+        command = ["pytest", "-p", "no:cacheprovider", "-k", chosen, report]
+        subprocess.run(command, cwd=project.root, capture_output=True, check=False)
+    return sorted(folder.glob("*.xml"))
+
+
+def test_only_the_other_cells_run_and_a_missing_shard_is_unverified(shop, tmp_path):
+    fix_empty_carts(shop)
+    files = shards(shop, tmp_path / "reports")
+    report = shop.check("--junit", tmp_path / "reports", "--intent", "fix")
+    assert (report.verdict, report.check("tests")["summary"]) == ("pass", "4 passed")
+    assert {cell["code"] for cell in report["cells"]} == {"old"}
+    partial = shop.check("--junit", files[1])
+    assert partial.verdict == "unverified" and "test_coupon" in partial.check("tests")["summary"]
+    assert shop.check("--junit", *files, "--shards", "3").verdict == "unverified"
+
+
+def test_a_reported_failure_is_tried_on_the_base(shop, tmp_path):
+    break_coupons(shop)
+    report = shop.check("--junit", *shards(shop, tmp_path / "reports"))
+    assert report.finding("regression")["subject"] == "test_cart.py::test_coupon"
+
+
+def test_a_runner_that_cannot_list_its_tests(project, tmp_path):
+    test = 'import {{ test, expect }} from "vitest";\nimport {{ n }} from "./n.js";\n{}\n'.format
+    project.commit(
+        {
+            "package.json": json.dumps({"type": "module", "scripts": {"test": "vitest"}}),
+            ".gitignore": "node_modules\n",
+            "n.js": "export const n = 1;\n",
+            "a.test.js": test('test("is one", () => expect(n).toBe(1));'),
+            "b.test.js": test('test("is positive", () => expect(n > 0).toBe(true));'),
+        }
+    )
+    (project.root / "node_modules").symlink_to(NODE_MODULES)
+    project.write({"n.js": "export const n = 2;\n"})
+    options = ["--no-cache", "--reporter=junit", f"--outputFile={tmp_path}/r.xml"]
+    subprocess.run([need("vitest"), "run", *options], cwd=project.root, check=False)
+    report = project.check("--junit", tmp_path / "r.xml")
+    assert (report.rules(), report.check("tests")["summary"]) == (["regression"], "1 of 2 broke")
