@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import force_setattr, replace
 
 SCHEMA = 1
+PANEL = "panel"  # the name of the reviewers' joint result among the checks
 
 
 class Verdict(StrEnum):
@@ -83,6 +84,8 @@ class Finding(Struct, frozen=True, kw_only=True):
     # The verdict that this finding forces: `pass` for every advisory one.
     verdict: Verdict = Verdict.PASS
     reviewers: tuple[str, ...] = ()  # all who reported it; empty for a check's finding
+    merged: tuple[str, ...] = ()  # the ids of other reviewers' findings of the same fault
+    quote: str = ""  # the lines that a reviewer cited, as the file has them
     repro: Repro | None = None
     note: str = ""  # what sayso made of a reviewer's finding: why it is set aside, say
     dismissed: str = ""  # a person's reason
@@ -92,6 +95,10 @@ class Finding(Struct, frozen=True, kw_only=True):
         kind = () if self.reviewers else (self.source, self.rule)
         spelt = ascii((*kind, self.path, self.subject or self.message))
         force_setattr(self, "id", hashlib.sha256(spelt.encode()).hexdigest()[:8])
+
+    @property
+    def check(self) -> str:
+        return PANEL if self.reviewers else self.source
 
 
 def advisory(
@@ -280,6 +287,7 @@ class Report(Struct, frozen=True, kw_only=True):
     findings: tuple[Finding, ...] = ()
     not_checked: tuple[NotChecked, ...] = ()
     cells: tuple[Cell, ...] = ()
+    usage: Usage = Usage()  # of all seats, and of any referee without one
     rule: str = ""  # by which the votes were counted
     authors: tuple[str, ...] = ()  # their families, or "human"
     requirements: tuple[str, ...] = ()
@@ -288,6 +296,36 @@ class Report(Struct, frozen=True, kw_only=True):
     binding: Binding | None = None
     decision: Decision | None = None
     overruled: Verdict | None = None  # the verdict before the decision
+
+
+class Sending(Struct, frozen=True, kw_only=True):
+    """What a dry run says of one seat."""
+
+    reviewer: str
+    family: str
+    lens: str
+    recipient: str
+    problem: str  # why it could not be asked
+    input_tokens: int
+    cost: float | None  # US dollars, before any file that it reads; None where unknown
+    not_isolated: tuple[str, ...]
+    prompts: tuple[str, ...]
+
+
+class Preview(Struct, frozen=True, kw_only=True):
+    """A dry run. It has no verdict, so that nothing can take it for a pass."""
+
+    schema: int = SCHEMA
+    dry_run: bool = True
+    compared: str
+    tier: Tier
+    tier_reason: str
+    rule: str
+    authors: tuple[str, ...]
+    why_not: str = ""  # why nobody would be asked
+    files: tuple[str, ...] = ()
+    seats: tuple[Sending, ...] = ()
+    not_checked: tuple[NotChecked, ...] = ()
 
 
 def count(number: int, noun: str) -> str:

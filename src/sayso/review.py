@@ -1,14 +1,268 @@
-"""`review`: the checks, then the panel."""
+"""`review`: the checks, then the panel, on a change or on documents."""
 
+import contextlib
+import dataclasses
+import os
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from sayso import config
 from sayso.checks.door import Progress, check_change
 from sayso.config import Config
-from sayso.git import Change
+from sayso.errors import UsageError
+from sayso.folders import state_folder
+from sayso.git import Change, GitError, NotARepository, Repository, Tree
+from sayso.panel import authors, rounds
+from sayso.panel.hearing import Hearing
+from sayso.panel.material import ChangeMaterial, Documents, Material
 from sayso.panel.options import ReviewOptions
-from sayso.report import Report
+from sayso.panel.origins import Origins
+from sayso.panel.preview import sending
+from sayso.panel.prompt import Brief
+from sayso.panel.requirements import itemise
+from sayso.panel.seating import Terms, terms_for
+from sayso.panel.sitting import Outcome, Panel, Sitting, convene
+from sayso.panel.trials import Trials
+from sayso.record.conversations import authorship
+from sayso.record.decisions import Decisions, for_a_review, now, with_decision, without_dismissed
+from sayso.record.opinions import Opinions
+from sayso.record.reports import Record, key_of, new_report
+from sayso.report import (
+    PANEL,
+    Binding,
+    NotChecked,
+    Preview,
+    Report,
+    Result,
+    Tier,
+    Verdict,
+    result,
+    unverified,
+    worst,
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Work:
+    """What is to be reviewed, ready for the panel."""
+
+    draft: Report  # the review's report, without the panel's part
+    checked: Report | None  # the checks' own
+    material: Material
+    policy: Config
+    options: ReviewOptions
+    record: Record
+    base: Tree | None
+    change: Change | None = None
+    started: float
+
+    @property
+    def terms(self) -> Terms:
+        known = bool(self.draft.authors)
+        return terms_for(self.draft.tier, self.policy, self.options.rule, author_known=known)
 
 
 def review_change(
     change: Change, policy: Config, options: ReviewOptions, progress: Progress = lambda _: None
 ) -> Report:
-    check_change(change, policy, options.checks, progress)
-    raise NotImplementedError("the panel arrives with the next commit")
+    """Raises `UsageError` where the change needs a reviewer, and none is configured."""
+    return review(checked_change(change, policy, options, progress), progress)
+
+
+def review_artifact(
+    files: Sequence[Path], cwd: Path, options: ReviewOptions, progress: Progress = lambda _: None
+) -> Report:
+    return review(documents(files, cwd, options), progress)
+
+
+def checked_change(
+    change: Change, policy: Config, options: ReviewOptions, progress: Progress
+) -> Work:
+    """Find who wrote the change and what they were asked for, and run the checks."""
+    started, named = time.monotonic(), authors.named(options.authors, policy)
+    checked, recorded = check_change(change, policy, options.checks, progress), authorship(change)
+    draft = replace(
+        for_a_review(checked),
+        authors=named or authors.found(change, recorded),
+        series=options.series or f"branch {change.repository.branch()}",
+    )
+    asked = recorded.prompts if options.requirements is None else options.requirements
+    return Work(
+        draft=_opened(draft, asked, options.tier),
+        checked=checked,
+        material=ChangeMaterial(change),
+        policy=policy,
+        options=options,
+        record=Record.of(change.repository),
+        base=change.base,
+        change=change,
+        started=started,
+    )
+
+
+def documents(files: Sequence[Path], cwd: Path, options: ReviewOptions) -> Work:
+    """A plan, an analysis or a conclusion. It needs no git, and has no checks."""
+    started, material, base = time.monotonic(), Documents(files, cwd), _committed(cwd)
+    if base is None and options.config is None and (cwd / config.FILE_NAME).exists():
+        options = dataclasses.replace(options, config=cwd / config.FILE_NAME)
+    policy, head = config.load(base, options.config), key_of(material.texts)
+    draft = replace(
+        new_report(None, Result()),
+        head=head,
+        compared=", ".join(material.texts),
+        files=len(material.texts),
+        tier_reason="an artifact",
+        authors=authors.named(options.authors, policy),
+        series=options.series or f"artifact {key_of(str(cwd), sorted(material.texts))}",
+        binding=Binding(key_of(head, policy)),
+    )
+    return Work(
+        draft=_opened(draft, options.requirements or (), options.tier),
+        checked=None,
+        material=material,
+        policy=policy,
+        options=options,
+        record=Record.of(base.repository) if base else Record(Path(state_folder())),
+        base=base,
+        started=started,
+    )
+
+
+def review(work: Work, progress: Progress = lambda _: None) -> Report:
+    draft, record, decisions = work.draft, work.record, Decisions(work.record)
+    if draft.binding is None:  # the change is empty
+        return draft
+    # What a person has settled, or the panel has, is not paid for again.
+    decision, dismissed = decisions.on(draft.binding), sorted(decisions.dismissals().items())
+    key = key_of(_told(work), work.terms, draft.authors, draft.checks, draft.findings, dismissed)
+    if not work.options.checks.fresh:
+        decided = (r for r in record.reports(draft.head or "") if decision and r.id == decision.run)
+        earlier = next((r for r in decided if r.binding == draft.binding), record.reusable(key))
+        if earlier:
+            return replace(decisions.settled(earlier), reused=True, compared=draft.compared)
+    if decision and not work.options.checks.fresh:
+        outcome = Outcome(Result(not_checked=(NotChecked("the panel", "a person has decided"),)))
+    elif unasked := _without_the_panel(work):
+        outcome = Outcome(unasked)
+    else:
+        with _convened(work) as (panel, hearing):
+            progress(f"asking {', '.join(seat.about.name for seat in panel.seats)}")
+            if panel.seating.problem:
+                outcome = Outcome(unverified(PANEL, panel.seating.problem))
+            else:
+                outcome = Sitting(panel, hearing, work.options.announce).hold()
+    report = with_decision(_closed(work, outcome), decision)
+    output = record.output(work.checked.id) if work.checked else ""
+    return record.save(report, key if outcome.whole else None, output)
+
+
+def preview(work: Work) -> Preview:
+    """Who would be sent what, at about what price."""
+    draft = work.draft
+    empty = Preview(
+        compared=draft.compared,
+        tier=draft.tier,
+        tier_reason=draft.tier_reason,
+        rule=work.terms.rule,
+        authors=draft.authors,
+    )
+    if unasked := _without_the_panel(work) if draft.binding else Result(draft.checks):
+        why = unasked.checks[0].summary if unasked.checks else unasked.not_checked[0].why
+        return replace(empty, why_not=why)
+    with _convened(work) as (panel, hearing):
+        return replace(
+            empty,
+            why_not=panel.seating.problem,
+            files=tuple(piece.path for piece in work.material.pieces),
+            seats=tuple(sending(seat, hearing) for seat in panel.seats),
+            not_checked=(*work.material.withheld, *panel.seating.left_out),
+        )
+
+
+def _opened(checked: Report, asked: Sequence[str], tier: Tier | None) -> Report:
+    requirements = itemise(asked)
+    if tier and list(Tier).index(tier) > list(Tier).index(checked.tier):
+        checked = replace(checked, tier=tier, tier_reason="it was asked for")
+    binding = checked.binding and Binding(checked.binding.work, key_of(requirements))
+    return replace(checked, requirements=requirements, binding=binding, reused=False)
+
+
+def _without_the_panel(work: Work) -> Result | None:
+    """The panel's part of the report, where no model is to be asked."""
+    terms = work.terms
+    if work.draft.verdict is Verdict.FAIL and not work.options.keep_going:
+        why = "the checks fail, so no model was paid; --keep-going asks anyway"
+        return Result(not_checked=(NotChecked("the panel", why),))
+    if terms.seats == 0:
+        if terms.person or terms.tier is Tier.HIGH:
+            return result(
+                PANEL, f"the {terms.tier} tier asks for a person", floor=Verdict.NEEDS_HUMAN
+            )
+        return result(PANEL, f"the {terms.tier} tier needs no model")
+    if not work.policy.reviewers:
+        raise UsageError(
+            f'This is {terms.tier}-tier work, and no "reviewers" are configured. Run "sayso init", '
+            'or add [[reviewers]] to sayso.toml in the base. "sayso check" needs none.'
+        )
+    return None
+
+
+@contextlib.contextmanager
+def _convened(work: Work) -> Iterator[tuple[Panel, Hearing]]:
+    draft, options, dismissals = work.draft, work.options, Decisions(work.record).dismissals()
+    deadline = options.checks.deadline
+    left_open = rounds.left_open(work.record.reports(), draft, work.material.changed)
+    brief = Brief(
+        material=work.material,
+        panel=work.policy.panel,
+        requirements=draft.requirements,
+        checked=work.checked,
+        earlier=[f for f in left_open if not without_dismissed(f, dismissals).dismissed],
+    )
+    hearing = Hearing(
+        brief=brief,
+        trials=Trials(work.change, work.policy.checks, deadline) if work.change else None,
+        dismissals=dismissals,
+        kept=Opinions(work.record.folder, _told(work), options.checks.fresh),
+    )
+    with tempfile.TemporaryDirectory(prefix="sayso-", ignore_cleanup_errors=True) as scratch:
+        origins = Origins(work.base, work.change, options.config, Path(scratch))
+        yield convene(work.policy, work.terms, draft.authors, origins, deadline), hearing
+
+
+def _told(work: Work) -> str:
+    """A key for what reviewers' answers depend on."""
+    return key_of("review", work.draft.binding)
+
+
+def _closed(work: Work, outcome: Outcome) -> Report:
+    draft, panel = work.draft, outcome.result
+    findings = sorted(draft.findings + panel.findings, key=lambda f: f.verdict is Verdict.PASS)
+    return replace(
+        draft,
+        id=os.urandom(4).hex(),
+        created=now(),
+        seconds=round(time.monotonic() - work.started, 2),
+        verdict=worst([draft.verdict, *(check.verdict for check in panel.checks)]),
+        checks=draft.checks + panel.checks,
+        findings=tuple(findings),
+        not_checked=panel.not_checked + draft.not_checked,
+        reviews=outcome.reviews,
+        rule=work.terms.rule if outcome.reviews else "",
+        earlier=outcome.earlier,
+        usage=outcome.usage,
+    )
+
+
+def _committed(cwd: Path) -> Tree | None:
+    """The last commit's tree, whose policy judges an artifact; None outside git."""
+    try:
+        repository = Repository.find(cwd)
+    except (NotARepository, GitError):
+        return None
+    return Tree.of(repository, repository.resolve("HEAD"))

@@ -11,7 +11,9 @@ from sayso.report import Tier
 
 @dataclass(frozen=True, kw_only=True)
 class ReviewOptions:
-    checks: Options = field(default_factory=Options)  # its `fresh` and `deadline` bind the panel too
+    checks: Options = field(
+        default_factory=Options
+    )  # its `fresh` and `deadline` bind the panel too
     # Texts, each of one requirement or several. None: the user's prompts in the guard's record.
     requirements: Sequence[str] | None = None
     # Families, agents, models or "human". Empty: from the guard's record and the commits.

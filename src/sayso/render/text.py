@@ -7,8 +7,9 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from sayso.render.panel import review_lines
 from sayso.render.terminal import text
-from sayso.report import CheckResult, Finding, Report, Severity, Verdict, count
+from sayso.report import PANEL, CheckResult, Finding, Proof, Report, Severity, Verdict, count
 
 STYLES = {
     Verdict.PASS: ("✓", "green"),
@@ -21,14 +22,15 @@ FINDINGS_OF_A_CHECK, EVIDENCE_LINES, GAPS = 4, 3, 3
 
 
 def render(report: Report, *, full: bool = False) -> RenderableType:
-    parts: list[RenderableType] = [headline(report), Text()]
+    parts: list[RenderableType] = [headline(report), *_decision(report), Text()]
     rows, quiet = _grid(), []
     for check in report.checks:
-        findings = [finding for finding in report.findings if finding.source == check.name]
+        findings = [finding for finding in report.findings if finding.check == check.name]
+        reviews = review_lines(report, full=full) if check.name == PANEL else ()
         if check.verdict is Verdict.PASS and not findings and not _says_more(check, full):
             quiet.append(_mark(check.verdict) + text(f" {check.name}"))
         else:
-            said = Text("\n").join([_summary(check), *finding_lines(findings, full=full)])
+            said = Text("\n").join([_summary(check), *reviews, *finding_lines(findings, full=full)])
             rows.add_row(_mark(check.verdict), text(check.name), said)
     parts.append(Padding(rows, (0, 0, 0, 2), expand=False))
     if quiet:
@@ -38,6 +40,10 @@ def render(report: Report, *, full: bool = False) -> RenderableType:
         parts += _details(report)
     elif report.seconds:
         parts += [Text(), text(f"Details: sayso show {report.id}", "dim")]
+        if report.verdict is Verdict.NEEDS_HUMAN:
+            parts.append(
+                text(f"A person decides: sayso approve|reject {report.id} --reason …", "dim")
+            )
     return Group(*parts)
 
 
@@ -55,7 +61,10 @@ def finding_lines(findings: Sequence[Finding], *, full: bool) -> Iterator[Text]:
     shown = findings if full else findings[:FINDINGS_OF_A_CHECK]
     for finding in shown:
         blocks = finding.severity is Severity.BLOCKING
-        yield text(finding.message) if blocks else text(f"note: {finding.message}", "dim")
+        said = text(finding.message) if blocks else text(f"note: {finding.message}", "dim")
+        yield said + text(f"  [{finding.id}]" if blocks or full else "", "dim")
+        if standing := _standing(finding):
+            yield text(f"  {standing}", "dim")
         lines = [line for line in finding.evidence.splitlines() if line.strip()]
         if not full:
             lines = [line[:160] for line in lines[: EVIDENCE_LINES if blocks else 0]]
@@ -63,12 +72,35 @@ def finding_lines(findings: Sequence[Finding], *, full: bool) -> Iterator[Text]:
         if place and (finding.line or place not in finding.message):
             yield text(f"  {place}  ", "cyan") + text(lines.pop(0) if lines else "", "dim")
         yield from (text(f"  {line}", "dim") for line in lines)
+        if full and finding.repro:
+            test = [f"its test, {finding.repro.path}:", *finding.repro.content.splitlines()]
+            yield text("  " + "\n    ".join(test), "dim")
     if len(shown) < len(findings):
         yield text(f"and {len(findings) - len(shown):,} more", "dim")
 
 
+def _standing(finding: Finding) -> str:
+    """Who says so, and what became of it."""
+    proven = finding.reviewers and finding.proof is Proof.REPRODUCED
+    said = [
+        f"from {', '.join(finding.reviewers)}" if finding.reviewers else "",
+        "with a test that fails" if proven else "",
+        finding.note.partition("\n")[0],
+        f"dismissed: {finding.dismissed}" if finding.dismissed else "",
+    ]
+    return "; ".join(filter(None, said))
+
+
+def _decision(report: Report) -> Iterator[Text]:
+    if decision := report.decision:
+        word = "Approved" if decision.verdict is Verdict.PASS else "Rejected"
+        yield text(
+            f"{word} by {decision.by}, where sayso said {report.overruled}: {decision.reason}"
+        )
+
+
 def _says_more(check: CheckResult, full: bool) -> bool:
-    return bool(check.summary) and (full or check.name in ("tests", "fail-before"))
+    return bool(check.summary) and (full or check.name in ("tests", "fail-before", PANEL))
 
 
 def _summary(check: CheckResult) -> Text:

@@ -1,0 +1,85 @@
+"""`sayso review`."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from sayso import review
+from sayso.checks.door import Progress, prepare
+from sayso.cli import check
+from sayso.cli.output import print_json, print_report
+from sayso.errors import CannotCheck, UsageError
+from sayso.panel.material import read_document
+from sayso.panel.options import ReviewOptions
+from sayso.record.reports import new_report
+from sayso.render import terminal
+from sayso.render.panel import render_preview
+from sayso.report import Tier, unverified
+
+MAX_REQUIREMENTS_BYTES = 200_000
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    check.configure(parser)
+    add = parser.add_argument
+    add("--requirements", type=Path, metavar="FILE", help="what the author was asked for")
+    add(
+        "--author",
+        action="append",
+        default=[],
+        metavar="WHO",
+        help='a vendor, agent or model, whose family then has no vote; or "human"',
+    )
+    add("--tier", choices=[tier.value for tier in Tier], help="at least this tier")
+    add("--rule", choices=["unanimous", "majority"], help="how the votes are counted")
+    add(
+        "--artifact",
+        type=Path,
+        nargs="+",
+        action="extend",
+        metavar="FILE",
+        help="review a plan, an analysis or a conclusion in place of a change",
+    )
+    add("--keep-going", action="store_true", help="ask the panel even if the checks fail")
+    add("--dry-run", action="store_true", help="show who would be sent what, and send nothing")
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.artifact and (args.base or args.staged or args.intent):
+        raise UsageError("--base, --staged and --intent are for a change. Drop them or --artifact.")
+    if args.dry_run:
+        return _dry_run(args)
+    with terminal.progress() as show:
+        try:
+            report = review.review(_work(args, show), show)
+        except CannotCheck as error:
+            report = new_report(None, unverified("change", str(error)))
+    print_report(report, as_json=args.json)
+    return report.verdict.exit_code
+
+
+def _dry_run(args: argparse.Namespace) -> int:
+    with terminal.progress() as show:
+        preview = review.preview(_work(args, show))
+    if args.json:
+        print_json(preview)
+    else:
+        terminal.show(render_preview(preview))
+    return 0
+
+
+def _work(args: argparse.Namespace, show: Progress) -> review.Work:
+    request, file = check.request_from(args), args.requirements
+    options = ReviewOptions(
+        checks=request.options,
+        requirements=[read_document(file, MAX_REQUIREMENTS_BYTES)] if file else None,
+        authors=args.author,
+        tier=Tier(args.tier) if args.tier else None,
+        rule=args.rule,
+        keep_going=args.keep_going,
+        config=args.config,
+        announce=lambda line: print(terminal.printable(line), file=sys.stderr, flush=True),
+    )
+    if args.artifact:
+        return review.documents(args.artifact, request.cwd, options)
+    return review.checked_change(*prepare(request), options, show)

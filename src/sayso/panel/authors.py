@@ -1,0 +1,51 @@
+"""Whose work a change is, and what they were asked for."""
+
+import difflib
+from collections.abc import Sequence
+
+from sayso.config import Config
+from sayso.errors import UsageError
+from sayso.git import Change
+from sayso.panel import families
+from sayso.record.conversations import Authorship
+
+
+def named(words: Sequence[str], policy: Config) -> tuple[str, ...]:
+    """The families that `--author` means. "human" is one that no reviewer belongs to."""
+    return tuple(sorted({_family(part, policy) for word in words for part in word.split(",")}))
+
+
+def found(change: Change, recorded: Authorship) -> tuple[str, ...]:
+    """The families that the guard saw at work, and those that the change's commits credit."""
+    seen = {families.of_agent(agent, model) for agent, model in recorded.authors}
+    return tuple(sorted(filter(None, seen | _credited(change))))
+
+
+def _credited(change: Change) -> frozenset[str]:
+    if not (change.base_commit and change.head_commit):
+        return frozenset()
+    span = f"{change.base_commit}..{change.head_commit}"
+    rows = change.repository.paths("log", "-z", "--format=%an <%ae>%n%B", span, "--")
+    commits = [row.partition("\n") for row in rows]
+    return families.of_commits((commit[2] for commit in commits), (commit[0] for commit in commits))
+
+
+def _family(word: str, policy: Config) -> str:
+    family = families.normalise(word)
+    if not family:
+        raise UsageError('--author is empty. Give a vendor, an agent, a model or "human".')
+    if families.is_known(family):
+        return family
+    configured = {
+        reviewer.name.lower(): families.normalise(reviewer.family)
+        if reviewer.family
+        else families.of_agent(reviewer.agent or "", reviewer.model)
+        for reviewer in policy.reviewers
+    }
+    if family in configured.values():
+        return family
+    # A misspelt family would let the author's own review its work.
+    known = [name for name in configured.values() if name and families.is_known(name)]
+    if close := difflib.get_close_matches(family, known, 1, cutoff=0.8):
+        raise UsageError(f'--author "{word}" is no known family. Did you mean "{close[0]}"?')
+    return configured.get(family) or family

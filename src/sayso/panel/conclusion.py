@@ -1,0 +1,107 @@
+"""From the seats' reviews and findings to the panel's verdict. Pure functions."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+
+from msgspec.structs import replace
+
+from sayso.panel.rules import RULES
+from sayso.panel.seating import Terms
+from sayso.report import (
+    PANEL,
+    CheckResult,
+    Finding,
+    Proof,
+    Result,
+    Review,
+    Severity,
+    Tier,
+    Verdict,
+    Vote,
+    blocking,
+    demoted,
+    worst,
+)
+
+_VOTED = (Vote.GO, Vote.NO_GO)
+
+
+def one_vote_each(reviews: Sequence[Review], barred: Collection[str]) -> Iterator[Review]:
+    """By who really answered: a `barred` family has no vote, and any other has one."""
+    voted: set[str] = set()
+    # Of two answers from one family, an objection is the one to keep.
+    order = sorted(range(len(reviews)), key=lambda at: reviews[at].vote is not Vote.NO_GO)
+    void = {}
+    for at in (at for at in order if reviews[at].vote in _VOTED):
+        family = reviews[at].family
+        if family in barred or family in voted:
+            void[at] = "the author's family" if family in barred else "a family that has voted"
+        voted.add(family)
+    for at, review in enumerate(reviews):
+        why = f"{review.model} answered, which is of {void.get(at)} ({review.family})."
+        yield replace(review, vote=Vote.UNKNOWN, why=why) if at in void else review
+
+
+def by_rule(reviews: Sequence[Review], terms: Terms) -> Verdict:
+    return RULES[terms.rule]([review.vote for review in reviews])
+
+
+def conclude(
+    reviews: Sequence[Review],
+    findings: Sequence[Finding],
+    terms: Terms,
+    *,
+    authors: Collection[str],
+    confirmed: Collection[str],
+    weaker: str = "",
+) -> Result:
+    """`confirmed` are the ids of the failing tests with which a second family agrees."""
+    voted = by_rule(reviews, terms)
+    judged = tuple(_judged(finding, voted, finding.id in confirmed) for finding in findings)
+    tally = Counter(review.vote for review in reviews)
+    said = [", ".join(f"{tally[vote]} {vote}" for vote in Vote if tally[vote]) + f" ({terms.rule})"]
+    floor = voted
+    if voted is not Verdict.FAIL and any(map(is_proven, judged)):
+        said.append("a failing test cannot be outvoted")
+    elif voted is Verdict.UNVERIFIED:
+        said.append("too few votes: mend the cause below, and run it again")
+    elif voted is Verdict.NEEDS_HUMAN:
+        said.append("the reviewers are split")
+    if person := _wants_a_person(reviews, terms, authors):
+        floor = worst([floor, Verdict.NEEDS_HUMAN])
+        said += [person] if floor is not Verdict.FAIL else []
+    check = CheckResult(
+        name=PANEL,
+        verdict=worst([floor, *(finding.verdict for finding in judged)]),
+        summary="; ".join([*said, weaker] if weaker else said),
+        weaker=bool(weaker),
+        floor=floor,
+    )
+    return Result((check,), judged)
+
+
+def is_proven(finding: Finding) -> bool:
+    return finding.severity is Severity.BLOCKING and finding.proof is Proof.REPRODUCED
+
+
+def _judged(finding: Finding, voted: Verdict, confirmed: bool) -> Finding:
+    if is_proven(finding):
+        sure = confirmed or voted is Verdict.FAIL
+        note = "a second family agrees with its test" if confirmed else finding.note
+        return blocking(replace(finding, note=note), Verdict.FAIL if sure else Verdict.NEEDS_HUMAN)
+    if finding.severity is Severity.ADVISORY:
+        return finding
+    if voted is Verdict.PASS:
+        return demoted(finding, "; ".join(filter(None, ["outvoted", finding.note])))
+    return blocking(finding, voted)
+
+
+def _wants_a_person(reviews: Sequence[Review], terms: Terms, authors: Collection[str]) -> str:
+    voters = {review.family for review in reviews if review.vote in _VOTED}
+    if not voters:
+        return ""  # there is nothing yet to decide on
+    if terms.person:
+        return f"tiers.{terms.tier}.person asks for a person"
+    if terms.tier is Tier.HIGH and len(voters - set(authors)) < 2:
+        return "a high tier needs two other families, or a person"
+    return ""

@@ -1,0 +1,172 @@
+"""Holding a reviewer's findings against the files. No I/O but `Material.read`."""
+
+import posixpath
+import re
+from bisect import bisect_right
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+from msgspec.structs import replace
+
+from sayso.mask import MARKER, mask
+from sayso.panel.diff import Shown, lines_of
+from sayso.panel.material import Material
+from sayso.panel.reply import Allegation
+from sayso.report import Finding, Proof, Severity, demoted
+from sayso.syntax.parse import parse, walk
+
+UNSUPPORTED, PRE_EXISTING = "unsupported", "pre-existing"
+NEAR_LINES = 3
+MAX_LINE = 500  # characters of a quoted line that are kept
+_ITEMS = re.compile(r"requirements|correctness|security|regressions|scope|project-\d+")
+# What a model copies along with a line: the diff's sign, or a line number.
+_GUTTER = re.compile(r"^(?:[+-]|\s*\d+\s*[:|\t→])", re.MULTILINE)
+_ELLIPSIS = re.compile(r"\.\.\.|…")
+_FUNCTION = re.compile(r"(function|method|constructor)_(definition|declaration|item|expression)")
+
+
+@dataclass(frozen=True)
+class Place:
+    lines: range  # that the quote covers
+    old: bool  # on the base's side
+
+
+def ground(
+    allegation: Allegation, reviewer: str, material: Material, *, has_requirements: bool
+) -> Finding:
+    """The finding at its true place. One that the files do not bear out is set aside."""
+    file = _file(allegation.path, allegation.quote, material)
+    place = locate(allegation.quote, file, allegation.line) if file else None
+    finding = _finding(allegation, reviewer, file, place)
+    # Work that was asked for and not done lies in untouched code, or in none.
+    undone = has_requirements and (allegation.item == "requirements" or not allegation.path)
+    if not allegation.message:
+        return _aside(finding, UNSUPPORTED, "it gives no reason")
+    if allegation.quote and place is None:
+        why = "its quote is not in that file" if file else "it cites no file that exists"
+        return _aside(finding, UNSUPPORTED, why)
+    if MARKER in allegation.message or (MARKER in allegation.quote and not allegation.repro):
+        return _aside(finding, UNSUPPORTED, "it rests on text that sayso masked")
+    if undone:
+        return finding
+    if file is None:
+        return _aside(finding, UNSUPPORTED, "it cites no file that exists")
+    if file.path in material.changed and (place is None or _is_touched(file, place)):
+        return finding
+    if _in_the_diff(allegation.cause, material):
+        return finding
+    return _aside(finding, PRE_EXISTING, "the change did not touch this code")
+
+
+def locate(quote: str, file: Shown, near: int | None = None) -> Place | None:
+    """Where a quote stands, whatever its spacing: on a changed line if it can, and nearest."""
+    for spelling in _spellings(mask(quote)):
+        places = [Place(lines, False) for lines in _occurrences(spelling, file.new)]
+        removed = (at for at in _occurrences(spelling, file.old) if not file.removed.isdisjoint(at))
+        places += [Place(lines, True) for lines in removed]
+        if places:
+            return min(places, key=lambda place: _distance(place, file, near))
+    return None
+
+
+def _distance(place: Place, file: Shown, near: int | None) -> tuple[bool, bool, bool, int]:
+    untouched = not place.old and file.added.isdisjoint(place.lines)
+    return near not in place.lines, untouched, place.old, abs(place.lines[0] - (near or 0))
+
+
+def _spellings(quote: str) -> Iterator[str]:
+    yield quote
+    bare = re.sub(r"\A```\w*\n|\n```\Z|\A`|`\Z", "", quote)
+    yield _GUTTER.sub("", bare)
+    for other_side in "-+":
+        kept = (line for line in lines_of(bare) if not line.startswith(other_side))
+        yield _GUTTER.sub("", "\n".join(kept))
+
+
+def _occurrences(quote: str, lines: Sequence[str]) -> Iterator[range]:
+    packed = ["".join(line.split()) for line in lines]
+    ends, text = list(accumulate(map(len, packed))), "".join(packed)
+    whole = "".join(quote.split())
+    stretches = [whole] if whole in text else _ELLIPSIS.split(whole)
+    first, *rest = [stretch for stretch in stretches if stretch] or [""]
+    start = text.find(first) if first else -1
+    for _ in range(1000):
+        end = start + len(first)
+        for stretch in rest:
+            if (end := text.find(stretch, end)) < 0:
+                return
+            end += len(stretch)
+        if start < 0:
+            return
+        yield range(bisect_right(ends, start) + 1, bisect_right(ends, end - 1) + 2)
+        start = text.find(first, start + 1)
+
+
+def _file(cited: str, quote: str, material: Material) -> Shown | None:
+    if not cited:
+        return next((file for file in material.changed.values() if locate(quote, file)), None)
+    if file := material.read(cited):
+        return file
+    path = posixpath.normpath(re.sub(r":\d+(-\d+)?$", "", cited).replace("\\", "/"))
+    folders = path.split("/")
+    # A model may give the path in its own copy, or with the diff's "a/" or "b/".
+    most = len(folders) if path.startswith("/") else 2 if folders[0] in ("a", "b") else 1
+    tails = ("/".join(folders[at:]) for at in range(min(most, 40)))
+    longer = [file for name, file in material.changed.items() if name.endswith(f"/{path}")]
+    return next(filter(None, map(material.read, tails)), longer[0] if len(longer) == 1 else None)
+
+
+def _is_touched(file: Shown, place: Place) -> bool:
+    """Whether the change edited these lines, the function that holds them, or their neighbours."""
+    if place.old or not file.touched.isdisjoint(place.lines):
+        return True
+    return not file.touched.isdisjoint(_surroundings(file, place.lines))
+
+
+def _surroundings(file: Shown, lines: range) -> Collection[int]:
+    source = parse(file.path, "\n".join(file.new))
+    for node, kind in walk(source.root) if source else ():
+        if kind in ("arrow_function", "decorated_definition") or _FUNCTION.fullmatch(kind):
+            span = range(node.range().start.line + 1, node.range().end.line + 2)
+            if lines[0] in span:
+                return span
+    return range(lines[0] - NEAR_LINES, lines[-1] + NEAR_LINES + 1)
+
+
+def _in_the_diff(quote: str, material: Material) -> bool:
+    places = ((file, locate(quote, file)) for file in material.changed.values() if quote)
+    return any(at and (at.old or not file.added.isdisjoint(at.lines)) for file, at in places)
+
+
+def _finding(
+    allegation: Allegation, reviewer: str, file: Shown | None, place: Place | None
+) -> Finding:
+    line, subject, evidence = allegation.line, "", ""
+    if file and place:
+        side = file.old if place.old else file.new
+        line = line if line and line in place.lines and side[line - 1].strip() else place.lines[0]
+        subject = " ".join(side[line - 1].split())[:MAX_LINE]
+        # Equal lines of one file are told apart by their order, which outlasts a line number.
+        if twins := sum(" ".join(other.split()) == subject for other in side[: line - 1]):
+            subject += f" ({twins + 1})"
+        evidence = "\n".join(side[number - 1].strip()[:MAX_LINE] for number in place.lines[:10])
+    return Finding(
+        source=reviewer,
+        reviewers=(reviewer,),
+        rule=allegation.item if _ITEMS.fullmatch(allegation.item) else "review",
+        severity=Severity.BLOCKING if allegation.blocking else Severity.ADVISORY,
+        path=file.path if file else allegation.path or None,
+        line=line if file else None,
+        message=allegation.message or "(no message)",
+        evidence=evidence or allegation.quote,
+        quote=evidence,
+        proof=Proof.QUOTED if place else Proof.NONE,
+        subject=subject,
+        repro=allegation.repro,
+        note="on a line that the change removes" if place and place.old else "",
+    )
+
+
+def _aside(finding: Finding, mark: str, why: str) -> Finding:
+    return demoted(replace(finding, rule=mark), f"{mark}: {why}")

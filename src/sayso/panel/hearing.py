@@ -1,0 +1,162 @@
+"""Hearing one seat: ask, read the reply, hold it against the files, and run its tests."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from sayso.panel import opinion, prompt
+from sayso.panel.diff import Piece
+from sayso.panel.grounding import PRE_EXISTING, UNSUPPORTED, ground
+from sayso.panel.opinion import Opinion
+from sayso.panel.prompt import Brief
+from sayso.panel.reply import Malformed, Reply, parse_reply
+from sayso.panel.repro import Shows, Trial
+from sayso.panel.seat import Seat, explain
+from sayso.panel.trials import Trials
+from sayso.record.decisions import Dismissal
+from sayso.record.opinions import Opinions
+from sayso.record.reports import key_of
+from sayso.report import Finding, Proof, Repro, Severity, Vote, demoted
+
+MAX_PARTS = 20
+MAX_TRIALS = 5  # of one reply
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hearing:
+    """It needs no checks and no record, so a reviewer can be heard on any material."""
+
+    brief: Brief
+    trials: Trials | None = None  # None where there is no code to run
+    dismissals: Mapping[str, Dismissal] = field(default_factory=dict)
+    kept: Opinions | None = None
+
+    def parts(self, seat: Seat) -> list[list[Piece]]:
+        return prompt.parts(self.brief, seat.lenses, seat.about.prompt_tokens)
+
+    def hear(self, seat: Seat, before_sending: Callable[[], None] = lambda: None) -> list[Opinion]:
+        """An opinion on each part, up to the first error."""
+        if seat.about.problem:
+            return [Opinion(cast=Vote.ERROR, doubt=seat.about.problem)]
+        parts = self.parts(seat)
+        if not 0 < len(parts) <= MAX_PARTS:
+            return [Opinion(cast=Vote.ERROR, doubt=self.too_large(seat))]
+        opinions = []
+        for number, part in enumerate(parts):
+            key = key_of(seat.reviewer.config, number, len(parts))
+            given = self.kept.find(key, Opinion) if self.kept else None
+            if given:
+                given = replace(given, reused=True)
+            else:
+                before_sending()
+                given = self._opinion(seat, part)
+                if self.kept and given.without(self.dismissals).counted[0] in (Vote.GO, Vote.NO_GO):
+                    self.kept.keep(key, given)
+            if given.cast is Vote.ERROR and len(parts) > 1:
+                unread = _names([piece for rest in parts[number:] for piece in rest])
+                given = replace(given, doubt=f"{given.doubt} It has not read {unread}.")
+            opinions.append(given.without(self.dismissals))
+            if given.cast is Vote.ERROR:
+                break
+        return opinions
+
+    def agrees(self, seat: Seat, finding: Finding, before_sending: Callable[[], None]) -> bool:
+        """Whether this reviewer holds that a failing test expects the right thing."""
+        key = key_of(seat.reviewer.config, finding.repro)
+        given = self.kept.find(key, Opinion) if self.kept else None
+        if given is None:
+            before_sending()
+            parts = self.parts(seat) or [[]]
+            part = next((p for p in parts if any(x.path == finding.path for x in p)), parts[0])
+            answer = seat.ask(prompt.confirm_prompt(self.brief, finding, part), self.brief.material)
+            try:
+                vote = Vote.ERROR if answer.error else parse_reply(answer.text).vote
+            except Malformed:
+                vote = Vote.ERROR
+            given = Opinion(cast=vote, model=answer.model)
+            if self.kept and vote is not Vote.ERROR:
+                self.kept.keep(key, given)
+        seat.answered = given.model or seat.answered
+        return given.cast is Vote.NO_GO
+
+    def try_test(self, test: Repro, *, on_base: bool = False) -> Trial:
+        if self.trials is None:
+            return Trial(Shows.NOT_RUN, "there is no code to run it on")
+        return self.trials.run(test, on_base=on_base)
+
+    def _opinion(self, seat: Seat, part: Sequence[Piece]) -> Opinion:
+        first, worth_another = self._ask(seat, part, "")
+        if not worth_another:
+            return first
+        second, _ = self._ask(seat, part, first.counted[1])
+        if second.cast is Vote.ERROR:
+            return first
+        # What was set aside stays on show.
+        again = {finding.id for finding in second.findings}
+        aside = [finding for finding in first.findings if finding.note and finding.id not in again]
+        return replace(second, findings=(*second.findings, *aside))
+
+    def _ask(self, seat: Seat, part: Sequence[Piece], again: str) -> tuple[Opinion, bool]:
+        """The opinion, and whether a second request might mend it."""
+        brief = self.brief
+        answer = seat.ask(prompt.review_prompt(brief, seat.lenses, part, again), brief.material)
+        if answer.error:
+            return Opinion(cast=Vote.ERROR, doubt=explain(answer.error), model=answer.model), False
+        try:
+            reply = parse_reply(answer.text)
+        except Malformed as error:
+            return Opinion(cast=Vote.ERROR, doubt=str(error), model=answer.model), True
+        given = self._weigh(reply, seat.about.name, answer.model)
+        counted, _ = given.without(self.dismissals).counted
+        return given, given.cast is Vote.NO_GO and counted is Vote.UNKNOWN
+
+    def _weigh(self, reply: Reply, reviewer: str, model: str) -> Opinion:
+        brief, asked = self.brief, bool(self.brief.requirements)
+        findings, trials = [], 0
+        for said in opinion.allegations(reply, brief.requirements):
+            finding = ground(said, reviewer, brief.material, has_requirements=asked)
+            if said.repro and said.blocking and finding.rule != UNSUPPORTED:
+                trials += 1
+                finding = self._prove(finding, said.repro, allowed=trials <= MAX_TRIALS)
+            findings.append(finding)
+        return Opinion(
+            cast=reply.vote,
+            doubt=opinion.doubt(reply, findings, has_requirements=asked),
+            findings=(*findings, *opinion.still_open(reply, brief.earlier, reviewer)),
+            checklist=reply.checklist,
+            requirements=reply.requirements,
+            earlier=reply.earlier,
+            model=model or reply.model,
+        )
+
+    def _prove(self, finding: Finding, test: Repro, *, allowed: bool) -> Finding:
+        too_many = Trial(Shows.NOT_RUN, f"only {MAX_TRIALS} of one reply are")
+        trial = self.try_test(test) if allowed else too_many
+        if trial.shows is Shows.NO_FAULT:
+            return demoted(finding, "its test passes")
+        if trial.shows is not Shows.FAULT:
+            note = f"its test {trial.shows.value}: {trial.detail}"
+            return replace(finding, note="; ".join(filter(None, [finding.note, note])))
+        if finding.rule == PRE_EXISTING:
+            if self.try_test(test, on_base=True).shows is not Shows.NO_FAULT:
+                return replace(finding, note=f"{PRE_EXISTING}: its test fails without the change")
+            finding = replace(finding, rule="regressions", severity=Severity.BLOCKING, note="")
+        return reproduced(finding, trial)
+
+    def too_large(self, seat: Seat) -> str:
+        return (
+            f"It reads {seat.about.prompt_tokens:,} tokens at a time, and the work does not fit in "
+            f"{MAX_PARTS} such parts, so it has not read {_names(self.brief.material.pieces)}. "
+            'Review less at once, or raise its "context_tokens".'
+        )
+
+
+def reproduced(finding: Finding, trial: Trial) -> Finding:
+    evidence = "\n".join(filter(None, [finding.quote, trial.detail]))
+    return replace(finding, proof=Proof.REPRODUCED, evidence=evidence)
+
+
+def _names(pieces: Sequence[Piece]) -> str:
+    paths = list(dict.fromkeys(piece.path for piece in pieces))
+    return ", ".join(paths[:20]) + (f" and {len(paths) - 20:,} more" if len(paths) > 20 else "")

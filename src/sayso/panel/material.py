@@ -1,0 +1,187 @@
+"""What is under review, a change or some documents, with nothing in it that is secret."""
+
+import os
+import threading
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Literal, Protocol
+
+from sayso.checks.unread import why_unread
+from sayso.errors import UsageError
+from sayso.git import Change, Entry, FileChange, Tree
+from sayso.git.trees import decode, read_blobs
+from sayso.mask import mask
+from sayso.panel.diff import Piece, Shown, lines_of, one_line
+from sayso.panel.reviewers.withheld import is_withheld
+from sayso.report import NotChecked
+
+MAX_DOCUMENT_BYTES = 5_000_000
+# Of the files that did not change, so many bytes are searched for secrets, the smallest first.
+MASKED_BYTES = 1_000_000
+_SECRET = "it may hold secrets, so no reviewer saw it"
+
+
+class Material(Protocol):
+    kind: Literal["change", "artifact"]
+
+    @property
+    def pieces(self) -> Sequence[Piece]: ...
+
+    @property
+    def withheld(self) -> Sequence[NotChecked]: ...
+
+    @property
+    def changed(self) -> Mapping[str, Shown]:
+        """The files under review, by path. A moved file is under both of its paths."""
+
+    def read(self, path: str) -> Shown | None:
+        """Any file that a reviewer could have seen."""
+
+    def copy_to(self, folder: Path) -> None:
+        """Fill an empty folder, whose parent is scratch space too."""
+
+
+def holds_secrets(path: str) -> bool:
+    name = path.rpartition("/")[2]
+    return is_withheld(name, folder=False) and not is_withheld(name, folder=True)
+
+
+class ChangeMaterial:
+    kind: Literal["change", "artifact"] = "change"
+
+    def __init__(self, change: Change) -> None:
+        self._change = change
+        self._preparing = threading.Lock()
+
+    @cached_property
+    def pieces(self) -> list[Piece]:
+        return [self._piece(file) for file in self._change.files]
+
+    @cached_property
+    def withheld(self) -> list[NotChecked]:
+        return [NotChecked(f.path, _SECRET) for f in self._change.files if f.path in self._secret]
+
+    @cached_property
+    def changed(self) -> dict[str, Shown]:
+        shown = [(file, self._shown(file)) for file in self._change.files]
+        return {f.old_path: each for f, each in shown} | {f.path: each for f, each in shown}
+
+    def read(self, path: str) -> Shown | None:
+        if path in self.changed:
+            return self.changed[path]
+        content = None if holds_secrets(path) else self._change.head.read(path)
+        return None if content is None else Shown(path, lines_of(mask(decode(content))))
+
+    def copy_to(self, folder: Path) -> None:
+        with self._preparing:
+            tree = self._masked_tree
+        tree.check_out(folder, folder.with_name("index"))
+
+    @cached_property
+    def _secret(self) -> set[str]:
+        """The changed files that hold secrets by their name, or are such a file moved or copied."""
+        trees = (self._change.base, self._change.head)
+        blobs = {e.blob for tree in trees for p, e in tree.entries.items() if holds_secrets(p)}
+        return {
+            file.path
+            for file in self._change.files
+            if holds_secrets(file.path)
+            or holds_secrets(file.old_path)
+            or (file.new and not file.old and file.new.blob in blobs and file.new_bytes.strip())
+        }
+
+    def _why_not_shown(self, file: FileChange) -> str:
+        if file.path in self._secret:
+            return "it may hold secrets"
+        return why_unread(file) or ("binary" if not file.new and b"\0" in file.old_bytes else "")
+
+    def _shown(self, file: FileChange) -> Shown:
+        if self._why_not_shown(file):
+            return Shown(file.path)
+        new, old = (lines_of(mask(text)) for text in (file.new_text, file.old_text))
+        added, removed = (frozenset(n for n, _ in side) for side in (file.added(), file.removed()))
+        return Shown(file.path, new, old, added, removed)
+
+    def _piece(self, file: FileChange) -> Piece:
+        old = f"a/{one_line(file.old_path)}" if file.old else "/dev/null"
+        new = f"b/{one_line(file.path)}" if file.new else "/dev/null"
+        heading = f"--- {old}\n+++ {new}"
+        if file.old and file.new and file.old.mode != file.new.mode:
+            heading += f"\n(Its mode changed from {file.old.mode} to {file.new.mode}.)"
+        if why := self._why_not_shown(file):
+            return Piece(file.path, f"{heading}\n(Not shown: {why}.)")
+        body = "".join(f"{line}\n" for line in self.changed[file.path].hunks())
+        return Piece(file.path, heading, body or "(No line changed, line ends aside.)\n")
+
+    @cached_property
+    def _masked_tree(self) -> Tree:
+        head = self._change.head
+        gone = self._secret | set(filter(holds_secrets, head.entries))
+        contents = {file.path: file.new_bytes for file in self._change.files if file.new_bytes}
+        others = {p: head.entries[p].blob for p in _smallest(head) if p not in contents}
+        blobs = read_blobs(head.repository, list(others.values()))
+        contents |= {path: blobs[blob] for path, blob in others.items()}
+        edits: dict[str, Entry | None] = dict.fromkeys(gone)
+        for path in contents.keys() - gone:
+            text = contents[path].decode(errors="surrogateescape")
+            if "\0" not in text and (masked := mask(text)) != text:
+                content = masked.encode(errors="surrogateescape")
+                edits[path] = head.store(content, head.entries[path].mode)
+        return head.with_entries(edits)
+
+
+def _smallest(tree: Tree) -> list[str]:
+    rows = (row.partition("\t") for row in tree.repository.paths("ls-tree", "-rlz", tree.id))
+    files = sorted((int(about.split()[3]), path) for about, _, path in rows if about[:2] == "10")
+    chosen, room = [], MASKED_BYTES
+    for size, path in files:
+        room -= max(size, 1000)  # each file takes some time, however small
+        if room < 0:
+            break
+        chosen.append(path)
+    return chosen
+
+
+class Documents:
+    kind: Literal["change", "artifact"] = "artifact"
+    withheld: Sequence[NotChecked] = ()
+
+    def __init__(self, files: Sequence[Path], cwd: Path) -> None:
+        places = [Path(os.path.abspath(cwd / file)) for file in files]
+        inside = all(place.is_relative_to(cwd) for place in places)
+        top = cwd if inside else Path(os.path.commonpath([place.parent for place in places]))
+        self.texts = {place.relative_to(top).as_posix(): read_document(place) for place in places}
+        self.pieces = [Piece(p, f"=== {one_line(p)}", text) for p, text in self.texts.items()]
+        self.changed = {}
+        for path, text in self.texts.items():
+            lines = lines_of(text)
+            self.changed[path] = Shown(path, lines, added=frozenset(range(1, len(lines) + 1)))
+
+    def read(self, path: str) -> Shown | None:
+        return self.changed.get(path)
+
+    def copy_to(self, folder: Path) -> None:
+        for path, text in self.texts.items():
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / path).write_text(text, encoding="utf-8")
+
+
+def read_document(path: Path, most: int = MAX_DOCUMENT_BYTES) -> str:
+    """A text that the user named, masked, and the same whatever its BOM and line ends."""
+    if holds_secrets(path.name) or holds_secrets(Path(os.path.realpath(path)).name):
+        raise UsageError(f"{path} may hold secrets, so no model is sent it. Name another file.")
+    try:
+        with path.open("rb") as file:
+            content = file.read(most + 1)
+    except OSError as error:
+        raise UsageError(f"{path} cannot be read ({error.strerror}). Check the path.") from error
+    if len(content) > most:
+        raise UsageError(f"{path} is over {most // 1000:,} KB. Shorten it, or divide it.")
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error
+    if "\0" in text or not text.strip():
+        raise UsageError(f"{path} holds no text. Write it first, or name another file.")
+    return mask("".join(f"{line}\n" for line in lines_of(text)))

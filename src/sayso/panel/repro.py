@@ -1,0 +1,175 @@
+"""Whether a reviewer's test, and the way in which it ended, prove anything. Pure functions."""
+
+import ast
+import posixpath
+import re
+import warnings
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from enum import Enum
+
+from sayso.checks.kinds import is_test_file
+from sayso.report import Repro
+from sayso.runners.model import Outcome, Run
+
+MAX_CHARACTERS = 100_000
+_SEGMENT = re.compile(r"\w[\w.@+-]{0,100}")
+_LITERAL = r"""(?:true|false|null|-?\d+|"[^"\n]*"|'[^'\n]*')"""
+_CONSTANT_FAILURE = re.compile(
+    rf"\bassert\w*(?:\.\w+)*!?\(\s*{_LITERAL}\s*(?:(?:,|[=!]==?)\s*{_LITERAL}\s*)*\)"
+    rf"|\bexpect\(\s*{_LITERAL}\s*\)|\bfail\(|\bt\.(?:Fatal|Error|Fail)\w*\(|\bpanic!?\("
+    r"|^\s*throw new ",
+    re.MULTILINE,
+)
+_BRANCHES = re.compile(r"\b(if|try|catch|match|switch|select|recover|throws|rejects|mock\w*)\b")
+# Errors that name something. They are the test's own where the test holds that name.
+_WRONG_NAME = re.compile(
+    r"NameError: name '(\w+)'|No module named '(?:\w+\.)*(\w+)'|cannot import name '(\w+)'"
+    r"|(?:module|object) '[\w.]+' has no attribute '(\w+)'"
+    r"|'(?!NoneType)\w+' object has no attribute '(\w+)'|unexpected keyword argument '(\w+)'"
+    r"|(\w+)(?:\.__init__)?\(\) (?:missing \d+ required|takes (?:from )?\d+)"
+    r"|(\w+)\)? is not (?:defined|a function|a constructor)|Cannot find \w+ '[^']*?([\w.-]+)'"
+)
+_SANDBOXED = re.compile(
+    r"Network is unreachable|Connection refused|name resolution|Name or service not known"
+    r"|Read-only file system|ECONNREFUSED|ENETUNREACH|EAI_AGAIN|ENOTFOUND|EROFS"
+    r"|No such file or directory: '/",
+    re.IGNORECASE,
+)
+
+
+class Shows(Enum):
+    FAULT = "fails"
+    NO_FAULT = "passes"
+    NOTHING = "proves nothing"  # it is broken
+    NOT_RUN = "was not run"
+
+
+@dataclass(frozen=True)
+class Trial:
+    shows: Shows
+    detail: str = ""  # the failure, or why there is none to trust
+
+
+def placed(path: str, files: Collection[str]) -> str | None:
+    """Where the test goes: a new test file inside the project. None for any other path."""
+    *folders, name = path.removeprefix("./").split("/")
+    if len(folders) > 20 or not all(map(_SEGMENT.fullmatch, [*folders, name])):
+        return None
+    taken = {file.lower() for file in files}
+    if any("/".join([*folders, name][: n + 1]).lower() in taken for n in range(len(folders) + 1)):
+        return None
+    if name.endswith(".py") and not is_test_file(name):
+        name = f"test_{name}"  # as "json.py", it would stand in for a module
+    path = "/".join([*folders, name])
+    if any(f"{file}/".startswith(f"{path.lower()}/") for file in taken):
+        return None
+    is_test = is_test_file(name) or folders[-1:] in (["tests"], ["test"], ["__tests__"])
+    return path if is_test and "node_modules" not in folders and name != "conftest.py" else None
+
+
+def flaw(repro: Repro, sources: Collection[str], defined: Collection[str]) -> str:
+    """Why the test could prove nothing by failing. `defined` are names in the project's code."""
+    if len(repro.content) > MAX_CHARACTERS:
+        return f"it is over {MAX_CHARACTERS:,} characters"
+    modules = {posixpath.splitext(part)[0] for path in sources for part in path.split("/")}
+    if repro.path.endswith(".py"):
+        return _python_flaw(repro.content, modules)
+    code = re.sub(r"(?m)^\s*(//|package ).*", "", repro.content)
+    imports = re.search(r"""["']\.{1,2}(/[^"'\n]*)?["']""", code)
+    if not imports and {*modules, *defined}.isdisjoint(re.findall(r"\w+", code)):
+        return "it never uses the project's code"
+    always = _CONSTANT_FAILURE.search(code) and not _BRANCHES.search(code)
+    return "it fails whatever the code does" if always else ""
+
+
+def judge(repro: Repro, run: Run) -> Trial:
+    """What a run of the test's file shows."""
+    if run.exit_status_only:
+        return Trial(Shows.NOT_RUN, "the test command does not report test by test")
+    if run.load_errors:
+        return Trial(Shows.NOTHING, f"it does not load: {run.load_errors[0].message}")
+    own = [case for case in run.cases.values() if case.path == repro.path]
+    failed = [case for case in own if case.outcome is Outcome.FAILED]
+    if real := [case for case in failed if not _is_own_failure(case.message, repro.content)]:
+        return Trial(Shows.FAULT, f"{real[0].id}\n{real[0].message}")
+    if broken := next((case for case in own if case.outcome.red), None):
+        return Trial(Shows.NOTHING, f"it fails for a reason of its own: {broken.message}")
+    if run.problem:
+        return Trial(Shows.NOT_RUN, run.problem)
+    if own and all(case.outcome is Outcome.PASSED for case in own):
+        return Trial(Shows.NO_FAULT)
+    return Trial(Shows.NOT_RUN, "the project's test command skips it, or finds no test in it")
+
+
+def _is_own_failure(message: str, content: str) -> bool:
+    cause = message.partition("\n")[0] if message.startswith(("assert", "Assert")) else message
+    names = {name for found in _WRONG_NAME.findall(cause) for name in found if name}
+    guessed = any(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", content) for name in names)
+    return guessed or bool(_SANDBOXED.search(cause))
+
+
+def _python_flaw(content: str, modules: Collection[str]) -> str:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(content)
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        return f"it is not valid Python ({error})"
+    functions = [n for n in ast.walk(tree) if isinstance(n, ast.FunctionDef | ast.AsyncFunctionDef)]
+    tests = [function for function in functions if function.name.startswith("test")]
+    if any(map(_always_fails, tests)):
+        return "it fails whatever the code does"
+    used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    # A fixture of the project's, or a path to its program, leads to its code too.
+    fixtures = {argument.arg for test in tests for argument in test.args.args} - _OWN_FIXTURES
+    strings = (n.value for n in ast.walk(tree) if isinstance(n, ast.Constant))
+    runs_it = not used.isdisjoint(("subprocess", "importlib", "runpy")) and any(
+        word in modules for text in strings for word in re.findall(r"\w+", str(text))
+    )
+    imported = set(_imported(tree, modules))
+    if "*" in imported or used & (imported | fixtures) or runs_it or "self.client" in content:
+        return ""
+    return "it never uses the project's code"
+
+
+_OWN_FIXTURES = {
+    "self",
+    "tmp_path",
+    "tmpdir",
+    "monkeypatch",
+    "capsys",
+    "capfd",
+    "caplog",
+    "request",
+}
+
+
+def _imported(tree: ast.AST, modules: Collection[str]) -> Iterator[str]:
+    """The names that imports of the project's modules bind."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            ours = (alias for alias in node.names if alias.name.partition(".")[0] in modules)
+            yield from (alias.asname or alias.name.partition(".")[0] for alias in ours)
+        elif isinstance(node, ast.ImportFrom) and (
+            node.level or (node.module or "").partition(".")[0] in modules
+        ):
+            yield from (alias.asname or alias.name for alias in node.names)
+
+
+def _always_fails(test: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
+    for statement in test.body:
+        match statement:
+            case ast.Raise() | ast.Expr(ast.Call(ast.Attribute(attr="fail"))):
+                return True
+            case ast.Assert(test=claim) if _is_constant(claim):
+                return not (isinstance(claim, ast.Constant) and claim.value)
+            case ast.Expr(ast.Call(ast.Attribute(attr=name), given)) if name.startswith("assert"):
+                if given and all(map(_is_constant, given)) and not name.startswith("assert_"):
+                    return True
+        if any(isinstance(node, ast.Return) for node in ast.walk(statement)):
+            return False
+    return False
+
+
+def _is_constant(expression: ast.expr) -> bool:
+    return not any(isinstance(node, ast.Name) for node in ast.walk(expression))

@@ -1,0 +1,39 @@
+"""Rounds: what the review before left open, and what became of it."""
+
+from collections.abc import Collection, Iterable, Sequence
+from itertools import islice
+
+from sayso.report import Finding, FollowUp, Report, Review, Severity, Verdict, Vote
+
+SEARCHED_REPORTS = 50
+MAX_CARRIED = 20
+
+
+def left_open(reports: Iterable[Report], now: Report, paths: Collection[str]) -> list[Finding]:
+    """The blocking findings of this series' latest round on other work. Reports: newest first."""
+    for report in islice(reports, SEARCHED_REPORTS):
+        voted = any(review.vote in (Vote.GO, Vote.NO_GO) for review in report.reviews)
+        if report.series != now.series or report.head == now.head or not voted:
+            continue
+        return [
+            finding
+            for finding in report.findings
+            if finding.reviewers
+            and finding.severity is Severity.BLOCKING
+            and report.verdict is not Verdict.PASS
+            # A branch goes on to other work.
+            and (finding.path in paths or report.base == now.base)
+        ][:MAX_CARRIED]
+    return []
+
+
+def follow_up(
+    earlier: Finding, reviews: Sequence[Review], findings: Sequence[Finding], *, test_passes: bool
+) -> FollowUp:
+    said = {a.answer for review in reviews for a in review.earlier if a.item == earlier.id}
+    blocking = (finding for finding in findings if finding.severity is Severity.BLOCKING)
+    if "fail" in said or any(earlier.id in (finding.id, *finding.merged) for finding in blocking):
+        status = "open"
+    else:
+        status = "fixed" if test_passes or "pass" in said else "not raised again"
+    return FollowUp(earlier.id, earlier.message, status)

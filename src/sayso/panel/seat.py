@@ -1,0 +1,74 @@
+"""One reviewer's seat: its requests, each in a copy of its own, within its share of the caps."""
+
+import tempfile
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sayso.errors import CannotCheck
+from sayso.panel.material import Material
+from sayso.panel.reply import SCHEMA
+from sayso.panel.reviewers import Answer, Cause, Description, Failure, Request, Reviewer
+from sayso.report import Usage
+from sayso.snapshot import remove
+
+_RAISE_CAPS = " Raise panel.max_cost or panel.max_calls."
+
+
+@dataclass
+class Seat:
+    """For one thread at a time."""
+
+    reviewer: Reviewer
+    about: Description
+    lenses: tuple[str, ...]
+    timeout: float  # for each request
+    deadline: float | None = None
+    origin: Path | None = None
+    dollars: float | None = None  # what it may still spend
+    calls: int | None = None
+    spent: Usage = field(default_factory=Usage)
+    answered: str = ""  # the model that last gave a second opinion
+
+    def ask(self, prompt: str, material: Material) -> Answer:
+        """One fresh conversation. Nothing that the reviewer does to its copy reaches another."""
+        home = Path(tempfile.mkdtemp(prefix="sayso-")).resolve()
+        try:
+            (home / "work").mkdir()
+            material.copy_to(home / "work")
+            answer = self.reviewer.ask(self._request(prompt, home / "work"))
+        except (CannotCheck, OSError) as error:
+            return Answer(error=Failure(Cause.OTHER, f"Its copy could not be made: {error}"))
+        finally:
+            remove(home)
+        self._charge(answer)
+        return answer
+
+    def _request(self, prompt: str, directory: Path) -> Request:
+        deadline = time.monotonic() + self.timeout
+        return Request(
+            prompt=prompt,
+            directory=directory,
+            deadline=deadline if self.deadline is None else min(deadline, self.deadline),
+            schema=SCHEMA,
+            max_cost=self.dollars,
+            max_calls=self.calls,
+            origin=self.origin,
+        )
+
+    def _charge(self, answer: Answer) -> None:
+        self.spent += Usage(
+            calls=answer.calls,
+            input_tokens=answer.input_tokens,
+            output_tokens=answer.output_tokens,
+            cost=answer.cost,
+            seconds=answer.seconds,
+        )
+        if self.dollars is not None:
+            self.dollars = max(self.dollars - (answer.cost or 0), 0)
+        if self.calls is not None:
+            self.calls -= answer.calls
+
+
+def explain(failure: Failure) -> str:
+    return failure.message + (_RAISE_CAPS if failure.cause is Cause.CAP else "")

@@ -1,0 +1,240 @@
+"""The panel at work: its seats are heard side by side, and their failing tests are refereed."""
+
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from sayso import process
+from sayso.config import Config
+from sayso.panel import conclusion, families, merging, prompt, rounds
+from sayso.panel.hearing import Hearing, reproduced
+from sayso.panel.opinion import Opinion, vote_on_all, worst_answers
+from sayso.panel.origins import Origins
+from sayso.panel.repro import Shows
+from sayso.panel.reviewers import Billing, Description, Reviewer
+from sayso.panel.seat import Seat
+from sayso.panel.seating import Seating, Terms, family_of, seat, share_lenses
+from sayso.record.decisions import without_dismissed
+from sayso.report import (
+    Finding,
+    FollowUp,
+    NotChecked,
+    Proof,
+    Result,
+    Review,
+    Severity,
+    Usage,
+    Verdict,
+    Vote,
+)
+
+MAX_REFEREED = 3  # failing tests; one that is confirmed settles the verdict
+_BILLED = {
+    Billing.SUBSCRIPTION: "on your subscription",
+    Billing.METERED: "billed by the token",
+    Billing.LOCAL: "on this machine, at no charge",
+    Billing.UNKNOWN: "billing unknown",
+}
+A = TypeVar("A")
+B = TypeVar("B")
+
+
+@dataclass(frozen=True)
+class Panel:
+    seats: Sequence[Seat]
+    bench: Sequence[Seat]  # asked only to referee a failing test
+    seating: Seating
+    terms: Terms
+    authors: Sequence[str]
+    policy: Config
+
+
+@dataclass(frozen=True)
+class Outcome:
+    result: Result
+    reviews: tuple[Review, ...] = ()
+    earlier: tuple[FollowUp, ...] = ()
+    usage: Usage = field(default_factory=Usage)
+
+    @property
+    def whole(self) -> bool:
+        """Whether the votes that are missing, if any, could change nothing."""
+        missing = any(review.vote in (Vote.ERROR, Vote.UNKNOWN) for review in self.reviews)
+        decided = self.result.checks and self.result.checks[0].floor in (Verdict.PASS, Verdict.FAIL)
+        return bool(self.reviews and (decided or not missing))
+
+
+def convene(
+    policy: Config, terms: Terms, authors: Sequence[str], origins: Origins, deadline: float | None
+) -> Panel:
+    """Seat the configured reviewers. Nothing is sent."""
+    reviewers = {each.name: Reviewer(each) for each in policy.reviewers}
+    described = _side_by_side(Reviewer.describe, reviewers.values())
+    seating = seat(described, authors, terms.seats, allow_same=policy.panel.allow_same_family)
+
+    def taken(about: Description, lenses: tuple[str, ...]) -> Seat:
+        reviewer = reviewers[about.name]
+        origin = origins.of(reviewer.config.command) if reviewer.config.command else None
+        return Seat(reviewer, about, lenses, policy.panel.timeout, deadline, origin)
+
+    lenses = share_lenses(list(prompt.lenses(policy.panel)), len(seating.seated))
+    seats = list(map(taken, seating.seated, lenses))
+    return Panel(
+        seats, [taken(about, ()) for about in seating.bench], seating, terms, authors, policy
+    )
+
+
+def recipient(about: Description) -> str:
+    """Who receives the code, and how that is billed."""
+    model = f" ({about.model})" if about.model else ""
+    return " ".join([f"{about.recipient}{model}, {_BILLED[about.billing]}.", *about.notes])
+
+
+class Sitting:
+    def __init__(self, panel: Panel, hearing: Hearing, announce: Callable[[str], None]) -> None:
+        self._panel, self._hearing, self._announce = panel, hearing, announce
+        self._announced: set[str] = set()
+        self._speaking = threading.Lock()
+        # Where the author's family was seated, that was allowed.
+        self._barred = () if panel.policy.panel.allow_same_family else panel.authors
+
+    def hold(self) -> Outcome:
+        panel, hearing = self._panel, self._hearing
+        self._share_caps(panel.seats)
+        heard = _side_by_side(lambda s: hearing.hear(s, lambda: self._tell(s)), panel.seats)
+        reviews = list(
+            conclusion.one_vote_each(list(map(_review, panel.seats, heard)), self._barred)
+        )
+        raised = [f for opinions in heard for opinion in opinions for f in opinion.findings]
+        unfixed, fixed = self._run_earlier_tests()
+        groups = merging.group(without_dismissed(f, hearing.dismissals) for f in raised + unfixed)
+        confirmed = self._confirmed(groups, reviews)
+        findings = list(map(merging.merge, groups))
+        result = conclusion.conclude(
+            reviews,
+            findings,
+            panel.terms,
+            authors=panel.authors,
+            confirmed=confirmed,
+            weaker=panel.seating.weaker or self._same_family(reviews),
+        )
+        gaps = (*_unrun(raised), *hearing.brief.material.withheld, *panel.seating.left_out)
+        return Outcome(
+            result + Result(not_checked=gaps),
+            tuple(replace(r, usage=s.spent) for r, s in zip(reviews, panel.seats, strict=True)),
+            tuple(
+                rounds.follow_up(each, reviews, findings, test_passes=each.id in fixed)
+                for each in hearing.brief.earlier
+            ),
+            sum((each.spent for each in (*panel.seats, *panel.bench)), Usage()),
+        )
+
+    def _tell(self, seat: Seat) -> None:
+        with self._speaking:
+            if seat.about.name not in self._announced:
+                self._announced.add(seat.about.name)
+                self._announce(f"{seat.about.name}: sending the work to {recipient(seat.about)}")
+
+    def _share_caps(self, seats: Sequence[Seat]) -> None:
+        """Divide what is left among seats that work at once, so that together they keep to it."""
+        caps = self._panel.policy.panel
+        spent = [each.spent for each in (*self._panel.seats, *self._panel.bench)]
+        dollars = max(caps.max_cost - sum(usage.cost or 0 for usage in spent), 0)
+        free = (Billing.SUBSCRIPTION, Billing.LOCAL)
+        paid = [s for s in seats if s.about.billing not in free and not s.reviewer.config.command]
+        for at, each in enumerate(seats):
+            each.dollars = dollars / len(paid) if each in paid else None
+            if caps.max_calls is not None:
+                calls = max(caps.max_calls - sum(usage.calls for usage in spent), 0)
+                each.calls = calls // len(seats) + (at < calls % len(seats))
+
+    def _run_earlier_tests(self) -> tuple[list[Finding], set[str]]:
+        """The earlier findings whose tests still fail, and the ids of those whose tests pass."""
+        unfixed, fixed = [], set()
+        for finding in self._hearing.brief.earlier:
+            if finding.repro and finding.proof is Proof.REPRODUCED:
+                trial = self._hearing.try_test(finding.repro)
+                if trial.shows is Shows.FAULT:
+                    unfixed.append(reproduced(replace(finding, note="its test still fails"), trial))
+                elif trial.shows is Shows.NO_FAULT:
+                    fixed.add(finding.id)
+        return unfixed, fixed
+
+    def _confirmed(
+        self, groups: Sequence[Sequence[Finding]], reviews: Sequence[Review]
+    ) -> set[str]:
+        if conclusion.by_rule(reviews, self._panel.terms) is Verdict.FAIL:
+            return set()
+        family = {each.about.name: family_of(each.about) for each in self._panel.bench}
+        family |= {review.reviewer: review.family for review in reviews}
+        proven = [same for same in groups if conclusion.is_proven(same[0])]
+        for lead, *others in proven[:MAX_REFEREED]:
+            cannot = {family.get(lead.source), *self._barred}
+            also = {family.get(f.source) for f in others if f.severity is Severity.BLOCKING}
+            able = {name for name in family if family[name] not in cannot}
+            if also - cannot or self._refereed(lead, able, cannot):
+                return {lead.id}
+        return set()
+
+    def _refereed(self, finding: Finding, able: set[str], cannot: set[str | None]) -> bool:
+        seats, bench = (
+            [each for each in group if each.about.name in able and not each.about.problem]
+            for group in (self._panel.seats, self._panel.bench)
+        )
+        referees = seats or bench[:1]
+        self._share_caps(referees)
+
+        def agrees(referee: Seat) -> bool:
+            said = self._hearing.agrees(referee, finding, lambda: self._tell(referee))
+            return said and _family(referee.about, referee.answered) not in cannot
+
+        return any(_side_by_side(agrees, referees))
+
+    def _same_family(self, reviews: Sequence[Review]) -> str:
+        own = not self._barred and any(review.family in self._panel.authors for review in reviews)
+        return "the author's own family answered" if own else ""
+
+
+def _review(seat: Seat, opinions: Sequence[Opinion]) -> Review:
+    vote, why = vote_on_all(opinions)
+    # If any part fell back on another family's model, the vote is that family's.
+    models = [opinion.model for opinion in opinions]
+    model = max(models, key=lambda model: _family(seat.about, model) != family_of(seat.about))
+    return Review(
+        reviewer=seat.about.name,
+        family=_family(seat.about, model),
+        lens=", ".join(seat.lenses),
+        vote=vote,
+        why=why,
+        model=model,
+        checklist=worst_answers([a for opinion in opinions for a in opinion.checklist]),
+        requirements=worst_answers([a for opinion in opinions for a in opinion.requirements]),
+        earlier=worst_answers([a for opinion in opinions for a in opinion.earlier]),
+        reused=all(opinion.reused for opinion in opinions),
+        not_isolated=seat.about.not_isolated,
+    )
+
+
+def _family(about: Description, model: str) -> str:
+    return families.of_model(model) or family_of(about)
+
+
+def _unrun(findings: Iterable[Finding]) -> Iterable[NotChecked]:
+    marker = f"its test {Shows.NOT_RUN.value}: "
+    return dict.fromkeys(
+        NotChecked(
+            f"{finding.source}'s test {finding.repro.path}", finding.note.partition(marker)[2]
+        )
+        for finding in findings
+        if finding.repro and marker in finding.note
+    )
+
+
+def _side_by_side(work: Callable[[A], B], items: Iterable[A]) -> list[B]:
+    listed = list(items)
+    with ThreadPoolExecutor(len(listed) or 1) as pool, process.stopping_workers():
+        return list(pool.map(work, listed))

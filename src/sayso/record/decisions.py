@@ -1,0 +1,182 @@
+"""What people decided: a verdict on one piece of work, or one finding set aside for good."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from itertools import islice
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from sayso.errors import CannotCheck, UsageError
+from sayso.files import write_whole
+from sayso.record.reports import Record, cleaned
+from sayso.report import Binding, Decision, Finding, Proof, Report, Verdict, demoted, worst
+
+SEARCHED_REPORTS = 200
+T = TypeVar("T")
+
+
+class Dismissal(Struct, frozen=True, kw_only=True):
+    finding: Finding
+    reason: str
+    by: str
+    created: str
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="microseconds")
+
+
+def without_dismissed(finding: Finding, dismissals: Mapping[str, Dismissal]) -> Finding:
+    dismissal = dismissals.get(finding.id)
+    if dismissal is None:
+        return finding
+    # The person judged a reviewer's word. A failing test is news.
+    proven = finding.reviewers and finding.proof is Proof.REPRODUCED
+    if proven and dismissal.finding.proof is not Proof.REPRODUCED:
+        return finding
+    return replace(demoted(finding), dismissed=dismissal.reason)
+
+
+def with_dismissals(report: Report, dismissals: Mapping[str, Dismissal]) -> Report:
+    """The report, with each check judged by the findings that are left."""
+    findings = tuple(without_dismissed(finding, dismissals) for finding in report.findings)
+    eased = {finding.source for finding in findings if finding.dismissed and not finding.reviewers}
+    checks = tuple(
+        replace(c, verdict=worst([c.floor, *(f.verdict for f in findings if f.check == c.name)]))
+        if c.name in eased
+        else c
+        for c in report.checks
+    )
+    verdict = worst(check.verdict for check in checks)
+    return replace(report, findings=findings, checks=checks, verdict=verdict)
+
+
+def with_decision(report: Report, decision: Decision | None) -> Report:
+    """The report with a person's verdict, or with none. What that overrules stays in it."""
+    own = report.overruled or report.verdict
+    if decision is None:
+        return replace(report, verdict=own, decision=None, overruled=None)
+    return replace(report, verdict=decision.verdict, decision=decision, overruled=own)
+
+
+def for_a_review(checked: Report) -> Report:
+    """The checks' report as a review takes it over. An approval of the checks alone clears them."""
+    decision, own = checked.decision, with_decision(checked, None)
+    if not decision or decision.binding.requirements is not None or checked.verdict is Verdict.FAIL:
+        return own
+    note = f"approved by {decision.by}: {decision.reason}"
+    checks = tuple(
+        replace(
+            c,
+            verdict=Verdict.PASS,
+            floor=Verdict.PASS,
+            summary=f"{c.summary} ({c.verdict}; {note})",
+        )
+        if c.verdict is not Verdict.PASS
+        else c
+        for c in own.checks
+    )
+    findings = tuple(f if f.verdict is Verdict.PASS else demoted(f, note) for f in own.findings)
+    return replace(own, verdict=Verdict.PASS, checks=checks, findings=findings)
+
+
+def in_force(decisions: Sequence[Decision], binding: Binding) -> Decision | None:
+    """The latest that holds. `decisions` are those on the binding's work, oldest first."""
+    if binding.requirements is None:
+        return decisions[-1] if decisions else None
+    on_checks = [each for each in decisions if each.binding.requirements is None]
+    # To approve the checks alone is not to approve a review. To reject them is to reject it.
+    rejected = [each for each in on_checks[-1:] if each.verdict is Verdict.FAIL]
+    held = [each for each in decisions if each.binding == binding or each in rejected]
+    return held[-1] if held else None
+
+
+class Decisions:
+    """A file for each decision, which is never replaced or pruned."""
+
+    def __init__(self, record: Record) -> None:
+        self._record = record
+
+    def dismissals(self) -> dict[str, Dismissal]:
+        """By the id of the finding, and of those that were merged into it."""
+        kept = self._read("dismissals", "*", Dismissal)
+        return {id: each for each in kept for id in (each.finding.id, *each.finding.merged)}
+
+    def on(self, binding: Binding) -> Decision | None:
+        return in_force(list(self._read("decisions", binding.work, Decision)), binding)
+
+    def settled(self, report: Report) -> Report:
+        """A saved report as people have left it, which `show` then gives for its id too."""
+        settled = with_dismissals(with_decision(report, None), self.dismissals())
+        settled = with_decision(settled, self.on(report.binding) if report.binding else None)
+        if settled != report and not _same(settled, self._record.find(report.id)):
+            self._record.save(replace(settled, created=now()), None, self._record.output(report.id))
+        return settled
+
+    def decide(self, report: Report, verdict: Verdict, reason: str, by: str) -> Report:
+        decision = Decision(
+            run=report.id,
+            binding=binding_of(report),
+            verdict=verdict,
+            reason=reason,
+            by=by,
+            created=now(),
+        )
+        self._write("decisions", decision.binding.work, decision)
+        return self.settled(report)
+
+    def dismiss(self, finding: Finding, reason: str, by: str) -> Dismissal:
+        dismissal = Dismissal(finding=finding, reason=reason, by=by, created=now())
+        return self._write("dismissals", finding.id, dismissal)
+
+    def finding(self, id: str) -> Finding:
+        """The finding whose id starts so, as the latest report that has it gives it."""
+        found: dict[str, Finding] = {}
+        for report in islice(self._record.reports(), SEARCHED_REPORTS):
+            for finding in report.findings:
+                if id and finding.id.startswith(id.lower()):
+                    found.setdefault(finding.id, finding)
+        if not found:
+            raise UsageError(f'No recent finding has the id "{id}". See "sayso show".')
+        if len(found) > 1:
+            raise UsageError(f'Several findings start with "{id}". Give more of the id.')
+        return next(iter(found.values()))
+
+    def _write(self, kind: str, name: str, value: T) -> T:
+        value, when = cleaned(value), "".join(filter(str.isdigit, now()))[:20]
+        path = self._record.folder / kind / f"{name}_{when}_{os.urandom(4).hex()}.json"
+        try:
+            write_whole(path, msgspec.json.format(msgspec.json.encode(value)) + b"\n")
+        except OSError as error:
+            raise CannotCheck(f"{path} cannot be written ({error.strerror}).") from error
+        return value
+
+    def _read(self, kind: str, name: str, shape: type[T]) -> Iterator[T]:
+        return (
+            _decode(p, shape) for p in sorted(self._record.folder.glob(f"{kind}/{name}_*.json"))
+        )
+
+
+def binding_of(report: Report) -> Binding:
+    if report.binding is None:
+        raise UsageError(f'Run {report.id} is tied to no tree. Run "sayso review" again.')
+    return report.binding
+
+
+def _same(one: Report, other: Report) -> bool:
+    return (one.findings, one.decision) == (other.findings, other.decision)
+
+
+def _decode(path: Path, shape: type[T]) -> T:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=shape)
+    except (OSError, ValueError, RecursionError) as error:
+        # To skip it might lose a rejection.
+        raise CannotCheck(
+            f"{path} cannot be read ({error}). Delete it, and decide again."
+        ) from error
