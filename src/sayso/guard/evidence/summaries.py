@@ -85,7 +85,7 @@ _GOOD = {
         (("tests passed", "BUILD SUCC"), r"100% tests passed|(?:\[\w+\] )?BUILD SUCCESS"),
     ),
     Kind.LINT: (
-        (("passed!", "issues", "remaining", "0 errors", "already formatted", "Prettier", "No ", "no offenses"),
+        (("passed!", "issues", "remaining", "0 errors", "formatted", "Prettier", "No ", "offenses"),
          r"All checks passed!|Success: no issues|0 issues\.|(?:Found )?0 errors|All matched files"
          r"|\d+ files? already formatted|. No ESLint|Checked \d+ files?.*No fixes|.*no offenses"
          r"|. \d+ problems? \(0 errors|Found .* 0 remaining"),

@@ -7,7 +7,7 @@ from itertools import dropwhile, islice
 
 from sayso.agents.model import Gap, Message, Prompt
 from sayso.guard.claims.model import Caveat, Kind
-from sayso.guard.evidence.facts import LOOKED, Run
+from sayso.guard.evidence.facts import LOOKED, Change, Run
 from sayso.guard.evidence.model import Cause, Standing
 from sayso.guard.evidence.outcomes import Outcome
 from sayso.guard.evidence.pre_existing import judge_excuse
