@@ -12,6 +12,6 @@ ROOT = Path(__file__).parents[1]
 def test_the_wheel_holds_every_source_and_data_file(tmp_path):
     subprocess.run([need("uv"), "build", "-q", "--wheel", "-o", tmp_path, ROOT], check=True)
     (wheel,) = tmp_path.glob("*.whl")
-    sources = (p for p in (ROOT / "src").rglob("*") if p.is_file() and p.suffix != ".pyc")
-    wanted = {path.relative_to(ROOT / "src").as_posix() for path in sources}
+    wanted = set(subprocess.check_output(["git", "ls-files"], cwd=ROOT / "src", text=True).split())
+    assert "sayso/__init__.py" in wanted
     assert wanted <= set(zipfile.ZipFile(wheel).namelist())

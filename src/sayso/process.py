@@ -15,8 +15,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-import psutil
-
 from sayso.git import without_git_variables
 
 # A string runs in the shell; a sequence is a program and its arguments.
@@ -150,6 +148,8 @@ def tagged(env: Mapping[str, str], tag: str) -> dict[str, str]:
 
 
 def end_tagged(tag: str) -> None:
+    import psutil  # slow to load, and a reused result runs nothing
+
     for process in psutil.process_iter():
         with contextlib.suppress(psutil.Error, OSError):
             if tag in process.environ().get(_MARK, "").split() and process.pid != os.getpid():

@@ -82,7 +82,8 @@ def _key(change: Change, policy: Config, options: Options, snapshots: Snapshots)
         (str(place), place.stat().st_mtime_ns)
         for folder in map(Path, env.get("PATH", "").split(os.pathsep))
         if os.path.isabs(folder) and os.path.isdir(folder)
-        for place in (folder, *folder.parent.glob("lib/python*/site-packages"))
+        for prefix in ("", "versions/*/")  # the second for pyenv's shims
+        for place in folder.parent.glob(f"{prefix}lib/python*/site-packages")
     ]
     return key_of(
         "check",

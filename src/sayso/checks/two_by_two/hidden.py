@@ -1,5 +1,6 @@
 """Judging what became of the old tests: skipped, deleted, loosened, or rewritten on purpose."""
 
+import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -147,9 +148,17 @@ class Fate:
 
     def _found(self, rule: str, what: str) -> Finding:
         parts = [self.seen.hidden.why(self.old)]
-        if self.was and self.now and self.was.fingerprint != self.now.fingerprint:
-            parts += [f"before:\n{self.was.source}", f"after:\n{self.now.source}"]
+        if self.new and self.was and self.now and self.was.fingerprint != self.now.fingerprint:
+            parts += [
+                _quoted("before", self.seen.edits.old.texts[self.old.path or ""], self.was),
+                _quoted("after", self.seen.edits.new.texts[self.new.path or ""], self.now),
+            ]
         found = finding(rule, self.old, what, "\n".join(filter(None, parts)))
         if self.new and self.now:
             return replace(found, path=self.new.path, line=self.now.line)
         return replace(found, line=self.was.line) if self.was else found
+
+
+def _quoted(title: str, text: str, test: Definition) -> str:
+    lines = "\n".join(text.splitlines()[test.line - 1 : test.end_line])
+    return f"{title}:\n{textwrap.indent(textwrap.dedent(lines), '  ')}"

@@ -53,7 +53,7 @@ def _missing(what: str) -> str:
 def _run_those_at_stake(
     context: Context, cells: Cells, here: Visit, label: str, reported: Run
 ) -> Run:
-    """A runner that cannot list its tests runs the few files that the other cells will ask about."""
+    """A runner that cannot list its tests runs the few files that the other cells ask about."""
     cases = reported.cases.values()
     edits = Edits(context.change, context.kinds, {case.path or "" for case in cases})
     red = {case.path or "" for case in cases if case.outcome.red}
