@@ -5,21 +5,46 @@ from pathlib import Path
 
 from sayso.cli.dispatch import add_report_options
 from sayso.cli.output import print_report
+from sayso.errors import UsageError
+from sayso.git import NotARepository, Repository
 from sayso.record.reports import Record
+from sayso.render.markdown import render_markdown
+from sayso.render.sarif import render_sarif
 from sayso.render.terminal import printable
+from sayso.report import Report
+
+FORMATS = ("text", "json", "markdown", "sarif", "html")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("id", nargs="?", help="a report's id, or its start (default: the latest)")
+    parser.add_argument("--format", choices=FORMATS, help="what to print it as (default: text)")
     parser.add_argument("--output", action="store_true", help="print what the commands printed")
     add_report_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
+    form = args.format or ("json" if args.json else "text")
+    if args.json and form != "json":
+        raise UsageError(f"--json and --format {form} disagree. Drop one.")
+    if args.output and form not in ("text", "json"):
+        raise UsageError(f"--output prints plain text. Drop it, or --format {form}.")
     record = Record.near(Path.cwd())
     report = record.find(args.id)
-    if args.output and not args.json:
+    if args.output and form == "text":
         print(printable(record.output(report.id)) or "No output is kept for this run.")
+    elif form in ("text", "json"):
+        print_report(report, as_json=form == "json", full=True)
     else:
-        print_report(report, as_json=args.json, full=True)
+        render = {"markdown": render_markdown, "sarif": render_sarif, "html": _page}[form]
+        print(render(report).rstrip("\n"))
     return 0
+
+
+def _page(report: Report) -> str:
+    from sayso.render.html import render_html  # it is slow to load
+
+    try:
+        return render_html(report, Repository.find(Path.cwd()))
+    except NotARepository:
+        return render_html(report, None)

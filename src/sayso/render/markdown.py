@@ -1,0 +1,125 @@
+"""A report as Markdown, for a pull request's comment or a job's summary.
+
+GitHub and GitLab find mentions, references and addresses after they have read the escapes, so
+only code is safe from them. A word that is more than letters and digits is therefore set as code.
+"""
+
+import re
+from collections.abc import Iterator
+
+from sayso.render import wording
+from sayso.render.terminal import printable
+from sayso.report import Finding, Report, Severity, count
+
+COMMENT_BYTES = 60_000  # GitHub refuses a comment of over 65,536 characters
+SUMMARY_BYTES = 1_000_000  # and a step's summary of over 1 MiB
+_LINE_CHARACTERS, _BLOCK_LINES = 600, 30
+_CLOSING = ")\"'.,;:?"
+_PLAIN = re.compile(r"(?!.*gh-\d)(?:[^\W_]+(?:['’,-][^\W_]+|\.\d+)*|[…–—·]?)", re.IGNORECASE)
+_WORD = re.compile(r"(?<!\S)\(?`[^`]+`[.,;:)]*(?!\S)|(\S+)")
+
+
+def render_markdown(report: Report, most_bytes: int = SUMMARY_BYTES) -> str:
+    """What matters most comes first, so that a cut loses the least."""
+    footer = _footer(report)
+    kept, room = [], most_bytes - len(footer.encode()) - 200
+    for block in _blocks(report):
+        room -= len(block.encode()) + 2
+        if room < 0:
+            kept.append("*The rest does not fit here. The JSON and HTML reports have it all.*")
+            break
+        kept.append(block)
+    return "\n\n".join([*kept, footer]) + "\n"
+
+
+def words(text: str) -> str:
+    """Any text as one line of inert prose. It must not start a line."""
+    return _WORD.sub(lambda match: _word(match[1]) if match[1] else match[0], _one_line(text))
+
+
+def code(text: str) -> str:
+    text = _one_line(text)
+    ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    pad = " " if "`" in text else ""
+    return f"{ticks}{pad}{text}{pad}{ticks}" if text else ""
+
+
+def _one_line(text: str) -> str:
+    # GitHub's parser gives up on a code span whose delimiter is very long.
+    text = re.sub("`{9,}", "````````…", " ".join(printable(text).split()))
+    return wording.cut(text, _LINE_CHARACTERS)
+
+
+def _word(word: str) -> str:
+    start = len(word) - len(word.lstrip("(\"'"))
+    inner = word[start:].rstrip(_CLOSING)
+    if "(" in inner:
+        inner += ")" * word.startswith(")", start + len(inner))
+    if _PLAIN.fullmatch(inner):
+        return word
+    return word[:start] + code(inner) + word[start + len(inner) :]
+
+
+def _blocks(report: Report) -> Iterator[str]:
+    yield f"## sayso: {report.verdict.upper()}"
+    about = f" {code(report.compared)}, {count(report.files, 'file')}." if report.compared else ""
+    yield f"{words(wording.meaning(report))}{about}"
+    yield "\n".join(
+        f"- {wording.MARKS[check.verdict]} {code(check.name)} {words(check.summary)}"
+        + (" (weaker evidence)" if check.weaker else "")
+        for check in report.checks
+    )
+    yield from _findings("Blocking", report, Severity.BLOCKING)
+    if report.reviews:
+        yield "### Reviewers"
+        yield "\n".join(
+            f"- **{review.vote}** {code(review.reviewer)} {words(f'({review.family})')} "
+            + words(review.why)
+            for review in report.reviews
+        )
+    if report.cells:
+        yield "### Tests, before and after"
+        rows = (
+            f"| **{side} code** | {_cell(report, side, 'old')} | {_cell(report, side, 'new')} |"
+            for side in ("old", "new")
+        )
+        yield "\n".join(["| | old tests | new tests |", "|---|---|---|", *rows])
+    if report.not_checked:
+        yield "### Not checked"
+        yield from (f"- {code(gap.what)} {words(f'({gap.why})')}" for gap in report.not_checked)
+    yield from _findings("Notes", report, Severity.ADVISORY)
+
+
+def _findings(title: str, report: Report, severity: Severity) -> Iterator[str]:
+    findings = [finding for finding in report.findings if finding.severity is severity]
+    if findings:
+        yield f"### {title} ({len(findings):,})"
+        yield from map(_finding, findings)
+
+
+def _finding(finding: Finding) -> str:
+    where = code(wording.place(finding) or finding.rule) or code(finding.id)
+    said = f"{words(finding.message)} {words(f'({wording.standing(finding)})')}"
+    parts = [f"- {where} {said}", _quoted(finding.evidence)]
+    if finding.repro:
+        parts += [f"  Its test, {code(finding.repro.path)}:", _quoted(finding.repro.content)]
+    return "\n\n".join(filter(None, parts))
+
+
+def _quoted(text: str) -> str:
+    """An indented block within a list's item: unlike a fence, no content can end it."""
+    lines = printable(text).strip("\n").splitlines()
+    shown = [wording.cut(line, 200) for line in lines[:_BLOCK_LINES]]
+    shown += ["…"] * (len(lines) > _BLOCK_LINES)
+    return "\n".join(f"      {line}".rstrip() for line in shown)
+
+
+def _cell(report: Report, side: str, tests: str) -> str:
+    cells = wording.runs(report, side, tests)
+    counts = ", ".join(f"{n:,} {kind}" for kind, n in wording.tally(cells).items())
+    return counts or ("no result" if cells else "not run")
+
+
+def _footer(report: Report) -> str:
+    models = f" Models: {words(wording.cost(wording.paid(report)))}." if report.reviews else ""
+    return f"Run {code(report.id)}, tier {report.tier}, {report.seconds:g} s.{models}"
