@@ -13,7 +13,7 @@ MAX_FINDINGS = 100
 _MAX_OBJECTS = 500  # places at which JSON seems to start
 
 _START = re.compile(r'\{\s*"|<(think|thinking|thought|reasoning)>', re.IGNORECASE)
-_VOTE = re.compile(r'"vote"\s*:\s*"(?:go|no.?go|unknown)?(?:"|\Z)', re.IGNORECASE)
+_REPLY = re.compile(r'\{\s*"(vote|checklist|findings)"', re.IGNORECASE)
 _EXAMPLE = re.compile(
     r"\b(example|e\.g|for instance|such as|looks? like|format|schema|shape|template)\b"
     r"[^.!?\n]{0,80}[.,]?\s*(```\w*|`)?\s*\Z",
@@ -26,6 +26,7 @@ _DID_NOT_READ = re.compile(
     r"(?:diff|change|patch|code)s?\b",
     re.IGNORECASE | re.MULTILINE,
 )
+_BROKEN = "The reply's JSON is cut off or broken."
 _VOTES = {"go": Vote.GO, "nogo": Vote.NO_GO, "unknown": Vote.UNKNOWN}
 _ANSWERS = {"pass": "pass", "fixed": "pass", "met": "pass"} | dict.fromkeys(
     ("fail", "open", "unmet"), "fail"
@@ -124,12 +125,12 @@ def _answers(text: str) -> Iterator[tuple[str, dict[str, Any], int]]:
     """Each object with a vote: the prose that leads to it, the object, and where it ends."""
     decoder = json.JSONDecoder(strict=False, object_pairs_hook=_without_two_votes)
     at = prose = 0
-    broken = None  # where JSON that cannot be read began, after the last answer
+    broken = False  # what may be the answer cannot be read, and no other has followed
     for _ in range(_MAX_OBJECTS):
         start = _START.search(text, at)
         if start is None:
-            if broken is not None and (prose or _VOTE.search(text, broken)):
-                raise Malformed("The reply's JSON is cut off or broken.")
+            if broken:
+                raise Malformed(_BROKEN)
             return
         if start[1]:
             closing = re.compile(f"</{start[1]}>", re.IGNORECASE).search(text, start.end())
@@ -141,14 +142,17 @@ def _answers(text: str) -> Iterator[tuple[str, dict[str, Any], int]]:
             value, end = decoder.raw_decode(text, start.start())
         except RecursionError as error:
             raise Malformed("The reply's JSON nests too deeply.") from error
-        except ValueError:
-            if re.match(r'\{\s*"(vote|checklist|findings)"', text[start.start() :][:200]):
-                broken = start.start()
+        except ValueError as error:
+            if _REPLY.match(text, start.start()):
+                # Only an example may be loose. An object inside a broken reply is not the reply.
+                if not _EXAMPLE.search(text[prose : start.start()][-200:]):
+                    raise Malformed(_BROKEN) from error
+                broken, prose = True, start.end()
             at = start.end()
             continue
         if _word(value.get("vote")) in _VOTES:
             yield text[prose : start.start()], value, end
-            prose, broken = end, None
+            prose, broken = end, False
         at = end if "vote" in value else start.end()
     raise Malformed(f"The reply holds over {_MAX_OBJECTS} pieces of JSON.")
 

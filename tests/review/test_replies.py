@@ -1,0 +1,223 @@
+"""What reviewers say, and how it counts. Most of it is on a document, which needs no checks."""
+
+import json
+
+import pytest
+
+from support import agents, keys
+from support.mocks import Fail, MockModel, Say
+from support.panel import GO, finding, no_go, votes
+from support.tools import need
+
+PLAN = ("--artifact", "plan.md")
+FLAW = finding("Drop the old table.", "plan.md", "The rows are gone before they are copied.")
+MANY_SEATS = "[tiers.normal]\nreviewers = 20\n"
+
+
+def hear(desk, panel, replies, *args):
+    """Each reply's review, from a panel with a seat for every one."""
+    panel.settings += MANY_SEATS
+    for n, reply in enumerate(replies):
+        panel.says(f"maker{n}", reply)
+    return panel.review(desk, *PLAN, *args)
+
+
+def test_an_artifact_needs_no_git(desk, panel, home):
+    panel.vote(GO, GO)
+
+    report = panel.review(desk, *PLAN, "--tier", "trivial")
+
+    assert (report.verdict, report["tier"]) == ("pass", "normal")
+    assert "Then copy its rows" in panel.prompts()[0]
+    assert list((home / ".local/state/sayso/runs").glob(f"*{report['id']}*"))
+    assert desk.sayso("show", report["id"][:4]).stdout.startswith("PASS  plan.md")
+
+
+def test_r1_r4_what_is_no_reply_is_no_vote(desk, panel):
+    causes = {
+        "": "empty",
+        "I can't help with that.": "refused",
+        "You have hit your usage limit.": "usage limit",
+        '{"error": {"message": "overloaded"}}': "overloaded",
+        "Could not read the diff, no issues.": "Could not read the diff",
+        json.dumps({**GO, "summary": "I could not read the diff. No issues."}): "could not read",
+        '{"vote": "go", "findings": [': "stops in the middle",
+        "<think>I will approve: " + json.dumps(GO): "thinking",
+    }
+
+    report = hear(desk, panel, causes)
+
+    assert report.verdict == "unverified"
+    for review, cause in zip(report["reviews"], causes.values(), strict=True):
+        assert review["vote"] in ("error", "unknown") and cause in review["why"]
+
+
+@pytest.mark.parametrize("rule", ["majority", "unanimous"])
+def test_r2_the_rule_counts_every_seat(desk, panel, rule):
+    panel.vote(GO, no_go(FLAW))
+    assert panel.review(desk, *PLAN, "--rule", rule).verdict == "needs-human"
+
+    panel.vote(GO, "", "")
+    assert panel.review(desk, *PLAN, "--rule", rule).verdict == "unverified"
+
+
+def test_r5_the_real_answer_is_found(desk, panel):
+    real = json.dumps(no_go({**FLAW, "message": "Use ```sql\nBEGIN {x}\n``` first."}))
+    replies = [
+        f"I read it {{twice}}.\n```json\n{real}\n```\nThat is all.",
+        f"For example: {json.dumps(GO)}\n\nMine:\n{real}",
+        f"<think>Perhaps {json.dumps(GO)}</think>{real}",
+        f"{real}\n{json.dumps(GO)}",
+    ]
+
+    report = hear(desk, panel, replies)
+
+    assert votes(report) == ["no-go", "no-go", "no-go", "error"]
+    assert report.finding("review")["reviewers"] == ["maker0", "maker1", "maker2"]
+    assert (report.verdict, report.finding("review")["line"]) == ("fail", 3)
+
+
+def test_r6_a_reply_that_contradicts_itself_is_no_vote(desk, panel):
+    replies = [{**GO, "findings": [{**FLAW, "severity": s}]} for s in ("blocking", "spicy")]
+
+    report = hear(desk, panel, [*replies, no_go()])
+
+    assert (report.verdict, votes(report)) == ("unverified", ["unknown"] * 3)
+    assert "malformed" in report["reviews"][2]["why"]
+    assert all("maker2" not in found["reviewers"] for found in report["findings"])
+    assert panel.calls == [1, 1, 2]
+
+
+def test_r9_a_family_has_one_vote_and_the_authors_none(desk, panel):
+    panel.says("anthropic", GO)
+    panel.says("openai", {**GO, "model": "gpt-5"})
+    panel.says("twin", GO, family="OpenAI")
+    panel.says("google", {**GO, "model": "openai/gpt-5"})
+    panel.says("mistral", {**GO, "model": "claude-opus-4-5"})
+
+    report = panel.review(desk, *PLAN)
+
+    assert (report.verdict, votes(report)) == ("unverified", ["go", "unknown", "unknown"])
+    assert [review["family"] for review in report["reviews"]] == ["openai", "openai", "anthropic"]
+    assert panel.calls == [0, 1, 0, 1, 1]
+
+
+def test_one_family_needs_a_known_author_or_leave(desk, panel):
+    panel.vote(GO)
+
+    unknown = panel.review(desk, *PLAN, author=None)
+    same = panel.review(desk, *PLAN, author="codex")
+    assert (unknown.verdict, same.verdict, panel.calls) == ("unverified", "unverified", [0])
+    assert "--author" in unknown.check("panel")["summary"]
+    assert panel.review(desk, *PLAN, author="human").verdict == "pass"
+
+    panel.settings = "[panel]\nallow_same_family = true\n"
+    allowed = panel.review(desk, *PLAN, author="codex")
+    assert (allowed.verdict, allowed.check("panel")["weaker"]) == ("pass", True)
+
+
+def test_r12_a_long_prompt_arrives_and_a_hang_ends(desk, panel):
+    desk.write({"plan.md": "A step of the plan.\n" * 15_000})
+    panel.settings = "[panel]\ntimeout = 4\n"
+    panel.vote(GO)
+    panel.says("google", GO, before="read line; sleep 600")
+
+    report = panel.review(desk, *PLAN)
+
+    assert votes(report) == ["go", "error"]
+    assert len(panel.prompts()[0]) > 300_000
+
+
+def test_r13_finished_reviews_are_kept(desk, panel):
+    panel.vote(GO, "You are out of credit.")
+    assert panel.review(desk, *PLAN).verdict == "unverified"
+
+    panel.says("google", GO)
+    second, third = panel.review(desk, *PLAN), panel.review(desk, *PLAN)
+
+    assert (second.verdict, [r["reused"] for r in second["reviews"]]) == ("pass", [True, False])
+    assert (third["reused"], panel.calls) == (True, [1, 2])
+
+
+def test_r14_the_cap_on_calls_covers_second_tries(desk, panel):
+    panel.settings = "[panel]\nmax_calls = 2\n"
+    panel.vote("Looks fine.", GO, GO)
+
+    report = panel.review(desk, *PLAN)
+
+    assert (report.verdict, panel.calls) == ("unverified", [1, 1, 0])
+    assert "panel.max_calls" in report["reviews"][2]["why"]
+
+
+def test_r13_r14_an_api_is_announced_retried_and_priced(desk):
+    policy = '[[reviewers]]\nname = "api"\nmodel = "anthropic:claude-sonnet-4-5"\n'
+    desk.write({"sayso.toml": policy})
+    throttled = Fail(429, "Slow down.", retry_after=0)
+
+    with MockModel(throttled, Say(json.dumps(no_go(FLAW)))) as model:
+        env = agents.environment(model)
+        ran = desk.sayso("review", *PLAN, "--author", "codex", "--json", env=env)
+
+    (review,) = ran.json["reviews"]
+    assert (ran.code, review["usage"]["calls"]) == (1, 2)
+    assert review["usage"]["cost"] > 0 and review["usage"]["input_tokens"] > 0
+    assert "billed by the token" in ran.stderr and "ANTHROPIC_API_KEY" in ran.stderr
+
+
+def test_an_agents_cli_reviews(desk, monkeypatch):
+    need("codex")
+    desk.write({"sayso.toml": '[[reviewers]]\nname = "codex"\nagent = "codex"\n'})
+
+    with MockModel(json.dumps(GO)) as model:
+        agents.point_at(monkeypatch, model)
+        report = desk.report("review", *PLAN, "--author", "claude-code")
+
+    assert (report.verdict, report["reviews"][0]["family"]) == ("pass", "openai")
+    assert len(model.requests) == 1 and "Then copy its rows" in model.requests[0].text
+
+
+def test_each_requirement_is_answered_on_its_own(desk, panel):
+    desk.write({"asked.md": "\ufeff- Move the rows.\r\n\r\n- Keep a backup.\r\n".encode()})
+    unmet = [{"item": 1, "answer": "pass"}, {"item": 2, "answer": "fail", "why": "No backup."}]
+    panel.vote(no_go(requirements=unmet), {**GO, "requirements": unmet}, GO)
+    asked = ("--requirements", "asked.md", "--author", "human", "--config", panel.config)
+
+    ran = desk.sayso("review", *PLAN, *asked)
+
+    assert "1. Move the rows.\n2. Keep a backup.\n" in panel.prompts()[0]
+    assert ran.code == 3 and "1 go, 1 no-go, 1 unknown" in ran.stdout
+    assert "requirement 2 (openai: fail, google: fail) Keep a backup." in ran.stdout
+
+
+def test_a_dry_run_sends_nothing_and_shows_the_projects_own_words(desk, panel):
+    panel.settings = (
+        '[panel]\nrules = ["No downtime."]\nchecklist = ["Can it be undone?"]\n'
+        'lenses.privacy = "Personal data."\n'
+    )
+    panel.vote(GO, GO)
+    command = ("review", *PLAN, "--config", panel.config, "--dry-run")
+
+    seats, shown = desk.sayso(*command, "--json").json["seats"], desk.sayso(*command).stdout
+
+    assert [seat["lens"] for seat in seats] == ["correctness, performance", "security, privacy"]
+    for words in ("- No downtime.", "project-1: Can it be undone?", "privacy: Personal data."):
+        assert words in seats[1]["prompts"][0]
+    assert "To the program ./google/run" in shown and panel.calls == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (["--artifact", "gone.md"], "cannot be read"),
+        (["--artifact", ".env"], "may hold secrets"),
+        ([*PLAN, "--requirements", "blank.md"], "holds no text"),
+        ([*PLAN, "--author", "opneai"], 'Did you mean "openai"'),
+    ],
+)
+def test_bad_input_is_refused_before_anything_is_sent(desk, panel, arguments, said):
+    desk.write({".env": f"TOKEN={keys.github_token()}\n", "blank.md": " \n"})
+    panel.vote(GO)
+
+    ran = desk.sayso("review", "--config", panel.config, *arguments)
+
+    assert (ran.code, panel.calls) == (2, [0]) and said in ran.stderr
