@@ -92,6 +92,29 @@ class Tiers(Table, frozen=True):
     high: TierPolicy = TierPolicy()
 
 
+class Role(Table, frozen=True):
+    """`config.roles` checks how the keys go together, since files' tables merge before this."""
+
+    agent: AgentName | None = None
+    command: Annotated[tuple[str, ...], Meta(min_length=1)] | None = None
+    model: Text | None = None
+    family: Text | None = None
+
+
+class Roles(Table, frozen=True):
+    planner: Role | None = None
+    implementer: Role | None = None
+    rescue: Role | None = None
+
+
+class Tasks(Table, frozen=True):
+    max_rounds: Annotated[int, Meta(ge=1)] = 10  # agents' turns
+    max_seconds: Seconds = 4 * 3600  # without the waits for a person
+    max_cost: Annotated[float, Meta(ge=0, le=1e6)] = 25  # US dollars, reviews included
+    timeout: Seconds = 3600  # for each turn
+    test_first: bool = False
+
+
 class Config(Table, frozen=True):
     checks: Checks = field(default_factory=Checks)
     rules: tuple[HardRule, ...] = ()
@@ -99,6 +122,8 @@ class Config(Table, frozen=True):
     panel: Panel = field(default_factory=Panel)
     reviewers: tuple[Reviewer, ...] = ()
     tiers: Tiers = Tiers()
+    roles: Roles = Roles()
+    tasks: Tasks = Tasks()
 
     def __post_init__(self) -> None:
         names = [reviewer.name for reviewer in self.reviewers]
