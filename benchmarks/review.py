@@ -29,7 +29,11 @@ PANELS = {
     "cli": [f'agent = "{agent}"' for agent in agents.AGENTS],
     "api": [
         f'model = "{model}"'
-        for model in ("anthropic:claude-sonnet-4-5", "openai:gpt-5", "gemini:gemini-2.5-pro")
+        for model in (
+            "anthropic:claude-sonnet-4-5",
+            "openai:gpt-5",
+            "gemini:gemini-3.1-pro-preview",
+        )
     ],
 }
 TARGETS = {"command": 1.0, "cli": 1.0, "api": 2.5}
@@ -40,23 +44,25 @@ def measure(kind: str, folder: Path, runs: int, files: int) -> None:
     project = Project.create(folder / kind)
     sources = {f"pkg/m{n}.py": f"def f(x):\n    return x + {n}\n" * 50 for n in range(files)}
     project.commit({**sources, "sayso.toml": '[checks]\ntest = "true"\n' + "".join(listed)})
-    added, walls, calls = [], [], set()
+    added, walls, busy, calls = [], [], [], set()
     with MockModel(GO) as model:
         env = agents.environment(model)
         for run in range(runs):
             project.write({"pkg/m0.py": f"def f(x):\n    return x - {run}\n"})
             project.sayso("check", env=env)
-            started = time.monotonic()
+            started, before = time.monotonic(), sum(os.times()[2:4])
             report = project.sayso("review", "--author", "human", "--json", env=env).json
             walls.append(time.monotonic() - started)
+            busy.append(sum(os.times()[2:4]) - before)
             if [review["vote"] for review in report.get("reviews", ())] != ["go"] * 3:
-                sys.exit(f"The {kind} panel did not approve: {report}")
+                sys.exit(f"The {kind} panel did not approve: {report.get('reviews') or report}")
             usage = [review["usage"] for review in report["reviews"]]
             calls |= {each["calls"] for each in usage}
             added.append(walls[-1] - (0 if kind == "api" else max(u["seconds"] for u in usage)))
     print(
         f"{kind:8} wall {statistics.median(walls):5.2f} s   added: median "
         f"{statistics.median(added):.2f} s, best {min(added):.2f} s (target {TARGETS[kind]} s)   "
+        f"CPU, reviewers included: {statistics.median(busy):.2f} s   "
         f"requests for each reviewer: {sorted(calls)}"
     )
 

@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -27,7 +28,7 @@ from sayso.panel.prompt import Brief
 from sayso.panel.requirements import itemise
 from sayso.panel.seating import Terms, terms_for
 from sayso.panel.sitting import Outcome, Panel, Sitting, convene
-from sayso.panel.trials import Trials
+from sayso.panel.trial import Trial
 from sayso.record.conversations import authorship
 from sayso.record.decisions import Decisions, for_a_review, now, with_decision, without_dismissed
 from sayso.record.opinions import Opinions
@@ -38,6 +39,7 @@ from sayso.report import (
     NotChecked,
     Preview,
     Report,
+    Repro,
     Result,
     Tier,
     Verdict,
@@ -226,13 +228,21 @@ def _convened(work: Work) -> Iterator[tuple[Panel, Hearing]]:
     )
     hearing = Hearing(
         brief=brief,
-        trials=Trials(work.change, work.policy.checks, deadline) if work.change else None,
+        run_test=partial(_run_test, work, work.change) if work.change else None,
         dismissals=dismissals,
         kept=Opinions(work.record.folder, _told(work), options.checks.fresh),
     )
     with tempfile.TemporaryDirectory(prefix="sayso-", ignore_cleanup_errors=True) as scratch:
         origins = Origins(work.base, work.change, options.config, Path(scratch))
         yield convene(work.policy, work.terms, draft.authors, origins, deadline), hearing
+
+
+def _run_test(work: Work, change: Change, test: Repro, on_base: bool) -> Trial:
+    # Loading the runners takes longer than all the rest of a review with no test in it.
+    from sayso.panel.sandboxed import Trials
+
+    trials = Trials(change, work.policy.checks, work.options.checks.deadline)
+    return trials.run(test, on_base=on_base)
 
 
 def _told(work: Work) -> str:

@@ -5,8 +5,9 @@ import pytest
 from sayso import sandbox
 from sayso.config.schema import Checks
 from sayso.git import Repository, read_change
-from sayso.panel.repro import Shows, flaw, placed
-from sayso.panel.trials import Trials
+from sayso.panel.repro import flaw, placed
+from sayso.panel.sandboxed import Trials
+from sayso.panel.trial import Shows
 from sayso.report import Repro
 from support.tools import need
 
@@ -60,8 +61,9 @@ def test_a_test_that_would_fail_anyway_proves_nothing(path, content, why):
         (python("cart.largest([])"), Shows.FAULT),
         ("import no_such_thing\n" + python("cart.largest([])"), Shows.NOTHING),
         (python("assert cart.smallest([1]) == 1"), Shows.NOTHING),
+        (python("cart.largest([1])", "assert False"), Shows.NOTHING),
     ],
-    ids=["raises in the project", "wrong import", "guessed name"],
+    ids=["raises in the project", "wrong import", "guessed name", "always fails"],
 )
 def test_only_a_failure_in_the_project_counts(shop, content, shows):
     shop.write({"a.py": ""})
@@ -104,5 +106,18 @@ def test_a_javascript_test_runs_confined(project):
     )
 
     trial = trials(project).run(Repro("repro.test.js", content))
+
+    assert trial.shows is Shows.FAULT, trial
+
+
+@needs_sandbox
+def test_a_rust_test_runs_confined(project):
+    need("cargo")
+    manifest = '[package]\nname = "cart"\nedition = "2021"\n'
+    project.commit({"Cargo.toml": manifest, "src/lib.rs": "pub fn total() -> i32 { 1 }\n"})
+    project.write({"src/lib.rs": "pub fn total() -> i32 { 2 }\n"})
+    repro = Repro("tests/repro.rs", "#[test]\nfn one() { assert_eq!(cart::total(), 1); }\n")
+
+    trial = trials(project).run(repro)
 
     assert trial.shows is Shows.FAULT, trial

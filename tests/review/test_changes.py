@@ -131,3 +131,10 @@ def test_a_change_cannot_bring_its_own_reviewer(quick, panel):
 
     assert "not in the base" in from_the_base["reviews"][0]["why"]
     assert (from_the_base.verdict, from_the_user.verdict) == ("unverified", "pass")
+
+
+def test_an_empty_change_pays_no_model(quick, panel):
+    quick.commit()
+    panel.vote(GO)
+
+    assert (panel.review(quick, "--base", "HEAD").verdict, panel.calls) == ("unverified", [0])

@@ -2,13 +2,13 @@
 
 import argparse
 
-from sayso.cli import person
+from sayso.cli import person, task_decision
 from sayso.report import Verdict
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    person.configure(parser, "ID", "a run's id, or its start")
+    person.configure(parser, "ID", "a run's or a task's id, or its start")
 
 
 def run(args: argparse.Namespace) -> int:
-    return person.decide(args, Verdict.PASS)
+    return task_decision.decide(args, Verdict.PASS)

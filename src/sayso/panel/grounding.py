@@ -14,7 +14,6 @@ from sayso.panel.diff import Shown, lines_of
 from sayso.panel.material import Material
 from sayso.panel.reply import Allegation
 from sayso.report import Finding, Proof, Severity, demoted
-from sayso.syntax.parse import parse, walk
 
 UNSUPPORTED, PRE_EXISTING = "unsupported", "pre-existing"
 NEAR_LINES = 3
@@ -125,6 +124,8 @@ def _is_touched(file: Shown, place: Place) -> bool:
 
 
 def _surroundings(file: Shown, lines: range) -> Collection[int]:
+    from sayso.syntax.parse import parse, walk  # slow to load, and seldom needed
+
     source = parse(file.path, "\n".join(file.new))
     for node, kind in walk(source.root) if source else ():
         if kind in ("arrow_function", "decorated_definition") or _FUNCTION.fullmatch(kind):

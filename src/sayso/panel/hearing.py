@@ -11,9 +11,8 @@ from sayso.panel.grounding import PRE_EXISTING, UNSUPPORTED, ground
 from sayso.panel.opinion import Opinion
 from sayso.panel.prompt import Brief
 from sayso.panel.reply import Malformed, Reply, parse_reply
-from sayso.panel.repro import Shows, Trial
 from sayso.panel.seat import Seat, explain
-from sayso.panel.trials import Trials
+from sayso.panel.trial import Shows, Trial
 from sayso.record.decisions import Dismissal
 from sayso.record.opinions import Opinions
 from sayso.record.reports import key_of
@@ -28,7 +27,8 @@ class Hearing:
     """It needs no checks and no record, so a reviewer can be heard on any material."""
 
     brief: Brief
-    trials: Trials | None = None  # None where there is no code to run
+    # Runs a test on the head or, given True, on the base. None where there is no code to run.
+    run_test: Callable[[Repro, bool], Trial] | None = None
     dismissals: Mapping[str, Dismissal] = field(default_factory=dict)
     kept: Opinions | None = None
 
@@ -81,9 +81,9 @@ class Hearing:
         return given.cast is Vote.NO_GO
 
     def try_test(self, test: Repro, *, on_base: bool = False) -> Trial:
-        if self.trials is None:
+        if self.run_test is None:
             return Trial(Shows.NOT_RUN, "there is no code to run it on")
-        return self.trials.run(test, on_base=on_base)
+        return self.run_test(test, on_base)
 
     def _opinion(self, seat: Seat, part: Sequence[Piece]) -> Opinion:
         first, worth_another = self._ask(seat, part, "")

@@ -7,7 +7,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, Protocol
 
-from sayso.checks.unread import why_unread
 from sayso.errors import UsageError
 from sayso.git import Change, Entry, FileChange, Tree
 from sayso.git.trees import decode, read_blobs
@@ -94,7 +93,11 @@ class ChangeMaterial:
     def _why_not_shown(self, file: FileChange) -> str:
         if file.path in self._secret:
             return "it may hold secrets"
-        return why_unread(file) or ("binary" if not file.new and b"\0" in file.old_bytes else "")
+        if file.new and not file.new.is_file:
+            return "a submodule" if file.new.is_submodule else "a link"
+        if file.too_large:
+            return "too large to read"
+        return "binary" if b"\0" in (file.new_bytes if file.new else file.old_bytes) else ""
 
     def _shown(self, file: FileChange) -> Shown:
         if self._why_not_shown(file):

@@ -5,14 +5,12 @@ import posixpath
 import re
 import warnings
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
-from enum import Enum
 
 from sayso.checks.kinds import is_test_file
+from sayso.panel.trial import Shows, Trial
 from sayso.report import Repro
 from sayso.runners.model import Outcome, Run
 
-MAX_CHARACTERS = 100_000
 _SEGMENT = re.compile(r"\w[\w.@+-]{0,100}")
 _LITERAL = r"""(?:true|false|null|-?\d+|"[^"\n]*"|'[^'\n]*')"""
 _CONSTANT_FAILURE = re.compile(
@@ -30,25 +28,13 @@ _WRONG_NAME = re.compile(
     r"|(\w+)(?:\.__init__)?\(\) (?:missing \d+ required|takes (?:from )?\d+)"
     r"|(\w+)\)? is not (?:defined|a function|a constructor)|Cannot find \w+ '[^']*?([\w.-]+)'"
 )
+_OWN_FIXTURES = {"self", "tmp_path", "tmpdir", "monkeypatch", "capsys", "capfd", "caplog"}
 _SANDBOXED = re.compile(
     r"Network is unreachable|Connection refused|name resolution|Name or service not known"
     r"|Read-only file system|ECONNREFUSED|ENETUNREACH|EAI_AGAIN|ENOTFOUND|EROFS"
     r"|No such file or directory: '/",
     re.IGNORECASE,
 )
-
-
-class Shows(Enum):
-    FAULT = "fails"
-    NO_FAULT = "passes"
-    NOTHING = "proves nothing"  # it is broken
-    NOT_RUN = "was not run"
-
-
-@dataclass(frozen=True)
-class Trial:
-    shows: Shows
-    detail: str = ""  # the failure, or why there is none to trust
 
 
 def placed(path: str, files: Collection[str]) -> str | None:
@@ -70,8 +56,6 @@ def placed(path: str, files: Collection[str]) -> str | None:
 
 def flaw(repro: Repro, sources: Collection[str], defined: Collection[str]) -> str:
     """Why the test could prove nothing by failing. `defined` are names in the project's code."""
-    if len(repro.content) > MAX_CHARACTERS:
-        return f"it is over {MAX_CHARACTERS:,} characters"
     modules = {posixpath.splitext(part)[0] for path in sources for part in path.split("/")}
     if repro.path.endswith(".py"):
         return _python_flaw(repro.content, modules)
@@ -130,18 +114,6 @@ def _python_flaw(content: str, modules: Collection[str]) -> str:
     if "*" in imported or used & (imported | fixtures) or runs_it or "self.client" in content:
         return ""
     return "it never uses the project's code"
-
-
-_OWN_FIXTURES = {
-    "self",
-    "tmp_path",
-    "tmpdir",
-    "monkeypatch",
-    "capsys",
-    "capfd",
-    "caplog",
-    "request",
-}
 
 
 def _imported(tree: ast.AST, modules: Collection[str]) -> Iterator[str]:

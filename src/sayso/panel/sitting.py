@@ -14,10 +14,10 @@ from sayso.panel import conclusion, families, merging, prompt, rounds
 from sayso.panel.hearing import Hearing, reproduced
 from sayso.panel.opinion import Opinion, vote_on_all, worst_answers
 from sayso.panel.origins import Origins
-from sayso.panel.repro import Shows
 from sayso.panel.reviewers import Billing, Description, Reviewer
 from sayso.panel.seat import Seat
 from sayso.panel.seating import Seating, Terms, family_of, seat, share_lenses
+from sayso.panel.trial import Shows
 from sayso.record.decisions import without_dismissed
 from sayso.report import (
     Finding,

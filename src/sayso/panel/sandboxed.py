@@ -16,7 +16,8 @@ from sayso.config.schema import Checks
 from sayso.errors import CannotCheck
 from sayso.git import Change, Tree
 from sayso.panel.material import holds_secrets
-from sayso.panel.repro import Shows, Trial, flaw, judge, placed
+from sayso.panel.repro import flaw, judge, placed
+from sayso.panel.trial import Shows, Trial
 from sayso.report import Repro
 from sayso.runners.model import Job, Run, Suite
 from sayso.runners.node.environment import ASSETS
@@ -26,6 +27,7 @@ from sayso.snapshot.checkout import check_out
 from sayso.snapshot.ignored import Ignored, find_ignored
 
 MAX_SECONDS = 300
+MAX_CHARACTERS = 100_000
 # All that the sandbox gets of the user's own environment.
 _INHERITED = re.compile(
     r"PATH|LANG|LC_\w+|TZ|VIRTUAL_ENV|CONDA_PREFIX|PYTHONPATH|PYENV_VERSION|DJANGO_SETTINGS_MODULE"
@@ -46,18 +48,19 @@ class Trials:
         path = placed(repro.path, {*tree.entries, *self.change.head.entries})
         if path is None:
             return Trial(Shows.NOTHING, "its path is not that of a new test file in the project")
-        if why := flaw(Repro(path, repro.content), *self._project_code):
-            return Trial(Shows.NOTHING, why)
+        if len(repro.content) > MAX_CHARACTERS:
+            return Trial(Shows.NOTHING, f"it is over {MAX_CHARACTERS:,} characters")
         if why := sandbox.problem():
             return Trial(Shows.NOT_RUN, f"there is no sandbox. {why}")
         try:
             trial = self._try(Repro(path, repro.content), tree)
             # The project's command may look in one folder alone.
             if trial.shows is Shows.NOT_RUN and (moved := self._beside_the_tests(path, tree)):
-                return self._try(Repro(moved, repro.content), tree)
+                trial = self._try(Repro(moved, repro.content), tree)
         except (CannotCheck, OSError) as error:
             return Trial(Shows.NOT_RUN, str(error))
-        return trial
+        why = flaw(Repro(path, repro.content), *self._project_code)
+        return Trial(Shows.NOTHING, why) if why and trial.shows is not Shows.NO_FAULT else trial
 
     @cached_property
     def _project_code(self) -> tuple[list[str], set[str]]:
