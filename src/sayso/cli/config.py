@@ -1,0 +1,168 @@
+"""`sayso config`."""
+
+import argparse
+import json
+import os
+import shlex
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, get_args
+
+import msgspec
+from rich.table import Table
+
+from sayso.agents.headless import INSIDE
+from sayso.cli.dispatch import add_report_options
+from sayso.cli.output import print_json
+from sayso.config import FILE_NAME, Layer, roles
+from sayso.config.schema import AgentName
+from sayso.config.writing import Value, write_key
+from sayso.errors import UsageError
+from sayso.folders import config_folder
+from sayso.git import NotARepository, Repository, Tree
+from sayso.mask import mask
+from sayso.render import terminal
+from sayso.report import SCHEMA
+
+_AGENTS = get_args(AgentName)
+_UNSET = {"roles.planner": "none: no plan steps", "roles.rescue": "a person's report"}
+
+
+class Setting(msgspec.Struct, frozen=True):
+    key: str
+    value: Any
+    origin: str
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("action", nargs="?", choices=["show", "set", "unset"], default="show")
+    add("role", nargs="?", choices=[*roles.NAMES, roles.REVIEWERS])
+    add("who", nargs="*", help=f"{', '.join(_AGENTS)}; a reviewer may also be PROVIDER:MODEL")
+    add("--command", dest="program", metavar="TEXT", help="a program, in place of an agent")
+    add("--model", help="the model that the agent is asked for")
+    add("--family", help="who trained the model, where that is not plain")
+    where = parser.add_mutually_exclusive_group().add_argument
+    where("--user", action="store_true", help="write to your own file, for all projects")
+    where("--project", action="store_true", help=f"write to {FILE_NAME}, for you to commit")
+    add_report_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    base = _base()
+    note = "" if args.action == "show" else _write(args, base)
+    settings = list(_settings(base, args.config))
+    if args.json:
+        print_json({"schema": SCHEMA, "settings": settings, "note": note})
+    elif note:
+        print(terminal.printable(note))
+    else:
+        grid = Table.grid(padding=(0, 2))
+        grid.add_column(no_wrap=True)
+        grid.add_column(overflow="fold", max_width=70)
+        grid.add_column(overflow="fold")
+        for each in settings:
+            unset = _UNSET.get(each.key, "not set")
+            value = unset if each.value is None else json.dumps(each.value, ensure_ascii=False)
+            grid.add_row(*map(terminal.text, (each.key, value)), terminal.text(each.origin, "dim"))
+        terminal.show(grid)
+    return 0
+
+
+def _base() -> Tree | None:
+    try:
+        repository = Repository.find(Path.cwd())
+    except NotARepository:
+        return None
+    return Tree.of(repository, repository.resolve("HEAD"))
+
+
+def _settings(base: Tree | None, replacement: Path | None) -> Iterator[Setting]:
+    layers = roles.task_layers(base, replacement)
+    policy = _masked(msgspec.to_builtins(roles.task_policy(base, replacement)))
+    for name in (*roles.NAMES, roles.REVIEWERS):
+        layer, key = roles.deciding(layers, name), _key(name)
+        value = policy.pop(name) if name == roles.REVIEWERS else policy["roles"].pop(name)
+        yield Setting(".".join(key), value, layer.origin if layer else "default")
+    yield from _leaves(policy, (), layers)
+
+
+def _leaves(
+    table: dict[str, Any], above: tuple[str, ...], layers: list[Layer]
+) -> Iterator[Setting]:
+    for name, value in table.items():
+        naming = [
+            Layer(each.origin, each.settings[name]) for each in layers if name in each.settings
+        ]
+        if isinstance(value, dict):
+            yield from _leaves(value, (*above, name), naming)
+        elif naming or value not in (None, []):
+            yield Setting(
+                ".".join((*above, name)), value, naming[-1].origin if naming else "default"
+            )
+
+
+def _masked(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _masked(inner) for key, inner in value.items() if inner is not None} | {
+            name: None for name in roles.NAMES if value.get(name, "") is None
+        }
+    if isinstance(value, list | tuple):
+        return [_masked(inner) for inner in value]
+    return mask(value) if isinstance(value, str) else value
+
+
+def _write(args: argparse.Namespace, base: Tree | None) -> str:
+    if os.environ.get(INSIDE):
+        raise UsageError("An agent that sayso started cannot choose the roles. Ask the person.")
+    if args.role is None:
+        raise UsageError(f'Name a role, as in "sayso config {args.action} implementer".')
+    file = _file(args, base)
+    write_key(file, _key(args.role), _value(args) if args.action == "set" else None)
+    layer = roles.deciding(roles.task_layers(base, args.config), args.role)
+    done = f"{'Set' if args.action == 'set' else 'Removed'} {args.role} in {file}."
+    if args.project and not args.config:
+        done += " Tasks that start from a commit with this edit will use it."
+        if not (base and layer and layer.origin == str(roles.clone_file(base.repository))):
+            return done
+    if layer and layer.origin != str(file):
+        return f"{done} Tasks here use the {args.role} of {layer.origin}."
+    return done
+
+
+def _file(args: argparse.Namespace, base: Tree | None) -> Path:
+    if args.config:
+        return Path(args.config)
+    if args.user:
+        return Path(config_folder(), FILE_NAME)
+    if base is None:
+        raise UsageError("This is no git repository. Pass --user, or --config FILE.")
+    return base.repository.root / FILE_NAME if args.project else roles.clone_file(base.repository)
+
+
+def _value(args: argparse.Namespace) -> Value:
+    more = {name: value for name in ("model", "family") if (value := getattr(args, name))}
+    if args.role == roles.REVIEWERS:
+        if not args.who or args.program or (more and len(args.who) > 1):
+            raise UsageError("Name the reviewers. --model and --family go with a single one.")
+        return [_reviewer(who) | more for who in args.who]
+    if args.program and not args.who:
+        try:
+            return {"command": shlex.split(args.program), **more}
+        except ValueError as error:
+            raise UsageError(f"--command cannot be read ({error}). Mend its quotes.") from error
+    if args.program or len(args.who) != 1 or args.who[0].lower() not in _AGENTS:
+        raise UsageError(f"Give one of {', '.join(_AGENTS)}, or --command.")
+    return {"agent": args.who[0].lower(), **more}
+
+
+def _reviewer(who: str) -> dict[str, Any]:
+    if who.lower() in _AGENTS:
+        return {"name": who.lower(), "agent": who.lower()}
+    if ":" not in who:
+        raise UsageError(f'"{who}" is none of {", ".join(_AGENTS)}, and no PROVIDER:MODEL.')
+    return {"name": who, "model": who}
+
+
+def _key(role: str) -> Sequence[str]:
+    return (role,) if role == roles.REVIEWERS else ("roles", role)

@@ -1,0 +1,96 @@
+"""Tasks for a terminal, and an approved one for a pull request."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec import Struct
+from rich.console import Group, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from sayso.render.markdown import COMMENT_BYTES, render_markdown
+from sayso.render.terminal import printable, text
+from sayso.render.text import STYLES, finding_lines
+from sayso.report import SCHEMA, Finding, Report, Verdict, count
+
+MAX_REQUIREMENTS = 20_000  # characters of them in a pull request
+
+
+class Summary(Struct, frozen=True, kw_only=True):
+    """The JSON of a task. Its first five fields are a contract."""
+
+    schema: int = SCHEMA
+    id: str
+    state: str
+    branch: str
+    verdict: Verdict
+    title: str
+    running: bool
+    why: str  # it waits, or has halted
+    question: str
+    open: tuple[Finding, ...]
+    report: str | None  # the latest run's id
+    rounds: int
+    seconds: float
+    cost: float  # US dollars, as far as it is known
+    worktree: str
+    record: str
+    pull_request: str | None
+    next: tuple[str, ...]  # commands
+
+
+def render_task(task: Summary) -> RenderableType:
+    spent = f"{count(task.rounds, 'round')}, {_time(task.seconds)}, ${task.cost:.2f}"
+    said = [text(words) for words in (task.why, task.question, task.pull_request) if words]
+    said += finding_lines(task.open, full=False) if task.open else ()
+    facts = {
+        "Branch": f"{task.branch} ({spent})",
+        "Record": task.record,
+        "Details": f"sayso show {task.report}" if task.report else "",
+        "Next": "\n".join(task.next),
+    }
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(no_wrap=True)
+    grid.add_column(overflow="fold")
+    for name, value in facts.items():
+        if value:
+            grid.add_row(text(name, "dim"), text(value))
+    middle = [Padding(Group(*said), (1, 0, 0, 2), expand=False)] if said else []
+    return Group(_state(task) + text(f"  {task.id}  {task.title}"), *middle, Text(), grid)
+
+
+def render_table(tasks: Sequence[Summary]) -> RenderableType:
+    if not tasks:
+        return text('There is no task yet. Make one with "sayso task new".')
+    table = Table(box=None, pad_edge=False, header_style="dim")
+    for title in ("task", "state", "rounds", "time", "cost"):
+        table.add_column(title, no_wrap=True)
+    table.add_column("requirement", overflow="fold")
+    for task in tasks:
+        cells = (str(task.rounds), _time(task.seconds), f"${task.cost:.2f}", task.title)
+        table.add_row(text(task.id), _state(task), *map(text, cells))
+    return table
+
+
+def pull_request_body(requirements: str, report: Report) -> str:
+    evidence = render_markdown(report, COMMENT_BYTES - MAX_REQUIREMENTS)
+    return f"## Requirements\n\n{_fenced(requirements)}\n\n{evidence}"
+
+
+def _fenced(content: str) -> str:
+    """In a fence, nothing is a link, a mention or an order to close an issue."""
+    content = printable(content.strip())[:MAX_REQUIREMENTS]
+    content = re.sub(r"`{20,}", "`" * 20, content)
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`+", content))])
+    return f"{fence}text\n{content}\n{fence}"
+
+
+def _state(task: Summary) -> Text:
+    if task.running:
+        return text(f"{task.state} (running)", "bold cyan")
+    return text(task.state, f"bold {STYLES[task.verdict][1]}")
+
+
+def _time(seconds: float) -> str:
+    return f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.0f} min"

@@ -1,0 +1,1 @@
+"""`task`: from a requirement to a branch that a person has approved. Start at `machine`."""

@@ -1,0 +1,58 @@
+"""A task as it stands, for a person or a script."""
+
+from sayso.render.tasks import Summary
+from sayso.report import Verdict
+from sayso.tasks import branch, claim
+from sayso.tasks.job import Job
+from sayso.tasks.machine import Event, State
+from sayso.tasks.model import Task
+from sayso.tasks.store import Store
+
+_DECIDE = 'sayso approve|reject {id} --reason "…"'
+_REDIRECT = 'sayso task answer {id} "what to do otherwise"'
+_NEXT = {
+    State.AWAITING_ANSWER: ['sayso task answer {id} "…"'],
+    State.AWAITING_PLAN_APPROVAL: [_DECIDE, _REDIRECT],
+    State.AWAITING_APPROVAL: ["git diff {base} {branch}", _DECIDE, _REDIRECT],
+    State.AWAITING_RESCUE: ['sayso task answer {id} "Cause: … Evidence: … Fix: …" (a line each)'],
+    State.NEEDS_HUMAN: [_REDIRECT],
+    State.REJECTED: [_REDIRECT],
+    State.DONE: ["git merge {branch}", "sayso task run {id} --pr"],
+    State.CANCELLED: [],
+}
+
+
+def current(store: Store, task: Task) -> Summary:
+    """From outside a run. A lapsed approval shows as lapsed, though no run has said so."""
+    if claim.runner(store.folder(task.id)):
+        return summarise(store, task, running=True)
+    if task.verdict is not Verdict.UNVERIFIED and branch.is_stale(Job(store, task), task):
+        why = "The work, the policy or a decision has changed since the gates ran."
+        return summarise(store, task.after(Event.STALE), why=why)
+    return summarise(store, task)
+
+
+def summarise(store: Store, task: Task, *, running: bool = False, why: str = "") -> Summary:
+    hints = [] if running else list(_NEXT.get(task.state, ["sayso task run {id}"]))
+    if task.report and task.state in (State.NEEDS_HUMAN, State.AWAITING_RESCUE):
+        hints += [_DECIDE] if task.phase is State.IMPLEMENT else []
+    names = {"id": task.id, "base": task.base[:12], "branch": task.branch}
+    return Summary(
+        id=task.id,
+        state=task.state.value,
+        branch=task.branch,
+        verdict=task.verdict,
+        title=task.title,
+        running=running,
+        why=why or task.problem or task.why,
+        question=task.question,
+        open=task.open,
+        report=task.report,
+        rounds=task.spent.rounds,
+        seconds=round(task.spent.seconds, 1),
+        cost=round(task.spent.cost, 4),
+        worktree=task.worktree,
+        record=str(store.folder(task.id)),
+        pull_request=task.pull_request,
+        next=tuple(hint.format(**names) for hint in hints),
+    )
