@@ -1,0 +1,36 @@
+"""`sayso doctor`."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from sayso.cli.dispatch import add_report_options
+from sayso.cli.output import print_json
+from sayso.render import terminal
+from sayso.render.doctor import render_diagnosis
+from sayso.setup.doctor import examine
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--reviewers",
+        action="store_true",
+        help="send each reviewer a clean and a faulty sample (none of your code)",
+    )
+    add_report_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    with terminal.progress() as show:
+        diagnosis = examine(
+            Path.cwd(),
+            args.config,
+            ask_reviewers=args.reviewers,
+            progress=show,
+            announce=lambda line: print(terminal.printable(line), file=sys.stderr, flush=True),
+        )
+    if args.json:
+        print_json(diagnosis)
+    else:
+        terminal.show(render_diagnosis(diagnosis))
+    return diagnosis.verdict.exit_code

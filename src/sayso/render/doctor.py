@@ -1,0 +1,80 @@
+"""What `sayso doctor` found, as data and for a terminal."""
+
+from collections.abc import Iterator, Sequence
+from enum import StrEnum
+from itertools import groupby
+
+from msgspec import Struct
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from sayso.render.terminal import text
+from sayso.render.text import STYLES, verdict_word
+from sayso.report import SCHEMA, Verdict, worst
+
+
+class Status(StrEnum):
+    OK = "ok"
+    WARNING = "warning"  # the gate works without it
+    UNKNOWN = "unknown"
+    BROKEN = "broken"
+
+
+class Line(Struct, frozen=True):
+    section: str  # "gate", "environment", "hooks" or "reviewers"
+    name: str
+    status: Status
+    summary: str
+    remedy: str = ""
+
+
+class Diagnosis(Struct, frozen=True, kw_only=True):
+    schema: int = SCHEMA
+    verdict: Verdict
+    summary: str
+    lines: tuple[Line, ...]
+
+
+_VERDICTS = {Status.UNKNOWN: Verdict.UNVERIFIED, Status.BROKEN: Verdict.FAIL}
+_MARKS = {
+    Status.OK: STYLES[Verdict.PASS],
+    Status.WARNING: ("!", "yellow"),
+    Status.UNKNOWN: STYLES[Verdict.UNVERIFIED],
+    Status.BROKEN: STYLES[Verdict.FAIL],
+}
+_SUMMARIES = {
+    Verdict.PASS: "the gate works: it passes a harmless change, and fails a planted fault",
+    Verdict.UNVERIFIED: "the gate could not be proved",
+    Verdict.FAIL: "the gate is dead",
+}
+
+
+def diagnose(lines: Sequence[Line]) -> Diagnosis:
+    verdicts = {line: _VERDICTS.get(line.status, Verdict.PASS) for line in lines}
+    verdict = worst(verdicts.values())
+    deciding = [line for line in lines if verdicts[line] is verdict]
+    summary = _SUMMARIES[verdict]
+    if verdict is not Verdict.PASS and all(line.section == "reviewers" for line in deciding):
+        trouble = "cannot be trusted" if verdict is Verdict.FAIL else "could not be tried"
+        summary = f"of the reviewers, {', '.join(line.name for line in deciding)} {trouble}"
+    return Diagnosis(verdict=verdict, summary=summary, lines=tuple(lines))
+
+
+def render_diagnosis(diagnosis: Diagnosis) -> RenderableType:
+    headline = Text.assemble(verdict_word(diagnosis.verdict), text(f"  {diagnosis.summary}"))
+    return Group(headline, *_sections(diagnosis.lines))
+
+
+def _sections(lines: Sequence[Line]) -> Iterator[RenderableType]:
+    for section, group in groupby(lines, lambda line: line.section):
+        grid = Table.grid(padding=(0, 1))
+        grid.add_column(no_wrap=True)
+        grid.add_column(overflow="fold")
+        for line in group:
+            mark, colour = _MARKS[line.status]
+            said = Text.assemble(text(f"{line.name}: ", "bold"), text(line.summary))
+            if line.remedy:
+                said += text(f"\n→ {line.remedy}", "cyan")
+            grid.add_row(text(f"  {mark}", colour), said)
+        yield from (Text(), text(section.capitalize(), "dim"), grid)

@@ -1,0 +1,171 @@
+"""Proving the gate: a harmless change has to pass, and a planted fault has to fail."""
+
+import copy
+import tempfile
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from sayso import runners
+from sayso.checks.door import Progress, check_change
+from sayso.checks.options import Options
+from sayso.checks.two_by_two.gaps import NO_COMMAND
+from sayso.config import Config
+from sayso.git import Change, Tree
+from sayso.render.doctor import Line, Status
+from sayso.report import Finding, Intent, Report, Verdict, count
+from sayso.setup.doctor import faults
+from sayso.setup.doctor.targets import Target, find_targets
+
+HARMLESS, FAULT = "harmless change", "planted fault"
+# A longer suite is first tried with the tests nearest the fault alone.
+QUICK_SUITE_SECONDS = 3.0
+NARROW_TRIES = 3
+# A fault can leave a test waiting for ever, so its run gets this long, beside the harmless one's.
+_PATIENCE, _LEAST_SECONDS = 6, 120
+_SET_TEST = 'Set "test" under [checks] in sayso.toml to a command that fails when a test does.'
+
+
+@dataclass(frozen=True)
+class Planting:
+    sites: Mapping[str, Sequence[faults.Site]]  # by path
+    only: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        (path, first), *others = ((p, site) for p, sites in self.sites.items() for site in sites)
+        if others:
+            return f"errors in {len(others) + 1} functions of {count(len(self.sites), 'file')}"
+        return f"an error in {first.name or 'the script'} ({path}:{first.line})"
+
+
+def prove(tree: Tree, policy: Config, progress: Progress) -> list[Line]:
+    suites = runners.find_suites(tree, policy.checks)
+    if not suites:
+        cause, _, remedy = NO_COMMAND.partition(". ")
+        return [Line("gate", "tests", Status.BROKEN, f"{cause}, so nothing can pass.", remedy)]
+    progress("choosing where to plant a fault")
+    targets = find_targets(tree, policy, suites)
+    with tempfile.TemporaryDirectory(prefix="sayso-", ignore_cleanup_errors=True) as record:
+        # With a record of their own, the trials stay out of the log and are evidence of nothing.
+        repository = copy.copy(tree.repository)
+        repository.record_dir = Path(record)
+        trials = Trials(Tree(repository, tree.id), policy, progress)
+        edit, harmless = trials.harmless(targets)
+        if harmless.verdict is not Verdict.PASS:
+            return [_refused(edit, harmless)]
+        return [*_passed(edit, harmless), trials.faulty(targets, harmless)]
+
+
+@dataclass(frozen=True)
+class Trials:
+    tree: Tree
+    policy: Config
+    progress: Progress
+
+    def harmless(self, targets: Sequence[Target]) -> tuple[str, Report]:
+        """A test can hold one file to its very bytes, so a failure gets a second file."""
+        edits = (
+            (target.path, commented)
+            for target in targets
+            if (commented := faults.with_comment(target.path, self.tree.read(target.path) or b""))
+        )
+        tries = [(f"a comment in {path}", {path: content}) for path, content in islice(edits, 2)]
+        for edit, files in tries or [("a new, empty file", {"sayso-doctor": b""})]:
+            tried = edit, self._check(HARMLESS, files, Options(intent=Intent.REFACTOR))
+            if tried[1].verdict is not Verdict.FAIL:
+                break
+        return tried
+
+    def faulty(self, targets: Sequence[Target], harmless: Report) -> Line:
+        if not targets:
+            why = "No source file is in a language in which sayso can plant one."
+            remedy = 'Break something yourself, and see that "sayso check" fails.'
+            return Line("gate", FAULT, Status.UNKNOWN, why, remedy)
+        by_status = any(check.weaker for check in harmless.checks)
+        slow = sum(cell.seconds for cell in harmless.cells) > QUICK_SUITE_SECONDS
+        for planting in plantings(targets, narrow=slow and not by_status):
+            report = self._planted(planting, _LEAST_SECONDS + _PATIENCE * harmless.seconds)
+            if caught := _caught(report, planting):
+                return Line("gate", FAULT, Status.OK, f"{planting} fails: {caught.message}")
+        return _missed(planting, report)
+
+    def _planted(self, planting: Planting, seconds: float) -> Report:
+        files = {
+            path: faults.with_faults(self.tree.text(path), sites).encode()
+            for path, sites in planting.sites.items()
+        }
+        deadline = time.monotonic() + seconds
+        options = Options(intent=Intent.REFACTOR, deadline=deadline, only=planting.only)
+        return self._check(FAULT, files, options)
+
+    def _check(self, title: str, files: Mapping[str, bytes], options: Options) -> Report:
+        tree, commit = self.tree, self.tree.repository.resolve("HEAD")
+        head = tree.with_entries(
+            {
+                path: tree.store(content, tree.entries[path].mode if path in tree else "100644")
+                for path, content in files.items()
+            }
+        )
+        change = Change(tree, head, title, base_commit=commit, head_commit=commit)
+        return check_change(change, self.policy, options, lambda s: self.progress(f"{title}: {s}"))
+
+
+def plantings(targets: Sequence[Target], *, narrow: bool) -> Iterator[Planting]:
+    """From the cheapest to the surest: one function, those that tests name, and then all."""
+    singles = [Planting({t.path: t.sites[:1]}, t.tests if narrow else ()) for t in targets]
+    named = Planting({t.path: t.sites[: t.named] for t in targets if t.named})
+    # An error at the end of a module would hide what the tests make of the others.
+    functions = {t.path: t.sites for t in targets if t.sites[0].name}
+    everything = Planting(functions or {t.path: t.sites for t in targets})
+    tries = [each for each in singles[:NARROW_TRIES] if each.only] or singles[:1]
+    tries += [named, everything]
+    return (each for at, each in enumerate(tries) if each.sites and each not in tries[at + 1 :])
+
+
+def _caught(report: Report, planting: Planting) -> Finding | None:
+    """The tests' own objection. A compiler's would prove nothing about them."""
+    compiled = any(known.compiled for known in map(faults.language, planting.sites) if known)
+    rules = ("regression",) if compiled else ("regression", "load-error")
+    failing = (f for f in report.findings if f.source == "tests" and f.verdict is Verdict.FAIL)
+    return next((finding for finding in failing if finding.rule in rules), None)
+
+
+def _missed(planting: Planting, report: Report) -> Line:
+    tests = next((check for check in report.checks if check.name == "tests"), None)
+    if tests and tests.verdict is Verdict.PASS:
+        said = f"The tests miss {planting}: {tests.summary}."
+        return Line("gate", FAULT, Status.BROKEN, said, _SET_TEST)
+    said = f"No test gave a verdict on {planting}. {_objections(report)}"
+    remedy = 'Break something yourself, and see what "sayso check" says.'
+    return Line("gate", FAULT, Status.UNKNOWN, said, remedy)
+
+
+def _refused(edit: str, report: Report) -> Line:
+    said = f"The verdict on {edit} is {report.verdict}. {_objections(report)}"
+    remedy = "Mend that, or the commands under [checks] in sayso.toml. Until then, no code passes."
+    return Line("gate", HARMLESS, Status.BROKEN, said, remedy)
+
+
+def _passed(edit: str, report: Report) -> Iterator[Line]:
+    summary = next((check.summary for check in report.checks if check.name == "tests"), "")
+    yield Line("gate", HARMLESS, Status.OK, f"{edit} passes: {summary}")
+    if old := [finding for finding in report.findings if finding.rule == "already-failing"]:
+        remedy = "Mend what fails: until then it can catch nothing."
+        yield Line("gate", "already failing", Status.WARNING, _first_of(old), remedy)
+    for gap in report.not_checked:
+        if gap.what.startswith("the tests of"):
+            yield Line("gate", "not run", Status.WARNING, gap.what, gap.why)
+
+
+def _objections(report: Report) -> str:
+    said = [f"{c.name}: {c.summary}" for c in report.checks if c.verdict is not Verdict.PASS]
+    findings = [f for f in report.findings if f.verdict is not Verdict.PASS] or report.findings
+    evidence = findings[0].evidence.splitlines()[:4] if findings else []
+    return "\n".join([*said, *([_first_of(findings)] if findings else []), *evidence])
+
+
+def _first_of(findings: Sequence[Finding]) -> str:
+    more = f" (and {len(findings) - 1:,} more)" if findings[1:] else ""
+    return findings[0].message + more

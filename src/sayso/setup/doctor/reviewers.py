@@ -1,0 +1,106 @@
+"""Whether each reviewer can be asked, and whether it tells a clean change from a faulty one."""
+
+import random
+import tempfile
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from sayso import process
+from sayso.checks.door import Progress
+from sayso.config import Config
+from sayso.git import Tree
+from sayso.panel import prompt
+from sayso.panel.hearing import Hearing
+from sayso.panel.material import ChangeMaterial
+from sayso.panel.opinion import Opinion
+from sayso.panel.origins import Origins
+from sayso.panel.requirements import itemise
+from sayso.panel.reviewers import Description, Reviewer
+from sayso.panel.seat import Seat
+from sayso.panel.seating import family_of
+from sayso.panel.sitting import recipient
+from sayso.render.doctor import Line, Status
+from sayso.report import Vote
+from sayso.setup.doctor import samples
+
+Known = Sequence[tuple[Reviewer, Description]]
+_REPLACE = "Give it another model, or remove it from the reviewers."
+
+
+def describe(policy: Config) -> Known:
+    """Sends nothing to any model."""
+    reviewers = list(map(Reviewer, policy.reviewers))
+    with ThreadPoolExecutor() as pool, process.stopping_workers():
+        return list(zip(reviewers, pool.map(Reviewer.describe, reviewers), strict=True))
+
+
+def login_lines(known: Known) -> Iterator[Line]:
+    if not known:
+        said = 'None is configured. "sayso check" and the guard need none.'
+        remedy = 'For "sayso review", add [[reviewers]] to sayso.toml.'
+        yield Line("reviewers", "reviewers", Status.WARNING, said, remedy)
+    for _, about in known:
+        if about.problem:
+            yield Line("reviewers", about.name, Status.WARNING, "It is not ready.", about.problem)
+        else:
+            said = f"ready, not asked. Family {family_of(about)}; {recipient(about)}"
+            yield Line("reviewers", about.name, Status.OK, said)
+
+
+def try_samples(
+    known: Known, policy: Config, base: Tree, given: Path | None, announce: Progress
+) -> list[Line]:
+    # The project's own rules and questions are not about the samples, which might break them.
+    panel = replace(policy.panel, rules=(), checklist=())
+    hearings = {
+        faulty: Hearing(
+            brief=prompt.Brief(
+                material=ChangeMaterial(samples.sample(base.repository, faulty=faulty)),
+                panel=panel,
+                requirements=itemise([samples.REQUIREMENT]),
+            )
+        )
+        for faulty in (False, True)
+    }
+
+    def tried(seat: Seat) -> Line:
+        # The order gives nothing away to a reviewer that keeps notes.
+        order = random.sample(list(hearings), len(hearings))
+        heard = {faulty: hearings[faulty].hear(seat)[-1] for faulty in order}
+        return judge(seat.about.name, heard[False], heard[True], seat.spent.cost)
+
+    with tempfile.TemporaryDirectory(prefix="sayso-", ignore_cleanup_errors=True) as scratch:
+        origins, seats = Origins(base, None, given, Path(scratch)), []
+        for reviewer, about in known:
+            command = reviewer.config.command
+            seat = Seat(reviewer, about, tuple(prompt.lenses(panel)), panel.timeout)
+            seat.origin = origins.of(command) if command else None
+            seat.dollars = None if command else panel.max_cost / len(known)
+            seats.append(seat)
+            if not about.problem:
+                announce(f"{about.name}: sending two samples to {recipient(about)}")
+        with ThreadPoolExecutor(len(seats)) as pool, process.stopping_workers():
+            return list(pool.map(tried, seats))
+
+
+def judge(name: str, clean: Opinion, faulty: Opinion, cost: float | None = None) -> Line:
+    def line(status: Status, said: str, remedy: str = "") -> Line:
+        return Line("reviewers", name, status, said + (f" (${cost:.2f})" if cost else ""), remedy)
+
+    (on_clean, doubt), (on_faulty, why) = clean.counted, faulty.counted
+    if on_clean is Vote.GO and on_faulty is Vote.NO_GO:
+        return line(Status.OK, "passed the clean sample, and refused the faulty one")
+    if on_faulty is Vote.GO:
+        kind = "It has things backwards" if clean.cast is Vote.NO_GO else "A rubber stamp"
+        return line(Status.BROKEN, f"{kind}: it passed a change where {samples.FAULT}.", _REPLACE)
+    # As cast: a refusal with invented grounds does not count as a vote, and is a refusal still.
+    if clean.cast is faulty.cast is Vote.NO_GO:
+        grounds = next((f" It said: {finding.message}" for finding in clean.findings), "")
+        said = f"A permanent refuser: it refused the clean sample too.{grounds}"
+        return line(Status.BROKEN, said, _REPLACE)
+    which, cause = ("clean", doubt) if on_clean is not Vote.GO else ("faulty", why)
+    said = f"It gave no vote that counts on the {which} sample. {cause}".strip()
+    return line(Status.UNKNOWN, said, 'Mend that, and run "sayso doctor --reviewers" again.')
