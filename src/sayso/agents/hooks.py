@@ -14,7 +14,8 @@ _OTHER_HOSTS = ("cursor_version", "stop_reason", "sessionId")
 
 class Host(
     namedtuple(
-        "Host", "title program folder home_variable file events message_key ticks joins approval"
+        "Host",
+        "title program folder home_variable file comments events message_key ticks joins approval",
     )
 ):
     """What differs from one agent's hooks to the next."""
@@ -26,6 +27,7 @@ class Host(
     folder: str  # of its settings, in the project and in the home folder
     home_variable: tuple[str, str]  # a variable that moves the user's folder, and what to add to it
     file: str  # in that folder
+    comments: bool  # the file may hold them
     events: dict[str, str]  # its events' names, and the moment that each stands for
     message_key: str  # where a stop's payload has the final message
     ticks: int  # of a hook's timeout, in a second

@@ -8,6 +8,7 @@ HOST = Host(
     folder=".claude",
     home_variable=("CLAUDE_CONFIG_DIR", ""),
     file="settings.json",
+    comments=False,
     events={
         "SessionStart": START,
         "UserPromptSubmit": PROMPT,

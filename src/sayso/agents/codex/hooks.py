@@ -10,6 +10,7 @@ HOST = Host(
     folder=".codex",
     home_variable=("CODEX_HOME", ""),
     file="hooks.json",
+    comments=False,
     events={
         "SessionStart": START,
         "UserPromptSubmit": PROMPT,

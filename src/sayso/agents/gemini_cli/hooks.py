@@ -8,6 +8,7 @@ HOST = Host(
     folder=".gemini",
     home_variable=("GEMINI_CLI_HOME", ".gemini"),
     file="settings.json",
+    comments=True,
     events={"SessionStart": START, "BeforeAgent": PROMPT, "AfterAgent": STOP},
     message_key="prompt_response",
     ticks=1000,

@@ -1,0 +1,94 @@
+"""`sayso init`."""
+
+import argparse
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from sayso.agents import hooks
+from sayso.cli.dispatch import USAGE, add_report_options
+from sayso.cli.output import print_json
+from sayso.render.terminal import printable
+from sayso.setup.install import Done, Request, init
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_shared_options(parser)
+    parser.add_argument(
+        "--mode", choices=("warn", "verify", "strict"), help="the guard's mode (default: verify)"
+    )
+    parser.add_argument(
+        "--reviewers", action="store_true", help="make the installed agents reviewers"
+    )
+    parser.add_argument(
+        "--allow-same-family", action="store_true", help="let a vendor review its own work"
+    )
+
+
+def add_shared_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--agent", action="append", choices=hooks.AGENTS, help="this agent alone; can be repeated"
+    )
+    parser.add_argument(
+        "--scope",
+        choices=("project", "user"),
+        default="project",
+        help="this project's settings (the default), or your own for every project",
+    )
+    parser.add_argument("--yes", "-y", action="store_true", help="ask nothing")
+    parser.add_argument("--dry-run", action="store_true", help="say what would change")
+    add_report_options(parser)
+
+
+def request_from(args: argparse.Namespace) -> Request:
+    return Request(
+        cwd=Path.cwd(),
+        agents=args.agent or (),
+        scope=args.scope,
+        config=args.config,
+        dry_run=args.dry_run,
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    request = replace(
+        request_from(args),
+        mode=args.mode,
+        reviewers=args.reviewers,
+        allow_same_family=args.allow_same_family,
+    )
+    if sys.stdin.isatty() and sys.stdout.isatty() and not (args.yes or args.json or args.dry_run):
+        request = replace(request, confirm=_confirm)
+    return tell(init(request), "installed in", as_json=args.json)
+
+
+def tell(done: Done, verb: str, *, as_json: bool) -> int:
+    if as_json:
+        print_json(done)
+    else:
+        print(printable("\n".join(_lines(done, verb))))
+    return 0 if done.whole else USAGE
+
+
+def _lines(done: Done, verb: str) -> list[str]:
+    titles = [hooks.host(step.agent).title for step in done.files if step.agent and not step.why]
+    lines = [f"The guard {'would be' if done.dry_run else 'is'} {verb} {', '.join(titles)}."]
+    if not titles:
+        lines = ["No hook was changed."]
+    if done.files:
+        lines.append("")
+    for step in done.files:
+        path = Path(step.path)
+        shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+        lines.append(f"  {step.action:<11}{shown}{step.why and ': '}{step.why}")
+    lines += [f"  {'tests':<11}{command}" for command in done.tests[:5]]
+    if done.to_do:
+        lines += ["", "Still to do:", *(f"  - {each}" for each in done.to_do)]
+    return lines
+
+
+def _confirm(question: str) -> bool:
+    try:
+        return input(f"{printable(question)} [y/N] ").strip().lower() in ("y", "yes")
+    except EOFError:
+        return False

@@ -1,0 +1,23 @@
+"""`sayso run`."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from sayso.errors import UsageError
+from sayso.guard.messages import fit_to_say
+from sayso.guard.witness import witness
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("words", nargs=argparse.REMAINDER, metavar="-- COMMAND")
+
+
+def run(args: argparse.Namespace) -> int:
+    words = args.words[1:] if args.words[:1] == ["--"] else args.words
+    if not words:
+        raise UsageError('There is no command. Give one, as in "sayso run -- pytest -q".')
+    status, why_not = witness(words, Path.cwd())
+    if why_not:
+        print(fit_to_say(f"sayso: this run is not recorded. {why_not}"), file=sys.stderr)
+    return status

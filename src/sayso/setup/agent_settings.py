@@ -1,0 +1,140 @@
+"""One agent's settings file on disk. It is the user's: links, permissions and the rest are kept."""
+
+import contextlib
+import os
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from sayso.agents import hooks
+from sayso.setup import hook_entries
+from sayso.setup.json_text import JsonText
+from sayso.setup.ledger import Ledger
+
+MAX_BYTES = 2**20
+_BOM = "\ufeff"
+LEFT_ALONE = "left alone"
+
+
+@dataclass(frozen=True)
+class Step:
+    """What became of one file."""
+
+    path: str
+    action: str  # created, updated, unchanged, removed, or left alone
+    agent: str | None = None
+    why: str = ""
+
+
+def user_folder(agent: str) -> Path:
+    host = hooks.host(agent)
+    variable, below = host.home_variable
+    moved = os.environ.get(variable)
+    return Path(moved, below) if moved else Path.home() / host.folder
+
+
+def found_agents(root: Path | None) -> list[str]:
+    return [
+        agent
+        for agent in hooks.AGENTS
+        if shutil.which(hooks.host(agent).program)
+        or user_folder(agent).is_dir()
+        or (root and (root / hooks.host(agent).folder).is_dir())
+    ]
+
+
+class AgentSettings:
+    def __init__(self, agent: str, root: Path | None) -> None:
+        """With no `root`, the user's own."""
+        self.agent, self._host = agent, hooks.host(agent)
+        self.path = (root / self._host.folder if root else user_folder(agent)) / self._host.file
+
+    def has_hooks(self) -> bool:
+        try:
+            file = self._parsed(self._read())
+        except (OSError, ValueError):
+            return False
+        return any(hook_entries.entries(file, event) for event in self._host.events)
+
+    def install(self, command: str, *, dry_run: bool) -> Step:
+        try:
+            old, is_new = self._read(), not self.path.exists()
+            file = self._parsed(old)
+            there = hook_entries.containers(file)
+            there += ["file"] * os.path.lexists(self.path) + ["folder"] * self.path.parent.exists()
+            hook_entries.put_in(file, self._host, command)
+            new = _BOM * old.startswith(_BOM) + file.text
+            if new != old and not dry_run:
+                if not self.has_hooks():
+                    Ledger(self.path).write(there)
+                self._write(new)
+        except (OSError, ValueError) as error:
+            return self._refused(error, "init")
+        return self._step("created" if is_new else "unchanged" if new == old else "updated")
+
+    def uninstall(self, *, dry_run: bool) -> Step | None:
+        ledger = Ledger(self.path)
+        try:
+            old, there = self._read(), ledger.read(["file", "folder"])
+            file = self._parsed(old)
+            before = file.text
+            hook_entries.take_out(file, self._host, there)
+            if file.text == before:
+                return None
+            whole = "file" not in there and file.text.strip() == "{}" and not self.path.is_symlink()
+            if not dry_run:
+                if whole:
+                    self._delete(with_folder="folder" not in there)
+                else:
+                    self._write(_BOM * old.startswith(_BOM) + file.text)
+                ledger.forget()
+        except (OSError, ValueError) as error:
+            return self._refused(error, "uninstall") if self._may_hold_hooks() else None
+        return self._step("removed" if whole else "updated")
+
+    def _read(self) -> str:
+        try:
+            if self.path.stat().st_size > MAX_BYTES or not self.path.is_file():
+                raise ValueError(f"it is not a file of at most {MAX_BYTES >> 20} MB")
+        except FileNotFoundError:
+            return ""
+        return self.path.read_bytes().decode()
+
+    def _parsed(self, text: str) -> JsonText:
+        text = text.removeprefix(_BOM)
+        file = JsonText(text if text.strip() else "{}\n", comments=self._host.comments)
+        hook_entries.check_shape(file.value, self._host)
+        return file
+
+    def _may_hold_hooks(self) -> bool:
+        try:
+            return "sayso" in self._read()
+        except (OSError, ValueError):
+            return True
+
+    def _write(self, text: str) -> None:
+        target = self.path.resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.open("ab").close()  # a new file gets the usual mode, and a read-only one refuses
+        # Settings can hold keys, so the new file is private until it has the old one's mode.
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".sayso-") as folder:
+            whole = Path(folder, target.name)
+            whole.write_bytes(text.encode())
+            shutil.copymode(target, whole)
+            whole.replace(target)
+
+    def _delete(self, *, with_folder: bool) -> None:
+        self.path.unlink()
+        if with_folder:
+            with contextlib.suppress(OSError):  # the agent has put more in it
+                self.path.parent.rmdir()
+
+    def _step(self, action: str, why: str = "") -> Step:
+        return Step(str(self.path), action, self.agent, why)
+
+    def _refused(self, error: OSError | ValueError, again: str) -> Step:
+        cause = error.strerror if isinstance(error, OSError) else f"not valid settings: {error}"
+        if isinstance(error, UnicodeError):
+            cause = "not UTF-8 text"
+        return self._step(LEFT_ALONE, f'{cause}. Mend it, and run "sayso {again}" again.')

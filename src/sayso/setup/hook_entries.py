@@ -1,0 +1,106 @@
+"""The guard's entries in an agent's settings: their command, and adding and removing them."""
+
+import json
+import os
+import re
+import shlex
+import sys
+from collections.abc import Collection
+from pathlib import Path
+
+from sayso.agents.hooks import Host
+from sayso.guard.clock import HOST_SECONDS
+from sayso.setup.json_text import JsonText
+
+JsonPath = list[str | int]
+_OURS = re.compile(
+    r"""(?:^|[\s/\\'"])sayso(?:\.exe)?['"]? hook (?:claude-code|codex|gemini-cli)\b"""
+)
+_NOT_STARTED = "sayso could not start, so nothing was checked. Install it and run: sayso init"
+
+
+def launcher() -> list[str]:
+    """This sayso, by a path that needs no PATH. A link is kept: upgrades move what it points at."""
+    if Path(sys.argv[0]).stem == "sayso" and os.path.isfile(sys.argv[0]):
+        return [os.path.abspath(sys.argv[0])]
+    return [sys.executable, "-P", "-m", "sayso"]  # -P: never a project's own "sayso"
+
+
+def command(agent: str, config: Path | None) -> str:
+    """Gemini CLI takes a missing program's status for a block, so any failure becomes a message."""
+    words = [*launcher(), "hook", agent, *(["--config", str(config.absolute())] if config else [])]
+    return f"{shlex.join(words)} || echo {shlex.quote(json.dumps({'systemMessage': _NOT_STARTED}))}"
+
+
+def check_shape(settings: object, host: Host) -> None:
+    """Raises `ValueError` where there is no place for the entries."""
+    if not isinstance(settings, dict):
+        raise ValueError("it is not a JSON object")
+    if not isinstance(hooks := settings.get("hooks", {}), dict):
+        raise ValueError('"hooks" is not an object')
+    for event in host.events:
+        if not isinstance(hooks.get(event, []), list):
+            raise ValueError(f'"hooks.{event}" is not a list')
+
+
+def containers(file: JsonText) -> list[str]:
+    """The names of what the entries go into, as far as it exists."""
+    return ["hooks", *file.value["hooks"]] if "hooks" in file.value else []
+
+
+def entries(file: JsonText, event: str) -> list[JsonPath]:
+    return [
+        ["hooks", event, at, "hooks", place]
+        for at, group in enumerate(file.value.get("hooks", {}).get(event, []))
+        if isinstance(group, dict) and isinstance(group.get("hooks"), list)
+        for place, entry in enumerate(group["hooks"])
+        if isinstance(entry, dict) and _OURS.search(str(entry.get("command")))
+    ]
+
+
+def put_in(file: JsonText, host: Host, line: str) -> None:
+    """An entry stays where it is, because Codex remembers its approval by position."""
+    entry: dict[str, str | int] = {"type": "command", "command": line}
+    entry["timeout"] = HOST_SECONDS * host.ticks
+    if "hooks" not in file.value:
+        file.add([], {}, "hooks")
+    for event in host.events:
+        if event not in file.value["hooks"]:
+            file.add(["hooks"], [], event)
+        found = entries(file, event)
+        for extra in reversed(found[1:]):
+            _remove(file, extra)
+        if not found:
+            file.add(["hooks", event], {"hooks": [entry]})
+            continue
+        for key, value in entry.items():
+            if key in _at(file, found[0]):
+                file.replace([*found[0], key], value)
+            else:
+                file.add(found[0], value, key)
+
+
+def take_out(file: JsonText, host: Host, kept: Collection[str]) -> None:
+    """What that leaves empty goes too, unless it is among the `kept` containers."""
+    emptied = False
+    for event in reversed(host.events):
+        found = entries(file, event)
+        for path in reversed(found):
+            _remove(file, path)
+        if found and not file.value["hooks"][event] and event not in kept:
+            file.remove(["hooks", event])
+            emptied = True
+    if emptied and not file.value["hooks"] and "hooks" not in kept:
+        file.remove(["hooks"])
+
+
+def _remove(file: JsonText, path: JsonPath) -> None:
+    file.remove(path if len(_at(file, path[:-1])) > 1 else path[:-2])
+
+
+def _at(file: JsonText, path: JsonPath) -> Collection[object]:
+    value = file.value
+    for step in path:
+        value = value[step]
+    found: Collection[object] = value
+    return found

@@ -1,0 +1,162 @@
+"""`init` and `uninstall`."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sayso import config
+from sayso.agents import hooks
+from sayso.errors import CannotCheck
+from sayso.files import write_whole
+from sayso.folders import config_folder
+from sayso.git import Repository, working_tree
+from sayso.setup import hook_entries, proposal
+from sayso.setup.agent_settings import LEFT_ALONE, AgentSettings, Step, found_agents
+from sayso.setup.ledger import Ledger
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    cwd: Path
+    agents: Sequence[str] = ()  # with none, `init` takes those that it finds, and `uninstall` all
+    scope: str = "project"
+    config: Path | None = None
+    dry_run: bool = False
+    mode: str | None = None
+    reviewers: bool = False
+    allow_same_family: bool = False
+    confirm: Callable[[str], bool] = lambda _: False  # asks a person, where there is one
+
+
+@dataclass
+class Done:
+    scope: str
+    dry_run: bool
+    schema: int = 1
+    agents: list[str] = field(default_factory=list)
+    tests: list[str] = field(default_factory=list)
+    files: list[Step] = field(default_factory=list)
+    to_do: list[str] = field(default_factory=list)
+
+    @property
+    def whole(self) -> bool:
+        return all(step.action != LEFT_ALONE for step in self.files)
+
+
+def init(request: Request) -> Done:
+    repository = Repository.find(request.cwd) if request.scope == "project" else None
+    root = repository.root if repository else None
+    agents = list(dict.fromkeys(request.agents)) or found_agents(root)
+    done = Done(request.scope, request.dry_run, agents=agents)
+    try:
+        _set_policy(request, repository, done)
+    except OSError as error:
+        raise CannotCheck(f"{error.filename} cannot be written ({error.strerror}).") from error
+    for agent in agents:
+        command, host = hook_entries.command(agent, request.config), hooks.host(agent)
+        step = AgentSettings(agent, root).install(command, dry_run=request.dry_run)
+        done.files.append(step)
+        if step.action != LEFT_ALONE and request.scope in host.approval:
+            done.to_do.append(host.approval[request.scope])
+        if root and root != Path.home() and AgentSettings(agent, None).has_hooks():
+            done.to_do.append(
+                f"Your own {host.title} settings have the guard too, so it may run twice. "
+                f'Keep one: "sayso uninstall --agent {agent}", with or without "--scope user".'
+            )
+    if not agents:
+        done.to_do.append('No agent was found, so no hook is installed. Name one with "--agent".')
+    elif "/archive-v" in (program := hook_entries.launcher()[0]):
+        done.to_do.append(
+            f"{program} is in uv's cache. Install sayso for good, and run this again."
+        )
+    return done
+
+
+def uninstall(request: Request) -> Done:
+    repository = Repository.find(request.cwd) if request.scope == "project" else None
+    root = repository.root if repository else None
+    done, chosen = Done(request.scope, request.dry_run), request.agents or hooks.AGENTS
+    for agent in dict.fromkeys(chosen):
+        if step := AgentSettings(agent, root).uninstall(dry_run=request.dry_run):
+            done.agents.append(agent)
+            done.files.append(step)
+    staying = [a for a in hooks.AGENTS if a not in chosen and AgentSettings(a, root).has_hooks()]
+    if done.whole and not staying:
+        _remove_policy(repository, done)
+    return done
+
+
+def _policy_path(repository: Repository | None) -> Path:
+    folder = repository.root if repository else Path(config_folder())
+    present = (path for path in folder.glob("*") if path.name.lower() == config.FILE_NAME)
+    return next(present, folder / config.FILE_NAME)
+
+
+def _set_policy(request: Request, repository: Repository | None, done: Done) -> None:
+    """This comes first, so that a mistake in a policy stops `init` before anything is written."""
+    path = request.config or _policy_path(repository)
+    exists = bool(request.config) or path.exists() or path.is_symlink()
+    policy = config.load(None, path if exists else None)
+    tests = proposal.find_tests(working_tree(repository)[0], policy.checks) if repository else None
+    if tests:
+        done.tests = list(tests.found or ([tests.in_ci] if tests.in_ci and not exists else []))
+        if not done.tests:
+            done.to_do.append(f'No tests were found. Set "test" under [checks] in {path.name}.')
+    done.files.append(Step(str(path), "unchanged" if exists else "created"))
+    if exists:
+        content = path.read_bytes()
+        other_mode = request.mode not in (None, policy.guard.mode)
+        if other_mode or request.reviewers or request.allow_same_family:
+            done.to_do.append(
+                f"{path.name} exists, so your choices are not in it. Edit it yourself."
+            )
+    else:
+        content = _proposed(request, policy, tests, done).encode()
+        if not request.dry_run:
+            write_whole(path, content)
+            Ledger(path).write([_digest(content)])
+        if repository:
+            done.to_do.append(f"Commit {path.name}. Until then, sayso uses a copy in its record.")
+    if repository and not request.dry_run:
+        write_whole(config.saved_policy(repository), content)
+
+
+def _proposed(
+    request: Request, policy: config.Config, tests: proposal.Tests | None, done: Done
+) -> str:
+    """Reviewers receive code and may cost money, so only a person or a flag switches them on."""
+    found = [] if policy.reviewers else proposal.find_reviewers()
+    listed = "".join(f"\n  {r.name}: sends code to {r.recipient} ({r.billing})" for r in found)
+    active = bool(found) and (
+        request.reviewers or request.confirm(f'"sayso review" can ask:{listed}\nUse these?')
+    )
+    alone = "You have one vendor. Let it review its own work, in a fresh context, marked as weaker?"
+    same_family = request.allow_same_family or (
+        active and proposal.one_family(found) and request.confirm(alone)
+    )
+    if found and not active:
+        names = ", ".join(reviewer.name for reviewer in found)
+        done.to_do.append(f'For "sayso review", uncomment reviewers in the policy: {names}.')
+    if active:
+        done.to_do += [f"{r.name}: {r.problem}" for r in found if r.problem]
+    if proposal.one_family(found) and not same_family:
+        done.to_do.append("With one vendor, its own work gets a review only by allow_same_family.")
+    return proposal.policy_text(tests, request.mode, found, active=active, same_family=same_family)
+
+
+def _remove_policy(repository: Repository | None, done: Done) -> None:
+    """One that the user wrote, edited or added to git is theirs."""
+    path = _policy_path(repository)
+    as_written = path.is_file() and Ledger(path).read([]) == [_digest(path.read_bytes())]
+    if as_written and not (repository and repository.text("ls-files", "--", path.name)):
+        done.files.append(Step(str(path), "removed"))
+        if not done.dry_run:
+            path.unlink()
+            Ledger(path).forget()
+    if repository and not done.dry_run:
+        config.saved_policy(repository).unlink(missing_ok=True)
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

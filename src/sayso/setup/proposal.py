@@ -1,0 +1,99 @@
+"""The policy that `init` proposes: the test command, the guard's mode and a panel."""
+
+import json
+import re
+import shlex
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from sayso import runners
+from sayso.agents import hooks
+from sayso.config import schema
+from sayso.git import Tree
+from sayso.guard.claims import Kind
+from sayso.guard.evidence.jobs import jobs_of
+from sayso.guard.evidence.shell import steps_of
+from sayso.mask import mask
+from sayso.panel.reviewers import Description, Reviewer
+
+_CI_FILE = re.compile(
+    r"(\.github/workflows/[^/]+|\.gitlab-ci|\.circleci/config|\.travis|azure-pipelines)\.ya?ml"
+)
+_CI_LINE = re.compile(r"\s*(?:- )?(?:(?:run|script|command): )?(?![\w-]+:(?: |$))([^\s#].{0,300})")
+
+
+@dataclass(frozen=True)
+class Tests:
+    found: tuple[str, ...] = ()  # what the checks detect by themselves, or are told
+    in_ci: str | None = None
+
+
+def find_tests(tree: Tree, checks: schema.Checks) -> Tests:
+    suites = runners.find_suites(tree, checks)
+    found = [f"cd {shlex.quote(s.root)} && {s.command}" if s.root else s.command for s in suites]
+    return Tests(tuple(found), next(_ci_commands(tree), None))
+
+
+def _ci_commands(tree: Tree) -> Iterator[str]:
+    for path in sorted(filter(_CI_FILE.fullmatch, tree.entries)):
+        for line in tree.text(path).splitlines():
+            match = _CI_LINE.fullmatch(line.rstrip())
+            # A variable has its value in CI alone.
+            if not match or re.search(r"[$\\]", match[1]) or mask(match[1]) != match[1]:
+                continue
+            command = re.sub(r"""^(["'])(.*)\1$""", r"\2", match[1])
+            jobs = [job for step in steps_of(command) for job in jobs_of(step.words)]
+            if any(job.kind is Kind.TESTS for job in jobs):
+                yield command
+
+
+def find_reviewers() -> list[Description]:
+    """The agents that are installed. Nothing is sent to a model."""
+    return [
+        Reviewer(schema.Reviewer(name=agent, agent=agent)).describe()  # type: ignore[arg-type]
+        for agent in hooks.AGENTS
+        if shutil.which(hooks.host(agent).program)
+    ]
+
+
+def one_family(reviewers: Sequence[Description]) -> bool:
+    return len({reviewer.family for reviewer in reviewers}) == 1
+
+
+def policy_text(
+    tests: Tests | None,
+    mode: str | None,
+    reviewers: Sequence[Description],
+    *,
+    active: bool,
+    same_family: bool,
+) -> str:
+    """What is not chosen stands as a comment, so that the user's own file still counts."""
+    lines = ["# sayso's policy. A change is judged by this file as it was before the change."]
+    if tests is not None:
+        lines += ["", "[checks]", *_test_lines(tests)]
+    lines += ["", "[guard]"]
+    lines += [f'{"" if mode else "# "}mode = "{mode or "verify"}"  # warn | verify | strict']
+    lines += ["# budget = 60  # seconds that a stop may spend on checks"]
+    if same_family or one_family(reviewers):
+        lines += ["", "[panel]", "# With one vendor, let it review its own work, marked as weaker."]
+        lines += [f"{'' if same_family else '# '}allow_same_family = true"]
+    for reviewer in reviewers:
+        table = ["[[reviewers]]", f'name = "{reviewer.name}"', f'agent = "{reviewer.name}"']
+        lines += ["", *(line if active else f"# {line}" for line in table)]
+    return "\n".join(lines) + "\n"
+
+
+def _test_lines(tests: Tests) -> list[str]:
+    if not tests.found:
+        hint = f"test = {_quoted(tests.in_ci)}  # from the CI configuration"
+        return [hint if tests.in_ci else '# test = "./run-tests"  # none was found']
+    lines = [f"# test = {_quoted(command)}  # detected" for command in tests.found[:5]]
+    if tests.in_ci and tests.in_ci not in tests.found:
+        lines.append(f"# test = {_quoted(tests.in_ci)}  # what CI runs")
+    return lines
+
+
+def _quoted(text: str | None) -> str:
+    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
