@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import sys
 from collections.abc import Iterator
 
 from sayso.render import wording
@@ -48,7 +47,6 @@ def commands_stopped() -> Iterator[None]:
     try:
         yield
     finally:
-        sys.stderr.flush()
         print(f"\n::{token}::", flush=True)
 
 

@@ -1,0 +1,114 @@
+"""The change that an event means. CI's clone is disposable, so what it lacks is fetched."""
+
+import os
+import re
+from dataclasses import dataclass
+
+from sayso import process
+from sayso.ci.event import Event, named_commit
+from sayso.errors import CannotCheck, UsageError
+from sayso.git import Change, Repository, Tree, without_git_variables
+
+FETCH_SECONDS = 600
+_DEEPER = 'Check out the whole history ("fetch-depth: 0", or "GIT_DEPTH: 0"), or pass a base.'
+
+
+@dataclass(frozen=True)
+class Span:
+    change: Change
+    # The policy's source. The fork point would not do: an author can branch from a laxer past.
+    target: Tree
+
+
+def read_span(repository: Repository, event: Event, base: str = "") -> Span:
+    """The head is HEAD's own tree, so that every job sees the same, whatever it has installed."""
+    head = repository.resolve("HEAD")
+    if head is None or (event.commit and head not in (event.commit, event.proposed)):
+        raise CannotCheck("The checkout is not this event's commit. Check out the default ref.")
+    history = _History(repository, head)
+    if base := named_commit(base):
+        start, target = history.fork(base)
+        if event.proposed:
+            _, target, _ = _by_event(history, event)
+        name = base[:8] if _is_hash(base) else base
+    else:
+        start, target, name = _by_event(history, event)
+    trees = (Tree.of(repository, start), Tree.of(repository, head))
+    compared = f"{name}…{(event.proposed or head)[:8]}"
+    change = Change(*trees, compared, base_commit=start, head_commit=head)
+    return Span(change, Tree.of(repository, target))
+
+
+def _by_event(history: "_History", event: Event) -> tuple[str, str, str]:
+    """The base, the commit whose policy counts, and the base's name."""
+    parents = history.parents()
+    if event.proposed and event.proposed != history.head:
+        if parents[1:] not in ([event.proposed], []) or not parents:
+            raise CannotCheck("The trial merge is not of this pull request's commit. Push again.")
+        # The event's own base can lag the one that was merged with.
+        history.complete(parents)
+        start, _ = history.fork(parents[0] if parents[1:] else event.target)
+        return start, start, event.target_branch
+    if event.target or event.target_branch:
+        return *history.fork(event.target or event.target_branch), event.target_branch
+    if event.before == "" or not (event.before or parents):
+        raise CannotCheck("This is the branch's first push, so it has no base. Pass one.")
+    # After a forced push, the base is what the old and the new history share.
+    start, target = history.fork(event.before or parents[0])
+    return start, target, start[:8]
+
+
+class _History:
+    def __init__(self, repository: Repository, head: str) -> None:
+        self._repository, self.head = repository, head
+
+    def parents(self) -> list[str]:
+        """From the commit itself, because a shallow clone hides them from `rev-parse`."""
+        header = self._repository.text("cat-file", "commit", self.head).partition("\n\n")[0]
+        return re.findall(r"(?m)^parent (\w+)$", header)
+
+    def complete(self, parents: list[str]) -> None:
+        """Try for a merge's own commits, which name their authors and may hold secrets."""
+        if self._repository.is_shallow() and not self._repository.maybe("merge-base", *parents):
+            self._fetch()
+
+    def fork(self, name: str) -> tuple[str, str]:
+        """Where HEAD left a commit's or a branch's history, and that commit."""
+        if name.startswith("-"):
+            raise UsageError(f'"{name}" is not a commit or a branch. Pass another base.')
+        if found := self._fork(name):
+            return found
+        branch = name.removeprefix("origin/")
+        wanted = name if _is_hash(name) else f"+refs/heads/{branch}:refs/remotes/origin/{branch}"
+        failure = self._fetch(wanted) if re.fullmatch(r"[^\s~^:*]+", name) else self._fetch()
+        if found := self._fork(name):
+            return found
+        if self._repository.is_shallow():
+            raise CannotCheck(f'This shallow clone lacks the base "{name}"{failure}. {_DEEPER}')
+        raise CannotCheck(
+            f'The base "{name}" is gone, or shares no history with HEAD{failure}. Pass another.'
+        )
+
+    def _fork(self, name: str) -> tuple[str, str] | None:
+        git = self._repository
+        # A tag can bear a branch's name, and would win.
+        commit = git.resolve(f"refs/remotes/origin/{name}") if not _is_hash(name) else None
+        commit = commit or git.resolve(name)
+        fork = commit and git.maybe("merge-base", self.head, commit)
+        return (fork, commit) if fork and commit else None
+
+    def _fetch(self, *wanted: str) -> str:
+        """Empty, or what went wrong. `Repository` would put the objects in sayso's own store."""
+        deeper = ["--unshallow"] if self._repository.is_shallow() else []
+        options = ["--quiet", "--no-tags", "--no-recurse-submodules", *deeper]
+        done = process.run(
+            ["git", "fetch", *options, "origin", self.head, *wanted],
+            cwd=self._repository.root,
+            env=without_git_variables(os.environ) | {"GIT_TERMINAL_PROMPT": "0"},
+            timeout=FETCH_SECONDS,
+        )
+        return "" if done.ok else f" (git fetch: {process.tail(done.output, 1) or 'timed out'})"
+
+
+def _is_hash(name: str) -> bool:
+    return bool(re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", name))

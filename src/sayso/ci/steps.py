@@ -1,0 +1,125 @@
+"""What each job does to reach a report. Only `check` runs any of the project's code."""
+
+import contextlib
+import os
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from sayso import config, review
+from sayso.checks.context import Context
+from sayso.checks.door import check_change
+from sayso.checks.kinds import changed_code, classify
+from sayso.checks.options import Options
+from sayso.checks.tier import choose_tier
+from sayso.ci.base import read_span
+from sayso.ci.event import Event
+from sayso.ci.exposure import refuse_credentials
+from sayso.ci.handover import take_over
+from sayso.config import Config
+from sayso.errors import UsageError
+from sayso.folders import cache_folder
+from sayso.git import Change, Repository, Tree
+from sayso.panel import authors
+from sayso.panel.material import ChangeMaterial
+from sayso.panel.options import ReviewOptions
+from sayso.panel.requirements import itemise
+from sayso.record.conversations import Authorship
+from sayso.record.reports import Record, key_of
+from sayso.report import Binding, Report, Result, Tier
+from sayso.snapshot import Snapshots, remove
+
+
+@dataclass(frozen=True)
+class Job:
+    change: Change
+    policy: Config
+    target: Tree  # where the policy, and any reviewer's script, comes from
+
+    @property
+    def binding(self) -> Binding:
+        return Binding(key_of(self.change.base.id, self.change.head.id, self.policy))
+
+
+@contextlib.contextmanager
+def with_a_new_record(cwd: Path) -> Iterator[Repository]:
+    """A cache, or an earlier job on this runner, may have left results, approvals or a policy."""
+    repository = Repository.find(cwd)
+    with tempfile.TemporaryDirectory(prefix="sayso-", ignore_cleanup_errors=True) as folder:
+        repository.record_dir = Path(folder).resolve()
+        repository.objects = repository.record_dir / "objects"
+        yield repository
+
+
+def outside_the_checkout(file: Path | None, repository: Repository) -> Path | None:
+    places = (Path(os.path.abspath(file)), file.resolve()) if file else ()
+    if any(place.is_relative_to(repository.root) for place in places):
+        raise UsageError(f"{file} is in the checkout, which the change controls. Keep it outside.")
+    return file
+
+
+def prepare(repository: Repository, event: Event, base: str, policy: Path | None) -> Job:
+    span = read_span(repository, event, base)
+    given = outside_the_checkout(policy, repository)
+    return Job(span.change, config.load(span.target, given), span.target)
+
+
+def check(job: Job, options: Options) -> Report:
+    refuse_credentials(job.change.repository, job.policy)
+    # An earlier job's snapshots hold build products, which the tests would use.
+    remove(Path(cache_folder(), "snapshots", Snapshots(job.change).tag))
+    return check_change(job.change, job.policy, options)
+
+
+def ask_the_panel(job: Job, handed: Path, options: ReviewOptions) -> Report:
+    started, change, repository = time.monotonic(), job.change, job.change.repository
+    record = Record.of(repository)
+    checked = record.save(replace(take_over(handed, change, job.binding), reviews=(), earlier=()))
+    tier, reason = _tier(job, checked, options.tier)
+    requirements = itemise(options.requirements or ())
+    draft = replace(
+        checked,
+        tier=tier,
+        tier_reason=reason,
+        authors=authors.named(options.authors, job.policy) or authors.found(change, Authorship()),
+        requirements=requirements,
+        binding=Binding(job.binding.work, key_of(requirements)),
+    )
+    # Without a checkout, a reviewer's relative path leads to the target's file or to none.
+    repository.root = repository.scratch() / "no-checkout"
+    repository.root.mkdir()
+    work = review.Work(
+        draft=draft,
+        checked=checked,
+        material=ChangeMaterial(change),
+        policy=job.policy,
+        options=options,
+        record=record,
+        base=job.target,
+        change=None,  # so that no reviewer's test is run
+        started=started,
+    )
+    return review.review(work)
+
+
+def _tier(job: Job, checked: Report, least: Tier | None) -> tuple[Tier, str]:
+    """Chosen again here, because a report that said "trivial" would send the panel home."""
+    kinds = classify(job.change)
+    context = Context(
+        change=job.change,
+        config=job.policy,
+        options=Options(),
+        kinds=kinds,
+        code=changed_code(job.change, kinds),
+        readable=[],
+        snapshots=Snapshots(job.change),
+        env={},
+        progress=lambda _: None,
+        log=lambda *_: None,
+    )
+    own = choose_tier(context, Result(checked.checks, checked.findings))
+    return max(own, (least or own[0], "it was asked for"), key=lambda t: list(Tier).index(t[0]))

@@ -1,0 +1,114 @@
+"""`sayso ci check|review|report`."""
+
+import argparse
+import contextlib
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from sayso.ci import handover, publish, steps
+from sayso.ci.event import Event, on_github, read_event
+from sayso.cli import check
+from sayso.cli.dispatch import add_report_options
+from sayso.cli.output import print_report
+from sayso.cli.review import MAX_REQUIREMENTS_BYTES
+from sayso.errors import CannotCheck, UsageError
+from sayso.git import Repository
+from sayso.mask import mask
+from sayso.panel.material import read_document
+from sayso.panel.options import ReviewOptions
+from sayso.record.reports import new_report
+from sayso.render import terminal, workflow
+from sayso.report import Report, Tier, unverified
+
+STEPS = {
+    "check": "run the checks, in a job that holds no secret",
+    "review": "ask the panel about the checks' report, and run none of the project's code",
+    "report": "apply a maintainer's approval, and comment on the pull request",
+}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    choices = parser.add_subparsers(dest="step", metavar="STEP", required=True)
+    made = {
+        name: choices.add_parser(name, help=job, description=job, allow_abbrev=False)
+        for name, job in STEPS.items()
+    }
+    check.configure(made["check"])
+    for name, step in made.items():
+        add = step.add_argument
+        add("--out", type=Path, required=True, metavar="DIR", help="where to write the report")
+        add("--hand-on", action="store_true", help="exit with 0: a later job gives the verdict")
+        if name != "check":
+            add("--from", dest="handed", type=Path, required=True, metavar="DIR", help="an --out")
+            add("--base", metavar="REF", help="the base that the check step was given")
+            add_report_options(step)
+    add = made["review"].add_argument
+    add("--author", action="append", default=[], metavar="WHO", help="who wrote the change")
+    add("--requirements", type=Path, metavar="FILE", help="what the author was asked for")
+    add("--tier", choices=[tier.value for tier in Tier], help="at least this tier")
+    add = made["report"].add_argument
+    add("--name", default="sayso", help="tells this gate's comment from another's")
+    add("--comment-as", metavar="LOGIN", help="keep one comment, as the token's account")
+
+
+def run(args: argparse.Namespace) -> int:
+    event, annotated = read_event(os.environ), on_github(os.environ) and not args.json
+
+    def warn(message: str) -> None:
+        said = workflow.command("warning", mask(message))
+        print(said if annotated else terminal.printable(mask(message)), file=sys.stderr)
+
+    conversation = _conversation(args, event, warn)
+    with steps.with_a_new_record(Path.cwd()) as repository:
+        report = _reach(args, repository, event)
+        report = conversation.settled(report) if conversation else report
+        handover.hand_on(report, args.out, repository)
+    with workflow.commands_stopped() if annotated else contextlib.nullcontext():
+        print_report(report, as_json=args.json, full=True)
+    publish.write_output(report)
+    if args.hand_on:
+        return 0
+    publish.write_summary(report)
+    if annotated:
+        print(*workflow.annotations(report), sep="\n", flush=True)
+    if conversation and args.comment_as:
+        conversation.comment(report, args.name, args.comment_as)
+    return report.verdict.exit_code
+
+
+def _reach(args: argparse.Namespace, repository: Repository, event: Event) -> Report:
+    if args.step == "check" and args.staged:
+        raise UsageError("CI judges commits, not the index. Drop --staged.")
+    try:
+        job = steps.prepare(repository, event, args.base or "", args.config)
+        if args.step == "check":
+            return steps.check(job, check.request_from(args).options)
+        if args.step == "review":
+            return steps.ask_the_panel(job, args.handed, _review_options(args, repository))
+        return handover.take_over(args.handed, job.change, job.binding)
+    except CannotCheck as error:
+        return new_report(None, unverified("change", str(error)))
+
+
+def _review_options(args: argparse.Namespace, repository: Repository) -> ReviewOptions:
+    file = steps.outside_the_checkout(args.requirements, repository)
+    return ReviewOptions(
+        requirements=[read_document(file, MAX_REQUIREMENTS_BYTES)] if file else (),
+        authors=args.author,
+        tier=Tier(args.tier) if args.tier else None,
+        config=args.config,
+        announce=lambda line: print(terminal.printable(line), file=sys.stderr, flush=True),
+    )
+
+
+def _conversation(
+    args: argparse.Namespace, event: Event, warn: Callable[[str], None]
+) -> publish.Conversation | None:
+    if args.step != "report" or event.number is None:
+        return None
+    if not os.environ.get("GITHUB_TOKEN"):
+        warn("GITHUB_TOKEN is not set, so no approval counts and no comment is posted.")
+        return None
+    return publish.Conversation(event, event.number, warn)
