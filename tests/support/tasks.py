@@ -7,6 +7,10 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from sayso.git import Repository
+from sayso.record import documents
+from sayso.tasks import door
+from sayso.tasks.store import Store
 from support.panel import GO, Panel, at_a_terminal
 from support.project import EXIT_CODES, SAYSO, Project
 
@@ -89,6 +93,12 @@ class Team:
         self.id = ran.stdout.strip()
         return self.id
 
+    def make(self, **order):
+        """As `new`, without the time that a process takes to start."""
+        store = Store(Repository.find(self.project.root))
+        self.id = door.new(store, door.Order(requirements=ASKED, config=self.config, **order)).id
+        return self.id
+
     def run(self, *options, action="run"):
         ran = self.project.sayso("task", action, self.id, *options, "--json")
         print(ran.stdout, ran.stderr)
@@ -107,6 +117,9 @@ class Team:
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
         )
+
+    def is_run_by(self, process):
+        return documents.read(str(self.record / "runner.json")).get("pid") == process.pid
 
     def status(self):
         return self.project.sayso("task", "status", self.id, "--json").json

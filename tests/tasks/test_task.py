@@ -58,8 +58,8 @@ def test_p10_failures_and_findings_go_back_and_a_person_gets_one_clean_commit(te
 
 
 def test_p3_an_approval_lapses_with_the_branch_and_is_one_task_s_alone(team):
-    project, twin = team.project, team.new()
-    team.new()
+    project, twin = team.project, team.make()
+    team.make()
     branch = team.run()["branch"]
     (team.worktree / "notes.txt").write_text("a late edit\n")
     assert team.decide().code == 2
@@ -86,7 +86,7 @@ def test_p2_a_question_pauses_and_the_tree_decides_over_an_error(team):
         "echo 'Done.'",
         f"{wayward}; git add -Af; git commit -qm mine; git switch -q --detach; exit 1",
     )
-    team.new()
+    team.make()
     task = team.run()
     assert (task["state"], task["question"]) == (
         "awaiting-answer",
@@ -102,7 +102,7 @@ def test_p2_a_question_pauses_and_the_tree_decides_over_an_error(team):
 
 def test_an_agent_that_fails_without_working_halts_the_task_and_a_cancelled_one_never_passes(team):
     team.does("echo 'Not logged in' >&2; exit 1")
-    team.new()
+    team.make()
     task = team.run()
     assert (task["state"], task["verdict"], task["rounds"]) == ("implement", "unverified", 0)
     assert "Not logged in" in task["why"]
@@ -117,7 +117,7 @@ def test_an_agent_that_fails_without_working_halts_the_task_and_a_cancelled_one_
 
 def test_p1_a_tree_that_stops_changing_goes_to_a_person_s_rescue_and_then_needs_a_human(team):
     team.does(attempt(4))
-    team.new()
+    team.make()
     assert team.run()["state"] == "awaiting-rescue"
     refused = team.project.sayso("task", "answer", team.id, "Try harder.")
     assert (refused.code, "Cause, Evidence, Fix" in refused.stderr) == (2, True)
@@ -135,7 +135,7 @@ def test_p1_a_tree_that_stops_changing_goes_to_a_person_s_rescue_and_then_needs_
 def test_a_rescuing_agent_is_an_author_so_its_family_cannot_review(team):
     team.does("echo Done.")
     team.does(attempt(), role="rescue", family="openai")
-    team.new()
+    team.make()
     task = team.run()
     assert team.steps[-3:] == ["rescue ok", "verify ok", "review person"]
     assert team.state["authors"] == ["anthropic", "openai"]
@@ -148,7 +148,7 @@ def test_a_rescuing_agent_is_an_author_so_its_family_cannot_review(team):
 def test_p1_rounds_are_capped_and_an_answer_renews_them(team):
     team.settings = "[tasks]\nmax_rounds = 1"
     team.does(attempt(4), attempt())
-    team.new()
+    team.make()
     task = team.run()
     assert (task["state"], bool(task["open"])) == ("needs-human", True)
     assert "max_rounds" in task["why"]
@@ -157,7 +157,7 @@ def test_p1_rounds_are_capped_and_an_answer_renews_them(team):
 
 def test_one_family_is_refused_before_any_work(team):
     team.does(attempt(), family="OpenAI")
-    ran = team.project.sayso("task", "run", team.new())
+    ran = team.project.sayso("task", "run", team.make())
     assert (ran.code, "allow_same_family" in ran.stderr, team.prompts()) == (2, True, [])
 
 
@@ -198,7 +198,7 @@ def test_a_high_tier_has_a_person_approve_the_plan_and_a_trivial_one_has_no_cere
 
 def test_the_review_needs_the_log_of_this_very_tree(team):
     team.panel.says("openai", "I cannot say.")
-    team.new()
+    team.make()
     assert team.run()["verdict"] == "unverified"
     (team.record / "verification.log").write_text("All tests pass.\n")
     team.panel.says("openai", GO)
@@ -252,7 +252,7 @@ def test_bad_input_is_refused_with_a_remedy(team):
     assert "config set implementer" in refused(
         "run", team.project.sayso("task", "new", "x").stdout.strip()
     )
-    team.new()
+    team.make()
     (team.record / "state.json").write_text("{")
     assert team.project.sayso("task", "run", team.id, "--json").code == 3
     listed = team.project.sayso("task", "list", "--json").json

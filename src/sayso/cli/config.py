@@ -82,7 +82,7 @@ def _settings(base: Tree | None, replacement: Path | None) -> Iterator[Setting]:
     policy = _masked(msgspec.to_builtins(roles.task_policy(base, replacement)))
     for name in (*roles.NAMES, roles.REVIEWERS):
         layer, key = roles.deciding(layers, name), _key(name)
-        value = policy.pop(name) if name == roles.REVIEWERS else policy["roles"].pop(name)
+        value = policy.pop(name) if name == roles.REVIEWERS else policy["roles"].pop(name, None)
         yield Setting(".".join(key), value, layer.origin if layer else "default")
     yield from _leaves(policy, (), layers)
 
@@ -96,7 +96,7 @@ def _leaves(
         ]
         if isinstance(value, dict):
             yield from _leaves(value, (*above, name), naming)
-        elif naming or value not in (None, []):
+        elif naming or value != []:
             yield Setting(
                 ".".join((*above, name)), value, naming[-1].origin if naming else "default"
             )
@@ -104,9 +104,7 @@ def _leaves(
 
 def _masked(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _masked(inner) for key, inner in value.items() if inner is not None} | {
-            name: None for name in roles.NAMES if value.get(name, "") is None
-        }
+        return {key: _masked(inner) for key, inner in value.items() if inner is not None}
     if isinstance(value, list | tuple):
         return [_masked(inner) for inner in value]
     return mask(value) if isinstance(value, str) else value

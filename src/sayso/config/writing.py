@@ -22,7 +22,8 @@ def write_key(path: Path, key: Sequence[str], value: Value) -> None:
     real = path.resolve()
     try:
         if not real.exists():
-            return write_whole(real, edited(b"", key, value, str(path)))
+            write_whole(real, edited(b"", key, value, str(path)))
+            return
         with real.open("rb") as file:
             content = edited(file.read(MAX_BYTES + 1), key, value, str(path))
         # The copy has the old mode before it has the new content, or the name.
@@ -31,7 +32,6 @@ def write_key(path: Path, key: Sequence[str], value: Value) -> None:
         staged.replace(real)
     except OSError as error:
         raise UsageError(f"{path} cannot be written ({error.strerror}). Check the path.") from error
-    return None
 
 
 def edited(content: bytes, key: Sequence[str], value: Value, origin: str) -> bytes:

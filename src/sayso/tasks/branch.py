@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from sayso.errors import UsageError
 from sayso.git import Tree
-from sayso.record.decisions import Decisions
+from sayso.record.decisions import Decisions, without_dismissed
 from sayso.report import Verdict
 from sayso.tasks.job import Job
 from sayso.tasks.machine import TABLE, Event, State
@@ -50,7 +50,7 @@ def squash(job: Job, task: Task) -> Stepped:
     if commit != (tip := branch.tip()):
         job.workspace.require_the_branch()
         branch.move(commit, tip)
-    return Event.OK, replace(task, commit=commit, open=())
+    return Event.OK, replace(task, commit=commit, open=(), frozen=None)
 
 
 def _message(job: Job, task: Task) -> str:
@@ -81,10 +81,13 @@ def _rests_on_less(job: Job, task: Task) -> bool:
         decision = task.binding and decisions.on(task.binding)
         if not decision or decision.verdict is not Verdict.PASS:
             return True
-    elif task.open and decisions.dismissals().keys() & {
-        finding.id for finding in task.open if finding.source != "task"
-    }:
-        return True
+    else:
+        dismissals = decisions.dismissals()
+        if any(without_dismissed(finding, dismissals).dismissed for finding in task.open):
+            return True
+        kept = (report.id for report in job.record.reports(task.tree))
+        if task.report and task.phase is State.IMPLEMENT and task.report not in kept:
+            return True  # it was pruned, and a person has nothing to decide on
     with contextlib.suppress(UsageError):  # a run reports a policy that cannot be read
         return task.policy != job.policy_key
     return False

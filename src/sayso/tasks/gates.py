@@ -117,7 +117,9 @@ def _edits_to_frozen_tests(job: Job, task: Task) -> Iterator[Finding]:
     if task.frozen is None:
         return
     then, now = Tree.of(job.repository, task.frozen), Tree(job.repository, task.tree)
-    for path, kind in classify(Change(job.base, then, "")).items():
+    # After a rebase, the task's base is no longer the one on which the tests were written.
+    start = Tree.of(job.repository, job.repository.text("merge-base", task.frozen, task.base))
+    for path, kind in classify(Change(start, then, "")).items():
         if kind is Kind.SOURCE:  # tests inside a source file, as in Rust
             code = now.read(path)
             kept = runners.mix(path, code, then.read(path)) == runners.mix(path, code, code)
