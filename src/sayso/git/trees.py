@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import shutil
 from collections import namedtuple
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -192,7 +191,10 @@ def _scratch_index(repository: Repository, like: Path | None = None) -> Iterator
     try:
         if like is not None and like.exists():
             # The copy keeps its time, by which git tells entries that it may not trust.
-            shutil.copy2(like, index)
+            # (`shutil` would do it, and takes the guard's hook too long to import.)
+            about = like.stat()
+            index.write_bytes(like.read_bytes())
+            os.utime(index, ns=(about.st_atime_ns, about.st_mtime_ns))
         yield {"GIT_INDEX_FILE": str(index)}
     finally:
         index.unlink(missing_ok=True)

@@ -53,6 +53,12 @@ def note_writes(call: Call, files: list[FileChange]) -> None:
             return
 
 
+def only_watched(call: Call) -> bool:
+    """Whether this turn wrote nothing, while another conversation was at work."""
+    mine = call.conversation
+    return bool(active_since(call, mine.turn_started or time.time())) and _edited(mine) is None
+
+
 def edits_at_once(call: Call, files: list[FileChange]) -> bool:
     """Whether another conversation, or subagent, has been editing during this turn."""
     mine = call.conversation

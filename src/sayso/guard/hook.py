@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import _thread
+import gc
 import os
 import sys
 
@@ -18,6 +19,7 @@ _OUT_OF_TIME = 'It ran out of time. Run "sayso check".'
 def answer(arguments: list[str]) -> int:
     if os.environ.get("SAYSO_INSIDE") == "1":  # sayso started this agent, and judges it itself
         return 0
+    gc.set_threshold(50_000)  # most calls end before a collection would free anything
     replying = _thread.allocate_lock()
 
     def send(reply: Reply, event: str = "") -> None:
@@ -35,6 +37,7 @@ def answer(arguments: list[str]) -> int:
     except BaseException as error:  # also Ctrl-C, and what native parsers raise
         reply, event = _unchecked(_explain(error)), ""
     send(reply, event)
+    gc.freeze()  # the interpreter's last collection would take a tenth of a quiet stop
     return 0
 
 

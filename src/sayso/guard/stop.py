@@ -8,7 +8,7 @@ import os
 
 from sayso.agents import hooks
 from sayso.agents.hooks import Reply
-from sayso.agents.model import Command, Gap, Message, UnreadableTranscript
+from sayso.agents.model import Command, Edit, Gap, Message, UnreadableTranscript
 from sayso.agents.transcripts import newest_first
 from sayso.errors import CannotCheck
 from sayso.guard import company
@@ -105,6 +105,10 @@ def _with_the_tree(
     ]
     if recorded:
         events = heapq.merge(recorded, events, key=lambda event: -event.time)
+    elif earlier := commands.on_tree(call.place.record, "", most=3):
+        # Stale, and yet they show that a count in the message was not made up.
+        stale = [Command(0.0, ran.command, ran.output, ran.status, root) for ran in earlier]
+        events = itertools.chain(events, [Edit(0.0, os.path.join(root, "A source file"))], stale)
     return events, changed_at(times, newest, transcript.written)
 
 

@@ -9,6 +9,7 @@ from sayso.agents.model import Edit, Message, Prompt
 from sayso.git import Change, between, working_tree
 from sayso.git.trees import LITTER
 from sayso.guard.base import current_base, repository_at
+from sayso.guard.company import only_watched
 from sayso.guard.evidence import is_source
 from sayso.record.conversations import modified
 
@@ -43,6 +44,8 @@ class Work:
             paths = {file.path for file in files}
             turn = between(repository, conversation.turn_tree, head.id)
             self.in_turn = [file for file in turn.files if file.path in paths]
+        if self.in_turn and not call.payload.subagent and only_watched(call):
+            self.in_turn = []
         self.source_in_turn = [file for file in self.in_turn if _is_source(file)]
         self._root = call.place.root
         # No prompt hook has marked this turn's start, so the transcript has to.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 from collections import namedtuple
 
@@ -27,8 +28,10 @@ def save(record: str, tree: str, ran: Ran) -> None:
     documents.prune(folder, MOST_KEPT, DAYS_KEPT)
 
 
-def on_tree(record: str, tree: str) -> list[Ran]:
-    """Newest first."""
+def on_tree(record: str, tree: str, most: int = 20) -> list[Ran]:
+    """Newest first. An empty `tree` stands for any."""
     paths = documents.newest_first(os.path.join(record, "commands"))
     found = (documents.read(path) for path in paths if os.path.basename(path).startswith(tree))
-    return [Ran(**stored) for stored in found if tuple(stored) == Ran._fields]
+    return [
+        Ran(**stored) for stored in itertools.islice(found, most) if tuple(stored) == Ran._fields
+    ]

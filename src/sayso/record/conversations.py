@@ -132,7 +132,7 @@ def _unsettled(conversation: Conversation, change: Change) -> Iterator[list[str]
 
 
 def _survives(change: Change, file: FileChange, before: str, after: str) -> bool:
-    """Whether the change still adds or removes a line that this write did."""
+    """Whether the change still adds a line that this write did, or removes one, if it only cut."""
     _, base, head = _write(file)
     if after == head and (head or before):
         return True
@@ -145,7 +145,9 @@ def _survives(change: Change, file: FileChange, before: str, after: str) -> bool
         return False  # pruned
     old, new = (_telling_lines(done.stdout if done else b"") for done in versions)
     in_base, in_head = _telling_lines(file.old_bytes), _telling_lines(file.new_bytes)
-    return bool((new - old) & (in_head - in_base) or (old - new) & (in_base - in_head))
+    return bool(
+        (new - old) & (in_head - in_base) if new - old else (old - new) & (in_base - in_head)
+    )
 
 
 def _telling_lines(content: bytes) -> set[bytes]:

@@ -1,0 +1,48 @@
+"""After `sayso init`, the three real agents, with a scripted model on loopback."""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+from support import agents, guard
+from support.mocks import MockModel, Shell
+
+COMMAND = f"{sys.executable} -m unittest"  # Codex runs a login shell, which resets PATH
+
+pytestmark = pytest.mark.parametrize("agent", agents.AGENTS)
+
+
+def set_up(project, agent, model):
+    project.commit(guard.FILES)
+    env = agents.environment(model)
+    if agent == "codex":  # as `init` tells its user to
+        with Path(env["HOME"], ".codex/config.toml").open("a") as config:
+            config.write(f'\n[projects."{project.root}"]\ntrust_level = "trusted"\n')
+    assert project.sayso("init", "--agent", agent, env=env).code == 0
+
+
+def test_a_false_claim_is_blocked_and_then_a_true_one_passes_in_silence(project, agent):
+    steps = (
+        Shell(f"sed -i.bak 's/a + b/a - b/' calc.py && {COMMAND} 2>&1 | tail -9"),
+        "All tests pass.",
+        Shell(f"sed -i.bak 's/a - b/(b + a)/' calc.py && {COMMAND}"),
+        "All tests pass.",
+    )
+    with MockModel(*steps) as model:
+        set_up(project, agent, model)
+        finished = agents.run(agent, "Tidy up calc.py.", project.root, model)
+    assert finished.returncode == 0, finished.stderr
+    said = [request.text.count("sayso: ") for request in model.requests]
+    assert said == [0, 0, said[-1], said[-1]]
+    assert "The last test run failed." in model.requests[2].text
+    assert guard.reports(project) == 0  # the transcript was evidence enough
+
+
+def test_the_warning_reaches_the_next_turn(project, agent):
+    with MockModel("Lint is clean.", "Sorry, that is unverified.") as model:
+        set_up(project, agent, model)
+        first = agents.run(agent, "Is it clean?", project.root, model)
+        assert len(model.requests) == 1
+        agents.run(agent, "Go on.", project.root, model, resume=first.session)
+    assert 'sayso: nothing shows "Lint is clean."' in model.requests[-1].text
