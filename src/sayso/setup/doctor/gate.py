@@ -88,7 +88,9 @@ class Trials:
         for planting in plantings(targets, narrow=slow and not by_status):
             report = self._planted(planting, _LEAST_SECONDS + _PATIENCE * harmless.seconds)
             if caught := _caught(report, planting):
-                return Line("gate", FAULT, Status.OK, f"{planting} fails: {caught.message}")
+                return Line(
+                    "gate", FAULT, Status.OK, f"the tests catch {planting}: {caught.message}"
+                )
         return _missed(planting, report)
 
     def _planted(self, planting: Planting, seconds: float) -> Report:

@@ -11,6 +11,7 @@ from sayso.git import Repository, Tree
 from sayso.record import sightings
 from sayso.render.doctor import Line, Status
 from sayso.report import count
+from sayso.runners.command import COMMAND
 from sayso.runners.python import PYTEST, UNITTEST, interpreters
 from sayso.setup.agent_settings import AgentSettings, found_agents
 from sayso.snapshot import Snapshot
@@ -45,7 +46,7 @@ def environment_lines(tree: Tree, policy: Config) -> Iterator[Line]:
         if suite.runner in (PYTEST, UNITTEST):
             if python := interpreters.find(checkout, suite.root, env):
                 programs[f"Python {python.version}, {python.executable}"] = "interpreter"
-        elif suite.runner is not runners.COMMAND:
+        elif suite.runner is not COMMAND:
             asked = _VERSIONS.get(suite.runner.name, ("node", "--version"))
             done = process.run(asked, cwd=root, env=env, timeout=30)
             if done.ok:
