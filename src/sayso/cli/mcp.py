@@ -1,0 +1,37 @@
+"""`sayso mcp`."""
+
+import argparse
+from importlib.util import find_spec
+from pathlib import Path
+
+from sayso import config
+from sayso.errors import UsageError
+from sayso.mcp.worker import Settings
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--config", type=Path, metavar="FILE", help="use FILE in place of the project's sayso.toml")
+    add("--base", metavar="REF", help="compare with the point where HEAD left REF")
+    add(
+        "--author",
+        action="append",
+        default=[],
+        metavar="WHO",
+        help="the vendor or model behind the client, whose family then has no vote",
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    if find_spec("mcp") is None:
+        raise UsageError(
+            'The MCP server needs the "mcp" extra. Install sayso again from its checkout: '
+            'uv tool install --reinstall ".[mcp]", or pip install ".[mcp]".'
+        )
+    from sayso.mcp.server import serve
+
+    if args.config:
+        config.load(None, args.config)  # a mistake shows now, and not at the first call
+    file = str(args.config.absolute()) if args.config else None
+    serve(Settings(config=file, base=args.base, authors=tuple(args.author)))
+    return 0

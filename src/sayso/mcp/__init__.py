@@ -1,0 +1,1 @@
+"""`sayso mcp`. Only `server` needs the optional MCP library."""

@@ -1,0 +1,109 @@
+"""One check or review, in a process of its own: a `Call` on stdin, and `Event`s on stdout.
+
+A signal is the one way to stop a run that ends its tests and still lets `teardown` run.
+"""
+
+import contextlib
+import signal
+import sys
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from sayso.checks.door import Progress, Request, check, prepare
+from sayso.checks.options import Options
+from sayso.errors import CannotCheck, UsageError, crash_message
+from sayso.mask import mask
+from sayso.record.reports import new_report
+from sayso.report import Intent, Report, Tier, unverified
+
+
+class Settings(Struct, frozen=True, kw_only=True):
+    """What the person who set the server up chose. No tool's argument reaches these."""
+
+    config: str | None = None
+    base: str | None = None  # the base holds the policy, so it is as good as `config`
+    authors: tuple[str, ...] = ()
+
+
+class Call(Struct, frozen=True, kw_only=True):
+    settings: Settings
+    staged: bool = False
+    intent: Intent | None = None
+    fresh: bool = False
+    review: bool = False
+    client: str = ""  # the host program's name for itself, which its model does not choose
+    requirements: str = ""
+    tier: Tier | None = None
+
+
+class Event(Struct, frozen=True, omit_defaults=True):
+    progress: str = ""
+    report: Report | None = None
+    error: str = ""
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with contextlib.suppress(KeyboardInterrupt, BrokenPipeError):  # nobody is waiting any more
+        last = _answer(msgspec.json.decode(sys.stdin.buffer.read(), type=Call))
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)  # nothing is left to clear up
+        _send(last)
+
+
+def _answer(call: Call) -> Event:
+    try:
+        return Event(report=_run(call, lambda doing: _send(Event(progress=_fit(doing)))))
+    except CannotCheck as error:
+        return Event(report=new_report(None, unverified("change", str(error))))
+    except UsageError as error:
+        return Event(error=_fit(str(error)))
+    except Exception as error:
+        return Event(error=_fit(crash_message(error)))
+
+
+def _run(call: Call, progress: Progress) -> Report:
+    settings = call.settings
+    request = Request(
+        cwd=Path.cwd(),
+        base=settings.base,
+        staged=call.staged,
+        config=Path(settings.config) if settings.config else None,
+        options=Options(intent=call.intent, fresh=call.fresh),
+    )
+    return _review(call, request, progress) if call.review else check(request, progress)
+
+
+def _review(call: Call, request: Request, progress: Progress) -> Report:
+    # The panel is slow to load, and a check has no use for it.
+    from sayso.panel import authors, families
+    from sayso.panel.options import ReviewOptions
+    from sayso.record.conversations import authorship
+    from sayso.review import review_change
+
+    change, policy = prepare(request)
+    recorded, caller = authorship(change), families.of_agent(call.client)
+    options = ReviewOptions(
+        checks=request.options,
+        # The caller can add to what its user asked for and to who wrote it, and take nothing away.
+        requirements=[*recorded.prompts, *filter(str.strip, [call.requirements])],
+        authors=[*call.settings.authors, *authors.found(change, recorded), *filter(None, [caller])],
+        tier=call.tier,
+        config=request.config,
+        announce=progress,
+    )
+    return review_change(change, policy, options, progress)
+
+
+def _fit(text: str) -> str:
+    return mask(text).encode(errors="backslashreplace").decode()
+
+
+def _send(event: Event) -> None:
+    sys.stdout.buffer.write(msgspec.json.encode(event) + b"\n")
+    sys.stdout.buffer.flush()
+
+
+if __name__ == "__main__":
+    main()
