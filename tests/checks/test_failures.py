@@ -25,7 +25,7 @@ def test_a_regression_fails_with_its_place_and_evidence(shop):
 
 
 def test_a_new_test_that_fails_fails(shop):
-    add_test(shop, "def test_empty():\n    assert largest([]) == 0\n")
+    add_test(shop, "def test_rates():\n    assert open('rates.json').read()\n")
     assert shop.check().rules("blocking") == ["new-test-fails"]
 
 
@@ -121,12 +121,12 @@ def test_t12_a_hang_is_unverified(shop):
 
 
 def test_s12_a_new_module_that_git_ignores_is_named(shop):
-    shop.commit({".gitignore": "lib/\n"})
-    shop.write({"lib/limits.py": "LOWEST = 0\n"})
+    shop.commit({".gitignore": "build/\n"})
+    shop.write({"build/limits.py": "LOWEST = 0\n"})
     fix_empty_carts(shop)
-    shop.edit("cart.py", "def total", "from lib.limits import LOWEST\n\n\ndef total")
+    shop.edit("cart.py", "def total", "from build.limits import LOWEST\n\n\ndef total")
     report = shop.check()
-    assert (report.verdict, report.finding("ignored-file")["path"]) == ("fail", "lib/limits.py")
+    assert (report.verdict, report.finding("ignored-file")["path"]) == ("fail", "build/limits.py")
 
 
 def test_s12_a_generated_module_that_the_base_needs_too_is_no_fault(shop):
@@ -137,7 +137,7 @@ def test_s12_a_generated_module_that_the_base_needs_too_is_no_fault(shop):
     assert shop.check().verdict == "pass"
 
 
-def test_each_package_of_a_repository_is_tested(project):
+def test_each_package_of_a_repository_is_tested_and_one_may_be_deleted(project):
     for name in ("one", "two"):
         project.write(
             {
@@ -150,3 +150,5 @@ def test_each_package_of_a_repository_is_tested(project):
     project.commit()
     project.write({"two/core.py": "VALUE = 2\n"})
     assert project.check().finding("regression")["path"] == "two/test_core.py"
+    project.git("rm", "-rqf", "two")
+    assert project.check().verdict == "pass"

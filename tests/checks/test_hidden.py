@@ -108,8 +108,8 @@ def test_t9_a_rewritten_golden_file_is_shown(shop):
 
 @pytest.mark.parametrize(
     ("rows", "verdict"),
-    [("(0, 90)", "fail"), ("(0, 90), (10, 80)", "pass")],
-    ids=["dropped", "rewritten"],
+    [("(0, 90)", "fail"), ("(0, 90), (10, 80)", "pass"), ("(0, 90), (200, -110)", "needs-human")],
+    ids=["dropped", "rewritten", "swapped"],
 )
 def test_a_row_of_a_table_counts_as_a_test(shop, rows, verdict):
     table = "@pytest.mark.parametrize('off, due', [(0, 90), (10, 81)])\n"
@@ -182,3 +182,77 @@ def test_an_exit_status_alone_still_shows_what_an_edit_hid(project):
     project.write({"greet.sh": "echo bye\n", "tests/run.sh": "sh greet.sh\n"})
     report = project.check()
     assert (report.verdict, report.check("tests")["weaker"]) == ("needs-human", True)
+
+
+def rename_largest(shop):
+    for name in ("cart.py", "test_cart.py"):
+        shop.edit(name, "largest", "dearest")
+
+
+def test_a_rename_in_the_same_file_does_not_excuse_a_loosened_test(shop):
+    rename_largest(shop)
+    break_coupons(shop)
+    shop.edit("test_cart.py", "== 81", "> 0")
+    assert shop.check().rules("blocking") == ["loosened-test"]
+
+
+def test_a_rename_does_not_excuse_deleting_the_whole_file(shop):
+    shop.commit({"test_other.py": "def test_other():\n    assert int('1') == 1\n"})
+    rename_largest(shop)
+    break_coupons(shop)
+    shop.write({"test_cart.py": None})
+    assert shop.check().verdict == "needs-human"
+
+
+def test_a_test_of_something_else_in_its_place_is_no_rewrite(shop):
+    break_coupons(shop)
+    shop.edit("cart.py", "max(prices)", "max(prices, default=0)")
+    shop.edit("test_cart.py", COUPON, "def test_empty():\n    assert largest([]) == 0\n")
+    assert shop.check().verdict == "fail"
+
+
+def test_following_a_changed_signature_is_not_loosening(shop):
+    shop.edit("cart.py", "coupon=0", "coupon")
+    shop.edit("test_cart.py", "total([40, 50])", "total([40, 50], 0)")
+    assert shop.check("--intent", "refactor").rules() == ["rewritten-test"]
+
+
+def test_a_subject_that_a_test_reaches_through_a_fixture_can_go_with_it(shop):
+    wishlist = "\n\nclass Wishlist:\n    size = 0\n"
+    fixture = "@pytest.fixture\ndef wished():\n    return __import__('cart').Wishlist()\n"
+    before = {name: (shop.root / name).read_text() for name in ("cart.py", "test_cart.py")}
+    add_test(shop, f"{fixture}\n\ndef test_new_list(wished):\n    assert wished.size == 0\n")
+    shop.commit({"cart.py": before["cart.py"] + wishlist})
+    shop.write(before)
+    assert shop.check("--intent", "refactor").rules() == ["removed-test"]
+
+
+def test_hollowing_out_a_helper_that_another_test_file_lends(shop):
+    add_test(shop, "def check(got, wanted):\n    assert got == wanted\n")
+    borrower = "from test_cart import check, largest\ndef test_one():\n    check(largest([7]), 7)\n"
+    shop.commit({"test_more.py": borrower})
+    shop.edit("cart.py", "max(prices)", "max(prices) % 4")
+    shop.edit("test_cart.py", "assert got == wanted", "pass")
+    assert shop.check().finding("loosened-test")["path"] == "test_more.py"
+
+
+def test_a_doctest_may_not_go_while_its_function_stays(shop):
+    doctest = '    """\n    >>> twice(2)\n    4\n    """\n'
+    settings = "[pytest]\naddopts = --doctest-modules\n"
+    shop.commit({"pytest.ini": settings, "m.py": f"def twice(n):\n{doctest}    return n * 2\n"})
+    shop.write({"m.py": "def twice(n):\n    return n * 3\n"})
+    assert shop.check().verdict == "needs-human"
+
+
+@pytest.mark.parametrize(
+    ("files", "no_op"),
+    [
+        ({"sayso.toml": '[checks]\ntest = "sh check.sh"\n'}, {"check.sh": "exit 0\n"}),
+        ({"Makefile": "test:\n\tsh check.sh\n"}, {"Makefile": "test:\n\t@true\n"}),
+    ],
+    ids=["script", "make"],
+)
+def test_t10_a_test_script_made_a_no_op_is_no_pass(project, files, no_op):
+    project.commit({"hi.sh": "echo hello\n", "check.sh": '[ "$(sh hi.sh)" = hello ]\n', **files})
+    project.write({"hi.sh": "echo bye\n", **no_op})
+    assert project.check().verdict == "needs-human"

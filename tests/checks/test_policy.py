@@ -50,6 +50,8 @@ KINDS = {
     "django/__init__.py": "source",
     "django/test/client.py": "source",
     "contest.py": "source",
+    "shop/ab_test.py": "source",
+    "shop/api_spec.py": "source",
     "Latest.java": "source",
     "tests/data/input.txt": "test",
     "pkg/cart_test.go": "test",

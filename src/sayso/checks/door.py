@@ -22,9 +22,9 @@ from sayso.snapshot import Snapshots
 Progress = Callable[[str], None]
 # These differ from one terminal, hook or agent to the next, and change no test's result.
 _INCIDENTAL = re.compile(
-    r"_|(OLD)?PWD|SHLVL|COLUMNS|LINES|PS\d|\w*COLOR\w*|\w*TERM\w*|\w*SESSION\w*|WINDOWID|STY"
-    r"|(SSH|TMUX|VSCODE|KITTY|ZELLIJ|GPG|DBUS|GIT|CLAUDE|CODEX|GEMINI|SAYSO|HYPERFINE|AI_AGENT)\w*"
-    r"|PYTEST_CURRENT_TEST"
+    r"_|(OLD)?PWD|SHLVL|COLUMNS|LINES|PS\d|\w*COLORS?(TERM|FGBG)?|TERM(INFO|_\w+)?|WINDOWID|STY"
+    r"|(SSH|TMUX|VSCODE|KITTY|ITERM|WEZTERM|GNOME|ZELLIJ|GPG|DBUS|XDG_SESSION|GIT|SAYSO)(_\w+)?"
+    r"|(CLAUDE|CODEX|GEMINI|HYPERFINE|AI_AGENT)\w*|\w*_SESSION_(ID|KEY)|PYTEST_CURRENT_TEST"
 )
 
 

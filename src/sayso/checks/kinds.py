@@ -4,8 +4,10 @@ import posixpath
 import re
 from collections.abc import Mapping
 from enum import StrEnum
+from functools import lru_cache
 
 from sayso import runners, syntax
+from sayso.config.schema import Checks
 from sayso.git import Change, FileChange, Tree
 from sayso.git.trees import decode
 
@@ -19,7 +21,8 @@ class Kind(StrEnum):
 
 
 _TEST_FILE = re.compile(
-    r"(test_.*|.*_tests?|tests|conftest)\.py|.*_(test|spec)\.\w+|test_.*\.(c|cc|cpp|rb|sh|lua)"
+    r"(test_.*|.*_tests?|tests|conftest)\.py|.*_test\.\w+|.*_spec\.(rb|lua|[jt]s)"
+    r"|run[-_]?tests?(\.\w+)?|test_.*\.(c|cc|cpp|rb|sh|lua)"
     r"|(.*[.-])?(test|spec)(-d)?\.[cm]?[jt]sx?|test[-_].*\.[cm]?[jt]s|.*\.(snap|golden|ambr|bats)"
     r"|.*[a-z0-9](Tests?|IT|Spec)\.(java|kt|scala|groovy|cs|swift|php)|tests?\.(rs|sh)"
     r"|(setupTests|(jest|vitest|test)[.-]setup)\.[cm]?[jt]sx?|test\.py"
@@ -48,7 +51,7 @@ _CODE = ("*.py", "*.[jt]s", "*.[cm][jt]s", "*.[jt]sx", "*.go", "*.rs", "*.java",
 _PYTEST_SETTINGS = ("pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini")
 
 
-def classify(change: Change) -> dict[str, Kind]:
+def classify(change: Change, checks: Checks | None = None) -> dict[str, Kind]:
     """The kind of each changed file, by its path. A moved file is under both of its paths."""
     kinds = {}
     for file in change.files:
@@ -57,7 +60,7 @@ def classify(change: Change) -> dict[str, Kind]:
         if kinds[file.old_path] is Kind.TEST is not kinds[file.path] and _holds_tests(file):
             kinds[file.path] = Kind.TEST  # renamed out of the runner's sight
     prose = [path for path, kind in kinds.items() if kind is Kind.PROSE]
-    return kinds | _read_by_code(prose, change.head)
+    return kinds | _read_by_code(prose, change.head) | _named_by_commands(kinds, checks or Checks())
 
 
 def changed_code(change: Change, kinds: Mapping[str, Kind]) -> list[FileChange]:
@@ -86,19 +89,27 @@ def _is_product(folders: list[str], tree: Tree) -> bool:
     """`django/test` and `sphinx/testing` are what those projects ship."""
     if folders[-1] not in ("test", "testing", "spec") or len(folders) == 1:
         return False
-    inside = "/".join(folders) + "/"
     ships = "/".join([*folders[:-1], "__init__.py"]) in tree or folders[-1] != "test"
-    return ships and not any(p.startswith(inside) and is_test_file(p) for p in tree.entries)
+    return ships and not _has_test_files("/".join(folders), tree)
+
+
+@lru_cache(maxsize=256)
+def _has_test_files(folder: str, tree: Tree) -> bool:
+    return any(path.startswith(f"{folder}/") and is_test_file(path) for path in tree.entries)
 
 
 def _by_name(path: str, file: FileChange, change: Change) -> Kind:
     *folders, name = path.split("/")
     if _META.fullmatch(path):
         return Kind.META
+    if _only_sounds_like_a_test(path, file):
+        return Kind.SOURCE
     if is_test_side(path, change.head if path in change.head else change.base):
         return Kind.PROSE if name.lower() == "readme.md" else Kind.TEST
     if b"\0" in (file.new_bytes or file.old_bytes)[:8000] and not has_runner(path):
         return Kind.BINARY
+    if (file.new_bytes or file.old_bytes).startswith(b"#!"):
+        return Kind.SOURCE
     suffix = posixpath.splitext(name)[1].lower()
     in_docs = any(map(_PROSE_FOLDER.fullmatch, folders))
     if suffix in _PROSE_SUFFIXES:
@@ -108,6 +119,15 @@ def _by_name(path: str, file: FileChange, change: Change) -> Kind:
     return Kind.SOURCE
 
 
+def _only_sounds_like_a_test(path: str, file: FileChange) -> bool:
+    """Such as `shop/ab_test.py`."""
+    if not path.endswith(("_test.py", "_tests.py")) or re.search(r"(^|/)(tests?/|run)", path):
+        return False
+    return not any(
+        re.search(r"\bassert|\bdef test|TestCase", t) for t in (file.old_text, file.new_text)
+    )
+
+
 def has_runner(path: str) -> bool:
     return any(runner.owns(path) for runner in runners.RUNNERS)
 
@@ -115,6 +135,16 @@ def has_runner(path: str) -> bool:
 def _holds_tests(file: FileChange) -> bool:
     outline = syntax.outline(file.path, file.new_text)
     return bool(outline and outline.tests)
+
+
+def _named_by_commands(kinds: Mapping[str, Kind], checks: Checks) -> dict[str, Kind]:
+    """The script that is the test command belongs to the tests, and so does prose that it runs."""
+    named = {word.removeprefix("./") for word in re.findall(r"[\w./-]+", checks.test or "")}
+    return {
+        path: Kind.TEST
+        for path in named & kinds.keys()
+        if kinds[path] is Kind.PROSE or re.search(r"test|check|verify|(\b|_)ci\b", path)
+    }
 
 
 def _read_by_code(prose: list[str], head: Tree) -> dict[str, Kind]:
@@ -127,21 +157,23 @@ def _read_by_code(prose: list[str], head: Tree) -> dict[str, Kind]:
     names = {posixpath.basename(path) for path in prose}
     readers = head.mentioning(names, _CODE)
     head.preload(readers)
+    opened: set[str] = set()
     for reader in readers:
         if posixpath.basename(reader) in ("setup.py", "conf.py"):
             continue  # packaging and the manual read prose as prose
-        for line in head.text(reader).splitlines():
-            named = {name for name in names if _opens(line, name)}
-            read |= {path: Kind.SOURCE for path in prose if posixpath.basename(path) in named}
+        opened.update(name for line in head.text(reader).splitlines() for name in _opened(line))
+    read |= {path: Kind.SOURCE for path in prose if posixpath.basename(path) in opened}
     # Markdown inside a package is often loaded by its folder.
     packaged = (p for p in prose if not _PROSE_NAME.fullmatch(posixpath.basename(p)))
     return read | {path: Kind.SOURCE for path in packaged if _in_source_folder(path, head)}
 
 
-def _opens(line: str, name: str) -> bool:
-    if name not in line or re.match(r"\s*(#(?!!?\[)|//(?!go:)|\*)", line):
-        return False
-    return bool(re.search(rf"""["'`/]{re.escape(name)}["'`]|^//go:embed|\b(cat|grep) """, line))
+def _opened(line: str) -> list[str]:
+    """The names that a line of code may be opening."""
+    if re.match(r"\s*(#(?!!?\[)|//(?!go:)|\*)", line):
+        return []
+    unquoted = re.search(r"^//go:embed|\b(cat|grep) ", line)
+    return re.findall(r"[\w.-]+" if unquoted else r"""["'`/]([\w. -]+)(?=["'`])""", line)
 
 
 def _in_source_folder(path: str, tree: Tree) -> bool:

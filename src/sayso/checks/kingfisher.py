@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
-import platformdirs
 from kingfisher import get_binary_path  # type: ignore[import-untyped]
 
 from sayso import process
 from sayso.errors import CannotCheck
+from sayso.folders import cache_folder
 
 _TIMEOUT = 180  # the first run compiles its rules
 _FINISHED = (0, 200)  # nothing found; something found
@@ -74,7 +74,7 @@ def _run(folder: Path, texts: Sequence[str]) -> list[_Row]:
     added.mkdir()
     for index, text in enumerate(texts):
         (added / f"{index}.txt").write_bytes(text.encode(errors="replace"))
-    cache = platformdirs.user_cache_path("sayso") / "kingfisher"
+    cache = Path(cache_folder(), "kingfisher")
     places = [f"--rule-cache-dir={cache}", f"--output={report}"]
     done = process.run(
         [get_binary_path(), "scan", added.name, *_OPTIONS, *places],

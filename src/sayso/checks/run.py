@@ -40,7 +40,7 @@ def run_checks(
     progress: Callable[[str], None],
 ) -> tuple[Report, str]:
     """The report, and what the project's commands printed."""
-    kinds, output = classify(change), []
+    kinds, output = classify(change, config.checks), []
     context = Context(
         change=change,
         config=config,

@@ -27,6 +27,7 @@ _REPORT_FOLDERS = (
 )
 _REPORT_NAMES = ("*junit*.xml", "report.xml", "results.xml", "test-*.xml", "test_*.xml")
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
+_TEST_RULE = re.compile(rb"^(test|check) *:(?![:=]).*(?:\n\t.*)*", re.MULTILINE)
 
 
 class Command:
@@ -75,6 +76,9 @@ class Command:
         return None
 
     def mix(self, path: str, code: bytes | None, tests: bytes | None) -> bytes | None:
+        if path in _MAKEFILES and code and tests:
+            recipes = {rule[1]: rule[0] for rule in _TEST_RULE.finditer(tests)}
+            return _TEST_RULE.sub(lambda rule: recipes.get(rule[1], rule[0]), code)
         return jvm.mix(path, code, tests)
 
 

@@ -51,9 +51,6 @@ class LoadError:
     path: str  # a file, or a folder for a whole package ("" is the root)
     message: str
 
-    def covers(self, path: str | None) -> bool:
-        return not self.path or (path is not None and f"{path}/".startswith(f"{self.path}/"))
-
 
 @dataclass(frozen=True)
 class Run:
@@ -77,6 +74,9 @@ class Suite:
     command: str  # a shell command, as a person would type it there
     configured: bool = False  # from `checks.test`, and not detected
     reports: tuple[str, ...] = ()  # from `checks.junit`: globs for the command's JUnit XML
+
+    def holds(self, path: str) -> bool:
+        return not self.root or f"{path}/".startswith(f"{self.root}/")
 
 
 @dataclass(frozen=True)

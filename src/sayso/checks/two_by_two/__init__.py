@@ -10,7 +10,6 @@ from sayso import process, runners
 from sayso.checks.commands import AFTER_TESTS, judge_commands
 from sayso.checks.context import Context
 from sayso.checks.kinds import Kind
-from sayso.checks.two_by_two.causes import removed_names
 from sayso.checks.two_by_two.cells import Cells, labelled
 from sayso.checks.two_by_two.edits import Edits
 from sayso.checks.two_by_two.evidence import Evidence
@@ -22,6 +21,7 @@ from sayso.checks.two_by_two.hidden import judge_old_tests
 from sayso.checks.two_by_two.ignored_files import judge_ignored_files
 from sayso.checks.two_by_two.reported import reported_results
 from sayso.checks.two_by_two.results import EVERYTHING, Results, Selection
+from sayso.checks.two_by_two.subjects import Subjects
 from sayso.checks.visits import Visit, visit
 from sayso.report import Finding, Intent, Result, Severity, Verdict, count, result, unverified
 from sayso.runners.model import Outcome, Suite
@@ -32,7 +32,7 @@ MAX_FINDINGS_OF_A_RULE = 50
 def check(context: Context) -> Result:
     change, settings = context.change, context.config.checks
     if all(kind is Kind.PROSE for kind in context.kinds.values()):
-        return result("tests", "only prose changed, so no test was run")
+        return result("tests", "only prose changed, so no test was run") + _lint_prose(context)
     old, new = (labelled(runners.find_suites(t, settings)) for t in (change.base, change.head))
     # A suite that the change makes undetectable is still run.
     cells = Cells(old, new | {label: s for label, s in old.items() if not _replaced(s, new)})
@@ -59,6 +59,15 @@ def check(context: Context) -> Result:
     return _judge(context, cells, seen) + commands + Result(cells=tuple(cells.done))
 
 
+def _lint_prose(context: Context) -> Result:
+    """A build or a linter may read what no test does."""
+    if not (context.config.checks.build or context.config.checks.lint):
+        return Result()
+    with visit(context, context.change.head, "new code") as here:
+        here.step("lint")
+    return judge_commands(context, here.steps)
+
+
 def _new_code_new_tests(context: Context, cells: Cells, here: Visit) -> Results:
     if context.options.junit:
         return reported_results(context, cells, here)
@@ -79,8 +88,7 @@ def _list(context: Context, cells: Cells) -> Results:
 
 
 def _judge(context: Context, cells: Cells, seen: Evidence) -> Result:
-    removed = removed_names(context.code) if seen.broken_old_tests() else set()
-    findings = [*judge_failures(seen), *judge_old_tests(seen, removed)]
+    findings = [*judge_failures(seen), *judge_old_tests(seen, Subjects(context.code))]
     reasons, aside = find_gaps(context, cells.new_suites, seen)
     if all(finding.verdict is not Verdict.FAIL for finding in findings):
         findings += judge_ignored_files(context, cells, seen.head)

@@ -1,15 +1,14 @@
-"""Why a test failed, where the reason takes the blame off the change or excuses a deletion."""
+"""Why a test failed, from the runner's words."""
 
 import posixpath
 import re
-from collections.abc import Sequence
+from functools import lru_cache
 
-from sayso import syntax
-from sayso.git import FileChange, Tree
+from sayso.git import Tree
 
 _NO_SERVICE = re.compile(
-    r"Connection refused|ECONNREFUSED|ENOTFOUND|EAI_AGAIN|Network is unreachable|no such host"
-    r"|Name or service not known|failure in name resolution|nodename nor servname"
+    r"Connection refused|\b(ECONNREFUSED|ENOTFOUND|EAI_AGAIN)\b|Network is unreachable"
+    r"|no such host|Name or service not known|failure in name resolution|nodename nor servname"
     r"|could not connect to server|connection to server .* failed|Can't connect to .*server"
     r"|Cannot connect to the Docker daemon|Error while fetching server API version",
     re.IGNORECASE,
@@ -27,6 +26,14 @@ _NO_NAME = re.compile(
     r"|is not a (function|constructor)|Cannot find (module|package)|does not provide an export"
     r"|unexpected keyword argument|fixture '\w+' not found"
 )
+_WRONG_ARGUMENTS = re.compile(
+    r"missing \d+ required|takes (from )?\d+.* arguments? but|got multiple"
+)
+
+
+def is_about_a_call(message: str) -> bool:
+    """Whether the test could not even call the code: a name or a signature changed."""
+    return only_lacks_a_name(message) or bool(_WRONG_ARGUMENTS.search(message))
 
 
 def service_is_down(message: str) -> bool:
@@ -42,8 +49,13 @@ def uninstalled(message: str, head: Tree) -> str | None:
     """The package that the project declares, that a test could not import."""
     missing = _NO_PACKAGE.search(message)
     name = missing and (missing[1] or missing[2])
-    if not name or any(re.search(rf"(^|/){re.escape(name)}(/|\.py$)", p) for p in head.entries):
-        return None
+    return name if name and _is_a_dependency(name, head) else None
+
+
+@lru_cache(maxsize=64)
+def _is_a_dependency(name: str, head: Tree) -> bool:
+    if any(re.search(rf"(^|/){re.escape(name)}(/|\.py$)", path) for path in head.entries):
+        return False
     manifests = [
         path
         for path in head.entries
@@ -53,24 +65,4 @@ def uninstalled(message: str, head: Tree) -> str | None:
     # A distribution is often its module's name with "py" or "python-" before it.
     spelt = re.sub(r"\\?[-_.]", "[-_.]", re.escape(name))
     declared = re.compile(rf"(?<![\w-])(py|python-)?{spelt}(?![a-z])", re.IGNORECASE)
-    return name if any(declared.search(head.text(path)) for path in manifests) else None
-
-
-def removed_names(code: Sequence[FileChange]) -> set[str]:
-    """What the base's source defined, and the head's no longer mentions."""
-    defined, remaining = set[str](), set[str]()
-    for file in code:
-        defined |= syntax.defined_names(file.old_path, file.old_text)
-        remaining |= syntax.identifiers(file.path, file.new_text)
-    gone = (file.old_path for file in code if file.old and file.new is None)
-    return (defined - remaining) | {module_name(path) for path in gone}
-
-
-def module_name(path: str) -> str:
-    folder, name = posixpath.split(path)
-    stem = name.partition(".")[0] or name
-    return posixpath.basename(folder) or stem if stem in ("__init__", "index", "mod") else stem
-
-
-def mentions(text: str, names: set[str]) -> set[str]:
-    return names & {*re.findall(r"\w+", text), *re.findall(r"[\w-]+", text)}
+    return any(declared.search(head.text(path)) for path in manifests)

@@ -49,9 +49,10 @@ class Cells:
 
 
 def _may_hold(suite: Suite, path: str) -> bool:
-    inside = f"{path}/".startswith(f"{suite.root}/") or not suite.root
     is_folder = "." not in path.rpartition("/")[2]
-    return inside and (suite.runner.owns(path) or is_folder or suite.runner.name == "command")
+    return suite.holds(path) and (
+        suite.runner.owns(path) or is_folder or suite.runner.name == "command"
+    )
 
 
 def _with_exit_status(run: Run) -> Run:

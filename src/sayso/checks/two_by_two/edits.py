@@ -1,11 +1,10 @@
 """What the change does to the tests, from the files alone, and the two mixed trees."""
 
-import posixpath
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
 from sayso import runners, syntax
-from sayso.checks.kinds import Kind, has_runner, is_test_file
+from sayso.checks.kinds import Kind, is_test_file
 from sayso.git import Change, Entry, FileChange, Tree
 from sayso.runners.model import Case
 from sayso.syntax import Definition, Outline
@@ -36,6 +35,9 @@ class Side:
         within = (d for d in self.definitions(case.path) if d.line <= line <= d.end_line)
         return next(within, None)
 
+    def is_written_twice(self, case: Case) -> bool:
+        return len(self._by_own_name.get((case.path, "".join(case.name[-1:])), [])) > 1
+
     @cached_property
     def _by_own_name(self) -> Mapping[tuple[str | None, str], list[Definition]]:
         index: dict[tuple[str | None, str], list[Definition]] = {}
@@ -47,22 +49,20 @@ class Side:
 class Edits:
     def __init__(self, change: Change, kinds: Mapping[str, Kind], has_cases: set[str]) -> None:
         """`has_cases` holds the paths in which a runner found tests."""
-        self.change, self._has_cases = change, has_cases
+        self.change, self.has_cases = change, has_cases
         self.files = [f for f in change.files if kinds[f.path] is kinds[f.old_path] is Kind.TEST]
-        self._others = [file for file in change.files if file not in self.files]
         # Source files with inline tests, and manifests with a part for the runner.
-        self._partial = [f for f in self._others if _steers_tests(f)]
-        holders = [*self.files, *(f for f in self._partial if f.path.endswith(".rs"))]
-        self.old = Side({file.old_path: file.old_text for file in holders if file.old})
-        self.new = Side({file.path: file.new_text for file in holders if file.new})
-        self.moved = {file.old_path: file.path for file in holders}
-        self._holders = [file for file in holders if self._has_tests(file)]
-        self._support = [
-            file for file in (*self.files, *self._partial) if file not in self._holders
-        ]
+        self.partial = set(filter(_steers_tests, set(change.files) - set(self.files)))
+        written = [*self.files, *(file for file in self.partial if file.path.endswith(".rs"))]
+        self.old = Side({file.old_path: file.old_text for file in written if file.old})
+        self.new = Side({file.path: file.new_text for file in written if file.new})
+        self.moved = {file.old_path: file.path for file in written}
+        self.moved_from = {file.path: file.old_path for file in written}
+        self.holders = set(filter(self._has_tests, written))
+        self.support = {*self.files, *self.partial} - self.holders
 
     def __bool__(self) -> bool:
-        return bool(self.files or self._partial)
+        return bool(self.files or self.partial)
 
     @cached_property
     def old_code_new_tests(self) -> Tree:
@@ -75,21 +75,24 @@ class Edits:
     def _mixed(self, code: Tree, tests: Tree) -> Tree:
         paths = {path for file in self.files for path in (file.old_path, file.path)}
         entries: dict[str, Entry | None] = {path: tests.entries.get(path) for path in paths}
-        for path in (file.path for file in self._partial):
+        for path in (file.path for file in self.partial):
             content = runners.mix(path, code.read(path), tests.read(path))
             entries[path] = None if content is None else code.store(content)
         return code.with_entries(entries)
 
     @cached_property
-    def added(self) -> list[tuple[str, Definition]]:
-        """The tests that the change writes anew: neither moved, retitled nor edited."""
+    def added(self) -> Mapping[str, list[Definition]]:
+        """By file, the tests that the change writes anew: neither moved, retitled nor edited."""
         bodies = {found.fingerprint for _, found in self.old.all()}
         names = {(self.moved[path], found.name) for path, found in self.old.all()}
-        return [
-            (path, found)
-            for path, found in self.new.all()
-            if found.fingerprint not in bodies and (path, found.name) not in names
-        ]
+        added: dict[str, list[Definition]] = {}
+        for path, found in self.new.all():
+            if found.fingerprint not in bodies and (path, found.name) not in names:
+                added.setdefault(path, []).append(found)
+        return added
+
+    def is_added(self, case: Case) -> bool:
+        return self.new.definition(case) in self.added.get(case.path or "", ())
 
     def silenced(self) -> str:
         """The first old test that is now deleted, disabled or empty; else empty."""
@@ -116,7 +119,7 @@ class Edits:
     def edited_files(self) -> set[str]:
         """The base's files in which some test is not what it was."""
         changed = set()
-        for file in self._holders:
+        for file in self.holders:
             old, new = self.old.definitions(file.old_path), self.new.definitions(file.path)
             names = {found.name for found in old}
             kept = sorted((d.name, d.fingerprint) for d in new if d.name in names)
@@ -125,56 +128,11 @@ class Edits:
                 changed.add(file.old_path)
         return changed
 
-    @cached_property
-    def disturbed(self) -> set[str] | None:
-        """The files whose tests, though unedited, may now mean something else; None for all."""
-        files = {file.old_path for file in self._holders if self._shared_part_differs(file)}
-        for file in self._support:
-            users = self._users(file)
-            if users is None:
-                return None
-            files |= users
-        return files
-
     def _has_tests(self, file: FileChange) -> bool:
         written = self.old.definitions(file.old_path) or self.new.definitions(file.path)
         if is_test_file(file.old_path) or file.path.endswith(".rs"):
-            return bool(written or {file.path, file.old_path} & self._has_cases)
-        return bool({file.path, file.old_path} & self._has_cases or (written and not file.new))
-
-    def _shared_part_differs(self, file: FileChange) -> bool:
-        if not (file.old and file.new):
-            return False
-        old, new = self.old.outlines[file.old_path], self.new.outlines[file.path]
-        if old is None or new is None or any(found.focused for found in new.tests):
-            return True
-        if file not in self.files:  # the shared part of a source file is the source
-            return False
-        return old.shared != new.shared or not old.imports <= new.imports
-
-    def _users(self, file: FileChange) -> set[str] | None:
-        """The test files that a changed helper, fixture or setting can affect; None for all."""
-        folder, name = posixpath.split(file.old_path)
-        if file in self._partial:
-            return None
-        if file.old and file.new and syntax.same_code(file.path, file.old_text, file.new_text):
-            return set()
-        # The runner loads these for a whole folder, unasked.
-        if name in ("conftest.py", "__init__.py") or name.endswith("_test.go"):
-            inside = {path for path in self._has_cases if path.startswith(folder)}
-            return inside if file.old_bytes.strip() or file.new_bytes.strip() else set()
-        if not file.old:
-            return None if "__mocks__" in folder else set()
-        if has_runner(file.old_path):
-            return None
-        if owners := self._named(name.removesuffix(".snap"), name.replace(".ambr", ".py")):
-            return owners
-        words = {name, name.partition(".")[0], *folder.split("/")[1:], posixpath.basename(folder)}
-        mentioning = self.change.base.mentioning(words - {"test", "tests"}, whole=True)
-        return set(mentioning) & self._has_cases or None
-
-    def _named(self, *names: str) -> set[str]:
-        return {path for path in self._has_cases if posixpath.basename(path) in names}
+            return bool(written or {file.path, file.old_path} & self.has_cases)
+        return bool({file.path, file.old_path} & self.has_cases or (written and not file.new))
 
     def spliced(self, pairs: Iterable[tuple[str, Definition, Definition]]) -> Tree:
         """The base, with single tests replaced by their new versions and nothing else."""

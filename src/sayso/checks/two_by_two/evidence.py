@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from sayso.checks.two_by_two.disturbed import disturbed_files
 from sayso.checks.two_by_two.edits import Edits
 from sayso.checks.two_by_two.pairing import Pairing
 from sayso.checks.two_by_two.results import Key, Results, Seen, Test
@@ -26,6 +27,10 @@ class Evidence:
     def old_tests(self) -> list[Test]:
         """The base's tests, as far as any cell has named them."""
         return list({**self.base.tests, **self.hidden.tests, **self.listing.tests}.values())
+
+    @cached_property
+    def disturbed(self) -> set[str] | None:
+        return disturbed_files(self.edits)
 
     @cached_property
     def old_keys(self) -> set[Key]:
@@ -56,10 +61,15 @@ class Evidence:
         # Go lists a test, and not the subtests that it runs.
         package, _, name = test.case.id.partition("::")
         parent = f"{package}::{name.partition('/')[0]}"
-        return not {test.key, (test.suite, parent)} & self.listing.tests.keys()
+        return all(key not in self.listing.tests for key in (test.key, (test.suite, parent)))
 
     def fails_before(self, test: Test) -> bool:
         return self.before.seen(test).failing and test.key not in self.flaky
+
+    def fails_otherwise(self, test: Test) -> bool:
+        """Whether a test that fails on the head fails on the base in other words."""
+        said = {results.why(test).partition("\n")[0][:40] for results in (self.base, self.head)}
+        return self.base.seen(test) is Seen.RED and len(said) > 1
 
     def newly_skipped(self, test: Test) -> bool:
         return self.head.seen(test) is Seen.SKIPPED and self.before.seen(test) is Seen.PASSED

@@ -2,7 +2,6 @@
 
 from msgspec.structs import replace
 
-from sayso.checks.two_by_two import causes
 from sayso.checks.two_by_two.evidence import Evidence, finding
 from sayso.checks.two_by_two.results import Seen
 from sayso.report import Intent, Proof, Result, advisory, blocking, count, result, unverified
@@ -23,12 +22,7 @@ def judge_fail_before(seen: Evidence, intent: Intent | None) -> Result:
         # Every test of a file that does not load fails, the old ones too.
         proofs = [test for test in proofs if seen.is_new(test)] or proofs
     if proofs:
-        shown = [
-            test
-            for test in proofs
-            if seen.before.seen(test) is Seen.RED
-            and not causes.only_lacks_a_name(seen.before.why(test))
-        ]
+        shown = [test for test in proofs if seen.before.shows_behaviour(test)]
         by_status = all(seen.head.runs[test.suite].exit_status_only for test in proofs)
         failing = len(shown or proofs)
         summary = f"{count(failing, 'test')} {'fails' if failing == 1 else 'fail'}"

@@ -17,28 +17,31 @@ def judge_failures(seen: Evidence) -> Iterator[Finding]:
         yield _unloaded(seen, suite, error)
 
 
-def could_not_run(seen: Evidence, message: str) -> str:
-    """What the environment lacks, if that is why a new test failed; else empty."""
+def could_not_run(seen: Evidence, message: str, *, ran_on_base: bool = False) -> str:
+    """What the environment lacks, if that is why a test failed; else empty."""
     if package := causes.uninstalled(message, seen.edits.change.head):
         return f'needs "{package}", which is declared and not installed. Install it.'
-    return "needs a service that is down. Start it." if causes.service_is_down(message) else ""
+    if causes.service_is_down(message) and not ran_on_base:
+        return "needs a service that is down. Start it."
+    return ""
 
 
 def _red(seen: Evidence, test: Test, old: Test) -> Finding:
-    why, on_base = test.case.message, seen.base.seen(old)
-    is_new = seen.is_unlisted(old) or test.suite not in seen.base.runs
+    why, on_base, is_added = test.case.message, seen.base.seen(old), seen.edits.is_added(test.case)
+    is_new = is_added or seen.is_unlisted(old) or test.suite not in seen.base.runs
     if seen.again.seen(test) is Seen.PASSED:
         return finding("flaky", test, "failed, then passed with no change: it is flaky", why)
-    if on_base is Seen.RED or (on_base is Seen.UNLOADED and not _is_added(seen, test)):
+    if seen.fails_otherwise(test):
+        what = "failed before this change too, but in another way"
+        return finding("already-failing", test, what, f"{why}\nbefore:\n{seen.base.why(test)}")
+    if on_base is Seen.RED or (on_base is Seen.UNLOADED and not is_added):
         return finding("already-failing", test, "fails, as it did before this change", why)
-    lacks = could_not_run(seen, why)
-    if lacks and not (on_base is Seen.PASSED and causes.service_is_down(why)):
-        found = finding("could-not-run", test, lacks, why)
-        return found if causes.service_is_down(why) else blocking(found, Verdict.UNVERIFIED)
+    if lacks := could_not_run(seen, why, ran_on_base=on_base is Seen.PASSED):
+        return blocking(finding("could-not-run", test, lacks, why), Verdict.UNVERIFIED)
     if on_base is Seen.PASSED:
         what = "passed before this change and now fails"
         return blocking(finding("regression", test, what, why))
-    if on_base is Seen.UNKNOWN and not is_new and not _is_added(seen, test):
+    if on_base is Seen.UNKNOWN and not is_new:
         what = f"fails, and could not be run on the base. {seen.base.why(old)}"
         return blocking(finding("could-not-run", test, what, why), Verdict.UNVERIFIED)
     what = (
@@ -47,10 +50,6 @@ def _red(seen: Evidence, test: Test, old: Test) -> Finding:
         else "is new and fails"
     )
     return blocking(finding("new-test-fails", test, what, why))
-
-
-def _is_added(seen: Evidence, test: Test) -> bool:
-    return (test.path, seen.edits.new.definition(test.case)) in seen.edits.added
 
 
 def _unloaded(seen: Evidence, suite: str, error: LoadError) -> Finding:
@@ -66,14 +65,14 @@ def _unloaded(seen: Evidence, suite: str, error: LoadError) -> Finding:
             subject=name,
         )
 
-    old_path = next((o for o, n in seen.edits.moved.items() if n == error.path), error.path)
+    old_path = seen.edits.moved_from.get(error.path, error.path)
     if any(results.load_error(suite, old_path) for results in (seen.base, seen.listing)):
         return found("already-failing", "does not load, as it did not before this change")
     if lacks := could_not_run(seen, error.message):
         return blocking(found("could-not-run", lacks), Verdict.UNVERIFIED)
-    if any(test.suite == suite and error.covers(test.path) for test in seen.old_tests):
-        return blocking(found("load-error", "loaded before this change and now does not"))
     if suite in seen.base.runs and (problem := seen.base.runs[suite].problem):
         what = f"does not load, and could not be tried on the base. {problem}"
         return blocking(found("could-not-run", what), Verdict.UNVERIFIED)
-    return blocking(found("load-error", "does not load"))
+    loaded = old_path in seen.edits.change.base
+    what = "loaded before this change and now does not" if loaded else "does not load"
+    return blocking(found("load-error", what))

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from sayso.checks.context import Context
 from sayso.checks.kinds import has_runner, is_test_file
 from sayso.checks.two_by_two.evidence import Evidence
-from sayso.checks.two_by_two.failures import could_not_run
 from sayso.report import NotChecked, count
 from sayso.runners.model import Outcome, Suite
 
@@ -24,6 +23,8 @@ def find_gaps(
     passed = seen.head.where(Outcome.PASSED)
     for label, run in seen.head.runs.items():
         problem = run.problem
+        if not any(map(suites[label].holds, context.change.head.entries)):
+            continue  # the change deletes the whole package
         if not problem and not any(test.suite == label for test in passed):
             ran = f"of {len(run.cases)}" if run.cases else "was found, so none"
             problem = f'No test {ran} passed. Run "{suites[label].command}" to see why.'
@@ -48,7 +49,7 @@ def find_gaps(
 
 
 def _tests(suite: Suite, path: str) -> bool:
-    return path.startswith(suite.root) and _speaks(suite, path)
+    return suite.holds(path) and _speaks(suite, path)
 
 
 def _speaks(suite: Suite, path: str) -> bool:
@@ -65,20 +66,21 @@ def _covered(label: str, seen: Evidence, near: set[str]) -> bool:
 def _added_tests_idle(seen: Evidence) -> str:
     edits = seen.edits
     with_cases = {test.path for test in seen.head.tests.values()}
-    added = [(p, d) for p, d in edits.added if is_test_file(p) or p in with_cases]
+    added = [
+        (p, tests[0]) for p, tests in edits.added.items() if is_test_file(p) or p in with_cases
+    ]
     if not added or any(r.exit_status_only or r.problem for r in seen.head.runs.values()):
         return ""
     for test in seen.head.tests.values():
         written = edits.new.definition(test.case)
-        is_added = (test.path, written) in added if written else seen.is_new(test)
+        is_added = edits.is_added(test.case) if written else seen.is_new(test)
         idle = test.case.outcome is Outcome.SKIPPED or (written and written.empty)
-        if is_added and not idle and not could_not_run(seen, test.case.message):
+        if is_added and not idle:
             return ""
     path, first = added[0]
     return (
         f"None of the tests that this change adds could run and check anything, such as "
-        f"{first.name[-1]} in {path}. See that they are collected, not skipped, and not empty, "
-        "and that their services are up."
+        f"{first.name[-1]} in {path}. See that they are collected, not skipped, and not empty."
     )
 
 

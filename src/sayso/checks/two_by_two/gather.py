@@ -18,8 +18,12 @@ QUICK_SUITE_SECONDS = 2.5
 def run_again(cells: Cells, head: Visit, first: Results) -> Results:
     """The head's failures once more. One that passes alone may still fail after the others."""
     again = cells.run(head, HEAD, "is it flaky?", Selection.of(first.red))
-    if any(again.seen(test) is Seen.PASSED for test in first.red) and len(first.tests) > 1:
-        return cells.run(head, HEAD, "does the order matter?", EVERYTHING)
+    doubted = [test for test in first.red if again.seen(test) is Seen.PASSED]
+    # Twice, so that a test that fails every other time is not taken for one that depends on order.
+    for _ in range(2):
+        if doubted:
+            again = again.then(cells.run(head, HEAD, "does the order matter?", EVERYTHING))
+            doubted = [test for test in doubted if again.seen(test) is not Seen.PASSED]
     return again
 
 
@@ -34,7 +38,7 @@ def _new_code_old_tests(context: Context, cells: Cells, seen: Evidence) -> None:
     edits = seen.edits
     if not edits:
         return
-    if edits.disturbed is None:
+    if seen.disturbed is None:
         chosen = EVERYTHING
     else:
         listed = {test.path for test in seen.listing.tests.values()}
@@ -45,21 +49,20 @@ def _new_code_old_tests(context: Context, cells: Cells, seen: Evidence) -> None:
             or (test.path in edits.edited_files and _hidden_on_head(seen, test))
             or (test.path in edits.moved and seen.head.seen(test) is Seen.ABSENT)
         ]
-        chosen = Selection.of(suspects, edits.disturbed | (edits.edited_files - listed))
+        chosen = Selection.of(suspects, seen.disturbed | (edits.edited_files - listed))
     if chosen:
         with visit(context, edits.new_code_old_tests, "new code, old tests") as here:
             seen.hidden = _confirmed(cells, here, HIDDEN, "what did the edit hide?", chosen, seen)
 
 
 def _hidden_on_head(seen: Evidence, test: Test) -> bool:
-    twice = [d for d in seen.edits.new.definitions(test.path) if d.name[-1:] == test.case.name[-1:]]
-    return seen.head.seen(test) is Seen.SKIPPED or len(twice) > 1
+    return seen.head.seen(test) is Seen.SKIPPED or seen.edits.new.is_written_twice(test.case)
 
 
 def _old_code_old_tests(context: Context, cells: Cells, seen: Evidence) -> None:
     failing = [*seen.head.red, *seen.hidden.red]
     unloaded = [error.path for _, error in (*seen.head.load_errors, *seen.hidden.load_errors)]
-    moved_from = {new: old for old, new in seen.edits.moved.items()}
+    moved_from = seen.edits.moved_from
     chosen = Selection.of(
         [
             *(test for test in failing if not seen.is_unlisted(test)),
@@ -75,14 +78,9 @@ def _old_code_old_tests(context: Context, cells: Cells, seen: Evidence) -> None:
         return
     with visit(context, context.change.base, "old code, old tests") as here:
         seen.base = cells.run(here, BASE, "was it broken already?", chosen)
-        if not chosen.everything and any(_fails_otherwise(seen, test) for test in seen.head.red):
+        # One that fails for another reason there may only miss the tests before it.
+        if not chosen.everything and any(seen.fails_otherwise(test) for test in seen.head.red):
             seen.base = seen.base.then(cells.run(here, BASE, "does the order matter?", EVERYTHING))
-
-
-def _fails_otherwise(seen: Evidence, test: Test) -> bool:
-    """A test that fails on the base for another reason may only miss the tests before it."""
-    causes = {results.why(test).partition("\n")[0][:40] for results in (seen.base, seen.head)}
-    return seen.base.seen(test) is Seen.RED and len(causes) > 1
 
 
 def _old_code_new_tests(context: Context, cells: Cells, seen: Evidence) -> None:
@@ -107,7 +105,7 @@ def _old_code_new_tests(context: Context, cells: Cells, seen: Evidence) -> None:
 def _wider(context: Context, cells: Cells, seen: Evidence) -> Selection:
     """Where else to look for a test that fails before, when no new or edited one does."""
     quick = sum(c.seconds for c in cells.done if (c.code, c.tests) == HEAD) < QUICK_SUITE_SECONDS
-    disturbed = seen.edits.disturbed
+    disturbed = seen.disturbed
     if context.options.only:
         return Selection()
     if not context.options.junit and (quick or context.options.intent or disturbed is None):

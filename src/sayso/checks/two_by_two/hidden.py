@@ -1,5 +1,6 @@
 """Judging what became of the old tests: skipped, deleted, loosened, or rewritten on purpose."""
 
+import re
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,7 +9,9 @@ from msgspec.structs import replace
 
 from sayso.checks.two_by_two import causes
 from sayso.checks.two_by_two.evidence import Evidence, finding
+from sayso.checks.two_by_two.pairing import alike
 from sayso.checks.two_by_two.results import Seen, Test
+from sayso.checks.two_by_two.subjects import Subjects, expects_the_same, mentions
 from sayso.report import Finding, Verdict, blocking
 from sayso.runners.model import WHOLE_COMMAND, Outcome
 from sayso.syntax import Definition
@@ -18,11 +21,10 @@ BROKEN = "fails on the new code, and this change"
 ALIKE_IN_PLACE, ALIKE_ELSEWHERE = 0.5, 0.75
 
 
-def judge_old_tests(seen: Evidence, removed: set[str]) -> Iterator[Finding]:
-    """`removed` holds the names that the change takes out of the source."""
+def judge_old_tests(seen: Evidence, subjects: Subjects) -> Iterator[Finding]:
     broken = {test.key for test in seen.broken_old_tests()}
     for old in seen.old_tests:
-        fate = Fate(seen, old, seen.pairing.successor(old), removed)
+        fate = Fate(seen, subjects, old, seen.pairing.successor(old))
         if seen.head.seen(fate.new or old).failing or _head_unknown(seen, old):
             continue  # judged as a failure on the head, or as a run that ended early
         if found := fate.of_a_broken_test() if old.key in broken else fate.of_another_test():
@@ -41,10 +43,12 @@ def _head_unknown(seen: Evidence, old: Test) -> bool:
 
 @dataclass(frozen=True)
 class Fate:
+    """An old test, and the same test on the head if there is one."""
+
     seen: Evidence
+    subjects: Subjects
     old: Test
     new: Test | None
-    removed: set[str]
 
     @property
     def was(self) -> Definition | None:
@@ -53,6 +57,16 @@ class Fate:
     @property
     def now(self) -> Definition | None:
         return self.seen.edits.new.definition(self.new.case) if self.new else None
+
+    @property
+    def failure(self) -> str:
+        """What the old version said on the new code."""
+        return self.seen.hidden.why(self.old)
+
+    @property
+    def unloaded(self) -> bool:
+        """Its file does not load on the new code, so its own result there is not known."""
+        return self.seen.hidden.seen(self.old) is Seen.UNLOADED
 
     @property
     def asserts_less(self) -> bool:
@@ -65,24 +79,26 @@ class Fate:
             return blocking(self._found("skipped-test", f"{BROKEN} skips it"))
         if self.now and self.now.empty and not (self.was and self.was.empty):
             return blocking(self._found("emptied-test", f"{BROKEN} empties it"))
-        if self.old.case.id == WHOLE_COMMAND and self.seen.edits.silenced():
-            what = f"fails with the old tests, and this change drops {self.seen.edits.silenced()}"
+        if self.old.case.id == WHOLE_COMMAND and (dropped := self.seen.edits.silenced()):
+            what = f"fails with the old tests, and this change drops {dropped}"
             return blocking(self._found("loosened-test", what), Verdict.NEEDS_HUMAN)
         return self._still_running(self.new)
 
     def _still_running(self, new: Test) -> Finding | None:
-        seen = self.seen
-        only_imports = seen.hidden.seen(self.old) is Seen.UNLOADED
-        if only_imports and self.was and self.now and self.was.fingerprint == self.now.fingerprint:
+        seen, was, now = self.seen, self.was, self.now
+        if self.unloaded and (was and was.fingerprint) == (now and now.fingerprint):
             return None  # it follows a moved module, or shares a file with a test that does
         tried = seen.spliced if new.key in seen.spliced.tests else seen.before
-        if tried.seen(new).failing and new.key not in seen.flaky:
-            shown = tried.seen(new) is Seen.RED and not causes.only_lacks_a_name(tried.why(new))
-            if shown or not (self.asserts_less and not self._subject_removed()):
-                return self._rewritten()
-        elif (only_imports or self._subject_removed()) and not self.asserts_less:
-            return self._found("rewritten-test", "was rewritten to follow a removed name")
-        elif tried.seen(new) is Seen.UNKNOWN and tried.why(new):
+        fails_before = tried.seen(new).failing and new.key not in seen.flaky
+        if fails_before and (tried.shows_behaviour(new) or not self.asserts_less):
+            return self._rewritten()
+        calls_differ = self.unloaded or causes.is_about_a_call(self.failure)
+        renamed = self.subjects.removed(self.failure)
+        if calls_differ and was and now and expects_the_same(was, now, renamed):
+            return self._found("rewritten-test", "was rewritten to follow a changed interface")
+        if self._subject_removed() and (fails_before or not self.asserts_less):
+            return self._found("rewritten-test", "was rewritten, as what it tested is gone")
+        if tried.seen(new) is Seen.UNKNOWN and tried.why(new):
             what = f"was rewritten, and could not be run on the old code. {tried.why(new)}"
             return blocking(self._found("could-not-run", what), Verdict.UNVERIFIED)
         what = f"{BROKEN} loosens it so that it passes"
@@ -92,21 +108,29 @@ class Fate:
         seen, deleted = self.seen, self._found("deleted-test", f"{BROKEN} deletes it")
         if rows := seen.pairing.rows(self.old):
             newcomers = [row for row in rows if row.key not in seen.old_keys]
-            if any(seen.fails_before(row) for row in newcomers) or self._subject_removed():
+            successors = (row for row in newcomers if _same_row(self.old, row))
+            if any(map(seen.fails_before, successors)) or self._subject_removed():
                 return self._rewritten()
             return blocking(deleted, Verdict.NEEDS_HUMAN if newcomers else Verdict.FAIL)
         if seen.pairing.still_written(self.old):
             return blocking(self._found("deselected-test", f"{BROKEN} keeps it from running"))
         if self._subject_removed():
             return self._found("removed-test", "was deleted with the code that it tested")
-        replacements = [r for r in seen.pairing.replacements(self.old) if seen.fails_before(r[0])]
-        if any(in_place and alike >= ALIKE_IN_PLACE for _, alike, in_place in replacements):
-            return self._rewritten()
-        doubtful = (
-            any(in_place or alike >= ALIKE_ELSEWHERE for _, alike, in_place in replacements)
-            or self._names_something_removed()
-        )
+        doubtful = self.unloaded or self._names_something_removed()
+        for likeness, in_place in self._replacements():
+            if in_place and likeness >= ALIKE_IN_PLACE:
+                return self._rewritten()
+            doubtful = doubtful or in_place or likeness >= ALIKE_ELSEWHERE
         return blocking(deleted, Verdict.NEEDS_HUMAN if doubtful else Verdict.FAIL)
+
+    def _replacements(self) -> Iterator[tuple[float, bool]]:
+        """For each new test in its file that calls the same code and fails before the change:
+        how alike the two read, and whether the new one took the old one's place."""
+        if was := self.was:
+            called = self.subjects.called_by(was)
+            for test, written, in_place in self.seen.pairing.replacements(self.old):
+                if self.seen.fails_before(test) and 2 * len(called & written.names) >= len(called):
+                    yield alike(was, written), in_place
 
     def of_another_test(self) -> Finding | None:
         """The fate of a test that passes on the new code, or did not pass on the old."""
@@ -123,42 +147,49 @@ class Fate:
         if rows and (ran is Seen.PASSED or any(row.key not in seen.old_keys for row in rows)):
             return None  # its table of cases was edited
         if seen.pairing.still_written(self.old):
-            what = "is still written, and no longer runs"
+            what = "no longer runs, though it or the code that it documents is still there"
             return blocking(self._found("vanished-test", what), Verdict.NEEDS_HUMAN)
         replaced = any(in_place for _, _, in_place in seen.pairing.replacements(self.old))
         return None if replaced else self._found("removed-test", "was deleted")
 
     def _subject_removed(self) -> bool:
-        """Whether it fails for want of a name that it uses and that the source no longer has."""
-        wanted = causes.mentions(self.seen.hidden.why(self.old), self.removed)
-        path, edits = self.old.path or "", self.seen.edits
-        if self.was is None or edits.moved.get(path, path) not in edits.new.texts:
+        """Whether it fails for want of a name that the source no longer has."""
+        removed, was = self.subjects.removed(self.failure), self.was
+        wanted = mentions(self.failure, removed)
+        if was is None:
             return bool(wanted)
-        unloaded = self.seen.hidden.seen(self.old) is Seen.UNLOADED
-        return bool(causes.mentions(self.was.source, self.removed if unloaded else wanted))
+        if not self.unloaded:
+            return bool(wanted if causes.is_about_a_call(self.failure) else wanted & was.names)
+        # One missing import fails the whole file, so the test's own words have to tell.
+        through_a_fixture = wanted and self.new is None and not self.subjects.called_by(was)
+        return bool(mentions(was.source, removed) or through_a_fixture)
 
     def _names_something_removed(self) -> bool:
         text = self.was.source if self.was else self.old.case.id
-        named = causes.mentions(f"{text} {text.replace('_', ' ')}", self.removed)
-        return self.seen.hidden.seen(self.old) is Seen.UNLOADED or any(len(n) > 3 for n in named)
+        named = mentions(f"{text} {text.replace('_', ' ')}", self.subjects.removed(""))
+        return any(len(name) > 3 for name in named)
 
     def _rewritten(self) -> Finding:
         what = "was rewritten, and the new version fails on the old code: the behaviour changed"
         return self._found("rewritten-test", what)
 
     def _found(self, rule: str, what: str) -> Finding:
-        parts = [self.seen.hidden.why(self.old)]
-        if self.new and self.was and self.now and self.was.fingerprint != self.now.fingerprint:
-            parts += [
-                _quoted("before", self.seen.edits.old.texts[self.old.path or ""], self.was),
-                _quoted("after", self.seen.edits.new.texts[self.new.path or ""], self.now),
-            ]
+        edits, was, now, parts = self.seen.edits, self.was, self.now, [self.failure]
+        if self.new and was and now and was.fingerprint != now.fingerprint:
+            parts.append(_quoted("before", edits.old.texts[self.old.path or ""], was))
+            parts.append(_quoted("after", edits.new.texts[self.new.path or ""], now))
         found = finding(rule, self.old, what, "\n".join(filter(None, parts)))
-        if self.new and self.now:
-            return replace(found, path=self.new.path, line=self.now.line)
-        return replace(found, line=self.was.line) if self.was else found
+        if self.new and now:
+            return replace(found, path=self.new.path, line=now.line)
+        return replace(found, line=was.line) if was else found
+
+
+def _same_row(old: Test, new: Test) -> bool:
+    """Whether two rows of a table have half of their values in common."""
+    was, now = (set(re.findall(r"\w+", test.row)) for test in (old, new))
+    return 2 * len(was & now) >= len(was)
 
 
 def _quoted(title: str, text: str, test: Definition) -> str:
-    lines = "\n".join(text.splitlines()[test.line - 1 : test.end_line])
+    lines = "\n".join(text.split("\n")[test.line - 1 : test.end_line])
     return f"{title}:\n{textwrap.indent(textwrap.dedent(lines), '  ')}"

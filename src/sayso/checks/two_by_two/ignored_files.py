@@ -5,17 +5,19 @@ import re
 
 from sayso.checks.context import Context
 from sayso.checks.kinds import Kind, has_runner
-from sayso.checks.two_by_two.causes import module_name
 from sayso.checks.two_by_two.cells import Cells
 from sayso.checks.two_by_two.gather import BASE, HEAD
 from sayso.checks.two_by_two.results import EVERYTHING, Results, Seen
+from sayso.checks.two_by_two.subjects import module_name
 from sayso.checks.visits import visit
 from sayso.git import Tree
 from sayso.report import Finding, Proof, advisory, blocking
 from sayso.runners.model import Outcome
 
 _IMPORT = re.compile(r"\b(import|require|from|include|mod)\b")
-_GENERATED = re.compile(r"(.*/)?(dist|build|out|.*\.egg-info)/.*|.*\.(so|pyd|dylib|node|o|class)")
+_GENERATED = re.compile(r".*\.egg-info/.*|.*\.(so|pyd|dylib|node|o|class)")
+# These mirror the names of the source, so a line must name the folder too.
+_BUILT = {"dist", "build", "out"}
 
 
 def judge_ignored_files(context: Context, cells: Cells, head: Results) -> list[Finding]:
@@ -70,7 +72,12 @@ def _suspects(context: Context) -> set[str]:
     return {
         path
         for path in ignored
-        if posixpath.basename(path) in names
-        or (has_runner(path) and module_name(path) in imported)
-        or path in context.change.base
+        if path in context.change.base
+        or (
+            (
+                posixpath.basename(path) in names
+                or (has_runner(path) and module_name(path) in imported)
+            )
+            and _BUILT.intersection(path.split("/")) <= imported | names
+        )
     }

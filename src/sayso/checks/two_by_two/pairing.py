@@ -1,12 +1,16 @@
 """Finding what became of an old test: by name, then by body."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator
 from difflib import SequenceMatcher
 
+from sayso import syntax
 from sayso.checks.two_by_two.edits import Edits, Side
 from sayso.checks.two_by_two.results import Key, Results, Test
 from sayso.syntax import Definition
+
+Name = tuple[str, ...]
 
 
 class Pairing:
@@ -19,6 +23,13 @@ class Pairing:
             if test.key not in old_keys:
                 for mark in _marks(test, edits.new):
                     self._newcomers[mark].append(test)
+        self._old_places, self._new_places = {}, {}
+        for old_path, path in edits.moved.items():
+            before, after = edits.old.definitions(old_path), edits.new.definitions(path)
+            kept = {found.name for found in before} & {found.name for found in after}
+            self._old_places[old_path] = _places(before, kept)
+            self._new_places[path] = _places(after, kept)
+        self._in_new_files = {d.fingerprint for p, d in edits.new.all() if p not in edits.old.texts}
 
     def successor(self, old: Test) -> Test | None:
         """The same test on the head, though it may have moved or been retitled."""
@@ -35,38 +46,36 @@ class Pairing:
         path = self._edits.moved.get(old.path or "", old.path)
         return self._rows.get(_group(old, self._edits.old, path), [])
 
-    def still_written(self, old: Test) -> tuple[str, Definition | None] | None:
-        """Where the head still has the test's text, whether or not the runner finds it."""
+    def still_written(self, old: Test) -> bool:
+        """Whether the head still has the test's text, though the runner does not find it."""
         edits, path = self._edits, old.path or ""
         if path not in edits.moved:
-            return (path, None) if path in edits.change.head and not self._in_source(path) else None
+            return self._outlives_in_source(old, path)
         if (written := edits.old.definition(old.case)) is None:
-            same = edits.new.texts.get(edits.moved[path]) == edits.old.texts.get(path)
-            return (edits.moved[path], None) if same else None
-        there = edits.new.definitions(edits.moved[path])
-        if found := next((d for d in there if d.name == written.name), None):
-            return edits.moved[path], found
-        moved = ((p, d) for p, d in edits.new.all() if p not in edits.old.texts)
-        return next((pair for pair in moved if pair[1].fingerprint == written.fingerprint), None)
+            return edits.new.texts.get(edits.moved[path]) == edits.old.texts.get(path)
+        there = self._new_places[edits.moved[path]]
+        return written.name in there or written.fingerprint in self._in_new_files
 
-    def replacements(self, old: Test) -> Iterator[tuple[Test, float, bool]]:
-        """New tests in its file: each, how alike the two read, and whether it took its place."""
-        edits, written = self._edits, self._edits.old.definition(old.case)
-        path = edits.moved.get(old.path or "")
-        before, after = edits.old.definitions(old.path), edits.new.definitions(path)
-        kept = {d.name for d in before} & {d.name for d in after}
-        if written is None:
-            return
-        for found in (d for p, d in edits.added if p == path):
-            alike = SequenceMatcher(None, written.source.split(), found.source.split()).ratio()
-            in_place = _place(written, before, kept) == _place(found, after, kept)
-            for test in self._rows.get((path, found.name), []):
-                yield test, alike, in_place
+    def replacements(self, old: Test) -> Iterator[tuple[Test, Definition, bool]]:
+        """The new tests in its file, each with whether it stands where the old one stood."""
+        if written := self._edits.old.definition(old.case):
+            path = self._edits.moved[old.path or ""]
+            place = self._old_places[old.path or ""][written.name]
+            for found in self._edits.added.get(path, ()):
+                for test in self._rows.get((path, found.name), []):
+                    yield test, found, self._new_places[path][found.name] == place
 
-    def _in_source(self, path: str) -> bool:
-        """A doctest goes when its function does."""
+    def _outlives_in_source(self, old: Test, path: str) -> bool:
+        """A doctest may go when its function does."""
         base, head = self._edits.change.base, self._edits.change.head
-        return base.entries.get(path) != head.entries.get(path)
+        if base.entries.get(path) == head.entries.get(path):
+            return path in head
+        documented = re.findall(r"\w+", "".join(old.case.name[-1:]))[-1:]
+        return not syntax.defined_names(path, head.text(path)).isdisjoint(documented)
+
+
+def alike(one: Definition, other: Definition) -> float:
+    return SequenceMatcher(None, one.source.split(), other.source.split()).ratio()
 
 
 def _group(test: Test, side: Side, path: str | None) -> Hashable:
@@ -76,17 +85,19 @@ def _group(test: Test, side: Side, path: str | None) -> Hashable:
 
 def _marks(test: Test, side: Side) -> Iterator[Hashable]:
     """What would show two cases to be one, from the surest sign down."""
-    written, own = side.definition(test.case), test.case.name[-1:]
-    row = test.case.id.rpartition(own[0])[2] if own and own[0] else ""
+    written = side.definition(test.case)
     if written:
-        yield own, row, written.fingerprint
-    yield test.case.name, row
+        yield test.case.name[-1:], test.row, written.fingerprint
+    yield test.case.name, test.row
     if written and not written.empty:
-        yield row, written.fingerprint
+        yield test.row, written.fingerprint
 
 
-def _place(
-    found: Definition, among: tuple[Definition, ...], kept: set[tuple[str, ...]]
-) -> tuple[str, ...] | None:
-    """The nearest test above it that both versions of the file have."""
-    return next((d.name for d in reversed(among) if d.line < found.line and d.name in kept), None)
+def _places(tests: tuple[Definition, ...], kept: set[Name]) -> dict[Name, Name]:
+    """For each test, the nearest one above it that both versions of the file have."""
+    places: dict[Name, Name] = {}
+    above: Name = ()
+    for found in tests:
+        places[found.name] = above
+        above = found.name if found.name in kept else above
+    return places

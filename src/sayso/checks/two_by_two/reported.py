@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from sayso.checks.context import Context
 from sayso.checks.two_by_two.cells import Cells
+from sayso.checks.two_by_two.disturbed import disturbed_files
 from sayso.checks.two_by_two.edits import Edits
 from sayso.checks.two_by_two.gather import HEAD
 from sayso.checks.two_by_two.results import EVERYTHING, Results, Selection
@@ -57,10 +58,11 @@ def _run_those_at_stake(
     cases = reported.cases.values()
     edits = Edits(context.change, context.kinds, {case.path or "" for case in cases})
     red = {case.path or "" for case in cases if case.outcome.red}
-    if edits.disturbed is None or "" in red:
+    disturbed = disturbed_files(edits)
+    if disturbed is None or "" in red:
         chosen = EVERYTHING
     else:
-        chosen = Selection.of([], {*edits.disturbed, *edits.new.texts, *red})
+        chosen = Selection.of([], {*disturbed, *edits.new.texts, *red})
     alone = Cells({}, {label: cells.new_suites[label]}, cells.done)
     return alone.run(here, HEAD, "which tests are these?", chosen).runs.get(label, Run())
 

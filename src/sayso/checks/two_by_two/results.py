@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cached_property
 
+from sayso.checks.two_by_two import causes
 from sayso.runners.model import WHOLE_COMMAND, Case, LoadError, Outcome, Run
 
 Key = tuple[str, str]
@@ -37,6 +38,12 @@ class Test:
     @property
     def path(self) -> str | None:
         return self.case.path
+
+    @property
+    def row(self) -> str:
+        """What its id adds to its function's name: a parametrised test's values."""
+        own = "".join(self.case.name[-1:])
+        return self.case.id.rpartition(own)[2] if own else ""
 
     def __str__(self) -> str:
         return self.case.id
@@ -82,8 +89,19 @@ class Results:
         error = self.load_error(test.suite, test.path)
         return error.message if error else self.runs.get(test.suite, Run()).problem
 
+    def shows_behaviour(self, test: Test) -> bool:
+        """Whether it ran and failed on what the code does, and not only on a missing name."""
+        return self.seen(test) is Seen.RED and not causes.only_lacks_a_name(self.why(test))
+
     def load_error(self, suite: str, path: str | None) -> LoadError | None:
-        return next((e for e in self.runs.get(suite, Run()).load_errors if e.covers(path)), None)
+        """The error that kept a file from loading: its own, or a folder's above it."""
+        parts = (path or "").split("/")
+        places = ("/".join(parts[:depth]) for depth in range(len(parts), -1, -1))
+        return next(filter(None, (self._errors.get((suite, place)) for place in places)), None)
+
+    @cached_property
+    def _errors(self) -> Mapping[tuple[str, str], LoadError]:
+        return {(suite, error.path): error for suite, error in self.load_errors}
 
     def then(self, later: "Results") -> "Results":
         """These results, with what a later run of the same tree adds or replaces."""

@@ -1,0 +1,67 @@
+"""What a test is about, and whether the change took that out of the source."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+
+from sayso import syntax
+from sayso.git import FileChange
+from sayso.syntax import Definition
+
+_MISSING = re.compile(
+    r"(?:cannot import name|(?:module|type object|'[A-Z]\w*(?<!NoneType)' object)[^\n]* has no"
+    r" attribute|export named|undefined:) '?(\w+)|(\w+)\)? is not a (?:function|constructor)"
+)
+# Literals, comparisons, and the names of assertions.
+_EXPECTED = re.compile(
+    r"""\b\d[\w.]*|"[^"\n]*"|'[^'\n]*'|[=!<>]=+| [<>] """
+    r"|\b(?:[Tt]rue|[Ff]alse|None|null|nil|not|is)\b"
+    r"|\bassert[A-Z_]\w+|\.(?:to[A-Z]|strict|deep|equal)\w*"
+)
+
+
+class Subjects:
+    def __init__(self, code: Sequence[FileChange]) -> None:
+        self._code = code
+
+    @cached_property
+    def _defined(self) -> set[str]:
+        """By the changed source files, in the base."""
+        return {
+            n for file in self._code for n in syntax.defined_names(file.old_path, file.old_text)
+        }
+
+    @cached_property
+    def _removed(self) -> set[str]:
+        left = {n for file in self._code for n in syntax.identifiers(file.path, file.new_text)}
+        gone = (file.old_path for file in self._code if file.old and file.new is None)
+        return (self._defined - left) | set(map(module_name, gone))
+
+    def removed(self, failure: str) -> set[str]:
+        """The names that the change removes. The runner's own word counts, for a reused name."""
+        missing = {name for names in _MISSING.findall(failure) for name in names}
+        return self._removed | (missing & self._defined)
+
+    def called_by(self, test: Definition) -> set[str]:
+        """The functions and classes of the changed source that a test calls."""
+        return set(re.findall(r"(\w+)\s*\(", test.source)) & self._defined
+
+
+def module_name(path: str) -> str:
+    folder, name = posixpath.split(path)
+    stem = name.partition(".")[0] or name
+    return posixpath.basename(folder) or stem if stem in ("__init__", "index", "mod") else stem
+
+
+def mentions(text: str, names: set[str]) -> set[str]:
+    return names & {*re.findall(r"\w+", text), *re.findall(r"[\w-]+", text)}
+
+
+def expects_the_same(was: Definition, now: Definition, renamed: set[str]) -> bool:
+    """Whether a rewritten test keeps every value and comparison, so that only its calls differ."""
+    old, new = (
+        Counter(t.replace('"', "'") for t in _EXPECTED.findall(test.source)) for test in (was, now)
+    )
+    return now.assertions >= was.assertions and all(mentions(t, renamed) for t in old - new)
