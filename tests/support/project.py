@@ -8,6 +8,8 @@ import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
+from support import forked
+
 SAYSO = [sys.executable, "-m", "sayso"]
 EXIT_CODES = {"pass": 0, "fail": 1, "unverified": 3, "needs-human": 4}
 
@@ -79,18 +81,10 @@ class Project:
         return os.fsdecode(done.stdout).strip()
 
     def sayso(self, *args, stdin="", env=None, cwd=""):
-        done = subprocess.run(
-            [*SAYSO, *map(str, args)],
-            cwd=self.root / cwd,
-            env={**os.environ, **(env or {})},
-            input=stdin,
-            capture_output=True,
-            encoding="utf-8",
-            timeout=300,
-            check=False,
-        )
-        assert "Traceback (most recent call last)" not in done.stderr, done.stderr
-        return Ran(done.returncode, done.stdout, done.stderr)
+        arguments, env = list(map(str, args)), {**os.environ, **(env or {})}
+        ran = Ran(*forked.sayso(arguments, self.root / cwd, env, stdin))
+        assert "Traceback (most recent call last)" not in ran.stderr, ran.stderr
+        return ran
 
     def report(self, *args, **options):
         ran = self.sayso(*args, "--json", **options)
