@@ -5,6 +5,8 @@ python benchmarks/tasks.py many [--tasks 20] [-j 4]
 """
 
 import argparse
+import contextlib
+import io
 import os
 import random
 import resource
@@ -26,7 +28,7 @@ def killed(scratch: Path, wanted: int, seed: int) -> None:
     """Each task is killed once in every step, at a seeded share of that step's usual time."""
     seeded, hit, repeated = random.Random(seed), Counter(), 0
     plain = kills.long_task(Project.create(scratch / "plain"), scratch / "plain-team")
-    kills.check_whole(plain, 0)
+    check_whole(plain, 0)
     usual = [entry["seconds"] for entry in plain.state["history"]]
     tasks = 0
     while hit.total() < wanted:
@@ -37,11 +39,16 @@ def killed(scratch: Path, wanted: int, seed: int) -> None:
             if state := kills.kill_in(team, step, seeded.uniform(0, seconds)):
                 hit[state["state"]] += 1
                 in_flight += kills.is_unpaid(state)
-        kills.check_whole(team, in_flight)
+        check_whole(team, in_flight)
         repeated += kills.calls(team) - kills.CALLS
     print(f"{hit.total()} kills in {tasks} tasks, which all resumed and took every step once")
     print("by state:", ", ".join(f"{state} {number}" for state, number in hit.items()))
     print(f"calls that a kill cut short, and that were made again: {repeated}")
+
+
+def check_whole(team: Team, in_flight: int) -> None:
+    with contextlib.redirect_stdout(io.StringIO()):  # the tests' support prints each run
+        kills.check_whole(team, in_flight)
 
 
 def many(scratch: Path, number: int, jobs: int) -> None:

@@ -12,6 +12,7 @@ STEPS = [
     *("implement ok", "verify fail", "implement ok", "verify ok", "review fail"),
     *("implement ok", "verify ok", "review stuck", "rescue ok", "verify ok", "review ok"),
 ]
+CALLS = 9  # of agents and the reviewer, without a kill
 # It acts on its prompt alone, so that a turn which is taken again does the same.
 _IMPLEMENTER = f"""\
 if grep -q 'Write the tests' "$told"; then {WRITE_TEST}
@@ -41,9 +42,6 @@ def calls(team):
     return sum(len(team.prompts(name)) for name in ("planner", "implementer", "rescue", "openai"))
 
 
-CALLS = 9  # without a kill
-
-
 def kill_in(team, step, delay):
     """SIGKILL a run `delay` seconds after it has `step` steps behind it. Gives the state then."""
     with team.start() as run:
@@ -57,10 +55,8 @@ def kill_in(team, step, delay):
 
 def is_unpaid(state):
     """Whether a model's call may have been in flight, which a resumed run has to make again."""
-    return state["state"].endswith("review") or state["turn"] == UNFINISHED
-
-
-UNFINISHED = {"finished": False, "text": "", "error": ""}
+    turn = state["turn"]
+    return state["state"].endswith("review") or bool(turn and not turn["finished"])
 
 
 def check_whole(team, in_flight):

@@ -32,6 +32,18 @@ def test_p9_a_killed_run_resumes_with_every_gate_and_pays_for_no_finished_step(p
     states = [kills.kill_in(team, step, seeded.uniform(0, 0.15)) for step in (0, 4, 5, 8)]
     kills.check_whole(team, sum(kills.is_unpaid(state) for state in states if state))
 
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, b"y\n")
+    command = [*SAYSO, "approve", team.id, "--reason", "I read it"]
+    with subprocess.Popen(command, cwd=project.root, stdin=terminal) as approving:
+        wait_for(lambda: team.state["state"] != "awaiting-approval")
+        approving.kill()
+    os.close(keyboard)
+    os.close(terminal)
+    task = team.run()
+    assert task["verdict"] == "pass"
+    assert project.git("rev-list", "--count", f"main..{task['branch']}") == "1"
+
 
 def test_p9_one_run_at_a_time_and_a_killed_one_leaves_no_agent_or_lock(team):
     team.does(HANG, attempt())

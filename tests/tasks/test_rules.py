@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from sayso.config.schema import Tasks
@@ -80,6 +80,7 @@ def test_p2_what_counts_as_a_question(message, worked, asked):
 
 
 @given(st.sampled_from(["## {}\n", "{}: ", "**{}:** "]), st.sampled_from(["\n", "\r\n\r\n"]))
+@example("{}: ", " ")
 def test_a_rescue_report_needs_something_under_each_heading(heading, end):
     def report(fix):
         parts = {

@@ -12,9 +12,10 @@ from sayso.tasks.model import Setback, Spent, Stepped, Task
 
 SURVIVES = 3  # rounds
 REPORT_SECTIONS = ("Cause", "Evidence", "Fix")
-_MARKED = re.compile(r"^[ \t*_#>-]*QUESTION[*_]*:[\s*_]*(\S.*)", re.MULTILINE | re.DOTALL)
+_MARKED = re.compile(r"^[ \t*_#>-]*+QUESTION[*_]*:[\s*_]*(\S.*)", re.MULTILINE | re.DOTALL)
 _SECTION = re.compile(
-    r"^[ \t#*]*(?:root )?(cause|evidence|fix)[ \t*]*(?::[ \t*]*|\r?$)", re.MULTILINE | re.IGNORECASE
+    r"(?:^[ \t#*]*+|(?<=[.;!?] ))(?:root )?(cause|evidence|fix)[ \t*]*+(?::|\r?$)",
+    re.MULTILINE | re.IGNORECASE,
 )
 
 
@@ -83,7 +84,7 @@ def question(message: str, *, worked: bool) -> str:
 
 def missing_sections(report: str) -> list[str]:
     """The parts of a rescue report that are absent, or say next to nothing."""
-    parts = _SECTION.split(re.sub(r"<!--[^<>]*-->", "", report))
+    parts = _SECTION.split(report)
     said = {n.lower() for n, text in zip(parts[1::2], parts[2::2], strict=True) if _says(text)}
     return [name for name in REPORT_SECTIONS if name.lower() not in said]
 

@@ -14,7 +14,7 @@ _NEXT = {
     State.AWAITING_ANSWER: ['sayso task answer {id} "…"'],
     State.AWAITING_PLAN_APPROVAL: [_DECIDE, _REDIRECT],
     State.AWAITING_APPROVAL: ["git diff {base} {branch}", _DECIDE, _REDIRECT],
-    State.AWAITING_RESCUE: ['sayso task answer {id} "Cause: … Evidence: … Fix: …" (a line each)'],
+    State.AWAITING_RESCUE: ['sayso task answer {id} "Cause: … Evidence: … Fix: …"'],
     State.NEEDS_HUMAN: [_REDIRECT],
     State.REJECTED: [_REDIRECT],
     State.DONE: ["git merge {branch}", "sayso task run {id} --pr"],
