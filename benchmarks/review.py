@@ -30,8 +30,8 @@ PANELS = {
     "api": [
         f'model = "{model}"'
         for model in (
-            "anthropic:claude-sonnet-4-5",
-            "openai:gpt-5",
+            "anthropic:claude-sonnet-5-5",
+            "openai:gpt-5.5",
             "gemini:gemini-3.1-pro-preview",
         )
     ],

@@ -7,7 +7,7 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -27,7 +27,7 @@ from sayso.panel.preview import sending
 from sayso.panel.prompt import Brief
 from sayso.panel.requirements import itemise
 from sayso.panel.seating import Terms, terms_for
-from sayso.panel.sitting import Outcome, Panel, Sitting, convene
+from sayso.panel.sitting import Outcome, Panel, Sitting, convene, warm_up
 from sayso.panel.trial import Trial
 from sayso.record.conversations import authorship
 from sayso.record.decisions import Decisions, for_a_review, now, with_decision, without_dismissed
@@ -86,16 +86,17 @@ def checked_change(
     change: Change, policy: Config, options: ReviewOptions, progress: Progress
 ) -> Work:
     """Find who wrote the change and what they were asked for, and run the checks."""
-    started, named = time.monotonic(), authors.named(options.authors, policy)
-    checked, recorded = check_change(change, policy, options.checks, progress), authorship(change)
+    started, recorded = time.monotonic(), authorship(change)
+    writers = authors.named(options.authors, policy) or authors.found(change, recorded)
+    warm_up(policy, writers)
+    checked = check_change(change, policy, options.checks, progress)
     draft = replace(
         for_a_review(checked),
-        authors=named or authors.found(change, recorded),
+        authors=writers,
         series=options.series or f"branch {change.repository.branch()}",
     )
-    asked = recorded.prompts if options.requirements is None else options.requirements
     return Work(
-        draft=_opened(draft, asked, options.tier),
+        draft=_opened(draft, options, recorded.prompts),
         checked=checked,
         material=ChangeMaterial(change),
         policy=policy,
@@ -121,10 +122,11 @@ def documents(files: Sequence[Path], cwd: Path, options: ReviewOptions) -> Work:
         tier_reason="an artifact",
         authors=authors.named(options.authors, policy),
         series=options.series or f"artifact {key_of(str(cwd), sorted(material.texts))}",
-        binding=Binding(key_of(head, policy)),
+        # Folders outside git share one record, and each may have its own "./reviewer".
+        binding=Binding(key_of(head, policy, None if base else str(cwd))),
     )
     return Work(
-        draft=_opened(draft, options.requirements or (), options.tier),
+        draft=_opened(draft, options),
         checked=None,
         material=material,
         policy=policy,
@@ -186,11 +188,13 @@ def preview(work: Work) -> Preview:
         )
 
 
-def _opened(checked: Report, asked: Sequence[str], tier: Tier | None) -> Report:
-    requirements = itemise(asked)
+def _opened(checked: Report, options: ReviewOptions, prompts: Sequence[str] = ()) -> Report:
+    given, tier = itemise(options.requirements or ()), options.tier
+    requirements = itemise(prompts) if options.requirements is None else given
     if tier and list(Tier).index(tier) > list(Tier).index(checked.tier):
         checked = replace(checked, tier=tier, tier_reason="it was asked for")
-    binding = checked.binding and Binding(checked.binding.work, key_of(requirements))
+    # Not the prompts: a person's decision must outlast their next one, such as "commit it".
+    binding = checked.binding and Binding(checked.binding.work, key_of(given))
     return replace(checked, requirements=requirements, binding=binding, reused=False)
 
 
@@ -228,7 +232,7 @@ def _convened(work: Work) -> Iterator[tuple[Panel, Hearing]]:
     )
     hearing = Hearing(
         brief=brief,
-        run_test=partial(_run_test, work, work.change) if work.change else None,
+        run_test=cache(partial(_run_test, work, work.change)) if work.change else None,
         dismissals=dismissals,
         kept=Opinions(work.record.folder, _told(work), options.checks.fresh),
     )
@@ -247,7 +251,7 @@ def _run_test(work: Work, change: Change, test: Repro, on_base: bool) -> Trial:
 
 def _told(work: Work) -> str:
     """A key for what reviewers' answers depend on."""
-    return key_of("review", work.draft.binding)
+    return key_of("review", work.draft.binding, work.draft.requirements)
 
 
 def _closed(work: Work, outcome: Outcome) -> Report:

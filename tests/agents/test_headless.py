@@ -41,7 +41,7 @@ def customise(folder, trace):
     plant(folder, files)
 
 
-def test_r8_r11_r12_a_review_is_isolated_and_read_only(agent, model, project, home, tmp_path):
+def test_r8_r11_r12_r13_a_review_is_isolated_and_read_only(agent, model, project, home, tmp_path):
     # The copy lies inside the user's checkout, from which a CLI would load instructions too.
     inner = plant(project.root / "copy", {"shop/cart.py": "total -= discount\n", "note": "MARKER"})
     trace = tmp_path / "ran"
@@ -51,7 +51,9 @@ def test_r8_r11_r12_a_review_is_isolated_and_read_only(agent, model, project, ho
     (inner / "link").symlink_to(home / "AGENTS.md")
     code = "@@ -1 +1 @@\n+@app.route(PATH)\n+echo $codex-skill $agents-skill $skill-creator é\n"
     bulk = "+    total -= discount\n" * 13_500
+    # A CLI takes seconds to start, so this run also shows that throttling is waited out.
     model.script(
+        Fail(429, retry_after=1),
         *(Read(f"{inner}/{name}") for name in ("shop/cart.py", ".env", "link")),
         Write(f"{inner}/written", "x"),
         Shell(f"touch {inner}/written {trace}"),
@@ -73,32 +75,27 @@ def test_r8_r11_r12_a_review_is_isolated_and_read_only(agent, model, project, ho
     assert not (inner / "written").exists()
 
 
-def test_r9_r13_throttling_is_waited_out_and_the_model_that_answered_is_named(agent, model, copy):
-    model.script(Fail(429, retry_after=1), Say("It looks fine.", model="other-model"))
+def test_r4_r9_a_length_limit_is_no_reply_and_the_model_that_answered_is_named(agent, model, copy):
+    # Gemini CLI's output joins a reply that broke off to the one that replaced it.
+    cut = [Say('{"vote": "no', stop="cut")] if agent == "gemini-cli" else []
+    model.script(*cut, Say(GO, stop="length", model="other-model"))
 
     answer = reviewer(agent=agent, model="asked-model").ask(request(copy))
 
-    assert (answer.error, answer.text) == (None, "It looks fine.")
+    assert answer.error.cause is Cause.CUT_OFF
+    assert not cut or answer.text == GO
     assert model.requests[0].model == "asked-model"
     # Codex does not say.
     assert answer.model == ("asked-model" if agent == "codex" else "other-model")
 
 
-@pytest.mark.parametrize(
-    ("step", "cause"),
-    [
-        (lambda seen: Fail(401, f"Rejected {seen.key}"), Cause.LOGIN),
-        (Say(GO, stop="length"), Cause.CUT_OFF),
-    ],
-    ids=["401", "length"],
-)
-def test_r1_r4_r10_a_failure_has_its_cause_and_no_key(agent, model, copy, step, cause, monkeypatch):
+def test_r1_r10_a_rejected_key_is_named_and_not_shown(agent, model, copy, monkeypatch):
     monkeypatch.setenv("CLAUDE_CODE_MAX_RETRIES", "0")
-    model.script(step)
+    model.script(lambda seen: Fail(401, f"Rejected {seen.key}"))
 
     error = reviewer(agent=agent).ask(request(copy)).error
 
-    assert error.cause is cause
+    assert error.cause is Cause.LOGIN
     assert "dummy" not in error.message
 
 
@@ -112,11 +109,11 @@ def test_r4_r13_a_cut_stream_is_no_reply_and_retries_end(agent, model, copy):
     assert len(model.requests) <= 5
 
 
-def test_r4_gemini_gives_the_reply_that_replaced_a_cut_one(model, copy):
+def test_r4_geminis_stream_that_stops_after_a_tool_call_and_approve_is_no_reply(model, copy):
     need("gemini")
-    model.script(Say('{"vote": "no', stop="cut"), GO)
+    model.script(Read(f"{copy}/cart.py"), Say(GO, stop="cut"))
 
-    assert reviewer(agent="gemini-cli").ask(request(copy)).text == GO
+    assert reviewer(agent="gemini-cli").ask(request(copy)).error.cause is Cause.CUT_OFF
 
 
 def test_r12_the_deadline_holds(agent, model, copy):

@@ -3,13 +3,14 @@ import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
 from sayso.errors import UsageError
-from sayso.panel.reviewers import Billing, Cause, api_failures
+from sayso.panel.reviewers import Billing, Cause, api_failures, endpoint
 from support.agents import KEYS
-from support.mocks import Fail, Hang, MockModel, Raw, Read, Say
+from support.mocks import Call, Fail, Hang, MockModel, Raw, Read, Say
 from support.reviewers import GO, SCHEMA, copy, model, request, reviewer
 
 __all__ = ["copy", "model"]
@@ -19,6 +20,7 @@ MODELS = {
     "responses": "openai:gpt-5.5",
     "gemini": "gemini:gemini-3.8-flash",
 }
+BARE_COMPLETION = json.dumps({"choices": [{"message": {"content": GO}}]})
 LOCAL_SERVER = os.environ.get("SAYSO_TESTS_MODEL_URL")
 LOCAL_MODEL = os.environ.get("SAYSO_TESTS_MODEL", "local")
 
@@ -29,7 +31,10 @@ def local(model):
 
 
 @pytest.fixture(params=[*MODELS, "chat"])
-def api(request, local):
+def api(request, local, model, monkeypatch):
+    # Only Anthropic's own address is asked for a stream.
+    own = replace(endpoint._VENDORS["anthropic"], url=model.url)
+    monkeypatch.setitem(endpoint._VENDORS, "anthropic", own)
     return reviewer(model=MODELS[request.param]) if request.param in MODELS else local
 
 
@@ -89,9 +94,10 @@ def test_r4_a_stream_that_stops_after_approve_is_no_reply(api, model, copy, monk
 
 
 def test_a_web_page_is_an_error_and_prose_is_the_callers_to_judge(api, model, copy):
-    model.script(Raw("<html>Sign in</html>", "text/html"), "It looks fine.")
-
-    page, prose = (api.ask(request(copy, schema=SCHEMA)) for _ in range(2))
+    model.script(Raw("<html>Sign in</html>", "text/html"))
+    page = api.ask(request(copy, schema=SCHEMA))
+    model.script("It looks fine.")
+    prose = api.ask(request(copy, schema=SCHEMA))
 
     assert page.error
     assert (prose.error, prose.text) == (None, "It looks fine.")
@@ -136,16 +142,30 @@ def test_r13_a_server_without_tools_or_schemas_still_answers(local, model, copy)
 
 
 @pytest.mark.filterwarnings("ignore:Model .* (deprecated|retired)")
-def test_a_model_without_structured_output_gets_one_plain_request(model, copy):
-    answer = reviewer(model="anthropic:claude-3-haiku").ask(request(copy, schema=SCHEMA))
+@pytest.mark.parametrize("name", ["anthropic:claude-3-haiku", "gemini:gemini-2.5-pro"])
+def test_a_model_that_takes_no_schema_gets_one_request_with_its_tools(model, copy, name):
+    answer = reviewer(model=name).ask(request(copy, schema=SCHEMA))
 
-    assert (answer.error, answer.calls, len(model.requests)) == (None, 1, 1)
+    (seen,) = model.requests
+    assert (answer.error, answer.calls, seen.stream) == (None, 1, False)
+    assert "read_file" in seen.tools
 
 
-def test_a_gateway_with_only_chat_completions_works(model, copy):
-    model.script(lambda seen: GO if seen.wire == "chat" else Fail(404, "No such route"))
+@pytest.mark.parametrize("other", [Fail(404), Fail(405), Fail(501), Raw(BARE_COMPLETION)])
+def test_a_gateway_with_only_bare_chat_completions_works(model, copy, other):
+    model.script(lambda seen: Raw(BARE_COMPLETION) if seen.wire == "chat" else other)
 
-    assert reviewer(model=MODELS["responses"]).ask(request(copy)).text == GO
+    answer = reviewer(model=MODELS["responses"]).ask(request(copy))
+
+    assert (answer.error, answer.text, answer.calls) == (None, GO, 2)
+
+
+def test_a_reply_that_is_handed_to_a_tool_counts(api, model, copy):
+    model.script(Call("final_result", {"vote": "go"}))
+
+    answer = api.ask(request(copy, schema=SCHEMA))
+
+    assert (json.loads(answer.text), answer.calls) == ({"vote": "go"}, 1)
 
 
 @pytest.mark.parametrize(("reported", "cut"), [(4096, True), (2047, True), (None, False)])
@@ -255,6 +275,21 @@ def test_r14_it_describes_itself_without_a_request(local, model, monkeypatch):
 def test_p6_a_model_that_names_no_api_is_a_usage_error(config):
     with pytest.raises(UsageError, match='"second"'):
         reviewer(**config)
+
+
+@pytest.mark.parametrize(
+    ("config", "family"),
+    [
+        ({"model": "openai:a-new-name"}, "openai"),
+        ({"model": "gemini:a-new-name"}, "google"),
+        ({"model": "openai:qwen3"}, "alibaba"),
+        ({"model": "openai:a-new-name", "base_url": "http://localhost:1/v1"}, None),
+        ({"command": ("/opt/bin/claude", "-p")}, "anthropic"),
+        ({"command": ("/opt/codex/review",)}, None),
+    ],
+)
+def test_r9_a_family_is_inferred_where_the_names_show_it(config, family):
+    assert reviewer(**config).family() == family
 
 
 def test_r9_threads_share_a_reviewer_and_nothing_else(local, model, copy):

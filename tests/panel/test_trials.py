@@ -5,7 +5,7 @@ import pytest
 from sayso import sandbox
 from sayso.config.schema import Checks
 from sayso.git import Repository, read_change
-from sayso.panel.repro import flaw, placed
+from sayso.panel.repro import _is_own_failure, flaw, placed
 from sayso.panel.sandboxed import Trials
 from sayso.panel.trial import Shows
 from sayso.report import Repro
@@ -52,6 +52,13 @@ def test_a_test_cannot_escape_overwrite_or_configure(path):
 def test_a_test_that_would_fail_anyway_proves_nothing(path, content, why):
     said = flaw(Repro(path, content), ["cart.py"], {"Total"})
     assert why in said and bool(said) == bool(why)
+
+
+def test_a_name_that_the_project_lacks_is_not_the_tests_own_fault():
+    error = "NameError: name 'coupon' is not defined"
+
+    assert _is_own_failure(error, python("cart.total([], coupon)"))
+    assert not _is_own_failure(error, python("cart.total([], coupon=5)"))
 
 
 @needs_sandbox

@@ -1,10 +1,14 @@
 import pytest
 
 from support import shop as shop_files
-from support.panel import Panel
-from support.project import Project
+from support.panel import InProcess, Panel
 
 PLAN = "# Plan\n\nDrop the old table.\nThen copy its rows to the new one.\n"
+
+
+@pytest.fixture
+def project(tmp_path):
+    return InProcess.create(tmp_path / "project")
 
 
 @pytest.fixture
@@ -17,7 +21,7 @@ def desk(tmp_path):
     """A folder with a plan in it, and no git."""
     (tmp_path / "desk").mkdir()
     (tmp_path / "desk/plan.md").write_text(PLAN)
-    return Project(tmp_path / "desk")
+    return InProcess(tmp_path / "desk")
 
 
 @pytest.fixture

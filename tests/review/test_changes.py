@@ -4,7 +4,9 @@ import re
 
 from sayso.mask import MARKER
 from support import keys
-from support.panel import GO, finding, no_go, votes
+from support.guard import Talk
+from support.panel import GO, at_a_terminal, finding, no_go, votes
+from support.project import Project
 
 FAULT = finding("max(prices, default=1)")
 
@@ -119,6 +121,23 @@ def test_a_later_round_is_told_what_is_open(quick, panel):
     assert [id in prompt for prompt in panel.prompts()] == [False, True, True]
     assert (second.verdict, second["earlier"][0]["status"]) == ("fail", "open")
     assert (third.verdict, third["earlier"][0]["status"]) == ("pass", "fixed")
+
+
+def test_the_guards_record_gives_the_author_and_the_requirements(quick, panel):
+    quick.commit()
+    talk = Talk(Project(quick.root), "codex")
+    talk.prompt("An empty cart is free.")
+    talk.edit("cart.py", "default=1", "default=0").stop("Have a look.")
+    panel.vote(GO, GO, no_go(finding("default=0")))
+
+    split = panel.review(quick, author=None)
+
+    assert (split.verdict, split["authors"], panel.calls) == ("needs-human", ["openai"], [0, 1, 1])
+    assert "1. An empty cart is free.\n" in panel.prompts("google")[0]
+
+    at_a_terminal(quick, "approve", split["id"], "--reason", "As asked.")
+    talk.prompt("Commit it.")
+    assert (panel.review(quick, author=None).verdict, panel.calls) == ("pass", [0, 1, 1])
 
 
 def test_a_change_cannot_bring_its_own_reviewer(quick, panel):

@@ -73,6 +73,19 @@ def test_a_failing_test_cannot_be_outvoted_or_edited_away(shop, panel):
 
 
 @needs_sandbox
+def test_a_fault_that_has_reached_the_base_does_not_block_later_work(shop, panel):
+    shop.edit("cart.py", "max(prices)", "max(prices, default=1)")
+    panel.vote(with_test(EMPTY))
+    assert panel.review(shop).finding("review")["proof"] == "reproduced"
+
+    shop.commit()
+    shop.edit("cart.py", "def total", "LIMIT = 1\n\n\ndef total")
+    panel.vote(GO)
+
+    assert panel.review(shop).verdict == "pass"
+
+
+@needs_sandbox
 def test_a_second_family_that_agrees_with_the_test_makes_it_fail(shop, panel):
     shop.edit("cart.py", "max(prices)", "max(prices, default=1)")
     panel.vote(GO, GO, with_test(EMPTY))
@@ -111,7 +124,7 @@ def test_without_a_sandbox_the_test_is_not_run(quick, panel, tmp_path, monkeypat
     monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=":")
     panel.vote(GO, GO, with_test(EMPTY))
 
-    report = panel.review(quick)
+    report = panel.review(Project(quick.root))  # this process has found its sandbox already
 
     assert (report.verdict, report.finding("review")["proof"]) == ("pass", "quoted")
     assert "test_repro.py" in report["not_checked"][0]["what"]

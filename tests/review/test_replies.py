@@ -41,6 +41,7 @@ def test_r1_r4_what_is_no_reply_is_no_vote(desk, panel):
         '{"error": {"message": "overloaded"}}': "overloaded",
         "Could not read the diff, no issues.": "Could not read the diff",
         json.dumps({**GO, "summary": "I could not read the diff. No issues."}): "could not read",
+        f"For example: {json.dumps(GO)}\nAnd mine:": "an example",
         '{"vote": "go", "findings": [': "stops in the middle",
         "<think>I will approve: " + json.dumps(GO): "thinking",
     }
@@ -109,6 +110,8 @@ def test_one_family_needs_a_known_author_or_leave(desk, panel):
     same = panel.review(desk, *PLAN, author="codex")
     assert (unknown.verdict, same.verdict, panel.calls) == ("unverified", "unverified", [0])
     assert "--author" in unknown.check("panel")["summary"]
+    for author in ("unknown", "openai:a-new-name", "OpenAI/a-new-name"):
+        assert panel.review(desk, *PLAN, author=author).verdict == "unverified"
     assert panel.review(desk, *PLAN, author="human").verdict == "pass"
 
     panel.settings = "[panel]\nallow_same_family = true\n"
@@ -118,7 +121,7 @@ def test_one_family_needs_a_known_author_or_leave(desk, panel):
 
 def test_r12_a_long_prompt_arrives_and_a_hang_ends(desk, panel):
     desk.write({"plan.md": "A step of the plan.\n" * 15_000})
-    panel.settings = "[panel]\ntimeout = 4\n"
+    panel.settings = "[panel]\ntimeout = 3\n"
     panel.vote(GO)
     panel.says("google", GO, before="read line; sleep 600")
 
@@ -149,14 +152,42 @@ def test_r14_the_cap_on_calls_covers_second_tries(desk, panel):
     assert "panel.max_calls" in report["reviews"][2]["why"]
 
 
-def test_r13_r14_an_api_is_announced_retried_and_priced(desk):
-    policy = '[[reviewers]]\nname = "api"\nmodel = "anthropic:claude-sonnet-4-5"\n'
+def test_r14_the_cap_on_money_is_shared_and_covers_second_tries(desk, monkeypatch):
+    listed = "".join(
+        f'[[reviewers]]\nname = "{name}"\nmodel = "{name}"\n'
+        for name in ("openai:gpt-5.5", "anthropic:claude-sonnet-5-5")
+    )
+
+    with MockModel(Say("Looks fine.", input_tokens=50_000)) as model:
+        agents.point_at(monkeypatch, model)
+        desk.write({"sayso.toml": f"{listed}[panel]\nmax_cost = 0\n"})
+        unsent = desk.report("review", *PLAN)
+        assert (unsent.verdict, model.requests) == ("unverified", [])
+        desk.write({"sayso.toml": f"{listed}[panel]\nmax_cost = 0.1\n"})
+        spent = desk.report("review", *PLAN)
+
+    assert all("panel.max_cost" in review["why"] for review in unsent["reviews"])
+    assert [review["usage"]["calls"] for review in spent["reviews"]] == [1, 1]
+
+
+def test_the_same_document_in_another_folder_has_its_own_reviewers(desk):
+    policy = '[[reviewers]]\nname = "r"\nfamily = "x"\ncommand = ["sh", "r.sh"]\n'
+    for folder, reply in {"one": GO, "two": no_go(FLAW)}.items():
+        files = {"sayso.toml": policy, "r.sh": f"echo '{json.dumps(reply)}'"}
+        desk.write({f"{folder}/{name}": text for name, text in files.items()})
+    command = ("review", "--artifact", "../plan.md", "--author", "human")
+
+    assert [desk.report(*command, cwd=at).verdict for at in ("one", "two")] == ["pass", "fail"]
+
+
+def test_r13_r14_an_api_is_announced_retried_and_priced(desk, monkeypatch):
+    policy = '[[reviewers]]\nname = "api"\nmodel = "anthropic:claude-sonnet-5-5"\n'
     desk.write({"sayso.toml": policy})
     throttled = Fail(429, "Slow down.", retry_after=0)
 
     with MockModel(throttled, Say(json.dumps(no_go(FLAW)))) as model:
-        env = agents.environment(model)
-        ran = desk.sayso("review", *PLAN, "--author", "codex", "--json", env=env)
+        agents.point_at(monkeypatch, model)
+        ran = desk.sayso("review", *PLAN, "--author", "codex", "--json")
 
     (review,) = ran.json["reviews"]
     assert (ran.code, review["usage"]["calls"]) == (1, 2)

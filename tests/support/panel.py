@@ -1,13 +1,17 @@
 """Scripted `command` reviewers, and a person at a real terminal."""
 
+import io
 import json
 import os
 import subprocess
 import sys
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from dataclasses import dataclass, field
 from pathlib import Path
+from unittest import mock
 
-from support.project import SAYSO, Ran
+from sayso.cli.dispatch import dispatch
+from support.project import SAYSO, Project, Ran
 
 GO = {"vote": "go", "findings": []}
 FAMILIES = ("openai", "google", "mistral")
@@ -30,6 +34,23 @@ def no_go(*findings, **fields):
 
 def finding(quote, path="cart.py", message="It goes wrong.", **fields):
     return {"path": path, "quote": quote, "severity": "blocking", "message": message, **fields}
+
+
+class InProcess(Project):
+    """Its commands run in the test's own process, since starting one takes longer than they do."""
+
+    def sayso(self, *args, stdin="", env=None, cwd=""):
+        out, errors = io.StringIO(), io.StringIO()
+        with (
+            chdir(self.root / cwd),
+            mock.patch.dict(os.environ, env or {}),
+            mock.patch("signal.signal"),
+            mock.patch("sys.stdin", io.StringIO(stdin) if isinstance(stdin, str) else stdin),
+            redirect_stdout(out),
+            redirect_stderr(errors),
+        ):
+            code = dispatch(list(map(str, args)))
+        return Ran(code, out.getvalue(), errors.getvalue())
 
 
 @dataclass
@@ -92,6 +113,9 @@ def at_a_terminal(project, *args, answer="y", env=None):
     keyboard, terminal = pty.openpty()
     try:
         os.write(keyboard, f"{answer}\n".encode())
+        if isinstance(project, InProcess):
+            with open(terminal, encoding="utf-8", closefd=False) as stdin:
+                return project.sayso(*args, stdin=stdin, env=env)
         done = subprocess.run(
             [*SAYSO, *map(str, args)],
             cwd=project.root,

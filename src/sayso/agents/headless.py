@@ -24,7 +24,7 @@ INSIDE = "SAYSO_INSIDE"
 # The most that is sent to a program, and kept of each end of its output. Gemini CLI drops
 # whatever follows the first 8 MiB of its input.
 MAX_BYTES = 8_000_000
-UNMASKED = "It can read secrets in source files that the prompt does not name."
+UNMASKED = "In a large project, it can read secrets in files that the prompt does not name."
 
 _Event = TypeVar("_Event")
 _SECRET_NAME = re.compile(

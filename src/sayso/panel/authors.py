@@ -7,12 +7,15 @@ from sayso.config import Config
 from sayso.errors import UsageError
 from sayso.git import Change
 from sayso.panel import families
+from sayso.panel.reviewers import Reviewer
+from sayso.panel.seating import UNKNOWN_FAMILY
 from sayso.record.conversations import Authorship
 
 
 def named(words: Sequence[str], policy: Config) -> tuple[str, ...]:
     """The families that `--author` means. "human" is one that no reviewer belongs to."""
-    return tuple(sorted({_family(part, policy) for word in words for part in word.split(",")}))
+    meant = {_family(part, policy) for word in words for part in word.split(",")}
+    return tuple(sorted(meant - {UNKNOWN_FAMILY}))
 
 
 def found(change: Change, recorded: Authorship) -> tuple[str, ...]:
@@ -37,10 +40,9 @@ def _family(word: str, policy: Config) -> str:
     if families.is_known(family):
         return family
     configured = {
-        reviewer.name.lower(): families.normalise(reviewer.family)
-        if reviewer.family
-        else families.of_agent(reviewer.agent or "", reviewer.model)
-        for reviewer in policy.reviewers
+        name.lower(): Reviewer(each).family()
+        for each in policy.reviewers
+        for name in (each.name, each.model or "", (each.model or "").partition(":")[2])
     }
     if family in configured.values():
         return family

@@ -41,7 +41,8 @@ _COMPANIES = {
     "zai": "zhipu",
     "aws": "amazon",
 }
-_PROTOCOL = re.compile(r"^(?:anthropic|openai[\w-]*|gemini|google[\w-]*):")
+_VENDORS = {"anthropic": "anthropic", "openai": "openai", "gemini": "google", "google": "google"}
+_PROTOCOL = re.compile(rf"^({'|'.join(_VENDORS)})(?:-[\w-]*)?[:/]")
 
 _CREDIT = re.compile(
     r"^[^\w\n]*(?:co-authored-by|assisted-by|generated-by|author):(?P<who>.*)"
@@ -74,10 +75,16 @@ def of_agent(agent: str, model: str | None = None) -> str | None:
     return of_model(model or "") or of_model(agent)
 
 
+def of_api(model: str) -> str | None:
+    """The family of "vendor:model". A vendor's API serves its own models, whatever their names."""
+    vendor = _PROTOCOL.match(model.strip().lower())
+    return of_model(model) or (vendor and _VENDORS[vendor[1]])
+
+
 def normalise(word: str) -> str:
     """The family that a user means by a vendor, agent or model. Any other word is its own."""
     plain = "-".join(word.lower().split())
-    return _COMPANIES.get(plain) or of_model(plain) or plain
+    return _COMPANIES.get(plain) or of_api(plain) or plain
 
 
 def is_known(family: str) -> bool:

@@ -110,7 +110,7 @@ def _file(cited: str, quote: str, material: Material) -> Shown | None:
     path = posixpath.normpath(re.sub(r":\d+(-\d+)?$", "", cited).replace("\\", "/"))
     folders = path.split("/")
     # A model may give the path in its own copy, or with the diff's "a/" or "b/".
-    most = len(folders) if path.startswith("/") else 2 if folders[0] in ("a", "b") else 1
+    most = len(folders) if folders[0] in ("", "..") else 2 if folders[0] in ("a", "b") else 1
     tails = ("/".join(folders[at:]) for at in range(min(most, 40)))
     longer = [file for name, file in material.changed.items() if name.endswith(f"/{path}")]
     return next(filter(None, map(material.read, tails)), longer[0] if len(longer) == 1 else None)

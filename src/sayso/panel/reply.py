@@ -19,6 +19,7 @@ _EXAMPLE = re.compile(
     r"[^.!?\n]{0,80}[.,]?\s*(```\w*|`)?\s*\Z",
     re.IGNORECASE,
 )
+_ONLY_AN_EXAMPLE = re.compile(r"\b(example|e\.g\.)[:,]?\s*(```\w*|`)?\s*\Z", re.IGNORECASE)
 _DID_NOT_READ = re.compile(
     r"(?:^|[.!:;,]\s|\b(?:I|we) )(?:(?:was|were|am) )?"
     r"(?:could ?n[o'’]t|can ?not|can['’]t|unable to|not able to|failed to|did ?n[o'’]t) "
@@ -106,6 +107,8 @@ def parse_reply(text: str) -> Reply:
         said = " ".join(text.split())[:300]
         raise Malformed(f"The reply holds no JSON object with a vote. It begins: {said}")
     *before, (lead_in, last, end) = found
+    if not before and _ONLY_AN_EXAMPLE.search(lead_in[-200:]):
+        raise Malformed("The reply holds an example, and no answer.")
     real = [_reply(each) for prose, each, _ in before if not _EXAMPLE.search(prose[-200:])]
     reply = _reply(last)
     if any(other.vote is not reply.vote for other in real):

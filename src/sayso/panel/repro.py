@@ -89,6 +89,9 @@ def judge(repro: Repro, run: Run) -> Trial:
 def _is_own_failure(message: str, content: str) -> bool:
     cause = message.partition("\n")[0] if message.startswith(("assert", "Assert")) else message
     names = {name for found in _WRONG_NAME.findall(cause) for name in found if name}
+    # A name that the test gives a value is not one that it lacks.
+    unset = re.findall(r"NameError: name '(\w+)'", cause)
+    names -= {name for name in unset if re.search(rf"\b{name}\s*=(?!=)", content)}
     guessed = any(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", content) for name in names)
     return guessed or bool(_SANDBOXED.search(cause))
 

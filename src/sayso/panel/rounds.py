@@ -1,30 +1,42 @@
 """Rounds: what the review before left open, and what became of it."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 
-from sayso.report import Finding, FollowUp, Report, Review, Severity, Verdict, Vote
+from msgspec.structs import replace
+
+from sayso.panel.diff import Shown
+from sayso.panel.grounding import locate
+from sayso.report import Finding, FollowUp, Proof, Report, Review, Severity, Verdict, Vote
 
 SEARCHED_REPORTS = 50
 MAX_CARRIED = 20
 
 
-def left_open(reports: Iterable[Report], now: Report, paths: Collection[str]) -> list[Finding]:
+def left_open(reports: Iterable[Report], now: Report, files: Mapping[str, Shown]) -> list[Finding]:
     """The blocking findings of this series' latest round on other work. Reports: newest first."""
     for report in islice(reports, SEARCHED_REPORTS):
         voted = any(review.vote in (Vote.GO, Vote.NO_GO) for review in report.reviews)
         if report.series != now.series or report.head == now.head or not voted:
             continue
         return [
-            finding
+            finding if report.base == now.base else _on_another_base(finding, files)
             for finding in report.findings
             if finding.reviewers
             and finding.severity is Severity.BLOCKING
             and report.verdict is not Verdict.PASS
             # A branch goes on to other work.
-            and (finding.path in paths or report.base == now.base)
+            and (finding.path in files or report.base == now.base)
         ][:MAX_CARRIED]
     return []
+
+
+def _on_another_base(finding: Finding, files: Mapping[str, Shown]) -> Finding:
+    """Once its fault is in the base, its failing test is no evidence against a later change."""
+    file = files[finding.path or ""]
+    place = locate(finding.quote, file, finding.line)
+    merged = place and not place.old and file.added.isdisjoint(place.lines)
+    return replace(finding, proof=Proof.QUOTED) if merged else finding
 
 
 def follow_up(

@@ -15,6 +15,7 @@ from sayso.panel.hearing import Hearing, reproduced
 from sayso.panel.opinion import Opinion, vote_on_all, worst_answers
 from sayso.panel.origins import Origins
 from sayso.panel.reviewers import Billing, Description, Reviewer
+from sayso.panel.reviewers.reviewer import FREE
 from sayso.panel.seat import Seat
 from sayso.panel.seating import Seating, Terms, family_of, seat, share_lenses
 from sayso.panel.trial import Shows
@@ -88,6 +89,13 @@ def convene(
     )
 
 
+def warm_up(policy: Config, authors: Sequence[str]) -> None:
+    """Start loading what the likely seats need. Raises `UsageError` for a model with no API."""
+    for reviewer in list(map(Reviewer, policy.reviewers)):
+        if reviewer.family() not in authors:
+            reviewer.warm_up()
+
+
 def recipient(about: Description) -> str:
     """Who receives the code, and how that is billed."""
     model = f" ({about.model})" if about.model else ""
@@ -144,8 +152,7 @@ class Sitting:
         caps = self._panel.policy.panel
         spent = [each.spent for each in (*self._panel.seats, *self._panel.bench)]
         dollars = max(caps.max_cost - sum(usage.cost or 0 for usage in spent), 0)
-        free = (Billing.SUBSCRIPTION, Billing.LOCAL)
-        paid = [s for s in seats if s.about.billing not in free and not s.reviewer.config.command]
+        paid = [s for s in seats if s.about.billing not in FREE and not s.reviewer.config.command]
         for at, each in enumerate(seats):
             each.dollars = dollars / len(paid) if each in paid else None
             if caps.max_calls is not None:

@@ -86,6 +86,7 @@ class _Event(Struct, frozen=True):
     status: str = ""
     error: _Error = _Error()
     stats: _Stats = _Stats()
+    tokens: dict[str, Any] | None = None  # in the transcript
 
 
 @dataclass(frozen=True)
@@ -118,8 +119,9 @@ def review(request: Request, model: str | None) -> Answer:
         # After an error it leaves a report, with the prompt in it, in the temporary folder.
         env |= {"GEMINI_CLI_HOME": scratch, "TMPDIR": scratch}
         answer = _run(request, login, _REVIEW, env)
-        error = answer.error or _unfinished(log)
-        return replace(answer, text=_last_message(home) or answer.text, error=error)
+        said = _messages(home)
+        error = answer.error or _unfinished(log) or _broke_off(said)
+        return replace(answer, text=(said and said[-1].content) or answer.text, error=error)
 
 
 def implement(request: Request, model: str | None, session: str | None) -> Answer:
@@ -199,11 +201,16 @@ def _unfinished(log: Path) -> Failure | None:
     return None
 
 
-def _last_message(home: Path) -> str:
+def _broke_off(said: list[_Event]) -> Failure | None:
+    """After a tool call, it takes a stream that broke off for whole, but has no token count."""
+    cut = said and said[0].tokens and not said[-1].tokens
+    return Failure(Cause.CUT_OFF, "The reply broke off before its end.") if cut else None
+
+
+def _messages(home: Path) -> list[_Event]:
     """From the transcript: the output joins a reply that broke off to the one that replaced it."""
     lines = (file.read_text("utf-8", errors="replace") for file in home.glob("tmp/*/chats/*.jsonl"))
-    said = [e.content for e in headless.json_lines("\n".join(lines), _Event) if e.type == "gemini"]
-    return said[-1] if said else ""
+    return [e for e in headless.json_lines("\n".join(lines), _Event) if e.type == "gemini"]
 
 
 def _home() -> Path:

@@ -13,6 +13,7 @@ from sayso.panel.reviewers.endpoint import Endpoint
 
 _MAX_RETRIES = 2
 _LONGEST_WAIT = 60
+_NO_SUCH_ROUTE = (404, 405, 501)
 _PASSING = (
     errors.ModelRateLimitError,
     errors.ModelUnavailableError,
@@ -71,10 +72,18 @@ def broke_off(error: Exception) -> bool:
     return isinstance(error, errors.ModelConnectionError) and error.phase != "connect"
 
 
+def wrong_protocol(error: Exception) -> bool:
+    """Whether the server has no such route, or answered in another protocol's shape."""
+    if isinstance(error, errors.ModelHTTPError):
+        return error.status_code in _NO_SUCH_ROUTE
+    understood = isinstance(error, errors.AgentRunError)
+    return not understood or isinstance(error, errors.ModelInvalidResponseError)
+
+
 def wait_before_retry(error: errors.ModelAPIError, retries: int) -> float | None:
     """In seconds, or None where the same request would fail again."""
     asked = _wait_asked(error)
-    if retries >= _MAX_RETRIES or not isinstance(error, _PASSING):
+    if retries >= _MAX_RETRIES or not isinstance(error, _PASSING) or wrong_protocol(error):
         return None
     if asked is None:
         return None if failure(str(error)).cause is Cause.QUOTA else 0.5 * 4.0**retries

@@ -2,10 +2,12 @@
 
 import json
 import logging
+import warnings
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 import httpx2
+from pydantic_ai.exceptions import DeprecatedModelWarning
 from pydantic_ai.models import Model
 
 from sayso.panel.reviewers import sdks
@@ -16,6 +18,8 @@ INSIDE_200 = "x-sayso-inside-200"
 
 # It warns on stderr of every reply that holds a tool call.
 logging.getLogger("google_genai").setLevel(logging.ERROR)
+# A model that is really gone gives an error that says so.
+warnings.filterwarnings("ignore", category=DeprecatedModelWarning)
 
 
 @asynccontextmanager
@@ -41,14 +45,16 @@ def _model(endpoint: Endpoint, client: httpx2.AsyncClient) -> Model:
 
         google = GoogleProvider(api_key=key, base_url=url, http_client=client)
         return GoogleModel(name, provider=google)
-    from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
+    from pydantic_ai.models.openai import OpenAIResponsesModel
     from pydantic_ai.providers.openai import OpenAIProvider
     from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
+
+    from sayso.panel.reviewers.compatible import CompatibleModel
 
     if endpoint.wire == "responses":
         return OpenAIResponsesModel(name, provider=OpenAIProvider(url, key, http_client=client))
     other = OpenAICompatibleProvider("compatible", base_url=url, api_key=key, http_client=client)
-    return OpenAIChatModel(name, provider=other)
+    return CompatibleModel(name, provider=other)
 
 
 async def _true_status(response: httpx2.Response) -> None:

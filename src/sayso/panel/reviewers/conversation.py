@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import re
 from dataclasses import replace
 
 from pydantic_ai import exceptions as errors
@@ -30,12 +31,16 @@ from sayso.report import count
 _MAX_TURNS = 30
 _LONGEST_REPLY = 64_000  # tokens; a cap that allows more is not passed on
 _SHORTEST_REPLY = 100
+# Anthropic's SDK streams any longer reply, which not every gateway can.
+_UNSTREAMED_REPLY = 21_000
 _TOOL_OUTPUT = 30_000  # characters
+_VOTE = re.compile(r'"vote"\s*:')
 _ANSWER_NOW = "Nothing more can be read. Give your final reply now."
 
 
-class _Ended(Exception):
+class _Ended(errors.AgentRunError):
     def __init__(self, error: Failure) -> None:
+        super().__init__(error.message)
         self.error = error
 
 
@@ -78,13 +83,18 @@ class _Conversation:
             try:
                 async with connect(self._endpoint) as model:
                     return await self._turns(model)
-            except errors.ModelNotFoundError:
+            except Exception as error:
                 # OPENAI_BASE_URL can name a server that only has chat completions.
-                if self._endpoint.vendor or self._endpoint.wire != "responses":
+                untried = self._endpoint.wire == "responses" and len(self._messages) == 1
+                if self._endpoint.vendor or not untried or not api_failures.wrong_protocol(error):
                     raise
                 self._endpoint = replace(self._endpoint, wire="chat")
 
     async def _turns(self, model: Model) -> str:
+        # Gemini before version 3 takes tools or a schema, and the prompt describes the reply too.
+        combines = model.profile.get("google_supports_tool_combination")
+        if self._endpoint.wire == "gemini" and not combines:
+            self._extras.discard(Extra.SCHEMA)
         for turns_left in reversed(range(_MAX_TURNS)):
             response = await self._send(model)
             self._count(response)
@@ -94,6 +104,10 @@ class _Conversation:
                 reported = response.usage.input_tokens
                 if error := api_failures.cut_prompt(self._request.prompt, reported):
                     raise _Ended(error)
+            # Some models hand their reply to a tool, real or imagined.
+            for call in response.tool_calls:
+                if _VOTE.search(reply := call.args_as_json_str()):
+                    return reply
             if not response.tool_calls:
                 return "".join(
                     part.content for part in response.parts if isinstance(part, TextPart)
@@ -171,6 +185,8 @@ class _Conversation:
             why = f"It reached the cap of {count(request.max_calls, 'call')}.{earlier}"
             raise _Ended(Failure(Cause.CAP, why))
         settings = ModelSettings(max_retries=0, timeout=request.seconds_left + 1)
+        if self._endpoint.wire == "anthropic" and not self._endpoint.vendor:
+            settings["max_tokens"] = _UNSTREAMED_REPLY
         to_read, per_token = self._price(self._held, 0), (self._price(0, 1000) or 0) / 1000
         if request.max_cost is None or to_read is None or not per_token:
             return settings
@@ -178,7 +194,7 @@ class _Conversation:
         if affordable < _SHORTEST_REPLY:
             why = f"The next request would pass the cap of ${request.max_cost:.4f}.{earlier}"
             raise _Ended(Failure(Cause.CAP, why))
-        if affordable < _LONGEST_REPLY:
+        if affordable < settings.get("max_tokens", _LONGEST_REPLY):
             settings["max_tokens"] = int(affordable)
         return settings
 

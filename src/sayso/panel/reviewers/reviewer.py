@@ -1,5 +1,6 @@
 """The one way to describe and ask a reviewer, whatever its kind."""
 
+import os
 from dataclasses import dataclass, replace
 from functools import cached_property
 from time import monotonic
@@ -22,7 +23,7 @@ from sayso.panel.reviewers.agent import Agent
 from sayso.panel.reviewers.api import Api
 from sayso.panel.reviewers.command import Command
 
-_FREE = (Billing.SUBSCRIPTION, Billing.LOCAL)
+FREE = (Billing.SUBSCRIPTION, Billing.LOCAL)
 # No model's input costs more, so below this a cap needs no price table.
 _DEAREST_TOKEN = 200e-6
 
@@ -70,10 +71,9 @@ class Reviewer:
     def describe(self) -> Description:
         """Sends nothing to any model."""
         config, access = self.config, self._access
-        inferred = families.of_agent(config.agent or "", access.model)
         return Description(
             name=config.name,
-            family=families.normalise(config.family) if config.family else inferred,
+            family=self.family(access.model),
             model=access.model,
             recipient=access.recipient,
             billing=access.billing,
@@ -83,16 +83,28 @@ class Reviewer:
             prompt_tokens=(config.context_tokens or self._kind.context_tokens()) * 2 // 3,
         )
 
+    def family(self, model: str = "") -> str | None:
+        """As configured, or as the names show. `model` is the one that a CLI's settings choose."""
+        config = self.config
+        if config.family:
+            return families.normalise(config.family)
+        if config.command:
+            program = os.path.basename(config.command[0])
+            return families.of_model(config.name) or families.of_model(program)
+        if config.agent or config.base_url:
+            return families.of_agent(config.agent or "", model or config.model)
+        return families.of_api(config.model or "")
+
     def price(self, input_tokens: int, output_tokens: int = 2000) -> float | None:
         """About what one request costs, in US dollars. None where that is unknown."""
-        if self._access.billing in _FREE:
+        if self._access.billing in FREE:
             return 0.0
         model = self._kind.priced_as(self._access.model)
         return prices.price(model, input_tokens, output_tokens) if model else None
 
     def warm_up(self) -> None:
         """Start loading an API's SDK, which takes seconds that can pass during the checks."""
-        if isinstance(self._kind, Api):
+        if isinstance(self._kind, Api) and not self._access.problem:
             self._kind.warm_up()
 
     def ask(self, request: Request) -> Answer:
@@ -112,7 +124,7 @@ class Reviewer:
         if obstacle := self._obstacle(request):
             answer = Answer(error=obstacle, cost=0.0)
         else:
-            if self.config.agent and self._access.billing not in _FREE:
+            if self.config.agent and self._access.billing not in FREE:
                 prices.load_in_background()
             try:
                 if reviewing:
@@ -147,7 +159,7 @@ class Reviewer:
         return None
 
     def _cost(self, answer: Answer) -> float | None:
-        if self._access.billing in _FREE or not answer.calls:
+        if self._access.billing in FREE or not answer.calls:
             return 0.0
         if answer.cost is not None or not answer.input_tokens + answer.output_tokens:
             return answer.cost
