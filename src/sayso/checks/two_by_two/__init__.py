@@ -42,7 +42,9 @@ def check(context: Context) -> Result:
         visit(context, change.head, "new code") as here,
     ):
         # Listing runs no test, so it can go beside the run, unless it needs the same services.
-        listing = None if settings.setup else beside.submit(_list, context, cells)
+        listing = (
+            None if settings.setup or settings.teardown else beside.submit(_list, context, cells)
+        )
         head = _new_code_new_tests(context, cells, here)
         again = run_again(cells, here, head)
         for name in AFTER_TESTS:
