@@ -11,6 +11,7 @@ import argparse
 import json
 import os
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
@@ -20,7 +21,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
 from support import agents
 from support.mocks import MockModel
-from support.project import Project
+from support.project import SAYSO, Project
 
 GO = json.dumps({"vote": "go", "findings": []})
 COMMAND = json.dumps(["sh", "-c", f"cat >/dev/null; sleep 1; echo '{GO}'"])
@@ -39,6 +40,13 @@ PANELS = {
 TARGETS = {"command": 1.0, "cli": 1.0, "api": 2.5}
 
 
+def sayso(project: Project, env: dict[str, str], *arguments: str) -> dict:
+    """In a new process, as a user runs it."""
+    command = [*SAYSO, *arguments, "--json"]
+    done = subprocess.run(command, cwd=project.root, env=env, capture_output=True, check=False)
+    return json.loads(done.stdout)
+
+
 def measure(kind: str, folder: Path, runs: int, files: int) -> None:
     listed = (f'[[reviewers]]\nname = "r{n}"\n{each}\n' for n, each in enumerate(PANELS[kind]))
     project = Project.create(folder / kind)
@@ -49,9 +57,9 @@ def measure(kind: str, folder: Path, runs: int, files: int) -> None:
         env = agents.environment(model)
         for run in range(runs):
             project.write({"pkg/m0.py": f"def f(x):\n    return x - {run}\n"})
-            project.sayso("check", env=env)
+            sayso(project, env, "check")
             started, before = time.monotonic(), sum(os.times()[2:4])
-            report = project.sayso("review", "--author", "human", "--json", env=env).json
+            report = sayso(project, env, "review", "--author", "human")
             walls.append(time.monotonic() - started)
             busy.append(sum(os.times()[2:4]) - before)
             if [review["vote"] for review in report.get("reviews", ())] != ["go"] * 3:
