@@ -98,8 +98,8 @@ def _judged(finding: Finding, voted: Verdict, confirmed: bool) -> Finding:
 
 def _wants_a_person(reviews: Sequence[Review], terms: Terms, authors: Collection[str]) -> str:
     voters = {review.family for review in reviews if review.vote in _VOTED}
-    if not voters:
-        return ""  # there is nothing yet to decide on
+    if not reviews:
+        return ""  # nobody could be seated, which has its own remedy
     if terms.person:
         return f"tiers.{terms.tier}.person asks for a person"
     if terms.tier is Tier.HIGH and len(voters - set(authors)) < 2:

@@ -131,14 +131,17 @@ def _gaps(report: Report, full: bool) -> Iterator[Text]:
 
 def _details(report: Report) -> Iterator[RenderableType]:
     if report.cells:
-        table = Table(box=None, padding=(0, 0, 0, 2), header_style="dim")
-        for title in ("suite", "code", "tests", "why"):
-            table.add_column(title, overflow="fold")
-        for title in ("passed", "failed", "skipped", "seconds"):
-            table.add_column(title, justify="right")
-        for c in report.cells:
-            row = (c.suite, c.code, c.tests, c.purpose, c.passed, c.failed, c.skipped, c.seconds)
-            table.add_row(*(text(str(value)) for value in row))
+        table = Table(box=None, padding=(0, 0, 0, 2), show_header=False)
+        for _ in range(3):
+            table.add_column(overflow="fold")
+        for cell in report.cells:
+            counts = {"passed": cell.passed, "failed": cell.failed, "skipped": cell.skipped}
+            seen = [f"{number:,} {word}" for word, number in counts.items() if number]
+            table.add_row(
+                text(f"{cell.suite}: {cell.code} code, {cell.tests} tests"),
+                text(cell.purpose, "dim"),
+                text(", ".join([*seen, f"{cell.seconds} s"])),
+            )
         yield from (Text(), table)
     yield Text()
     yield text(f"Tier {report.tier}: {report.tier_reason}", "dim")

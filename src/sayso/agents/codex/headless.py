@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-import platformdirs
 from msgspec import Struct
 
 from sayso import process
 from sayso.agents import headless
 from sayso.agents.headless import Access, Answer, Billing, Request
+from sayso.folders import cache_folder
 
 _REVIEW = (
     *("--ephemeral", "--ignore-user-config", "--ignore-rules", "-s", "read-only"),
@@ -87,7 +87,9 @@ def review(request: Request, model: str | None) -> Answer:
     config = login.config | _ISOLATION | {"skills.config": skills}
     env = headless.agent_environment(login.variables, reviewing=True)
     # Codex will not set up its helper programs in a home under the temporary folder.
-    parent = platformdirs.user_cache_path("sayso", ensure_exists=True) if login.own_home else None
+    parent = cache_folder() if login.own_home else None
+    if parent:
+        Path(parent).mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="sayso-codex-", dir=parent) as scratch:
         options = [*_REVIEW]
         if login.own_home:
