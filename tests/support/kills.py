@@ -14,7 +14,9 @@ STEPS = [
 ]
 CALLS = 9  # of agents and the reviewer, without a kill
 # It acts on its prompt alone, so that a turn which is taken again does the same.
+# A kill between its start and its prompt leaves it with none, which a real agent refuses too.
 _IMPLEMENTER = f"""\
+[ -s "$told" ] || exit 1
 if grep -q 'Write the tests' "$told"; then {WRITE_TEST}
 elif grep -q 'Say what it does' "$told"; then echo 'I see nothing to mend.'
 elif grep -q 'triple 2 is 8' "$told"; then {code(3)}
@@ -50,6 +52,7 @@ def kill_in(team, step, delay):
         time.sleep(delay)
         alive = run.poll() is None
         run.kill()
+    assert not team.state["problem"], team.state["problem"]
     return team.state if alive else None
 
 
@@ -61,7 +64,7 @@ def is_unpaid(state):
 
 def check_whole(team, in_flight):
     assert team.run()["state"] == "awaiting-approval"
-    assert team.steps == STEPS
+    assert team.steps == STEPS, team.steps
     assert CALLS <= calls(team) <= CALLS + in_flight
     assert team.changed() == ["calc.sh", "tests/test_triple.sh"]
     assert team.state["tree"] in (team.record / "verification.log").read_text()
