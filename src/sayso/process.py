@@ -7,6 +7,7 @@ import re
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 import uuid
@@ -89,22 +90,24 @@ def run(
     started = time.monotonic()
     tag = outlive or uuid.uuid4().hex
     try:
-        child = subprocess.Popen(
-            command,
-            shell=isinstance(command, str),
-            cwd=cwd,
-            env={**tagged(env, tag), "PWD": str(cwd)},
-            stdin=subprocess.DEVNULL if stdin is None else subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE if separate_stderr else subprocess.STDOUT,
-            bufsize=0,
-            start_new_session=True,
-        )
+        # A file, unlike a pipe, is whole even if sayso is killed before the child has read it.
+        with tempfile.TemporaryFile() as given:
+            given.write(stdin or b"")
+            given.seek(0)
+            child = subprocess.Popen(
+                command,
+                shell=isinstance(command, str),
+                cwd=cwd,
+                env={**tagged(env, tag), "PWD": str(cwd)},
+                stdin=subprocess.DEVNULL if stdin is None else given,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE if separate_stderr else subprocess.STDOUT,
+                bufsize=0,
+                start_new_session=True,
+            )
     except (OSError, ValueError) as error:
         return Finished(NOT_STARTED, str(error), 0.0, stderr=str(error) if separate_stderr else "")
     out, err = _Capture(child.stdout, keep, on_output), _Capture(child.stderr, keep, None)
-    if child.stdin is not None:
-        threading.Thread(target=_feed, args=(child.stdin, stdin), daemon=True).start()
     ended = False
     try:
         ended = _wait(child, min([started + timeout, *([] if past_deadline else _deadlines)]))
@@ -172,13 +175,6 @@ def _end_group(child: "subprocess.Popen[bytes]") -> None:
             os.killpg(child.pid, signal.SIGKILL)
     child.kill()
     child.wait()
-
-
-def _feed(pipe: IO[bytes], data: bytes) -> None:
-    with contextlib.suppress(OSError), pipe:
-        rest = memoryview(data)
-        while rest:
-            rest = rest[pipe.write(rest) :]
 
 
 class _Capture:
