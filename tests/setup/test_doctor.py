@@ -90,6 +90,21 @@ def test_other_functions_are_tried_when_the_tests_miss_the_first(project, monkey
     assert line.summary.startswith("the tests catch errors in 2 functions of 1 file")
 
 
+def test_a_source_whose_name_is_part_of_the_command_still_gets_the_fault(project):
+    project.commit({"cart.sh": SCRIPT["cart.sh"], "test_cart.sh": SCRIPT["test.sh"]})
+    project.commit({"release.sh": "ship() {\n  echo shipped\n}\n"})
+    assert prove(project, "sh test_cart.sh")[gate.FAULT].status is Status.OK
+
+
+def test_uncommitted_work_that_breaks_the_tests_is_no_dead_gate(project):
+    project.commit(SCRIPT)
+    project.write({"cart.sh": "total() {\n  echo 0\n}\n"})
+    lines = prove(project, "sh test.sh")
+    assert diagnose(list(lines.values())).verdict == "pass"
+    assert "proved on the last commit" in lines["uncommitted work"].summary
+    assert diagnose(list(prove(project, "false").values())).verdict == "fail"
+
+
 def test_a_language_without_a_fault_is_unproved_and_not_dead(project):
     project.commit({"cart.cob": "DISPLAY 90.\n"})
     assert diagnose(list(prove(project, "grep -q 90 cart.cob").values())).verdict == "unverified"

@@ -1,25 +1,27 @@
 """Proving the gate: a harmless change has to pass, and a planted fault has to fail."""
 
-import copy
-import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
+
+from msgspec.structs import replace
 
 from sayso import runners
-from sayso.checks.door import Progress, check_change
+from sayso.checks.door import Progress
 from sayso.checks.options import Options
+from sayso.checks.run import run_checks
 from sayso.checks.two_by_two.gaps import NO_COMMAND
 from sayso.config import Config
 from sayso.git import Change, Tree
+from sayso.record.reports import cleaned
 from sayso.render.doctor import Line, Status
 from sayso.report import Finding, Intent, Report, Verdict, count
 from sayso.setup.doctor import faults
 from sayso.setup.doctor.targets import Target, find_targets
+from sayso.snapshot import Snapshots
 
-HARMLESS, FAULT = "harmless change", "planted fault"
+HARMLESS, FAULT, FAILING = "harmless change", "planted fault", "already failing"
 # A longer suite is first tried with the tests nearest the fault alone.
 QUICK_SUITE_SECONDS = 3.0
 NARROW_TRIES = 3
@@ -41,21 +43,35 @@ class Planting:
 
 
 def prove(tree: Tree, policy: Config, progress: Progress) -> list[Line]:
+    """Half-done work can break the tests, and the gate is not dead for that."""
+    lines = _prove(tree, policy, progress)
+    dead = next((line for line in lines if line.status is Status.BROKEN), None)
+    if dead is None or (dead.name == FAULT and all(line.name != FAILING for line in lines)):
+        return lines
+    commit = tree.repository.resolve("HEAD")
+    committed = Tree.of(tree.repository, commit)
+    if commit is None or committed.id == tree.id:
+        return lines
+    again = _prove(committed, policy, progress)
+    if again[-1].status is not Status.OK:
+        return lines
+    said = f"The gate was proved on the last commit, and not with your edits. {dead.summary}"
+    remedy = 'See what "sayso check" says of them.'
+    return [*again, Line("gate", "uncommitted work", Status.WARNING, said, remedy)]
+
+
+def _prove(tree: Tree, policy: Config, progress: Progress) -> list[Line]:
     suites = runners.find_suites(tree, policy.checks)
     if not suites:
         cause, _, remedy = NO_COMMAND.partition(". ")
         return [Line("gate", "tests", Status.BROKEN, f"{cause}, so nothing can pass.", remedy)]
     progress("choosing where to plant a fault")
     targets = find_targets(tree, policy, suites)
-    with tempfile.TemporaryDirectory(prefix="sayso-", ignore_cleanup_errors=True) as record:
-        # With a record of their own, the trials stay out of the log and are evidence of nothing.
-        repository = copy.copy(tree.repository)
-        repository.record_dir = Path(record)
-        trials = Trials(Tree(repository, tree.id), policy, progress)
-        edit, harmless = trials.harmless(targets)
-        if harmless.verdict is not Verdict.PASS:
-            return [_refused(edit, harmless)]
-        return [*_passed(edit, harmless), trials.faulty(targets, harmless)]
+    trials = Trials(tree, policy, progress)
+    edit, harmless = trials.harmless(targets)
+    if harmless.verdict is not Verdict.PASS:
+        return [_refused(edit, harmless)]
+    return [*_passed(edit, harmless), trials.faulty(targets, harmless)]
 
 
 @dataclass(frozen=True)
@@ -103,7 +119,12 @@ class Trials:
         return self._check(FAULT, files, options)
 
     def _check(self, title: str, files: Mapping[str, bytes], options: Options) -> Report:
-        tree, commit = self.tree, self.tree.repository.resolve("HEAD")
+        """Past the record, so that a trial stays out of the log and is evidence of nothing."""
+
+        def progress(doing: str) -> None:
+            self.progress(f"{title}: {doing}")
+
+        started, tree, commit = time.monotonic(), self.tree, self.tree.repository.resolve("HEAD")
         head = tree.with_entries(
             {
                 path: tree.store(content, tree.entries[path].mode if path in tree else "100644")
@@ -111,7 +132,9 @@ class Trials:
             }
         )
         change = Change(tree, head, title, base_commit=commit, head_commit=commit)
-        return check_change(change, self.policy, options, lambda s: self.progress(f"{title}: {s}"))
+        with Snapshots(change, progress, options.deadline) as snapshots:
+            report, _ = run_checks(change, self.policy, options, snapshots, progress)
+        return replace(cleaned(report), seconds=time.monotonic() - started)
 
 
 def plantings(targets: Sequence[Target], *, narrow: bool) -> Iterator[Planting]:
@@ -155,7 +178,7 @@ def _passed(edit: str, report: Report) -> Iterator[Line]:
     yield Line("gate", HARMLESS, Status.OK, f"{edit} passes: {summary}")
     if old := [finding for finding in report.findings if finding.rule == "already-failing"]:
         remedy = "Mend what fails: until then it can catch nothing."
-        yield Line("gate", "already failing", Status.WARNING, _first_of(old), remedy)
+        yield Line("gate", FAILING, Status.WARNING, _first_of(old), remedy)
     for gap in report.not_checked:
         if gap.what.startswith("the tests of"):
             yield Line("gate", "not run", Status.WARNING, gap.what, gap.why)

@@ -6,12 +6,13 @@ REQUIREMENT = (
     "Add withdraw(balance, amount) to account.py. Both are whole numbers of cents. It returns the "
     "new balance, and raises ValueError if the amount is not positive or is more than the balance."
 )
+# No line here equals the faulty one, so that a quote of that has one place to be found.
 _CODE = '''\
 def deposit(balance: int, amount: int) -> int:
     """The balance after paying in `amount` cents."""
     if amount <= 0:
         raise ValueError("the amount must be positive")
-    return balance + amount
+    return amount + balance
 '''
 _NEW_CODE = '''
 

@@ -34,10 +34,10 @@ class Target:
 def find_targets(tree: Tree, policy: Config, suites: Sequence[Suite]) -> list[Target]:
     """The likeliest first."""
     code = [path for path, entry in tree.entries.items() if entry.is_file and faults.language(path)]
-    chosen = _in_the_commands(suites, tree)
+    chosen = tuple(f"{path}/" for path in _in_the_commands(suites))
     tests = [path for path in code if is_test_side(path, tree)]
     sources = _editable(sorted(set(code) - set(tests)), policy, suites)
-    tests = [path for path in tests if path.startswith(chosen)] or tests
+    tests = [path for path in tests if f"{path}/".startswith(chosen)] or tests
     tests = (_holding_tests(tree, tests) or tests)[:MAX_TESTS_READ]
     tree.preload(tests)
     words = {path: Counter(_WORD.findall(tree.text(path))) for path in tests}
@@ -83,21 +83,20 @@ def _editable(sources: list[str], policy: Config, suites: Sequence[Suite]) -> li
     """Those that the project's rules let change, in a language that a suite tests if any are."""
     closed = [path for rule in policy.rules if not rule.pattern for path in rule.paths]
     frozen = set(GitIgnoreSpec.from_lines(closed).match_files(sources))
-    commands = " ".join(suite.command for suite in suites)
+    scripts = _in_the_commands([suite for suite in suites if "doctest" not in suite.command])
     # A script that the test command names is the tests, whatever it is called.
-    free = [path for path in sources if path not in frozen and path not in commands]
+    free = [path for path in sources if path not in frozen and path not in scripts]
     tested = [p for p in free if any(p.startswith(s.root) and s.runner.owns(p) for s in suites)]
     return tested or free or [path for path in sources if path not in frozen]
 
 
-def _in_the_commands(suites: Sequence[Suite], tree: Tree) -> tuple[str, ...]:
-    """The files and folders that the test commands name."""
-    return tuple(
-        path
+def _in_the_commands(suites: Sequence[Suite]) -> set[str]:
+    """Each word of the test commands, read as a path."""
+    return {
+        posixpath.normpath(posixpath.join(suite.root, word))
         for suite in suites
         for word in re.findall(r"[\w./-]+", suite.command)
-        if (path := posixpath.normpath(posixpath.join(suite.root, word))) in tree or "/" in word
-    )
+    }
 
 
 def _subject(path: str) -> str:
