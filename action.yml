@@ -42,7 +42,7 @@ inputs:
     description: For report, the token's account. Empty for no comment.
     default: github-actions[bot]
   sarif:
-    description: '"true" uploads the findings to code scanning. It takes "security-events: write".'
+    description: '"true" uploads the findings to code scanning. It takes "security-events: write" and "actions: read".'
     default: "false"
   name:
     description: Tells the artifacts and the comment of several gates in one workflow apart.

@@ -60,6 +60,7 @@ jobs:
       contents: read
       pull-requests: write
       security-events: write
+      actions: read # for the SARIF upload, in a private repository
     steps:
       - uses: actions/checkout@v6
         with:

@@ -56,6 +56,7 @@ def test_split_reviewers_stop_a_pull_request_until_a_maintainer_approves(project
 
     ran, home = job(reviewed, step="report")
     assert ran.code == 4 and (home / "summary").read_text().startswith("## sayso: NEEDS-HUMAN")
+    assert "approve this commit" in (home / "summary").read_text()
     verdict, located, note = commands(ran.stdout)
     assert note.startswith("::notice title=sayso%3A no-failing-test")
     assert verdict.startswith("::error title=sayso%3A needs-human::")

@@ -54,6 +54,13 @@ def test_a_push_is_all_its_commits_and_a_schedule_the_last(origin):
     assert paths(span(checkout(origin, head), "schedule", head)) == ["b"]
 
 
+def test_a_base_that_counts_from_head_is_not_read_as_the_remotes(origin):
+    behind, _, head = (origin.commit({name: name}) for name in "abc")
+    clone = checkout(origin, head, shallow=False)
+    clone.git("update-ref", "refs/remotes/origin/HEAD", behind)
+    assert paths(span(clone, "schedule", head, "HEAD~1")) == ["c"]
+
+
 def test_p8_a_branch_is_compared_with_the_default_one_whatever_came_before(origin):
     origin.git("switch", "-qc", "work")
     first, head = origin.commit({"a": "1"}), origin.commit({"b": "2"})

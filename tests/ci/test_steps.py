@@ -6,7 +6,7 @@ import msgspec
 import pytest
 
 from sayso.checks.options import Options
-from sayso.ci import handover, steps
+from sayso.ci import approval, handover, steps
 from sayso.ci.event import Event
 from sayso.errors import CannotCheck, UsageError
 from sayso.git import Repository
@@ -118,6 +118,13 @@ def test_a_reviewers_script_is_the_targets_and_never_the_changes(job, tmp_path):
     report = steps.ask_the_panel(made, handed(tmp_path, made), BY_CLAUDE)
     assert {r.reviewer: r.vote for r in report.reviews} == {"openai": Vote.GO, "google": Vote.ERROR}
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_person_can_settle_the_change_that_adds_the_first_reviewers(job, tmp_path):
+    made = job(files={"sayso.toml": '[[reviewers]]\nname = "a"\nmodel = "openai:gpt-5"\n'})
+    report = steps.ask_the_panel(made, handed(tmp_path, made), BY_CLAUDE)
+    assert report.verdict is Verdict.UNVERIFIED and approval.is_open(report)
+    assert 'no "reviewers" are configured' in report.checks[-1].summary
 
 
 def test_p7_a_fork_with_no_keys_is_unverified(job, tmp_path, monkeypatch):

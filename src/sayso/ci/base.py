@@ -91,8 +91,9 @@ class _History:
 
     def _fork(self, name: str) -> tuple[str, str] | None:
         git = self._repository
-        # A tag can bear a branch's name, and would win.
-        commit = git.resolve(f"refs/remotes/origin/{name}") if not _is_hash(name) else None
+        # A tag can bear a branch's name, and would win. But "HEAD~1" is not "origin/HEAD~1".
+        local = _is_hash(name) or re.match(r"HEAD($|[~^])", name)
+        commit = None if local else git.resolve(f"refs/remotes/origin/{name}")
         commit = commit or git.resolve(name)
         fork = commit and git.maybe("merge-base", self.head, commit)
         return (fork, commit) if fork and commit else None

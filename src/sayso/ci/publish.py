@@ -17,8 +17,10 @@ HOW_TO_SETTLE = (
 )
 
 
-def write_summary(report: Report) -> None:
-    _append("GITHUB_STEP_SUMMARY", render_markdown(report))
+def write_summary(report: Report, *, takes_approvals: bool) -> None:
+    """A fork's pull request gets no comment, so the way to settle it is told here too."""
+    how = HOW_TO_SETTLE if takes_approvals and approval.is_open(report) else ""
+    _append("GITHUB_STEP_SUMMARY", render_markdown(report) + how)
 
 
 def write_output(report: Report) -> None:

@@ -30,7 +30,7 @@ from sayso.panel.options import ReviewOptions
 from sayso.panel.requirements import itemise
 from sayso.record.conversations import Authorship
 from sayso.record.reports import Record, key_of
-from sayso.report import Binding, Report, Result, Tier
+from sayso.report import PANEL, Binding, Report, Result, Tier, unverified, worst
 from sayso.snapshot import Snapshots, remove
 
 
@@ -49,8 +49,9 @@ class Job:
 def with_a_new_record(cwd: Path) -> Iterator[Repository]:
     """A cache, or an earlier job on this runner, may have left results, approvals or a policy."""
     repository = Repository.find(cwd)
-    with tempfile.TemporaryDirectory(prefix="sayso-", ignore_cleanup_errors=True) as folder:
-        repository.record_dir = Path(folder).resolve()
+    beside = repository.record_dir.parent
+    with tempfile.TemporaryDirectory(dir=beside, ignore_cleanup_errors=True) as folder:
+        repository.record_dir = Path(folder)
         repository.objects = repository.record_dir / "objects"
         yield repository
 
@@ -103,12 +104,19 @@ def ask_the_panel(job: Job, handed: Path, options: ReviewOptions) -> Report:
         change=None,  # so that no reviewer's test is run
         started=started,
     )
-    return review.review(work)
+    try:
+        return review.review(work)
+    except UsageError as error:
+        if job.policy.reviewers:
+            raise
+        # A person has to be able to settle the pull request that adds the first reviewers.
+        checks = draft.checks + unverified(PANEL, str(error)).checks
+        return replace(draft, checks=checks, verdict=worst(check.verdict for check in checks))
 
 
 def _tier(job: Job, checked: Report, least: Tier | None) -> tuple[Tier, str]:
     """Chosen again here, because a report that said "trivial" would send the panel home."""
-    kinds = classify(job.change)
+    kinds = classify(job.change, job.policy.checks)
     context = Context(
         change=job.change,
         config=job.policy,

@@ -22,18 +22,31 @@ from sayso.record.reports import new_report
 from sayso.render import terminal, workflow
 from sayso.report import Report, Tier, unverified
 
+# Each step's job, and the options of an example.
 STEPS = {
-    "check": "run the checks, in a job that holds no secret",
-    "review": "ask the panel about the checks' report, and run none of the project's code",
-    "report": "apply a maintainer's approval, and comment on the pull request",
+    "check": ("run the checks, in a job that holds no secret", "--out checked --hand-on"),
+    "review": (
+        "ask the panel about the checks' report, and run none of the project's code",
+        "--from checked --out reviewed --hand-on",
+    ),
+    "report": (
+        "apply a maintainer's approval, and comment on the pull request",
+        "--from reviewed --out final --comment-as 'github-actions[bot]'",
+    ),
 }
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     choices = parser.add_subparsers(dest="step", metavar="STEP", required=True)
     made = {
-        name: choices.add_parser(name, help=job, description=job, allow_abbrev=False)
-        for name, job in STEPS.items()
+        name: choices.add_parser(
+            name,
+            help=job,
+            description=job,
+            epilog=f"Example: sayso ci {name} {example}",
+            allow_abbrev=False,
+        )
+        for name, (job, example) in STEPS.items()
     }
     check.configure(made["check"])
     for name, step in made.items():
@@ -41,7 +54,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         add("--out", type=Path, required=True, metavar="DIR", help="where to write the report")
         add("--hand-on", action="store_true", help="exit with 0: a later job gives the verdict")
         if name != "check":
-            add("--from", dest="handed", type=Path, required=True, metavar="DIR", help="an --out")
+            handed = "the --out of the step before"
+            add("--from", dest="handed", type=Path, required=True, metavar="DIR", help=handed)
             add("--base", metavar="REF", help="the base that the check step was given")
             add_report_options(step)
     add = made["review"].add_argument
@@ -70,7 +84,7 @@ def run(args: argparse.Namespace) -> int:
     publish.write_output(report)
     if args.hand_on:
         return 0
-    publish.write_summary(report)
+    publish.write_summary(report, takes_approvals=conversation is not None)
     if annotated:
         print(*workflow.annotations(report), sep="\n", flush=True)
     if conversation and args.comment_as:

@@ -26,3 +26,5 @@ def _complete_files(parser: argparse.ArgumentParser) -> None:
                 _complete_files(command)
         elif str(action.metavar).startswith(("FILE", "TRANSCRIPT")):
             vars(action)["complete"] = shtab.FILE
+        elif action.metavar == "DIR":
+            vars(action)["complete"] = shtab.DIRECTORY

@@ -34,7 +34,7 @@ COMMANDS = {
     "claims": ("find the claims in a text", "claims message.txt"),
     "audit": ("hold past conversations' claims against their evidence", "audit"),
     "doctor": ("prove that the gate works in this repository", "doctor --reviewers"),
-    "ci": ("the steps of the GitHub Action", "ci check"),
+    "ci": ("the steps of the GitHub Action", "ci check --out report"),
     "mcp": ("serve check, review and the record over MCP", "mcp"),
     "completion": ("print a shell's completion script", "completion bash"),
     "demo": ("see a green test run that hides a lie", "demo"),
