@@ -43,7 +43,7 @@ def test_each_commands_help_has_an_example_that_parses():
             lacking.append(f"{command.prog}: {error}")
         if not example.startswith(command.prog):
             lacking.append(command.prog)
-    if lacking and all(each.startswith(("sayso task ", "sayso ci")) for each in lacking):
+    if lacking and all(each.startswith("sayso task ") for each in lacking):
         pytest.xfail(f"no working example yet: {lacking}")
     assert lacking == []
 
@@ -104,7 +104,6 @@ def failing(project):
 
 
 def test_a_narrow_terminal_with_no_color_gets_every_word_and_no_colour(failing):
-    cut = set()
     for command in REPORTING:
         written, piped = (
             on_a_terminal(failing, command, NO_COLOR="1"),
@@ -114,12 +113,7 @@ def test_a_narrow_terminal_with_no_color_gets_every_word_and_no_colour(failing):
         assert styles <= {"0", "1", "2"}, command  # reset, bold and dim
         assert max(map(cell_len, process.plain(written).splitlines())) <= NARROW, command
         assert "\x1b" not in piped.stdout + piped.stderr, command
-        if written.count("…") > piped.stdout.count("…"):
-            print(process.plain(written))
-            cut.add(command)
-    if cut and cut <= {"show", "log", "config"}:
-        pytest.xfail(f"tables still cut words short in {sorted(cut)}")
-    assert not cut
+        assert written.count("…") <= piped.stdout.count("…"), process.plain(written)
 
 
 def test_a_terminal_gets_colour(failing):

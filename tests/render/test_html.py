@@ -7,6 +7,8 @@ from playwright.sync_api import sync_playwright
 from sayso.git import Repository, read_change
 from sayso.record.reports import Record
 from sayso.render.html import render_html
+from sayso.render.markdown import render_markdown
+from sayso.render.sarif import render_sarif
 from support import keys
 from support.reports import HOSTILE, a_finding, a_report, hostile_report
 from support.tools import need
@@ -108,6 +110,15 @@ def test_without_its_trees_a_report_still_shows(project):
     assert "It broke." in gone and "The diff cannot be shown" in gone
     artifact = render_html(a_report(head="3" * 24, findings=(a_finding(),)), repository)
     assert "It broke." in artifact and "The change" not in artifact
+
+
+def test_findings_with_no_place_show_in_every_form(project):
+    findings = (a_finding(path=None, line=None), a_finding(line=None), a_finding(path=None))
+    for trees in ({}, {"head": "an artifact's key"}):
+        report = a_report(findings=findings, **trees)
+        page = render_html(report, Repository.find(project.root))
+        for form in (page, render_markdown(report), render_sarif(report)):
+            assert form.count("It broke.") == 3 and "None" not in form
 
 
 def test_show_prints_each_format(project):

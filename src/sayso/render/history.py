@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from rich.console import RenderableType
-from rich.table import Table
+from rich.text import Text
 
 from sayso.render.terminal import text
 from sayso.render.text import verdict_word
@@ -12,15 +12,21 @@ from sayso.report import Report
 
 
 def render_history(reports: Sequence[Report]) -> RenderableType:
+    """Padded lines wrap on a narrow terminal, where a table would cut its words."""
     if not reports:
         return text('The record holds no report yet. Run "sayso check".')
-    table = Table.grid(padding=(0, 2))
-    for _ in range(3):
-        table.add_column(no_wrap=True)
-    for report in reports:
-        when = datetime.fromisoformat(report.created).astimezone().strftime("%Y-%m-%d %H:%M")
-        deciding = next((c for c in report.checks if c.verdict is report.verdict), None)
-        said = f"{deciding.name}: {deciding.summary}".splitlines()[0][:80] if deciding else ""
-        row = (text(report.id), text(when, "dim"), verdict_word(report.verdict))
-        table.add_row(*row, text(report.compared), text(said, "dim"))
-    return table
+    rows = [_row(report) for report in reports]
+    for column in zip(*rows, strict=True):
+        width = max(cell.cell_len for cell in column)
+        for cell in column:
+            cell.pad_right(width - cell.cell_len)
+    return Text("\n").join(Text("  ").join(row) for row in rows)
+
+
+def _row(report: Report) -> list[Text]:
+    when = datetime.fromisoformat(report.created).astimezone().strftime("%Y-%m-%d %H:%M")
+    deciding = next((c for c in report.checks if c.verdict is report.verdict), None)
+    said = f"{deciding.name}: {deciding.summary}".splitlines()[0][:80] if deciding else ""
+    compared = " ".join(report.compared.split())
+    verdict = verdict_word(report.verdict)
+    return [text(report.id), text(when, "dim"), verdict, text(compared), text(said, "dim")]

@@ -1,4 +1,4 @@
-"""Phrases that the Markdown, SARIF, HTML and workflow forms of a report share."""
+"""Phrases that the forms of a report share."""
 
 from sayso.report import Cell, Finding, Proof, Report, Usage, Verdict, count
 
@@ -22,11 +22,12 @@ def place(finding: Finding) -> str:
     return f"{finding.path}:{finding.line}" if finding.path and finding.line else finding.path or ""
 
 
-def standing(finding: Finding) -> str:
+def standing(finding: Finding, *, under_its_check: bool = False) -> str:
     """Who says so, and what became of it."""
+    who = ", ".join(finding.reviewers) or ("" if under_its_check else finding.source)
     proven = finding.reviewers and finding.proof is Proof.REPRODUCED
     said = [
-        f"from {', '.join(finding.reviewers) or finding.source}",
+        f"from {who}" if who else "",
         "with a test that fails" if proven else "",
         finding.note.partition("\n")[0],
         f"dismissed: {finding.dismissed}" if finding.dismissed else "",
@@ -53,12 +54,14 @@ def cost(usage: Usage) -> str:
     if not usage.calls:
         return "nothing sent"
     tokens = usage.input_tokens + usage.output_tokens
-    if not usage.cost:
-        dollars = "cost unknown" if usage.cost is None else "no charge"
-    else:
-        dollars = f"${usage.cost:.2f}" if usage.cost >= 0.01 else "under $0.01"
-    said = [count(usage.calls, "request"), count(tokens, "token") if tokens else "", dollars]
-    return ", ".join(filter(None, said))
+    said = [count(usage.calls, "request"), count(tokens, "token") if tokens else ""]
+    return ", ".join(filter(None, [*said, dollars(usage.cost)]))
+
+
+def dollars(amount: float | None) -> str:
+    if not amount:
+        return "cost unknown" if amount is None else "no charge"
+    return f"${amount:.2f}" if amount >= 0.01 else "under $0.01"
 
 
 def cut(text: str, most: int) -> str:

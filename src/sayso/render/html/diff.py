@@ -59,16 +59,16 @@ def read_diff(report: Report, repository: Repository | None, findings: Numbered)
         return gone
     base, head = (repository.resolve(tree, "tree") for tree in (report.base, report.head))
     try:
-        return _read(between(repository, base, head), findings) if base and head else gone
+        return _read(between(repository, base, head), report, findings) if base and head else gone
     except GitError:
         return gone
 
 
-def _read(change: Change, findings: Numbered) -> Diff:
+def _read(change: Change, report: Report, findings: Numbered) -> Diff:
     cited = dict.fromkeys(finding.path for _, finding in findings if finding.path and finding.line)
     changed = {file.path: file for file in change.files}
     # The secrets check knows more shapes than `mask` does.
-    secret = {finding.path for _, finding in findings if finding.check == "secrets"}
+    secret = {finding.path for finding in report.findings if finding.check == "secrets"}
     secret |= {gap.what for gap in ChangeMaterial(change).withheld}
     paths = sorted(changed, key=lambda path: path not in cited)
     paths += [path for path in cited if path not in changed and path in change.head]
