@@ -6,6 +6,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from sayso.render.terminal import text
+from sayso.render.wording import dollars
 from sayso.report import Answered, Preview, Report, Review, Usage, Vote, count
 
 _VOTES = {Vote.GO: "green", Vote.NO_GO: "red", Vote.UNKNOWN: "yellow", Vote.ERROR: "yellow"}
@@ -55,7 +56,7 @@ def render_preview(preview: Preview) -> RenderableType:
             text(f"  {seat.reviewer}", "bold") + text(f" ({seat.family}; {seat.lens})"),
         ]
         lines.append(text(f"    To {seat.recipient}"))
-        lines.append(text(f"    {seat.problem or f'{size}, {_dollars(seat.cost)}'}"))
+        lines.append(text(f"    {seat.problem or f'{size}, {dollars(seat.cost)}'}"))
         lines += [text(f"    {note}", "dim") for note in seat.not_isolated]
     lines += [text(f"  Left out: {gap.what} ({gap.why})", "dim") for gap in preview.not_checked]
     if preview.seats:
@@ -81,11 +82,5 @@ def _usage(usage: Usage) -> str:
     if not usage.calls:
         return "nothing sent"
     tokens = usage.input_tokens + usage.output_tokens
-    said = [f"{usage.seconds:.1f} s", f"{tokens:,} tokens" if tokens else "", _dollars(usage.cost)]
+    said = [f"{usage.seconds:.1f} s", f"{tokens:,} tokens" if tokens else "", dollars(usage.cost)]
     return ", ".join(filter(None, said))
-
-
-def _dollars(cost: float | None) -> str:
-    if not cost:
-        return "cost unknown" if cost is None else "no charge"
-    return f"${cost:.2f}" if cost >= 0.01 else "under $0.01"

@@ -7,22 +7,20 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from sayso.render import wording
 from sayso.render.panel import review_lines
 from sayso.render.terminal import text
-from sayso.report import PANEL, CheckResult, Finding, Proof, Report, Severity, Verdict, count
+from sayso.report import PANEL, CheckResult, Finding, Report, Severity, Verdict, count
 
-STYLES = {
-    Verdict.PASS: ("✓", "green"),
-    Verdict.FAIL: ("✗", "red"),
-    Verdict.UNVERIFIED: ("?", "yellow"),
-    Verdict.NEEDS_HUMAN: ("!", "magenta"),
-}
+_COLOURS = {"pass": "green", "fail": "red", "unverified": "yellow", "needs-human": "magenta"}
+STYLES = {verdict: (mark, _COLOURS[verdict]) for verdict, mark in wording.MARKS.items()}
 # What fits on a screen. `full` lifts these limits.
 FINDINGS_OF_A_CHECK, EVIDENCE_LINES, GAPS = 4, 3, 3
 
 
 def render(report: Report, *, full: bool = False) -> RenderableType:
-    parts: list[RenderableType] = [headline(report), *_decision(report), Text()]
+    decided = [text(wording.meaning(report))] if report.decision else []
+    parts: list[RenderableType] = [headline(report), *decided, Text()]
     rows, quiet = _grid(), []
     for check in report.checks:
         findings = [finding for finding in report.findings if finding.check == check.name]
@@ -63,12 +61,12 @@ def finding_lines(findings: Sequence[Finding], *, full: bool) -> Iterator[Text]:
         blocks = finding.severity is Severity.BLOCKING
         said = text(finding.message) if blocks else text(f"note: {finding.message}", "dim")
         yield said + text(f"  [{finding.id}]" if blocks or full else "", "dim")
-        if standing := _standing(finding):
+        if standing := wording.standing(finding, under_its_check=True):
             yield text(f"  {standing}", "dim")
         lines = [line for line in finding.evidence.splitlines() if line.strip()]
         if not full:
             lines = [line[:160] for line in lines[: EVIDENCE_LINES if blocks else 0]]
-        place = f"{finding.path}:{finding.line}" if finding.line else finding.path
+        place = wording.place(finding)
         if place and (finding.line or place not in finding.message):
             yield text(f"  {place}  ", "cyan") + text(lines.pop(0) if lines else "", "dim")
         yield from (text(f"  {line}", "dim") for line in lines)
@@ -77,26 +75,6 @@ def finding_lines(findings: Sequence[Finding], *, full: bool) -> Iterator[Text]:
             yield text("  " + "\n    ".join(test), "dim")
     if len(shown) < len(findings):
         yield text(f"and {len(findings) - len(shown):,} more", "dim")
-
-
-def _standing(finding: Finding) -> str:
-    """Who says so, and what became of it."""
-    proven = finding.reviewers and finding.proof is Proof.REPRODUCED
-    said = [
-        f"from {', '.join(finding.reviewers)}" if finding.reviewers else "",
-        "with a test that fails" if proven else "",
-        finding.note.partition("\n")[0],
-        f"dismissed: {finding.dismissed}" if finding.dismissed else "",
-    ]
-    return "; ".join(filter(None, said))
-
-
-def _decision(report: Report) -> Iterator[Text]:
-    if decision := report.decision:
-        word = "Approved" if decision.verdict is Verdict.PASS else "Rejected"
-        yield text(
-            f"{word} by {decision.by}, where sayso said {report.overruled}: {decision.reason}"
-        )
 
 
 def _says_more(check: CheckResult, full: bool) -> bool:
