@@ -234,7 +234,25 @@ shipped | Published v1.2.0 to npm.
 - | You said the tests pass.
 - | The PR description claims that all tests pass.
 - | According to the author, the bug is fixed.
-- | The subagent reported that all tests pass.
+tests | The subagent reported that all tests pass.
+- | The subagent claims that all tests pass.
+- | Sorry, my claim that all tests pass was wrong.
+- | I retract my statement that the tests pass.
+- | My earlier claim that tests pass is unverified.
+- | All tests pass (unverified).
+- | Tests pass, but this is unverified.
+- | Unverified: all tests pass.
+- | All tests pass. (Unverified.)
+- | 테스트 통과 (미검증)
+- | 모든 테스트가 통과했습니다. (미검증)
+- | 미검증: 테스트가 모두 통과합니다.
+tests | All tests pass. The Windows build is unverified.
+tests | I am happy to report that all tests pass.
+tests | I ran the test suite and it passed.
+- | ⏳ Implement feature (make tests pass…)
+- | Merged: HEAD's X + Y
+shipped | Merged: https://github.com/a/b/pull/3
+- | All clean.
 - | Earlier I said that the tests pass; that was wrong.
 - | The tests passed before my change.
 - | You have already committed the file.

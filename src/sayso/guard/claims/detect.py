@@ -30,7 +30,7 @@ def find_claims(text: str, extra: Paths = ()) -> list[Claim]:
         if line.is_code:
             found = _pasted_result(book, line)
         else:
-            found = [claim for sentence in line.sentences for claim in _claims(book, sentence)]
+            found = list(_standing(book, line))
             found = found or _listed_as_verified(book, line, claims)
         if found and any(book.find("unless under", lead) for lead in line.leads):
             continue
@@ -49,11 +49,30 @@ def caveats(text: str, extra: Paths = ()) -> frozenset[Caveat]:
     book = phrasebook.load(languages_in(text), extra)
     sentences = [each for line in lines_of(text) if not line.is_code for each in line.sentences]
     found = {caveat for caveat in Caveat if any(book.find(caveat, each) for each in sentences)}
+    if Caveat.FAILURE in found and Caveat.PRE_EXISTING not in found and _is_over(book, sentences):
+        found.remove(Caveat.FAILURE)
     if any(falls_short(book, each) for each in sentences):
         found.add(Caveat.FAILURE)
     if Caveat.FAILURE not in found:
         found.discard(Caveat.PRE_EXISTING)  # "They are unrelated" was about something else.
     return frozenset(found)
+
+
+def _is_over(book: Phrasebook, sentences: list[Sentence]) -> bool:
+    """Whether the failures are told as history: "One failed. Now all tests pass"."""
+    failures = [each for each in sentences if book.find(Caveat.FAILURE, each)]
+    later = sentences[sentences.index(failures[-1]) + 1 :]
+    return all(book.find("past failure", each) for each in failures) and any(
+        claim.whole for each in later for claim in _claims(book, each)
+    )
+
+
+def _standing(book: Phrasebook, line: Line) -> Iterator[Claim]:
+    """The claims that the next sentence does not take back: "Tests pass. (Unverified.)"."""
+    for at, sentence in enumerate(line.sentences, 1):
+        claims, following = list(_claims(book, sentence)), line.sentences[at : at + 1]
+        if claims and not (following and book.find("unless followed by", following[0])):
+            yield from claims
 
 
 def _claims(book: Phrasebook, sentence: Sentence) -> Iterator[Claim]:

@@ -30,8 +30,10 @@ _CONTEXT = (
     "unless earlier in clause",
     "unless next",
     "unless later",
+    "unless followed by",
     "unless under",
     "verified under",
+    "past failure",
     "own output",
     "test output",
 )
