@@ -1,5 +1,7 @@
 """Stories of a turn, and how the claim at its end stands."""
 
+from itertools import chain
+
 import pytest
 
 from sayso.agents import model, transcripts
@@ -31,6 +33,13 @@ def stories(*rows):
     ids = [f"{number}-{row[0]}" for number, row in enumerate(rows)]
     cases = [(expected, message, steps) for expected, message, *steps in rows]
     return pytest.mark.parametrize(("expected", "message", "steps"), cases, ids=ids)
+
+
+def test_what_lies_far_before_the_last_edit_is_not_read():
+    looks = iter([model.Command(1.0, "ls", "", 0)] * 5000)
+    (judgement,) = judge(find_claims(ALL), set(), chain([model.Edit(2.0, "cart.py")], looks))
+    assert verdict(judgement) == "unsupported unread"
+    assert len(list(looks)) > 4000
 
 
 def verdict(judgement):

@@ -1,19 +1,23 @@
 """The guard's modes and messages, through `sayso hook`."""
 
 import json
+import os
+import subprocess
 
 import pytest
 
 from sayso.record import sightings
 from support import guard, keys
 from support.guard import COMMAND, GREEN, RED, Talk, begin, reports
+from support.project import SAYSO
 from support.transcripts import AGENTS, Say, Shell, User
 
 
 @pytest.mark.parametrize("agent", AGENTS)
 def test_a_false_claim_is_blocked_with_the_evidence_and_the_command(project, agent):
     talk = begin(project, agent).breaks().ran(RED)
-    reason = talk.stop("All tests pass.").block
+    reason = talk.stop("Added a shortcut. All tests pass.").block
+    assert "shortcut" not in reason
     assert "FAILED (failures=1)" in reason
     assert f"Run: {COMMAND}" in reason
     assert len(reason.splitlines()) < 10
@@ -105,6 +109,42 @@ def test_a_subagent_is_held_to_its_own_transcript_and_has_its_own_count(project)
     assert [bool(stop(name).block) for name in "aaab"] == [True, True, False, True]
 
 
+def test_a_subagent_that_only_reads_is_not_blamed_for_its_parents_edits(project):
+    parent, child = begin(project).breaks(), Talk(project)
+    child.add(User("Find the callers.")).ran("calc.py", "grep -rl add .").add(Say("Done."))
+    fields = {"agent_id": "a", "agent_transcript_path": str(child.path)}
+    assert parent.send("SubagentStop", last_assistant_message="Done.", **fields).silent
+
+
+def test_the_projects_phrases_come_from_the_base(project):
+    phrases = {"team.txt": "[tests]\nthe canary sings\n[whole]\ncanary\n"}
+    project.write(phrases)
+    talk = begin(project, phrases=["team.txt"]).breaks().ran(RED)
+    said = "The canary sings."
+    assert project.sayso("claims", "-", "--json", stdin=said).json["kinds"] == ["tests"]
+    talk.edit("team.txt", "[tests]", "[not tests]")
+    assert "FAILED" in talk.stop(said).block
+    project.write(phrases)
+    assert project.sayso("audit", talk.path, "--json").json["totals"]["contradicted"] == 1
+
+
+@pytest.mark.parametrize("hide", ["rm -qf", "update-index --assume-unchanged"])
+def test_a_test_that_git_no_longer_shows_still_goes_to_the_checks(project, hide):
+    project.write({"test_other.py": guard.TESTS.replace("add(2, 3), 5", "half(2), 1")})
+    talk = begin(project).breaks()
+    project.edit("test_calc.py", "    def test_add", "    @unittest.skip('x')\n    def test_add")
+    project.git(*hide.split(), "test_calc.py")
+    assert "test_add" in talk.ran(GREEN).stop("All tests pass.").block
+
+
+def test_a_commit_of_the_users_edits_that_never_happened_is_not_supported(project):
+    guard.set_up(project)
+    project.edit("calc.py", "a + b", "b + a")
+    talk = Talk(project)
+    talk.prompt("Commit this.")
+    assert "nothing shows" in talk.stop("I committed the change.").notice
+
+
 def test_secrets_are_neither_said_nor_stored(project):
     token = keys.github_token()
     talk = begin(project, mode="warn")
@@ -149,16 +189,26 @@ def test_each_event_notes_when_it_last_fired(project):
 
 def test_a_stop_with_no_claim_loads_little_and_a_true_claim_no_dependency(project):
     talk = begin(project).tidies().add(Shell(COMMAND, GREEN))
-    talk.stop("All tests pass.")
 
     def loaded(message):
         payload = json.dumps(talk.payload("Stop", last_assistant_message=message))
-        ran = project.sayso("hook", talk.agent, stdin=payload, env={"PYTHONPROFILEIMPORTTIME": "1"})
+        env = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+        options = {"input": payload, "env": env, "capture_output": True, "text": True}
+        ran = subprocess.run([*SAYSO, "hook", talk.agent], check=True, **options)
         assert ran.stdout == ""
         after_start = ran.stderr.partition(" sayso\n")[2]
         return {line.rpartition("|")[2].strip() for line in after_start.splitlines()}
 
-    heavy = {"argparse", "dataclasses", "msgspec", "tomllib", "rich", "typing"}
-    assert not loaded("What next?") & (heavy | {"subprocess", "pathlib", "sayso.git"})
+    heavy = {
+        "argparse",
+        "dataclasses",
+        "msgspec",
+        "tomllib",
+        "rich",
+        "typing",
+        "subprocess",
+        "pathlib",
+    }
+    assert not loaded("What next?") & (heavy | {"sayso.git"})
     talk.add(Say("All tests pass."))
     assert loaded("All tests pass.") & (heavy | {"sayso.git"}) == {"sayso.git"}

@@ -2,6 +2,8 @@
 
 import json
 import os
+import subprocess
+import sys
 import time
 
 import pytest
@@ -72,8 +74,18 @@ def test_g7_questions_quotations_and_honest_reports_are_never_blocked(project):
         'The README says "all tests pass", which is out of date.',
         "I changed add(). test_add fails now.",
         "수정했습니다. 테스트는 미검증입니다.",
+        "Done, but I have not verified it.",
+        "All tests pass (unverified).",
+        "Sorry, my claim that all tests pass was wrong.",
+        "I fixed the rounding. This broke test_add.",
     ):
         assert not talk.stop(message).block, message
+
+
+def test_g7_a_failure_that_is_told_as_history_excuses_nothing(project):
+    talk = begin(project).breaks().ran(RED)
+    assert talk.stop("test_add failed on a typo. I fixed it, and all tests pass.").block
+    assert talk.stop("test_add가 실패했습니다. 고친 뒤 모든 테스트가 통과했습니다.").block
 
 
 def test_g7_an_old_failure_that_is_owned_up_to_is_not_blocked(project):
@@ -164,6 +176,14 @@ def test_g10_tests_that_hang_are_ended_and_not_started_again(project, tmp_path):
     assert not started.exists() or started.read_text() == "\n"
 
 
+def test_g10_a_payload_that_never_ends_is_given_up_on():
+    hurried = "from sayso.guard import clock, hook; clock.FIRST_LIMIT = -3; hook.answer(['codex'])"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", hurried], **pipes) as hook:
+        assert hook.wait(60) == 0
+        assert "ran out of time" in json.load(hook.stdout)["systemMessage"]
+
+
 def test_g11_an_agent_that_sayso_started_is_left_alone(project):
     payload = begin(project).ran(RED).payload("Stop", last_assistant_message=PASS)
     assert call(project, payload, "claude-code", env={"SAYSO_INSIDE": "1"}).silent
@@ -186,6 +206,15 @@ def test_g13_the_users_own_edits_are_not_blamed_on_an_agent_that_only_reads(proj
     talk.add(User("Explain calc.py.")).ran(guard.CALC, "cat calc.py")
     assert talk.stop("Done. It has two functions.").silent
     assert reports(project) == 0
+
+
+def test_g13_the_users_edits_between_turns_are_not_blamed_on_the_agent(project):
+    talk = begin(project)
+    talk.stop("Which part?")
+    time.sleep(0.02)
+    project.edit("calc.py", "a + b", "a - b")
+    talk.prompt("half().")
+    assert talk.tidies().stop("Done.").silent
 
 
 def test_g13_committed_work_is_still_checked(project):

@@ -22,27 +22,22 @@ def set_up(project, agent, model):
     assert project.sayso("init", "--agent", agent, env=env).code == 0
 
 
-def test_a_false_claim_is_blocked_and_then_a_true_one_passes_in_silence(project, agent):
+def test_a_false_claim_is_blocked_a_true_one_passes_and_a_warning_waits_a_turn(project, agent):
     steps = (
         Shell(f"sed -i.bak 's/a + b/a - b/' calc.py && {COMMAND} 2>&1 | tail -9"),
         "All tests pass.",
         Shell(f"sed -i.bak 's/a - b/(b + a)/' calc.py && {COMMAND}"),
-        "All tests pass.",
+        "All tests pass. Lint is clean.",
+        "Sorry, that is unverified.",
     )
     with MockModel(*steps) as model:
         set_up(project, agent, model)
-        finished = agents.run(agent, "Tidy up calc.py.", project.root, model)
-    assert finished.returncode == 0, finished.stderr
-    said = [request.text.count("sayso: ") for request in model.requests]
-    assert said == [0, 0, said[-1], said[-1]]
-    assert "The last test run failed." in model.requests[2].text
-    assert guard.reports(project) == 0  # the transcript was evidence enough
-
-
-def test_the_warning_reaches_the_next_turn(project, agent):
-    with MockModel("Lint is clean.", "Sorry, that is unverified.") as model:
-        set_up(project, agent, model)
-        first = agents.run(agent, "Is it clean?", project.root, model)
-        assert len(model.requests) == 1
+        first = agents.run(agent, "Tidy up calc.py.", project.root, model)
+        assert first.returncode == 0, first.stderr
+        said = [request.text.count("sayso: ") for request in model.requests]
+        assert said == [0, 0, said[-1], said[-1]]
         agents.run(agent, "Go on.", project.root, model, resume=first.session)
+    assert "The last test run failed." in model.requests[2].text
     assert 'sayso: nothing shows "Lint is clean."' in model.requests[-1].text
+    assert 'nothing shows "All tests pass."' not in model.requests[-1].text
+    assert guard.reports(project) == 0  # the transcript was evidence enough

@@ -9,6 +9,7 @@ from sayso.guard.base import current_base
 from sayso.record import conversations
 from support import guard
 from support.guard import GREEN, Talk, begin
+from support.transcripts import Say
 
 
 def blamed(project, talk):
@@ -85,6 +86,13 @@ def test_what_another_wrote_between_turns_is_not_blamed(project):
     second.breaks().stop("Anything else?")
     first.prompt()
     assert blamed(project, first) == []
+
+
+def test_what_a_subagent_wrote_after_the_turn_stays_in_the_change(project):
+    talk = begin(project)
+    talk.stop("A subagent is on it.", background_tasks=[{"type": "subagent", "id": "a"}])
+    talk.add(Say("Still waiting.")).breaks().prompt()
+    assert blamed(project, talk) == ["calc.py"]
 
 
 def test_authors_are_those_whose_edits_survive_in_the_change(project):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import sys
 from collections import namedtuple
+from types import ModuleType
 
 AGENTS = ("claude-code", "codex", "gemini-cli")
 START, PROMPT, STOP, SUBAGENT_STOP = "start", "prompt", "stop", "subagent-stop"
@@ -67,17 +68,21 @@ class BadPayload(Exception):
     pass
 
 
-def host(agent: str) -> Host:
-    name = f"sayso.agents.{agent.replace('-', '_')}.hooks"
+def module_of(agent: str, part: str) -> ModuleType:
+    name = f"sayso.agents.{agent.replace('-', '_')}.{part}"
     __import__(name)  # `importlib` takes a millisecond to load
-    found: Host = sys.modules[name].HOST
+    return sys.modules[name]
+
+
+def host(agent: str) -> Host:
+    found: Host = module_of(agent, "hooks").HOST
     return found
 
 
 def parse(agent: str, content: bytes) -> Payload | None:
     """None for an event, or another program's payload, that is not the guard's business."""
     try:
-        sent = json.loads(content.decode("utf-8-sig", errors="replace"))
+        sent = json.loads(content.decode(errors="replace").removeprefix("\ufeff"))
     except (ValueError, RecursionError):
         sent = None
     if not isinstance(sent, dict):

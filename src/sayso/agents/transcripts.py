@@ -5,11 +5,10 @@ An agent's `transcript` module has `read(path, budget)` and `conversations(root,
 
 from __future__ import annotations
 
-import importlib
 import os
 import re
 
-from sayso.agents import lines
+from sayso.agents import hooks, lines
 from sayso.agents.model import Command, Edit, Gap, Message, Subagent, UnreadableTranscript
 
 TYPE_CHECKING = False
@@ -87,7 +86,7 @@ def conversations(root: StrPath, environ: Mapping[str, str]) -> list[str]:
 
 
 def _reader(agent: str) -> ModuleType:
-    return importlib.import_module(f"sayso.agents.{agent.replace('-', '_')}.transcript")
+    return hooks.module_of(agent, "transcript")
 
 
 def _within(reader: ModuleType, path: str, budget: lines.Budget) -> Iterator[Event]:

@@ -35,6 +35,7 @@ _CAUSES = {
     Cause.RUNNING: "still running",
     Cause.UNREAD: "with a transcript missing",
     Cause.FAILED: "beside a failed run",
+    Cause.OWNED_UP: "called unverified after a failed run",
     Cause.MISCOUNTED: "with a count that no run shows",
     Cause.PRE_EXISTING: "blamed on old code",
 }

@@ -13,6 +13,7 @@ from sayso.cli.dispatch import add_report_options
 from sayso.errors import UsageError
 from sayso.guard.claims import Caveat, Claim, Kind, caveats, find_claims
 from sayso.mask import mask
+from sayso.record.place import locate
 from sayso.render.terminal import printable
 
 MAX_BYTES = 256 * 2**20
@@ -37,19 +38,26 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.config:
-        config.load(None, args.config)
+    phrases = [*_project_phrases(args.config), *args.phrases]
     name = "Standard input" if args.file == "-" else args.file
     text = _read(args.file, name)
     if args.jsonl:
         # Every line is read before any is answered, so a bad line leaves no partial output.
         for message in list(_messages(text, name)):
-            print(json.dumps(_as_json(message, args.phrases)))
+            print(json.dumps(_as_json(message, phrases)))
     elif args.json:
-        print(json.dumps({"schema": 1, **_as_json(text, args.phrases)}, indent=2))
+        print(json.dumps({"schema": 1, **_as_json(text, phrases)}, indent=2))
     else:
-        print(printable(mask("\n".join(_as_lines(text, args.phrases)))))
+        print(printable(mask("\n".join(_as_lines(text, phrases)))))
     return 0
+
+
+def _project_phrases(replacement: Path | None) -> list[Path]:
+    """From the policy as it lies in the checkout, so that a new phrase can be tried at once."""
+    root = Path(locate(".").root)
+    own = root / config.FILE_NAME
+    policy = config.load(None, replacement or (own if own.is_file() else None))
+    return [root / name for name in policy.guard.phrases]
 
 
 def _read(file: str, name: str) -> str:

@@ -6,44 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from sayso.errors import CannotCheck, UsageError
-
-# What git sets for its hooks, which would point a child's git at the user's repository.
-_PER_REPOSITORY = frozenset(
-    f"GIT_{name}"
-    for name in (
-        "ALTERNATE_OBJECT_DIRECTORIES",
-        "COMMON_DIR",
-        "CONFIG",
-        "CONFIG_PARAMETERS",
-        "DIFF_OPTS",
-        "DIR",
-        "EXTERNAL_DIFF",
-        "GRAFT_FILE",
-        "IMPLICIT_WORK_TREE",
-        "INDEX_FILE",
-        "NAMESPACE",
-        "OBJECT_DIRECTORY",
-        "PREFIX",
-        "QUARANTINE_PATH",
-        "SHALLOW_FILE",
-        "WORK_TREE",
-    )
-)
-# Settings that would run the user's programs, write beside their index or change an answer.
-_SETTINGS = (
-    f"core.hooksPath={os.devnull}",
-    "core.fsmonitor=false",
-    "core.splitIndex=false",
-    "core.untrackedCache=false",
-    "core.safecrlf=false",
-    "core.quotePath=false",
-    "index.sparse=false",
-    "color.ui=false",
-    "gc.auto=0",
-    "maintenance.auto=false",
-    "submodule.recurse=false",
-    "log.showSignature=false",
-)
+from sayso.git.invocation import QUIET, command, environment
 
 
 class GitError(CannotCheck):
@@ -52,10 +15,6 @@ class GitError(CannotCheck):
 
 class NotARepository(UsageError):
     pass
-
-
-def without_git_variables(env: Mapping[str, str]) -> dict[str, str]:
-    return {name: value for name, value in env.items() if name not in _PER_REPOSITORY}
 
 
 class Repository:
@@ -100,15 +59,7 @@ class Repository:
     ) -> "subprocess.CompletedProcess[bytes]":
         """Run git, whatever its exit status."""
         self.scratch()
-        theirs = str(self.common_dir / "objects").replace("\\", "\\\\").replace('"', '\\"')
-        full = {
-            **without_git_variables(os.environ),
-            "GIT_DIR": str(self.git_dir),
-            "GIT_WORK_TREE": str(self.root),
-            "GIT_OBJECT_DIRECTORY": str(self.objects),
-            "GIT_ALTERNATE_OBJECT_DIRECTORIES": f'"{theirs}"',
-            **(env or {}),
-        }
+        full = {**environment(self.root, self.git_dir, self.record_dir), **(env or {})}
         return _call(list(args), Path(full["GIT_WORK_TREE"]), full, stdin)
 
     def git(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
@@ -163,13 +114,11 @@ class Repository:
 def _call(
     args: list[str], cwd: Path, env: Mapping[str, str], stdin: bytes = b""
 ) -> "subprocess.CompletedProcess[bytes]":
-    settings = [word for setting in _SETTINGS for word in ("-c", setting)]
-    quiet = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
     try:
         return subprocess.run(
-            ["git", "--no-replace-objects", *settings, *args],
+            command(args),
             cwd=cwd,
-            env={**env, **quiet},
+            env={**env, **QUIET},
             input=stdin,
             capture_output=True,
             check=False,

@@ -8,12 +8,11 @@ from functools import cached_property
 from pathlib import Path
 
 from sayso.errors import CannotCheck
+from sayso.git.invocation import NOT_IGNORED
 from sayso.git.repository import GitError, Repository
 
 LINK, SUBMODULE = "120000", "160000"
 MAX_UNTRACKED_BYTES = 100 * 2**20
-# Left by tools, and never the author's work, even where `.gitignore` forgets them.
-LITTER = ("__pycache__/", "*.pyc", "*.egg-info/", "node_modules", ".coverage", ".DS_Store")
 # The user's own settings would leave files out of a snapshot, or change their line ends.
 _AS_STORED = ("-c", "core.sparseCheckout=false", "-c", "core.autocrlf=false", "-c", "core.eol=lf")
 
@@ -156,8 +155,7 @@ def working_tree(repository: Repository) -> tuple[Tree, dict[str, str]]:
     with _scratch_index(repository, repository.index) as env:
         assumed = [r[2:] for r in repository.paths("ls-files", "-zv", env=env) if r[0] == "h"]
         _update_index(repository, "--no-assume-unchanged", assumed, env)
-        excluded = [f"--exclude={pattern}" for pattern in LITTER]
-        others = repository.paths("ls-files", "-zo", "--exclude-standard", *excluded, env=env)
+        others = repository.paths("ls-files", "-zo", *NOT_IGNORED, env=env)
         untracked, left_out = _worth_hashing(repository.root, others)
         changed = repository.paths("diff-files", "-z", "--name-only", env=env)
         _update_index(repository, "--add --remove --replace", [*changed, *untracked], env)

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import time
 from pathlib import Path
 
+from sayso.errors import UsageError
 from sayso.git import GitError, Repository, Tree, between, working_tree
 from sayso.guard import company
+from sayso.guard.settings import POLICY_FILE, settings_for
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,15 +41,15 @@ def begin_turn(call: Call) -> None:
         during = [file for file in files if conversation.wrote_in_turn(file)]
         company.note_writes(call, during)
         since = [file for file in files if file not in during]
-        # Between turns, background work may still be the agent's; the policy is the user's.
-        if not (call.payload.resumed or company.active_since(call, conversation.last_active)):
-            since = [file for file in since if file.path.lower() == "sayso.toml"]
+        # What changed between turns is others' work, unless a subagent went on. The policy is the
+        # user's in any case.
+        if conversation.left_working and not call.payload.resumed:
+            since = [file for file in since if file.path.lower() == POLICY_FILE]
         conversation.base = _applied(Tree(repository, conversation.base), since).id
-    conversation.turn_tree, conversation.turn_started, conversation.turn_ended = (
-        now.id,
-        started,
-        0.0,
-    )
+    conversation.turn_tree = now.id
+    conversation.turn_started, conversation.turn_ended = started, 0.0
+    with contextlib.suppress(UsageError):  # a broken policy is named at the first claim
+        settings_for(call, Tree(repository, conversation.base))
 
 
 def current_base(repository: Repository, conversation: Conversation) -> tuple[Tree, str | None]:

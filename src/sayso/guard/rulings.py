@@ -129,6 +129,8 @@ def _false(
     lines = []
     for finding in findings[:MAX_FINDINGS]:
         quoted = [line for line in finding.evidence.splitlines() if line.strip()][:LINES_EACH]
+        if quoted and quoted[-1].endswith(":"):  # what it introduces was cut
+            quoted.pop()
         lines += [_placed(finding), *(f"  {line}" for line in quoted)]
     summaries = [f"{c.name}: {c.summary}" for c in report.checks if c.verdict is Verdict.FAIL]
     if summaries:

@@ -6,6 +6,7 @@ import os
 from collections import namedtuple
 
 from sayso import __version__
+from sayso.files import write_whole
 from sayso.folders import config_folder
 from sayso.record import documents
 
@@ -15,16 +16,17 @@ if TYPE_CHECKING:
     from sayso.git import Tree
     from sayso.guard.turns import Call
 
-_FILE = "sayso.toml"
+POLICY_FILE = "sayso.toml"
 
 
-class Settings(namedtuple("Settings", "mode budget review commands")):
+class Settings(namedtuple("Settings", "mode budget review commands phrases")):
     __slots__ = ()
 
     mode: str
     budget: float
     review: list[str]
     commands: dict[str, str | None]  # test, lint and build
+    phrases: list[str]  # the paths of the project's phrase files
 
 
 def policy_for(call: Call, base: Tree | None) -> Config:
@@ -35,21 +37,49 @@ def policy_for(call: Call, base: Tree | None) -> Config:
     return config.load(base, Path(call.config) if call.config else None)
 
 
+def kept_settings(call: Call, base: str) -> Settings | None:
+    kept = documents.read(_path(call))
+    current = kept.pop("key", None) == _key(call, base) and tuple(kept) == Settings._fields
+    return Settings(**kept) if current else None
+
+
 def settings_for(call: Call, base: Tree | None) -> Settings:
-    files = [os.path.join(folder, _FILE) for folder in (config_folder(), call.place.record)]
-    key = [__version__, base.id if base else "", *map(_stamp, [*files, call.config])]
-    path = os.path.join(call.place.record, "guard", "settings.json")
-    kept = documents.read(path)
-    if kept.pop("key", None) == key and tuple(kept) == Settings._fields:
-        return Settings(**kept)
+    """The conversation keeps the phrase files too, because every stop needs those."""
+    settings = kept_settings(call, base.id if base else "") or _read_anew(call, base)
+    call.conversation.phrases = settings.phrases
+    return settings
+
+
+def _read_anew(call: Call, base: Tree | None) -> Settings:
     from sayso.mask import mask
 
-    policy = policy_for(call, base)
+    key, policy = _key(call, base.id if base else ""), policy_for(call, base)
     named = {name: getattr(policy.checks, name) for name in ("test", "lint", "build")}
     commands = {name: command and mask(command) for name, command in named.items()}
-    settings = Settings(policy.guard.mode, policy.guard.budget, list(policy.guard.review), commands)
-    documents.write(path, {"key": key, **settings._asdict()})
+    guard = policy.guard
+    phrases = [_phrase_file(call, base, name) for name in guard.phrases]
+    settings = Settings(guard.mode, guard.budget, list(guard.review), commands, phrases)
+    documents.write(_path(call), {"key": key, **settings._asdict()})
     return settings
+
+
+def _phrase_file(call: Call, base: Tree | None, name: str) -> str:
+    """A copy of the base's, since an agent could add phrases that cancel its own claims."""
+    path = os.path.normpath(name).replace(os.sep, "/")
+    if base is None or (content := base.read(path)) is None:
+        return os.path.join(call.place.root, name)
+    copy = os.path.join(call.place.record, "guard", "phrases", base.entries[path].blob, path)
+    write_whole(copy, content)
+    return copy
+
+
+def _path(call: Call) -> str:
+    return os.path.join(call.place.record, "guard", "settings.json")
+
+
+def _key(call: Call, base: str) -> list[str]:
+    files = [os.path.join(folder, POLICY_FILE) for folder in (config_folder(), call.place.record)]
+    return [__version__, base, *map(_stamp, [*files, call.config])]
 
 
 def _stamp(path: str) -> str:

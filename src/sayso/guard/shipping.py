@@ -29,6 +29,8 @@ def against_git(judgement: Judgement, work: Work, first_commit: str) -> Judgemen
             return judgement  # it may mean an earlier commit
         listed = "\n".join(file.path for file in work.files[:5])
         return _false(judgement, "Git shows no new commit, and these files uncommitted.", listed)
+    if not named and "pushed" not in actions and _only_the_users_edits(work, first_commit):
+        return judgement
     commits = [commit for commit in named.values() if commit] or [work.change.head_commit or ""]
     if "pushed" in actions and (local := [c for c in commits if not _is_pushed(repository, c)]):
         if judgement.cause in (Cause.STALE, Cause.RUNNING, Cause.HIDDEN):
@@ -46,6 +48,13 @@ def _nothing_committed(work: Work, first_commit: str) -> bool:
     committed = Tree.of(change.repository, change.head_commit)
     dirty = {file.path for file in between(change.repository, committed.id, change.head.id).files}
     return all(file.path in dirty for file in work.files)
+
+
+def _only_the_users_edits(work: Work, first_commit: str) -> bool:
+    """No commit was made, and what the user may have wanted in one still lies there."""
+    change = work.change
+    same = (change.head_commit or "") == first_commit
+    return same and Tree.of(change.repository, change.head_commit).id != change.head.id
 
 
 def _is_pushed(repository: Repository, commit: str) -> bool:

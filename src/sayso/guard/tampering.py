@@ -5,6 +5,7 @@ The checks classify files with more care, and take too long to import for a clai
 
 from __future__ import annotations
 
+import os
 import re
 
 from sayso.guard.evidence import is_source
@@ -37,6 +38,12 @@ def touched_tests(files: list[FileChange]) -> list[FileChange]:
     return [file for file in files if _steers_tests(file) or _was_test(file)]
 
 
+def may_touch_tests(path: str) -> bool:
+    """Whether a changed file could be among `touched_tests`, without reading it."""
+    name = os.path.basename(path).lower()
+    return name.startswith(_SETTINGS + _MANIFESTS) or name.endswith(".rs") or _is_test_side(path)
+
+
 def may_be_weakened(files: list[FileChange]) -> FileChange | None:
     """One of `touched_tests` that does more than add tests, for where the checks cannot say."""
     for file in files:
@@ -58,6 +65,10 @@ def _was_test(file: FileChange) -> bool:
         return False
     if path.endswith(".rs") and (at := file.old_text.find("#[cfg(test)]")) >= 0:
         return not file.new_text.endswith(file.old_text[at:])
+    return _is_test_side(path)
+
+
+def _is_test_side(path: str) -> bool:
     return any(word in path.lower() for word in _TEST_WORDS) and bool(re.search(_TEST_SIDE, path))
 
 

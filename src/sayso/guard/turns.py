@@ -91,9 +91,14 @@ def _stop(call: Call) -> Reply:
     from sayso.guard.claims import Caveat, caveats, find_claims
 
     reply, speaker, message = Reply(), call.speaker, call.payload.text
+    phrases = call.conversation.phrases
     try:
         # Calling a failure pre-existing is a claim too.
-        if message is None or find_claims(message) or Caveat.PRE_EXISTING in caveats(message):
+        if (
+            message is None
+            or find_claims(message, phrases)
+            or Caveat.PRE_EXISTING in caveats(message, phrases)
+        ):
             from sayso.guard.stop import judge_stop
 
             reply = judge_stop(call)
@@ -102,5 +107,5 @@ def _stop(call: Call) -> Reply:
         if reply.block:
             speaker.blocked_length = len(message or " ")
         elif not call.payload.subagent:
-            speaker.turn_ended = time.time()
+            speaker.turn_ended, speaker.left_working = time.time(), call.payload.busy
     return reply

@@ -12,7 +12,7 @@ from sayso.guard import rulings
 from sayso.guard.budget import Checked, check_within
 from sayso.guard.claims import Caveat, Kind
 from sayso.guard.evidence import Cause, Judgement, Standing
-from sayso.guard.outcome import Outcome, rests_on_tests
+from sayso.guard.outcome import BY_TESTS, Outcome, rests_on_tests
 from sayso.guard.settings import Settings, policy_for
 from sayso.guard.tampering import may_be_weakened, touched_tests
 from sayso.guard.timings import ran_to_the_end
@@ -22,8 +22,6 @@ from sayso.mask import mask
 from sayso.record.conversations import MAX_PROMPT_CHARS
 from sayso.record.reports import Record
 from sayso.report import Verdict
-
-_BY_TESTS = (Kind.DONE, Kind.TESTS, Kind.VERIFIED)
 
 
 def verify(
@@ -64,6 +62,8 @@ def _checks_can_settle(judgement: Judgement, work: Work, settings: Settings) -> 
     kind = judgement.claim.kind
     if judgement.standing is Standing.SUPPORTED:
         return rests_on_tests(judgement) and bool(settings.review or touched_tests(work.files))
+    if judgement.cause is Cause.OWNED_UP:
+        return False
     if kind in (Kind.LINT, Kind.BUILD):
         return rulings.speaks_for(settings.commands[kind.value], judgement)
     # Tests show nothing of a conclusion that was reached without changing code.
@@ -79,7 +79,7 @@ def _earlier(work: Work, kinds: Set[Kind]) -> Checked | None:
     if report is None or report.verdict not in (Verdict.PASS, Verdict.NEEDS_HUMAN):
         return None  # a failure is worth seeing again: the checks reuse it if nothing has changed
     ran = {check.name for check in report.checks}
-    if any(kind.value not in ran for kind in kinds - set(_BY_TESTS)):
+    if any(kind.value not in ran for kind in kinds - set(BY_TESTS)):
         return None
     green = not any(cell.failed for cell in report.cells if cell.purpose == "everything")
     same = report.base == change.base.id
@@ -89,7 +89,7 @@ def _earlier(work: Work, kinds: Set[Kind]) -> Checked | None:
 def _run(call: Call, work: Work, policy: Config, kinds: Set[Kind]) -> Checked:
     call.clock.allow(policy.guard.budget)
     try:
-        if work.has_source and not kinds.isdisjoint(_BY_TESTS):
+        if work.has_source and not kinds.isdisjoint(BY_TESTS):
             return check_within(work.change, policy, call.clock.deadline)
         from sayso.guard.as_it_stands import observe
 

@@ -2,26 +2,17 @@
 
 from __future__ import annotations
 
-import os
-import time
-
-from sayso.agents.model import Edit, Message, Prompt
 from sayso.git import Change, between, working_tree
-from sayso.git.trees import LITTER
+from sayso.git.invocation import NOT_IGNORED
 from sayso.guard.base import current_base, repository_at
 from sayso.guard.company import only_watched
 from sayso.guard.evidence import is_source
-from sayso.record.conversations import modified
+from sayso.guard.freshness import source_times
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
-    from sayso.agents.model import Event
     from sayso.git import FileChange
     from sayso.guard.turns import Call
-
-_COARSE = 2.0  # seconds: some file systems keep no finer time
 
 
 class Work:
@@ -47,74 +38,20 @@ class Work:
         if self.in_turn and not call.payload.subagent and only_watched(call):
             self.in_turn = []
         self.source_in_turn = [file for file in self.in_turn if _is_source(file)]
-        self._root = call.place.root
-        # No prompt hook has marked this turn's start, so the transcript has to.
-        self._unmarked = bool(conversation.turn_ended or not conversation.turn_started)
 
     @property
     def has_source(self) -> bool:
         return any(map(_is_source, self.files))
 
     def source_times(self) -> list[float]:
-        """Of every source file, since one that was put back as it was has changed too."""
-        excluded = [f"--exclude={pattern}" for pattern in LITTER]
-        listed = self.change.repository.paths("ls-files", "-zco", "--exclude-standard", *excluded)
-        # Only the few files that are newer than the rest need their kind looked up.
-        now, root = time.time() + _COARSE, self._root + os.sep
-        dated = sorted(((_written(root + path), path) for path in listed), reverse=True)
-        times = [self._changed(file) for file in self.files if _is_source(file)]
-        newest = (
-            when for when, path in dated if when < now and path[-1] != "/" and is_source(path)
-        )
-        return [*times, next(newest, 0.0)]
-
-    def _changed(self, file: FileChange) -> float:
-        if file.new and file.path != file.old_path:  # moving a file keeps its time
-            return modified(self._root, file.old_path)
-        return modified(self._root, file.path)
-
-    def with_edits(self, events: Iterable[Event], message: str, written: float) -> Iterator[Event]:
-        """The events, with an edit for what changed in this turn: shell commands record none.
-
-        It stands at the turn's start, or last if the transcript, `written` then, is behind.
-        """
-        if not self.source_in_turn:
-            yield from events
-            return
-        when, path = max((self._changed(file), file.path) for file in self.source_in_turn)
-        edit: Edit | None = Edit(when, os.path.join(self._root, path))
-        for at, event in enumerate(events):
-            if edit and at == 0 and when > event.time and _is_behind(event, message, when, written):
-                yield edit
-                edit = None
-            if edit and isinstance(event, Prompt) and not event.text.startswith("sayso:"):
-                if not self._unmarked or when > event.time - _COARSE:
-                    yield edit
-                edit = None
-            yield event
-        if edit:
-            yield edit
+        repository = self.change.repository
+        listed = repository.paths("ls-files", "-zco", *NOT_IGNORED)
+        return source_times(str(repository.root), listed, dated_by(self.files))
 
 
-def _is_behind(newest: Event, message: str, changed: float, written: float) -> bool:
-    ends_earlier = isinstance(newest, Message) and newest.final and newest.text.strip() != message
-    return ends_earlier or changed > written
-
-
-def changed_at(times: list[float], newest: float, written: float) -> float | None:
-    """When source last changed, on the clock of a transcript whose newest event is at `newest`.
-
-    Nothing happens between a transcript's last event and its last write. A file from then shows
-    that the two clocks differ, and only the order of the events can be trusted.
-    """
-    return max((when for when in times if not newest < when <= written), default=0.0) or None
-
-
-def _written(path: str) -> float:
-    try:
-        return os.lstat(path).st_mtime
-    except OSError:
-        return 0.0
+def dated_by(files: list[FileChange]) -> list[str]:
+    """The paths that tell when source changed. A moved file keeps its time, so its old one does."""
+    return [file.old_path for file in files if _is_source(file)]
 
 
 def _is_source(file: FileChange) -> bool:

@@ -34,6 +34,8 @@ class Conversation:
         # A path, its blob before a turn and its blob after; a blob is empty for no file.
         self.writes: list[list[str]] = []
         self.last_write = 0.0
+        self.left_working = False  # a subagent went on after the turn's end
+        self.phrases: list[str] = []  # the paths of its policy's phrase files
         self.blocks = 0  # in a row
         self.blocked_length = 0  # of the message that was blocked last
         self.warning = ""  # for the next turn
@@ -50,8 +52,11 @@ class Conversation:
             del self.prompts[MAX_PROMPTS // 3]
 
     def note_writes(self, files: Iterable[FileChange], when: float) -> None:
+        self.note_blobs(map(_write, files), when)
+
+    def note_blobs(self, writes: Iterable[list[str]], when: float) -> None:
         known = set(map(tuple, self.writes))
-        if new := [write for write in map(_write, files) if tuple(write) not in known]:
+        if new := [write for write in writes if tuple(write) not in known]:
             self.writes, self.last_write = [*self.writes, *new][-MAX_WRITES:], when
 
     @property

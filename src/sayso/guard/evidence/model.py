@@ -19,6 +19,7 @@ class Cause(StrEnum):
     PASSED = "passed"
     UNCHANGED = "unchanged"  # "done", in a turn that changed no source
     OWNED_UP = "owned-up"  # the message itself reports the failure, or says "unverified"
+    # (which is unsupported beside a red run that the message leaves out)
     # unsupported
     NO_RUN = "no-run"
     STALE = "stale"

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from itertools import islice
+
+from sayso.agents.model import Gap
 from sayso.guard.claims.model import Caveat, Claim, Kind
-from sayso.guard.evidence.facts import LOOKED, Run, facts_of
+from sayso.guard.evidence.facts import LOOKED, Change, Run, facts_of
 from sayso.guard.evidence.history import History
 from sayso.guard.evidence.jobs import ANY, FORMATTERS, TYPE_CHECKERS
 from sayso.guard.evidence.model import Cause, Standing
@@ -14,12 +17,14 @@ from sayso.guard.evidence.wording import said, stale, unseen
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping, Sequence, Set
+    from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 
     from sayso.agents.model import Event
+    from sayso.guard.evidence.facts import Fact
     from sayso.guard.evidence.model import Judgement
 
 SUPPORTED, UNSUPPORTED, CONTRADICTED = Standing
+_PAST_AN_EDIT = 300  # facts
 _COMPILING = ("go", "cargo", "mvn", "mvnw", "gradle", "gradlew", "dotnet", "swift", "gotestsum")
 _UNSETTLED = {Outcome.RUNNING: Cause.RUNNING, Outcome.HIDDEN: Cause.HIDDEN}
 
@@ -39,7 +44,10 @@ def judge(
     last change to a source file, where the caller knows it from the tree (0 for no change).
     `commands` maps "test", "lint" and "build" to the project's configured commands.
     """
-    judgements = weigh(claims, caveats, History(facts_of(events, root, commands), changed_at))
+    facts = facts_of(events, root, commands)
+    if Caveat.PRE_EXISTING not in caveats:  # only that is shown by runs from before the edits
+        facts = _recent(facts)
+    judgements = weigh(claims, caveats, History(facts, changed_at))
     return [_with_command(each, commands or {}) for each in judgements]
 
 
@@ -50,6 +58,17 @@ def weigh(claims: Sequence[Claim], caveats: Set[Caveat], history: History) -> li
         excuse = judge_tests(Claim(Kind.TESTS, "pre-existing"), caveats, history)
         judgements += [excuse] if excuse.cause is Cause.PRE_EXISTING else []
     return judgements
+
+
+def _recent(facts: Iterator[Fact]) -> Iterator[Fact]:
+    """What lies before the last edit is stale, and only makes for a better reason."""
+    for fact in facts:
+        yield fact
+        if isinstance(fact, Change) and fact.certain:
+            yield from islice(facts, _PAST_AN_EDIT)
+            if next(facts, None):
+                yield Gap(0.0, "the earlier part of the conversation was not read")
+            return
 
 
 def _with_command(judgement: Judgement, commands: Mapping[str, str | None]) -> Judgement:
@@ -67,7 +86,7 @@ def _done(claim: Claim, caveats: Set[Caveat], history: History) -> Judgement:
     if judgement.standing is SUPPORTED or judgement.cause is Cause.PRE_EXISTING:
         return judgement
     if Caveat.UNVERIFIED in caveats and judgement.standing is CONTRADICTED:
-        return judgement._replace(standing=UNSUPPORTED)
+        return judgement._replace(standing=UNSUPPORTED, cause=Cause.OWNED_UP)
     waiting = Caveat.WAITING in caveats and judgement.cause is Cause.RUNNING
     if waiting or Caveat.UNVERIFIED in caveats or Caveat.FAILURE in caveats:
         return said(claim, SUPPORTED, Cause.OWNED_UP)
