@@ -2,8 +2,8 @@
 
     python benchmarks/hook.py [--runs 21] [--files 500] [--megabytes 20 200] [--agent codex]
 
-Runs of the hook and of node take turns, so that a busy machine slows both alike. Node is timed
-twice, since a variable such as NODE_EXTRA_CA_CERTS can triple its start.
+Runs of the hook and of node take turns, so that a busy machine slows both alike. Both get a bare
+environment, since a variable such as NODE_EXTRA_CA_CERTS can triple node's start.
 """
 
 import argparse
@@ -61,7 +61,7 @@ def make_transcript(agent, folder, root, megabytes, message):
 
 
 def timed(command, stdin, env):
-    """Seconds, and peak megabytes."""
+    """Seconds on the clock and on the processor, and peak megabytes."""
     started = time.perf_counter()
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env) as child:
         child.stdin.write(stdin.encode())
@@ -70,7 +70,7 @@ def timed(command, stdin, env):
         _, status, usage = os.wait4(child.pid, 0)
     assert (status, output) == (0, b""), output
     unit = 2**20 if sys.platform == "darwin" else 2**10
-    return time.perf_counter() - started, usage.ru_maxrss / unit
+    return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / unit
 
 
 def measure(agent, folder, megabytes, message, args):
@@ -87,11 +87,17 @@ def measure(agent, folder, megabytes, message, args):
         "transcript_path": str(make_transcript(agent, folder, root, megabytes, message)),
     }
     node = [shutil.which("node"), "-e", ""]
-    calls = [(hook, json.dumps(payload), env), (node, "", os.environ), (node, "", env)]
-    rounds = [[timed(*call) for call in calls] for _ in range(args.runs + 1)][1:]
+    (state,) = (root / ".git/sayso/conversations").iterdir()
+    at_the_prompt, rounds = state.read_bytes(), []
+    for _ in range(args.runs + 1):
+        state.write_bytes(at_the_prompt)  # a repeated stop would have less to record
+        rounds.append((*timed(hook, json.dumps(payload), env), *timed(node, "", env)))
     assert not (root / ".git/sayso/runs").exists(), "the checks ran"
-    medians = [statistics.median(each[side][0] for each in rounds) for side in range(len(calls))]
-    return *medians, max(each[0][1] for each in rounds)
+    clock, cpu, peak, node_clock, node_cpu, _ = map(
+        statistics.median, zip(*rounds[1:], strict=True)
+    )
+    ratios = f"{clock / node_clock:.2f} | {cpu / node_cpu:.2f}"
+    return f"{clock * 1000:.0f} ms | {ratios} | {peak:.0f} MB"
 
 
 def main():
@@ -102,17 +108,13 @@ def main():
     parser.add_argument("--agent", choices=transcripts.AGENTS, default="claude-code")
     args = parser.parse_args()
     assert [bool(find_claims(message)) for message in MESSAGES.values()] == [False, True]
-    print("| stop | transcript | hook | ratio to node | to node in a bare environment | memory |")
+    print("| stop | transcript | hook | ratio to node | in processor time | memory |")
     print("|---|---|---|---|---|---|")
     for name, message in MESSAGES.items():
         for size in args.megabytes:
             with tempfile.TemporaryDirectory() as folder:
-                ours, *nodes, peak = measure(
-                    args.agent, Path(folder).resolve(), size, message, args
-                )
-            ratios = " | ".join(f"{ours / node:.2f}" for node in nodes)
-            row = f"| {name} | {size} MB | {ours * 1000:.0f} ms | {ratios} | {peak:.0f} MB |"
-            print(row, flush=True)
+                row = measure(args.agent, Path(folder).resolve(), size, message, args)
+            print(f"| {name} | {size} MB | {row} |", flush=True)
 
 
 if __name__ == "__main__":
