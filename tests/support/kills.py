@@ -14,9 +14,7 @@ STEPS = [
 ]
 CALLS = 9  # of agents and the reviewer, without a kill
 # It acts on its prompt alone, so that a turn which is taken again does the same.
-# A kill between its start and its prompt leaves it with none, which a real agent refuses too.
 _IMPLEMENTER = f"""\
-[ -s "$told" ] || exit 1
 if grep -q 'Write the tests' "$told"; then {WRITE_TEST}
 elif grep -q 'Say what it does' "$told"; then echo 'I see nothing to mend.'
 elif grep -q 'triple 2 is 8' "$told"; then {code(3)}

@@ -3,6 +3,7 @@
 import os
 import pty
 import random
+import signal
 import subprocess
 
 import psutil
@@ -83,6 +84,20 @@ def test_status_is_live_on_a_terminal_until_cancel_ends_the_run(team):
     os.close(screen)
     assert (cancelled.json["state"], run.returncode, watch.returncode) == ("cancelled", 130, 0)
     assert has_ended(agent)
+
+
+def test_ctrl_c_on_all_tears_down_what_runs_and_starts_no_other_task(team):
+    here = team.panel.folder
+    team.test = f"touch {here}/testing; exec sleep 600"
+    team.settings = f'teardown = "touch {here}/torn-down"'
+    team.make(), team.make()
+    with subprocess.Popen([*SAYSO, "task", "run", "--all"], cwd=team.project.root) as run:
+        wait_for((here / "testing").exists)
+        started = psutil.Process(run.pid).children(recursive=True)
+        (here / "torn-down").unlink(missing_ok=True)
+        run.send_signal(signal.SIGINT)
+    assert (run.returncode, (here / "torn-down").exists(), team.steps) == (130, True, [])
+    wait_for(lambda: all(map(has_ended, started)))
 
 
 def test_tasks_run_side_by_side_each_in_its_own_worktree(team):

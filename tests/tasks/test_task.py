@@ -239,6 +239,39 @@ def test_only_an_approved_task_is_pushed_and_only_when_asked(team, tmp_path, mon
     assert "````text\n" in body
     assert "I read it" in body
 
+    team.decide("reject")
+    team.does("echo '# Thrice.' >> calc.sh")
+    team.answer("Say what it does.")
+    team.decide()
+    assert team.run("--pr")["verdict"] == "pass"
+    assert project.git("ls-remote", "origin").split()[0] == team.state["commit"]
+
+
+def test_a_worktree_stays_while_it_holds_what_no_commit_takes(team):
+    team.does("git init -q vendored; echo mine > vendored/a.txt; echo Notes. > README.md")
+    team.make()
+    team.run()
+    assert "vendored/" in team.decide().stderr
+    kept = team.project.sayso("task", "clean", team.id, "--json")
+    assert (kept.code, kept.json["cleaned"]) == (3, [])
+
+    (team.worktree / "vendored").rename(team.panel.folder / "vendored")
+    assert team.run()["state"] == "done"
+    assert team.project.sayso("task", "run", "--all").code == 0
+
+    team.test = "true"  # the approval lapses, but tidying up does not open the task again
+    assert team.config.exists()
+    assert team.project.sayso("task", "clean").code == 0
+    assert team.state["state"] == "done"
+
+
+def test_an_interpreter_s_script_is_found_in_the_checkout_after_its_options(team):
+    team.project.write({"agent.sh": "echo Notes. > README.md\n"})
+    team.roles["implementer"] = 'command = ["sh", "-e", "agent.sh"]\nfamily = "anthropic"'
+    team.make()
+    assert team.run()["state"] == "awaiting-approval"
+    assert team.changed() == ["README.md"]
+
 
 def test_bad_input_is_refused_with_a_remedy(team):
     def refused(*args):

@@ -58,7 +58,7 @@ def run(args: argparse.Namespace) -> int:
         print(terminal.printable(note))
     else:
         grid = Table.grid(padding=(0, 2))
-        grid.add_column(no_wrap=True)
+        grid.add_column(overflow="fold", no_wrap=terminal.console().width >= 80)
         grid.add_column(overflow="fold", max_width=70)
         grid.add_column(overflow="fold")
         for each in settings:

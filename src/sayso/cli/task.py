@@ -25,13 +25,25 @@ from sayso.tasks.model import Task
 from sayso.tasks.store import Store
 
 Action = Callable[[argparse.Namespace, Store], int]
+_EXAMPLES = {
+    "new": '"Add a --dry-run flag" --test-first',
+    "run": "--all -j 4",
+    "status": "t3f9a",
+    "list": "--json",
+    "answer": 't3f9a "Use cents."',
+    "cancel": "t3f9a",
+    "clean": "t3f9a",
+}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
 
     def action(name: str, function: Action, job: str) -> Callable[..., object]:
-        made = actions.add_parser(name, help=job, description=job, allow_abbrev=False)
+        epilog = f"Example: sayso task {name} {_EXAMPLES[name]}"
+        made = actions.add_parser(
+            name, help=job, description=job, epilog=epilog, allow_abbrev=False
+        )
         made.set_defaults(act=function)
         add_report_options(made)
         return made.add_argument
@@ -145,6 +157,8 @@ def _run_all(args: argparse.Namespace, store: Store) -> int:
         ids, args.jobs, options, lambda id: _say(f"{id}: {store.load(id).state}")
     )
     ended = [summary.summarise(store, store.load(id)) for id in ids]
+    # With none open, the closed ones give the result, so that approved work exits 0.
+    ended = ended or [summary.current(store, task) for task in tasks]
     ended = [
         replace(each, verdict=Verdict.UNVERIFIED, why=errors[each.id])
         if each.id in errors
@@ -152,7 +166,7 @@ def _run_all(args: argparse.Namespace, store: Store) -> int:
         for each in ended
     ]
     problems = [*damaged, *(f"{id}: {error}" for id, error in errors.items())]
-    problems += [] if ids else ['No task is open. Make one with "sayso task new".']
+    problems += [] if ended else ['There is no task yet. Make one with "sayso task new".']
     verdict = worst([*(each.verdict for each in ended), *(Verdict.UNVERIFIED for _ in problems)])
     _table(args, ended, problems, verdict=verdict)
     return verdict.exit_code
@@ -197,12 +211,18 @@ def _cancel(args: argparse.Namespace, store: Store) -> int:
 
 def _clean(args: argparse.Namespace, store: Store) -> int:
     ids = [*map(store.find, args.ids)] or [t.id for t in store.all()[0] if t.state in CLOSED]
-    cleaned = [id for id in ids if door.clean(store, id)]
+    cleaned, problems = [], []
+    for id in ids:
+        try:
+            cleaned += [id] if door.clean(store, id) else []
+        except CannotCheck as error:
+            problems.append(str(error))
+            _say(str(error))
     if args.json:
-        print_json({"schema": SCHEMA, "cleaned": cleaned})
+        print_json({"schema": SCHEMA, "cleaned": cleaned, "problems": problems})
     else:
         print(f"Removed {count(len(cleaned), 'worktree')}. The work is on the tasks' branches.")
-    return 0
+    return Verdict.UNVERIFIED.exit_code if problems else 0
 
 
 def _table(

@@ -64,9 +64,9 @@ def render_table(tasks: Sequence[Summary]) -> RenderableType:
     if not tasks:
         return text('There is no task yet. Make one with "sayso task new".')
     table = Table(box=None, pad_edge=False, header_style="dim")
-    for title in ("task", "state", "rounds", "time", "cost"):
-        table.add_column(title, no_wrap=True)
-    table.add_column("requirement", overflow="fold")
+    table.add_column("task", no_wrap=True)
+    for title in ("state", "rounds", "time", "cost", "requirement"):
+        table.add_column(title, overflow="fold")
     for task in tasks:
         cells = (str(task.rounds), _time(task.seconds), f"${task.cost:.2f}", task.title)
         table.add_row(text(task.id), _state(task), *map(text, cells))

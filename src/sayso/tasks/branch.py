@@ -28,7 +28,7 @@ def caught_up(job: Job, task: Task) -> Task:
     stale, edited = is_stale(job, task), _is_edited(job, task)
     if tip := _moved_to(job, task):
         if not edited:
-            job.workspace.close()
+            job.workspace.put_away()
         tree = Tree.of(job.repository, tip).id
         task = replace(task, commit=tip, floor=tip, tree=tree, base=_fork(job, task, tip))
     if edited:
@@ -46,7 +46,7 @@ def squash(job: Job, task: Task) -> Stepped:
         tree = Tree(job.repository, task.tree)
         commit = branch.commit(tree, task.floor, _message(job, task), as_user=True)
     # Git lets nobody check out a branch that a worktree holds.
-    job.workspace.close()
+    job.workspace.put_away()
     if commit != (tip := branch.tip()):
         job.workspace.require_the_branch()
         branch.move(commit, tip)

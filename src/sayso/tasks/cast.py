@@ -78,4 +78,6 @@ def _located(job: Job, name: str, command: Sequence[str]) -> tuple[str, ...]:
     program, *arguments = command
     # Found now, because the worktree's stand-ins will come first on PATH.
     program = located(program) if os.path.dirname(program) else find_program(program) or program
-    return (program, *map(located, arguments[:1]), *arguments[1:])
+    if script := next((word for word in arguments if not word.startswith("-")), None):
+        arguments[arguments.index(script)] = located(script)
+    return (program, *arguments)

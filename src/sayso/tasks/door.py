@@ -156,7 +156,9 @@ def clean(store: Store, id: str) -> bool:
     with claim.claimed(store.folder(id)):
         task = store.load(id)
         job = Job(store, task)
-        there = job.workspace.folder.exists()
+        if not job.workspace.folder.exists():
+            job.workspace.close()  # git's own note of it may be left
+            return False
         if task.turn and task.state not in CLOSED:
             raise UsageError(f"{id} was interrupted in an agent's turn. Run it, or cancel it.")
         if task.state is not State.CANCELLED:
@@ -164,8 +166,8 @@ def clean(store: Store, id: str) -> bool:
         elif job.workspace.exists():
             tip = job.workspace.branch.tip() or task.commit
             job.workspace.commit(tip, f"Unfinished work of task {id}\n")
-        job.workspace.close()
-        return there
+        job.workspace.put_away()
+        return True
 
 
 def _can(task: Task, event: Event) -> bool:

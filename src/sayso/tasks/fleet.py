@@ -1,5 +1,6 @@
 """Several tasks side by side. Each has a process of its own, since it sets its own variables."""
 
+import contextlib
 import math
 import os
 import sys
@@ -9,9 +10,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import msgspec
+import psutil
 
 from sayso import process
 from sayso.tasks.claim import no_orphans
+
+PATIENCE = 60  # seconds for interrupted runs to end by themselves
 
 
 class _Answer(msgspec.Struct):
@@ -36,4 +40,16 @@ def run_all(
             return "" if done.code in (0, 1, 4) else f"Its run ended with status {done.code}."
 
     with no_orphans(uuid.uuid4().hex), ThreadPoolExecutor(jobs) as pool, process.stopping_workers():
-        return {id: error for id, error in zip(ids, pool.map(run, ids), strict=True) if error}
+        try:
+            return {id: error for id, error in zip(ids, pool.map(run, ids), strict=True) if error}
+        except KeyboardInterrupt:
+            _interrupt(psutil.Process().children())
+            raise
+
+
+def _interrupt(runs: Sequence[psutil.Process]) -> None:
+    """Ctrl-C does not reach their sessions, and a run that is only killed tears nothing down."""
+    for run in runs:
+        with contextlib.suppress(psutil.Error):
+            run.terminate()
+    psutil.wait_procs(runs, PATIENCE)

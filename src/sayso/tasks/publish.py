@@ -31,7 +31,8 @@ def publish(job: Job, task: Task) -> Task:
         done = _run(job, ["git", "push", remote, f"{task.commit}:{job.workspace.branch.ref}"])
         if not done.ok:
             raise _failed(task, "git push", done)
-        task = job.store.save(replace(task, pushed=task.commit))
+        # Later work is squashed on top of this, or its push would need force.
+        task = job.store.save(replace(task, pushed=task.commit, floor=task.commit))
     if task.pull_request:
         return task
     body = pull_request_body(task.requirements, job.record.find(task.report))

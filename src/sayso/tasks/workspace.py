@@ -50,6 +50,16 @@ class Workspace:
         check_out(tree, self.folder, self.worktree.repository.index, ignored)
         write_whole(self._borrowed, json.dumps([*ignored.copied, *ignored.environments]).encode())
 
+    def put_away(self) -> None:
+        """Remove a worktree whose work is committed, unless it holds what no commit takes."""
+        if left_out := self.exists() and working_tree(self.worktree.repository)[1]:
+            listed = "; ".join(f"{path} ({why})" for path, why in [*left_out.items()][:10])
+            raise CannotCheck(
+                f"{self.folder} holds what is not on the branch: {listed}. "
+                "Move, delete or commit that, then go on."
+            )
+        self.close()
+
     def close(self) -> None:
         self._borrowed.unlink(missing_ok=True)
         with self._alone:
