@@ -9,6 +9,7 @@ from sayso.report import Intent
 @dataclass(frozen=True)
 class Options:
     intent: Intent | None = None
+    deep: bool = False  # also ask how much of the change the tests pin
     fresh: bool = False  # reuse no earlier result
     # On `time.monotonic()`: a command that would run past it is ended, and counts as unverified.
     deadline: float | None = None

@@ -20,6 +20,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         choices=[intent.value for intent in Intent],
         help="a fix or a feature must bring a test that fails without it",
     )
+    parser.add_argument(
+        "--deep", action="store_true", help="also find the changed lines that no test pins"
+    )
     parser.add_argument("--fresh", action="store_true", help="reuse no earlier result")
     parser.add_argument(
         "--junit",
@@ -43,6 +46,7 @@ def request_from(args: argparse.Namespace) -> Request:
         config=args.config,
         options=Options(
             intent=Intent(args.intent) if args.intent else None,
+            deep=args.deep,
             fresh=args.fresh,
             junit=tuple(dict.fromkeys(file for name in args.junit for file in _reports(name))),
             shards=args.shards,

@@ -83,6 +83,7 @@ class TierPolicy(Table, frozen=True):
     rule: RuleName | None = None
     reviewers: Annotated[int, Meta(ge=0)] | None = None
     person: bool = False  # a person decides, even where the panel would pass the change
+    blind: bool | None = None  # blind acceptance tests; None: with --deep, and in high-tier tasks
 
 
 class Tiers(Table, frozen=True):
