@@ -92,6 +92,8 @@ class Job:
     # allows; some may not exist in this snapshot. With neither, run everything.
     cases: Sequence[Case] = ()
     files: Sequence[str] = ()
+    # Run `files` even where the command names other places, if the runner can.
+    anywhere: bool = False
     on_output: Callable[[bytes], None] | None = None
     # Given a command, its folder and its environment, the command to run: in a sandbox, say.
     confine: Callable[[process.Command, Path, Mapping[str, str]], process.Command] = (

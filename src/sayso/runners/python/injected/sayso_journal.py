@@ -21,6 +21,7 @@ class Journal:
         self.root = request["root"]
         self.listing = request["listing"]
         self.selective = request["selective"]
+        self.named = [os.path.join(self.snapshot, path) for path in request["named"]]
         self.paths = set(request["paths"])  # every file that holds a wanted case
         self._ids, self._files = set(request["ids"]), set(request["files"])
         self._results = {}

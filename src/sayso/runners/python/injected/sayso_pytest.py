@@ -96,7 +96,9 @@ class Recorder:
         self.override(config)  # again, after whatever a conftest has set
         if not (self.journal.selective or self.journal.listing):
             return
-        if not config.getoption("pyargs", False):
+        if self.journal.named:
+            config.args[:] = self.journal.named
+        elif not config.getoption("pyargs", False):
             # The command may name a file that only the other side of the change has.
             config.args[:] = [a for a in config.args if os.path.exists(str(a).split("::")[0])]
         coverage = config.pluginmanager.getplugin("_cov")
