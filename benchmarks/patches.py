@@ -27,6 +27,7 @@ class Patch(Struct, frozen=True):
     instance_id: str
     repo: str
     base_commit: str
+    problem_statement: str
     agent: str
     patch: str
     environment_edits: list[str]
@@ -42,6 +43,10 @@ class Patch(Struct, frozen=True):
         parts = re.split(r"^(?=diff --git )", self.patch, flags=re.M)[1:]
         by_path = {part.split()[3].removeprefix("b/"): part for part in parts}
         return {path: diff for path, diff in by_path.items() if path not in self.environment_edits}
+
+    @property
+    def own_edits(self) -> str:
+        return "".join(self.diffs().values())
 
     def group(self) -> str:
         if not self.resolved:
@@ -64,12 +69,18 @@ def test_command(patch: Patch, repository: corpus.Repository) -> str:
     return f"{repository.test} {repository.options.get(patch.instance_id, '')} {shlex.join(files)}"
 
 
+def policy(patch: Patch, repository: corpus.Repository) -> str:
+    """Blind tests are on so that panel.py, which shares this, finds the checks' results kept."""
+    tiers = "".join(f"[tiers.{tier}]\nblind = true\n" for tier in ("low", "normal", "high"))
+    return f"[checks]\ntest = {json.dumps(test_command(patch, repository))}\n{tiers}"
+
+
 def check(patch: Patch, repository: corpus.Repository, options: Namespace) -> Checked:
     config = options.output.resolve() / "configs" / f"{patch.id}.toml"
     config.parent.mkdir(exist_ok=True)
-    config.write_text(f"[checks]\ntest = {json.dumps(test_command(patch, repository))}\n")
-    arguments = ["--base", patch.base_commit, "--config", str(config), "--fresh"]
-    with repository.at(patch.base_commit, "".join(patch.diffs().values())):
+    config.write_text(policy(patch, repository))
+    arguments = ["--base", patch.base_commit, "--config", str(config)]
+    with repository.at(patch.base_commit, patch.own_edits):
         outcome = corpus.check(repository, options, patch.id, *arguments)
     return Checked(patch.id, patch.group(), bool(patch.baseline.newly_failing), outcome)
 
@@ -96,15 +107,19 @@ def show(rows: list[Checked]) -> None:
             print(f"\n{row.sayso.verdict}: {row.id} ({row.group})\n  {row.sayso.why}")
 
 
+def read(path: Path) -> list[Patch]:
+    try:
+        return msgspec.json.Decoder(Patch).decode_lines(path.read_bytes())
+    except (OSError, msgspec.DecodeError) as error:
+        sys.exit(f"Cannot read {path}: {error}")
+
+
 def main() -> None:
     parser = corpus.parser(__doc__)
     parser.add_argument("patches", type=Path, help="the labelled patches, as JSON lines")
     options = parser.parse_args()
     clones = {each.name: each for each in corpus.load(options.manifest, options.only)}
-    try:
-        patches = msgspec.json.Decoder(Patch).decode_lines(options.patches.read_bytes())
-    except (OSError, msgspec.DecodeError) as error:
-        sys.exit(f"Cannot read {options.patches}: {error}")
+    patches = read(options.patches)
     cases = {patch.id: patch for patch in patches if patch.repo in clones}
     results = options.output / "patches.jsonl"
     rows = corpus.resume(
