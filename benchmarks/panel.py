@@ -41,7 +41,7 @@ class Reviewed(corpus.Row, frozen=True):
 
 def half(patch: Patch) -> str:
     """By task, so that the halves share no blind tests."""
-    return ("tune", "report")[sha256(patch.instance_id.encode()).digest()[0] % 2]
+    return ("report", "tune")[sha256(patch.instance_id.encode()).digest()[0] % 2]
 
 
 def plainly_refused(patch: Patch, requests: Path) -> bool | None:

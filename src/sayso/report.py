@@ -9,6 +9,7 @@ from msgspec.structs import force_setattr, replace
 
 SCHEMA = 1
 PANEL = "panel"  # the name of the reviewers' joint result among the checks
+BLIND = "blind-tests"  # and of the tests that one of them writes without seeing the change
 
 
 class Verdict(StrEnum):
@@ -66,6 +67,7 @@ class Repro(Struct, frozen=True):
 
     path: str
     content: str
+    case: str = ""  # the id of the one test in it that counts; empty for all
 
 
 class Finding(Struct, frozen=True, kw_only=True):

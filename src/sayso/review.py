@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -23,7 +24,7 @@ from sayso.panel.hearing import Hearing
 from sayso.panel.material import ChangeMaterial, Documents, Material
 from sayso.panel.options import ReviewOptions
 from sayso.panel.origins import Origins
-from sayso.panel.preview import sending
+from sayso.panel.preview import sending, sending_blind
 from sayso.panel.prompt import Brief
 from sayso.panel.requirements import itemise
 from sayso.panel.seating import Terms, terms_for
@@ -48,6 +49,9 @@ from sayso.report import (
     worst,
 )
 
+if TYPE_CHECKING:
+    from sayso.panel.blind import Exam
+
 
 @dataclass(frozen=True, kw_only=True)
 class Work:
@@ -67,6 +71,12 @@ class Work:
     def terms(self) -> Terms:
         known = bool(self.draft.authors)
         return terms_for(self.draft.tier, self.policy, self.options.rule, author_known=known)
+
+    @property
+    def blind(self) -> bool:
+        """Whether a reviewer writes tests without seeing the change."""
+        chosen: bool | None = getattr(self.policy.tiers, self.draft.tier).blind
+        return self.draft.tier in self.options.blind if chosen is None else chosen
 
 
 def review_change(
@@ -143,7 +153,8 @@ def review(work: Work, progress: Progress = lambda _: None) -> Report:
         return draft
     # What a person has settled, or the panel has, is not paid for again.
     decision, dismissed = decisions.on(draft.binding), sorted(decisions.dismissals().items())
-    key = key_of(_told(work), work.terms, draft.authors, draft.checks, draft.findings, dismissed)
+    terms = [work.terms, work.blind]
+    key = key_of(_told(work), terms, draft.authors, draft.checks, draft.findings, dismissed)
     if not work.options.checks.fresh:
         decided = (r for r in record.reports(draft.head or "") if decision and r.id == decision.run)
         earlier = next((r for r in decided if r.binding == draft.binding), record.reusable(key))
@@ -159,7 +170,7 @@ def review(work: Work, progress: Progress = lambda _: None) -> Report:
             if panel.seating.problem:
                 outcome = Outcome(unverified(PANEL, panel.seating.problem))
             else:
-                outcome = Sitting(panel, hearing, work.options.announce).hold()
+                outcome = Sitting(panel, hearing, work.options.announce).hold(_exam(work))
     report = with_decision(_closed(work, outcome), decision)
     output = record.output(work.checked.id) if work.checked else ""
     return record.save(report, key if outcome.whole else None, output)
@@ -179,12 +190,16 @@ def preview(work: Work) -> Preview:
         why = unasked.checks[0].summary if unasked.checks else unasked.not_checked[0].why
         return replace(empty, why_not=why)
     with _convened(work) as (panel, hearing):
+        exam, seats = _exam(work), [sending(seat, hearing) for seat in panel.seats]
+        if exam and not exam.obstacle and (writer := panel.test_writer()):
+            seats.append(sending_blind(writer, exam.prompt()))
+        unheld = [exam.obstacle] if exam and exam.obstacle else []
         return replace(
             empty,
             why_not=panel.seating.problem,
             files=tuple(piece.path for piece in work.material.pieces),
-            seats=tuple(sending(seat, hearing) for seat in panel.seats),
-            not_checked=(*work.material.withheld, *panel.seating.left_out),
+            seats=tuple(seats),
+            not_checked=(*work.material.withheld, *panel.seating.left_out, *unheld),
         )
 
 
@@ -247,6 +262,21 @@ def _run_test(work: Work, change: Change, test: Repro, on_base: bool) -> Trial:
 
     trials = Trials(change, work.policy.checks, work.options.checks.deadline)
     return trials.run(test, on_base=on_base)
+
+
+def _exam(work: Work) -> "Exam | None":
+    if not (work.change and work.blind):
+        return None
+    from sayso.panel.blind import Exam
+    from sayso.panel.sandboxed import Trials
+
+    checks, requirements = work.options.checks, work.draft.requirements
+    about = key_of("blind", work.change.base.id, requirements)
+    return Exam(
+        trials=Trials(work.change, work.policy.checks, checks.deadline),
+        requirements=requirements,
+        kept=Opinions(work.record.folder, about, checks.fresh),
+    )
 
 
 def _told(work: Work) -> str:

@@ -5,7 +5,7 @@ import pytest
 from sayso import sandbox
 from sayso.config.schema import Checks
 from sayso.git import Repository, read_change
-from sayso.panel.repro import _is_own_failure, flaw, placed
+from sayso.panel.repro import flaw, is_own_failure, placed
 from sayso.panel.sandboxed import Trials
 from sayso.panel.trial import Shows
 from sayso.report import Repro
@@ -57,8 +57,8 @@ def test_a_test_that_would_fail_anyway_proves_nothing(path, content, why):
 def test_a_name_that_the_project_lacks_is_not_the_tests_own_fault():
     error = "NameError: name 'coupon' is not defined"
 
-    assert _is_own_failure(error, python("cart.total([], coupon)"))
-    assert not _is_own_failure(error, python("cart.total([], coupon=5)"))
+    assert is_own_failure(error, python("cart.total([], coupon)"))
+    assert not is_own_failure(error, python("cart.total([], coupon=5)"))
 
 
 @needs_sandbox

@@ -19,8 +19,16 @@ FAMILIES = ("openai", "google", "mistral")
 _SCRIPT = """\
 #!/bin/sh
 here=$(dirname "$0")
+cat > "$here/in$$"
+if grep -q '^You write acceptance tests' "$here/in$$"; then
+  n=$(ls "$here" | grep -c '^blind-prompt')
+  mv "$here/in$$" "$here/blind-prompt$n"
+  cp -RP . "$here/blind-copy"
+  [ -f "$here/papers$n" ] || n=last
+  exec cat "$here/papers$n"
+fi
 n=$(ls "$here" | grep -c '^prompt')
-cat > "$here/prompt$n"
+mv "$here/in$$" "$here/prompt$n"
 cp -RP . "$here/copy$n"
 {before}
 [ -f "$here/reply$n" ] || n=last
@@ -34,6 +42,15 @@ def no_go(*findings, **fields):
 
 def finding(quote, path="cart.py", message="It goes wrong.", **fields):
     return {"path": path, "quote": quote, "severity": "blocking", "message": message, **fields}
+
+
+def papers(*files):
+    """A reply with blind tests: of what was asked, then of what must not move."""
+    findings = [
+        {"item": item, "repro": {"path": f"test_blind_{item}.py", "content": content}}
+        for item, content in zip(("requirements", "regressions"), files, strict=False)
+    ]
+    return {"vote": "unknown", "findings": findings}
 
 
 class InProcess(Project):
@@ -75,12 +92,15 @@ class Panel:
         home = self.folder / name
         home.mkdir(parents=True, exist_ok=True)
         self.seats[name] = family or name
-        for stale in home.glob("reply*"):
-            stale.unlink()
-        for n, reply in [*enumerate(replies, len(self.prompts(name))), ("last", replies[-1])]:
-            (home / f"reply{n}").write_text(reply if isinstance(reply, str) else json.dumps(reply))
+        _queue(home, "reply", replies, len(self.prompts(name)))
         (home / "run").write_text(_SCRIPT.format(before=before))
         (home / "run").chmod(0o755)
+
+    def writes(self, name, *replies):
+        _queue(self.folder / name, "papers", replies, len(self.blind_prompts(name)))
+
+    def blind_prompts(self, name="openai"):
+        return [path.read_text() for path in sorted((self.folder / name).glob("blind-prompt*"))]
 
     def vote(self, *replies):
         for family, reply in zip(FAMILIES, replies, strict=False):
@@ -100,6 +120,13 @@ class Panel:
     def review(self, project, *args, author="claude-code", **options):
         who = ["--author", author] if author else []
         return project.report("review", "--config", self.config, *who, *args, **options)
+
+
+def _queue(home, kind, replies, first):
+    for stale in home.glob(f"{kind}*"):
+        stale.unlink()
+    for n, reply in [*enumerate(replies, first), ("last", replies[-1])]:
+        (home / f"{kind}{n}").write_text(reply if isinstance(reply, str) else json.dumps(reply))
 
 
 def votes(report):

@@ -45,8 +45,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.artifact and (args.base or args.staged or args.intent):
-        raise UsageError("--base, --staged and --intent are for a change. Drop them or --artifact.")
+    if args.artifact and (args.base or args.staged or args.intent or args.deep):
+        raise UsageError(
+            "--base, --staged, --intent and --deep are for a change. Drop them or --artifact."
+        )
     if args.dry_run:
         return _dry_run(args)
     with terminal.progress() as show:
@@ -76,6 +78,7 @@ def _work(args: argparse.Namespace, show: Progress) -> review.Work:
         authors=args.author,
         tier=Tier(args.tier) if args.tier else None,
         rule=args.rule,
+        blind=tuple(Tier) if args.deep else (),
         keep_going=args.keep_going,
         config=args.config,
         announce=lambda line: print(terminal.printable(line), file=sys.stderr, flush=True),

@@ -80,6 +80,14 @@ def conclude(
     return Result((check,), judged)
 
 
+def with_blind_tests(panel: Result, blind: Result) -> Result:
+    """The blind tests' own line, whose verdict is what the panel made of their failures."""
+    ids = {finding.id for finding in blind.findings}
+    judged = [finding.verdict for finding in panel.findings if finding.id in ids]
+    checks = tuple(replace(c, verdict=worst([c.floor, *judged])) for c in blind.checks)
+    return panel + Result(checks, not_checked=blind.not_checked)
+
+
 def is_proven(finding: Finding) -> bool:
     return finding.severity is Severity.BLOCKING and finding.proof is Proof.REPRODUCED
 

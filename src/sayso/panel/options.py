@@ -1,6 +1,6 @@
 """What a caller can ask of the panel."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -20,6 +20,7 @@ class ReviewOptions:
     authors: Sequence[str] = ()
     tier: Tier | None = None  # raises the tier, and never lowers it
     rule: RuleName | None = None
+    blind: Collection[Tier] = ()  # tiers that get blind tests, where the policy does not say
     keep_going: bool = False  # ask the panel even where the checks fail
     config: Path | None = None  # `--config`, beside which a reviewer's script may lie
     series: str | None = None  # names the earlier rounds; None for the branch

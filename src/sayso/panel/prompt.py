@@ -15,7 +15,7 @@ from sayso.mask import MARKER, mask
 from sayso.panel.diff import Piece, one_line, split
 from sayso.panel.material import Material
 from sayso.panel.reviewers import estimate_tokens
-from sayso.report import Finding, Report
+from sayso.report import Finding, Report, Repro
 
 _LISTED = 30  # findings of the checks, and names of files in other parts
 _NOTES_TOKENS = 500  # for what a part, or a second request, adds
@@ -72,7 +72,9 @@ def review_prompt(
 def confirm_prompt(brief: Brief, finding: Finding, part: Sequence[Piece]) -> str:
     """It holds the test and its failure, and nothing else of what its writer said."""
     token = os.urandom(8).hex()
-    test = f"{finding.repro.path}\n\n{finding.repro.content}" if finding.repro else ""
+    repro = finding.repro or Repro("", "")
+    only = f"\nOf the tests in it, judge this one alone: {repro.case}" if repro.case else ""
+    test = f"{repro.path}{only}\n\n{repro.content}"
     sections = [
         _requirements(brief, token),
         _work(brief, part, token),
@@ -80,6 +82,25 @@ def confirm_prompt(brief: Brief, finding: Finding, part: Sequence[Piece]) -> str
         f"# How it fails\n\n{_fenced('failure', mask(finding.evidence), token)}",
     ]
     return _template("confirm.md").substitute(data=_data(token), material="\n\n".join(sections))
+
+
+def blind_prompt(requirements: Sequence[str], runners: Sequence[str], most: int, again: str) -> str:
+    """It takes no `Brief`, so nothing of the change can reach it."""
+    token = os.urandom(8).hex()
+    if again:
+        reason = _fenced("reason", again[:30_000], token)
+        again = (
+            "\nYour first reply could not be used on today's code, for the reason below. Mend "
+            f"that, and give all of your files again.\n\n{reason}\n"
+        )
+    asked = _fenced("requirements", "\n\n".join(requirements), token)
+    return _template("blind.md").substitute(
+        data=_data(token),
+        runners=", ".join(map(one_line, runners[:_LISTED])),
+        requirements=f"# Requirements\n\nIn the asker's words.\n\n{asked}",
+        most=most,
+        again=again,
+    )
 
 
 @cache

@@ -1,6 +1,7 @@
 """Whether a reviewer's test, and the way in which it ended, prove anything. Pure functions."""
 
 import ast
+import itertools
 import posixpath
 import re
 import warnings
@@ -54,6 +55,19 @@ def placed(path: str, files: Collection[str]) -> str | None:
     return path if is_test and "node_modules" not in folders and name != "conftest.py" else None
 
 
+def unused_path(path: str, files: Collection[str]) -> str:
+    """The path, or one like it where the project has such a file already."""
+    taken, (folder, name) = (
+        {file.lower() for file in files},
+        posixpath.split(path.removeprefix("./")),
+    )
+    # What marks a test's name is at its start or its end, so the number goes in between.
+    at = found.start() if (found := re.search(r"_test\.|Tests?\.|\.", name)) else len(name)
+    others = (f"{name[:at]}{n}{name[at:]}" for n in itertools.count(2))
+    paths = (posixpath.join(folder, each) for each in itertools.chain([name], others))
+    return next(each for each in paths if each.lower() not in taken)
+
+
 def flaw(repro: Repro, sources: Collection[str], defined: Collection[str]) -> str:
     """Why the test could prove nothing by failing. `defined` are names in the project's code."""
     modules = {posixpath.splitext(part)[0] for path in sources for part in path.split("/")}
@@ -74,8 +88,9 @@ def judge(repro: Repro, run: Run) -> Trial:
     if run.load_errors:
         return Trial(Shows.NOTHING, f"it does not load: {run.load_errors[0].message}")
     own = [case for case in run.cases.values() if case.path == repro.path]
+    own = [case for case in own if repro.case in ("", case.id)]
     failed = [case for case in own if case.outcome is Outcome.FAILED]
-    if real := [case for case in failed if not _is_own_failure(case.message, repro.content)]:
+    if real := [case for case in failed if not is_own_failure(case.message, repro.content)]:
         return Trial(Shows.FAULT, f"{real[0].id}\n{real[0].message}")
     if broken := next((case for case in own if case.outcome.red), None):
         return Trial(Shows.NOTHING, f"it fails for a reason of its own: {broken.message}")
@@ -86,14 +101,22 @@ def judge(repro: Repro, run: Run) -> Trial:
     return Trial(Shows.NOT_RUN, "the project's test command skips it, or finds no test in it")
 
 
-def _is_own_failure(message: str, content: str) -> bool:
-    cause = message.partition("\n")[0] if message.startswith(("assert", "Assert")) else message
+def is_own_failure(message: str, content: str) -> bool:
+    return bool(lacked_names(message, content) or _SANDBOXED.search(_cause(message)))
+
+
+def lacked_names(message: str, content: str) -> set[str]:
+    """The names in the test that its failure says are not there."""
+    cause = _cause(message)
     names = {name for found in _WRONG_NAME.findall(cause) for name in found if name}
     # A name that the test gives a value is not one that it lacks.
     unset = re.findall(r"NameError: name '(\w+)'", cause)
     names -= {name for name in unset if re.search(rf"\b{name}\s*=(?!=)", content)}
-    guessed = any(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", content) for name in names)
-    return guessed or bool(_SANDBOXED.search(cause))
+    return {name for name in names if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", content)}
+
+
+def _cause(message: str) -> str:
+    return message.partition("\n")[0] if message.startswith(("assert", "Assert")) else message
 
 
 def _python_flaw(content: str, modules: Collection[str]) -> str:

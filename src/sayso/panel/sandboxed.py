@@ -5,7 +5,7 @@ import posixpath
 import re
 import tempfile
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +18,7 @@ from sayso.git import Change, Tree
 from sayso.panel.material import holds_secrets
 from sayso.panel.repro import flaw, judge, placed
 from sayso.panel.trial import Shows, Trial
+from sayso.record.reports import MAX_TEST
 from sayso.report import Repro
 from sayso.runners.model import Job, Run, Suite
 from sayso.runners.node.environment import ASSETS
@@ -27,12 +28,19 @@ from sayso.snapshot.checkout import check_out
 from sayso.snapshot.ignored import Ignored, find_ignored
 
 MAX_SECONDS = 300
-MAX_CHARACTERS = 100_000
 # All that the sandbox gets of the user's own environment.
 _INHERITED = re.compile(
     r"PATH|LANG|LC_\w+|TZ|VIRTUAL_ENV|CONDA_PREFIX|PYTHONPATH|PYENV_VERSION|DJANGO_SETTINGS_MODULE"
     r"|NODE_(ENV|OPTIONS|PATH)|GO(FLAGS|PATH|ROOT|MODCACHE|TOOLCHAIN)|RUSTUP_TOOLCHAIN|JAVA_HOME"
 )
+
+
+class Unfit(Exception):
+    """The tests cannot be run."""
+
+    def __init__(self, shows: Shows, why: str) -> None:
+        super().__init__(why)
+        self.trial = Trial(shows, why)
 
 
 @dataclass(frozen=True)
@@ -44,30 +52,44 @@ class Trials:
     deadline: float | None = None
 
     def run(self, repro: Repro, *, on_base: bool = False) -> Trial:
-        tree = self.change.base if on_base else self.change.head
-        path = placed(repro.path, {*tree.entries, *self.change.head.entries})
-        if path is None:
-            return Trial(Shows.NOTHING, "its path is not that of a new test file in the project")
-        if len(repro.content) > MAX_CHARACTERS:
-            return Trial(Shows.NOTHING, f"it is over {MAX_CHARACTERS:,} characters")
-        if why := sandbox.problem():
-            return Trial(Shows.NOT_RUN, f"there is no sandbox. {why}")
         try:
-            trial = self._try(Repro(path, repro.content), tree)
-            # The project's command may look in one folder alone.
-            if trial.shows is Shows.NOT_RUN and (moved := self._beside_the_tests(path, tree)):
-                trial = self._try(Repro(moved, repro.content), tree)
-        except (CannotCheck, OSError) as error:
-            return Trial(Shows.NOT_RUN, str(error))
-        why = flaw(Repro(path, repro.content), *self._project_code)
+            (test,), run = self.attempt([repro], on_base=on_base)
+        except Unfit as error:
+            return error.trial
+        trial, why = judge(test, run), self.flaw(test)
         return Trial(Shows.NOTHING, why) if why and trial.shows is not Shows.NO_FAULT else trial
 
+    def attempt(self, tests: Sequence[Repro], *, on_base: bool) -> tuple[list[Repro], Run]:
+        """The tests, at the paths that they came to have, and one run of them all."""
+        tree = self.change.base if on_base else self.change.head
+        fitted = [self._fitted(test, tree) for test in tests]
+        if why := sandbox.problem():
+            raise Unfit(Shows.NOT_RUN, f"there is no sandbox. {why}")
+        try:
+            run = self._try(fitted, tree)
+            found = {case.path for case in run.cases.values()} & {test.path for test in fitted}
+            # The project's command may look in one folder alone.
+            moved = [self._beside_the_tests(test, tree) for test in fitted]
+            if not (found or run.load_errors or run.exit_status_only) and moved != fitted:
+                return moved, self._try(moved, tree)
+        except (CannotCheck, OSError) as error:
+            raise Unfit(Shows.NOT_RUN, str(error)) from error
+        return fitted, run
+
+    def flaw(self, test: Repro) -> str:
+        return flaw(test, self._sources, self.defined)
+
     @cached_property
-    def _project_code(self) -> tuple[list[str], set[str]]:
-        head = self.change.head
-        sources = [path for path in head.entries if has_runner(path) and not is_test_file(path)]
-        changed = (file for file in self.change.files if not is_test_side(file.path, head))
-        return sources, {name for f in changed for name in syntax.defined_names(f.path, f.new_text)}
+    def defined(self) -> set[str]:
+        """The names that the changed source files define."""
+        changed = (f for f in self.change.files if not is_test_side(f.path, self.change.head))
+        return {name for f in changed for name in syntax.defined_names(f.path, f.new_text)}
+
+    @cached_property
+    def _sources(self) -> list[str]:
+        return [
+            path for path in self.change.head.entries if has_runner(path) and not is_test_file(path)
+        ]
 
     @cached_property
     def _ignored(self) -> Ignored:
@@ -75,38 +97,43 @@ class Trials:
         copied = {path: at for path, at in found.copied.items() if not holds_secrets(path)}
         return replace(found, copied=copied)
 
-    def _beside_the_tests(self, path: str, tree: Tree) -> str | None:
-        suffix, name = posixpath.splitext(path)[1], posixpath.basename(path)
+    def _fitted(self, test: Repro, tree: Tree) -> Repro:
+        path = placed(test.path, {*tree.entries, *self.change.head.entries})
+        if path is None:
+            raise Unfit(Shows.NOTHING, "its path is not that of a new test file in the project")
+        if len(test.content) > MAX_TEST:
+            raise Unfit(Shows.NOTHING, f"it is over {MAX_TEST:,} characters")
+        return Repro(path, test.content, test.case)
+
+    def _beside_the_tests(self, test: Repro, tree: Tree) -> Repro:
+        (folder, name), suffix = posixpath.split(test.path), posixpath.splitext(test.path)[1]
         folders = [
             posixpath.dirname(p) for p in tree.entries if is_test_file(p) and p.endswith(suffix)
         ]
-        if not folders or posixpath.dirname(path) in folders:
-            return None
-        return placed(posixpath.join(min(folders, key=len), name), tree.entries)
+        if not folders or folder in folders:
+            return test
+        path = placed(posixpath.join(min(folders, key=len), name), tree.entries)
+        return Repro(path or test.path, test.content, test.case)
 
-    def _try(self, repro: Repro, tree: Tree) -> Trial:
-        with_test = tree.with_entries({repro.path: tree.store(repro.content.encode())})
+    def _try(self, tests: Sequence[Repro], tree: Tree) -> Run:
+        with_tests = tree.with_entries({t.path: tree.store(t.content.encode()) for t in tests})
         # The test must not change how the project is run, unless the project has no tests.
         suites = runners.find_suites(tree, self.checks) or runners.find_suites(
-            with_test, self.checks
+            with_tests, self.checks
         )
-        able = [
-            suite
-            for suite in suites
-            if (not suite.root or repro.path.startswith(f"{suite.root}/"))
-            and (suite.runner.owns(repro.path) or suite.configured)
-        ]
+        first = tests[0].path
+        able = [s for s in suites if s.holds(first) and (s.runner.owns(first) or s.configured)]
         if not able:
-            return Trial(Shows.NOT_RUN, "none of the project's test commands runs such a file")
+            return Run(problem="none of the project's test commands runs such a file")
         suite = max(able, key=lambda suite: len(suite.root))
         # Never the checks' lasting snapshots: what the test left there would run unconfined.
         home = Path(tempfile.mkdtemp(prefix="sayso-")).resolve()
         try:
-            return judge(repro, self._run(suite, with_test, repro.path, home))
+            return self._run(suite, with_tests, [test.path for test in tests], home)
         finally:
             remove(home)
 
-    def _run(self, suite: Suite, tree: Tree, path: str, home: Path) -> Run:
+    def _run(self, suite: Suite, tree: Tree, paths: list[str], home: Path) -> Run:
         folder, scratch = home / "tree" / tree.repository.checkouts()[-1].name, home / "scratch"
         snapshot = Snapshot(folder, tree, home / "cache", self._ignored.environments)
         check_out(tree, folder, home / "index", self._ignored)
@@ -129,7 +156,16 @@ class Trials:
                 readable=readable,
             )
 
-        job = Job(suite, snapshot, env, self._seconds(), scratch, files=[path], confine=confine)
+        job = Job(
+            suite,
+            snapshot,
+            env,
+            self._seconds(),
+            scratch,
+            files=paths,
+            anywhere=True,
+            confine=confine,
+        )
         if self.checks.build:
             job.execute(self.checks.build)  # if it fails, the test says what it misses
         run = suite.runner.run(replace(job, timeout=self._seconds()))

@@ -1,10 +1,12 @@
 """The panel at work: its seats are heard side by side, and their failing tests are refereed."""
 
+import dataclasses
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import TypeVar
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar
 
 from msgspec.structs import replace
 
@@ -33,6 +35,9 @@ from sayso.report import (
     Vote,
 )
 
+if TYPE_CHECKING:
+    from sayso.panel.blind import Exam
+
 MAX_REFEREED = 3  # failing tests; one that is confirmed settles the verdict
 _BILLED = {
     Billing.SUBSCRIPTION: "on your subscription",
@@ -53,6 +58,11 @@ class Panel:
     authors: Sequence[str]
     policy: Config
 
+    def test_writer(self) -> Seat | None:
+        """A second seat for the first reviewer that is ready, in which it writes blind tests."""
+        first = next((each for each in self.seats if not each.about.problem), None)
+        return first and dataclasses.replace(first, lenses=("blind tests",), spent=Usage())
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -66,7 +76,8 @@ class Outcome:
         """Whether the votes that are missing, if any, could change nothing."""
         missing = any(review.vote in (Vote.ERROR, Vote.UNKNOWN) for review in self.reviews)
         decided = self.result.checks and self.result.checks[0].floor in (Verdict.PASS, Verdict.FAIL)
-        return bool(self.reviews and (decided or not missing))
+        unwritten = any(check.floor is Verdict.UNVERIFIED for check in self.result.checks[1:])
+        return bool(self.reviews and (decided or not missing) and not unwritten)
 
 
 def convene(
@@ -110,16 +121,16 @@ class Sitting:
         # Where the author's family was seated, that was allowed.
         self._barred = () if panel.policy.panel.allow_same_family else panel.authors
 
-    def hold(self) -> Outcome:
+    def hold(self, exam: "Exam | None" = None) -> Outcome:
         panel, hearing = self._panel, self._hearing
-        self._share_caps(panel.seats)
-        heard = _side_by_side(lambda s: hearing.hear(s, lambda: self._tell(s)), panel.seats)
+        heard, blind = self._hear(exam)
         reviews = list(
             conclusion.one_vote_each(list(map(_review, panel.seats, heard)), self._barred)
         )
         raised = [f for opinions in heard for opinion in opinions for f in opinion.findings]
         unfixed, fixed = self._run_earlier_tests()
-        groups = merging.group(without_dismissed(f, hearing.dismissals) for f in raised + unfixed)
+        found = (*raised, *blind.findings, *unfixed)
+        groups = merging.group(without_dismissed(f, hearing.dismissals) for f in found)
         confirmed = self._confirmed(groups, reviews)
         findings = list(map(merging.merge, groups))
         result = conclusion.conclude(
@@ -132,7 +143,7 @@ class Sitting:
         )
         gaps = (*_unrun(raised), *hearing.brief.material.withheld, *panel.seating.left_out)
         return Outcome(
-            result + Result(not_checked=gaps),
+            conclusion.with_blind_tests(result, blind) + Result(not_checked=gaps),
             tuple(replace(r, usage=s.spent) for r, s in zip(reviews, panel.seats, strict=True)),
             tuple(
                 rounds.follow_up(each, reviews, findings, test_passes=each.id in fixed)
@@ -140,6 +151,20 @@ class Sitting:
             ),
             sum((each.spent for each in (*panel.seats, *panel.bench)), Usage()),
         )
+
+    def _hear(self, exam: "Exam | None") -> tuple[list[list[Opinion]], Result]:
+        """Each seat's opinions, and meanwhile the blind tests."""
+        seats = self._panel.seats
+        writer = self._panel.test_writer() if exam else None
+        self._share_caps([*seats, writer] if writer else seats)
+        with ThreadPoolExecutor(1) as pool, process.stopping_workers():
+            held = exam and writer and pool.submit(exam.hold, writer, partial(self._tell, writer))
+            heard = _side_by_side(lambda s: self._hearing.hear(s, lambda: self._tell(s)), seats)
+            blind = held.result() if held else Result()
+        for each in seats:
+            if writer and each.about is writer.about:
+                each.spent += writer.spent
+        return heard, blind
 
     def _tell(self, seat: Seat) -> None:
         with self._speaking:
@@ -221,7 +246,7 @@ def _review(seat: Seat, opinions: Sequence[Opinion]) -> Review:
         checklist=worst_answers([a for opinion in opinions for a in opinion.checklist]),
         requirements=worst_answers([a for opinion in opinions for a in opinion.requirements]),
         earlier=worst_answers([a for opinion in opinions for a in opinion.earlier]),
-        reused=all(opinion.reused for opinion in opinions),
+        reused=all(opinion.reused for opinion in opinions) and not seat.spent.calls,
         not_isolated=seat.about.not_isolated,
     )
 

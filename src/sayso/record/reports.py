@@ -19,6 +19,7 @@ from sayso.record.pruning import prune
 from sayso.report import SCHEMA, Report, Result, Severity, worst
 
 MAX_TEXT = 8000  # characters of any one message or piece of evidence
+MAX_TEST = 100_000
 T = TypeVar("T")
 
 
@@ -138,10 +139,11 @@ def _decode(path: Path) -> Report:
     return report
 
 
-def _cleaned(value: Any) -> Any:
+def _cleaned(value: Any, most: int = MAX_TEXT) -> Any:
     if isinstance(value, str):
         text = mask(value).encode(errors="backslashreplace").decode()
-        return text if len(text) <= MAX_TEXT else f"{text[:MAX_TEXT]}\n[... the rest left out ...]"
+        return text if len(text) <= most else f"{text[:most]}\n[... the rest left out ...]"
     if isinstance(value, dict):
-        return {key: _cleaned(inner) for key, inner in value.items()}
+        # A reviewer's test is run again in later rounds, so it stays whole.
+        return {k: _cleaned(v, MAX_TEST if k == "content" else most) for k, v in value.items()}
     return [_cleaned(inner) for inner in value] if isinstance(value, list | tuple) else value

@@ -10,7 +10,7 @@ from rich.text import Text
 from sayso.render import wording
 from sayso.render.panel import review_lines
 from sayso.render.terminal import text
-from sayso.report import PANEL, CheckResult, Finding, Report, Severity, Verdict, count
+from sayso.report import BLIND, PANEL, CheckResult, Finding, Report, Severity, Verdict, count
 
 _COLOURS = {"pass": "green", "fail": "red", "unverified": "yellow", "needs-human": "magenta"}
 STYLES = {verdict: (mark, _COLOURS[verdict]) for verdict, mark in wording.MARKS.items()}
@@ -78,7 +78,7 @@ def finding_lines(findings: Sequence[Finding], *, full: bool) -> Iterator[Text]:
 
 
 def _says_more(check: CheckResult, full: bool) -> bool:
-    return bool(check.summary) and (full or check.name in ("tests", "fail-before", PANEL))
+    return bool(check.summary) and (full or check.name in ("tests", "fail-before", PANEL, BLIND))
 
 
 def _summary(check: CheckResult) -> Text:

@@ -136,6 +136,7 @@ def _options(job: Job, task: Task, authors: Sequence[str], series: str) -> Revie
         requirements=[task.requirements, *task.answers],
         authors=authors,
         tier=task.tier,
+        blind=[Tier.HIGH],
         config=job.config,
         series=series,
         announce=job.say,

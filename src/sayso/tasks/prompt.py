@@ -49,7 +49,8 @@ def _finding(finding: Finding) -> str:
     lines = [f"- {place}: {finding.message}" if place else f"- {finding.message}"]
     lines += dict.fromkeys(filter(None, (finding.quote, finding.evidence)))
     if finding.repro:
-        lines += [f"A reviewer's test, {finding.repro.path}:", finding.repro.content]
+        test = finding.repro
+        lines += [f"A reviewer's test, {test.case or test.path}:", test.content]
     return "\n".join(lines)
 
 

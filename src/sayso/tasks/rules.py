@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from sayso.config.schema import Tasks
-from sayso.report import PANEL, Finding, Report, Severity, Verdict, advisory, blocking, count
+from sayso.report import BLIND, PANEL, Finding, Report, Severity, Verdict, advisory, blocking, count
 from sayso.tasks.machine import Event
 from sayso.tasks.model import Setback, Spent, Stepped, Task
 
@@ -31,6 +31,7 @@ def blockers(report: Report) -> list[Finding]:
         for check in report.checks
         if check.verdict in (Verdict.FAIL, Verdict.UNVERIFIED)
         and all(finding.check != check.name for finding in found)
+        and (check.name, check.verdict) != (BLIND, Verdict.FAIL)  # its findings are the panel's
     ]
     if report.decision and report.decision.verdict is Verdict.FAIL:
         found.append(blocker("rejected", f"A person rejected this: {report.decision.reason}"))

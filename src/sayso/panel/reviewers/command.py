@@ -45,12 +45,12 @@ class Command:
 
     def review(self, request: Request) -> Answer:
         withhold(request.directory, request.prompt)
-        return self._run(request)
+        return self._run(request, must_reply=True)
 
     def implement(self, request: Request, session: str | None) -> Answer:
-        return self._run(request)
+        return self._run(request, must_reply=False)
 
-    def _run(self, request: Request) -> Answer:
+    def _run(self, request: Request, *, must_reply: bool) -> Answer:
         # A script for an interpreter is as much the program as the first word is.
         paths = [self._program] if self._relative else []
         paths += [word for word in self._arguments if _names_a_file(word, request)]
@@ -68,7 +68,7 @@ class Command:
         error = None if finished.ok else ended_badly(self._program, finished)
         if not error and len(finished.output.encode()) > MAX_BYTES:
             error = Failure(Cause.CUT_OFF, f"The reply is longer than {MAX_BYTES:,} bytes.")
-        if not error and not finished.output.strip() and finished.stderr.strip():
+        if must_reply and not error and not finished.output.strip() and finished.stderr.strip():
             error = ended_badly(self._program, finished)
         return Answer(text=finished.output.removeprefix("\ufeff"), error=error, calls=1)
 
