@@ -1,7 +1,7 @@
 """Tests that a reviewer writes from the requirements and the base, run in the real sandbox."""
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from sayso import sandbox
@@ -10,6 +10,8 @@ from sayso.panel.repro import placed, unused_path
 from sayso.report import Repro
 from sayso.runners.model import Case, Outcome
 from support.panel import GO, no_go, papers
+from support.project import Project
+from support.tasks import Team
 
 needs_sandbox = pytest.mark.skipif(bool(sandbox.problem()), reason="there is no sandbox here")
 ASKED = """\
@@ -106,6 +108,18 @@ def test_a_dry_run_shows_the_request_and_without_requirements_there_is_none(shop
     assert not panel.blind_prompts()
 
 
+@needs_sandbox
+def test_a_high_tier_task_sits_blind_tests(shop, tmp_path):
+    team = Team.create(Project(shop.root), tmp_path / "team")
+    team.test = "pytest"
+    team.does("sed -i.old 's/max(prices)/max(prices, default=1)/' cart.py; rm cart.py.old")
+    team.panel.writes("openai", papers(ASKED))
+    team.new("--tier", "high", "--intent", "refactor", asked="Let `largest` take an empty cart")
+
+    assert team.run()["verdict"] == "needs-human"
+    assert "test_empty" in shop.sayso("show").stdout
+
+
 @pytest.mark.parametrize(
     ("before", "after", "failure", "expected"),
     [
@@ -137,7 +151,6 @@ def test_only_a_name_given_as_code_was_ordered():
     assert names == {"fetch", "retry", "limit", "max_wait", "onDone"}
 
 
-@settings(derandomize=True, max_examples=30, deadline=None)
 @given(
     st.sampled_from(["test_a.py", "x/a_test.go", "x/a.test.ts", "tests/a.rs"]), st.integers(0, 4)
 )
