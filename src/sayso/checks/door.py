@@ -93,6 +93,7 @@ def _key(change: Change, policy: Config, options: Options, snapshots: Snapshots)
             policy.rules,
             policy.tiers,
             options.intent,
+            options.deep,
             options.only,
             bool(options.junit),
         ],

@@ -4,11 +4,12 @@ import os
 import traceback
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from msgspec.structs import replace
 
 from sayso import process
-from sayso.checks import apis, policy, rules, secrets, stubs, two_by_two, unread
+from sayso.checks import apis, deep, policy, rules, secrets, stubs, two_by_two, unread
 from sayso.checks.context import Check, Context
 from sayso.checks.kinds import changed_code, classify
 from sayso.checks.options import Options
@@ -54,22 +55,26 @@ def run_checks(
         log=lambda title, text: output.append(f"── {title}\n{text.strip()}\n"),
     )
     first, *others = CHECKS
+    depth = deep.Deep(context) if deep.may_run(context) else None
+    tests = partial(two_by_two.check, watch=depth.watch) if depth else CHECKS[first]
     with (
         process.until(options.deadline),
         ThreadPoolExecutor(len(others)) as pool,
         process.stopping_workers(),
     ):
-        beside = [pool.submit(_guarded, name, context) for name in others]
-        checked = sum((future.result() for future in beside), _guarded(first, context))
-    tier, reason = choose_tier(context, checked)
+        beside = [pool.submit(_guarded, name, CHECKS[name], context) for name in others]
+        checked = sum((future.result() for future in beside), _guarded(first, tests, context))
+        tier, reason = choose_tier(context, checked)
+        if depth:
+            checked += _guarded(deep.NAME, lambda _: depth.check(tier), context)
     report = replace(new_report(change, checked), tier=tier, tier_reason=reason)
     return replace(report, intent=options.intent), "\n".join(output)
 
 
-def _guarded(name: str, context: Context) -> Result:
+def _guarded(name: str, check: Check, context: Context) -> Result:
     """A check that cannot run, or crashes, loses no other check's findings."""
     try:
-        return CHECKS[name](context)
+        return check(context)
     except CannotCheck as error:
         return unverified(name, str(error))
     except Exception as error:

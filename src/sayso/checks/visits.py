@@ -42,26 +42,34 @@ class Visit:
         self.context.log(f"{name} on {self.title}: {command}", done.output)
         self.steps[name] = done
 
-    def run(self, suite: Suite, cases: Sequence[Case] = (), files: Sequence[str] = ()) -> Run:
+    def run(
+        self,
+        suite: Suite,
+        cases: Sequence[Case] = (),
+        files: Sequence[str] = (),
+        *,
+        bail: bool = False,
+    ) -> Run:
         setup = self.steps.get("setup")
         if setup is not None and not setup.ok:
             said = process.tail(setup.output, 3)
             return Run(problem=f"The setup command failed, so no test ran: {said}")
         if not (self.snapshot.path / suite.root).is_dir():
             return Run()
-        with self._job(suite) as job:
+        with self.job(suite) as job:
             self.context.progress(f"tests: {self.title}")
-            run = suite.runner.run(replace(job, cases=cases, files=files, on_output=self._show()))
+            asked = replace(job, cases=cases, files=files, bail=bail, on_output=self._show())
+            run = suite.runner.run(asked)
             run = replace(run, problem=run.problem or runners.escape(self.snapshot, job.scratch))
         self.context.log(f"tests on {self.title}: {suite.command}", run.output)
         return run
 
     def list_cases(self, suite: Suite) -> Run | None:
-        with self._job(suite) as job:
+        with self.job(suite) as job:
             return suite.runner.list_cases(job)
 
     @contextlib.contextmanager
-    def _job(self, suite: Suite) -> Iterator[Job]:
+    def job(self, suite: Suite) -> Iterator[Job]:
         with self._activated(suite.root) as (env, scratch):
             yield Job(suite, self.snapshot, env, self.context.config.checks.timeout, scratch)
 

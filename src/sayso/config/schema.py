@@ -25,6 +25,7 @@ class Checks(Table, frozen=True):
     env: dict[str, str] = field(default_factory=dict)
     timeout: Seconds = 3600
     junit: tuple[Text, ...] = ()  # where the test command writes its reports, as globs
+    deep_budget: Seconds | None = None  # for the trials of `--deep`; None: from the tests' time
 
 
 class HardRule(Table, frozen=True):
@@ -83,6 +84,7 @@ class TierPolicy(Table, frozen=True):
     rule: RuleName | None = None
     reviewers: Annotated[int, Meta(ge=0)] | None = None
     person: bool = False  # a person decides, even where the panel would pass the change
+    deep: Literal["advise", "block"] | None = None  # None: it advises, with --deep alone
     blind: bool | None = None  # blind acceptance tests; None: with --deep, and in high-tier tasks
 
 

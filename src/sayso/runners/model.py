@@ -94,6 +94,7 @@ class Job:
     files: Sequence[str] = ()
     # Run `files` even where the command names other places, if the runner can.
     anywhere: bool = False
+    bail: bool = False  # the run may stop at its first failure
     on_output: Callable[[bytes], None] | None = None
     # Given a command, its folder and its environment, the command to run: in a sandbox, say.
     confine: Callable[[process.Command, Path, Mapping[str, str]], process.Command] = (

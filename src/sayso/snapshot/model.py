@@ -18,6 +18,11 @@ class Snapshot:
     environments: dict[str, Path]
 
     @property
+    def transient(self) -> Path:
+        """A folder beside it that is emptied whenever it is handed out, also after a kill."""
+        return self.cache / "transient"
+
+    @property
     def checkouts(self) -> tuple[Path, ...]:
         """The user's own folders, from which no test may load the project's code."""
         return self.tree.repository.checkouts()

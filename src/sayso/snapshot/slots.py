@@ -77,6 +77,7 @@ class Snapshots:
         change, home = self._change, self._folder / slot
         # Some builds take their name from their folder.
         path = home / "tree" / change.repository.checkouts()[-1].name
+        snapshot = Snapshot(path, tree, home / "cache", ignored.environments)
         try:
             try:
                 check_out(tree, path, home / "index", ignored)
@@ -86,10 +87,11 @@ class Snapshots:
             remove(path / ".git")
             commit = change.base_commit if tree.id == change.base.id else change.head_commit
             lend_history(change.repository, path / ".git", commit, home / "index")
-            (home / "cache").mkdir(exist_ok=True)
+            remove(snapshot.transient)
+            snapshot.transient.mkdir(parents=True)
         except OSError as error:
             raise self._no_room(error) from error
-        return Snapshot(path, tree, home / "cache", ignored.environments)
+        return snapshot
 
     def _take_turn(self) -> None:
         with self._starting:

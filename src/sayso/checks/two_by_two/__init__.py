@@ -1,7 +1,7 @@
 """The two-by-two: old and new code against old and new tests, for about the cost of one run."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 
 from msgspec.structs import replace
@@ -27,9 +27,11 @@ from sayso.report import Finding, Intent, Result, Severity, Verdict, count, resu
 from sayso.runners.model import Outcome, Suite
 
 MAX_FINDINGS_OF_A_RULE = 50
+# Is given the head's visit, its suites and the run of its tests, and gives that run's results.
+Watch = Callable[[Visit, Mapping[str, Suite], Callable[[], Results]], Results]
 
 
-def check(context: Context) -> Result:
+def check(context: Context, watch: Watch = lambda here, suites, run: run()) -> Result:
     change, settings = context.change, context.config.checks
     if all(kind is Kind.PROSE for kind in context.kinds.values()):
         return result("tests", "only prose changed, so no test was run") + _lint_prose(context)
@@ -45,7 +47,7 @@ def check(context: Context) -> Result:
         listing = (
             None if settings.setup or settings.teardown else beside.submit(_list, context, cells)
         )
-        head = _new_code_new_tests(context, cells, here)
+        head = watch(here, cells.new_suites, lambda: _new_code_new_tests(context, cells, here))
         again = run_again(cells, here, head)
         for name in AFTER_TESTS:
             here.step(name)

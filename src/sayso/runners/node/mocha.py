@@ -16,5 +16,5 @@ class Mocha(ScriptRunner):
     def arguments(self, own: list[str], job: Job, report: Path) -> list[str]:
         words = without(own, _OVERRIDDEN, ("--reporter", "-R"))
         # The reporter selects tests and isolates load errors, which it can do only in one process.
-        ours = ["--no-bail", "--no-watch", "--no-parallel", "--reporter"]
+        ours = ["--bail" if job.bail else "--no-bail", "--no-watch", "--no-parallel", "--reporter"]
         return [*ours, asset("mocha-reporter.cjs"), *words]

@@ -36,7 +36,7 @@ class Vitest(ScriptRunner):
             words = [*without(words, ("--coverage", "--coverage.enabled")), *name_filter(own, job)]
             words = [*file_filters(job), *words, "--coverage.enabled=false"]
         # With `--allowOnly`, the tests that an `only` hides are reported as skipped.
-        words += ["--bail=0", "--allowOnly", "--passWithNoTests", "--reporter=default"]
+        words += [f"--bail={job.bail:d}", "--allowOnly", "--passWithNoTests", "--reporter=default"]
         # Vite refuses a file from outside the project, unless it is in a `node_modules`.
         folder = shutil.copytree(ASSETS, job.scratch / "node_modules", dirs_exist_ok=True)
         return ["run", *words, f"--reporter={shlex.quote(str(folder / 'vitest-reporter.mjs'))}"]

@@ -40,6 +40,7 @@ def record(job: Job, command: str, variable: str, env: Mapping[str, str], *, lis
         "listing": listing,
         "selective": job.selective,
         "named": list(job.files) if job.anywhere else [],
+        "bail": job.bail,
         "ids": [case.id for case in job.cases],
         "files": list(job.files),
         "paths": [*job.files, *{case.path for case in job.cases if case.path}],

@@ -42,6 +42,9 @@ module.exports = class extends Mocha.reporters.Dot {
         results.set(test, { outcome, message: error && describe(error) });
       }
     };
+    // For js/probe.js. What runs between tests may serve any of them.
+    runner.on("test", (test) => (globalThis[Symbol.for("sayso.testFile")] = test.file));
+    runner.on("test end", () => delete globalThis[Symbol.for("sayso.testFile")]);
     runner.on("pass", (test) => note(test, "passed"));
     runner.on("pending", (test) => note(test, "skipped"));
     runner.on("fail", (failed, error) => {

@@ -9,6 +9,8 @@ import os
 import re
 from json import dumps, load
 
+import sayso_watch
+
 _ADDRESS = re.compile(r"(?<= at )0x[0-9a-fA-F]+")
 _WORST_LAST = ["passed", "skipped", "error", "failed"]
 
@@ -22,6 +24,8 @@ class Journal:
         self.listing = request["listing"]
         self.selective = request["selective"]
         self.named = [os.path.join(self.snapshot, path) for path in request["named"]]
+        self.bail = request["bail"]
+        self.trials = "SAYSO_TRIALS" in os.environ  # see sayso_trials.py
         self.paths = set(request["paths"])  # every file that holds a wanted case
         self._ids, self._files = set(request["ids"]), set(request["files"])
         self._results = {}
@@ -33,7 +37,12 @@ class Journal:
         if not self._file.closed:
             self._file.write(dumps(dict(fields, event=event)).encode() + b"\n")
 
+    def running(self, case):
+        self.write("running", id=case["id"])
+        sayso_watch.enter(case["id"])
+
     def end(self, status=0, stopped=""):
+        sayso_watch.enter("")
         self.write("end", status=status, stopped=self.brief(stopped))
         self._file.close()
 

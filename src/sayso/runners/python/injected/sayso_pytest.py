@@ -6,13 +6,13 @@ import os
 import pytest
 
 import sayso_startup
+import sayso_watch
 from sayso_journal import Journal
 
 _REQUEST = "SAYSO_PYTEST"
 # Options that would end a run early, narrow it by an earlier run's results, or wait for a person.
 _OVERRIDES = {
     "continue_on_collection_errors": True,
-    "maxfail": 0,
     "lf": False,
     "stepwise": False,
     "stepwise_skip": False,
@@ -22,6 +22,7 @@ _OVERRIDES = {
     "usepdb": False,
     "trace": False,
 }
+_IN_ONE_PROCESS = {"numprocesses": 0, "dist": "no", "tx": [], "forked": False, "reruns": 0}
 _OK, _TESTS_FAILED, _NO_TESTS = 0, 1, 5
 
 
@@ -76,7 +77,10 @@ class Recorder:
             self.finish()
 
     def override(self, config):
-        for name, value in _OVERRIDES.items():
+        overrides = {**_OVERRIDES, "maxfail": int(self.journal.bail)}
+        if self.journal.trials:
+            overrides.update(_IN_ONE_PROCESS, tbstyle="no")
+        for name, value in overrides.items():
             if hasattr(config.option, name):
                 setattr(config.option, name, value)
         if self.journal.listing:
@@ -187,7 +191,37 @@ class Recorder:
 
     def pytest_runtest_logstart(self, nodeid):
         if nodeid in self.cases:
-            self.journal.write("running", id=self.cases[nodeid]["id"])
+            self.journal.running(self.cases[nodeid])
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef):
+        test = None if fixturedef.scope == "function" else sayso_watch.enter("")
+        yield
+        if test is not None:
+            sayso_watch.enter(test)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session):
+        if not self.journal.trials:
+            return None
+        import sayso_trials
+
+        sayso_trials.serve({self.case_of(item)["id"]: item for item in session.items}, self.run)
+        return True
+
+    def run(self, items, starting):
+        """In a fork, for a trial."""
+        session = items[0].session
+        failures = session.testsfailed
+        self.cases = {}  # so that the journal hears nothing of it
+        for at, (item, following) in enumerate(zip(items, [*items[1:], None])):
+            starting(at)
+            item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
+            if session.testsfailed > failures:
+                state = session._setupstate  # it has `teardown_all` before pytest 7
+                getattr(state, "teardown_all", lambda state=state: state.teardown_exact(None))()
+                return False
+        return True
 
     # The innermost wrappers see an exception before a conftest's wrapper can swallow it.
     @pytest.hookimpl(hookwrapper=True, trylast=True)

@@ -37,6 +37,8 @@ def start():
         sys.meta_path.append(_BuiltModules)
     if "SAYSO_STRAYS" in os.environ:
         atexit.register(_report_strays, os.environ["SAYSO_STRAYS"])
+    if os.path.exists(settings.WATCH):
+        __import__("sayso_watch").install(settings.WATCH)
     if "SAYSO_UNITTEST" in os.environ:
         after_import("unittest", lambda _: __import__("sayso_unittest").install())
 

@@ -9,6 +9,7 @@ import sys
 import unittest
 
 import sayso_startup
+import sayso_watch
 from sayso_journal import Journal
 
 _REQUEST = "SAYSO_UNITTEST"
@@ -60,6 +61,14 @@ def _current():
     if _session is None:
         _session = Session(Journal(os.environ[_REQUEST]))
     return _session
+
+
+def _tests_in(suite):
+    for test in suite:
+        if isinstance(test, unittest.BaseTestSuite):
+            yield from _tests_in(test)
+        elif isinstance(test, unittest.TestCase):
+            yield test
 
 
 class Session:
@@ -148,7 +157,10 @@ class Session:
         stopped = ""
         try:
             self.prune(suite)
-            result.failfast = False
+            if self.journal.trials:
+                self.serve_trials(suite)
+                return result
+            result.failfast = self.journal.bail
             self.listen(result)
             return proceed()
         except BaseException as error:
@@ -160,6 +172,19 @@ class Session:
             self.journal.end(0 if result.wasSuccessful() else 1, stopped)
             os.environ[_REQUEST] = request
             _session = None
+
+    def serve_trials(self, suite):
+        import sayso_trials
+
+        def run(tests, starting):
+            result, places = unittest.TestResult(), {id(t): at for at, t in enumerate(tests)}
+            result.failfast = True
+            result.startTest = lambda test: starting(places.get(id(test), 0))
+            starting(0)  # a class's set-up comes before its first test starts
+            unittest.TestSuite(tests).run(result)
+            return result.wasSuccessful()
+
+        sayso_trials.serve({self.case_of(test)["id"]: test for test in _tests_in(suite)}, run)
 
     def listen(self, result):
         def on(event, listener):
@@ -173,7 +198,8 @@ class Session:
             if usual:
                 setattr(result, event, both)
 
-        on("startTest", lambda test: self.journal.write("running", id=self.case_of(test)["id"]))
+        on("startTest", lambda test: self.journal.running(self.case_of(test)))
+        on("stopTest", lambda _: sayso_watch.enter(""))
         on("addSuccess", lambda test: self.record(test, "passed"))
         on("addSkip", lambda test, reason="": self.record(test, "skipped", str(reason)))
         on("addExpectedFailure", lambda test, *_: self.record(test, "skipped", "expected to fail"))

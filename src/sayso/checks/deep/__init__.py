@@ -1,0 +1,128 @@
+"""How much of a change its tests pin: lines that none runs, and edits that none notices."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+
+from sayso.checks.context import Context
+from sayso.checks.deep import findings, watching
+from sayso.checks.deep.findings import NAME
+from sayso.checks.deep.plan import Hunk, Subject, is_program, most_telling_first, subject_of
+from sayso.checks.deep.reaching import Reaching
+from sayso.checks.deep.trials import Bench, Fate
+from sayso.checks.kinds import Kind
+from sayso.checks.two_by_two.results import Results
+from sayso.checks.visits import Visit
+from sayso.git import FileChange
+from sayso.report import Intent, NotChecked, Result, Tier, Verdict, blocking, result
+from sayso.runners.model import Outcome, Suite
+from sayso.runners.reach import Reach
+
+__all__ = ["NAME", "Deep", "may_run"]
+
+# The default budget: so many times the head's run, and at least so many seconds.
+ADVISING, BLOCKING = (1, 2.0), (20, 120.0)
+_UNSURE = "No test that runs the line passes steadily. Mend the failing or flaky tests."
+
+
+class Deep:
+    """It watches the head's run, and makes its trials once the tier is known."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._suites: Mapping[str, Suite] = {}
+        self._head, self._seconds = Results(), 0.0
+        self._reach: Reach | None = None
+
+    def watch(
+        self, here: Visit, suites: Mapping[str, Suite], run: Callable[[], Results]
+    ) -> Results:
+        if self._context.options.junit:
+            self._head = run()
+        else:
+            with watching.python(here.snapshot, self._subjects.values()) as self._reach:
+                started = time.monotonic()
+                self._head = run()
+                self._seconds = time.monotonic() - started
+        self._suites = suites
+        return self._head
+
+    def check(self, tier: Tier) -> Result:
+        policy = getattr(self._context.config.tiers, tier).deep
+        if not (policy or self._context.options.deep) or not self._subjects:
+            return Result()
+        blocks = policy == "block"
+        if not any(subject.statements or subject.trials for subject in self._subjects.values()):
+            return result(NAME, "nothing to try", not_checked=self._unwatched(Reach()))
+        if why := self._obstacle():
+            gap = NotChecked("how much of the change the tests pin", why)
+            return result(NAME, "not run", [], [gap], floor=_floor(blocks))
+        return self._judge(blocks)
+
+    def _obstacle(self) -> str:
+        if self._context.options.junit:
+            return "It takes a test run of sayso's own. Drop --junit."
+        whole = not any(run.problem for run in self._head.runs.values())
+        if not (whole and self._head.where(Outcome.PASSED)):
+            return "It takes a whole test run in which some test passes."
+        return ""
+
+    def _judge(self, blocks: bool) -> Result:
+        context, subjects = self._context, self._subjects
+        reach = watching.javascript(context, self._suites, subjects.values(), self._head)
+        reach += self._reach or Reach()
+        edited = frozenset(path for path, kind in context.kinds.items() if kind is Kind.TEST)
+        reaching = Reaching(self._head, reach, edited)
+        times, least = BLOCKING if blocks else ADVISING
+        budget = context.config.checks.deep_budget or max(least, times * self._seconds)
+        deadline = min(time.monotonic() + budget, context.options.deadline or float("inf"))
+        trials = [t for s in subjects.values() for t in s.trials if not reaching.is_foregone(s, t)]
+        bench = Bench(context, self._suites, subjects, reaching, self._seconds, deadline, blocks)
+        fates = bench.run(most_telling_first(trials))
+        unreached = {path: reaching.unreached(subject) for path, subject in subjects.items()}
+        found = [
+            f for path, at in unreached.items() for f in findings.never_run(subjects[path], at)
+        ]
+        found += findings.survivors(t for t, fate in fates.items() if fate is Fate.SURVIVED)
+        spent = f"The budget of {budget:.3g} s ran out. Raise checks.deep_budget in sayso.toml."
+        gaps = [
+            *findings.untried(fates, Fate.LEFT_OUT, spent),
+            *findings.untried(fates, Fate.UNSURE, _UNSURE),
+        ]
+        return result(
+            NAME,
+            findings.summary(sum(map(len, unreached.values())), fates),
+            [blocking(finding) if blocks else finding for finding in findings.few(found)],
+            [*gaps, *self._unwatched(reach)],
+            floor=_floor(blocks and bool(gaps)),
+        )
+
+    def _unwatched(self, reach: Reach) -> Iterator[NotChecked]:
+        subjects = self._subjects.values()
+        if others := [subject.path for subject in subjects if subject.language is None]:
+            why = "Only Python, JavaScript and TypeScript get more than their hunks undone."
+            yield NotChecked(f"single lines of {findings.listed(others)}", why)
+        if unseen := [s.path for s in subjects if s.statements and s.path not in reach.seen]:
+            why = "The tests load it in a way that sayso cannot watch."
+            yield NotChecked(f"which lines of {findings.listed(unseen)} run", why)
+
+    @cached_property
+    def _subjects(self) -> dict[str, Subject]:
+        undo = self._context.options.intent is not Intent.REFACTOR
+        files = filter(is_program, self._context.code)
+        return {file.path: subject_of(file, self._hunks(file), undo=undo) for file in files}
+
+    def _hunks(self, file: FileChange) -> list[Hunk]:
+        if file.old and file.new:
+            return self._context.change.hunks.get((file.old.blob, file.new.blob), [])
+        return [(range(0), range(1, len(file.added()) + 1))]
+
+
+def may_run(context: Context) -> bool:
+    """The tier is known only after the tests, so they are watched if any tier would ask."""
+    asked = context.options.deep or any(getattr(context.config.tiers, t).deep for t in Tier)
+    return asked and not context.options.only
+
+
+def _floor(unverified: bool) -> Verdict:
+    return Verdict.UNVERIFIED if unverified else Verdict.PASS

@@ -1,0 +1,83 @@
+"""What the watched run says of a change: what never ran, and which tests can notice an edit."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from sayso.checks.deep.plan import Subject, Trial
+from sayso.checks.two_by_two.results import Results, Test
+from sayso.runners.model import Outcome
+from sayso.runners.reach import Reach
+from sayso.syntax.behaviour import Statement
+
+
+class Witnesses(NamedTuple):
+    """Tests that pass on the head."""
+
+    near: list[Test]  # the likeliest to notice first
+    rest: list[Test]  # those that might notice too, though they were not seen to run the line
+
+
+@dataclass(frozen=True)
+class Reaching:
+    head: Results
+    reach: Reach
+    test_files: frozenset[str]  # that the change adds or edits
+
+    def unreached(self, subject: Subject) -> list[Statement]:
+        if subject.path not in self.reach.seen:
+            return []
+        never = (s for s in subject.statements if (subject.path, s.line) not in self.reach.tests)
+        return sorted(never, key=lambda statement: statement.offset)
+
+    def is_foregone(self, subject: Subject, trial: Trial) -> bool:
+        """Whether it could only repeat that some lines never run."""
+        never = self.unreached(subject)
+        if trial.undo:
+            changed = [s for s in trial.through if s in subject.statements] or trial.through
+            if subject.path in self.reach.seen and trial.function and not self._ran(trial):
+                return True
+            return any(statement in never for statement in changed)
+        own = trial.through[0]
+        return any(own.line <= statement.line <= own.end for statement in never)
+
+    def witnesses(self, subject: Subject, trial: Trial) -> Witnesses:
+        able = self.passed
+        if subject.path not in self.reach.seen:
+            return self._any_of(able)
+        places = [(subject.path, statement.line) for statement in trial.through]
+        found = [self.reach.tests.get(place, set()) for place in places]
+        ids = set().union(*found)
+        near = [test for test in able if test.case.id in ids or test.path in ids]
+        near.sort(
+            key=lambda test: (
+                test.path not in self.test_files,
+                -sum(test.case.id in each for each in found),
+                self.reach.seconds.get(test.case.id, 0),
+            )
+        )
+        lasts = trial.function is None or trial.function.cached
+        if not (lasts or self.reach.shared.intersection(places)):
+            return Witnesses(near, [])
+        keys = {test.key for test in near}
+        return (
+            Witnesses(near, [t for t in able if t.key not in keys]) if near else self._any_of(able)
+        )
+
+    def is_local(self, trial: Trial) -> bool:
+        """Whether all that an edit does is done while a test runs, in that test's process."""
+        places = {(trial.path, statement.line) for statement in trial.through}
+        known = trial.function is not None and trial.path in self.reach.seen
+        return known and not places & self.reach.shared
+
+    def _ran(self, trial: Trial) -> bool:
+        return any((trial.path, each.line) in self.reach.tests for each in trial.through)
+
+    def _any_of(self, able: list[Test]) -> Witnesses:
+        near = [test for test in able if test.path in self.test_files]
+        rest = [test for test in able if test.path not in self.test_files]
+        return Witnesses(near, rest) if near else Witnesses(rest, [])
+
+    @cached_property
+    def passed(self) -> list[Test]:
+        return self.head.where(Outcome.PASSED)

@@ -1,0 +1,139 @@
+"""Running trials within a budget: in forks where that is sound, and else in a snapshot each."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from sayso import process
+from sayso.checks.context import Context
+from sayso.checks.deep.plan import Subject, Trial
+from sayso.checks.deep.reaching import Reaching, Witnesses
+from sayso.checks.two_by_two.results import Results, Seen, Test
+from sayso.checks.visits import Visit, visit
+from sayso.git import Tree
+from sayso.runners import python
+from sayso.runners.model import Case, Outcome, Run, Suite
+from sayso.runners.node.runner import ScriptRunner
+from sayso.runners.python.forks import Swap, try_in_forks
+
+# A run has hung once it takes this many times as long as the head's, and this much longer.
+_SLOWER, _SECONDS = 3, 3.0
+
+
+class Fate(StrEnum):
+    NOTICED = "noticed"
+    SURVIVED = "survived"
+    INVALID = "invalid"  # it does not compile or load, which says nothing of the tests
+    UNSURE = "unsure"  # no test that could notice it gives a steady answer
+    LEFT_OUT = "left out"
+
+
+@dataclass
+class Bench:
+    context: Context
+    suites: Mapping[str, Suite]
+    subjects: Mapping[str, Subject]
+    reaching: Reaching
+    head_seconds: float
+    deadline: float
+    # A survivor must pass every test, and a failure must come again and go with the edit.
+    thorough: bool
+    _quickest: float = 0.0  # of the runs in a snapshot
+    _steady: set[tuple[str, str]] = field(default_factory=set)
+
+    def run(self, trials: Sequence[Trial]) -> dict[Trial, Fate]:
+        witnesses = {t: self.reaching.witnesses(self.subjects[t.path], t) for t in trials}
+        fates = {t: Fate.LEFT_OUT if witnesses[t].near else Fate.UNSURE for t in trials}
+        forked = self._in_forks(witnesses)
+        wider = []
+        for trial, (near, rest) in witnesses.items():
+            if not near:
+                continue
+            fate = fates[trial] = forked.get(trial) or self._in_snapshot(trial, near)
+            if trial in forked:
+                partial = rest or self.thorough or not self.reaching.is_local(trial)
+            else:
+                partial = (rest or self.thorough) and len(near) < len(self.reaching.passed)
+            # A test that fails alone may only miss the tests before it.
+            if fate is Fate.UNSURE or (fate is Fate.SURVIVED and partial):
+                wider.append(trial)
+        return fates | {trial: self._in_snapshot(trial, self.reaching.passed) for trial in wider}
+
+    def _in_forks(self, witnesses: Mapping[Trial, Witnesses]) -> dict[Trial, Fate]:
+        fates: dict[Trial, Fate] = {}
+        for label, suite in self.suites.items():
+            swaps = {
+                t: Swap(t.path, t.old, t.lines, t.function.entry.line, [n.case for n in each.near])
+                for t, each in witnesses.items()
+                if t.function and t.path in self.reaching.reach.seen and t.path.endswith(".py")
+                if {test.suite for test in each.near} == {label}
+            }
+            if not swaps or suite.runner not in (python.PYTEST, python.UNITTEST):
+                continue
+            self.context.progress(f"deep: {len(swaps)} trials")
+            seconds = self.reaching.reach.seconds
+            with (
+                visit(self.context, self.context.change.head, "new code") as here,
+                here.job(suite) as job,
+            ):
+                answers = try_in_forks(job, list(swaps.values()), seconds, self.deadline)
+            fates |= {t: Fate(answers[at]) for at, t in enumerate(swaps) if at in answers}
+        return fates
+
+    def _in_snapshot(self, trial: Trial, tests: list[Test]) -> Fate:
+        if self.deadline - time.monotonic() <= self._expected(tests):
+            return Fate.LEFT_OUT
+        head, text = self.context.change.head, self.subjects[trial.path].text_with(trial)
+        entry = head.store(text.encode(), head.entries[trial.path].mode)
+        tree, title = head.with_entries({trial.path: entry}), f"trial at {trial.path}:{trial.line}"
+        fate, failed = self._attempt(tree, title, tests)
+        if fate is not Fate.NOTICED or not self.thorough or self._steady & {t.key for t in failed}:
+            return fate
+        for again, expected in ((tree, Fate.NOTICED), (head, Fate.SURVIVED)):
+            fate, _ = self._attempt(again, title, tests)
+            if fate is not expected:
+                return fate if fate is Fate.LEFT_OUT else Fate.UNSURE
+        self._steady |= {test.key for test in failed}
+        return Fate.NOTICED
+
+    def _expected(self, tests: list[Test]) -> float:
+        """A run of every test is not begun where only a failure could end it in time."""
+        return self.head_seconds if len(tests) == len(self.reaching.passed) else self._quickest
+
+    def _attempt(self, tree: Tree, title: str, tests: list[Test]) -> tuple[Fate, list[Test]]:
+        started, runs = time.monotonic(), {}
+        with process.until(self.deadline), visit(self.context, tree, title) as here:
+            built = all(step.ok for step in here.steps.values())
+            hung = time.monotonic() + self.head_seconds * _SLOWER + _SECONDS
+            for label in dict.fromkeys(test.suite for test in tests if built):
+                cases = [test.case for test in tests if test.suite == label]
+                head, suite = self.reaching.head.runs[label], self.suites[label]
+                with process.until(hung):
+                    runs[label] = run_some(here, suite, head, cases, bail=_is_green(head))
+            ended = time.monotonic()
+        self._quickest = min(self._quickest or ended - started, ended - started)
+        results = Results(runs)
+        seen = {results.seen(test) for test in tests}
+        if failed := [test for test in tests if results.seen(test) is Seen.RED]:
+            telling = any(map(results.shows_behaviour, failed))
+            return (Fate.NOTICED if telling else Fate.INVALID), failed
+        if seen <= {Seen.PASSED} and not any(run.problem for run in runs.values()):
+            return Fate.SURVIVED, []
+        if ended >= min(hung, self.deadline):
+            return (Fate.NOTICED if hung < self.deadline else Fate.LEFT_OUT), []
+        return (Fate.INVALID if Seen.UNLOADED in seen or not built else Fate.NOTICED), []
+
+
+def run_some(here: Visit, suite: Suite, head: Run, cases: Sequence[Case], *, bail: bool) -> Run:
+    """Asking for tests by name or file also turns off coverage, whose threshold is no test."""
+    if len(cases) < sum(case.outcome is Outcome.PASSED for case in head.cases.values()):
+        return here.run(suite, cases, bail=bail)
+    files = {case.path or "" for case in head.cases.values()}
+    by_file = isinstance(suite.runner, ScriptRunner) or suite.runner is python.PYTEST
+    return here.run(suite, files=sorted(files) if by_file and all(files) else (), bail=bail)
+
+
+def _is_green(run: Run) -> bool:
+    """Otherwise a run that stops at its first failure may stop at an old one."""
+    return not run.load_errors and not any(case.outcome.red for case in run.cases.values())

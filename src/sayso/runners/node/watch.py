@@ -1,0 +1,44 @@
+"""Watching statements during a run of JavaScript tests, through probes in their text."""
+
+import contextlib
+import json
+import tempfile
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from sayso.runners.node.environment import ASSETS
+from sayso.runners.reach import Reach
+from sayso.snapshot import Snapshot
+
+
+@contextlib.contextmanager
+def log() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="sayso-") as folder:
+        (file := Path(folder, "reach")).touch()
+        yield file
+
+
+def with_probes(text: str, number: int, places: Mapping[int, int], log: Path) -> str:
+    """`places` has the line of each statement, by its offset. `number` stands for the file."""
+    name = f"__sayso{number}"
+    for offset in sorted(places, reverse=True):
+        text = f"{text[:offset]}{name}({places[offset]});{text[offset:]}"
+    probe = (ASSETS / "probe.js").read_text().replace("PROBE", name)
+    probe = probe.replace("NUMBER", str(number)).replace("LOG", json.dumps(str(log)))
+    # A compiler that checks types, as ts-jest does, would refuse the probe.
+    start = text.find("\n") + 1 if text.startswith("#!") else 0
+    return f"{text[:start]}// @ts-nocheck\n{text[start:]}\n{probe}"
+
+
+def read(log: Path, paths: Sequence[str], snapshot: Snapshot, test_files: Collection[str]) -> Reach:
+    reach = Reach(seen=set(paths))
+    for row in log.read_text(errors="replace").split("\n")[:-1]:
+        with contextlib.suppress(ValueError, IndexError):  # a kill may cut a row short
+            number, line, file = row.split(" ", 2)
+            place, test = (paths[int(number)], int(line)), snapshot.relative(file)
+            tests = reach.tests.setdefault(place, set())
+            if test is not None and test in test_files:
+                tests.add(test)
+            else:
+                reach.shared.add(place)
+    return reach

@@ -1,0 +1,128 @@
+# mypy: ignore-errors
+"""Notes which test runs which of the watched statements, at no cost to any other code.
+
+A watched file is compiled with a call before each such statement. Neither the file nor its
+bytecode on disk is touched. `sayso.runners.python.watch` is the other end.
+"""
+
+import builtins
+import os
+import sys
+from time import monotonic
+
+_PROBE = "__sayso_reached__"
+_seen = set()
+_test = ""
+_append = None
+
+
+def install(request_file):
+    global _append
+    with open(request_file, encoding="utf-8") as file:
+        log, watched = eval(file.read(), {})  # a literal of sayso's; json is slow to import
+    _append = _appender(log)
+    ours = []
+
+    def compile_watched(path, source):
+        code = _with_probes(source, path, *watched[os.path.realpath(path)])
+        ours.append(code)
+        return code
+
+    names = {os.path.basename(path) for path in watched}
+
+    def notice_other_loaders(event, arguments):
+        # A script, or a module that pytest rewrites, runs without the probes.
+        if event == "exec":
+            code = arguments[0]
+            path = getattr(code, "co_filename", "")
+            if path.rpartition(os.sep)[2] in names and code not in ours:
+                known = watched.get(os.path.realpath(path))
+                if known:
+                    _append("unseen", known[0])
+
+    setattr(builtins, _PROBE, _reached)
+    serve(watched, compile_watched)
+    if hasattr(sys, "addaudithook"):
+        sys.addaudithook(notice_other_loaders)
+
+
+def serve(paths, compile_source):
+    """Have imports of these files take their code from `compile_source`, past any bytecode."""
+    loader = sys.modules["_frozen_importlib_external"].SourceFileLoader
+    usual, names = loader.get_code, {os.path.basename(path) for path in paths}
+
+    def get_code(self, name):
+        path = self.path
+        # A subclass may compile in a way of its own.
+        plain = type(self) is loader and os.path.basename(path) in names
+        if plain and os.path.realpath(path) in paths:
+            return compile_source(path, self.get_data(path))
+        return usual(self, name)
+
+    loader.get_code = get_code
+
+
+def enter(test):
+    """What runs from now on belongs to this test, or to all for "". Gives the one before."""
+    global _test
+    before, _test = _test, test
+    if _append:
+        _seen.clear()
+        _append("test", f"{monotonic()} {test.encode('unicode_escape').decode()}")
+    return before
+
+
+def _reached(place, get_frame=sys._getframe):
+    if place not in _seen:
+        _seen.add(place)
+        frame = get_frame()
+        while frame and frame.f_code.co_name != "_call_with_frames_removed":
+            frame = frame.f_back
+        # A module is imported once, for every test that follows.
+        _append("shared" if frame else "reached", place)
+
+
+def _appender(log, opened=os.open, write=os.write, close=os.close, pid=os.getpid):
+    """Tests replace these functions, and close descriptors that they do not know."""
+    flags = os.O_WRONLY | os.O_APPEND
+
+    def append(event, about):
+        try:
+            file = opened(log, flags)
+            write(file, f"{pid()} {event} {about}\n".encode())
+            close(file)
+        except OSError:
+            pass
+
+    return append
+
+
+def _with_probes(source, path, number, lines):
+    import ast
+
+    def probed(statements):
+        for statement in statements:
+            starts = [
+                part.lineno for part in (statement, *getattr(statement, "decorator_list", ()))
+            ]
+            # Nothing may come before a docstring or `from __future__`.
+            idle = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+            if not idle and getattr(statement, "module", "") != "__future__":
+                for line in lines.intersection(starts):
+                    probe = ast.parse(f"{_PROBE}('{number} {line}')").body[0]
+                    for node in ast.walk(probe):
+                        ast.copy_location(node, statement)
+                    yield probe
+            yield statement
+
+    tree = compile(source, path, "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
+    pending = [tree]
+    while pending:
+        node = pending.pop()
+        for field in ("body", "orelse", "finalbody", "handlers", "cases"):
+            inner = getattr(node, field, None)
+            if inner:
+                pending += inner
+                if isinstance(inner[0], ast.stmt):
+                    inner[:] = list(probed(inner))
+    return compile(tree, path, "exec", dont_inherit=True)

@@ -1,0 +1,139 @@
+"""Small edits that change what Python or JavaScript does, and seldom leave it equivalent."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from ast_grep_py import SgNode
+
+from sayso.syntax.behaviour import Behaviour, Piece
+from sayso.syntax.parse import parts, text_of
+
+_BRANCHES = ("if_statement", "elif_clause", "conditional_expression", "ternary_expression")
+_BINARY = ("binary_operator", "binary_expression", "boolean_operator", "comparison_operator")
+_EITHER = ("and", "or", "&&", "||", "??")
+_BOUNDARIES = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
+_OPPOSITES = {"==": "!=", "===": "!==", "is": "is not", "in": "not in", "+": "-"}
+_OPPOSITES |= {after: before for before, after in _OPPOSITES.items()} | {"*": "/", "/": "*"}
+_OPPOSITES |= {"//": "*", "True": "False", "False": "True", "true": "false", "false": "true"}
+_JUMPS = ("raise_statement", "throw_statement", "break_statement", "continue_statement")
+_EFFECTS = ("call", "call_expression", "await", "await_expression", "yield", "update_expression")
+_CONSTANTS = ("None", "null", "undefined", "NotImplemented", "True", "False", "true", "false")
+# One run on one machine takes one side of such a condition.
+_PLATFORM = re.compile(r"\b(sys\.(version_info|platform)|os\.name|process\.(platform|versions?))\b")
+# Without these, a program is slower or untidy, and gives the same answers.
+_UPKEEP = re.compile(r"(await )?[\w.]*\b(close|flush|sleep|collect|unref|super)\(")
+
+
+@dataclass(frozen=True)
+class Mutation:
+    piece: Piece  # where it is
+    start: int  # offsets in `Source.text`
+    stop: int
+    text: str  # what stands there instead
+    rank: int  # the lower, the more it tells if no test notices
+
+
+def mutations(code: Behaviour, lines: Collection[int]) -> list[Mutation]:
+    """Those that start on one of the lines."""
+    found = {}
+    python = code.source.language == "python"
+    for piece in code.pieces:
+        for node, text, rank in _edits(piece, python):
+            span = node.range()
+            start, stop = span.start.index, span.end.index
+            if span.start.line + 1 in lines and piece.statement and text != node.text():
+                found[start, stop, text] = Mutation(piece, start, stop, text, rank)
+    return list(found.values())
+
+
+def _edits(piece: Piece, python: bool) -> Iterator[tuple[SgNode, str, int]]:
+    node, kind = piece.node, piece.kind
+    if kind in _BRANCHES:
+        condition = _bare(node.field("condition") or parts(node)[1])
+        if not _PLATFORM.search(condition.text()):
+            yield condition, "False" if python else "false", 0
+            yield condition, "True" if python else "true", 1
+    elif kind in _BINARY and not _PLATFORM.search(node.text()):
+        yield from _operations(node, python)
+    elif kind in _JUMPS or (kind == "expression_statement" and _has_effect(node)):
+        if piece.function:
+            yield node, "pass" if python else ";", 1
+    elif kind == "return_statement":
+        for value in parts(node):
+            if value.text() not in _CONSTANTS:
+                yield value, "None" if python else "undefined", 2
+    elif kind in ("true", "false") and node.text() in _OPPOSITES and not _is_setting(node):
+        yield node, _OPPOSITES[node.text()], 2
+    elif kind in ("not_operator", "unary_expression") and text_of(node.child(0)) in ("not", "!"):
+        if not _is_tested(node):
+            yield node, parts(node)[0].text(), 2
+    elif kind in ("integer", "number") and node.text().isdecimal() and _is_counted(node):
+        yield node, str(int(node.text()) + 1), 4
+
+
+def _operations(node: SgNode, python: bool) -> Iterator[tuple[SgNode, str, int]]:
+    operands = parts(node)
+    operator = next((child for child in node.children() if not child.is_named()), None)
+    if len(operands) != 2 or operator is None:
+        return
+    sign = operator.text()
+    if sign in _EITHER:
+        yield node, operands[0].text(), 1
+        yield node, operands[1].text(), 2
+    elif sign in _BOUNDARIES:
+        if not _picks_an_extreme(node, operands):
+            yield operator, _BOUNDARIES[sign], 2
+    elif sign in _OPPOSITES and not _is_tested(node) and (python or sign != "in"):
+        joins_text = sign in "+*" and any("string" in each.kind() for each in operands)
+        if not joins_text:
+            yield operator, _OPPOSITES[sign], 3
+
+
+def _picks_an_extreme(comparison: SgNode, operands: list[SgNode]) -> bool:
+    """In `if x > top: top = x`, the boundary makes no difference."""
+    branch = next((a for a in comparison.ancestors()[:2] if a.kind() in _BRANCHES), None)
+    if branch is None:
+        return False
+    left, right = (operand.text() for operand in operands)
+    if branch.kind().endswith("expression"):
+        return {left, right} <= {part.text() for part in parts(branch)}
+    body = text_of(branch.field("consequence")).strip("{}; \n")
+    return body in (f"{left} = {right}", f"{right} = {left}")
+
+
+def _bare(node: SgNode) -> SgNode:
+    inner = parts(node)
+    return inner[0] if node.kind() == "parenthesized_expression" and len(inner) == 1 else node
+
+
+def _is_tested(node: SgNode) -> bool:
+    """Whether it is a condition or a part of one, which has mutations of its own."""
+    above = next(a for a in node.ancestors() if a.kind() != "parenthesized_expression")
+    condition = above.field("condition") if above.kind() in _BRANCHES else None
+    either = text_of(above.field("operator")) in _EITHER
+    return either or (condition is not None and _bare(condition) == node)
+
+
+def _has_effect(statement: SgNode) -> bool:
+    """Without an assignment to a plain name, the next line would only miss that name."""
+    inner = parts(statement)[0]
+    if inner.kind() in ("assignment", "assignment_expression"):
+        target = inner.field("left")
+        return target is not None and target.kind().startswith(("attr", "member", "subscript"))
+    effect = inner.kind() in _EFFECTS or inner.kind().startswith("augmented")
+    return effect and not _UPKEEP.match(inner.text())
+
+
+def _is_setting(node: SgNode) -> bool:
+    above = node.parent()
+    return above is not None and above.kind() in ("keyword_argument", "pair")
+
+
+def _is_counted(number: SgNode) -> bool:
+    """A number that is worked with, and not a size or a timeout that somebody chose."""
+    above = number.parent()
+    if above is None or any(child.kind() in _BOUNDARIES for child in above.children()):
+        return False
+    sums = any(child.kind() in ("+", "-", "==", "===", "!=", "!==") for child in above.children())
+    return above.kind() == "slice" or (above.kind() in _BINARY and sums)
