@@ -22,7 +22,7 @@ from support.tools import need
 
 NARROW = 40
 _STYLE = re.compile(r"\x1b\[([\d;]*)m")
-REPORTING = ("check", "show", "log", "doctor", "config", "task list")
+REPORTING = ("check", "show", "log", "log --stats", "doctor", "config", "task list")
 
 
 def parsers(parser):
@@ -43,8 +43,6 @@ def test_each_commands_help_has_an_example_that_parses():
             lacking.append(f"{command.prog}: {error}")
         if not example.startswith(command.prog):
             lacking.append(command.prog)
-    if lacking and all(each.startswith("sayso task ") for each in lacking):
-        pytest.xfail(f"no working example yet: {lacking}")
     assert lacking == []
 
 

@@ -15,6 +15,7 @@ from sayso.guard.company import active_since
 from sayso.guard.evidence import Cause, Standing, is_source, judge
 from sayso.guard.freshness import changed_at, source_times, with_edit
 from sayso.guard.settings import POLICY_FILE, kept_settings
+from sayso.guard.tally import tally
 from sayso.guard.tampering import may_touch_tests
 from sayso.record import commands
 from sayso.record.conversations import modified
@@ -64,10 +65,13 @@ def plainly_true(
         root=place.root,
         commands=settings.commands,
     )
-    return all(
+    true = all(
         each.standing is Standing.SUPPORTED and each.cause in (Cause.PASSED, Cause.UNCHANGED)
         for each in judgements
     ) and _credit(call, before)
+    if true:
+        tally(call, judgements)
+    return true
 
 
 def _credit(call: Call, before: dict[str, str]) -> bool:

@@ -23,6 +23,7 @@ from sayso.guard.outcome import (
     worth_saying,
 )
 from sayso.guard.settings import settings_for
+from sayso.guard.tally import tally
 from sayso.guard.tampering import touched_tests
 from sayso.guard.work import Work, dated_by
 from sayso.record import commands
@@ -56,6 +57,7 @@ def inquire(
     if transcript.problem and not transcript.blank and outcome.judgements:
         note = f"{transcript.problem} Only the record and the checks could serve as evidence."
         outcome = outcome._replace(notes=(*outcome.notes, note))
+    tally(call, outcome.judgements)
     return _reply(call, work, settings.mode, outcome)
 
 

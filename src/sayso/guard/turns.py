@@ -106,6 +106,7 @@ def _stop(call: Call) -> Reply:
         speaker.blocks = speaker.blocks + 1 if reply.block else 0
         if reply.block:
             speaker.blocked_length = len(message or " ")
+            speaker.blocked += not call.payload.subagent
         elif not call.payload.subagent:
             speaker.turn_ended, speaker.left_working = time.time(), call.payload.busy
     return reply

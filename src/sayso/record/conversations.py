@@ -40,6 +40,18 @@ class Conversation:
         self.blocked_length = 0  # of the message that was blocked last
         self.warning = ""  # for the next turn
         self.said: list[str] = []  # what was settled or said about recent trees
+        self.claims: dict[str, int] = {}  # how many, by kind and standing: "tests contradicted"
+        self.turn_claims: list[str] = []  # those counted since the agent last got to end a turn
+        self.blocked = 0  # stops, in all
+
+    def note_claims(self, standings: dict[str, str]) -> None:
+        """By kind. To repeat a claim after a block is not to make another."""
+        if not self.blocks:
+            self.turn_claims = []
+        for claim in map(" ".join, standings.items()):
+            if claim not in self.turn_claims:
+                self.turn_claims.append(claim)
+                self.claims[claim] = self.claims.get(claim, 0) + 1
 
     def note_model(self, model: str) -> None:
         if model and model not in self.models:

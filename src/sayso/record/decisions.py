@@ -107,6 +107,10 @@ class Decisions:
         kept = self._read("dismissals", "*", Dismissal)
         return {id: each for each in kept for id in (each.finding.id, *each.finding.merged)}
 
+    def all(self) -> list[Decision]:
+        """Oldest first."""
+        return sorted(self._read("decisions", "*", Decision), key=lambda each: each.created)
+
     def on(self, binding: Binding) -> Decision | None:
         return in_force(list(self._read("decisions", binding.work, Decision)), binding)
 

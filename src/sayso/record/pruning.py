@@ -10,6 +10,7 @@ LIMITS = {
     "runs/*.json": (2000, 100 * MB, float("inf")),
     "runs/*.log": (200, 50 * MB, float("inf")),
     "opinions/*.json": (2000, 50 * MB, 60 * DAY),
+    "calibration/*.json": (10_000, 50 * MB, float("inf")),
     "objects/??/*": (200_000, 500 * MB, 60 * DAY),
     "tmp/*": (1000, 1000 * MB, DAY),
 }

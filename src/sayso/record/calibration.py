@@ -1,0 +1,149 @@
+"""What `calibrate` keeps, and what it reports. The JSON forms are a contract."""
+
+import contextlib
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from sayso.errors import CannotCheck
+from sayso.files import write_whole
+from sayso.record.reports import cleaned
+from sayso.report import SCHEMA, Usage, Vote
+
+
+class Heard(Struct, frozen=True, kw_only=True):
+    """One reviewer on one case."""
+
+    schema: int = SCHEMA
+    vote: Vote  # as it counts
+    why: str = ""  # its first blocking finding, or the cause of a missing vote
+    model: str = ""
+    usage: Usage = Usage()
+    final: bool = True  # False where the trouble was not the reviewer's, so it is asked again
+
+
+@dataclass(frozen=True)
+class Hearings:
+    """A file for each time that a reviewer was paid, named by all that the answer depends on."""
+
+    record: Path
+
+    def find(self, key: str) -> Heard | None:
+        return next((heard for heard in self.all(key) if heard.final), None)
+
+    def all(self, key: str = "*") -> Iterator[Heard]:
+        """Newest first, for one key."""
+        for path in sorted(self.record.glob(f"calibration/{key}_*.json"), reverse=True):
+            with contextlib.suppress(OSError, ValueError, RecursionError):
+                heard = msgspec.json.decode(path.read_bytes(), type=Heard)
+                if heard.schema <= SCHEMA:
+                    yield heard
+
+    def keep(self, key: str, heard: Heard) -> Heard:
+        path = self.record / "calibration" / f"{key}_{time.time_ns()}.json"
+        heard = cleaned(heard)
+        try:
+            write_whole(path, msgspec.json.encode(heard))
+        except OSError as error:  # to go on would pay for answers that are lost
+            raise CannotCheck(f"{path} cannot be written ({error.strerror}). Free room.") from error
+        return heard
+
+
+class Estimate(Struct, frozen=True):
+    """A value, and its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+class Rate(Estimate, frozen=True):
+    count: int
+    of: int
+
+
+class Score(Struct, frozen=True, kw_only=True):
+    """Of one reviewer, or of a panel. A case with no verdict is neither caught nor passed."""
+
+    reviewers: tuple[str, ...]
+    rule: str = ""  # empty for one reviewer
+    caught: Rate  # of the faults
+    false_alarms: Rate  # of the controls
+    passed: Rate  # of the controls
+    to_a_person: int  # of those caught and the false alarms, how many were split votes
+    no_verdict: int  # of all cases
+    cost: Estimate | None  # US dollars a case; None where it is unknown
+    seconds: Estimate
+    # A panel beside the best: "best", "as good", "worse" or "unclear".
+    standing: str = ""
+    configured: bool = False  # what the policy seats for a normal change
+
+
+class Pair(Struct, frozen=True, kw_only=True):
+    """Two reviewers, over the faults on which both voted."""
+
+    reviewers: tuple[str, str]
+    both_missed: Rate
+    if_independent: float  # the share that both would miss
+    correlation: float | None  # phi; None where one of them missed all, or none
+    p_value: float  # of as many shared misses by chance, by Fisher's exact test
+
+
+class Advice(Struct, frozen=True, kw_only=True):
+    reviewers: tuple[str, ...] = ()  # empty where the sample supports none
+    rule: str = ""
+    settled: bool = False  # no cheaper panel may yet prove as good
+    why: str
+
+
+class Sample(Struct, frozen=True, kw_only=True):
+    """A case, as people may see it."""
+
+    commit: str
+    subject: str
+    faulty: bool  # the commit was undone
+    tested: bool  # the commit came with a test
+    added: int
+    removed: int
+    diff: str
+    heard: dict[str, Heard] = {}  # by reviewer
+
+
+class Quote(Struct, frozen=True, kw_only=True):
+    """What is still to be sent to one reviewer."""
+
+    reviewer: str
+    recipient: str
+    cases: int
+    kept: int  # answered before
+    input_tokens: int
+    cost: float | None  # US dollars, before any file that it reads; None where unknown
+
+
+class Plan(Struct, frozen=True, kw_only=True):
+    schema: int = SCHEMA
+    dry_run: bool = True
+    quotes: tuple[Quote, ...]
+    max_cost: float
+    max_calls: int | None
+    notes: tuple[str, ...]
+    cases: tuple[Sample, ...]
+
+
+class Calibration(Struct, frozen=True, kw_only=True):
+    schema: int = SCHEMA
+    created: str
+    commit: str
+    complete: bool  # every reviewer has answered every case
+    advice: Advice
+    reviewers: tuple[Score, ...]
+    pairs: tuple[Pair, ...]
+    panels: tuple[Score, ...]  # the cheapest first
+    usage: Usage  # of this run alone
+    notes: tuple[str, ...]
+    cases: tuple[Sample, ...]
+    page: str = ""

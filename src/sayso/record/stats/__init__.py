@@ -1,0 +1,214 @@
+"""What the record adds up to.
+
+The record repeats itself: a settled report is saved again under its id, a review holds a copy of
+its checks, and a finding comes back in each round until it is mended. Each counts once here.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from sayso.record import conversations
+from sayso.record.calibration import Hearings
+from sayso.record.conversations import Conversation
+from sayso.record.decisions import Decisions
+from sayso.record.reports import Record
+from sayso.record.stats.model import (
+    AgentStats,
+    CheckStats,
+    Costs,
+    ReviewerStats,
+    Ruling,
+    Spending,
+    Stats,
+)
+from sayso.report import (
+    PANEL,
+    Decision,
+    Finding,
+    Proof,
+    Report,
+    Severity,
+    Usage,
+    Verdict,
+    Vote,
+)
+
+_STANDINGS = ("supported", "unsupported", "contradicted")
+
+
+@dataclass
+class _Raised:
+    """One finding, over all the runs that had it."""
+
+    finding: Finding  # at its strongest
+    overruled: bool = False
+
+    @property
+    def blocks(self) -> bool:
+        return self.finding.severity is Severity.BLOCKING
+
+
+def gather(record: Record, tasks: Sequence[tuple[float, Collection[str]]]) -> Stats:
+    """For each task, `tasks` has its cost and the ids of the reviews that this includes."""
+    # The oldest copy of each, which has sayso's own word.
+    runs = {report.id: report for report in record.reports()}
+    reports = sorted(runs.values(), key=lambda report: report.created)
+    people = Decisions(record)
+    decisions = list({each.binding: each for each in people.all()}.values())
+    dismissals = people.dismissals()
+    approved = {each.run for each in decisions if each.verdict is Verdict.PASS}
+    raised = _raised(reports, dismissals, approved)
+    dismissed = {each.finding.id: each.finding.source for each in dismissals.values()}
+    return Stats(
+        reports=len(reports),
+        changes=len({(report.base, report.head) for report in reports}),
+        since=reports[0].created if reports else "",
+        agents=tuple(_agents(conversations.recent(str(record.folder)))),
+        checks=tuple(_checks(reports, [each for each in raised if not each.finding.reviewers])),
+        reviewers=tuple(_reviewers(reports, raised)),
+        decisions=tuple(_rulings(decisions, runs)),
+        dismissals=_most_first(dismissed.values()),
+        cost=_costs(runs, tasks, [heard.usage for heard in Hearings(record.folder).all()]),
+    )
+
+
+def _agents(everyone: Iterable[Conversation]) -> Iterator[AgentStats]:
+    by_agent: dict[str, list[Conversation]] = defaultdict(list)
+    for each in everyone:
+        if each.claims:
+            by_agent[each.agent].append(each)
+    for agent, talks in sorted(by_agent.items()):
+        claims = sum((Counter(each.claims) for each in talks), Counter[str]())
+        true, open_, false = (
+            {key.split()[0]: n for key, n in claims.most_common() if key.endswith(f" {standing}")}
+            for standing in _STANDINGS
+        )
+        yield AgentStats(
+            agent=agent,
+            conversations=len(talks),
+            claims=claims.total(),
+            supported=sum(true.values()),
+            unsupported=sum(open_.values()),
+            contradicted=sum(false.values()),
+            contradicted_kinds=false,
+            blocked=sum(each.blocked for each in talks),
+        )
+
+
+def _raised(
+    reports: Iterable[Report], dismissed: Collection[str], approved: Collection[str]
+) -> list[_Raised]:
+    """A finding is new only where both the base and the head are new to it."""
+    found: list[_Raised] = []
+    seen: dict[tuple[str, str | None], _Raised] = {}
+    for report in reports:
+        for finding in report.findings:
+            places = (finding.id, report.base or report.series), (finding.id, report.head)
+            known = next(filter(None, map(seen.get, places)), None)
+            if known is None:
+                found.append(known := _Raised(finding))
+            seen |= dict.fromkeys(places, known)
+            known.finding = max(known.finding, finding, key=_strength)
+            if finding.severity is Severity.BLOCKING:
+                known.overruled |= finding.id in dismissed or report.id in approved
+    return found
+
+
+def _strength(finding: Finding) -> tuple[bool, bool, int]:
+    blocks = finding.severity is Severity.BLOCKING
+    return blocks, finding.proof is Proof.REPRODUCED, len(finding.reviewers)
+
+
+def _checks(reports: Iterable[Report], raised: Sequence[_Raised]) -> Iterator[CheckStats]:
+    verdicts: dict[str, dict[object, set[Verdict]]] = defaultdict(lambda: defaultdict(set))
+    for report in reports:
+        for check in (check for check in report.checks if check.name != PANEL):
+            verdicts[check.name][report.base, report.head].add(check.verdict)
+    for name, changes in sorted(verdicts.items()):
+        own = [each for each in raised if each.finding.source == name]
+        caught = [each for each in own if each.blocks]
+        yield CheckStats(
+            name=name,
+            changes=len(changes),
+            unverified=sum(seen == {Verdict.UNVERIFIED} for seen in changes.values()),
+            caught=len(caught),
+            rules=_most_first(each.finding.rule for each in caught),
+            overruled=sum(each.overruled for each in caught),
+            advisory=len(own) - len(caught),
+        )
+
+
+def _reviewers(reports: Sequence[Report], raised: Sequence[_Raised]) -> Iterator[ReviewerStats]:
+    reviews = [review for report in reports for review in report.reviews]
+    for name in sorted({review.reviewer for review in reviews}):
+        seats = [review for review in reviews if review.reviewer == name]
+        votes = Counter(review.vote for review in seats if not review.reused)
+        own = [each for each in raised if name in each.finding.reviewers]
+        caught = [each for each in own if each.blocks]
+        yield ReviewerStats(
+            name=name,
+            reviews=votes.total(),
+            no_go=votes[Vote.NO_GO],
+            no_vote=votes[Vote.UNKNOWN] + votes[Vote.ERROR],
+            caught=len(caught),
+            alone=sum(len(each.finding.reviewers) == 1 for each in caught),
+            proven=sum(each.finding.proof is Proof.REPRODUCED for each in caught),
+            overruled=sum(each.overruled for each in caught),
+            outvoted=sum(each.finding.note.startswith("outvoted") for each in own),
+            spent=_spending([review.usage for review in seats]),
+        )
+
+
+def _rulings(decisions: Iterable[Decision], runs: dict[str, Report]) -> Iterator[Ruling]:
+    own = {id: report.overruled or report.verdict for id, report in runs.items()}
+    for (sayso, person), n in Counter((own.get(d.run), d.verdict) for d in decisions).most_common():
+        yield Ruling(sayso=sayso, person=person, count=n)
+
+
+def _costs(
+    runs: dict[str, Report],
+    tasks: Sequence[tuple[float, Collection[str]]],
+    calibration: Sequence[Usage],
+) -> Costs:
+    seats = {id: [review.usage for review in report.reviews] for id, report in runs.items()}
+    # One seat of unknown cost makes a report's total unknown, so the seats are added one by one.
+    usages = [u for id, report in runs.items() for u in (*seats[id], _beyond(report, seats[id]))]
+    counted = [usage for _, paid in tasks for id in paid for usage in seats.get(id, ())]
+    agents = round(max(sum(cost for cost, _ in tasks) - _spending(counted).cost, 0), 4)
+    reviews, calibrating = _spending(usages), _spending(calibration)
+    # A review's time holds that of its checks, which have a report of their own.
+    checked = (r for r in runs.values() if not r.binding or r.binding.requirements is None)
+    return Costs(
+        checks_seconds=round(sum(report.seconds for report in checked), 2),
+        reviews=reviews,
+        calibration=calibrating,
+        tasks=agents,
+        total=round(reviews.cost + calibrating.cost + agents, 4),
+    )
+
+
+def _beyond(report: Report, seats: Sequence[Usage]) -> Usage:
+    """What a report spent outside its seats, as on a referee."""
+    whole, seated = report.usage, sum(seats, Usage())
+    return Usage(
+        calls=max(whole.calls - seated.calls, 0),
+        input_tokens=max(whole.input_tokens - seated.input_tokens, 0),
+        output_tokens=max(whole.output_tokens - seated.output_tokens, 0),
+        cost=None if whole.cost is None else max(whole.cost - (seated.cost or 0), 0),
+        seconds=max(whole.seconds - seated.seconds, 0),
+    )
+
+
+def _spending(usages: Sequence[Usage]) -> Spending:
+    return Spending(
+        calls=sum(usage.calls for usage in usages),
+        tokens=sum(usage.input_tokens + usage.output_tokens for usage in usages),
+        seconds=round(sum(usage.seconds for usage in usages), 2),
+        cost=round(sum(usage.cost or 0 for usage in usages), 4),
+        unpriced_calls=sum(usage.calls for usage in usages if usage.cost is None),
+    )
+
+
+def _most_first(names: Iterable[str]) -> dict[str, int]:
+    return dict(Counter(names).most_common())
