@@ -1,10 +1,12 @@
-"""A report as one HTML file, which runs no script and makes no request."""
+"""A report, or a calibration, as one HTML file, which runs no script and makes no request."""
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from sayso.git import Repository
-from sayso.render import wording
+from sayso.record.calibration import Calibration
+from sayso.render import calibration, wording
+from sayso.render.html import plot
 from sayso.render.html.diff import read_diff
 from sayso.render.terminal import printable
 from sayso.report import Proof, Report, Vote, count
@@ -14,26 +16,38 @@ MAX_FINDINGS, MAX_GAPS = 300, 100
 
 def render_html(report: Report, repository: Repository | None) -> str:
     """The diff is shown where `repository` still has the report's trees."""
-    pages = Environment(
+    findings = list(enumerate(report.findings[:MAX_FINDINGS], 1))
+    diff = read_diff(report, repository, findings)
+    return (
+        _pages()
+        .get_template("report.html")
+        .render(
+            report=report,
+            findings=findings,
+            gaps=report.not_checked[:MAX_GAPS],
+            diff=diff,
+            placed={n for file in diff.files for row in file.rows for n, _ in row.findings},
+            split={Vote.GO, Vote.NO_GO} <= {review.vote for review in report.reviews},
+            wording=wording,
+            count=count,
+            Proof=Proof,
+        )
+    )
+
+
+def render_calibration_page(result: Calibration) -> str:
+    page = _pages().get_template("calibration.html")
+    return page.render(result=result, words=calibration, plot=plot, wording=wording)
+
+
+def _pages() -> Environment:
+    return Environment(
         loader=PackageLoader(__name__, "."),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         finalize=_visible,
-    )
-    findings = list(enumerate(report.findings[:MAX_FINDINGS], 1))
-    diff = read_diff(report, repository, findings)
-    return pages.get_template("report.html").render(
-        report=report,
-        findings=findings,
-        gaps=report.not_checked[:MAX_GAPS],
-        diff=diff,
-        placed={n for file in diff.files for row in file.rows for n, _ in row.findings},
-        split={Vote.GO, Vote.NO_GO} <= {review.vote for review in report.reviews},
-        wording=wording,
-        count=count,
-        Proof=Proof,
     )
 
 

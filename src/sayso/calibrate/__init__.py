@@ -1,0 +1,1 @@
+"""`calibrate`: how good the configured reviewers are, measured on this repository's history."""

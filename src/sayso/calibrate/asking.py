@@ -1,0 +1,148 @@
+"""Putting the cases to the reviewers, within the caps, and keeping each answer as it comes."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from sayso import process
+from sayso.calibrate.cases import Case
+from sayso.config.schema import Panel
+from sayso.panel.hearing import Hearing
+from sayso.panel.material import ChangeMaterial, Material
+from sayso.panel.opinion import vote_on_all
+from sayso.panel.prompt import Brief
+from sayso.panel.reviewers import Answer, Cause, Failure
+from sayso.panel.reviewers.reviewer import FREE
+from sayso.panel.seat import Seat
+from sayso.record.calibration import Heard, Hearings
+from sayso.record.reports import key_of
+from sayso.report import Severity, Usage, Vote
+
+MOST_FAILURES = 3  # in a row, after which a reviewer is left alone
+# These say nothing of how well a reviewer reviews. A time-out or an unreadable reply does, and to
+# ask until it goes away would flatter the reviewer.
+_LASTING = (Cause.NOT_READY, Cause.LOGIN, Cause.QUOTA)
+_PASSING = (Cause.RATE_LIMIT, Cause.OTHER, Cause.CAP)
+
+
+@dataclass
+class Candidate(Seat):
+    """A seat that remembers why its requests fail."""
+
+    failure: Failure | None = None  # of the latest request
+    failures: int = 0
+    gave_up: str = ""
+
+    def ask(self, prompt: str, material: Material) -> Answer:
+        answer = super().ask(prompt, material)
+        self.failure = answer.error
+        return answer
+
+    @property
+    def is_paid(self) -> bool:
+        return self.about.billing not in FREE and not self.reviewer.config.command
+
+
+@dataclass
+class Question:
+    """One case for one reviewer."""
+
+    seat: Candidate
+    hearing: Hearing
+    key: str
+    heard: Heard | None = None
+
+
+@dataclass
+class Purse:
+    """The caps of the whole run."""
+
+    max_cost: float
+    max_calls: int | None
+    spent: list[Usage] = field(default_factory=list)
+    reached: bool = False
+
+    def share(self, seats: Sequence[Candidate]) -> None:
+        """Divide what is left among seats that work at once, so that together they keep to it."""
+        dollars = max(self.max_cost - sum(usage.cost or 0 for usage in self.spent), 0)
+        paid = sum(seat.is_paid for seat in seats)
+        for seat in seats:
+            seat.dollars = dollars / paid if seat.is_paid else None
+            self.reached |= seat.dollars == 0
+            if self.max_calls is not None:
+                seat.calls = (self.max_calls - sum(u.calls for u in self.spent)) // len(seats)
+                self.reached |= seat.calls < 1
+
+
+def questions(
+    cases: Sequence[Case], seats: Sequence[Candidate], panel: Panel, kept: Hearings | None
+) -> Iterator[list[Question]]:
+    """For each case, a question for each seat, with its answer where that is kept."""
+    # Today's rules and questions were not put to the old code, which may well break them.
+    panel, identities = replace(panel, rules=(), checklist=()), list(map(_identity, seats))
+    for case in cases:
+        hearing = Hearing(brief=Brief(material=ChangeMaterial(case.change), panel=panel))
+        keys = (key_of(case.key, identity, panel.lenses) for identity in identities)
+        yield [
+            Question(seat, hearing, key, kept.find(key) if kept else None)
+            for seat, key in zip(seats, keys, strict=True)
+        ]
+
+
+def ask_all(
+    cases: Sequence[Sequence[Question]],
+    purse: Purse,
+    kept: Hearings,
+    progress: Callable[[str], None],
+) -> None:
+    """A case at a time, so that wherever it stops, the reviewers have seen the same cases."""
+
+    def ask(question: Question) -> None:
+        seat, heard = question.seat, _hear(question)
+        purse.spent.append(heard.usage)
+        if heard.usage.calls or heard.final:
+            heard = kept.keep(question.key, heard)
+        if seat.failure and seat.failure.cause is Cause.CAP:
+            purse.reached = True
+            return
+        question.heard = heard
+        seat.failures = 0 if heard.final else seat.failures + 1
+        if seat.failure and (seat.failure.cause in _LASTING or seat.failures >= MOST_FAILURES):
+            seat.gave_up = seat.failure.message
+
+    with ThreadPoolExecutor(max(map(len, cases))) as pool, process.stopping_workers():
+        for number, case in enumerate(cases, 1):
+            unasked = [each for each in case if not (each.heard or each.seat.gave_up)]
+            purse.share([each.seat for each in unasked])
+            if purse.reached:
+                return
+            progress(f"case {number} of {len(cases)}")
+            list(pool.map(ask, unasked))
+
+
+def _identity(candidate: Candidate) -> str:
+    """What its answers depend on. To edit a reviewer's script is to make another reviewer."""
+    settings = candidate.reviewer.config
+    words = map(os.path.expanduser, settings.command or ())
+    files = [(candidate.origin or Path(os.devnull)) / word for word in words]
+    scripts = [f.read_bytes() for f in files if os.path.isfile(f) and f.stat().st_size < 2**20]
+    return key_of(settings, candidate.about.model, scripts)
+
+
+def _hear(question: Question) -> Heard:
+    seat = question.seat
+    seat.spent, seat.failure = Usage(), None
+    opinions = question.hearing.hear(seat)
+    vote, why = vote_on_all(opinions)
+    grounds = (f.message for o in opinions for f in o.findings if f.severity is Severity.BLOCKING)
+    return Heard(
+        vote=vote,
+        why=(next(grounds, why) if vote is Vote.NO_GO else why)[:1000],
+        model=opinions[-1].model,
+        usage=seat.spent,
+        final=not (seat.failure and seat.failure.cause in _LASTING + _PASSING),
+    )

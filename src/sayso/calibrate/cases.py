@@ -1,0 +1,185 @@
+"""Choosing the cases: each undone fix, with a clean change of the same shape as its control."""
+
+import difflib
+import math
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
+
+from sayso import syntax
+from sayso.calibrate import disguise, labels
+from sayso.calibrate.disguise import Edit
+from sayso.checks.kinds import Kind, classify, is_test_side
+from sayso.git import Change, Repository, Tree, history
+from sayso.git.history import Commit
+from sayso.panel.diff import lines_of
+from sayso.record.reports import key_of
+from sayso.syntax.parse import language_of
+
+MOST_COMMITS, MOST_FILES, MOST_LINES = 3000, 3, 80
+_MOST_FOLLOWED = 3000  # lines of a commit whose footprint is read
+_MOST_TRIED = 12  # controls for one fault
+_ALIKE = math.log(3)  # the lines added and removed differ by a factor of three at most, in all
+_NOT_PROGRAMS = (None, "css", "hcl", "html", "json", "yaml")
+_VERSION = re.compile(r"""version\w*\W*[=:]\W*["'(]v?\d""", re.IGNORECASE)
+_NOT_THE_PRODUCT = re.compile(
+    r"(^|/)(docs?|examples?|bench(marks?)?|vendor|third_party|dist)/|(^|/)\."
+    r"|(^|/)(setup|conf|noxfile)\.py$|\.(config|min|d)\.[cm]?[jt]s$|\.pyi$"
+)
+
+
+@dataclass(frozen=True)
+class Case:
+    commit: Commit
+    faulty: bool
+    change: Change
+
+    @cached_property
+    def key(self) -> str:
+        return key_of(self.change.base.id, self.change.head.id)
+
+
+@dataclass(frozen=True)
+class Shape:
+    """All that can be seen of a diff without reading it."""
+
+    languages: frozenset[str | None]
+    files: int
+    added: int
+    removed: int
+
+    def undone(self) -> "Shape":
+        return Shape(self.languages, self.files, self.removed, self.added)
+
+    def distance(self, other: "Shape") -> float:
+        pairs = (self.added, other.added), (self.removed, other.removed)
+        apart = sum(abs(math.log((one + 1) / (two + 1))) for one, two in pairs)
+        return apart + abs(self.files - other.files) + 9 * (self.languages != other.languages)
+
+    def matches(self, other: "Shape") -> bool:
+        """Undoing a fix mostly takes lines away, which must not mark a case as faulty."""
+        return self._outline == other._outline and self.distance(other) <= _ALIKE
+
+    @property
+    def _outline(self) -> tuple[bool, ...]:
+        added, removed = self.added, self.removed
+        return added > removed, added < removed, added > 0, removed > 0, self.files > 1
+
+
+@dataclass(frozen=True)
+class _Draft:
+    edits: Sequence[Edit]
+    shape: Shape
+    before: Tree
+    after: Tree
+    lines: frozenset[str]  # that differ
+
+    @cached_property
+    def changes_behaviour(self) -> bool:
+        """Slow, so it is asked last."""
+        return not all(syntax.same_code(each.path, each.before, each.after) for each in self.edits)
+
+
+def choose(
+    repository: Repository, tip: str, pairs: int, progress: Callable[[str], None]
+) -> list[Case]:
+    """In an order that says nothing. Asking for more pairs keeps those of a smaller number."""
+    progress("reading the history")
+    commits, latest = history.commits(repository, tip, MOST_COMMITS), Tree.of(repository, tip)
+    followed = (c.id for c in commits if sum(map(sum, c.files.values())) <= _MOST_FOLLOWED)
+    prints = history.footprints(repository, followed)
+    shapes = {c.id: shape for c in commits if (shape := _rough_shape(c, latest))}
+    controls = {c.id: c for c in labels.clean(commits, prints) if c.id in shapes}
+    fixes = [commit for commit in labels.fixes(commits) if commit.id in shapes]
+    draft = cache(partial(_draft, repository))
+    cases: list[Case] = []
+    # A cherry-picked commit is in the history twice, and one edit may serve only once.
+    used: set[frozenset[str]] = set()
+    # A fix that came with a test is the more surely of a real fault.
+    for fix in sorted(fixes, key=lambda commit: not labels.has_tests(commit)):
+        if len(cases) == 2 * pairs:
+            break
+        progress(f"making cases: {len(cases)} of {2 * pairs}")
+        fault = draft(fix) if controls else None
+        if fault is None or fault.lines in used:
+            continue
+        wanted = fault.shape.undone()
+        # Of equals, the nearest in time: the age of the code must not tell either.
+        near = sorted(
+            controls.values(),
+            key=lambda c: (wanted.distance(shapes[c.id]), abs(c.time - fix.time)),
+        )
+        for other in near[:_MOST_TRIED]:
+            if wanted.distance(shapes[other.id]) > 2 * _ALIKE:
+                break
+            control = draft(other)
+            if control is None or control.lines in used:
+                del controls[other.id]
+                continue
+            shapes[other.id] = control.shape
+            if control.lines == fault.lines or not wanted.matches(control.shape):
+                continue
+            if not fault.changes_behaviour:
+                break
+            if control.changes_behaviour:
+                used |= {fault.lines, control.lines}
+                cases += [
+                    Case(fix, True, disguise.staged(fault.before, fault.edits, undone=True)),
+                    Case(other, False, disguise.staged(control.after, control.edits, undone=False)),
+                ]
+                del controls[other.id]
+                break
+    return sorted(cases, key=lambda case: case.key)
+
+
+def _is_program(path: str) -> bool:
+    return language_of(path) not in _NOT_PROGRAMS and not _NOT_THE_PRODUCT.search(path)
+
+
+def _rough_shape(commit: Commit, tree: Tree) -> Shape | None:
+    """From git's counts, comments included. None for a commit that could make no case."""
+    if not commit.parent or len(commit.files) > 10 * MOST_FILES:
+        return None
+    code = {p: n for p, n in commit.files.items() if _is_program(p) and not is_test_side(p, tree)}
+    if not 0 < len(code) <= MOST_FILES or sum(map(sum, code.values())) > 2 * MOST_LINES:
+        return None
+    added, removed = map(sum, zip(*code.values(), strict=True))
+    return Shape(_languages(code), len(code), added, removed)
+
+
+def _draft(repository: Repository, commit: Commit) -> _Draft | None:
+    """None unless all that the commit does to the product is to edit a little code."""
+    # Git takes a commit for its tree, which saves two calls for each commit that is tried.
+    change = Change(Tree(repository, commit.parent), Tree(repository, commit.id), "")
+    kinds, edits = classify(change), []
+    for file in change.files:
+        if kinds[file.path] is not Kind.SOURCE or _NOT_THE_PRODUCT.search(file.path):
+            continue
+        in_place = file.old_bytes and file.new_bytes and file.path == file.old_path
+        if not (in_place and _is_program(file.path)) or "\ufffd" in file.old_text + file.new_text:
+            return None
+        if is_test_side(file.path, change.base) or is_test_side(file.path, change.head):
+            return None
+        if (edit := disguise.bare(file.path, file.old_text, file.new_text)) is None:
+            return None
+        if any(line[1:].strip() for line in _differing(edit)):
+            edits.append(edit)
+    lines = [line for edit in edits for line in _differing(edit)]
+    if not 0 < len(lines) <= MOST_LINES or disguise.tells(lines):
+        return None
+    if any(map(_VERSION.search, lines)):  # it would go down in a fault, and up in a control
+        return None
+    added = sum(line[0] == "+" for line in lines)
+    shape = Shape(_languages(e.path for e in edits), len(edits), added, len(lines) - added)
+    texts = frozenset("".join(line[1:].split()) for line in lines)
+    return _Draft(edits, shape, change.base, change.head, texts)
+
+
+def _differing(edit: Edit) -> list[str]:
+    diff = list(difflib.unified_diff(lines_of(edit.before), lines_of(edit.after), n=0))
+    return [line for line in diff[2:] if line[0] in "+-"]
+
+
+def _languages(paths: Iterable[str]) -> frozenset[str | None]:
+    return frozenset(map(language_of, paths))

@@ -1,0 +1,102 @@
+"""`sayso calibrate`."""
+
+import argparse
+import math
+import sys
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from sayso.calibrate import door
+from sayso.cli.dispatch import UNVERIFIED, add_report_options
+from sayso.cli.output import print_json
+from sayso.cli.person import agrees
+from sayso.errors import CannotCheck, UsageError
+from sayso.files import write_whole
+from sayso.record.calibration import Calibration, Plan
+from sayso.render import terminal
+from sayso.render.calibration import render_calibration, render_plan
+from sayso.render.html import render_calibration_page
+
+MOST_CASES = 1000
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--cases", type=int, default=60, metavar="N", help="half of them faulty (default: 60)")
+    add(
+        "--author",
+        action="append",
+        default=[],
+        metavar="WHO",
+        help="who writes your changes; reviewers of that family are left out",
+    )
+    add("--max-cost", type=float, metavar="USD", help="for this run (default: panel.max_cost)")
+    add("--max-calls", type=int, metavar="N", help="for this run (default: panel.max_calls)")
+    add("--html", type=Path, metavar="FILE", help="where the page goes (default: the record)")
+    add("--fresh", action="store_true", help="reuse no earlier answer")
+    add("--dry-run", action="store_true", help="show the cases and the cost, and send nothing")
+    add("--yes", "-y", action="store_true", help="send without asking")
+    add_report_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    request = _request(args)
+    with door.alone(request.cwd) as scratch:
+        with terminal.progress() as show:
+            study = door.prepare(request, scratch, show)
+            plan = door.plan(study)
+        if args.dry_run:
+            if args.json:
+                print_json(plan)
+            else:
+                terminal.show(render_plan(plan, dry_run=True))
+            return 0
+        if any(quote.cases for quote in plan.quotes):
+            _consent(plan, given=args.yes)
+        with terminal.progress() as show:
+            result = door.measure(study, show)
+    result = _with_page(result, args.html or study.repository.record_dir / "calibration.html")
+    if args.json:
+        print_json(result)
+    else:
+        terminal.show(render_calibration(result))
+    return 0 if result.complete and result.page else UNVERIFIED
+
+
+def _request(args: argparse.Namespace) -> door.Request:
+    if not 2 <= args.cases <= MOST_CASES:
+        raise UsageError(f"--cases takes a number from 2 to {MOST_CASES:,}.")
+    if not all(0 <= (cap or 0) < math.inf for cap in (args.max_cost, args.max_calls)):
+        raise UsageError("--max-cost and --max-calls take a number, 0 or more.")
+    if args.html and (args.html.is_dir() or not args.html.absolute().parent.is_dir()):
+        raise UsageError(f"--html cannot write {args.html}. Name a file in a folder that exists.")
+    return door.Request(
+        cwd=Path.cwd(),
+        cases=args.cases,
+        config=args.config,
+        authors=args.author,
+        max_cost=args.max_cost,
+        max_calls=args.max_calls,
+        fresh=args.fresh,
+    )
+
+
+def _consent(plan: Plan, *, given: bool) -> None:
+    shown = render_plan(plan, dry_run=False)
+    if not given and sys.stdin and sys.stdin.isatty():
+        if not agrees(shown, "Send them?"):
+            raise CannotCheck("Nothing was sent.")
+        return
+    terminal.console(stderr=True).print(shown)
+    if not given:
+        raise UsageError("Nothing was sent. Pass --yes to agree to the cost, or use a terminal.")
+
+
+def _with_page(result: Calibration, page: Path) -> Calibration:
+    try:
+        write_whole(page.absolute(), render_calibration_page(result).encode())
+    except OSError as error:
+        note = f"{page} cannot be written ({error.strerror}). Run it again with another --html."
+        return replace(result, notes=(note, *result.notes))
+    return replace(result, page=terminal.printable(str(page.absolute())))
