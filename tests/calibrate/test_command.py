@@ -50,8 +50,8 @@ def test_it_recovers_the_rates_and_the_correlation_of_scripted_reviewers(project
     assert [name for name in panels if panels[name]["configured"]] == ["one twin third majority"]
     assert ran.json["advice"]["reviewers"] == ["one", "third"] and ran.code == 0
     said = Path(ran.json["page"]).read_text()
-    assert "Use one + third (" in said and "too small to tell whether third" in said
-    assert "15/20 75% (53–89)" in said and "they miss together (p < 0.001)" in said
+    assert "Use one + third, for now" in said and "too small to tell whether third" in said
+    assert "15/20 75% (53–89)" in said and "they miss together (p &lt; 0.001)" in said
 
 
 def test_nothing_is_sent_until_the_cost_is_agreed_to(small, project, panel, calibrate):

@@ -110,7 +110,7 @@ def ask_all(
             purse.reached = True
             return
         question.heard = heard
-        seat.failures = 0 if heard.final else seat.failures + 1
+        seat.failures = seat.failures + 1 if seat.failure else 0
         if seat.failure and (seat.failure.cause in _LASTING or seat.failures >= MOST_FAILURES):
             seat.gave_up = seat.failure.message
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import tempfile
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -128,7 +129,13 @@ def measure(study: Study, progress: Progress) -> Calibration:
     ask_all(study.questions, study.purse, Hearings(study.repository.record_dir), progress)
     prune(study.repository.record_dir)
     samples, names = _samples(study), [each.about.name for each in study.seats]
-    able = {each.about.name: family_of(each.about) for each in study.seats if not each.gave_up}
+    # Panels are compared on the cases that all have seen, which one dropout must not wipe out.
+    seen = Counter(name for case in samples for name, heard in case.heard.items() if heard.final)
+    able = {
+        name: family_of(each.about)
+        for name, each in zip(names, study.seats, strict=True)
+        if 2 * seen[name] > max(seen.values(), default=0)
+    }
     sizes = (terms_for(tier, study.policy, None, author_known=True).seats for tier in Tier)
     panels, advice = advise(list(scores.panels(able, max(3, *sizes), samples)))
     unanswered = sum(not (q.heard and q.heard.final) for each in study.questions for q in each)
@@ -137,7 +144,7 @@ def measure(study: Study, progress: Progress) -> Calibration:
         commit=study.commit,
         complete=not unanswered,
         advice=advice,
-        reviewers=tuple(scores.tried((name,), "unanimous", samples).score for name in names),
+        reviewers=tuple(scores.tried((name,), None, samples).score for name in names),
         pairs=tuple(scores.pair(one, other, samples) for one, other in combinations(names, 2)),
         panels=tuple(_marked(study, panels)),
         usage=sum(study.purse.spent, Usage()),
@@ -218,4 +225,4 @@ def _shortfalls(study: Study, unanswered: int) -> Iterator[str]:
         yield f"{cap}Still to come: {count(unanswered, 'answer')}. Run it again to go on."
     for each in study.seats:
         if each.gave_up:
-            yield f"{each.about.name} could not go on, and is in no panel: {each.gave_up}"
+            yield f"{each.about.name} could not go on: {each.gave_up}"

@@ -42,7 +42,7 @@ _TOOLS = _words(
     "오타|린트|문서|테스트",
 )
 # "Add X (fixes #12)" closes a request, and mends nothing.
-_NOT_A_FIX = re.compile(r"\W*(feat|add|implement|support|refactor|perf|allow)", re.IGNORECASE)
+_NOT_A_FIX = re.compile(r"\W*(feat|add|implement|support|refactor|perf)", re.IGNORECASE)
 # With no requirement to ask for it, a reviewer is right to refuse a change of behaviour.
 _BREAKS = _words(
     r"(remov|delet|drop)\w*(?! (unused|dead|redundant|duplicat|unnecessary|unneeded|useless))"
@@ -85,20 +85,22 @@ def clean(history: Sequence[Commit], prints: Mapping[str, Footprint]) -> Iterato
     reverts: list[str] = []
     for age, commit in enumerate(history):
         mark = prints.get(commit.id, Footprint())
-        around = mark.edited | mark.beside
+        edited = mark.added | mark.removed
+        around = edited | mark.beside
         soon = commit.time + SOON_SECONDS
         if (
             age >= min(UNPROVEN, len(history) // 10)
             and not (_is_unsettled(commit) or _BREAKS.search(commit.subject))
             and commit.id[:7] not in named
             and not any(commit.subject in subject for subject in reverts)
-            and around.isdisjoint(mended)
-            and all(touched.get(line, soon) >= soon for line in mark.edited)
+            # What only takes lines away has none of its own to be blamed by.
+            and mended.isdisjoint(edited if mark.added else around)
+            and all(touched.get(line, soon) >= soon for line in edited)
         ):
             yield commit
         if _may_mend(commit):
             mended |= around
-        touched |= dict.fromkeys(mark.edited, commit.time)
+        touched |= dict.fromkeys(edited, commit.time)
         named |= _named(commit)
         if _REVERT.search(commit.subject):
             reverts.append(commit.subject)
@@ -106,7 +108,7 @@ def clean(history: Sequence[Commit], prints: Mapping[str, Footprint]) -> Iterato
 
 def _may_mend(commit: Commit) -> bool:
     """Many fixes do not call themselves one, and bring a test all the same."""
-    if has_tests(commit):
+    if has_tests(commit) and not _NOT_A_FIX.match(commit.subject):
         return True
     said = f"{commit.subject}\n{commit.body}"
     worded = any(words.search(said) for words in (_FIX, _DOUBT, _REVERT))

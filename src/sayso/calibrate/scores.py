@@ -22,10 +22,11 @@ class Tried:
     passed: Sequence[bool]
 
 
-def tried(names: tuple[str, ...], rule: RuleName, cases: Sequence[Sample]) -> Tried:
-    """Over the cases that all of them were asked."""
+def tried(names: tuple[str, ...], rule: RuleName | None, cases: Sequence[Sample]) -> Tried:
+    """Over the cases that all of them were asked. No `rule` is needed where all rules agree."""
+    decide = RULES[rule or "majority"]
     heard = [(c, [c.heard[name] for name in names]) for c in cases if c.heard.keys() >= set(names)]
-    verdicts = [(case.faulty, RULES[rule]([each.vote for each in seats])) for case, seats in heard]
+    verdicts = [(case.faulty, decide([each.vote for each in seats])) for case, seats in heard]
     caught = [verdict in _STOPPED for faulty, verdict in verdicts if faulty]
     controls = [verdict for faulty, verdict in verdicts if not faulty]
     passed = [verdict is Verdict.PASS for verdict in controls]
@@ -34,7 +35,7 @@ def tried(names: tuple[str, ...], rule: RuleName, cases: Sequence[Sample]) -> Tr
     costs = [sum(u.cost or 0 for u in us) for us in used if all(u.cost is not None for u in us)]
     score = Score(
         reviewers=names,
-        rule=rule if len(names) > 1 else "",
+        rule=rule or "",
         caught=intervals.rate(caught),
         false_alarms=intervals.rate([verdict in _STOPPED for verdict in controls]),
         passed=intervals.rate(passed),
@@ -52,8 +53,14 @@ def panels(families: Mapping[str, str], most: int, cases: Sequence[Sample]) -> I
     for size in range(1, most + 1):
         for names in combinations(families, size):
             if len({families[name] for name in names}) == size:
-                rules = list(RULES)[: None if size > 1 else 1]  # one seat needs no rule
-                yield from (tried(names, rule, common) for rule in rules)
+                yield from (tried(names, rule, common) for rule in _rules(names, common))
+
+
+def _rules(names: Sequence[str], cases: Sequence[Sample]) -> Sequence[RuleName | None]:
+    """With fewer than three seats, the rules differ only over a missing vote."""
+    votes = ([case.heard[name].vote for name in names] for case in cases)
+    differ = len(names) > 2 or any(len({rule(v) for rule in RULES.values()}) > 1 for v in votes)
+    return list(RULES) if differ else [None]
 
 
 def pair(one: str, other: str, cases: Sequence[Sample]) -> Pair:

@@ -99,4 +99,4 @@ def _with_page(result: Calibration, page: Path) -> Calibration:
     except OSError as error:
         note = f"{page} cannot be written ({error.strerror}). Run it again with another --html."
         return replace(result, notes=(note, *result.notes))
-    return replace(result, page=terminal.printable(str(page.absolute())))
+    return replace(result, page=terminal.printable(str(page.resolve())))

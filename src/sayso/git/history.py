@@ -32,7 +32,8 @@ class Commit:
 class Footprint:
     """Lines without their spacing, so that they are known again after a formatter or a move."""
 
-    edited: set[Line] = field(default_factory=set)
+    added: set[Line] = field(default_factory=set)
+    removed: set[Line] = field(default_factory=set)
     beside: set[Line] = field(default_factory=set)
 
 
@@ -67,7 +68,8 @@ def footprints(repository: Repository, ids: Iterable[str]) -> Mapping[str, Footp
     for line in os.fsdecode(patch).split("\n"):
         if line.startswith((">", "<", "=")):
             if len(text := "".join(line[1:].split())) >= _SHORTEST:
-                (current.beside if line[0] == "=" else current.edited).add((name, text))
+                sides = {">": current.added, "<": current.removed, "=": current.beside}
+                sides[line[0]].add((name, text))
         elif line.startswith("diff --git "):
             name = posixpath.basename(line)
         elif _COMMIT.fullmatch(line):

@@ -70,7 +70,7 @@ class Score(Struct, frozen=True, kw_only=True):
     """Of one reviewer, or of a panel. A case with no verdict is neither caught nor passed."""
 
     reviewers: tuple[str, ...]
-    rule: str = ""  # empty for one reviewer
+    rule: str = ""  # empty where the rule made no difference
     caught: Rate  # of the faults
     false_alarms: Rate  # of the controls
     passed: Rate  # of the controls

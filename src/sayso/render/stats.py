@@ -71,7 +71,8 @@ def _tables(stats: Stats) -> Iterator[Table]:
 
 
 def _costs(costs: Costs) -> Iterator[tuple[object, ...]]:
-    yield "checks", _time(costs.checks_seconds), dollars(0)
+    if costs.checks_seconds:
+        yield "checks", _time(costs.checks_seconds), dollars(0)
     for name, spent in {"reviews": costs.reviews, "calibration": costs.calibration}.items():
         if spent.calls:
             yield name, _time(spent.seconds), _price(spent)

@@ -6,7 +6,7 @@ from sayso.render.calibration import notable
 
 def rows(result: Calibration) -> list[Score]:
     """Each reviewer, then the panels that are advised, best or configured."""
-    panels = (score for score in result.panels if score.rule and notable(result, score))
+    panels = (s for s in result.panels if len(s.reviewers) > 1 and notable(result, s))
     return [score for score in (*result.reviewers, *panels) if score.caught.of + score.passed.of]
 
 
