@@ -20,6 +20,9 @@ inputs:
   intent:
     description: For check, "fix", "feature" or "refactor".
     default: ""
+  deep:
+    description: For check, "true" also finds the changed lines that no test pins.
+    default: "false"
   junit:
     description: For check, JUnit reports that stand for the run on the head. A file, folder or glob a line.
     default: ""
@@ -98,6 +101,7 @@ runs:
         SAYSO_BASE: ${{ inputs.base }}
         SAYSO_CONFIG: ${{ inputs.config }}
         SAYSO_INTENT: ${{ inputs.intent }}
+        SAYSO_DEEP: ${{ inputs.deep }}
         SAYSO_JUNIT: ${{ inputs.junit }}
         SAYSO_SHARDS: ${{ inputs.shards }}
         SAYSO_AUTHOR: ${{ inputs.author }}
@@ -112,6 +116,7 @@ runs:
         add base "$SAYSO_BASE"
         add config "$SAYSO_CONFIG"
         add intent "$SAYSO_INTENT"
+        [ "$SAYSO_DEEP" != true ] || args+=(--deep)
         while read -r name; do add junit "$name"; done <<< "$SAYSO_JUNIT"
         add shards "$SAYSO_SHARDS"
         add author "$SAYSO_AUTHOR"

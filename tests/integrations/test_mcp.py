@@ -48,7 +48,7 @@ def test_an_agent_can_check_and_read_and_never_decide(project):
         async with connected(project) as client:
             tools = (await client.list_tools()).tools
             assert {t.name: set(t.input_schema["properties"]) for t in tools} == {
-                "check": {"staged", "intent", "fresh"},
+                "check": {"staged", "intent", "deep", "fresh"},
                 "review": {"staged", "intent", "requirements", "tier"},
                 "show": {"id", "output"},
                 "log": {"limit"},

@@ -37,6 +37,7 @@ _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 
 Json = dict[str, Any]
 Staged = Annotated[bool, Field(description="Judge git's index alone.")]
+Deep = Annotated[bool, Field(description="Also find the changed lines that no test pins.")]
 Fresh = Annotated[bool, Field(description="Reuse no earlier result.")]
 IntentName = Annotated[
     Literal["fix", "feature", "refactor"] | None,
@@ -51,14 +52,18 @@ def serve(settings: Settings) -> None:
 
     @server.tool()
     async def check(
-        context: Context, staged: Staged = False, intent: IntentName = None, fresh: Fresh = False
+        context: Context,
+        staged: Staged = False,
+        intent: IntentName = None,
+        deep: Deep = False,
+        fresh: Fresh = False,
     ) -> Json:
         """Run the project's tests before and after the current change, and the static checks.
 
         It asks no model. Returns the report: verdict, checks and findings.
         """
         meant = Intent(intent) if intent else None
-        call = Call(settings=settings, staged=staged, intent=meant, fresh=fresh)
+        call = Call(settings=settings, staged=staged, intent=meant, deep=deep, fresh=fresh)
         return await _run(call, context)
 
     @server.tool()

@@ -31,6 +31,7 @@ class Call(Struct, frozen=True, kw_only=True):
     settings: Settings
     staged: bool = False
     intent: Intent | None = None
+    deep: bool = False
     fresh: bool = False
     review: bool = False
     client: str = ""  # the host program's name for itself, which its model does not choose
@@ -70,7 +71,7 @@ def _run(call: Call, progress: Progress) -> Report:
         base=settings.base,
         staged=call.staged,
         config=Path(settings.config) if settings.config else None,
-        options=Options(intent=call.intent, fresh=call.fresh),
+        options=Options(intent=call.intent, deep=call.deep, fresh=call.fresh),
     )
     return _review(call, request, progress) if call.review else check(request, progress)
 

@@ -146,6 +146,8 @@ def _function(node: SgNode) -> Function | None:
 def _word(piece: Piece) -> str:
     if piece.kind.endswith(_GROUPS):
         return f"({piece.kind}"
+    if piece.kind in ("slice", "tuple"):  # whose punctuation is their meaning
+        return "".join(piece.node.text().split()) if piece.kind == "slice" else "(tuple"
     is_text = piece.kind in ("string_content", "string_fragment")
     if piece.statement is None or piece.kind in _PUNCTUATION:
         return ""

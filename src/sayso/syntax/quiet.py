@@ -29,16 +29,15 @@ _STATEMENT = re.compile(
     r"""\.\.\.$|['"]use \w+['"]|__(all|version|author|slots)__\b|(VERSION|version)\s*=\s*['"(]"""
     r"|_?(\w+_)?(msg|message)\s*\+?=\s*\(?\s*(_\(|[rf]?['\"])|[\w.]+\s*:\s*(\w+\.)?TypeAlias\b"
     r"|\w+\s*=\s*(\w+\.)?(getLogger\(|(TypeVar|ParamSpec|NewType)\(|(Union|Optional|Callable)\[)"
-    r"|raise (NotImplementedError|AssertionError)\b|(\w+\.)?assert_never\("
+    r"|raise (NotImplementedError|AssertionError)\b|except (ImportError|ModuleNotFoundError)\b"
+    r"|(\w+\.)?assert_never\("
     r"|(const|var|let) [^=]+=\s*require\([^()]*\)[\w.]*;?$|export (type|interface|declare|\*|\{)"
 )
 _NEVER_IN_TESTS = re.compile(
     r"""(\w+\.)?TYPE_CHECKING$|__name__ == ['"]__main__['"]$|\(require\.main === module\)$"""
 )
 _ONLY_TYPES = re.compile(r"@(\w+\.)?overload\b|class \w+\([^)]*\b(Protocol|TypedDict)\b")
-_WAIVER = re.compile(
-    r"pragma:? no (cover|mutate)|(istanbul|[cv]8) ignore (next|if)|Stryker disable"
-)
+WAIVER = re.compile(r"pragma:? no (cover|mutate)|(istanbul|[cv]8) ignore (next|if)|Stryker disable")
 _STATEMENTS = ("_statement", "_declaration", "_definition", "_clause")
 
 
@@ -83,7 +82,7 @@ def _is_waived(node: SgNode, text: str) -> bool:
         comments.append(after.text())
     if before and before.kind() == "comment" and before.text().startswith("/"):
         comments.append(before.text())
-    return any(map(_WAIVER.search, comments))
+    return any(map(WAIVER.search, comments))
 
 
 def _only_declares(statement: SgNode) -> bool:

@@ -14,14 +14,14 @@ from sayso.checks.kinds import Kind
 from sayso.checks.two_by_two.results import Results
 from sayso.checks.visits import Visit
 from sayso.git import FileChange
-from sayso.report import Intent, NotChecked, Result, Tier, Verdict, blocking, result
+from sayso.report import Finding, Intent, NotChecked, Result, Tier, Verdict, blocking, result
 from sayso.runners.model import Outcome, Suite
 from sayso.runners.reach import Reach
 
 __all__ = ["NAME", "Deep", "may_run"]
 
 # The default budget: so many times the head's run, and at least so many seconds.
-ADVISING, BLOCKING = (1, 2.0), (20, 120.0)
+ADVISING, BLOCKING = (1.5, 4.0), (20, 120.0)
 _UNSURE = "No test that runs the line passes steadily. Mend the failing or flaky tests."
 
 
@@ -52,12 +52,14 @@ class Deep:
         if not (policy or self._context.options.deep) or not self._subjects:
             return Result()
         blocks = policy == "block"
+        files = [file for file in self._context.code if blocks and file.path in self._subjects]
+        waived = [finding for file in files for finding in findings.waivers(file)]
         if not any(subject.statements or subject.trials for subject in self._subjects.values()):
-            return result(NAME, "nothing to try", not_checked=self._unwatched(Reach()))
+            return result(NAME, "nothing to try", waived, self._unwatched(Reach()))
         if why := self._obstacle():
             gap = NotChecked("how much of the change the tests pin", why)
-            return result(NAME, "not run", [], [gap], floor=_floor(blocks))
-        return self._judge(blocks)
+            return result(NAME, "not run", waived, [gap], floor=_floor(blocks))
+        return self._judge(blocks, waived)
 
     def _obstacle(self) -> str:
         if self._context.options.junit:
@@ -67,16 +69,16 @@ class Deep:
             return "It takes a whole test run in which some test passes."
         return ""
 
-    def _judge(self, blocks: bool) -> Result:
+    def _judge(self, blocks: bool, waived: list[Finding]) -> Result:
         context, subjects = self._context, self._subjects
+        times, least = BLOCKING if blocks else ADVISING
+        budget = context.config.checks.deep_budget or max(least, times * self._seconds)
+        deadline = min(time.monotonic() + budget, context.options.deadline or float("inf"))
         reach = watching.javascript(context, self._suites, subjects.values(), self._head)
         reach += self._reach or Reach()
         edited = frozenset(path for path, kind in context.kinds.items() if kind is Kind.TEST)
         reaching = Reaching(self._head, reach, edited)
-        times, least = BLOCKING if blocks else ADVISING
-        budget = context.config.checks.deep_budget or max(least, times * self._seconds)
-        deadline = min(time.monotonic() + budget, context.options.deadline or float("inf"))
-        trials = [t for s in subjects.values() for t in s.trials if not reaching.is_foregone(s, t)]
+        trials = [trial for each in subjects.values() for trial in reaching.open_trials(each)]
         bench = Bench(context, self._suites, subjects, reaching, self._seconds, deadline, blocks)
         fates = bench.run(most_telling_first(trials))
         unreached = {path: reaching.unreached(subject) for path, subject in subjects.items()}
@@ -92,7 +94,7 @@ class Deep:
         return result(
             NAME,
             findings.summary(sum(map(len, unreached.values())), fates),
-            [blocking(finding) if blocks else finding for finding in findings.few(found)],
+            [*(blocking(each) if blocks else each for each in findings.few(found)), *waived],
             [*gaps, *self._unwatched(reach)],
             floor=_floor(blocks and bool(gaps)),
         )

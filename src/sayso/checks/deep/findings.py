@@ -1,16 +1,20 @@
 """From what never ran and what survived to a few findings. Pure functions."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from sayso.checks.deep.plan import Subject, Trial
 from sayso.checks.deep.trials import Fate
 from sayso.checks.lines import quote
-from sayso.report import Finding, NotChecked, Proof, advisory, count
+from sayso.git import FileChange
+from sayso.report import Finding, NotChecked, Proof, Verdict, advisory, blocking, count
 from sayso.syntax.behaviour import Statement
+from sayso.syntax.quiet import WAIVER
 
 NAME = "deep"
 MAX_OF_A_RULE = 5
+_IDLE = re.compile(r"\s*($|# |//|/\*|\* )")
 _SHOWN_LINES, _SHOWN_EDITS, _SHOWN_PLACES, _SHOWN_CHARS = 4, 3, 12, 50
 
 
@@ -46,6 +50,24 @@ def survivors(trials: Iterable[Trial]) -> Iterator[Finding]:
         else:
             rule, message = "surviving-mutant", f"No test fails when {_said(first)}."
         yield _finding(rule, first.path, first.line, message, shown, subject)
+
+
+def waivers(file: FileChange) -> Iterator[Finding]:
+    """Where the check blocks, the author may not excuse a line alone."""
+    before = {text.strip() for _, text in file.removed()}
+    for line, text in file.added():
+        if WAIVER.search(text) and text.strip() not in before:
+            said = "This excuses code from the deep check. Test it, or have a person approve."
+            found = advisory(
+                NAME,
+                "waived-lines",
+                said,
+                path=file.path,
+                line=line,
+                evidence=quote(text),
+                subject=quote(text),
+            )
+            yield blocking(found, Verdict.NEEDS_HUMAN)
 
 
 def few(findings: Iterable[Finding]) -> Iterator[Finding]:
@@ -106,7 +128,7 @@ def _said(mutant: Trial) -> str:
 
 def _diff(trial: Trial) -> Iterator[str]:
     for sign, lines in (("-", trial.was), ("+", trial.lines)):
-        filled = [line for line in lines if line.strip()]
+        filled = [line for line in lines if not _IDLE.match(line)]
         yield from (f"{sign} {quote(line)}" for line in filled[:_SHOWN_LINES])
         yield from [f"{sign} …"] * (len(filled) > _SHOWN_LINES)
 

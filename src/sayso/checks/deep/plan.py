@@ -105,13 +105,13 @@ def most_telling_first(trials: Iterable[Trial]) -> list[Trial]:
 
 
 def _undos(subject: Subject, old: list[str], hunks: list[Hunk], now: Behaviour) -> Iterator[Trial]:
-    per_function = Counter(now.around(added.start) for _, added in hunks)
+    only_removes = not subject.statements
     for hunk in hunks:
         removed, added = hunk
         pieces, around = now.acting(added), now.around(added.start)
         functions = {piece.function for piece in pieces} or {around}
-        if not pieces and (around is None or per_function[around] > 1 or around.end <= added.start):
-            continue  # to put back what was dead, or has moved, fails no test
+        if not pieces and not (only_removes and around):
+            continue  # to put back what was dead, or what other code now does, fails no test
         if not removed and all(_is_defined_in(added, piece) for piece in pieces) and pieces:
             continue  # without a new function, a test only misses its name
         outer = min(functions, key=lambda function: function.line if function else 0)

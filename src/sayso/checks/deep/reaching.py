@@ -30,16 +30,19 @@ class Reaching:
         never = (s for s in subject.statements if (subject.path, s.line) not in self.reach.tests)
         return sorted(never, key=lambda statement: statement.offset)
 
-    def is_foregone(self, subject: Subject, trial: Trial) -> bool:
-        """Whether it could only repeat that some lines never run."""
-        never = self.unreached(subject)
-        if trial.undo:
-            changed = [s for s in trial.through if s in subject.statements] or trial.through
-            if subject.path in self.reach.seen and trial.function and not self._ran(trial):
-                return True
-            return any(statement in never for statement in changed)
-        own = trial.through[0]
-        return any(own.line <= statement.line <= own.end for statement in never)
+    def open_trials(self, subject: Subject) -> list[Trial]:
+        """Without those that could only repeat that some lines never run."""
+        never = {statement.line for statement in self.unreached(subject)}
+
+        def is_foregone(trial: Trial) -> bool:
+            if not trial.undo:
+                own = trial.through[0]
+                return not never.isdisjoint(range(own.line, own.end + 1))
+            watched = subject.path in self.reach.seen and trial.function
+            lines = (statement.line for statement in trial.through)
+            return bool(watched and not self._ran(trial)) or not never.isdisjoint(lines)
+
+        return [trial for trial in subject.trials if not is_foregone(trial)]
 
     def witnesses(self, subject: Subject, trial: Trial) -> Witnesses:
         able = self.passed

@@ -15,10 +15,12 @@ from sayso.git import Tree
 from sayso.runners import python
 from sayso.runners.model import Case, Outcome, Run, Suite
 from sayso.runners.node.runner import ScriptRunner
+from sayso.runners.node.watch import without_type_checks
 from sayso.runners.python.forks import Swap, try_in_forks
 
 # A run has hung once it takes this many times as long as the head's, and this much longer.
 _SLOWER, _SECONDS = 3, 3.0
+_MOST_A_SECOND = 100  # no fork is quicker, so more trials are not worth preparing
 
 
 class Fate(StrEnum):
@@ -43,22 +45,26 @@ class Bench:
     _steady: set[tuple[str, str]] = field(default_factory=set)
 
     def run(self, trials: Sequence[Trial]) -> dict[Trial, Fate]:
+        fates = dict.fromkeys(trials, Fate.LEFT_OUT)
+        trials = trials[: max(0, int((self.deadline - time.monotonic()) * _MOST_A_SECOND))]
         witnesses = {t: self.reaching.witnesses(self.subjects[t.path], t) for t in trials}
-        fates = {t: Fate.LEFT_OUT if witnesses[t].near else Fate.UNSURE for t in trials}
         forked = self._in_forks(witnesses)
-        wider = []
-        for trial, (near, rest) in witnesses.items():
-            if not near:
-                continue
-            fate = fates[trial] = forked.get(trial) or self._in_snapshot(trial, near)
-            if trial in forked:
-                partial = rest or self.thorough or not self.reaching.is_local(trial)
-            else:
-                partial = (rest or self.thorough) and len(near) < len(self.reaching.passed)
-            # A test that fails alone may only miss the tests before it.
-            if fate is Fate.UNSURE or (fate is Fate.SURVIVED and partial):
-                wider.append(trial)
-        return fates | {trial: self._in_snapshot(trial, self.reaching.passed) for trial in wider}
+        # To confirm a survivor tells more than to start on another trial.
+        ordered = sorted(trials, key=lambda trial: forked.get(trial) is not Fate.SURVIVED)
+        return fates | {t: self._settle(t, witnesses[t], forked.get(t)) for t in ordered}
+
+    def _settle(self, trial: Trial, witnesses: Witnesses, forked: Fate | None) -> Fate:
+        near, everything = witnesses.near, self.reaching.passed
+        if not near:
+            return Fate.UNSURE
+        fate = forked or self._in_snapshot(trial, near)
+        if not forked and len(near) == len(everything):
+            return fate
+        partial = witnesses.rest or self.thorough or (forked and not self.reaching.is_local(trial))
+        # A test that fails alone may only miss the tests before it.
+        if fate is Fate.UNSURE or (fate is Fate.SURVIVED and partial):
+            return self._in_snapshot(trial, everything)
+        return fate
 
     def _in_forks(self, witnesses: Mapping[Trial, Witnesses]) -> dict[Trial, Fate]:
         fates: dict[Trial, Fate] = {}
@@ -69,7 +75,8 @@ class Bench:
                 if t.function and t.path in self.reaching.reach.seen and t.path.endswith(".py")
                 if {test.suite for test in each.near} == {label}
             }
-            if not swaps or suite.runner not in (python.PYTEST, python.UNITTEST):
+            can_fork = suite.runner in (python.PYTEST, python.UNITTEST)
+            if not (swaps and can_fork) or time.monotonic() > self.deadline:
                 continue
             self.context.progress(f"deep: {len(swaps)} trials")
             seconds = self.reaching.reach.seconds
@@ -77,7 +84,8 @@ class Bench:
                 visit(self.context, self.context.change.head, "new code") as here,
                 here.job(suite) as job,
             ):
-                answers = try_in_forks(job, list(swaps.values()), seconds, self.deadline)
+                asked = list(swaps.values())
+                answers = try_in_forks(job, asked, seconds, self.deadline, thorough=self.thorough)
             fates |= {t: Fate(answers[at]) for at, t in enumerate(swaps) if at in answers}
         return fates
 
@@ -85,6 +93,7 @@ class Bench:
         if self.deadline - time.monotonic() <= self._expected(tests):
             return Fate.LEFT_OUT
         head, text = self.context.change.head, self.subjects[trial.path].text_with(trial)
+        text = without_type_checks(trial.path, text)
         entry = head.store(text.encode(), head.entries[trial.path].mode)
         tree, title = head.with_entries({trial.path: entry}), f"trial at {trial.path}:{trial.line}"
         fate, failed = self._attempt(tree, title, tests)
@@ -122,6 +131,8 @@ class Bench:
             return Fate.SURVIVED, []
         if ended >= min(hung, self.deadline):
             return (Fate.NOTICED if hung < self.deadline else Fate.LEFT_OUT), []
+        if "setup" in here.steps and not here.steps["setup"].ok:
+            return Fate.UNSURE, []
         return (Fate.INVALID if Seen.UNLOADED in seen or not built else Fate.NOTICED), []
 
 

@@ -33,6 +33,7 @@ def javascript(
         for number, subject in enumerate(chosen):
             places = {statement.offset: statement.line for statement in subject.watched}
             text = node_watch.with_probes("\n".join(subject.lines), number, places, log)
+            text = node_watch.without_type_checks(subject.path, text)
             entries[subject.path] = tree.store(text.encode(), tree.entries[subject.path].mode)
         with visit(context, tree.with_entries(entries), "new code, watched") as here:
             ran = Results(

@@ -25,9 +25,15 @@ def with_probes(text: str, number: int, places: Mapping[int, int], log: Path) ->
         text = f"{text[:offset]}{name}({places[offset]});{text[offset:]}"
     probe = (ASSETS / "probe.js").read_text().replace("PROBE", name)
     probe = probe.replace("NUMBER", str(number)).replace("LOG", json.dumps(str(log)))
-    # A compiler that checks types, as ts-jest does, would refuse the probe.
+    return f"{text}\n{probe}"
+
+
+def without_type_checks(path: str, text: str) -> str:
+    """For a probe or a trial, which ts-jest or `vitest --typecheck` would refuse unseen."""
+    if not path.endswith((".ts", ".tsx", ".mts", ".cts")):
+        return text
     start = text.find("\n") + 1 if text.startswith("#!") else 0
-    return f"{text[:start]}// @ts-nocheck\n{text[start:]}\n{probe}"
+    return f"{text[:start]}// @ts-nocheck\n{text[start:]}"
 
 
 def read(log: Path, paths: Sequence[str], snapshot: Snapshot, test_files: Collection[str]) -> Reach:

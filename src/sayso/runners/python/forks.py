@@ -23,11 +23,17 @@ class Swap:
 
 
 def try_in_forks(
-    job: Job, swaps: Sequence[Swap], seconds: Mapping[str, float], deadline: float
+    job: Job,
+    swaps: Sequence[Swap],
+    seconds: Mapping[str, float],
+    deadline: float,
+    *,
+    thorough: bool,
 ) -> dict[int, str]:
     """By each swap's place: "noticed", "survived", "invalid" or "unsure".
 
     There is no answer for a swap that time did not allow, or that cannot be made in memory.
+    A test's first failure is checked against the unedited code; with `thorough`, every one is.
     """
     cases = {case.id: case for swap in swaps for case in swap.cases}
     numbers = {id: number for number, id in enumerate(cases)}
@@ -47,6 +53,7 @@ def try_in_forks(
     asked = {
         "answers": str(answers),
         "deadline": time.time() + left,
+        "thorough": thorough,
         "ids": list(cases),
         "seconds": [seconds.get(id, 1.0) for id in cases],
         "trials": trials,

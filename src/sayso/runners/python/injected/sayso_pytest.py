@@ -206,6 +206,9 @@ class Recorder:
             return None
         import sayso_trials
 
+        if hasattr(session.config, "_tmp_path_factory"):
+            # Or each fork would make one of its own, and never clear it away.
+            session.config._tmp_path_factory.getbasetemp()
         sayso_trials.serve({self.case_of(item)["id"]: item for item in session.items}, self.run)
         return True
 

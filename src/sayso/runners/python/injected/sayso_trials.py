@@ -53,6 +53,7 @@ class _Bench:
         self.tests, self.run = tests, run
         self.ids, self.seconds = request["ids"], request["seconds"]
         self.deadline = time.monotonic() + request["deadline"] - time.time()
+        self.thorough = request["thorough"]
         self.trusted, self.unsteady = set(), set()
         self.files = {path: _File(path) for path in {t["path"] for t in request["trials"]}}
         names = {os.path.basename(path) for path in self.files}
@@ -78,7 +79,8 @@ class _Bench:
                 return _UNFIT
             if stop == _PASSED:
                 break
-            if left[stop] in self.trusted or self.blames(edit, left[stop]):
+            trusted = left[stop] in self.trusted and not self.thorough
+            if trusted or self.blames(edit, left[stop]):
                 return "noticed"
             whole, left = False, left[stop + 1 :]
         return "survived" if whole else "unsure"

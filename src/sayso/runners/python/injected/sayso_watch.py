@@ -31,14 +31,14 @@ def install(request_file):
     names = {os.path.basename(path) for path in watched}
 
     def notice_other_loaders(event, arguments):
-        # A script, or a module that pytest rewrites, runs without the probes.
+        # A script, an installed copy, or a module that pytest rewrites, runs without the probes.
         if event == "exec":
             code = arguments[0]
             path = getattr(code, "co_filename", "")
             if path.rpartition(os.sep)[2] in names and code not in ours:
-                known = watched.get(os.path.realpath(path))
-                if known:
-                    _append("unseen", known[0])
+                for original, (number, _) in watched.items():
+                    if _is_copy(path, original):
+                        _append("unseen", number)
 
     setattr(builtins, _PROBE, _reached)
     serve(watched, compile_watched)
@@ -70,6 +70,16 @@ def enter(test):
         _seen.clear()
         _append("test", f"{monotonic()} {test.encode('unicode_escape').decode()}")
     return before
+
+
+def _is_copy(path, original, stat=os.stat, opened=open):
+    try:
+        if stat(path).st_size != stat(original).st_size:
+            return False
+        with opened(path, "rb") as one, opened(original, "rb") as other:
+            return one.read() == other.read()
+    except (OSError, ValueError):
+        return False
 
 
 def _reached(place, get_frame=sys._getframe):

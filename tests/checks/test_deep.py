@@ -1,0 +1,200 @@
+"""`check --deep` on Python projects."""
+
+import os
+import signal
+import subprocess
+import time
+
+import pytest
+
+from support.panel import GO, Panel
+from support.project import SAYSO
+from support.shop import add_test
+
+SHIPPING = """
+
+def shipping(weight):
+    if weight < 0:
+        raise ValueError("a weight cannot be negative")
+    if weight >= 10:
+        return 9
+    return 4
+"""
+LOOSE = "assert shipping(1) == 4\nassert shipping(20) == 9"
+TIGHT = f"""{LOOSE}
+assert (shipping(10), shipping(0)) == (9, 4)
+with pytest.raises(ValueError):
+    shipping(-1)"""
+AMPLE = "[checks]\ndeep_budget = 120\n"
+BLOCK = '[tiers.low]\ndeep = "block"\n[tiers.normal]\ndeep = "block"\n'
+
+
+def add_code(project, source):
+    with (project.root / "cart.py").open("a") as file:
+        file.write(source)
+
+
+def add_shipping(project, asserts):
+    add_code(project, SHIPPING)
+    body = "".join(f"    {line}\n" for line in asserts.split("\n"))
+    add_test(project, f"def test_shipping():\n    from cart import shipping\n{body}")
+
+
+def deep(project, *args, policy=AMPLE):
+    (config := project.root.parent / "policy.toml").write_text(policy)
+    return project.check("--config", config, *args)
+
+
+def said(report):
+    return [(f["line"], f["message"]) for f in report["findings"] if f["source"] == "deep"]
+
+
+def test_a_line_that_never_runs_and_an_untested_boundary_are_advice(shop):
+    add_shipping(shop, LOOSE)
+    assert deep(shop).check("deep") is None
+
+    report = deep(shop, "--deep")
+
+    assert report.verdict == "pass"
+    assert said(report) == [
+        (11, "No test runs this changed line, in shipping."),
+        (12, "No test fails when `>=` becomes `>`."),
+    ]
+    assert report.finding("surviving-mutant")["evidence"] == "- if weight >= 10:\n+ if weight > 10:"
+    assert deep(shop, "--deep")["reused"]
+
+
+def test_the_panel_is_shown_the_survivors(shop, tmp_path):
+    add_shipping(shop, LOOSE)
+    panel = Panel(tmp_path / "panel", f"{AMPLE}[tiers.low]\nblind = false")
+    panel.says("openai", GO)
+
+    panel.review(shop, "--deep")
+
+    assert "cart.py:12 No test fails when `>=` becomes `>`." in panel.prompts()[0]
+
+
+def test_where_it_blocks_the_author_cannot_waive_a_line(shop):
+    add_code(shop, "\n\ndef refund():  # pragma: no cover\n    return 1\n")
+
+    report = deep(shop, policy=BLOCK)
+
+    assert (report.verdict, report.rules("blocking")) == ("needs-human", ["waived-lines"])
+
+
+def test_a_tier_can_block_until_the_tests_pin_the_change(shop):
+    add_shipping(shop, LOOSE)
+    report = deep(shop, policy=BLOCK)
+    assert report.rules("blocking") == ["surviving-mutant", "untested-lines"]
+
+    shop.git("checkout", ".")
+    add_shipping(shop, TIGHT)
+    report = deep(shop, policy=BLOCK)
+    assert (report.verdict, said(report), report["not_checked"]) == ("pass", [], [])
+    assert report.check("deep")["summary"] == "tests noticed 9 of 9 trial edits"
+
+
+def test_what_the_budget_leaves_out_is_named_and_is_no_pass_where_it_blocks(shop):
+    add_shipping(shop, TIGHT)
+    tiny = "[checks]\ndeep_budget = 0.001\n"
+
+    advised, blocked = deep(shop, "--deep", policy=tiny), deep(shop, policy=tiny + BLOCK)
+
+    assert (advised.verdict, blocked.verdict) == ("pass", "unverified")
+    (gap,) = advised["not_checked"]
+    assert gap["what"] == "9 trials at cart.py:10-14"
+    assert "checks.deep_budget" in gap["why"]
+
+
+def test_a_hunk_that_rides_on_an_import_error_is_found_unless_it_is_a_refactor(shop):
+    shop.edit("cart.py", "sum(prices)", "sum(map(abs, prices))")
+    add_code(shop, "\n\ndef smallest(prices):\n    return min(prices)\n")
+    shop.edit("test_cart.py", "largest, total", "largest, smallest, total")
+    add_test(shop, "def test_smallest():\n    assert smallest([2, 1]) == 1\n")
+
+    report = deep(shop, "--deep", "--intent", "feature")
+
+    assert said(report) == [(2, "No test fails when this hunk is undone.")]
+    assert "unpinned-hunk" not in deep(shop, "--deep", "--intent", "refactor").rules()
+
+
+def test_an_endless_loop_is_noticed_and_ends(shop):
+    add_code(shop, "\n\ndef drain(n):\n    while n:\n        n -= 1\n    return n\n")
+    add_test(shop, "def test_drain():\n    from cart import drain\n    assert drain(3) == 0\n")
+
+    assert deep(shop, "--deep").check("deep")["summary"] == "tests noticed 2 of 2 trial edits"
+
+
+def test_what_runs_on_import_or_in_a_shared_fixture_is_tried_on_every_test(shop):
+    add_code(
+        shop, "\n\ndef rate(n):\n    return n\n\n\ndef fee(n):\n    return n\n\n\nVAT = rate(5)\n"
+    )
+    shared = """import cart, pytest
+@pytest.fixture(scope="module")
+def fee(): return cart.fee(2)
+def test_first(fee): cart.rate(1)
+def test_second(fee): assert fee == 2
+def test_third(): assert cart.VAT == 5
+"""
+    shop.write({"test_rates.py": shared})
+
+    report = deep(shop, "--deep")
+
+    assert (said(report), report["not_checked"]) == ([], [])
+
+
+@pytest.mark.parametrize("how", ['"cart.py"', '"-c", "import cart; cart.main()"'])
+def test_a_line_that_only_a_subprocess_runs_is_run(shop, how):
+    add_code(shop, '\n\ndef main():\n    print("hi")\n\n\nif __name__ == "__main__":\n    main()\n')
+    run = f"subprocess.check_output([sys.executable, {how}], env={{}})"
+    add_test(shop, f"def test_main():\n    import subprocess, sys\n    assert {run} == b'hi\\n'\n")
+
+    report = deep(shop, "--deep")
+
+    assert said(report) == []
+    assert report.check("deep")["summary"].startswith("tests noticed 1 of 1")
+
+
+def test_a_red_test_and_one_that_needs_another_notice_nothing(shop):
+    add_test(shop, "def test_red():\n    assert largest([1]) == 2\n")
+    shop.commit()
+    shop.edit("cart.py", "return max(prices)", "return max(map(abs, prices))")
+    needy = "def test_needy():\n    assert largest(SEEN) == 1\n"
+    add_test(shop, f"SEEN = []\ndef test_before():\n    SEEN.append(1)\n{needy}")
+
+    report = deep(shop, "--deep", policy=BLOCK)
+
+    assert report.verdict != "pass"
+    assert said(report) == [(6, "No test fails when this hunk is undone.")]
+
+
+def test_unittest_gets_the_same_findings(shop):
+    tests = """import unittest, cart
+class Cart(unittest.TestCase):
+    def test_shipping(self):
+        self.assertEqual((cart.shipping(1), cart.shipping(20)), (4, 9))
+"""
+    shop.commit({"test_cart.py": None})
+    shop.write({"test_cart.py": tests})
+    add_code(shop, SHIPPING)
+
+    report = deep(shop, "--deep", policy=f'{AMPLE}test = "python -m unittest"\n')
+
+    assert [line for line, _ in said(report)] == [11, 12]
+
+
+def test_a_run_that_is_killed_in_a_trial_spoils_no_later_one(shop, tmp_path):
+    add_code(shop, "\n\nFREE = True\n")
+    waits = f"open({str(tmp_path / 'in-trial')!r}, 'w'); time.sleep(60)"
+    add_test(shop, f"def test_free():\n    import cart, time\n    if not cart.FREE: {waits}\n")
+    (tmp_path / "policy.toml").write_text(AMPLE)
+    command = [*SAYSO, "check", "--deep", "--config", tmp_path / "policy.toml"]
+    with subprocess.Popen(command, cwd=shop.root) as run:
+        while run.poll() is None and not (tmp_path / "in-trial").exists():
+            time.sleep(0.02)
+        os.kill(run.pid, signal.SIGKILL)
+    (tmp_path / "in-trial").unlink()
+
+    assert shop.check().verdict == "pass"
+    assert not (tmp_path / "in-trial").exists()
+    assert "FREE = True" in (shop.root / "cart.py").read_text()

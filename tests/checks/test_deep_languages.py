@@ -1,0 +1,74 @@
+"""`check --deep` through the other runners."""
+
+import json
+
+import pytest
+
+from support.tools import NODE_MODULES, need
+
+AMPLE = "[checks]\ndeep_budget = 120\n"
+OLD = "export function fee(n) {\n  return 4;\n}\n"
+NEW = """export function fee(n) {
+  if (n < 0) {
+    throw new Error("negative");
+  }
+  return n >= 10 ? 9 : 4;
+}
+"""
+TESTS = """import assert from "node:assert";
+import { fee } from "./fee.js";
+IMPORT
+it("charges", () => assert.deepEqual([fee(1), fee(20)], [4, HEAVY]));
+"""
+RUNNERS = {
+    "node": ("node --test", 'import { it } from "node:test";'),
+    "mocha": ("mocha *.test.js", ""),
+    "vitest": ("vitest", 'import { it } from "vitest";'),
+    "jest": ("NODE_OPTIONS=--experimental-vm-modules jest", ""),
+}
+
+
+def places(report):
+    return [(f["rule"], f["line"]) for f in report["findings"] if f["source"] == "deep"]
+
+
+@pytest.mark.parametrize("runner", RUNNERS)
+def test_javascript_gets_unrun_lines_and_mutants(project, runner):
+    need(runner)
+    script, imports = RUNNERS[runner]
+    project.commit(
+        {
+            "package.json": json.dumps({"type": "module", "scripts": {"test": script}}),
+            "sayso.toml": AMPLE,
+            ".gitignore": "node_modules\n",
+            "fee.js": OLD,
+        }
+    )
+    if runner != "node":
+        (project.root / "node_modules").symlink_to(NODE_MODULES)
+    tests = TESTS.replace("IMPORT", imports).replace("HEAVY", "9")
+    project.write({"fee.js": NEW, "fee.test.js": tests})
+
+    report = project.check("--deep", "--intent", "refactor")
+
+    assert places(report) == [("untested-lines", 3), ("surviving-mutant", 5)]
+    assert report.check("deep")["summary"].endswith("tests noticed 3 of 4 trial edits")
+
+
+def test_any_command_gets_its_hunks_undone(project):
+    script = "half() {\n  echo $(($1 / %d))\n}\n\ntwice() {\n  echo $(($1 * %d))\n}\n# %s\n"
+    project.commit(
+        {
+            "sayso.toml": f'{AMPLE}test = "sh test.sh"\n',
+            "maths.sh": script % (3, 3, "Old."),
+            "test.sh": "true\n",
+        }
+    )
+    test = '. ./maths.sh; [ "$(half 8)" = 4 ]\n'
+    project.write({"maths.sh": script % (2, 2, "New."), "test.sh": test})
+
+    report = project.check("--deep")
+
+    assert places(report) == [("unpinned-hunk", 6)]
+    assert report.check("deep")["summary"] == "tests noticed 1 of 2 trial edits"
+    assert [gap["what"] for gap in report["not_checked"]] == ["single lines of maths.sh"]
