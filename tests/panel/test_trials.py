@@ -1,5 +1,7 @@
 """Reviewers' tests, run in the real sandbox through the real runners."""
 
+import venv
+
 import pytest
 
 from sayso import sandbox
@@ -61,6 +63,13 @@ def test_a_name_that_the_project_lacks_is_not_the_tests_own_fault():
     assert not is_own_failure(error, python("cart.total([], coupon=5)"))
 
 
+def test_only_a_file_that_the_sandbox_hides_is_not_the_projects_fault():
+    error = "FileNotFoundError: [Errno 2] No such file or directory: '%s'"
+
+    assert is_own_failure(error % "/home/me/.cache/data.csv", "")
+    assert not is_own_failure(error % "/tmp/sayso-x1/scratch/tmp/build/index.html", "")
+
+
 @needs_sandbox
 @pytest.mark.parametrize(
     ("content", "shows"),
@@ -98,6 +107,20 @@ def test_a_test_runs_where_the_command_looks(project, command):
     repro = Repro("test_repro.py", f"{case}    self.assertEqual(cart.N, 2)\n")
 
     trial = trials(project, test=command, env={"PYTHONPATH": "."}).run(repro)
+
+    assert trial.shows is Shows.FAULT, trial
+
+
+@needs_sandbox
+def test_an_editable_install_is_found_though_the_checkout_is_hidden(project):
+    project.commit({"src/cart.py": "N = 1\n", "test_a.py": "", ".gitignore": ".venv\n"})
+    venv.create(project.root / ".venv", symlinks=True)
+    (site,) = project.root.glob(".venv/lib/*/site-packages")
+    (site / "cart.pth").write_text(f"{project.root / 'src'}\n")
+    case = "import unittest, cart\nclass T(unittest.TestCase):\n  def test_it(self):\n"
+    repro = Repro("test_repro.py", f"{case}    self.assertEqual(cart.N, 2)\n")
+
+    trial = trials(project, test="python -m unittest").run(repro)
 
     assert trial.shows is Shows.FAULT, trial
 

@@ -32,8 +32,9 @@ _WRONG_NAME = re.compile(
 _OWN_FIXTURES = {"self", "tmp_path", "tmpdir", "monkeypatch", "capsys", "capfd", "caplog"}
 _SANDBOXED = re.compile(
     r"Network is unreachable|Connection refused|name resolution|Name or service not known"
-    r"|Read-only file system|ECONNREFUSED|ENETUNREACH|EAI_AGAIN|ENOTFOUND|EROFS"
-    r"|No such file or directory: '/",
+    r"|Read-only file system|\b(ECONNREFUSED|ENETUNREACH|EAI_AGAIN|ENOTFOUND|EROFS)\b"
+    # A path in sayso's own folders, the test's temporary ones among them, was not hidden.
+    r"|No such file or directory: '/(?![^']*/sayso-)",
     re.IGNORECASE,
 )
 

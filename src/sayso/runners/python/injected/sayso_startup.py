@@ -20,8 +20,12 @@ def enter_stand_in():
 
     if not _started:
         _spare_user_folders()
+        # `site` passes over a .pth file's folder that it cannot see: the checkout, in a sandbox.
+        usual = site.makepath
+        site.makepath = lambda *parts: usual(_visible(os.path.join(*parts)))
         for folder in settings.SITES:
             site.addsitedir(folder)
+        site.makepath = usual
         start()
 
 
@@ -57,6 +61,10 @@ def moved(path):
         if within(real, old):
             return new + real[len(old) :]
     return path
+
+
+def _visible(path):
+    return path if os.path.exists(path) else moved(path)
 
 
 def _redirect_path():
