@@ -1,9 +1,11 @@
 """`check --deep` through the other runners."""
 
 import json
+import subprocess
 
 import pytest
 
+from sayso.runners.node import copies
 from support.tools import NODE_MODULES, need
 
 AMPLE = "[checks]\ndeep_budget = 120\n"
@@ -18,7 +20,7 @@ NEW = """export function fee(n) {
 TESTS = """import assert from "node:assert";
 import { fee } from "./fee.js";
 IMPORT
-it("charges", () => assert.deepEqual([fee(1), fee(20)], [4, HEAVY]));
+it("charges", () => assert.deepEqual([fee(1), fee(20)], [4, 9]));
 """
 RUNNERS = {
     "node": ("node --test", 'import { it } from "node:test";'),
@@ -46,13 +48,29 @@ def test_javascript_gets_unrun_lines_and_mutants(project, runner):
     )
     if runner != "node":
         (project.root / "node_modules").symlink_to(NODE_MODULES)
-    tests = TESTS.replace("IMPORT", imports).replace("HEAVY", "9")
+    tests = TESTS.replace("IMPORT", imports)
     project.write({"fee.js": NEW, "fee.test.js": tests})
 
     report = project.check("--deep", "--intent", "refactor")
 
     assert places(report) == [("untested-lines", 3), ("surviving-mutant", 5)]
     assert report.check("deep")["summary"].endswith("tests noticed 3 of 4 trial edits")
+    starts = project.sayso("show", "--output").stdout.count("tests on trial at")
+    assert starts == (0 if runner in ("jest", "vitest") else 4)
+
+
+def test_a_version_that_loops_forever_fails_its_own_copy_alone():
+    text = "function drain(n) { while (n) { n--; } return n; } // é\n"
+    versions = {1: text.replace("n--", ""), 2: text.replace("return n", "return 7"), 3: f"1;{text}"}
+    source, taken = copies.with_versions("drain.js", text, versions)
+    source += """for (const n of [0, 1, 2]) {
+      globalThis.__vitest_worker__ = { filepath: `/a-sayso${n}.test.js` };
+      try { console.log(drain(3)); } catch { console.log("ended"); }
+    }"""
+
+    printed = subprocess.check_output([need("node"), "-e", source], text=True, timeout=60)
+
+    assert (taken, printed.split()) == ({1, 2}, ["0", "ended", "7"])
 
 
 def test_any_command_gets_its_hunks_undone(project):

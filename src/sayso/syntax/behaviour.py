@@ -12,7 +12,7 @@ from sayso.syntax.tokens import is_docstring
 
 LANGUAGES = ("python", "javascript")
 _HOLDERS = frozenset({"module", "block", "program", "statement_block", "switch_case"})
-_FUNCTIONS = frozenset(
+FUNCTIONS = frozenset(
     {
         *("function_definition", "function_declaration", "function_expression", "arrow_function"),
         *("method_definition", "generator_function", "generator_function_declaration"),
@@ -101,7 +101,7 @@ def _pieces(root: SgNode, lines: list[int]) -> Iterator[Piece]:
         else:
             yield piece
             children = piece.node.children()
-        function = _function(piece.node) if piece.kind in _FUNCTIONS else None
+        function = _function(piece.node) if piece.kind in FUNCTIONS else None
         for child in reversed(children):
             span = child.range()
             first, last = span.start.line + 1, span.end.line + 1

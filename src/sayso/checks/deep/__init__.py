@@ -6,10 +6,11 @@ from functools import cached_property
 
 from sayso.checks.context import Context
 from sayso.checks.deep import findings, watching
+from sayso.checks.deep.fates import Fate
 from sayso.checks.deep.findings import NAME
 from sayso.checks.deep.plan import Hunk, Subject, is_program, most_telling_first, subject_of
 from sayso.checks.deep.reaching import Reaching
-from sayso.checks.deep.trials import Bench, Fate
+from sayso.checks.deep.trials import Bench
 from sayso.checks.kinds import Kind
 from sayso.checks.two_by_two.results import Results
 from sayso.checks.visits import Visit

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from sayso.checks.deep.fates import Fate
 from sayso.checks.deep.plan import Subject, Trial
-from sayso.checks.deep.trials import Fate
 from sayso.checks.lines import quote
 from sayso.git import FileChange
 from sayso.report import Finding, NotChecked, Proof, Verdict, advisory, blocking, count

@@ -1,12 +1,13 @@
-"""Running trials within a budget: in forks where that is sound, and else in a snapshot each."""
+"""Running trials within a budget: many to a start of the runner where that is sound."""
 
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import StrEnum
 
 from sayso import process
 from sayso.checks.context import Context
+from sayso.checks.deep.batches import Batches
+from sayso.checks.deep.fates import Fate
 from sayso.checks.deep.plan import Subject, Trial
 from sayso.checks.deep.reaching import Reaching, Witnesses
 from sayso.checks.two_by_two.results import Results, Seen, Test
@@ -14,6 +15,7 @@ from sayso.checks.visits import Visit, visit
 from sayso.git import Tree
 from sayso.runners import python
 from sayso.runners.model import Case, Outcome, Run, Suite
+from sayso.runners.node import copies
 from sayso.runners.node.runner import ScriptRunner
 from sayso.runners.node.watch import without_type_checks
 from sayso.runners.python.forks import Swap, try_in_forks
@@ -21,14 +23,6 @@ from sayso.runners.python.forks import Swap, try_in_forks
 # A run has hung once it takes this many times as long as the head's, and this much longer.
 _SLOWER, _SECONDS = 3, 3.0
 _MOST_A_SECOND = 100  # no fork is quicker, so more trials are not worth preparing
-
-
-class Fate(StrEnum):
-    NOTICED = "noticed"
-    SURVIVED = "survived"
-    INVALID = "invalid"  # it does not compile or load, which says nothing of the tests
-    UNSURE = "unsure"  # no test that could notice it gives a steady answer
-    LEFT_OUT = "left out"
 
 
 @dataclass
@@ -48,19 +42,19 @@ class Bench:
         fates = dict.fromkeys(trials, Fate.LEFT_OUT)
         trials = trials[: max(0, int((self.deadline - time.monotonic()) * _MOST_A_SECOND))]
         witnesses = {t: self.reaching.witnesses(self.subjects[t.path], t) for t in trials}
-        forked = self._in_forks(witnesses)
+        quick = self._in_forks(witnesses) | self._in_batches(witnesses)
         # To confirm a survivor tells more than to start on another trial.
-        ordered = sorted(trials, key=lambda trial: forked.get(trial) is not Fate.SURVIVED)
-        return fates | {t: self._settle(t, witnesses[t], forked.get(t)) for t in ordered}
+        ordered = sorted(trials, key=lambda trial: quick.get(trial) is not Fate.SURVIVED)
+        return fates | {t: self._settle(t, witnesses[t], quick.get(t)) for t in ordered}
 
-    def _settle(self, trial: Trial, witnesses: Witnesses, forked: Fate | None) -> Fate:
+    def _settle(self, trial: Trial, witnesses: Witnesses, quick: Fate | None) -> Fate:
         near, everything = witnesses.near, self.reaching.passed
         if not near:
             return Fate.UNSURE
-        fate = forked or self._in_snapshot(trial, near)
-        if not forked and len(near) == len(everything):
+        fate = quick or self._in_snapshot(trial, near)
+        if not quick and len(near) == len(everything):
             return fate
-        partial = witnesses.rest or self.thorough or (forked and not self.reaching.is_local(trial))
+        partial = witnesses.rest or self.thorough or (quick and not self.reaching.is_local(trial))
         # A test that fails alone may only miss the tests before it.
         if fate is Fate.UNSURE or (fate is Fate.SURVIVED and partial):
             return self._in_snapshot(trial, everything)
@@ -87,6 +81,22 @@ class Bench:
                 asked = list(swaps.values())
                 answers = try_in_forks(job, asked, seconds, self.deadline, thorough=self.thorough)
             fates |= {t: Fate(answers[at]) for at, t in enumerate(swaps) if at in answers}
+        return fates
+
+    def _in_batches(self, witnesses: Mapping[Trial, Witnesses]) -> dict[Trial, Fate]:
+        fates: dict[Trial, Fate] = {}
+        for label, suite in self.suites.items():
+            files = {
+                t: list(dict.fromkeys(test.path or "" for test in each.near))
+                for t, each in witnesses.items()
+                if self.reaching.is_local(t) and self.subjects[t.path].language == "javascript"
+                if {test.suite for test in each.near} == {label}
+            }
+            # Copies of a test that run side by side may fail each other, over a port or a file.
+            if files and suite.runner.name in copies.RUNNERS and not self.thorough:
+                head = self.reaching.head.runs[label]
+                batches = Batches(self.context, self.subjects, suite, head, self.deadline)
+                fates |= batches.run(files, self.head_seconds)
         return fates
 
     def _in_snapshot(self, trial: Trial, tests: list[Test]) -> Fate:

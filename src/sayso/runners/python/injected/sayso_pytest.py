@@ -98,6 +98,8 @@ class Recorder:
     def pytest_sessionstart(self, session):
         config = session.config
         self.override(config)  # again, after whatever a conftest has set
+        if self.journal.trials:
+            config.pluginmanager.register(__import__("sayso_pytest_trials").Trials(self))
         if not (self.journal.selective or self.journal.listing):
             return
         if self.journal.named:
@@ -199,32 +201,6 @@ class Recorder:
         yield
         if test is not None:
             sayso_watch.enter(test)
-
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtestloop(self, session):
-        if not self.journal.trials:
-            return None
-        import sayso_trials
-
-        if hasattr(session.config, "_tmp_path_factory"):
-            # Or each fork would make one of its own, and never clear it away.
-            session.config._tmp_path_factory.getbasetemp()
-        sayso_trials.serve({self.case_of(item)["id"]: item for item in session.items}, self.run)
-        return True
-
-    def run(self, items, starting):
-        """In a fork, for a trial."""
-        session = items[0].session
-        failures = session.testsfailed
-        self.cases = {}  # so that the journal hears nothing of it
-        for at, (item, following) in enumerate(zip(items, [*items[1:], None])):
-            starting(at)
-            item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
-            if session.testsfailed > failures:
-                state = session._setupstate  # it has `teardown_all` before pytest 7
-                getattr(state, "teardown_all", lambda state=state: state.teardown_exact(None))()
-                return False
-        return True
 
     # The innermost wrappers see an exception before a conftest's wrapper can swallow it.
     @pytest.hookimpl(hookwrapper=True, trylast=True)
