@@ -52,5 +52,6 @@ def _blocks(root: SgNode, kinds: tuple[str, ...]) -> list[SgNode]:
 
 
 def _inside(block: SgNode) -> range:
-    span = block.range()
-    return range(span.start.index + 1, span.end.index - 1)
+    # The parser counts a comment after the closing brace as a part of the block.
+    braces = [child.range() for child in block.children() if child.kind() in ("{", "}")]
+    return range(braces[0].end.index, braces[-1].start.index)

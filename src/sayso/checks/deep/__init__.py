@@ -72,11 +72,13 @@ class Deep:
 
     def _judge(self, blocks: bool, waived: list[Finding]) -> Result:
         context, subjects = self._context, self._subjects
-        times, least = BLOCKING if blocks else ADVISING
-        budget = context.config.checks.deep_budget or max(least, times * self._seconds)
-        deadline = min(time.monotonic() + budget, context.options.deadline or float("inf"))
+        started = time.monotonic()
         reach = watching.javascript(context, self._suites, subjects.values(), self._head)
         reach += self._reach or Reach()
+        times, least = BLOCKING if blocks else ADVISING
+        usual = max(least, times * self._seconds - (time.monotonic() - started))
+        budget = context.config.checks.deep_budget or usual
+        deadline = min(time.monotonic() + budget, context.options.deadline or float("inf"))
         edited = frozenset(path for path, kind in context.kinds.items() if kind is Kind.TEST)
         reaching = Reaching(self._head, reach, edited)
         trials = [trial for each in subjects.values() for trial in reaching.open_trials(each)]

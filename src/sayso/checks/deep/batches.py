@@ -12,8 +12,6 @@ from sayso.checks.visits import visit
 from sayso.runners.model import Outcome, Run, Suite
 from sayso.runners.node import copies
 
-# Of a trial's test files, the likeliest to notice. A survivor of these alone is tried again.
-_FILES_A_TRIAL = 3
 _MOST_TRIALS = 30
 _START_SECONDS = 1.0  # a guess at the runner's start, which is never over half of the head's run
 _MARGIN = 0.8  # a run that the deadline cuts short gives no answer at all
@@ -31,24 +29,26 @@ class Batches:
         """`files` has the test files that reach each trial. A trial may get no answer."""
         start = min(_START_SECONDS, head_seconds / 2)
         each = (head_seconds - start) / len({case.path for case in self.head.cases.values()})
-        pending = list(files)
+        # Most trials fail the likeliest file, so only a survivor goes on to the others.
+        pending = {trial: wanted[:1] for trial, wanted in files.items()}
         fates: dict[Trial, Fate] = {}
         while True:
             started = time.monotonic()
             room = ((self.deadline - started) * _MARGIN - start) / each
             batch: dict[Trial, Sequence[str]] = {}
-            for trial in pending[:_MOST_TRIALS]:
-                wanted = files[trial][: 1 if len(files[trial]) > _FILES_A_TRIAL else None]
-                if _size([*batch.values(), wanted]) > room:
-                    break
-                batch[trial] = wanted
+            for trial, wanted in pending.items():
+                if len(batch) < _MOST_TRIALS and _size([*batch.values(), wanted]) <= room:
+                    batch[trial] = wanted
             answers = self._try(batch) if len(batch) > 1 else {}
             if not answers:
                 return fates
-            for trial, fate in answers.items():
-                if fate is not Fate.SURVIVED or len(batch[trial]) == len(files[trial]):
-                    fates[trial] = fate
-            pending = pending[len(batch) :]
+            further = {
+                trial: files[trial][1:]
+                for trial, fate in answers.items()
+                if fate is Fate.SURVIVED and batch[trial][-1] != files[trial][-1]
+            }
+            fates |= {trial: fate for trial, fate in answers.items() if trial not in further}
+            pending = further | {t: wanted for t, wanted in pending.items() if t not in batch}
             each = max(time.monotonic() - started - start, start) / _size(list(batch.values()))
 
     def _try(self, batch: Mapping[Trial, Sequence[str]]) -> dict[Trial, Fate]:

@@ -22,8 +22,11 @@ def never_run(subject: Subject, unreached: Sequence[Statement]) -> Iterator[Find
     """One finding for each function, or one for a file of which nothing ran."""
     whole = len(unreached) == len(subject.statements)
     groups: dict[object, list[Statement]] = {}
+    outer = None
     for statement in unreached:
-        groups.setdefault(whole or subject.statements[statement].function, []).append(statement)
+        # A callback goes with the statement that holds it.
+        outer = outer if outer and statement.line <= outer.end else statement
+        groups.setdefault(whole or subject.statements[outer].function, []).append(statement)
     for group in groups.values():
         numbers = sorted({subject.statements[statement].line for statement in group})
         functions = {subject.statements[statement].function for statement in group}

@@ -112,7 +112,7 @@ def _undos(subject: Subject, old: list[str], hunks: list[Hunk], now: Behaviour) 
         functions = {piece.function for piece in pieces} or {around}
         if not pieces and not (only_removes and around):
             continue  # to put back what was dead, or what other code now does, fails no test
-        if not removed and all(_is_defined_in(added, piece) for piece in pieces) and pieces:
+        if not removed and _only_defines(added, functions):
             continue  # without a new function, a test only misses its name
         outer = min(functions, key=lambda function: function.line if function else 0)
         inside = outer is not None and outer.line not in added and added.stop <= outer.end + 1
@@ -123,9 +123,8 @@ def _undos(subject: Subject, old: list[str], hunks: list[Hunk], now: Behaviour) 
         yield _undo(subject, old, hunk, tuple(dict.fromkeys(through)), outer if inside else None)
 
 
-def _is_defined_in(lines: range, piece: Piece) -> bool:
-    function = piece.function or piece.signature
-    return function is not None and function.line in lines
+def _only_defines(lines: range, functions: set[Function | None]) -> bool:
+    return any(functions) and all(function.line in lines for function in functions if function)
 
 
 def _undo(

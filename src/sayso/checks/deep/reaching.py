@@ -55,7 +55,7 @@ class Reaching:
         near.sort(
             key=lambda test: (
                 test.path not in self.test_files,
-                -sum(test.case.id in each for each in found),
+                -sum(test.case.id in each or test.path in each for each in found),
                 self.reach.seconds.get(test.case.id, 0),
             )
         )
