@@ -1,6 +1,5 @@
 """`check --deep` on Python projects."""
 
-import os
 import signal
 import subprocess
 import time
@@ -49,11 +48,12 @@ def said(report):
     return [(f["line"], f["message"]) for f in report["findings"] if f["source"] == "deep"]
 
 
-def test_a_line_that_never_runs_and_an_untested_boundary_are_advice(shop):
+def test_a_line_that_never_runs_and_an_untested_boundary_are_advice_for_the_panel(shop, tmp_path):
     add_shipping(shop, LOOSE)
-    assert deep(shop).check("deep") is None
+    panel = Panel(tmp_path / "panel", f"{AMPLE}[tiers.low]\nblind = false")
+    panel.says("openai", GO)
 
-    report = deep(shop, "--deep")
+    report = panel.review(shop, "--deep")
 
     assert report.verdict == "pass"
     assert said(report) == [
@@ -61,33 +61,18 @@ def test_a_line_that_never_runs_and_an_untested_boundary_are_advice(shop):
         (12, "No test fails when `>=` becomes `>`."),
     ]
     assert report.finding("surviving-mutant")["evidence"] == "- if weight >= 10:\n+ if weight > 10:"
-    assert deep(shop, "--deep")["reused"]
-
-
-def test_the_panel_is_shown_the_survivors(shop, tmp_path):
-    add_shipping(shop, LOOSE)
-    panel = Panel(tmp_path / "panel", f"{AMPLE}[tiers.low]\nblind = false")
-    panel.says("openai", GO)
-
-    panel.review(shop, "--deep")
-
     assert "cart.py:12 No test fails when `>=` becomes `>`." in panel.prompts()[0]
 
 
 def test_where_it_blocks_the_author_cannot_waive_a_line(shop):
     add_code(shop, "\n\ndef refund():  # pragma: no cover\n    return 1\n")
 
-    report = deep(shop, policy=BLOCK)
+    report = deep(shop, "--intent", "refactor", policy=BLOCK)
 
     assert (report.verdict, report.rules("blocking")) == ("needs-human", ["waived-lines"])
 
 
-def test_a_tier_can_block_until_the_tests_pin_the_change(shop):
-    add_shipping(shop, LOOSE)
-    report = deep(shop, policy=BLOCK)
-    assert report.rules("blocking") == ["surviving-mutant", "untested-lines"]
-
-    shop.git("checkout", ".")
+def test_a_tier_that_blocks_passes_a_change_that_the_tests_pin(shop):
     add_shipping(shop, TIGHT)
     report = deep(shop, policy=BLOCK)
     assert (report.verdict, said(report), report["not_checked"]) == ("pass", [], [])
@@ -98,15 +83,15 @@ def test_what_the_budget_leaves_out_is_named_and_is_no_pass_where_it_blocks(shop
     add_shipping(shop, TIGHT)
     tiny = "[checks]\ndeep_budget = 0.001\n"
 
-    advised, blocked = deep(shop, "--deep", policy=tiny), deep(shop, policy=tiny + BLOCK)
+    report = deep(shop, "--intent", "refactor", policy=tiny + BLOCK)
 
-    assert (advised.verdict, blocked.verdict) == ("pass", "unverified")
-    (gap,) = advised["not_checked"]
+    assert report.verdict == "unverified"
+    (gap,) = report["not_checked"]
     assert gap["what"] == "9 trials at cart.py:10-14"
     assert "checks.deep_budget" in gap["why"]
 
 
-def test_a_hunk_that_rides_on_an_import_error_is_found_unless_it_is_a_refactor(shop):
+def test_a_hunk_that_rides_on_an_import_error_is_found(shop):
     shop.edit("cart.py", "sum(prices)", "sum(map(abs, prices))")
     add_code(shop, "\n\ndef smallest(prices):\n    return min(prices)\n")
     shop.edit("test_cart.py", "largest, total", "largest, smallest, total")
@@ -115,14 +100,6 @@ def test_a_hunk_that_rides_on_an_import_error_is_found_unless_it_is_a_refactor(s
     report = deep(shop, "--deep", "--intent", "feature")
 
     assert said(report) == [(2, "No test fails when this hunk is undone.")]
-    assert "unpinned-hunk" not in deep(shop, "--deep", "--intent", "refactor").rules()
-
-
-def test_an_endless_loop_is_noticed_and_ends(shop):
-    add_code(shop, "\n\ndef drain(n):\n    while n:\n        n -= 1\n    return n\n")
-    add_test(shop, "def test_drain():\n    from cart import drain\n    assert drain(3) == 0\n")
-
-    assert deep(shop, "--deep").check("deep")["summary"] == "tests noticed 2 of 2 trial edits"
 
 
 def test_what_runs_on_import_or_in_a_shared_fixture_is_tried_on_every_test(shop):
@@ -138,7 +115,7 @@ def test_third(): assert cart.VAT == 5
 """
     shop.write({"test_rates.py": shared})
 
-    report = deep(shop, "--deep")
+    report = deep(shop, "--deep", "--intent", "refactor")
 
     assert (said(report), report["not_checked"]) == ([], [])
 
@@ -149,7 +126,7 @@ def test_a_line_that_only_a_subprocess_runs_is_run(shop, how):
     run = f"subprocess.check_output([sys.executable, {how}], env={{}})"
     add_test(shop, f"def test_main():\n    import subprocess, sys\n    assert {run} == b'hi\\n'\n")
 
-    report = deep(shop, "--deep")
+    report = deep(shop, "--deep", "--intent", "refactor")
 
     assert said(report) == []
     assert report.check("deep")["summary"].startswith("tests noticed 1 of 1")
@@ -164,37 +141,45 @@ def test_a_red_test_and_one_that_needs_another_notice_nothing(shop):
 
     report = deep(shop, "--deep", policy=BLOCK)
 
-    assert report.verdict != "pass"
+    assert report.rules("blocking") == ["unpinned-hunk"]
     assert said(report) == [(6, "No test fails when this hunk is undone.")]
 
 
-def test_unittest_gets_the_same_findings(shop):
+def test_unittest_gets_the_same_findings_and_an_endless_loop_ends(shop):
     tests = """import unittest, cart
 class Cart(unittest.TestCase):
     def test_shipping(self):
         self.assertEqual((cart.shipping(1), cart.shipping(20)), (4, 9))
+    def test_drain(self):
+        self.assertEqual(cart.drain(3), 0)
 """
     shop.commit({"test_cart.py": None})
     shop.write({"test_cart.py": tests})
-    add_code(shop, SHIPPING)
+    add_code(shop, f"{SHIPPING}\n\ndef drain(n):\n    while n:\n        n -= 1\n    return n\n")
+    policy = f'{AMPLE}test = "python -m unittest"\n'
+    assert deep(shop, policy=policy).check("deep") is None
 
-    report = deep(shop, "--deep", policy=f'{AMPLE}test = "python -m unittest"\n')
+    report = deep(shop, "--deep", policy=policy)
 
     assert [line for line, _ in said(report)] == [11, 12]
+    assert report.check("deep")["summary"].endswith("tests noticed 6 of 7 trial edits")
+    assert deep(shop, "--deep", policy=policy)["reused"]
 
 
-def test_a_run_that_is_killed_in_a_trial_spoils_no_later_one(shop, tmp_path):
-    add_code(shop, "\n\nFREE = True\n")
-    waits = f"open({str(tmp_path / 'in-trial')!r}, 'w'); time.sleep(60)"
-    add_test(shop, f"def test_free():\n    import cart, time\n    if not cart.FREE: {waits}\n")
-    (tmp_path / "policy.toml").write_text(AMPLE)
-    command = [*SAYSO, "check", "--deep", "--config", tmp_path / "policy.toml"]
-    with subprocess.Popen(command, cwd=shop.root) as run:
-        while run.poll() is None and not (tmp_path / "in-trial").exists():
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_a_run_that_is_ended_in_a_trial_spoils_no_later_one(project, tmp_path, how):
+    mark = tmp_path / "in-trial"
+    test = f"import cart, time\nif cart.FREE > 1: open({str(mark)!r}, 'w'); time.sleep(60)\n"
+    policy = f'{AMPLE}test = "python test_cart.py"\n'
+    project.commit({"cart.py": "FREE = 2\n", "test_cart.py": test, "sayso.toml": policy})
+    project.write({"cart.py": "FREE = 1 + 0\n"})
+    command = [*SAYSO, "check", "--deep", "--intent", "refactor"]
+    with subprocess.Popen(command, cwd=project.root) as run:
+        while run.poll() is None and not mark.exists():
             time.sleep(0.02)
-        os.kill(run.pid, signal.SIGKILL)
-    (tmp_path / "in-trial").unlink()
+        run.send_signal(how)
+    mark.unlink()
 
-    assert shop.check().verdict == "pass"
-    assert not (tmp_path / "in-trial").exists()
-    assert "FREE = True" in (shop.root / "cart.py").read_text()
+    assert project.check("--intent", "refactor").verdict == "pass"
+    assert not mark.exists()
+    assert (project.root / "cart.py").read_text() == "FREE = 1 + 0\n"

@@ -14,13 +14,13 @@ NEW = """export function fee(n) {
   if (n < 0) {
     throw new Error("negative");
   }
-  return n >= 10 ? 9 : 4;
+  return n >= 10;
 }
 """
 TESTS = """import assert from "node:assert";
 import { fee } from "./fee.js";
 IMPORT
-it("charges", () => assert.deepEqual([fee(1), fee(20)], [4, 9]));
+it("charges", () => assert.deepEqual([fee(1), fee(20)], [false, true]));
 """
 RUNNERS = {
     "node": ("node --test", 'import { it } from "node:test";'),
@@ -54,9 +54,9 @@ def test_javascript_gets_unrun_lines_and_mutants(project, runner):
     report = project.check("--deep", "--intent", "refactor")
 
     assert places(report) == [("untested-lines", 3), ("surviving-mutant", 5)]
-    assert report.check("deep")["summary"].endswith("tests noticed 3 of 4 trial edits")
+    assert report.check("deep")["summary"].endswith("tests noticed 1 of 2 trial edits")
     starts = project.sayso("show", "--output").stdout.count("tests on trial at")
-    assert starts == (0 if runner in ("jest", "vitest") else 4)
+    assert starts == (0 if runner in ("jest", "vitest") else 2)
 
 
 def test_a_version_that_loops_forever_fails_its_own_copy_alone():

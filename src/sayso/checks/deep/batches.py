@@ -12,7 +12,7 @@ from sayso.checks.visits import visit
 from sayso.runners.model import Outcome, Run, Suite
 from sayso.runners.node import copies
 
-_MOST_TRIALS = 30
+_MOST_TRIALS, _FEW_FILES = 30, 4
 _START_SECONDS = 1.0  # a guess at the runner's start, which is never over half of the head's run
 _MARGIN = 0.8  # a run that the deadline cuts short gives no answer at all
 
@@ -35,6 +35,8 @@ class Batches:
         while True:
             started = time.monotonic()
             room = ((self.deadline - started) * _MARGIN - start) / each
+            # A first batch of a few files takes no longer than one trial on its own would.
+            room = room if fates or started + start > self.deadline else max(room, _FEW_FILES)
             batch: dict[Trial, Sequence[str]] = {}
             for trial, wanted in pending.items():
                 if len(batch) < _MOST_TRIALS and _size([*batch.values(), wanted]) <= room:

@@ -63,7 +63,9 @@ class Subject:
 def is_program(file: FileChange) -> bool:
     """Whether it is code of the product's that a person wrote."""
     known = has_runner(file.path) or language_of(file.path) not in _NOT_PROGRAMS
-    apart = _BESIDE_THE_PRODUCT.search(file.path) or _GENERATED.search(file.new_text[:600])
+    # By the base where it can be, so that to add the mark hides no edit.
+    top = (file.old_text or file.new_text)[:600]
+    apart = _BESIDE_THE_PRODUCT.search(file.path) or _GENERATED.search(top)
     return bool(file.new_bytes and (known or file.new_bytes.startswith(b"#!")) and not apart)
 
 
