@@ -1,7 +1,8 @@
 # mypy: ignore-errors
-"""The pytest plugin, for pytest 6 and up. PYTEST_DONT_REWRITE"""
+"""The pytest plugin, for pytest 4.5 and up. PYTEST_DONT_REWRITE"""
 
 import os
+import sys
 
 import pytest
 
@@ -26,11 +27,11 @@ _IN_ONE_PROCESS = {"numprocesses": 0, "dist": "no", "tx": [], "forked": False, "
 _OK, _TESTS_FAILED, _NO_TESTS = 0, 1, 5
 
 
-def pytest_addoption(pluginmanager):
-    # The first hook that a plugin gets, and it comes once for each session in a process.
-    if _REQUEST in os.environ:
+def pytest_plugin_registered(plugin, manager):
+    # The first hook to give the manager in every version. It names this one once a session.
+    if plugin is sys.modules.get(__name__) and _REQUEST in os.environ:
         sayso_startup.start()
-        pluginmanager.register(Recorder(), "sayso-recorder")
+        manager.register(Recorder(), "sayso-recorder")
 
 
 class Recorder:
