@@ -1,5 +1,6 @@
 """`sayso calibrate` on reviewers whose mistakes are known."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -111,9 +112,33 @@ def test_a_reviewer_that_is_down_is_left_alone_and_asked_next_time(small, panel,
         list(by_name(ran.json["panels"])) == ["openai"] and "out of order" in ran.json["notes"][1]
     )
 
+    google = by_name(ran.json["reviewers"])["google"]
+    assert (google["caught"]["of"], google["no_verdict"]) == (0, 0)  # an outage is not a miss
+
     (panel.folder / "google/down").unlink()
     assert counts(by_name(calibrate("--yes", "--json").json["reviewers"])["google"]) == (0, 0, 0)
     assert len(asked(panel, "openai")) == 6
+
+
+def test_advice_is_not_settled_while_a_reviewer_has_yet_to_answer(project, panel, calibrate):
+    write_history(project, pairs(10))
+    scripted(panel, "openai", map(fault, range(10)))
+    scripted(panel, "google")
+    (panel.folder / "google/down").touch()
+    assert calibrate("--yes").stdout.startswith("Use openai, for now")
+
+
+def test_a_time_out_stands_until_the_reviewer_is_given_longer(small, panel, calibrate):
+    panel.says("openai", GO, before="sleep 60")
+    panel.settings = "[panel]\ntimeout = 1\n"
+    assert calibrate("--yes", "--json", "--cases", 2).json["reviewers"][0]["no_verdict"] == 2
+
+    def still_to_ask():
+        return calibrate("--dry-run", "--json", "--cases", 2).json["quotes"][0]["cases"]
+
+    assert still_to_ask() == 0
+    panel.settings = "[panel]\ntimeout = 100\n"
+    assert still_to_ask() == 2
 
 
 def test_a_family_has_one_vote_and_the_authors_has_none(small, panel, calibrate):
@@ -152,5 +177,7 @@ def test_what_cannot_work_is_refused_with_a_remedy(project, panel, calibrate):
     refused(calibrate(), 3, "gives 0 cases")
     for option in ("--cases=1", "--max-cost=nan", "--max-calls=-1", "--html=no/such/page.html"):
         refused(calibrate(option), 2, option.partition("=")[0])
+    os.mkfifo(project.root / "pipe")
+    refused(calibrate("--html", "pipe"), 2, "--html")
     with FileLock(project.root / ".git/sayso/calibration.lock"):
         refused(calibrate(), 3, "Wait for it")

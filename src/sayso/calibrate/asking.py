@@ -16,8 +16,7 @@ from sayso.panel.material import ChangeMaterial, Material
 from sayso.panel.opinion import vote_on_all
 from sayso.panel.prompt import Brief
 from sayso.panel.reviewers import Answer, Cause, Failure
-from sayso.panel.reviewers.reviewer import FREE
-from sayso.panel.seat import Seat
+from sayso.panel.seat import Seat, share_caps
 from sayso.record.calibration import Heard, Hearings
 from sayso.record.reports import key_of
 from sayso.report import Severity, Usage, Vote
@@ -42,10 +41,6 @@ class Candidate(Seat):
         self.failure = answer.error
         return answer
 
-    @property
-    def is_paid(self) -> bool:
-        return self.about.billing not in FREE and not self.reviewer.config.command
-
 
 @dataclass
 class Question:
@@ -67,15 +62,8 @@ class Purse:
     reached: bool = False
 
     def share(self, seats: Sequence[Candidate]) -> None:
-        """Divide what is left among seats that work at once, so that together they keep to it."""
-        dollars = max(self.max_cost - sum(usage.cost or 0 for usage in self.spent), 0)
-        paid = sum(seat.is_paid for seat in seats)
-        for seat in seats:
-            seat.dollars = dollars / paid if seat.is_paid else None
-            self.reached |= seat.dollars == 0
-            if self.max_calls is not None:
-                seat.calls = (self.max_calls - sum(u.calls for u in self.spent)) // len(seats)
-                self.reached |= seat.calls < 1
+        share_caps(seats, self.spent, self.max_cost, self.max_calls)
+        self.reached |= any(0 in (seat.dollars, seat.calls) for seat in seats)
 
 
 def questions(
@@ -88,7 +76,7 @@ def questions(
         hearing = Hearing(brief=Brief(material=ChangeMaterial(case.change), panel=panel))
         keys = (key_of(case.key, identity, panel.lenses) for identity in identities)
         yield [
-            Question(seat, hearing, key, kept.find(key) if kept else None)
+            Question(seat, hearing, key, kept.find(key, seat.timeout) if kept else None)
             for seat, key in zip(seats, keys, strict=True)
         ]
 
@@ -138,11 +126,13 @@ def _hear(question: Question) -> Heard:
     seat.spent, seat.failure = Usage(), None
     opinions = question.hearing.hear(seat)
     vote, why = vote_on_all(opinions)
+    cause = seat.failure.cause if seat.failure else None
     grounds = (f.message for o in opinions for f in o.findings if f.severity is Severity.BLOCKING)
     return Heard(
         vote=vote,
         why=(next(grounds, why) if vote is Vote.NO_GO else why)[:1000],
         model=opinions[-1].model,
         usage=seat.spent,
-        final=not (seat.failure and seat.failure.cause in _LASTING + _PASSING),
+        final=cause not in _LASTING + _PASSING,
+        timed_out=seat.timeout if cause is Cause.DEADLINE else None,
     )

@@ -2,7 +2,6 @@
 
 import contextlib
 import tempfile
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -130,11 +129,11 @@ def measure(study: Study, progress: Progress) -> Calibration:
     prune(study.repository.record_dir)
     samples, names = _samples(study), [each.about.name for each in study.seats]
     # Panels are compared on the cases that all have seen, which one dropout must not wipe out.
-    seen = Counter(name for case in samples for name, heard in case.heard.items() if heard.final)
+    seen = {name: len(scores.answered([name], samples)) for name in names}
     able = {
         name: family_of(each.about)
         for name, each in zip(names, study.seats, strict=True)
-        if 2 * seen[name] > max(seen.values(), default=0)
+        if 2 * seen[name] > max(seen.values())
     }
     sizes = (terms_for(tier, study.policy, None, author_known=True).seats for tier in Tier)
     panels, advice = advise(list(scores.panels(able, max(3, *sizes), samples)))
@@ -143,7 +142,7 @@ def measure(study: Study, progress: Progress) -> Calibration:
         created=now(),
         commit=study.commit,
         complete=not unanswered,
-        advice=advice,
+        advice=replace(advice, settled=advice.settled and not unanswered),
         reviewers=tuple(scores.tried((name,), None, samples).score for name in names),
         pairs=tuple(scores.pair(one, other, samples) for one, other in combinations(names, 2)),
         panels=tuple(_marked(study, panels)),

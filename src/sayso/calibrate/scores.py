@@ -1,6 +1,6 @@
 """From votes on known cases to scores of reviewers, pairs and panels. Pure functions."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -22,16 +22,20 @@ class Tried:
     passed: Sequence[bool]
 
 
+def answered(names: Collection[str], cases: Sequence[Sample]) -> list[Sample]:
+    """A request that failed in an outage, or for want of a login, says nothing of a reviewer."""
+    return [c for c in cases if all(name in c.heard and c.heard[name].final for name in names)]
+
+
 def tried(names: tuple[str, ...], rule: RuleName | None, cases: Sequence[Sample]) -> Tried:
-    """Over the cases that all of them were asked. No `rule` is needed where all rules agree."""
+    """Over the cases that all of them answered. No `rule` is needed where all rules agree."""
     decide = RULES[rule or "majority"]
-    heard = [(c, [c.heard[name] for name in names]) for c in cases if c.heard.keys() >= set(names)]
+    heard = [(c, [c.heard[name] for name in names]) for c in answered(names, cases)]
     verdicts = [(case.faulty, decide([each.vote for each in seats])) for case, seats in heard]
     caught = [verdict in _STOPPED for faulty, verdict in verdicts if faulty]
     controls = [verdict for faulty, verdict in verdicts if not faulty]
     passed = [verdict is Verdict.PASS for verdict in controls]
-    # A request that failed for want of a login says nothing of what a review costs.
-    used = [[s.usage for s in seats] for _, seats in heard if all(s.final for s in seats)]
+    used = [[s.usage for s in seats] for _, seats in heard]
     costs = [sum(u.cost or 0 for u in us) for us in used if all(u.cost is not None for u in us)]
     score = Score(
         reviewers=names,
@@ -49,7 +53,7 @@ def tried(names: tuple[str, ...], rule: RuleName | None, cases: Sequence[Sample]
 
 def panels(families: Mapping[str, str], most: int, cases: Sequence[Sample]) -> Iterator[Tried]:
     """Each panel that could be seated, under each rule, and all on the same cases."""
-    common = [case for case in cases if case.heard.keys() >= families.keys()]
+    common = answered(families, cases)
     for size in range(1, most + 1):
         for names in combinations(families, size):
             if len({families[name] for name in names}) == size:
@@ -64,7 +68,7 @@ def _rules(names: Sequence[str], cases: Sequence[Sample]) -> Sequence[RuleName |
 
 
 def pair(one: str, other: str, cases: Sequence[Sample]) -> Pair:
-    asked = (c.heard for c in cases if c.faulty and c.heard.keys() >= {one, other})
+    asked = (c.heard for c in answered((one, other), cases) if c.faulty)
     votes = ((heard[one].vote, heard[other].vote) for heard in asked)
     missed = [(a is Vote.GO, b is Vote.GO) for a, b in votes if {a, b} <= {Vote.GO, Vote.NO_GO}]
     both = intervals.rate([a and b for a, b in missed])

@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import os
 import sys
 from pathlib import Path
 
@@ -69,8 +70,10 @@ def _request(args: argparse.Namespace) -> door.Request:
         raise UsageError(f"--cases takes a number from 2 to {MOST_CASES:,}.")
     if not all(0 <= (cap or 0) < math.inf for cap in (args.max_cost, args.max_calls)):
         raise UsageError("--max-cost and --max-calls take a number, 0 or more.")
-    if args.html and (args.html.is_dir() or not args.html.absolute().parent.is_dir()):
-        raise UsageError(f"--html cannot write {args.html}. Name a file in a folder that exists.")
+    if args.html and not _can_replace(args.html):
+        raise UsageError(
+            f"--html cannot write {args.html}. Name a file in a folder that you can write."
+        )
     return door.Request(
         cwd=Path.cwd(),
         cases=args.cases,
@@ -80,6 +83,13 @@ def _request(args: argparse.Namespace) -> door.Request:
         max_calls=args.max_calls,
         fresh=args.fresh,
     )
+
+
+def _can_replace(page: Path) -> bool:
+    """The page is renamed into place, which would destroy a pipe or a device."""
+    folder = page.absolute().parent
+    is_special = os.path.exists(page) and not os.path.isfile(page)
+    return os.path.isdir(folder) and os.access(folder, os.W_OK) and not is_special
 
 
 def _consent(plan: Plan, *, given: bool) -> None:
@@ -95,8 +105,8 @@ def _consent(plan: Plan, *, given: bool) -> None:
 
 def _with_page(result: Calibration, page: Path) -> Calibration:
     try:
-        write_whole(page.absolute(), render_calibration_page(result).encode())
+        write_whole(os.path.realpath(page), render_calibration_page(result).encode())
     except OSError as error:
         note = f"{page} cannot be written ({error.strerror}). Run it again with another --html."
         return replace(result, notes=(note, *result.notes))
-    return replace(result, page=terminal.printable(str(page.resolve())))
+    return replace(result, page=terminal.printable(os.path.realpath(page)))

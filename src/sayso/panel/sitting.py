@@ -17,8 +17,7 @@ from sayso.panel.hearing import Hearing, reproduced
 from sayso.panel.opinion import Opinion, vote_on_all, worst_answers
 from sayso.panel.origins import Origins
 from sayso.panel.reviewers import Billing, Description, Reviewer
-from sayso.panel.reviewers.reviewer import FREE
-from sayso.panel.seat import Seat
+from sayso.panel.seat import Seat, share_caps
 from sayso.panel.seating import Seating, Terms, family_of, seat, share_lenses
 from sayso.panel.trial import Shows
 from sayso.record.decisions import without_dismissed
@@ -173,16 +172,9 @@ class Sitting:
                 self._announce(f"{seat.about.name}: sending the work to {recipient(seat.about)}")
 
     def _share_caps(self, seats: Sequence[Seat]) -> None:
-        """Divide what is left among seats that work at once, so that together they keep to it."""
         caps = self._panel.policy.panel
         spent = [each.spent for each in (*self._panel.seats, *self._panel.bench)]
-        dollars = max(caps.max_cost - sum(usage.cost or 0 for usage in spent), 0)
-        paid = [s for s in seats if s.about.billing not in FREE and not s.reviewer.config.command]
-        for at, each in enumerate(seats):
-            each.dollars = dollars / len(paid) if each in paid else None
-            if caps.max_calls is not None:
-                calls = max(caps.max_calls - sum(usage.calls for usage in spent), 0)
-                each.calls = calls // len(seats) + (at < calls % len(seats))
+        share_caps(seats, spent, caps.max_cost, caps.max_calls)
 
     def _run_earlier_tests(self) -> tuple[list[Finding], set[str]]:
         """The earlier findings whose tests still fail, and the ids of those whose tests pass."""

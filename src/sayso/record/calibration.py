@@ -24,6 +24,7 @@ class Heard(Struct, frozen=True, kw_only=True):
     model: str = ""
     usage: Usage = Usage()
     final: bool = True  # False where the trouble was not the reviewer's, so it is asked again
+    timed_out: float | None = None  # the seconds that it was given, if they were too few
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,10 @@ class Hearings:
 
     record: Path
 
-    def find(self, key: str) -> Heard | None:
-        return next((heard for heard in self.all(key) if heard.final), None)
+    def find(self, key: str, timeout: float) -> Heard | None:
+        """A time-out stands until the reviewer is given longer."""
+        final = (heard for heard in self.all(key) if heard.final)
+        return next((heard for heard in final if (heard.timed_out or timeout) >= timeout), None)
 
     def all(self, key: str = "*") -> Iterator[Heard]:
         """Newest first, for one key."""

@@ -139,7 +139,7 @@ def size(case: Sample) -> str:
 
 def share(rate: Rate) -> str:
     if not rate.of:
-        return "not asked"
+        return "no answers"
     return f"{rate.count}/{rate.of} {rate.value:.0%} ({rate.low * 100:.0f}–{rate.high * 100:.0f})"
 
 
