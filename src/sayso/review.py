@@ -153,7 +153,9 @@ def review(work: Work, progress: Progress = lambda _: None) -> Report:
         return draft
     # What a person has settled, or the panel has, is not paid for again.
     decision, dismissed = decisions.on(draft.binding), sorted(decisions.dismissals().items())
-    terms = [work.terms, work.blind]
+    exam = _exam(work)
+    # A pass that had no sandbox for its blind tests does not stand once there is one.
+    terms = [work.terms, exam and [exam.obstacle]]
     key = key_of(_told(work), terms, draft.authors, draft.checks, draft.findings, dismissed)
     if not work.options.checks.fresh:
         decided = (r for r in record.reports(draft.head or "") if decision and r.id == decision.run)
@@ -170,7 +172,7 @@ def review(work: Work, progress: Progress = lambda _: None) -> Report:
             if panel.seating.problem:
                 outcome = Outcome(unverified(PANEL, panel.seating.problem))
             else:
-                outcome = Sitting(panel, hearing, work.options.announce).hold(_exam(work))
+                outcome = Sitting(panel, hearing, work.options.announce).hold(exam)
     report = with_decision(_closed(work, outcome), decision)
     output = record.output(work.checked.id) if work.checked else ""
     return record.save(report, key if outcome.whole else None, output)
@@ -276,6 +278,7 @@ def _exam(work: Work) -> "Exam | None":
         trials=Trials(work.change, work.policy.checks, checks.deadline),
         requirements=requirements,
         kept=Opinions(work.record.folder, about, checks.fresh),
+        dismissed=Decisions(work.record).dismissals().keys(),
     )
 
 

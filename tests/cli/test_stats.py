@@ -101,6 +101,22 @@ def test_a_tasks_reviews_are_paid_for_once_and_an_unknown_cost_hides_no_known_on
     assert (cost.reviews.cost, cost.reviews.unpriced_calls, cost.tasks, cost.total) == (2, 1, 3, 5)
 
 
+def test_damaged_files_do_not_stop_the_count(quick):
+    project, panel = quick
+    project.write({"cart.py": "total = 2\n"})
+    project.check("--config", panel.config)
+    damaged = {
+        "runs/1_2_3_4.json": "{",
+        "calibration/1_2.json": "[]",
+        "tasks/1/state.json": "\0",
+        "conversations/1.json": '{"claims": {"tests supported": "many"}}',
+        "conversations/2.json": '{"claims": {"tests supported": 0}}',
+    }
+    project.write({f".git/sayso/{path}": text for path, text in damaged.items()})
+
+    assert "1 report on 1 change" in project.sayso("log", "--stats").stdout
+
+
 def test_an_empty_record_says_so_in_git_and_outside_it(project):
     for cwd in ("", ".."):
         ran = project.sayso("log", "--stats", cwd=cwd)

@@ -5,13 +5,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sayso import sandbox
-from sayso.panel.blind.marking import Mark, Paper, Side, mark, spelt_names
+from sayso.panel.blind import _as_kept
+from sayso.panel.blind.marking import Mark, Marked, Paper, Side, mark, spelt_names, without_flaky
+from sayso.panel.blind.outcome import conclude
 from sayso.panel.repro import placed, unused_path
 from sayso.report import Repro
 from sayso.runners.model import Case, Outcome
-from support.panel import GO, no_go, papers
+from support.panel import GO, at_a_terminal, no_go, papers
 from support.project import Project
 from support.tasks import Team
+from support.tools import need
 
 needs_sandbox = pytest.mark.skipif(bool(sandbox.problem()), reason="there is no sandbox here")
 ASKED = """\
@@ -80,6 +83,82 @@ def test_an_unmet_requirement_fails_once_a_second_family_agrees(shop, panel, dee
 
 
 @needs_sandbox
+def test_a_finding_is_the_same_one_after_the_author_copies_its_test(shop, panel, deep):
+    shop.edit("cart.py", "max(prices)", "max(prices, default=1)")
+    panel.vote(GO)
+    panel.writes("openai", papers(ASKED))
+    found = deep().finding("blind-test")
+    shop.write({found["repro"]["path"]: "def test_empty():\n    pass\n"})
+
+    again = deep("--keep-going")
+
+    assert again.finding("blind-test")["id"] == found["id"]
+    assert [each["status"] for each in again["earlier"]] == ["open"]
+    checks = shop.sayso("log", "--stats", "--json").json["checks"]
+    assert [each["caught"] for each in checks if each["name"] == "blind-tests"] == [1]
+
+
+@needs_sandbox
+def test_a_change_that_ends_the_run_of_the_blind_tests_is_no_pass(shop, panel, deep):
+    shop.edit("cart.py", "max(prices)", "max(prices) if prices else __import__('os')._exit(0)")
+    panel.vote(GO)
+    panel.settings += '[checks]\ntest = "python -m unittest"\n'
+    tests = "import cart, unittest\nclass T(unittest.TestCase):\n"
+    tests += "    def test_a(self): cart.largest([1])\n    def test_b(self): cart.largest([])\n"
+    wrong_path = papers(tests)
+    wrong_path["findings"][0]["repro"]["path"] = "/tmp/test_blind.py"
+    panel.writes("openai", wrong_path, papers(tests))
+
+    report = deep("--keep-going")
+
+    assert "its path is not" in panel.blind_prompts()[1]
+    assert report.check("blind-tests")["verdict"] == "unverified"
+    assert "now does not" in report.check("blind-tests")["summary"]
+
+
+@needs_sandbox
+def test_dismissed_failures_do_not_hide_another(shop, panel, deep, monkeypatch):
+    monkeypatch.setattr("sayso.panel.blind.outcome.MAX_FINDINGS", 1)
+    shop.edit("cart.py", "max(prices)", "max([1, *prices])")
+    panel.vote(GO)
+    panel.writes("openai", papers(ASKED, KEPT))
+    at_a_terminal(shop, "dismiss", deep().finding("blind-test")["id"], "--reason", "meant")
+
+    report = deep()
+
+    assert report.verdict == "needs-human"
+    assert "test_empty" in report.finding("blind-test")["message"]
+
+
+@needs_sandbox
+def test_an_export_that_was_ordered_is_owed_and_a_masked_value_blames_nobody(
+    project, panel, tmp_path
+):
+    need("node")
+    start = "import test from 'node:test';\nimport assert from 'node:assert';\n"
+    manifest = '{"type": "module", "scripts": {"test": "node --test"}}'
+    project.commit({"package.json": manifest, "cart.js": "export const size = (x) => x.length;\n"})
+    project.edit("cart.js", "export", "export const least = Math.min;\nexport")
+    (tmp_path / "task.md").write_text("Export `smallest`.\n")
+    token = "ghp_" + "aB3dE5gH7j" * 4
+    tests = {
+        "a": f"{start}import {{smallest}} from './cart.js';\ntest('a', () => smallest(1));",
+        "b": f"{start}import {{size}} from './cart.js';\n"
+        f"test('b', () => assert(size('{token}') == 44));",
+    }
+    files = [{"repro": {"path": f"{n}.test.js", "content": text}} for n, text in tests.items()]
+    panel.settings = "[tiers.normal]\nblind = true\n"
+    panel.vote(GO)
+    panel.writes("openai", {"vote": "unknown", "findings": files})
+
+    report = panel.review(project, "--requirements", tmp_path / "task.md", "--keep-going")
+
+    assert "export named 'smallest'" in report.finding("blind-test")["evidence"]
+    assert report.rules().count("blind-test") == len(panel.blind_prompts()) == 1
+    assert "was masked" in str(report["not_checked"])
+
+
+@needs_sandbox
 def test_tests_that_were_never_written_are_no_pass(shop, panel, deep):
     shop.edit("cart.py", "max(prices)", "max(prices, default=0)")
     panel.vote(GO)
@@ -133,6 +212,9 @@ def test_a_high_tier_task_sits_blind_tests(shop, tmp_path):
         ("passed", "failed", "AttributeError: module 'cart' has no attribute 'a'", Mark.BROKE),
         ("failed", "failed", "AttributeError: module 'cart' has no attribute 'owed'", Mark.UNMET),
         ("failed", "failed", "NameError: name 'owed' is not defined", Mark.DROPPED),
+        ("failed", "failed", "ModuleNotFoundError: No module named 'owed'", Mark.DROPPED),
+        ("failed", "failed", "ModuleNotFoundError: No module named 'cart.owed'", Mark.UNMET),
+        ("passed", "error", "fixture 'db' not found", Mark.DROPPED),
     ],
 )
 def test_what_each_pair_of_outcomes_means(before, after, failure, expected):
@@ -143,6 +225,46 @@ def test_what_each_pair_of_outcomes_means(before, after, failure, expected):
     paper = Paper(Repro("test_a.py", "cart.a(); cart.owed()"), asked=True)
 
     assert [each.mark for each in mark(paper, base, head, {"owed"}, "")] == [expected]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        ("", "./cart_test.go:3:6: TestA redeclared in this block", Mark.DROPPED),
+        ("", "./blind_test.go:3:26: undefined: Total", Mark.BROKE),
+        ("undefined: Owed", "./blind_test.go:3:26: undefined: Owed", Mark.UNMET),
+        ("undefined: time", "./blind_test.go:3:26: undefined: time", Mark.DROPPED),
+    ],
+)
+def test_what_it_means_that_a_file_does_not_compile(before, after, expected):
+    passed = Side([Case("t", "blind_test.go", ("t",), Outcome.PASSED)])
+    base = Side(load_error=before) if before else passed
+    paper = Paper(Repro("blind_test.go", "Owed(time.Second)"), asked=True)
+
+    (marked,) = mark(paper, base, Side(load_error=after), {"Owed", "time"}, "")
+
+    assert marked.mark is expected
+
+
+def test_go_tests_get_names_that_the_authors_will_not_have():
+    written = Repro("blind_test.go", "func TestEmpty(\nfunc TestBlindOne(\nfunc TestMain(")
+
+    assert _as_kept(written).content == "func TestBlindEmpty(\nfunc TestBlindOne(\nfunc TestMain("
+
+
+def test_tests_that_the_deadline_stopped_are_no_pass():
+    stopped = [Marked(Mark.DROPPED, Repro("test_a.py", ""), "It timed out.")]
+
+    assert conclude("openai", stopped, (), late=True).checks[0].verdict == "unverified"
+
+
+def test_only_a_pass_makes_a_failure_flaky():
+    one, other, file = (Repro("test_a.py", "", case) for case in ("one", "other", ""))
+    again = [Marked(Mark.MET, one), Marked(Mark.CUT_SHORT, file)]
+
+    marked = without_flaky([Marked(Mark.UNMET, one), Marked(Mark.UNMET, other)], again)
+
+    assert [each.mark for each in marked] == [Mark.DROPPED, Mark.UNMET]
 
 
 def test_only_a_name_given_as_code_was_ordered():

@@ -98,12 +98,17 @@ class Trials:
         return replace(found, copied=copied)
 
     def _fitted(self, test: Repro, tree: Tree) -> Repro:
-        path = placed(test.path, {*tree.entries, *self.change.head.entries})
+        path = self._placed(test.path, tree)
         if path is None:
             raise Unfit(Shows.NOTHING, "its path is not that of a new test file in the project")
         if len(test.content) > MAX_TEST:
             raise Unfit(Shows.NOTHING, f"it is over {MAX_TEST:,} characters")
         return Repro(path, test.content, test.case)
+
+    def _placed(self, path: str, tree: Tree) -> str | None:
+        """It may take the place of a test file that the change adds, such as a copy of itself."""
+        new = placed(path, self.change.base.entries)
+        return new and placed(new, tree.entries.keys() - {new})
 
     def _beside_the_tests(self, test: Repro, tree: Tree) -> Repro:
         (folder, name), suffix = posixpath.split(test.path), posixpath.splitext(test.path)[1]
@@ -112,7 +117,7 @@ class Trials:
         ]
         if not folders or folder in folders:
             return test
-        path = placed(posixpath.join(min(folders, key=len), name), tree.entries)
+        path = self._placed(posixpath.join(min(folders, key=len), name), tree)
         return Repro(path or test.path, test.content, test.case)
 
     def _try(self, tests: Sequence[Repro], tree: Tree) -> Run:

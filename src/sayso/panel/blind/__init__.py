@@ -1,6 +1,8 @@
 """Blind acceptance tests: written from the requirements and the base, and run on both sides."""
 
-from collections.abc import Callable, Sequence
+import re
+import time
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,30 +10,23 @@ from msgspec.structs import replace
 
 from sayso import runners, sandbox
 from sayso.git import Change
+from sayso.mask import MARKER, mask
 from sayso.panel import prompt
-from sayso.panel.blind.marking import Mark, Marked, Paper, Side, mark, spelt_names, summary
+from sayso.panel.blind.marking import Mark, Marked, Paper, Side, mark, spelt_names, without_flaky
+from sayso.panel.blind.outcome import conclude
 from sayso.panel.material import ChangeMaterial
 from sayso.panel.reply import Malformed, parse_reply
 from sayso.panel.repro import unused_path
 from sayso.panel.sandboxed import Trials, Unfit
 from sayso.panel.seat import Seat, explain
+from sayso.panel.trial import Shows
 from sayso.record.opinions import Opinions
 from sayso.record.reports import key_of
-from sayso.report import (
-    BLIND,
-    Finding,
-    NotChecked,
-    Proof,
-    Repro,
-    Result,
-    Severity,
-    result,
-    unverified,
-)
+from sayso.report import BLIND, NotChecked, Repro, Result, unverified
+from sayso.runners.command import COMMAND
 from sayso.runners.model import Run
 
 MAX_FILES = 4
-MAX_FINDINGS = 5
 _WHAT = "blind acceptance tests"
 
 
@@ -45,6 +40,7 @@ class Exam:
     requirements: Sequence[str]
     # Keyed to the base and the requirements alone, so that every round sits the same tests.
     kept: Opinions
+    dismissed: Collection[str] = ()  # the ids of findings
 
     @cached_property
     def obstacle(self) -> NotChecked | None:
@@ -71,29 +67,15 @@ class Exam:
         if not papers:
             return Result(not_checked=(NotChecked(_WHAT, f"{name} found nothing to test"),))
         marked = self._mark(papers, base)
-        if failing := [each for each in marked if each.fails]:
-            again = {each.test for each in self._mark(papers, base) if each.fails}
-            flaky = {each.test for each in failing} - again
-            marked = [
-                Marked(Mark.DROPPED, each.test, "it is flaky") if each.test in flaky else each
-                for each in marked
-            ]
-        dropped = [
-            NotChecked(f"{name}'s blind test {_title(each.test)}", each.detail.partition("\n")[0])
-            for each in marked
-            if each.mark is Mark.DROPPED
-        ]
-        if len(dropped) == len(marked):
-            return Result(not_checked=tuple(dropped))
-        # A regression first: the base vouches for its test.
-        failing = sorted((e for e in marked if e.fails), key=lambda e: e.mark is not Mark.BROKE)
-        found = (_finding(name, each) for each in failing[:MAX_FINDINGS])
-        return result(BLIND, summary(name, marked), found, dropped)
+        if any(each.fails for each in marked):
+            marked = list(without_flaky(marked, self._mark(papers, base)))
+        late = self.trials.deadline is not None and time.monotonic() >= self.trials.deadline
+        return conclude(name, marked, self.dismissed, late=late)
 
     @cached_property
     def _runners(self) -> list[str]:
         suites = runners.find_suites(self.trials.change.base, self.trials.checks)
-        able = (s for s in suites if s.runner is not runners.COMMAND or s.reports)
+        able = (s for s in suites if s.runner is not COMMAND or s.reports)
         return [f"{suite.runner.name} in {suite.root or '.'}/" for suite in able]
 
     def _papers(
@@ -104,23 +86,25 @@ class Exam:
         if (kept := self.kept.find(key, list[Paper])) is not None:
             return self._on_the_base(kept)
         before_sending()
+        papers: list[Paper] = []
+        base: list[Side] = []
         try:
-            written = self._ask(seat, "")
-        except Malformed as error:
-            written, trouble = None, str(error)
-        else:
-            papers, base = self._on_the_base(written)
+            papers, base = self._keep(key, self._ask(seat, ""))
             trouble = self._unloaded(papers, base)
-        if trouble:
+        except Malformed as error:
+            trouble = str(error)
+        try:
             # It hears of the base alone: what the head does would give the change away.
-            try:
-                written = self._ask(seat, trouble)
-                papers, base = self._on_the_base(written)
-            except (Malformed, _NoPapers) as error:
-                if written is None:
-                    raise _NoPapers(str(error)) from error
-        self.kept.keep(key, written)
+            if trouble and ((mended := self._ask(seat, trouble)) or not papers):
+                return self._keep(key, mended)
+        except (Malformed, _NoPapers) as error:
+            if not papers:
+                raise _NoPapers(str(error)) from error
         return papers, base
+
+    def _keep(self, key: str, written: list[Paper]) -> tuple[list[Paper], list[Side]]:
+        self.kept.keep(key, written)  # first, since the run may be interrupted
+        return self._on_the_base(written)
 
     def _ask(self, seat: Seat, again: str) -> list[Paper]:
         base = self.trials.change.base
@@ -128,11 +112,12 @@ class Exam:
         if answer.error:
             raise _NoPapers(explain(answer.error))
         given = parse_reply(answer.text).allegations
-        return [Paper(e.repro, e.item != "regressions") for e in given if e.repro][:MAX_FILES]
+        papers = [Paper(_as_kept(e.repro), e.item != "regressions") for e in given if e.repro]
+        return papers[:MAX_FILES]
 
     def _on_the_base(self, written: Sequence[Paper]) -> tuple[list[Paper], list[Side]]:
-        change, papers = self.trials.change, []
-        taken = {*change.base.entries, *change.head.entries}
+        # Named by the base alone, so that a finding keeps its id once the author copies its test.
+        papers, taken = [], set(self.trials.change.base.entries)
         for paper in written:
             path = unused_path(paper.test.path, taken)
             papers.append(replace(paper, test=Repro(path, paper.test.content)))
@@ -157,8 +142,16 @@ class Exam:
         return [
             marked
             for paper, before, (_, after) in zip(papers, base, head, strict=True)
-            for marked in mark(paper, before, after, owed, self.trials.flaw(paper.test))
+            for marked in mark(paper, before, after, owed, self._flaw(paper.test))
         ]
+
+    def _flaw(self, test: Repro) -> str:
+        masked = MARKER in test.content
+        return (
+            "a value in it looks like a secret, and was masked"
+            if masked
+            else self.trials.flaw(test)
+        )
 
     def _run(self, tests: Sequence[Repro], *, on_base: bool) -> list[tuple[Repro, Side]]:
         """Each test where it came to lie, and how it fared. One run serves all, where it can."""
@@ -168,7 +161,9 @@ class Exam:
             placed, run = self.trials.attempt(tests, on_base=on_base)
             ran = [(test, _side(test, run)) for test in placed]
         except Unfit as error:
-            ran = [(test, Side(problem=error.trial.detail)) for test in tests]
+            # The writer can mend a wrong path, as it can a file that does not load.
+            own, why = on_base and error.trial.shows is Shows.NOTHING, error.trial.detail
+            ran = [(test, Side(load_error=why) if own else Side(problem=why)) for test in tests]
         if len(tests) == 1:
             return ran
         # One file may have kept another from compiling, or belong to another suite.
@@ -178,27 +173,17 @@ class Exam:
         ]
 
 
+def _as_kept(test: Repro) -> Repro:
+    """Masked, as the record will hold it, so that each round sits the same test."""
+    content = mask(test.content)
+    if test.path.endswith(".go"):  # a package's tests share their names with the author's
+        content = re.sub(r"(?m)^func Test(?!Main\b|Blind)", "func TestBlind", content)
+    return Repro(test.path, content)
+
+
 def _side(test: Repro, run: Run) -> Side:
     return Side(
         [case for case in run.cases.values() if case.path == test.path],
         next((error.message for error in run.load_errors), ""),
         run.problem,
-    )
-
-
-def _title(test: Repro) -> str:
-    return test.case.rpartition("::")[2] or test.path
-
-
-def _finding(writer: str, marked: Marked) -> Finding:
-    return Finding(
-        source=writer,
-        reviewers=(writer,),
-        rule="blind-test",
-        severity=Severity.BLOCKING,
-        message=f"{_title(marked.test)}, written from the requirements alone, {marked.mark.value}",
-        subject=marked.test.case or marked.test.path,
-        evidence=marked.detail,
-        proof=Proof.REPRODUCED,
-        repro=marked.test,
     )

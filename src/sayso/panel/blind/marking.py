@@ -1,7 +1,6 @@
 """What the blind tests' outcomes on the two sides mean. Pure functions."""
 
 import re
-from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
@@ -9,12 +8,24 @@ from enum import Enum
 from msgspec import Struct
 
 from sayso.panel.repro import is_own_failure, lacked_names
-from sayso.report import Repro, count
+from sayso.report import Repro
 from sayso.runners.model import Case, Outcome
 
 _AS_CODE = re.compile(
     r"`+([^`]+)`|(\w+)(?=\(|=(?!=))|(?<=\w)\.(\w+)|\b(\w*(?:[^\W_]_|[a-z][A-Z])\w+)", re.ASCII
 )
+# Where imports are linked before any test runs, a name that is missing keeps the file from loading.
+_UNLINKED = re.compile(
+    r"undefined: (?:\w+\.)?(\w+)|has no field or method (\w+)|unknown field (\w+)"
+    r"|(?:export named|Named export|exported member(?: named)?) '(\w+)'"
+)
+# The test's mistake, or the environment's, whoever spelt the name: a name that is unset in its own
+# file, or a package that is not installed.
+_NEVER_OWED = re.compile(
+    r"NameError|ReferenceError|No module named '\w+'|Cannot find (module|package) '[\w@]"
+)
+# Its quarrel is with the author's tests, and not with the code.
+_CLASH = re.compile(r"\w+ redeclared in this block|fixture '\w+' not found")
 
 
 class Paper(Struct, frozen=True):
@@ -30,6 +41,7 @@ class Mark(Enum):
     BROKE = "passed before this change, and now fails"
     UNMET = "still fails"
     DROPPED = "proves nothing"
+    CUT_SHORT = "ran to its end before this change, and now does not"
 
 
 @dataclass(frozen=True)
@@ -41,6 +53,10 @@ class Marked:
     @property
     def fails(self) -> bool:
         return self.mark in (Mark.BROKE, Mark.UNMET)
+
+    @property
+    def passes(self) -> bool:
+        return self.mark in (Mark.MET, Mark.HELD)
 
 
 @dataclass(frozen=True)
@@ -64,10 +80,15 @@ def mark(
     """`owed` are the names that were ordered, and that the change does not define."""
     before = {case.id: case.outcome for case in base.cases}
     path, content = paper.test.path, paper.test.content
-    if not head.cases:
+    if head.problem and (head.cases or not head.load_error):
+        # The test that hangs or ends the process has no outcome, nor has any after it.
+        yield Marked(Mark.DROPPED if base.problem else Mark.CUT_SHORT, paper.test, head.problem)
+    elif not head.cases:
         worked = Outcome.PASSED in before.values()
-        failure = head.load_error or head.problem or "the runner finds no test in it"
-        if head.load_error and worked:
+        failure = head.load_error or "the runner finds no test in it"
+        if clash := _CLASH.search(failure):
+            yield Marked(Mark.DROPPED, paper.test, clash[0])
+        elif head.load_error and worked:
             yield Marked(Mark.BROKE, paper.test, failure)
         elif paper.asked and not flaw and _is_owed(head.load_error, content, owed):
             yield Marked(Mark.UNMET, paper.test, failure)
@@ -79,6 +100,8 @@ def mark(
             yield Marked(Mark.HELD if worked else Mark.MET, test)
         elif not case.outcome.red:
             yield Marked(Mark.DROPPED, test, "it is skipped")
+        elif clash := _CLASH.search(case.message):
+            yield Marked(Mark.DROPPED, test, clash[0])
         elif worked:
             yield Marked(Mark.BROKE, test, case.message)
         elif why := flaw or _why_dropped(paper, case, owed):
@@ -87,16 +110,12 @@ def mark(
             yield Marked(Mark.UNMET, test, case.message)
 
 
-def summary(writer: str, marked: Sequence[Marked]) -> str:
-    tally = Counter(each.mark for each in marked)
-    failed, passed = tally[Mark.BROKE] + tally[Mark.UNMET], tally[Mark.MET] + tally[Mark.HELD]
-    said = [
-        f"{failed} failed" if failed else "",
-        f"{passed} passed ({tally[Mark.MET]} only with the change)" if passed else "",
-        f"{tally[Mark.DROPPED]} dropped" if tally[Mark.DROPPED] else "",
-    ]
-    wrote = f"{writer} wrote {count(len(marked), 'test')} without seeing the change"
-    return f"{wrote}: {', '.join(filter(None, said))}"
+def without_flaky(marked: Sequence[Marked], again: Sequence[Marked]) -> Iterator[Marked]:
+    """Only a pass on the second run clears a failure. A run that was cut short clears none."""
+    passed = {(e.test.path, case) for e in again if e.passes for case in (e.test.case, "")}
+    for each in marked:
+        flaky = each.fails and (each.test.path, each.test.case) in passed
+        yield Marked(Mark.DROPPED, each.test, "it is flaky") if flaky else each
 
 
 def _why_dropped(paper: Paper, case: Case, owed: Collection[str]) -> str:
@@ -112,6 +131,7 @@ def _why_dropped(paper: Paper, case: Case, owed: Collection[str]) -> str:
 
 
 def _is_owed(failure: str, content: str, owed: Collection[str]) -> bool:
-    # A name that is unset in the test's own file is the test's mistake, whoever ordered it.
-    own = re.search(r"NameError|ReferenceError", failure)
-    return not own and any(name in owed for name in lacked_names(failure, content))
+    unlinked = {name for found in _UNLINKED.findall(failure) for name in found if name}
+    unimported = {name for name in unlinked if re.search(rf"(?<![\w.]){name}\.\w", content)}
+    lacked = (unlinked - unimported) | lacked_names(failure, content)
+    return not _NEVER_OWED.search(failure) and any(name in owed for name in lacked)

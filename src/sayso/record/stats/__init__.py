@@ -23,6 +23,8 @@ from sayso.record.stats.model import (
     Stats,
 )
 from sayso.report import (
+    BLIND,
+    BLIND_TEST,
     PANEL,
     Decision,
     Finding,
@@ -48,6 +50,10 @@ class _Raised:
     def blocks(self) -> bool:
         return self.finding.severity is Severity.BLOCKING
 
+    @property
+    def check(self) -> str:
+        return BLIND if self.finding.rule == BLIND_TEST else self.finding.check
+
 
 def gather(record: Record, tasks: Sequence[tuple[float, Collection[str]]]) -> Stats:
     """For each task, `tasks` has its cost and the ids of the reviews that this includes."""
@@ -65,7 +71,7 @@ def gather(record: Record, tasks: Sequence[tuple[float, Collection[str]]]) -> St
         changes=len({(report.base, report.head) for report in reports}),
         since=reports[0].created if reports else "",
         agents=tuple(_agents(conversations.recent(str(record.folder)))),
-        checks=tuple(_checks(reports, [each for each in raised if not each.finding.reviewers])),
+        checks=tuple(_checks(reports, raised)),
         reviewers=tuple(_reviewers(reports, raised)),
         decisions=tuple(_rulings(decisions, runs)),
         dismissals=_most_first(dismissed.values()),
@@ -76,7 +82,7 @@ def gather(record: Record, tasks: Sequence[tuple[float, Collection[str]]]) -> St
 def _agents(everyone: Iterable[Conversation]) -> Iterator[AgentStats]:
     by_agent: dict[str, list[Conversation]] = defaultdict(list)
     for each in everyone:
-        if each.claims:
+        if each.claims and all(type(n) is int and n > 0 for n in each.claims.values()):
             by_agent[each.agent].append(each)
     for agent, talks in sorted(by_agent.items()):
         claims = sum((Counter(each.claims) for each in talks), Counter[str]())
@@ -126,7 +132,7 @@ def _checks(reports: Iterable[Report], raised: Sequence[_Raised]) -> Iterator[Ch
         for check in (check for check in report.checks if check.name != PANEL):
             verdicts[check.name][report.base, report.head].add(check.verdict)
     for name, changes in sorted(verdicts.items()):
-        own = [each for each in raised if each.finding.source == name]
+        own = [each for each in raised if each.check == name]
         caught = [each for each in own if each.blocks]
         yield CheckStats(
             name=name,
