@@ -83,6 +83,10 @@ def test_a_boundary_that_makes_no_difference_is_not_moved():
     assert not [m for m in mutants(*python("if a > b:\n    b = a")) if ">=" in m]
 
 
+def test_a_guard_that_only_spares_a_loop_is_not_dropped():
+    assert not [m for m in mutants(*python("if a:\n    for c in a:\n        g(c)")) if "True" in m]
+
+
 def test_every_mutant_of_real_code_compiles_and_differs():
     text = Path(syntax.__file__).with_name("comments.py").read_text() + "é = 'é' if x < 1 else 2\n"
     trees = [ast.dump(ast.parse(mutant)) for mutant in mutants("a.py", text)]

@@ -53,7 +53,8 @@ def _edits(piece: Piece, python: bool) -> Iterator[tuple[SgNode, str, int]]:
         condition = _bare(node.field("condition") or parts(node)[1])
         if not _PLATFORM.search(condition.text()):
             yield condition, "False" if python else "false", 0
-            yield condition, "True" if python else "true", 1
+            if not _spares_a_loop(node, condition):
+                yield condition, "True" if python else "true", 1
     elif kind in _BINARY and not _PLATFORM.search(node.text()):
         yield from _operations(node, python)
     elif kind in _JUMPS or (kind == "expression_statement" and _has_effect(node)):
@@ -88,6 +89,13 @@ def _operations(node: SgNode, python: bool) -> Iterator[tuple[SgNode, str, int]]
         joins_text = sign in "+*" and any("string" in each.kind() for each in operands)
         if not joins_text:
             yield operator, _OPPOSITES[sign], 3
+
+
+def _spares_a_loop(branch: SgNode, condition: SgNode) -> bool:
+    """`if items:` around a loop only saves time."""
+    body = parts(branch.field("consequence"))
+    loops = bool(body) and all(statement.kind().startswith("for_") for statement in body)
+    return loops and condition.kind() == "identifier" and not branch.field("alternative")
 
 
 def _picks_an_extreme(comparison: SgNode, operands: list[SgNode]) -> bool:
