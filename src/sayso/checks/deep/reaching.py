@@ -63,6 +63,9 @@ class Reaching:
         if not (lasts or self.reach.shared.intersection(places)):
             return Witnesses(near, [])
         keys = {test.key for test in near}
+        # The change's own tests are the likeliest to feel what ran before them.
+        near += [test for test in able if test.path in self.test_files and test.key not in keys]
+        keys |= {test.key for test in near}
         return (
             Witnesses(near, [t for t in able if t.key not in keys]) if near else self._any_of(able)
         )
