@@ -99,7 +99,9 @@ def checked_change(
     started, recorded = time.monotonic(), authorship(change)
     writers = authors.named(options.authors, policy) or authors.found(change, recorded)
     warm_up(policy, writers)
-    checked = check_change(change, policy, options.checks, progress)
+    checked = check_change(
+        change, policy, dataclasses.replace(options.checks, tier=options.tier), progress
+    )
     draft = replace(
         for_a_review(checked),
         authors=writers,

@@ -72,6 +72,15 @@ def test_where_it_blocks_the_author_cannot_waive_a_line(shop):
     assert (report.verdict, report.rules("blocking")) == ("needs-human", ["waived-lines"])
 
 
+def test_a_tier_that_was_asked_for_brings_its_policy(shop, tmp_path):
+    add_shipping(shop, LOOSE)
+    panel = Panel(tmp_path / "panel", '[tiers.high]\ndeep = "block"\n')
+
+    report = panel.review(shop, "--tier", "high")
+
+    assert (report.verdict, report.check("deep")["verdict"]) == ("fail", "fail")
+
+
 def test_a_tier_that_blocks_passes_a_change_that_the_tests_pin(shop):
     add_shipping(shop, TIGHT)
     report = deep(shop, policy=BLOCK)

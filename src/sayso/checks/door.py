@@ -94,6 +94,7 @@ def _key(change: Change, policy: Config, options: Options, snapshots: Snapshots)
             policy.tiers,
             options.intent,
             options.deep,
+            options.tier if options.tier and getattr(policy.tiers, options.tier).deep else None,
             options.only,
             bool(options.junit),
         ],

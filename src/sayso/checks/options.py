@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from sayso.report import Intent
+from sayso.report import Intent, Tier
 
 
 @dataclass(frozen=True)
 class Options:
     intent: Intent | None = None
     deep: bool = False  # also ask how much of the change the tests pin
+    tier: Tier | None = None  # what the caller raises the tier to, whose policy may ask for `deep`
     fresh: bool = False  # reuse no earlier result
     # On `time.monotonic()`: a command that would run past it is ended, and counts as unverified.
     deadline: float | None = None

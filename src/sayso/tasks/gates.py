@@ -83,9 +83,12 @@ def review(job: Job, task: Task) -> Stepped:
 
 
 def _check(job: Job, task: Task, intent: Intent | None) -> tuple[Task, Report]:
-    report = check_change(job.change(task), job.policy, Options(intent=intent))
+    options = Options(intent=intent, tier=task.tier)
+    report = check_change(job.change(task), job.policy, options)
     if report.reused and report.cells and not job.record.output(report.id):  # it was pruned
-        report = check_change(job.change(task), job.policy, Options(intent=intent, fresh=True))
+        report = check_change(
+            job.change(task), job.policy, dataclasses.replace(options, fresh=True)
+        )
     output = job.record.output(report.id)
     job.store.log(task, report, output)
     if len(output) > MAX_OUTPUT:

@@ -49,7 +49,9 @@ class Deep:
         return self._head
 
     def check(self, tier: Tier) -> Result:
-        policy = getattr(self._context.config.tiers, tier).deep
+        raised = max(tier, self._context.options.tier or tier, key=list(Tier).index)
+        tiers = self._context.config.tiers
+        policy = getattr(tiers, raised).deep or getattr(tiers, tier).deep
         if not (policy or self._context.options.deep) or not self._subjects:
             return Result()
         blocks = policy == "block"
