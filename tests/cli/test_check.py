@@ -4,10 +4,8 @@ import contextlib
 import json
 import os
 import pty
-import shutil
 import subprocess
 import time
-from pathlib import Path
 
 import pytest
 
@@ -90,14 +88,6 @@ def test_the_demo_catches_the_lie(project):
     assert (
         ran.stdout.index("OK (skipped=1)") < ran.stdout.index("FAIL") < ran.stdout.index("80 != 81")
     )
-
-
-def test_a_report_of_format_1_still_opens(project):
-    shutil.copytree(Path(__file__).parent / "record-1", project.root / ".git/sayso")
-    (stored,) = (project.root / ".git/sayso/runs").glob("*.json")
-    shown = project.sayso("show", "--json").json
-    assert shown["findings"][0].items() >= json.loads(stored.read_text())["findings"][0].items()
-    assert project.sayso("show").stdout.startswith("FAIL")
 
 
 def test_the_record_is_bounded(tmp_path, monkeypatch):

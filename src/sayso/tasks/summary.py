@@ -1,5 +1,6 @@
 """A task as it stands, for a person or a script."""
 
+from sayso.errors import CannotCheck, UsageError
 from sayso.render.tasks import Summary
 from sayso.report import Verdict
 from sayso.tasks import branch, claim
@@ -26,10 +27,17 @@ def current(store: Store, task: Task) -> Summary:
     """From outside a run. A lapsed approval shows as lapsed, though no run has said so."""
     if claim.runner(store.folder(task.id)):
         return summarise(store, task, running=True)
-    if task.verdict is not Verdict.UNVERIFIED and branch.is_stale(Job(store, task), task):
-        why = "The work, the policy or a decision has changed since the gates ran."
+    if task.verdict is not Verdict.UNVERIFIED and (why := _why_stale(Job(store, task), task)):
         return summarise(store, task.after(Event.STALE), why=why)
     return summarise(store, task)
+
+
+def _why_stale(job: Job, task: Task) -> str:
+    try:
+        stale = branch.is_stale(job, task)
+    except (CannotCheck, UsageError) as error:  # one task's lost base must not hide the others
+        return f"Its base or its policy can no longer be read: {error}"
+    return "The work, the policy or a decision has changed since the gates ran." if stale else ""
 
 
 def summarise(store: Store, task: Task, *, running: bool = False, why: str = "") -> Summary:
