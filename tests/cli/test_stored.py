@@ -32,7 +32,7 @@ def test_every_report_of_format_1_opens_whole(project, record):
 
 def test_claims_decisions_and_tasks_of_format_1_open(project, record):
     stats = project.sayso("log", "--stats", "--json").json
-    (task,) = project.sayso("task", "list", "--json").json
+    (task,) = project.sayso("task", "list", "--json").json["tasks"]
 
     assert stats["agents"][0]["contradicted_kinds"] == {"tests": 1}
     assert stats["decisions"] == [{"sayso": "needs-human", "person": "pass", "count": 1}]
