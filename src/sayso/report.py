@@ -49,6 +49,11 @@ class Tier(StrEnum):
     NORMAL = "normal"
     HIGH = "high"
 
+    @property
+    def rank(self) -> int:
+        """For ordering: tiers themselves compare as text."""
+        return list(Tier).index(self)
+
 
 class Intent(StrEnum):
     FIX = "fix"
@@ -148,7 +153,7 @@ class CheckResult(Struct, frozen=True, kw_only=True):
     name: str
     verdict: Verdict
     summary: str
-    # The evidence is an exit status alone, or comes from outside a snapshot.
+    # The evidence is an exit status or an import error, or a reviewer may not be independent.
     weaker: bool = False
     # The verdict that the check would have with no findings: `unverified` where a part of it
     # could not run.

@@ -86,12 +86,6 @@ def review_change(
     return review(checked_change(change, policy, options, progress), progress)
 
 
-def review_artifact(
-    files: Sequence[Path], cwd: Path, options: ReviewOptions, progress: Progress = lambda _: None
-) -> Report:
-    return review(documents(files, cwd, options), progress)
-
-
 def checked_change(
     change: Change, policy: Config, options: ReviewOptions, progress: Progress
 ) -> Work:
@@ -207,11 +201,16 @@ def preview(work: Work) -> Preview:
         )
 
 
+def at_least(tier: Tier | None, report: Report) -> Report:
+    """A tier that is asked for raises the report's, and never lowers it."""
+    if tier and tier.rank > report.tier.rank:
+        return replace(report, tier=tier, tier_reason="it was asked for")
+    return report
+
+
 def _opened(checked: Report, options: ReviewOptions, prompts: Sequence[str] = ()) -> Report:
-    given, tier = itemise(options.requirements or ()), options.tier
+    given, checked = itemise(options.requirements or ()), at_least(options.tier, checked)
     requirements = itemise(prompts) if options.requirements is None else given
-    if tier and list(Tier).index(tier) > list(Tier).index(checked.tier):
-        checked = replace(checked, tier=tier, tier_reason="it was asked for")
     # Not the prompts: a person's decision must outlast their next one, such as "commit it".
     binding = checked.binding and Binding(checked.binding.work, key_of(given))
     return replace(checked, requirements=requirements, binding=binding, reused=False)

@@ -80,12 +80,10 @@ def ask_the_panel(job: Job, handed: Path, options: ReviewOptions) -> Report:
     started, change, repository = time.monotonic(), job.change, job.change.repository
     record = Record.of(repository)
     checked = record.save(replace(take_over(handed, change, job.binding), reviews=(), earlier=()))
-    tier, reason = _tier(job, checked, options.tier)
+    tier, reason = _tier(job, checked)
     requirements = itemise(options.requirements or ())
     draft = replace(
-        checked,
-        tier=tier,
-        tier_reason=reason,
+        review.at_least(options.tier, replace(checked, tier=tier, tier_reason=reason)),
         authors=authors.named(options.authors, job.policy) or authors.found(change, Authorship()),
         requirements=requirements,
         binding=Binding(job.binding.work, key_of(requirements)),
@@ -114,7 +112,7 @@ def ask_the_panel(job: Job, handed: Path, options: ReviewOptions) -> Report:
         return replace(draft, checks=checks, verdict=worst(check.verdict for check in checks))
 
 
-def _tier(job: Job, checked: Report, least: Tier | None) -> tuple[Tier, str]:
+def _tier(job: Job, checked: Report) -> tuple[Tier, str]:
     """Chosen again here, because a report that said "trivial" would send the panel home."""
     kinds = classify(job.change, job.policy.checks)
     context = Context(
@@ -129,5 +127,4 @@ def _tier(job: Job, checked: Report, least: Tier | None) -> tuple[Tier, str]:
         progress=lambda _: None,
         log=lambda *_: None,
     )
-    own = choose_tier(context, Result(checked.checks, checked.findings))
-    return max(own, (least or own[0], "it was asked for"), key=lambda t: list(Tier).index(t[0]))
+    return choose_tier(context, Result(checked.checks, checked.findings))
