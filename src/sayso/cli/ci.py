@@ -3,7 +3,6 @@
 import argparse
 import contextlib
 import os
-import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -71,8 +70,7 @@ def run(args: argparse.Namespace) -> int:
     event, annotated = read_event(os.environ), on_github(os.environ) and not args.json
 
     def warn(message: str) -> None:
-        said = workflow.command("warning", mask(message))
-        print(said if annotated else terminal.printable(mask(message)), file=sys.stderr)
+        terminal.say(workflow.command("warning", mask(message)) if annotated else mask(message))
 
     conversation = _conversation(args, event, warn)
     with steps.with_a_new_record(Path.cwd()) as repository:
@@ -113,7 +111,7 @@ def _review_options(args: argparse.Namespace, repository: Repository) -> ReviewO
         authors=args.author,
         tier=Tier(args.tier) if args.tier else None,
         config=args.config,
-        announce=lambda line: print(terminal.printable(line), file=sys.stderr, flush=True),
+        announce=terminal.say,
     )
 
 

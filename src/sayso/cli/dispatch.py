@@ -110,11 +110,11 @@ def add_report_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _stop(message: str, code: int, as_json: bool) -> int:
-    from sayso.render.terminal import printable
+    from sayso.render.terminal import say
 
     message = mask(message)
     if as_json:
         verdict = {} if code == USAGE else {"verdict": "unverified"}
         print(json.dumps({"schema": 1, **verdict, "error": message}))
-    print(f"sayso: {printable(message)}", file=sys.stderr)
+    say(f"sayso: {message}")
     return code

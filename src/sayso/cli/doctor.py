@@ -1,7 +1,6 @@
 """`sayso doctor`."""
 
 import argparse
-import sys
 from pathlib import Path
 
 from sayso.cli.dispatch import add_report_options
@@ -27,7 +26,7 @@ def run(args: argparse.Namespace) -> int:
             args.config,
             ask_reviewers=args.reviewers,
             progress=show,
-            announce=lambda line: print(terminal.printable(line), file=sys.stderr, flush=True),
+            announce=terminal.say,
         )
     if args.json:
         print_json(diagnosis)

@@ -8,7 +8,7 @@ from pathlib import Path
 from sayso.agents import hooks
 from sayso.cli.dispatch import USAGE, add_report_options
 from sayso.cli.output import print_json
-from sayso.render.terminal import printable
+from sayso.render.terminal import confirm, printable
 from sayso.setup.install import Done, Request, init
 
 
@@ -58,7 +58,7 @@ def run(args: argparse.Namespace) -> int:
         allow_same_family=args.allow_same_family,
     )
     if sys.stdin.isatty() and sys.stdout.isatty() and not (args.yes or args.json or args.dry_run):
-        request = replace(request, confirm=_confirm)
+        request = replace(request, confirm=confirm)
     return tell(init(request), "installed in", as_json=args.json)
 
 
@@ -85,10 +85,3 @@ def _lines(done: Done, verb: str) -> list[str]:
     if done.to_do:
         lines += ["", "Still to do:", *(f"  - {each}" for each in done.to_do)]
     return lines
-
-
-def _confirm(question: str) -> bool:
-    try:
-        return input(f"{printable(question)} [y/N] ").strip().lower() in ("y", "yes")
-    except EOFError:
-        return False

@@ -15,7 +15,7 @@ from sayso.errors import UsageError
 from sayso.record.decisions import Decisions, binding_of
 from sayso.record.reports import Record
 from sayso.render import terminal, text
-from sayso.report import Verdict
+from sayso.report import SCHEMA, Verdict
 
 UNDECIDED = Verdict.NEEDS_HUMAN.exit_code
 # What agents set in the shells that they start.
@@ -54,14 +54,13 @@ def require_a_person(args: argparse.Namespace) -> str:
 
 def agrees(shown: RenderableType, question: str) -> bool:
     terminal.console(stderr=True).print(shown)
-    print(f"\n{question} [y/N] ", end="", file=sys.stderr, flush=True)
-    return sys.stdin.buffer.readline().strip().lower() in (b"y", b"yes")
+    return terminal.confirm(f"\n{question}")
 
 
 def undecided(args: argparse.Namespace) -> int:
     if args.json:
-        print_json({"schema": 1, "error": "Nothing was decided."})
-    print("Nothing was decided.", file=sys.stderr)
+        print_json({"schema": SCHEMA, "error": "Nothing was decided."})
+    terminal.say("Nothing was decided.")
     return UNDECIDED
 
 

@@ -1,7 +1,6 @@
 """`sayso review`."""
 
 import argparse
-import sys
 from pathlib import Path
 
 from sayso import review
@@ -81,7 +80,7 @@ def _work(args: argparse.Namespace, show: Progress) -> review.Work:
         blind=tuple(Tier) if args.deep else (),
         keep_going=args.keep_going,
         config=args.config,
-        announce=lambda line: print(terminal.printable(line), file=sys.stderr, flush=True),
+        announce=terminal.say,
     )
     if args.artifact:
         return review.documents(args.artifact, request.cwd, options)

@@ -1,7 +1,6 @@
 """`sayso task`."""
 
 import argparse
-import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -101,7 +100,7 @@ def _new(args: argparse.Namespace, store: Store) -> int:
     else:
         print(task.id)
     if args.base == "HEAD" and store.repository.maybe("status", "--porcelain"):
-        _say("The task starts from HEAD, without your uncommitted edits.")
+        terminal.say("The task starts from HEAD, without your uncommitted edits.")
     return 0
 
 
@@ -129,7 +128,7 @@ def _advance(
 ) -> int:
     id = store.find(args.id)
     try:
-        with door.opened(store, id, args.config, _say) as (job, found):
+        with door.opened(store, id, args.config, terminal.say) as (job, found):
             # The checks and the panel take longer to load than the other actions take to run.
             from sayso.tasks.publish import publish
             from sayso.tasks.running import advance
@@ -154,7 +153,7 @@ def _run_all(args: argparse.Namespace, store: Store) -> int:
     ids = [task.id for task in tasks if task.state not in CLOSED]
     options = ["--config", str(args.config.absolute())] if args.config else []
     errors = fleet.run_all(
-        ids, args.jobs, options, lambda id: _say(f"{id}: {store.load(id).state}")
+        ids, args.jobs, options, lambda id: terminal.say(f"{id}: {store.load(id).state}")
     )
     ended = [summary.summarise(store, store.load(id)) for id in ids]
     # With none open, the closed ones give the result, so that approved work exits 0.
@@ -217,7 +216,7 @@ def _clean(args: argparse.Namespace, store: Store) -> int:
             cleaned += [id] if door.clean(store, id) else []
         except CannotCheck as error:
             problems.append(str(error))
-            _say(str(error))
+            terminal.say(str(error))
     if args.json:
         print_json({"schema": SCHEMA, "cleaned": cleaned, "problems": problems})
     else:
@@ -234,7 +233,7 @@ def _table(
     if tasks or not problems:
         terminal.show(render_table(tasks))
     for problem in problems:
-        _say(problem)
+        terminal.say(problem)
 
 
 def _given(args: argparse.Namespace, option: str) -> str:
@@ -245,7 +244,3 @@ def _given(args: argparse.Namespace, option: str) -> str:
     from sayso.panel.material import read_document
 
     return read_document(args.file, door.MAX_TEXT_BYTES)
-
-
-def _say(line: str) -> None:
-    print(terminal.printable(line), file=sys.stderr, flush=True)

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import sys
 from collections.abc import Callable, Iterator
 
 from rich.console import Console, RenderableType
@@ -36,6 +37,16 @@ def progress() -> Iterator[Callable[[str], None]]:
         return
     with errors.status("reading the change", refresh_per_second=8) as status:
         yield lambda doing: status.update(text(" ".join(doing.split())[: errors.width - 4], "dim"))
+
+
+def say(line: str) -> None:
+    """A remark on stderr, which leaves stdout to the answer."""
+    print(printable(line), file=sys.stderr, flush=True)
+
+
+def confirm(question: str) -> bool:
+    print(f"{printable(question)} [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.buffer.readline().strip().lower() in (b"y", b"yes")
 
 
 def show(content: RenderableType) -> None:
