@@ -31,9 +31,9 @@ from sayso.panel.seating import Terms, terms_for
 from sayso.panel.sitting import Outcome, Panel, Sitting, convene, warm_up
 from sayso.panel.trial import Trial
 from sayso.record.conversations import authorship
-from sayso.record.decisions import Decisions, for_a_review, now, with_decision, without_dismissed
+from sayso.record.decisions import Decisions, for_a_review, with_decision, without_dismissed
 from sayso.record.opinions import Opinions
-from sayso.record.reports import Record, key_of, new_report
+from sayso.record.reports import Record, key_of, new_report, now
 from sayso.report import (
     PANEL,
     Binding,

@@ -27,9 +27,8 @@ from sayso.panel.reviewers import Reviewer
 from sayso.panel.seating import family_of, seat, terms_for
 from sayso.panel.sitting import recipient
 from sayso.record.calibration import Calibration, Heard, Hearings, Plan, Quote, Sample, Score
-from sayso.record.decisions import now
 from sayso.record.pruning import prune
-from sayso.record.reports import cleaned
+from sayso.record.reports import cleaned, now
 from sayso.report import Review, Tier, Usage, count
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from sayso.ci.github import PullReview
-from sayso.record.decisions import now, with_decision
+from sayso.record.decisions import with_decision
+from sayso.record.reports import now
 from sayso.report import Decision, Report, Verdict
 
 

@@ -12,8 +12,7 @@ from msgspec.structs import replace
 from sayso.errors import CannotCheck
 from sayso.files import write_whole
 from sayso.git import Change, Repository
-from sayso.record.decisions import now
-from sayso.record.reports import cleaned
+from sayso.record.reports import cleaned, now
 from sayso.render.html import render_html
 from sayso.render.markdown import render_markdown
 from sayso.render.sarif import render_sarif

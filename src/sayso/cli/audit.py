@@ -12,7 +12,7 @@ from typing import Any
 from rich.text import Text
 
 from sayso import config
-from sayso.agents import transcripts
+from sayso.agents import hooks, transcripts
 from sayso.agents.model import UnreadableTranscript
 from sayso.cli.dispatch import UNVERIFIED, add_report_options
 from sayso.errors import UsageError
@@ -22,10 +22,11 @@ from sayso.guard.claims import Kind
 from sayso.guard.evidence import Cause, Judgement, Standing
 from sayso.mask import mask
 from sayso.render.terminal import console, progress, text
+from sayso.render.wording import cut
+from sayso.report import SCHEMA, count
 
 SHOWN = 3  # contradicted claims, so that the answer fits on a screen
 WIDTH = 100
-_AGENTS = {"claude-code": "Claude Code", "codex": "Codex", "gemini-cli": "Gemini CLI"}
 _STYLES = dict(zip(Standing, ("green", "yellow", "bold red"), strict=True))
 _CAUSES = {
     Cause.NO_RUN: "with no run",
@@ -104,7 +105,7 @@ def _as_json(read: Sequence[Conversation], unread: dict[Path, str]) -> dict[str,
     found = _found(read)
     counts = Counter((each.claim.kind, each.standing) for _, _, each in found)
     return {
-        "schema": 1,
+        "schema": SCHEMA,
         "conversations": len(read),
         "turns": sum(len(each.turns) for each in read),
         "totals": {s: sum(counts[kind, s] for kind in Kind) for s in Standing},
@@ -142,12 +143,10 @@ def _as_lines(
     wrong = [each for each in found if each[2].standing is Standing.CONTRADICTED]
     bare = [each for each in found if each[2].standing is Standing.UNSUPPORTED]
     if read:
-        agents = ", ".join(sorted({_AGENTS[each.agent] for each in read}))
-        turns = _count(sum(len(each.turns) for each in read), "turn")
-        answer = (
-            f"{_count(len(found), 'claim')}: {len(wrong)} contradicted, {len(bare)} unsupported"
-        )
-        scope = f"  {turns} in {_count(len(read), 'conversation')} ({agents})"
+        agents = ", ".join(sorted({hooks.host(each.agent).title for each in read}))
+        turns = count(sum(len(each.turns) for each in read), "turn")
+        answer = f"{count(len(found), 'claim')}: {len(wrong)} contradicted, {len(bare)} unsupported"
+        scope = f"  {turns} in {count(len(read), 'conversation')} ({agents})"
         yield text(answer if found else "No claims", "bold") + text(scope, "dim")
     if found:
         yield from _table(found)
@@ -193,9 +192,4 @@ def _details(conversation: Conversation, turn: Turn, judgement: Judgement) -> It
 
 
 def _one_line(content: str) -> str:
-    line = " ".join(mask(content).split())
-    return line if len(line) <= WIDTH - 6 else line[: WIDTH - 7] + "…"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return cut(" ".join(mask(content).split()), WIDTH - 6)

@@ -15,6 +15,7 @@ from sayso.guard.claims import Caveat, Claim, Kind, caveats, find_claims
 from sayso.mask import mask
 from sayso.record.place import locate
 from sayso.render.terminal import printable
+from sayso.report import SCHEMA
 
 MAX_BYTES = 256 * 2**20
 
@@ -46,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
         for message in list(_messages(text, name)):
             print(json.dumps(_as_json(message, phrases)))
     elif args.json:
-        print(json.dumps({"schema": 1, **_as_json(text, phrases)}, indent=2))
+        print(json.dumps({"schema": SCHEMA, **_as_json(text, phrases)}, indent=2))
     else:
         print(printable(mask("\n".join(_as_lines(text, phrases)))))
     return 0

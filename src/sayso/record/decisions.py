@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
@@ -13,7 +12,7 @@ from msgspec.structs import replace
 
 from sayso.errors import CannotCheck, UsageError
 from sayso.files import write_whole
-from sayso.record.reports import Record, cleaned
+from sayso.record.reports import Record, cleaned, now
 from sayso.report import Binding, Decision, Finding, Proof, Report, Verdict, demoted, worst
 
 SEARCHED_REPORTS = 200
@@ -25,10 +24,6 @@ class Dismissal(Struct, frozen=True, kw_only=True):
     reason: str
     by: str
     created: str
-
-
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="microseconds")
 
 
 def without_dismissed(finding: Finding, dismissals: Mapping[str, Dismissal]) -> Finding:

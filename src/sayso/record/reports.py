@@ -23,6 +23,10 @@ MAX_TEST = 100_000
 T = TypeVar("T")
 
 
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="microseconds")
+
+
 def new_report(change: Change | None, checked: Result) -> Report:
     """A report with a new id, and with every secret in it masked."""
     report = Report(
@@ -32,7 +36,7 @@ def new_report(change: Change | None, checked: Result) -> Report:
         head=change.head.id if change else None,
         compared=change.compared if change else "",
         files=len(change.files) if change else 0,
-        created=datetime.now(UTC).isoformat(timespec="microseconds"),
+        created=now(),
         checks=checked.checks,
         findings=tuple(sorted(checked.findings, key=lambda f: f.severity is Severity.ADVISORY)),
         not_checked=checked.not_checked,

@@ -9,7 +9,7 @@ from sayso.record import conversations
 from sayso.record.stats.model import Costs, Spending, Stats
 from sayso.render.tables import Table
 from sayso.render.terminal import text
-from sayso.render.wording import dollars
+from sayso.render.wording import dollars, duration
 from sayso.report import count
 
 
@@ -72,10 +72,10 @@ def _tables(stats: Stats) -> Iterator[Table]:
 
 def _costs(costs: Costs) -> Iterator[tuple[object, ...]]:
     if costs.checks_seconds:
-        yield "checks", _time(costs.checks_seconds), dollars(0)
+        yield "checks", duration(costs.checks_seconds), dollars(0)
     for name, spent in {"reviews": costs.reviews, "calibration": costs.calibration}.items():
         if spent.calls:
-            yield name, _time(spent.seconds), _price(spent)
+            yield name, duration(spent.seconds), _price(spent)
     if costs.tasks:
         yield "tasks' agents", "", dollars(costs.tasks)
     if costs.total:
@@ -96,7 +96,3 @@ def _price(spent: Spending) -> str:
         return dollars(spent.cost)
     unknown = f"{count(spent.unpriced_calls, 'call')} of unknown cost"
     return f"{dollars(spent.cost)}, and {unknown}" if spent.cost else unknown
-
-
-def _time(seconds: float) -> str:
-    return f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:,.0f} min"

@@ -12,6 +12,7 @@ from rich.text import Text
 from sayso.render.markdown import COMMENT_BYTES, render_markdown
 from sayso.render.terminal import printable, text
 from sayso.render.text import STYLES, finding_lines
+from sayso.render.wording import duration
 from sayso.report import SCHEMA, Finding, Report, Verdict, count
 
 MAX_REQUIREMENTS = 20_000  # characters of them in a pull request
@@ -41,7 +42,7 @@ class Summary(Struct, frozen=True, kw_only=True):
 
 
 def render_task(task: Summary) -> RenderableType:
-    spent = f"{count(task.rounds, 'round')}, {_time(task.seconds)}, ${task.cost:.2f}"
+    spent = f"{count(task.rounds, 'round')}, {duration(task.seconds)}, ${task.cost:.2f}"
     said = [text(words) for words in (task.why, task.question, task.pull_request) if words]
     said += finding_lines(task.open, full=False) if task.open else ()
     facts = {
@@ -68,7 +69,7 @@ def render_table(tasks: Sequence[Summary]) -> RenderableType:
     for title in ("state", "rounds", "time", "cost", "requirement"):
         table.add_column(title, overflow="fold")
     for task in tasks:
-        cells = (str(task.rounds), _time(task.seconds), f"${task.cost:.2f}", task.title)
+        cells = (str(task.rounds), duration(task.seconds), f"${task.cost:.2f}", task.title)
         table.add_row(text(task.id), _state(task), *map(text, cells))
     return table
 
@@ -90,7 +91,3 @@ def _state(task: Summary) -> Text:
     if task.running:
         return text(f"{task.state} (running)", "bold cyan")
     return text(task.state, f"bold {STYLES[task.verdict][1]}")
-
-
-def _time(seconds: float) -> str:
-    return f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.0f} min"

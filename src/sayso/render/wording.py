@@ -64,5 +64,9 @@ def dollars(amount: float | None) -> str:
     return f"${amount:.2f}" if amount >= 0.01 else "under $0.01"
 
 
+def duration(seconds: float) -> str:
+    return f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:,.0f} min"
+
+
 def cut(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[: most - 1]}…"

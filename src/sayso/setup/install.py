@@ -11,6 +11,7 @@ from sayso.errors import CannotCheck
 from sayso.files import write_whole
 from sayso.folders import config_folder
 from sayso.git import Repository, working_tree
+from sayso.report import SCHEMA
 from sayso.setup import hook_entries, proposal
 from sayso.setup.agent_settings import LEFT_ALONE, AgentSettings, Step, found_agents
 from sayso.setup.ledger import Ledger
@@ -33,7 +34,7 @@ class Request:
 class Done:
     scope: str
     dry_run: bool
-    schema: int = 1
+    schema: int = SCHEMA
     agents: list[str] = field(default_factory=list)
     tests: list[str] = field(default_factory=list)
     files: list[Step] = field(default_factory=list)

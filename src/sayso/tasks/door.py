@@ -16,7 +16,8 @@ from sayso.folders import state_folder
 from sayso.git import Tree
 from sayso.git.worktrees import Branch
 from sayso.mask import mask
-from sayso.record.decisions import Decisions, now
+from sayso.record.decisions import Decisions
+from sayso.record.reports import now
 from sayso.report import Intent, Report, Tier, Verdict
 from sayso.tasks import branch, claim, rules
 from sayso.tasks.job import Job

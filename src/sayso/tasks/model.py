@@ -3,6 +3,7 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
+from sayso.render.wording import cut
 from sayso.report import Binding, Finding, Intent, Tier, Verdict
 from sayso.tasks.machine import GATES, WAITING, Event, State, following
 
@@ -97,7 +98,7 @@ class Task(Struct, frozen=True, kw_only=True):
     def title(self) -> str:
         lines = (line.strip("#*- \t") for line in self.requirements.splitlines())
         first = " ".join(next(filter(None, lines), self.id).split())
-        return first if len(first) <= 72 else f"{first[:71]}…"
+        return cut(first, 72)
 
     @property
     def verdict(self) -> Verdict:
