@@ -16,7 +16,7 @@ from sayso.agents import hooks, transcripts
 from sayso.agents.model import UnreadableTranscript
 from sayso.cli.dispatch import UNVERIFIED, add_report_options
 from sayso.errors import UsageError
-from sayso.git import NotARepository, Repository, Tree
+from sayso.git import Repository, Tree
 from sayso.guard.audit import Conversation, Turn, audit
 from sayso.guard.claims import Kind
 from sayso.guard.evidence import Cause, Judgement, Standing
@@ -87,9 +87,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _project() -> tuple[Path, Tree | None]:
-    try:
-        repository = Repository.find(Path.cwd())
-    except NotARepository:
+    if (repository := Repository.near(Path.cwd())) is None:
         return Path.cwd(), None
     head = repository.resolve("HEAD", "tree")
     return repository.root, Tree(repository, head) if head else None

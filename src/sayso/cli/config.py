@@ -19,7 +19,7 @@ from sayso.config.schema import AgentName
 from sayso.config.writing import Value, write_key
 from sayso.errors import UsageError
 from sayso.folders import config_folder
-from sayso.git import NotARepository, Repository, Tree
+from sayso.git import Repository, Tree
 from sayso.mask import mask
 from sayso.render import terminal
 from sayso.report import SCHEMA
@@ -70,11 +70,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _base() -> Tree | None:
-    try:
-        repository = Repository.find(Path.cwd())
-    except NotARepository:
-        return None
-    return Tree.of(repository, repository.resolve("HEAD"))
+    repository = Repository.near(Path.cwd())
+    return Tree.of(repository, repository.resolve("HEAD")) if repository else None
 
 
 def _settings(base: Tree | None, replacement: Path | None) -> Iterator[Setting]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sayso.cli.dispatch import add_report_options
 from sayso.cli.output import print_json
-from sayso.git import NotARepository, Repository
+from sayso.git import Repository
 from sayso.record.reports import Record
 from sayso.render import terminal
 from sayso.render.history import render_history
@@ -36,10 +36,8 @@ def _stats(*, as_json: bool) -> int:
     from sayso.render.stats import render_stats
     from sayso.tasks.store import Store
 
-    try:
-        tasks, _ = Store(Repository.find(Path.cwd())).all()
-    except NotARepository:
-        tasks = []
+    repository = Repository.near(Path.cwd())
+    tasks = Store(repository).all()[0] if repository else []
     stats = gather(Record.near(Path.cwd()), [(task.spent.cost, task.paid) for task in tasks])
     if as_json:
         print_json(stats)

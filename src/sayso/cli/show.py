@@ -6,7 +6,7 @@ from pathlib import Path
 from sayso.cli.dispatch import add_report_options
 from sayso.cli.output import print_report
 from sayso.errors import UsageError
-from sayso.git import NotARepository, Repository
+from sayso.git import Repository
 from sayso.record.reports import Record
 from sayso.render.markdown import render_markdown
 from sayso.render.sarif import render_sarif
@@ -44,7 +44,4 @@ def run(args: argparse.Namespace) -> int:
 def _page(report: Report) -> str:
     from sayso.render.html import render_html  # it is slow to load
 
-    try:
-        return render_html(report, Repository.find(Path.cwd()))
-    except NotARepository:
-        return render_html(report, None)
+    return render_html(report, Repository.near(Path.cwd()))

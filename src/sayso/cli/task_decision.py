@@ -7,7 +7,7 @@ from rich.console import Group
 
 from sayso.cli import person
 from sayso.cli.task import show
-from sayso.git import NotARepository, Repository
+from sayso.git import Repository
 from sayso.render import terminal, text
 from sayso.report import Verdict
 from sayso.tasks import door, summary
@@ -35,10 +35,9 @@ def decide(args: argparse.Namespace, verdict: Verdict) -> int:
 
 
 def _task(id: str) -> tuple[Store, str] | None:
-    try:
-        store = Store(Repository.find(Path.cwd()))
-    except NotARepository:
+    if (repository := Repository.near(Path.cwd())) is None:
         return None
+    store = Store(repository)
     if ID.fullmatch(id):
         return store, store.find(id)
     waiting = [t.id for t in store.all()[0] if t.report == id.lower() and t.state not in CLOSED]

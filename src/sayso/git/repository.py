@@ -42,6 +42,14 @@ class Repository:
             )
         raise GitError(f"git refuses this directory: {said}")
 
+    @classmethod
+    def near(cls, cwd: Path) -> "Repository | None":
+        """For commands that also work outside git."""
+        try:
+            return cls.find(cwd)
+        except NotARepository:
+            return None
+
     def scratch(self) -> Path:
         """A folder for short-lived files, beside sayso's objects. Makes both."""
         try:

@@ -13,7 +13,7 @@ from sayso import __version__
 from sayso.errors import CannotCheck, UsageError
 from sayso.files import write_whole
 from sayso.folders import state_folder
-from sayso.git import Change, NotARepository, Repository
+from sayso.git import Change, Repository
 from sayso.mask import mask
 from sayso.record.pruning import prune
 from sayso.report import SCHEMA, Report, Result, Severity, worst
@@ -70,10 +70,8 @@ class Record:
     @classmethod
     def near(cls, cwd: Path) -> "Record":
         """The repository's record; outside git, the user's own."""
-        try:
-            return cls.of(Repository.find(cwd))
-        except NotARepository:
-            return cls(Path(state_folder()))
+        repository = Repository.near(cwd)
+        return cls.of(repository) if repository else cls(Path(state_folder()))
 
     def save(self, report: Report, key: str | None = None, output: str = "") -> Report:
         """Keep a report, for `reusable` too if it has a key. Gives it back as it was stored."""
