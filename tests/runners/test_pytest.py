@@ -221,3 +221,4 @@ def test_plain_unittest_tests_run_without_pytest(without_pytest):
     tests = "import unittest\nclass A(unittest.TestCase):\n    def test_a(self): pass"
     result = run(without_pytest, {"pytest.ini": "", "tests/test_a.py": tests})
     assert jobs.outcomes(result) == {"tests/test_a.py::A::test_a": "passed"}
+    assert {cell["suite"] for cell in without_pytest.check()["cells"]} == {"unittest"}

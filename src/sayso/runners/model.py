@@ -63,6 +63,7 @@ class Run:
     output: str = ""  # the end of what the command printed
     # There are no real cases: one stands for the whole command, judged by its exit status.
     exit_status_only: bool = False
+    stand_in: str = ""  # the runner that ran, where the suite's own is not installed
 
 
 @dataclass(frozen=True)

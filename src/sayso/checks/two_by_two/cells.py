@@ -39,7 +39,8 @@ class Cells:
             started = time.monotonic()
             run = visit.run(suite, cases, files)
             runs[label] = run if cases or files else _with_exit_status(run)
-            self.done.append(_cell(label, cell, purpose, run, time.monotonic() - started))
+            name = label.replace(suite.runner.name, run.stand_in or suite.runner.name, 1)
+            self.done.append(_cell(name, cell, purpose, run, time.monotonic() - started))
         return Results(runs)
 
     def list(self, visit: Visit) -> Results:

@@ -1,6 +1,7 @@
 """The pytest runner and the unittest runner, which also serves Django."""
 
 import re
+from dataclasses import replace
 
 from sayso.git import Tree
 from sayso.runners.model import Job, Run, Suite
@@ -57,7 +58,7 @@ class Pytest(_PythonRunner):
         if not (job.suite.configured or python.has_pytest) and (
             plain := layout.unittest_command(job.snapshot.tree, job.suite.root)
         ):
-            return _record_unittest(job, plain, listing=listing)
+            return replace(_record_unittest(job, plain, listing=listing), stand_in=Unittest.name)
         plugins = ",".join(filter(None, ["sayso_pytest", job.env.get("PYTEST_PLUGINS")]))
         env = {"PYTEST_PLUGINS": plugins, **_through_tox(job)}
         return journal.record(job, job.suite.command, "SAYSO_PYTEST", env, listing=listing)
