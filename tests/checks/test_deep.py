@@ -100,6 +100,24 @@ def test_what_the_budget_leaves_out_is_named_and_is_no_pass_where_it_blocks(shop
     assert "checks.deep_budget" in gap["why"]
 
 
+@pytest.mark.parametrize(
+    ("source", "gap"),
+    [
+        ("def unused():\n    name = input()\n", "which lines of tool.py run"),
+        ("def unused():\n    name = input(?)\n", "single lines of tool.py"),
+    ],
+)
+def test_a_file_that_cannot_be_watched_or_parsed_is_no_pass_where_it_blocks(shop, source, gap):
+    shop.write({"tool.py": source})
+    run = "subprocess.run([sys.executable, 'tool.py'])"
+    add_test(shop, f"def test_tool():\n    import subprocess, sys\n    assert {run}.args\n")
+
+    report = deep(shop, "--intent", "refactor", policy=BLOCK)
+
+    assert report.check("deep")["verdict"] == "unverified"
+    assert gap in [each["what"] for each in report["not_checked"]]
+
+
 def test_a_hunk_that_rides_on_an_import_error_is_found(shop):
     shop.edit("cart.py", "sum(prices)", "sum(map(abs, prices))")
     add_code(shop, "\n\ndef smallest(prices):\n    return min(prices)\n")

@@ -59,6 +59,32 @@ def test_javascript_gets_unrun_lines_and_mutants(project, runner):
     assert starts == (0 if runner in ("jest", "vitest") else 2)
 
 
+def test_a_hoisted_function_counts_as_run_and_a_mutant_that_may_hang_goes_last(project):
+    source = """export function fee(n) {
+  while (n > 9) {
+    n -= 9;
+  }
+  return rest();
+  function rest() {
+    return n;
+  }
+}
+"""
+    script, imports = RUNNERS["node"]
+    need("node")
+    package = json.dumps({"type": "module", "scripts": {"test": script}})
+    project.commit({"package.json": package, "sayso.toml": AMPLE, "fee.js": OLD})
+    tests = TESTS.replace("IMPORT", imports).replace("fee(1)", "fee(9)")
+    project.write({"fee.js": source, "fee.test.js": tests.replace("false, true", "9, 2")})
+
+    report = project.check("--deep", "--intent", "refactor")
+
+    assert places(report) == []
+    assert report.check("deep")["summary"] == "tests noticed 4 of 4 trial edits"
+    output = project.sayso("show", "--output").stdout
+    assert output.rpartition("trial at ")[2].startswith("fee.js:3")
+
+
 def test_a_version_that_loops_forever_fails_its_own_copy_alone():
     text = "function drain(n) { while (n) { n--; } return n; } // é\n"
     versions = {1: text.replace("n--", ""), 2: text.replace("return n", "return 7"), 3: f"1;{text}"}

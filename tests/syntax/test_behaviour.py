@@ -92,3 +92,13 @@ def test_every_mutant_of_real_code_compiles_and_differs():
     trees = [ast.dump(ast.parse(mutant)) for mutant in mutants("a.py", text)]
     assert len(trees) > 20
     assert ast.dump(ast.parse(text)) not in trees
+
+
+@pytest.mark.parametrize(
+    ("wrap", "error"),
+    [(python, 'raise Http(status=%d, detail="%s")'), (script, 'throw new Http(%d, "%s");')],
+)
+def test_an_errors_status_counts_and_its_wording_does_not(wrap, error):
+    usual = words(*wrap(error % (404, "gone")))
+    assert usual == words(*wrap(error % (404, "missing")))
+    assert usual != words(*wrap(error % (410, "gone")))

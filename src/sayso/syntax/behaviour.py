@@ -110,7 +110,10 @@ def _pieces(root: SgNode, lines: list[int]) -> Iterator[Piece]:
                 continue
             inner = replace(piece, node=child, kind=kind, line=first, end=last)
             if _is_statement(child, kind, piece):
-                inner = replace(inner, statement=_statement(child), depth=piece.depth + 1)
+                # JavaScript declares a function on entry, even one that follows a `return`.
+                host = piece.function if kind.endswith("function_declaration") else None
+                statement = host.entry if host else _statement(child)
+                inner = replace(inner, statement=statement, depth=piece.depth + 1)
             if function and kind.endswith("block"):
                 inner = replace(inner, function=function, signature=None)
             elif function:

@@ -23,6 +23,7 @@ _CONSTANTS = ("None", "null", "undefined", "NotImplemented", "True", "False", "t
 _PLATFORM = re.compile(r"\b(sys\.(version_info|platform)|os\.name|process\.(platform|versions?))\b")
 # Without these, a program is slower or untidy, and gives the same answers.
 _UPKEEP = re.compile(r"(await )?[\w.]*\b(close|flush|sleep|collect|unref|super)\(")
+MAY_HANG = 5  # the last rank
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ def _edits(piece: Piece, python: bool) -> Iterator[tuple[SgNode, str, int]]:
         yield from _operations(node, python)
     elif kind in _JUMPS or (kind == "expression_statement" and _has_effect(node)):
         if piece.function:
-            yield node, "pass" if python else ";", 1
+            yield node, "pass" if python else ";", MAY_HANG if _drives_a_loop(node) else 1
     elif kind == "return_statement":
         for value in parts(node):
             if value.text() not in _CONSTANTS:
@@ -89,6 +90,14 @@ def _operations(node: SgNode, python: bool) -> Iterator[tuple[SgNode, str, int]]
         joins_text = sign in "+*" and any("string" in each.kind() for each in operands)
         if not joins_text:
             yield operator, _OPPOSITES[sign], 3
+
+
+def _drives_a_loop(statement: SgNode) -> bool:
+    """Whether a `while` around it may never end without it."""
+    names = set(re.findall(r"\w+", statement.text()))
+    loops = (a for a in statement.ancestors() if a.kind() in ("while_statement", "do_statement"))
+    tested = (re.findall(r"\w+", text_of(loop.field("condition"))) for loop in loops)
+    return any("break" in names or names.intersection(words) for words in tested)
 
 
 def _spares_a_loop(branch: SgNode, condition: SgNode) -> bool:

@@ -38,6 +38,7 @@ _NEVER_IN_TESTS = re.compile(
 )
 _ONLY_TYPES = re.compile(r"@(\w+\.)?overload\b|class \w+\([^)]*\b(Protocol|TypedDict)\b")
 WAIVER = re.compile(r"pragma:? no (cover|mutate)|(istanbul|[cv]8) ignore (next|if)|Stryker disable")
+_NUMBER = re.compile(r"(\w+\s*=\s*)?\d+")
 _STATEMENTS = ("_statement", "_declaration", "_definition", "_clause")
 
 
@@ -45,10 +46,8 @@ def is_quiet(node: SgNode, kind: str) -> bool:
     """Types, imports, comments, logging, errors' wording, and what the project waives."""
     if kind in _KINDS:
         return node.is_named() or kind == "readonly"
-    if is_comment(kind):
+    if is_comment(kind) or _words_an_error(node):
         return True
-    if kind in ("argument_list", "arguments"):
-        return _words_an_error(node)
     if not kind.endswith(_STATEMENTS):
         return False
     text = node.text()
@@ -68,10 +67,15 @@ def without_cast(node: SgNode, kind: str) -> SgNode | None:
     return None
 
 
-def _words_an_error(arguments: SgNode) -> bool:
+def _words_an_error(node: SgNode) -> bool:
+    """Any argument of what is raised but a number, such as a status, on which callers act."""
+    arguments = node.parent()
+    if arguments is None or arguments.kind() not in ("argument_list", "arguments"):
+        return False
     call = arguments.parent()
     above = call.parent() if call else None
-    return above is not None and above.kind() in ("raise_statement", "throw_statement")
+    raised = above is not None and above.kind() in ("raise_statement", "throw_statement")
+    return raised and not _NUMBER.fullmatch(node.text())
 
 
 def _is_waived(node: SgNode, text: str) -> bool:

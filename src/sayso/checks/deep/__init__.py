@@ -18,6 +18,8 @@ from sayso.git import FileChange
 from sayso.report import Finding, Intent, NotChecked, Result, Tier, Verdict, blocking, result
 from sayso.runners.model import Outcome, Suite
 from sayso.runners.reach import Reach
+from sayso.syntax.behaviour import LANGUAGES
+from sayso.syntax.parse import language_of
 
 __all__ = ["NAME", "Deep", "may_run"]
 
@@ -58,10 +60,10 @@ class Deep:
         files = [file for file in self._context.code if blocks and file.path in self._subjects]
         waived = [finding for file in files for finding in findings.waivers(file)]
         if not any(subject.statements or subject.trials for subject in self._subjects.values()):
-            return result(NAME, "nothing to try", waived, self._unwatched(Reach()))
+            return self._result("nothing to try", waived, [*self._unwatched(Reach())], blocks)
         if why := self._obstacle():
             gap = NotChecked("how much of the change the tests pin", why)
-            return result(NAME, "not run", waived, [gap], floor=_floor(blocks))
+            return self._result("not run", waived, [gap], blocks)
         return self._judge(blocks, waived)
 
     def _obstacle(self) -> str:
@@ -95,22 +97,32 @@ class Deep:
         gaps = [
             *findings.untried(fates, Fate.LEFT_OUT, spent),
             *findings.untried(fates, Fate.UNSURE, _UNSURE),
+            *self._unwatched(reach),
         ]
-        return result(
-            NAME,
+        return self._result(
             findings.summary(sum(map(len, unreached.values())), fates),
             [*(blocking(each) if blocks else each for each in findings.few(found)), *waived],
-            [*gaps, *self._unwatched(reach)],
-            floor=_floor(blocks and bool(gaps)),
+            gaps,
+            blocks,
         )
 
-    def _unwatched(self, reach: Reach) -> Iterator[NotChecked]:
-        subjects = self._subjects.values()
-        if others := [subject.path for subject in subjects if subject.language is None]:
+    def _result(
+        self, summary: str, found: list[Finding], gaps: list[NotChecked], blocks: bool
+    ) -> Result:
+        """Where it blocks, a gap is no pass. Other languages get all that is promised for them."""
+        floor = Verdict.UNVERIFIED if blocks and gaps else Verdict.PASS
+        if others := [path for path in self._subjects if language_of(path) not in LANGUAGES]:
             why = "Only Python, JavaScript and TypeScript get more than their hunks undone."
-            yield NotChecked(f"single lines of {findings.listed(others)}", why)
+            gaps = [*gaps, NotChecked(f"single lines of {findings.listed(others)}", why)]
+        return result(NAME, summary, found, gaps, floor=floor)
+
+    def _unwatched(self, reach: Reach) -> Iterator[NotChecked]:
+        subjects = [s for s in self._subjects.values() if language_of(s.path) in LANGUAGES]
+        if unparsed := [subject.path for subject in subjects if subject.language is None]:
+            why = "It is too large, or has syntax that sayso cannot parse."
+            yield NotChecked(f"single lines of {findings.listed(unparsed)}", why)
         if unseen := [s.path for s in subjects if s.statements and s.path not in reach.seen]:
-            why = "The tests load it in a way that sayso cannot watch."
+            why = "The tests load it in a way that sayso cannot watch, such as a script."
             yield NotChecked(f"which lines of {findings.listed(unseen)} run", why)
 
     @cached_property
@@ -129,7 +141,3 @@ def may_run(context: Context) -> bool:
     """The tier is known only after the tests, so they are watched if any tier would ask."""
     asked = context.options.deep or any(getattr(context.config.tiers, t).deep for t in Tier)
     return asked and not context.options.only
-
-
-def _floor(unverified: bool) -> Verdict:
-    return Verdict.UNVERIFIED if unverified else Verdict.PASS

@@ -9,7 +9,7 @@ from sayso import syntax
 from sayso.checks.kinds import has_runner
 from sayso.git import FileChange
 from sayso.syntax.behaviour import Behaviour, Function, Piece, Statement, behaviour
-from sayso.syntax.mutations import Mutation, mutations
+from sayso.syntax.mutations import MAY_HANG, Mutation, mutations
 from sayso.syntax.parse import language_of
 from sayso.syntax.quiet import LOGGING
 
@@ -103,7 +103,8 @@ def most_telling_first(trials: Iterable[Trial]) -> list[Trial]:
     on_line = {t: 1 if t.undo else take_turn((t.path, t.line)) for t in ranked}
     ranked.sort(key=on_line.__getitem__)
     in_function = {t: 0 if t.undo else take_turn((t.path, t.function)) for t in ranked}
-    return sorted(in_function, key=in_function.__getitem__)
+    # One hang can cost as much as all the other trials.
+    return sorted(in_function, key=lambda t: (t.rank == MAY_HANG, in_function[t]))
 
 
 def _undos(subject: Subject, old: list[str], hunks: list[Hunk], now: Behaviour) -> Iterator[Trial]:

@@ -21,7 +21,7 @@ from sayso.runners.node.watch import without_type_checks
 from sayso.runners.python.forks import Swap, try_in_forks
 
 # A run has hung once it takes this many times as long as the head's, and this much longer.
-_SLOWER, _SECONDS = 3, 3.0
+_SLOWER, _SECONDS, _THOROUGH_SECONDS = 3, 1.0, 3.0
 _MOST_A_SECOND = 100  # no fork is quicker, so more trials are not worth preparing
 
 
@@ -124,7 +124,8 @@ class Bench:
         started, runs = time.monotonic(), {}
         with process.until(self.deadline), visit(self.context, tree, title) as here:
             built = all(step.ok for step in here.steps.values())
-            hung = time.monotonic() + self.head_seconds * _SLOWER + _SECONDS
+            slack = _THOROUGH_SECONDS if self.thorough else _SECONDS
+            hung = time.monotonic() + self.head_seconds * _SLOWER + slack
             for label in dict.fromkeys(test.suite for test in tests if built):
                 cases = [test.case for test in tests if test.suite == label]
                 head, suite = self.reaching.head.runs[label], self.suites[label]
