@@ -305,6 +305,20 @@ class Report(Struct, frozen=True, kw_only=True):
     decision: Decision | None = None
     overruled: Verdict | None = None  # the verdict before the decision
 
+    @property
+    def charges(self) -> tuple[Usage, ...]:
+        """`usage` in parts, since one part of unknown cost makes the whole unknown."""
+        seats = [review.usage for review in self.reviews]
+        whole, seated = self.usage, sum(seats, Usage())
+        referees = Usage(
+            calls=max(whole.calls - seated.calls, 0),
+            input_tokens=max(whole.input_tokens - seated.input_tokens, 0),
+            output_tokens=max(whole.output_tokens - seated.output_tokens, 0),
+            cost=None if whole.cost is None else max(whole.cost - (seated.cost or 0), 0),
+            seconds=max(whole.seconds - seated.seconds, 0),
+        )
+        return (*seats, referees)
+
 
 class Sending(Struct, frozen=True, kw_only=True):
     """What a dry run says of one seat."""

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from sayso.render.markdown import COMMENT_BYTES, render_markdown, words
-from sayso.report import Severity, Verdict
+from sayso.report import Review, Severity, Usage, Verdict, Vote
 from support.reports import HOSTILE, a_finding, a_report, hostile_report
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -42,3 +42,11 @@ def test_a_long_report_fits_a_comment_and_keeps_what_blocks():
     assert COMMENT_BYTES - 2000 < len(markdown.encode()) <= COMMENT_BYTES
     assert markdown.startswith("## sayso: FAIL")
     assert "The one." in markdown and "does not fit" in markdown and "7c1e0000" in markdown
+
+
+def test_the_cost_holds_a_referee_that_had_no_seat():
+    seat = Review(
+        reviewer="a", family="openai", lens="", vote=Vote.NO_GO, usage=Usage(calls=1, cost=0.2)
+    )
+    report = a_report(reviews=(seat,), usage=Usage(calls=2, cost=0.5))
+    assert "Models: 2 requests, `$0.50`." in render_markdown(report)

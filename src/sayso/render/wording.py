@@ -47,7 +47,7 @@ def tally(cells: list[Cell]) -> dict[str, int]:
 
 
 def paid(report: Report) -> Usage:
-    return sum((review.usage for review in report.reviews if not review.reused), Usage())
+    return sum(report.charges, Usage())
 
 
 def cost(usage: Usage) -> str:

@@ -156,7 +156,7 @@ def _hear(job: Job, task: Task, work: reviewing.Work, subject: str) -> Stepped:
         return Event.PERSON, replace(task, why=f"No model has reviewed this. {nobody}")
     report = reviewing.review(work)
     if report.series == work.draft.series and report.id not in task.paid:
-        cost = sum(each.usage.cost or 0.0 for each in report.reviews)
+        cost = sum(each.cost or 0.0 for each in report.charges)
         task = replace(task.charged(Spent(cost=cost)), paid=(*task.paid, report.id))
     found = rules.blockers(report)
     task = replace(task, report=report.id, open=tuple(found))

@@ -177,10 +177,8 @@ def _costs(
     tasks: Sequence[tuple[float, Collection[str]]],
     calibration: Sequence[Usage],
 ) -> Costs:
-    seats = {id: [review.usage for review in report.reviews] for id, report in runs.items()}
-    # One seat of unknown cost makes a report's total unknown, so the seats are added one by one.
-    usages = [u for id, report in runs.items() for u in (*seats[id], _beyond(report, seats[id]))]
-    counted = [usage for _, paid in tasks for id in paid for usage in seats.get(id, ())]
+    usages = [usage for report in runs.values() for usage in report.charges]
+    counted = [u for _, paid in tasks for id in paid if id in runs for u in runs[id].charges]
     agents = round(max(sum(cost for cost, _ in tasks) - _spending(counted).cost, 0), 4)
     reviews, calibrating = _spending(usages), _spending(calibration)
     # A review's time holds that of its checks, which have a report of their own.
@@ -191,18 +189,6 @@ def _costs(
         calibration=calibrating,
         tasks=agents,
         total=round(reviews.cost + calibrating.cost + agents, 4),
-    )
-
-
-def _beyond(report: Report, seats: Sequence[Usage]) -> Usage:
-    """What a report spent outside its seats, as on a referee."""
-    whole, seated = report.usage, sum(seats, Usage())
-    return Usage(
-        calls=max(whole.calls - seated.calls, 0),
-        input_tokens=max(whole.input_tokens - seated.input_tokens, 0),
-        output_tokens=max(whole.output_tokens - seated.output_tokens, 0),
-        cost=None if whole.cost is None else max(whole.cost - (seated.cost or 0), 0),
-        seconds=max(whole.seconds - seated.seconds, 0),
     )
 
 
