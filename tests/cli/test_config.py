@@ -66,3 +66,15 @@ def test_an_edit_keeps_the_comments_the_bom_and_the_line_ends(key, value):
 def test_a_role_can_be_added_to_any_spelling_of_the_table(text):
     written = edited(text.encode(), ("roles", "planner"), {"agent": "codex"}, "file")
     assert parse(written, "file")["roles"]["planner"] == {"agent": "codex"}
+
+
+def test_an_edit_keeps_a_link_and_the_files_mode(project, tmp_path):
+    real, link = tmp_path / "real.toml", tmp_path / "link.toml"
+    real.write_text(POLICY)
+    real.chmod(0o600)
+    link.symlink_to(real)
+    project.commit({"a.txt": "a"})
+    project.sayso("config", "set", "rescue", "codex", "--config", str(link))
+
+    assert parse(real.read_bytes(), "f")["roles"]["rescue"] == {"agent": "codex"}
+    assert (link.is_symlink(), real.stat().st_mode & 0o777) == (True, 0o600)

@@ -2,7 +2,6 @@
 
 import codecs
 import re
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -12,24 +11,19 @@ from tomlkit.items import Table
 
 from sayso.config.parsing import MAX_BYTES, parse
 from sayso.errors import UsageError
-from sayso.files import write_whole
+from sayso.rewriting import rewrite
 
 Value = dict[str, Any] | list[dict[str, Any]] | None
 
 
 def write_key(path: Path, key: Sequence[str], value: Value) -> None:
-    """Set a table or a list of tables; None removes it. A link stays a link."""
-    real = path.resolve()
+    """Set a table or a list of tables; None removes it."""
     try:
-        if not real.exists():
-            write_whole(real, edited(b"", key, value, str(path)))
-            return
-        with real.open("rb") as file:
-            content = edited(file.read(MAX_BYTES + 1), key, value, str(path))
-        # The copy has the old mode before it has the new content, or the name.
-        staged = Path(shutil.copy(real, real.with_name(f".{real.name}.tmp")))
-        staged.write_bytes(content)
-        staged.replace(real)
+        content = b""
+        if path.exists():
+            with path.open("rb") as file:
+                content = file.read(MAX_BYTES + 1)
+        rewrite(path, edited(content, key, value, str(path)))
     except OSError as error:
         raise UsageError(f"{path} cannot be written ({error.strerror}). Check the path.") from error
 

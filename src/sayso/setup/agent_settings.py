@@ -3,11 +3,11 @@
 import contextlib
 import os
 import shutil
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 from sayso.agents import hooks
+from sayso.rewriting import rewrite
 from sayso.setup import hook_entries
 from sayso.setup.json_text import JsonText
 from sayso.setup.ledger import Ledger
@@ -68,7 +68,7 @@ class AgentSettings:
             if new != old and not dry_run:
                 if not self.has_hooks():
                     Ledger(self.path).write(there)
-                self._write(new)
+                rewrite(self.path, new.encode())
         except (OSError, ValueError) as error:
             return self._refused(error, "init")
         return self._step("created" if is_new else "unchanged" if new == old else "updated")
@@ -87,7 +87,7 @@ class AgentSettings:
                 if whole:
                     self._delete(with_folder="folder" not in there)
                 else:
-                    self._write(_BOM * old.startswith(_BOM) + file.text)
+                    rewrite(self.path, (_BOM * old.startswith(_BOM) + file.text).encode())
                 ledger.forget()
         except (OSError, ValueError) as error:
             return self._refused(error, "uninstall") if self._may_hold_hooks() else None
@@ -112,17 +112,6 @@ class AgentSettings:
             return "sayso" in self._read()
         except (OSError, ValueError):
             return True
-
-    def _write(self, text: str) -> None:
-        target = self.path.resolve()
-        target.parent.mkdir(parents=True, exist_ok=True)
-        target.open("ab").close()  # a new file gets the usual mode, and a read-only one refuses
-        # Settings can hold keys, so the new file is private until it has the old one's mode.
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".sayso-") as folder:
-            whole = Path(folder, target.name)
-            whole.write_bytes(text.encode())
-            shutil.copymode(target, whole)
-            whole.replace(target)
 
     def _delete(self, *, with_folder: bool) -> None:
         self.path.unlink()
