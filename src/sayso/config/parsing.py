@@ -15,7 +15,14 @@ from sayso.errors import UsageError
 MAX_BYTES = 256 * 1024
 MAX_NESTING = 32
 _DEEP_KEY = re.compile(rf"^[ \t\[]*(?:[\w\"'-]+[ \t]*\.[ \t]*){{{MAX_NESTING}}}", re.MULTILINE)
-_TOML_WORDS = {"str": "text in quotes", "object": "a table", "array": "a list", "float": "a number"}
+_TOML_WORDS = {
+    "str": "text in quotes",
+    "object": "a table",
+    "array": "a list",
+    "float": "a number",
+    "int": "a whole number",
+    "bool": "true or false",
+}
 
 
 def parse(content: bytes, origin: str) -> dict[str, Any]:
@@ -48,7 +55,7 @@ def _explain(error: str) -> str:
         key = f"{place}.{unknown[1]}".lstrip(".")
         return f'unknown key "{key}". {_suggestion(unknown[1], table, list(known))}'
     if choices := _choices(known.get(table)):
-        return f'"{place}" must be one of {", ".join(choices)}, in lower case.'
+        return f'"{place}" must be one of {", ".join(choices)}, in quotes and in lower case.'
     problem = re.sub(
         r"Expected `str` matching regex .*", "is empty; fill it in or remove it", problem
     )
