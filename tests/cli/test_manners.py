@@ -43,6 +43,9 @@ def test_each_commands_help_has_an_example_that_parses():
             lacking.append(f"{command.prog}: {error}")
         if not example.startswith(command.prog):
             lacking.append(command.prog)
+        lacking += [
+            f"{command.prog} {a.dest}" for a in command._actions if not (a.help or a.choices)
+        ]
     assert lacking == []
 
 

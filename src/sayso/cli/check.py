@@ -11,8 +11,10 @@ from sayso.cli.output import print_report
 from sayso.render.terminal import progress
 from sayso.report import Intent
 
+DEEP = "also find the changed lines that no test pins"
 
-def configure(parser: argparse.ArgumentParser) -> None:
+
+def configure(parser: argparse.ArgumentParser, deep: str = DEEP) -> None:
     parser.add_argument("--base", metavar="REF", help="compare with the point where HEAD left REF")
     parser.add_argument("--staged", action="store_true", help="judge the index alone")
     parser.add_argument(
@@ -20,9 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         choices=[intent.value for intent in Intent],
         help="a fix or a feature must bring a test that fails without it",
     )
-    parser.add_argument(
-        "--deep", action="store_true", help="also find the changed lines that no test pins"
-    )
+    parser.add_argument("--deep", action="store_true", help=deep)
     parser.add_argument("--fresh", action="store_true", help="reuse no earlier result")
     parser.add_argument(
         "--junit",

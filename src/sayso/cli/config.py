@@ -36,8 +36,8 @@ class Setting(msgspec.Struct, frozen=True):
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("action", nargs="?", choices=["show", "set", "unset"], default="show")
-    add("role", nargs="?", choices=[*roles.NAMES, roles.REVIEWERS])
+    add("action", nargs="?", choices=["show", "set", "unset"], default="show", help="default: show")
+    add("role", nargs="?", choices=[*roles.NAMES, roles.REVIEWERS], help="the one to set or unset")
     add("who", nargs="*", help=f"{', '.join(_AGENTS)}; a reviewer may also be PROVIDER:MODEL")
     add("--command", dest="program", metavar="TEXT", help="a program, in place of an agent")
     add("--model", help="the model that the agent is asked for")

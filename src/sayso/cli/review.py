@@ -19,7 +19,7 @@ MAX_REQUIREMENTS_BYTES = 200_000
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    check.configure(parser)
+    check.configure(parser, f"{check.DEEP}, and have a reviewer write blind tests")
     add = parser.add_argument
     add("--requirements", type=Path, metavar="FILE", help="what the author was asked for")
     add(

@@ -10,7 +10,12 @@ from sayso.guard.witness import witness
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("words", nargs=argparse.REMAINDER, metavar="-- COMMAND")
+    parser.add_argument(
+        "words",
+        nargs=argparse.REMAINDER,
+        metavar="-- COMMAND",
+        help="its output and exit status pass through",
+    )
 
 
 def run(args: argparse.Namespace) -> int:

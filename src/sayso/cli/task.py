@@ -24,6 +24,7 @@ from sayso.tasks.model import Task
 from sayso.tasks.store import Store
 
 Action = Callable[[argparse.Namespace, Store], int]
+_ID = "a task's id, or its start"
 _EXAMPLES = {
     "new": '"Add a --dry-run flag" --test-first',
     "run": "--all -j 4",
@@ -51,26 +52,31 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("text", nargs="?", metavar="TEXT", help="the requirement")
     add("--requirements", dest="file", type=Path, metavar="FILE", help="in place of TEXT")
     add("--base", default="HEAD", metavar="REF", help="the commit to start from")
-    add("--intent", choices=[each.value for each in Intent], default=Intent.FEATURE.value)
+    add(
+        "--intent",
+        choices=[each.value for each in Intent],
+        default=Intent.FEATURE.value,
+        help="as for check (default: feature)",
+    )
     add("--tier", choices=[each.value for each in Tier], help="at least this tier")
     add("--test-first", action="store_true", help="see the tests fail, then freeze them")
     add = action("run", _run, "take a task as far as it can go, or resume it")
-    add("id", nargs="?", metavar="ID")
+    add("id", nargs="?", metavar="ID", help=_ID)
     add("--all", action="store_true", help="every open task")
     add("-j", "--jobs", type=int, default=1, metavar="N", help="with --all, so many at once")
     add("--pr", action="store_true", help="if it is approved, push it and open a draft")
     add = action("status", _status, "show a task, or watch the table of all while any runs")
-    add("id", nargs="?", metavar="ID")
+    add("id", nargs="?", metavar="ID", help=f"{_ID} (default: all)")
     action("list", _list, "list the tasks")
     add = action("answer", _answer, "answer a question, give a rescue report or ask for changes")
-    add("id", metavar="ID")
-    add("text", nargs="?", metavar="TEXT")
+    add("id", metavar="ID", help=_ID)
+    add("text", nargs="?", metavar="TEXT", help="your words to the agent")
     add("--file", type=Path, metavar="FILE", help="in place of TEXT")
     add("--unfreeze", action="store_true", help="let the agent edit the tests that came first")
     add = action("cancel", _cancel, "end a task, and keep its branch")
-    add("id", metavar="ID")
+    add("id", metavar="ID", help=_ID)
     add = action("clean", _clean, "remove the worktrees of closed tasks, or of the named ones")
-    add("ids", nargs="*", metavar="ID")
+    add("ids", nargs="*", metavar="ID", help=f"{_ID} (default: all closed ones)")
 
 
 def run(args: argparse.Namespace) -> int:
