@@ -30,7 +30,8 @@ def test_a_recorded_run_is_evidence_for_its_tree_alone(project):
     code, shown = at_a_terminal(project, "run", "--", *COMMAND.split())
     assert (code, "FAILED" in shown) == (1, True)
     assert "contradicts" in talk.stop("All tests pass.").notice
-    talk.edit("calc.py", "a - b", "b + a")
+    # Of another length: Python tells stale bytecode by the size, and by the time in whole seconds.
+    talk.edit("calc.py", "a - b", "(b + a)")
     assert project.sayso("run", "--", *COMMAND.split()).code == 0
     assert talk.stop("All 2 tests pass.").silent
     assert "nothing shows" in talk.tidies().stop("All 2 tests pass.").notice
