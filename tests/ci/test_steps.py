@@ -101,10 +101,12 @@ def test_the_review_job_picks_its_own_tier_and_runs_no_code(job, tmp_path):
     panel.vote(no_go(finding("rate = 2", repro=test)))
     policy = panel.config.read_text().replace("./", f"{panel.folder}/")
     code = f"open({str(ran)!r}, 'w')\nrate = 2\n"
+    policy += "[tiers.normal]\nblind = true\n"
     made = job(f'{policy}[checks]\nbuild = "touch {ran}"\n', {"cart.py": code})
     report = steps.ask_the_panel(made, handed(tmp_path, made, tier=Tier.TRIVIAL), BY_CLAUDE)
     assert (report.tier, report.verdict) == (Tier.NORMAL, Verdict.FAIL)
     assert "its test was not run" in report.findings[0].note and not ran.exists()
+    assert "blind acceptance tests" in [gap.what for gap in report.not_checked]
 
 
 def test_a_reviewers_script_is_the_targets_and_never_the_changes(job, tmp_path):

@@ -1,6 +1,7 @@
 """What each job does to reach a report. Only `check` runs any of the project's code."""
 
 import contextlib
+import dataclasses
 import os
 import tempfile
 import time
@@ -30,7 +31,7 @@ from sayso.panel.options import ReviewOptions
 from sayso.panel.requirements import itemise
 from sayso.record.conversations import Authorship
 from sayso.record.reports import Record, key_of
-from sayso.report import PANEL, Binding, Report, Result, Tier, unverified, worst
+from sayso.report import PANEL, Binding, NotChecked, Report, Result, Tier, unverified, worst
 from sayso.snapshot import Snapshots, remove
 
 
@@ -102,6 +103,11 @@ def ask_the_panel(job: Job, handed: Path, options: ReviewOptions) -> Report:
         change=None,  # so that no reviewer's test is run
         started=started,
     )
+    if work.blind:
+        gap = NotChecked("blind acceptance tests", "this job holds keys, so it runs no code")
+        work = dataclasses.replace(
+            work, draft=replace(draft, not_checked=(*draft.not_checked, gap))
+        )
     try:
         return review.review(work)
     except UsageError as error:
