@@ -1,5 +1,8 @@
 import contextlib
+import re
+from pathlib import Path
 
+import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -70,3 +73,14 @@ def test_the_projects_file_is_read_from_the_base_over_the_users(project, home, t
     )
     (tmp_path / "other.toml").write_text("")
     assert config.load(base, tmp_path / "other.toml").checks.test == "mine"
+
+
+def test_the_manual_has_every_key_and_its_examples_load():
+    docs = Path(__file__).parents[1] / "docs"
+    reference = (docs / "configuration.md").read_text(encoding="utf-8")
+    tables = msgspec.json.schema(config.Config)["$defs"].values()
+    keys = {key for table in tables for key in table["properties"]}
+    assert {key for key in keys if not re.search(rf"`\[*{key}[`.\]]", reference)} == set()
+    for page in docs.glob("*.md"):
+        for example in re.findall(r"(?s)```toml\n(.*?)```", page.read_text(encoding="utf-8")):
+            assert config.parse(example.encode(), page.name)
