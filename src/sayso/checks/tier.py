@@ -37,7 +37,7 @@ def choose_tier(context: Context, checked: Result) -> tuple[Tier, str]:
         listed = GitIgnoreSpec.from_lines(getattr(context.config.tiers, tier).paths)
         if path := next(iter(listed.match_files(context.kinds)), None):
             tiers.append((tier, f"{path} is in tiers.{tier}.paths"))
-    return max(tiers, key=lambda choice: list(Tier).index(choice[0]))
+    return max(tiers, key=lambda choice: choice[0].rank)
 
 
 def _by_content(context: Context, checked: Result) -> tuple[Tier, str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from sayso.runners.model import Outcome
+from sayso.runners.model import Outcome, worse
 
 _OUTCOMES = {"pass": Outcome.PASSED, "skip": Outcome.SKIPPED, "fail": Outcome.FAILED}
 _FRAMING = re.compile(r"\s*(=== [A-Z]+ |--- [A-Z]+: |(PASS|FAIL)$|(ok|FAIL|\?) *\t|exit status )")
@@ -89,7 +89,7 @@ class Events:
         elif outcome:
             package.running.discard(event.test)
             earlier = package.outcomes.get(event.test, outcome)  # with -count, or a retry
-            package.outcomes[event.test] = max(outcome, earlier, key=list(Outcome).index)
+            package.outcomes[event.test] = worse(outcome, earlier)
         elif event.action == "pause":
             package.running.discard(event.test)
         elif event.action in ("run", "cont"):

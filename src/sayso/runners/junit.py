@@ -19,7 +19,7 @@ from junitparser.junitparser import (
 )
 
 from sayso import process
-from sayso.runners.model import Case, LoadError, Outcome, Run
+from sayso.runners.model import Case, LoadError, Outcome, Run, worst_of_each
 from sayso.snapshot import Snapshot
 
 MAX_BYTES = 64 * 2**20
@@ -52,9 +52,7 @@ def read_junit(files: Iterable[Path], snapshot: Snapshot, root: str = "") -> Run
     that passed on the runner's own retry (Surefire's `flakyFailure`) has passed.
     """
     sources = _Sources(snapshot, root)
-    cases: dict[str, Case] = {}
-    load_errors, problems = [], []
-    rank = list(Outcome).index
+    cases, load_errors, problems = [], [], []
     for file in files:
         shown = snapshot.relative(file) or file.name
         try:
@@ -63,11 +61,11 @@ def read_junit(files: Iterable[Path], snapshot: Snapshot, root: str = "") -> Run
                 if case.message.startswith("collection failure"):  # pytest's words
                     path = sources.of_class(case.name[-1], shown)[0]
                     load_errors.append(LoadError(path or root, case.message))
-                elif rank(case.outcome) > rank(cases.setdefault(case.id, case).outcome):
-                    cases[case.id] = case
+                else:
+                    cases.append(case)
         except _Unreadable as error:
             problems.append(f"The test report {shown} {error}")
-    return Run(cases, load_errors, problems[0] if problems else "")
+    return Run(worst_of_each(cases), load_errors, problems[0] if problems else "")
 
 
 def _document(file: Path) -> JUnitXml:

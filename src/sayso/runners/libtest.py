@@ -8,7 +8,7 @@ from pathlib import PurePath
 import msgspec
 
 from sayso import process
-from sayso.runners.model import Outcome
+from sayso.runners.model import Outcome, worse
 
 _OUTCOMES = {"ok": Outcome.PASSED, "ignored": Outcome.SKIPPED, "FAILED": Outcome.FAILED}
 _HEADING = re.compile(r" +(?:Running .*\((.+)\)|Doc-tests (\S+))")
@@ -97,9 +97,7 @@ class Section:
         if end := _END.fullmatch(text):
             name, outcome, self._pending = self._pending, _OUTCOMES[end[1]], ""
             self._seen[outcome] += 1
-            self.outcomes[name] = max(
-                outcome, self.outcomes.get(name, outcome), key=list(Outcome).index
-            )
+            self.outcomes[name] = worse(outcome, self.outcomes.get(name, outcome))
             if end[2]:
                 self.details[name] = [end[2]]
 

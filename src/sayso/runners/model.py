@@ -1,6 +1,6 @@
 """What every test runner speaks: suites, cases and runs."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
@@ -42,6 +42,20 @@ class Case:
     outcome: Outcome
     line: int | None = None  # where it is defined, from 1
     message: str = ""  # why it failed or was skipped: the cause first, a few lines at most
+
+
+def worse(one: Outcome, other: Outcome) -> Outcome:
+    return max(one, other, key=list(Outcome).index)
+
+
+def worst_of_each(cases: Iterable[Case]) -> dict[str, Case]:
+    """By id, in the order in which the ids first appear."""
+    kept: dict[str, Case] = {}
+    for case in cases:
+        known = kept.setdefault(case.id, case)
+        if worse(known.outcome, case.outcome) is not known.outcome:
+            kept[case.id] = case
+    return kept
 
 
 @dataclass(frozen=True)

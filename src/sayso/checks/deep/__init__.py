@@ -51,7 +51,7 @@ class Deep:
         return self._head
 
     def check(self, tier: Tier) -> Result:
-        raised = max(tier, self._context.options.tier or tier, key=list(Tier).index)
+        raised = max(tier, self._context.options.tier or tier, key=lambda each: each.rank)
         tiers = self._context.config.tiers
         policy = getattr(tiers, raised).deep or getattr(tiers, tier).deep
         if not (policy or self._context.options.deep) or not self._subjects:

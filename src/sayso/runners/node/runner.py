@@ -11,7 +11,7 @@ from typing import ClassVar
 
 from sayso import process
 from sayso.git import Tree
-from sayso.runners.model import Job, LoadError, Outcome, Run, Suite
+from sayso.runners.model import Job, LoadError, Outcome, Run, Suite, worst_of_each
 from sayso.runners.node import builds
 from sayso.runners.node.detection import EXTENSIONS, own_steps, test_commands
 from sayso.runners.node.environment import ASSETS
@@ -204,11 +204,8 @@ def _unprepared(job: Job, step: Step, done: process.Finished) -> Run:
 
 
 def _merged(runs: list[Run]) -> Run:
-    ranks = list(Outcome)
-    cases = [case for run in runs for case in run.cases.values()]
-    worst = {case.id: case for case in sorted(cases, key=lambda case: ranks.index(case.outcome))}
     return Run(
-        {case.id: worst[case.id] for case in cases},
+        worst_of_each(case for run in runs for case in run.cases.values()),
         list(dict.fromkeys(error for run in runs for error in run.load_errors)),
         next((run.problem for run in runs if run.problem), ""),
         next((run.exit_code for run in runs if run.exit_code), 0),

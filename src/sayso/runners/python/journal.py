@@ -3,12 +3,12 @@
 import json
 import re
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from sayso import process
-from sayso.runners.model import Case, Job, LoadError, Outcome, Run
+from sayso.runners.model import Case, Job, LoadError, Outcome, Run, worst_of_each
 
 _FRAME = re.compile(r'File "(.+?)", line \d+')
 _EXCEPTION = re.compile(r"^(?:INTERNALERROR> )?([\w.]+(?:Error|Exception|Configured)\b.*)", re.M)
@@ -48,7 +48,7 @@ def record(job: Job, command: str, variable: str, env: Mapping[str, str], *, lis
     (folder / "request.json").write_text(json.dumps(request))
     finished = job.execute(command, {**env, variable: str(folder / "request.json")})
     sessions = [_read(path) for path in sorted(folder.glob("*.jsonl"))]
-    cases = _merge(case for session in sessions for case in session.cases.values())
+    cases = worst_of_each(case for session in sessions for case in session.cases.values())
     load_errors = list(dict.fromkeys(e for session in sessions for e in session.load_errors))
     started = any(s.cases or s.running or s.planned is not None for s in sessions)
     if not (started or load_errors or finished.timed_out) and (crash := _crash(job, finished)):
@@ -85,16 +85,6 @@ def _apply(session: _Session, event: object) -> None:
             session.running = id
         case {"event": "end", "status": status, "stopped": stopped}:
             session.ended, session.status, session.stopped = True, status, process.plain(stopped)
-
-
-def _merge(cases: Iterable[Case]) -> dict[str, Case]:
-    order = list(Outcome)
-    merged: dict[str, Case] = {}
-    for case in cases:
-        known = merged.setdefault(case.id, case)
-        if order.index(case.outcome) > order.index(known.outcome):
-            merged[case.id] = case
-    return merged
 
 
 def _crash(job: Job, finished: process.Finished) -> LoadError | None:
