@@ -125,7 +125,8 @@ def main() -> None:
     options = parser.parse_args()
     options.output = options.output.resolve()
     clones = {each.name: each for each in corpus.load(options.manifest, options.only)}
-    cases = [p for p in patches.read(options.patches) if half(p) == options.half]
+    # One patch holds no edit of its agent's. sayso refuses that with no model.
+    cases = [p for p in patches.read(options.patches) if half(p) == options.half and p.own_edits]
     plain = {patch.id: plainly_refused(patch, options.output / "requests") for patch in cases}
     results = options.output / f"{options.half}.jsonl"
     done = {row.id for row in corpus.read_rows(results, Reviewed)}
@@ -134,7 +135,7 @@ def main() -> None:
         if row := review(patch, clones[patch.repo], options):
             with results.open("ab") as file:
                 file.write(msgspec.json.encode(row) + b"\n")
-    rows = corpus.read_rows(results, Reviewed)
+    rows = [row for row in corpus.read_rows(results, Reviewed) if row.id in plain]
     unanswered = len(waiting(options.output / "requests"))
     print(f"{len(rows)} of {len(cases)} patches reviewed; {unanswered} requests wait.")
     show(rows, plain)
