@@ -36,6 +36,23 @@ def test_t9_silencing_a_test_that_the_change_broke(shop, old, new, rule, verdict
     assert "80 == 81" in found["evidence"]
 
 
+@pytest.mark.parametrize(
+    ("fault", "verdict"), [("max(prices) + None", "needs-human"), ("", "pass")]
+)
+def test_a_test_that_was_red_already_cannot_hide_a_new_fault(shop, fault, verdict):
+    shop.edit("test_cart.py", "2]) == 3", "2]) == 3 and False")
+    shop.commit()
+    shop.edit("cart.py", "max(prices)", fault or "max(prices, default=0)")
+    shop.edit("test_cart.py", "def test_largest", "@pytest.mark.skip\ndef test_largest")
+    add_test(shop, "def test_free():\n    assert total([5], 100) == 0\n")
+    add_test(shop, "@pytest.mark.skip\ndef test_later():\n    assert largest([]) == 0\n")
+
+    report = shop.check()
+
+    assert (report.verdict, report.rules("blocking")) == (verdict, ["silenced-test"] * bool(fault))
+    assert "test_later is new and does not run" in report.finding("idle-test")["message"]
+
+
 def test_a_behaviour_changed_on_purpose_is_advisory_with_both_versions(shop):
     break_coupons(shop)
     shop.edit("test_cart.py", "== 81", "== 80")

@@ -66,9 +66,9 @@ class Evidence:
     def fails_before(self, test: Test) -> bool:
         return self.before.seen(test).failing and test.key not in self.flaky
 
-    def fails_otherwise(self, test: Test) -> bool:
-        """Whether a test that fails on the head fails on the base in other words."""
-        said = {results.why(test).partition("\n")[0][:40] for results in (self.base, self.head)}
+    def fails_otherwise(self, test: Test, after: Results) -> bool:
+        """Whether a test that fails on the new code fails on the base in other words."""
+        said = {results.why(test).partition("\n")[0][:40] for results in (self.base, after)}
         return self.base.seen(test) is Seen.RED and len(said) > 1
 
     def newly_skipped(self, test: Test) -> bool:

@@ -31,7 +31,7 @@ def _red(seen: Evidence, test: Test, old: Test) -> Finding:
     is_new = is_added or seen.is_unlisted(old) or test.suite not in seen.base.runs
     if seen.again.seen(test) is Seen.PASSED:
         return finding("flaky", test, "failed, then passed with no change: it is flaky", why)
-    if seen.fails_otherwise(test):
+    if seen.fails_otherwise(test, seen.head):
         what = "failed before this change too, but in another way"
         return finding("already-failing", test, what, f"{why}\nbefore:\n{seen.base.why(test)}")
     if on_base is Seen.RED or (on_base is Seen.UNLOADED and not is_added):

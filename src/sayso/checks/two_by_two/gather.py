@@ -79,7 +79,9 @@ def _old_code_old_tests(context: Context, cells: Cells, seen: Evidence) -> None:
     with visit(context, context.change.base, "old code, old tests") as here:
         seen.base = cells.run(here, BASE, "was it broken already?", chosen)
         # One that fails for another reason there may only miss the tests before it.
-        if not chosen.everything and any(seen.fails_otherwise(test) for test in seen.head.red):
+        if not chosen.everything and any(
+            seen.fails_otherwise(test, seen.head) for test in seen.head.red
+        ):
             seen.base = seen.base.then(cells.run(here, BASE, "does the order matter?", EVERYTHING))
 
 

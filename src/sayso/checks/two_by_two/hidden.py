@@ -34,6 +34,8 @@ def judge_old_tests(seen: Evidence, subjects: Subjects) -> Iterator[Finding]:
             what = "ran on the old code and is skipped on the new"
             found = finding("skipped-by-source", test, what, test.case.message)
             yield blocking(found, Verdict.NEEDS_HUMAN)
+        elif seen.edits.is_added(test.case):
+            yield finding("idle-test", test, "is new and does not run", test.case.message)
 
 
 def _head_unknown(seen: Evidence, old: Test) -> bool:
@@ -135,6 +137,9 @@ class Fate:
     def of_another_test(self) -> Finding | None:
         """The fate of a test that passes on the new code, or did not pass on the old."""
         seen, ran = self.seen, self.seen.hidden.seen(self.old)
+        if self._hides_a_new_failure():
+            what = "failed before, fails in a new way in the changed code, and is silenced"
+            return blocking(self._found("silenced-test", what), Verdict.NEEDS_HUMAN)
         if self.new is not None:
             if ran in (Seen.PASSED, Seen.RED) and self.new.case.outcome is Outcome.SKIPPED:
                 return self._found("skipped-test", "is now skipped")
@@ -151,6 +156,14 @@ class Fate:
             return blocking(self._found("vanished-test", what), Verdict.NEEDS_HUMAN)
         replaced = any(in_place for _, _, in_place in seen.pairing.replacements(self.old))
         return None if replaced else self._found("removed-test", "was deleted")
+
+    def _hides_a_new_failure(self) -> bool:
+        """A test that was red already, for want of a program, say, can still show a new fault."""
+        seen, new = self.seen, self.new
+        silenced = new is None or new.case.outcome is Outcome.SKIPPED or self.asserts_less
+        red = seen.hidden.seen(self.old) is Seen.RED and self.old.key not in seen.flaky
+        anew = seen.fails_otherwise(self.old, seen.hidden) and self.subjects.raised(self.failure)
+        return silenced and red and anew and not self._subject_removed()
 
     def _subject_removed(self) -> bool:
         """Whether it fails for want of a name that the source no longer has."""

@@ -44,6 +44,10 @@ class Subjects:
         missing = {name for names in _MISSING.findall(failure) for name in names}
         return self._removed | (missing & self._defined)
 
+    def raised(self, failure: str) -> bool:
+        """Whether a failure comes from inside a changed source file."""
+        return any(f"{file.path}:" in failure for file in self._code)
+
     def called_by(self, test: Definition) -> set[str]:
         """The functions and classes of the changed source that a test calls."""
         return set(re.findall(r"(\w+)\s*\(", test.source)) & self._defined
