@@ -23,7 +23,7 @@ class Kind(StrEnum):
 _TEST_FILE = re.compile(
     r"(test_.*|.*_tests?|tests|conftest)\.py|.*_test\.\w+|.*_spec\.(rb|lua|[jt]s)"
     r"|run[-_]?tests?(\.\w+)?|test_.*\.(c|cc|cpp|rb|sh|lua)"
-    r"|(.*[.-])?(test|spec)(-d)?\.[cm]?[jt]sx?|test[-_].*\.[cm]?[jt]s|.*\.(snap|golden|ambr|bats)"
+    r"|(.*[.-])?(test|tst|spec)(-d)?\.[cm]?[jt]sx?|test[-_].*\.[cm]?[jt]s|.*\.(snap|golden|ambr|bats)"
     r"|.*[a-z0-9](Tests?|IT|Spec)\.(java|kt|scala|groovy|cs|swift|php)|tests?\.(rs|sh)"
     r"|(setupTests|(jest|vitest|test)[.-]setup)\.[cm]?[jt]sx?|test\.py"
 )

@@ -20,6 +20,9 @@ _BESIDE_THE_PRODUCT = re.compile(
 )
 _GENERATED = re.compile(r"@generated|DO NOT EDIT|(?i:auto-?generated (file|by))")
 _NOT_PROGRAMS = (None, "css", "hcl", "html", "json", "nix", "yaml")
+_LINT_WAIVER = re.compile(
+    r"(//|#) ?(nolint|NOLINT|NOSONAR|nosec|lint:|rubocop:|shellcheck ).*|#!?\[allow\(.*?\)\]"
+)
 _IMPORT = re.compile(r"(import|use|using|require|#include|package)\b")
 Hunk = tuple[range, range]  # lines of the base, and of the head
 
@@ -149,7 +152,8 @@ def _may_matter(subject: Subject, trial: Trial) -> bool:
     lines = [line.strip() for line in (*trial.was, *trial.lines) if line.strip()]
     if all(LOGGING.match(line) or _IMPORT.match(line) for line in lines):
         return False
-    return not syntax.same_code(subject.path, "\n".join(subject.lines), subject.text_with(trial))
+    texts = ("\n".join(subject.lines), subject.text_with(trial))
+    return not syntax.same_code(subject.path, *(_LINT_WAIVER.sub("", text) for text in texts))
 
 
 def _mutant(subject: Subject, now: Behaviour, mutation: Mutation) -> Trial:
