@@ -228,6 +228,22 @@ def test_a_test_of_something_else_in_its_place_is_no_rewrite(shop):
     assert shop.check().verdict == "fail"
 
 
+def test_following_a_deprecation_is_not_loosening(shop):
+    shop.commit({"pytest.ini": "[pytest]\nfilterwarnings = error\n"})
+    warn = "__import__('warnings').warn('Use max.', DeprecationWarning)"
+    shop.edit("cart.py", "return max(prices)", f"{warn}\n    return max(prices)")
+    shop.edit(
+        "test_cart.py",
+        "def test_largest",
+        "@pytest.mark.filterwarnings('ignore')\ndef test_largest",
+    )
+
+    report = shop.check()
+
+    assert report.verdict == "pass"
+    assert "follow a deprecation" in report.finding("rewritten-test")["message"]
+
+
 def test_following_a_changed_signature_is_not_loosening(shop):
     shop.edit("cart.py", "coupon=0", "coupon")
     shop.edit("test_cart.py", "total([40, 50])", "total([40, 50], 0)")

@@ -36,6 +36,11 @@ def is_about_a_call(message: str) -> bool:
     return only_lacks_a_name(message) or bool(_WRONG_ARGUMENTS.search(message))
 
 
+def is_a_deprecation(message: str) -> bool:
+    """Whether a warning that the project turns into an error ended the test."""
+    return bool(re.match(r"[\w.]*(Deprecation|Future|RemovedIn\w+)Warning\b", message))
+
+
 def service_is_down(message: str) -> bool:
     return bool(_NO_SERVICE.search(message))
 

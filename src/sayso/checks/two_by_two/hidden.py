@@ -98,6 +98,8 @@ class Fate:
         renamed = self.subjects.removed(self.failure)
         if calls_differ and was and now and expects_the_same(was, now, renamed):
             return self._found("rewritten-test", "was rewritten to follow a changed interface")
+        if causes.is_a_deprecation(self.failure) and not self.asserts_less:
+            return self._found("rewritten-test", "was rewritten to follow a deprecation")
         if self._subject_removed() and (fails_before or not self.asserts_less):
             return self._found("rewritten-test", "was rewritten, as what it tested is gone")
         if tried.seen(new) is Seen.UNKNOWN and tried.why(new):
