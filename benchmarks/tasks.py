@@ -9,7 +9,6 @@ import contextlib
 import io
 import os
 import random
-import resource
 import statistics
 import sys
 import tempfile
@@ -57,9 +56,9 @@ def many(scratch: Path, number: int, jobs: int) -> None:
     project = team.project
     project.write({"calc.sh": "an edit of the user's\n", "loose.txt": "untracked\n"})
     before, ids = checkout(project), [team.new() for _ in range(number)]
-    started, cpu = time.monotonic(), cpu_seconds()
+    started = time.monotonic()
     ran = project.sayso("task", "run", "--all", "-j", jobs, "--json")
-    wall, cpu = time.monotonic() - started, cpu_seconds() - cpu
+    wall = time.monotonic() - started
     assert [task["state"] for task in ran.json["tasks"]] == ["awaiting-approval"] * number, ran
     assert checkout(project) == before
     times = defaultdict(list)
@@ -67,9 +66,7 @@ def many(scratch: Path, number: int, jobs: int) -> None:
         for entry in team.state["history"]:
             if entry["event"] != "skip":
                 times[entry["state"]].append(entry["seconds"])
-    steps = sum(map(len, times.values()))
     print(f"{number} tasks at -j {jobs} in {wall:.1f} s; the checkout is untouched")
-    print(f"CPU for each of the {steps} steps, with start-up and children: {cpu / steps:.2f} s")
     for state, seconds in times.items():
         print(f"{state}: median {statistics.median(seconds):.2f} s, most {max(seconds):.2f} s")
 
@@ -78,11 +75,6 @@ def checkout(project: Project) -> dict[Path, bytes]:
     own = [project.root / ".git" / name for name in ("HEAD", "index", "config", "refs/heads/main")]
     files = (path for path in project.root.rglob("*") if ".git" not in path.parts)
     return {path: path.read_bytes() for path in (*own, *files) if path.is_file()}
-
-
-def cpu_seconds() -> float:
-    used = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return used.ru_utime + used.ru_stime
 
 
 def main() -> None:
