@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import time
 import uuid
 from dataclasses import dataclass
@@ -105,6 +106,8 @@ class Talk:
 
     def edit(self, name, old, new):
         self.project.edit(name, old, new)
+        # Python would trust the bytecode of a file of the same size, written in the same second.
+        shutil.rmtree(self.project.root / "__pycache__", ignore_errors=True)
         return self.add(Edit(str(self.project.root / name)))
 
     def breaks(self):
