@@ -57,7 +57,8 @@ def advise(panels: Sequence[Tried]) -> tuple[list[Score], Advice]:
 
 def _expense(score: Score, priced: bool) -> tuple[float, int, float]:
     dollars = score.cost.value if priced and score.cost else 0.0
-    return dollars, len(score.reviewers), score.seconds.value
+    # Less than a second is noise, and must not reorder the advice from one run to the next.
+    return dollars, len(score.reviewers), int(score.seconds.value)
 
 
 def _merit(panel: Tried) -> int:
