@@ -41,7 +41,7 @@ def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
     (folder / ".gitconfig").write_text("[user]\nname = Test\nemail = test@example.com\n")
     monkeypatch.setenv("HOME", str(folder))
-    for kind, place in {"CONFIG": ".config", "CACHE": ".cache", "STATE": ".local/state"}.items():
+    for kind, place in {"CONFIG": ".config", "CACHE": "cache", "STATE": ".local/state"}.items():
         monkeypatch.setenv(f"XDG_{kind}_HOME", str(folder / place))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("PATH", SEARCH_PATH)

@@ -148,4 +148,4 @@ def test_only_the_latest_repositories_keep_their_snapshots(tmp_path, home, monke
         project.write({"file": name})
         with Snapshots(read_change(Repository.find(project.root))) as snapshots:
             snapshots.head()
-    assert sorted(p.name for p in home.glob(".cache/sayso/snapshots/*/head/tree/*")) == ["b", "c"]
+    assert sorted(p.name for p in home.glob("cache/sayso/snapshots/*/head/tree/*")) == ["b", "c"]

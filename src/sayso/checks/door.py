@@ -59,7 +59,7 @@ def check_change(
         nothing = "There is nothing to check: the two trees are equal. Pass --base for more."
         return new_report(change, unverified("change", nothing))
     binding = Binding(key_of(change.base.id, change.head.id, policy))
-    with Snapshots(change, progress, options.deadline) as snapshots:
+    with Snapshots(change, progress, options.deadline, policy.snapshot.share) as snapshots:
         key = _key(change, policy, options, snapshots)
         if not (options.fresh or options.junit) and (earlier := record.reusable(key)):
             earlier = replace(earlier, reused=True, compared=change.compared, binding=binding)
@@ -92,6 +92,7 @@ def _key(change: Change, policy: Config, options: Options, snapshots: Snapshots)
             policy.checks,
             policy.rules,
             policy.tiers,
+            policy.snapshot,
             options.intent,
             options.deep,
             options.tier if options.tier and getattr(policy.tiers, options.tier).deep else None,

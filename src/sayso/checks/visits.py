@@ -30,7 +30,7 @@ class Visit:
         self.context.progress(f"{name}: {self.title}")
         with self._activated("") as (env, scratch):
             done = process.run(
-                command,
+                self.snapshot.wrap(command),
                 cwd=self.snapshot.path,
                 env=env,
                 timeout=self.context.config.checks.timeout,

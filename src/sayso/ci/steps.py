@@ -23,7 +23,6 @@ from sayso.ci.exposure import refuse_credentials
 from sayso.ci.handover import take_over
 from sayso.config import Config
 from sayso.errors import UsageError
-from sayso.folders import cache_folder
 from sayso.git import Change, Repository, Tree
 from sayso.panel import authors
 from sayso.panel.material import ChangeMaterial
@@ -32,7 +31,7 @@ from sayso.panel.requirements import itemise
 from sayso.record.conversations import Authorship
 from sayso.record.reports import Record, key_of
 from sayso.report import PANEL, Binding, NotChecked, Report, Result, Tier, unverified, worst
-from sayso.snapshot import Snapshots, remove
+from sayso.snapshot import Snapshots
 
 
 @dataclass(frozen=True)
@@ -73,7 +72,7 @@ def prepare(repository: Repository, event: Event, base: str, policy: Path | None
 def check(job: Job, options: Options) -> Report:
     refuse_credentials(job.change.repository, job.policy)
     # An earlier job's snapshots hold build products, which the tests would use.
-    remove(Path(cache_folder(), "snapshots", Snapshots(job.change).tag))
+    Snapshots(job.change).clear()
     return check_change(job.change, job.policy, options)
 
 

@@ -1,6 +1,7 @@
 """The keys of `sayso.toml`. They are a contract: add keys, and never change one's meaning."""
 
 import re
+from pathlib import PurePosixPath
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
@@ -118,6 +119,16 @@ class Tasks(Table, frozen=True):
     test_first: bool = False
 
 
+class SnapshotConfig(Table, frozen=True):
+    # Files and folders, from the repository's root, that are linked and not copied.
+    share: tuple[Text, ...] = ()
+
+    def __post_init__(self) -> None:
+        for path in map(PurePosixPath, self.share):
+            if path.is_absolute() or not path.parts or {"..", ".git"} & set(path.parts):
+                raise ValueError(f'"share" takes paths inside the repository, and not "{path}"')
+
+
 class Config(Table, frozen=True):
     checks: Checks = field(default_factory=Checks)
     rules: tuple[HardRule, ...] = ()
@@ -127,6 +138,7 @@ class Config(Table, frozen=True):
     tiers: Tiers = Tiers()
     roles: Roles = Roles()
     tasks: Tasks = Tasks()
+    snapshot: SnapshotConfig = SnapshotConfig()
 
     def __post_init__(self) -> None:
         names = [reviewer.name for reviewer in self.reviewers]

@@ -27,7 +27,7 @@ def observe(change: Change, policy: Config, kinds: Collection[Kind], deadline: f
     slow = f"The whole suite does not fit the guard's budget of {policy.guard.budget:g} s."
     if Kind.TESTS in kinds and (timings.of(ALL) or 0) > (deadline - time.monotonic()) * SHARE:
         return Checked(shortfall=slow)
-    with Snapshots(change, deadline=deadline) as snapshots:
+    with Snapshots(change, deadline=deadline, share=policy.snapshot.share) as snapshots:
         context = Context(
             change=change,
             config=policy,

@@ -95,7 +95,7 @@ class Trials:
     def _ignored(self) -> Ignored:
         found = find_ignored(self.change.head)
         copied = {path: at for path, at in found.copied.items() if not holds_secrets(path)}
-        return replace(found, copied=copied)
+        return replace(found, copied=copied, linked={})
 
     def _fitted(self, test: Repro, tree: Tree) -> Repro:
         path = self._placed(test.path, tree)
@@ -140,13 +140,14 @@ class Trials:
 
     def _run(self, suite: Suite, tree: Tree, paths: list[str], home: Path) -> Run:
         folder, scratch = home / "tree" / tree.repository.checkouts()[-1].name, home / "scratch"
-        snapshot = Snapshot(folder, tree, home / "cache", self._ignored.environments)
+        environments = self._ignored.environments
+        snapshot = Snapshot(folder, tree, home / "cache", environments, linkable=environments)
         check_out(tree, folder, home / "index", self._ignored)
         for made in (scratch, snapshot.cache):
             made.mkdir()
         given = process.project_environment() | self.checks.env
         env = runners.activate(snapshot, suite.root, given, scratch)
-        readable = [ASSETS, *snapshot.environments.values(), *self._ignored.linked.values()]
+        readable = [ASSETS, *snapshot.environments.values()]
         if "SAYSO_PYTHON" in env and (python := interpreters.find(snapshot, suite.root, given)):
             readable += map(Path, python.sites)
             readable += [Path(python.prefix)] if python.is_virtual else map(Path, python.scripts)

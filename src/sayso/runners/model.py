@@ -129,7 +129,7 @@ class Job:
     ) -> process.Finished:
         env = {**self.env, **(env or {})}
         return process.run(
-            self.confine(command, self.cwd, env),
+            self.snapshot.wrap(self.confine(command, self.cwd, env)),
             cwd=self.cwd,
             env=env,
             timeout=self.timeout,

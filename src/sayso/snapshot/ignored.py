@@ -33,6 +33,12 @@ class Ignored:
     environments: dict[str, Path] = field(default_factory=dict)
     copied: dict[str, Path] = field(default_factory=dict)
     linked: dict[str, Path] = field(default_factory=dict)
+    # What a snapshot lacks, or holds read-only: why, and the remedy.
+    left_out: dict[str, str] = field(default_factory=dict)
+
+    def present(self) -> set[str]:
+        """The paths that a snapshot holds, environments aside."""
+        return {*self.copied, *self.linked}
 
     def stamp(self) -> str:
         """Changes when one of these files does, or a package is installed or removed."""

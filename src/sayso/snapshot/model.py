@@ -1,8 +1,10 @@
 """A snapshot: a tree on disk, outside the user's checkout."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
+from sayso import process
 from sayso.git import Tree
 
 
@@ -16,6 +18,13 @@ class Snapshot:
     # and where it really is. A snapshot never holds them until a runner puts a stand-in there,
     # and a stand-in is left alone when the snapshot moves to another tree.
     environments: dict[str, Path]
+    # Those of them whose packages a stand-in may link to: the user shares them, or a sandbox
+    # keeps them read-only.
+    linkable: Collection[str] = ()
+
+    def wrap(self, command: process.Command) -> process.Command:
+        """The command to run here."""
+        return command
 
     @property
     def transient(self) -> Path:

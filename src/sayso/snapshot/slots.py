@@ -37,7 +37,9 @@ class Snapshots:
         change: Change,
         progress: Callable[[str], None] = lambda _: None,
         deadline: float | None = None,
+        share: Collection[str] = (),
     ) -> None:
+        self._share = share
         self._change, self._progress, self._deadline = change, progress, deadline
         # Marks every process that runs in these folders.
         self.tag = hashlib.sha256(os.fsencode(change.repository.common_dir)).hexdigest()[:12]
@@ -52,6 +54,10 @@ class Snapshots:
     def __exit__(self, *_: object) -> None:
         if self._turn is not None:
             self._turn.release()
+
+    def clear(self) -> None:
+        """Delete what earlier runs left."""
+        remove(self._folder)
 
     @cached_property
     def ignored(self) -> Ignored:

@@ -92,7 +92,7 @@ def _stale_extension(context: Context, suites: Mapping[str, Suite]) -> str:
         if file.path.endswith(_COMPILED_FROM)
         and not any(s.runner.name == "command" or s.runner.owns(file.path) for s in suites.values())
     ]
-    built = any(path.endswith(_COMPILED) for path in (*ignored.copied, *ignored.linked))
+    built = any(path.endswith(_COMPILED) for path in ignored.present())
     if sources and built and not context.config.checks.build:
         return f'{sources[0]} changed, and nothing rebuilds it. Set "build" under [checks].'
     return ""

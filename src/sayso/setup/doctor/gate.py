@@ -132,7 +132,7 @@ class Trials:
             }
         )
         change = Change(tree, head, title, base_commit=commit, head_commit=commit)
-        with Snapshots(change, progress, options.deadline) as snapshots:
+        with Snapshots(change, progress, options.deadline, self.policy.snapshot.share) as snapshots:
             report, _ = run_checks(change, self.policy, options, snapshots, progress)
         return replace(cleaned(report), seconds=time.monotonic() - started)
 
