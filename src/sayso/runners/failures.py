@@ -1,0 +1,168 @@
+"""Why a test or a command failed, from its own words. Pure functions."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from enum import Enum
+
+
+class Obstacle(Enum):
+    """Something in the surroundings that stops a test, whatever the code does."""
+
+    BUSY_PORT = "needs a port that is in use. Stop what holds it."
+    LONG_SOCKET_PATH = (
+        "opens a Unix socket whose path is too long for the system. Put it in a temporary folder."
+    )
+    NO_NETWORK = "needs a host that cannot be reached. Connect, or skip it when offline."
+    NO_SERVICE = "needs a service that is down. Start it."
+    READ_ONLY = "writes where the file system is read-only. Write to a temporary folder."
+    FULL_DISK = "found the disk full. Free some space."
+    NO_PERMISSION = "was refused something by the system. Give it the permission."
+    EXHAUSTED = "ran out of memory, processes or open files. Raise the limit."
+    NO_PROGRAM = "needs a program that is not installed. Install it."
+    NO_DISPLAY = "needs a display. Set DISPLAY, or run it under xvfb-run."
+    NO_VARIABLE = "needs a variable that is not set. Export it, or set it under [checks.env]."
+
+
+@dataclass(frozen=True)
+class Cause:
+    obstacle: Obstacle
+    words: str  # what the failure says that shows it
+    name: str = ""  # the variable or the program, where the failure names it
+
+
+_VARIABLE = r"(?-i:\b([A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+))"
+_QUOTED_VARIABLE = rf"""["'`$]?{_VARIABLE}["'`]?"""
+# From the most to the least telling: a refused connection often follows from a busy port.
+_WORDS = {
+    Obstacle.BUSY_PORT: (
+        r"Address already in use|\bEADDRINUSE\b|\bAddrInUse\b|port is already allocated"
+        r"|port (?:\d+ )?(?:is |was )?(?:already )?in use|:\d+\S* is already used"
+    ),
+    Obstacle.LONG_SOCKET_PATH: (
+        r"AF_UNIX path too long|shorter than (?:libc::sockaddr_un|SUN_LEN)|socket path .*too long"
+        r"|Unix domain path too long|\b(?:listen|dial) unix\w* \S{100,}: \w+: invalid argument"
+        r"|\b(?:listen|connect) (?:EINVAL|ENAMETOOLONG)\b.* /\S{100,}"
+    ),
+    Obstacle.FULL_DISK: (
+        r"No space left on device|Dis[kc] quota exceeded|\bEDQUOT\b|database or disk is full"
+        r"|\bStorageFull\b"
+    ),
+    Obstacle.READ_ONLY: (
+        r"Read-only file system|\bEROFS\b|\bReadOnlyFilesystem\b"
+        r"|attempt to write a readonly database"
+    ),
+    Obstacle.NO_NETWORK: (
+        r"Network is (?:unreachable|down)|No route to host|no such host|name resolution"
+        r"|Name or service not known|nodename nor servname|Could not resolve host"
+        r"|No address associated with hostname|failed to lookup address|UnknownHostException"
+        r"|\b(?:ENOTFOUND|EAI_AGAIN|ENETUNREACH|EHOSTUNREACH|ERR_NAME_NOT_RESOLVED)\b"
+        r"|Address family not supported|\bEAFNOSUPPORT\b|\bEADDRNOTAVAIL\b"
+        r"|Can(?:not|'t) assign requested address|\bconnect ETIMEDOUT|\bConnectTimeout"
+        r"|dial tcp \S+: i/o timeout|Tunnel connection failed|Unable to connect to proxy"
+    ),
+    Obstacle.NO_SERVICE: (
+        r"Connection ?refused|\b(?:ECONNREFUSED|ERR_CONNECTION_REFUSED)\b|Connect call failed"
+        r"|could not connect to server|connection to server .* failed|Can't connect to .*server"
+        r"|Can't reach database server|All connection attempts failed|ServerSelection\w*Error"
+        r"|Failed to establish a new connection|Could not connect to the endpoint URL"
+        r"|Cannot connect to (?:the Docker daemon|host)|Error while fetching server API version"
+        r"|Could not find a (?:valid Docker environment|working container runtime)"
+        r"|TypeError: fetch failed|\bconnect ENOENT\b|dial unix \S+: connect: no such file"
+    ),
+    Obstacle.NO_PROGRAM: (
+        r"([\w.+-]{1,80}): command not found|command not found: ([\w.+-]+)"
+        r"|\bsh: (?:line )?(?:\d+: )?([\w.+-]+): not found|\bspawn(?:Sync)? ([\w.+-]+) ENOENT"
+        r"""|exec: "([\w.+-]+)": executable file not found|Cannot run program "([\w.+-]+)\""""
+        r"|\benv: \W?([\w.+-]+)\W?: No such file|make(?:\[\d+\])?: ([\w.+-]+): No such file"
+        r"|'([\w.+-]+)' executable needs to be in PATH|Executable doesn't exist at"
+        r"|Could not find (?:Chrome|Chromium|Firefox)\b|error while loading shared libraries"
+        r"|cannot open shared object file"
+    ),
+    # The system's words, and not an application's own "permission denied" for one of its users.
+    # A sandbox refuses a socket or a file with EPERM on macOS, and with either on Linux.
+    Obstacle.NO_PERMISSION: (
+        r"\[Errno (?:1|13)\]|\b(?:EACCES|EPERM)\b|Operation not permitted|\(os error (?:1|13)\)"
+        r"|Os \{ code: (?:1|13),|AccessDeniedException: /|\(Permission denied\)"
+        r"|(?:/[^\s/]*|\b(?:bind|connect|socket|listen)|SocketException): Permission denied"
+    ),
+    Obstacle.EXHAUSTED: (
+        r"Too many open files|\b(?:EMFILE|ENFILE|ENOMEM)\b|Cannot allocate memory"
+        r"|can't start new thread|limit for number of file watchers"
+    ),
+    Obstacle.NO_DISPLAY: (
+        r"no \$DISPLAY|(?:cannot|can't|could ?n[o']t|unable to) (?:open|connect to) (?:X )?display"
+        r"|Missing X server"
+    ),
+    Obstacle.NO_VARIABLE: (
+        rf"KeyError: '{_VARIABLE}'|{_VARIABLE}: (?:unbound variable|parameter (?:null or )?not set)"
+        rf"|{_QUOTED_VARIABLE} env(?:ironment)?[ _]var"
+        rf"|\benv(?:ironment)?[ _]?var(?:iable)?s?(?: not found| is missing)?:? {_QUOTED_VARIABLE}"
+        rf"|{_QUOTED_VARIABLE} (?:is |was )?(?:not set|unset|must be set|is required|missing)"
+        rf"|\b(?:missing|please set) {_QUOTED_VARIABLE}|{_VARIABLE} not found\. Declare it"
+    ),
+}
+_PATTERNS = {obstacle: re.compile(words, re.IGNORECASE) for obstacle, words in _WORDS.items()}
+_NO_FILE = re.compile(
+    r"""No such file or directory(?::|, \w+| @ \w+ -) ['"]?([^'"\n]+)"""
+    r"""|(?<![^\s'"])(?!ENOENT)([^\s:'"]+)'?: no such file or directory"""
+    r"|(?<!\S)(\S+) \(No such file or directory\)|NoSuchFileException: (\S+)",
+    re.IGNORECASE,
+)
+_NO_PACKAGE = re.compile(
+    r"""No module named ['"]?(\w+)|(?:Cannot find (?:module|package)"""
+    r"""|Failed to (?:load url|resolve import)) ['"]?((?:@[\w.-]+/)?\w[\w.-]*)"""
+)
+_NO_NAME = re.compile(
+    r"ImportError|ModuleNotFoundError|NameError|ReferenceError|has no attribute|is not defined"
+    r"|is not a (function|constructor)|Cannot find (module|package)|does not provide an export"
+    r"|unexpected keyword argument|fixture '\w+' not found"
+)
+_WRONG_ARGUMENTS = re.compile(
+    r"missing \d+ required|takes (from )?\d+.* arguments? but|got multiple"
+)
+
+
+def outside_causes(message: str) -> Iterator[Cause]:
+    """Each thing in the surroundings that a failure points at, the most telling first."""
+    for obstacle, pattern in _PATTERNS.items():
+        if found := pattern.search(message):
+            yield Cause(obstacle, found[0], next(filter(None, found.groups()), ""))
+
+
+def outside_cause(message: str) -> Cause | None:
+    return next(outside_causes(message), None)
+
+
+def named_variables(message: str, names: Iterable[str]) -> list[str]:
+    """Those of `names` that a failure speaks of. A library of settings gives them in lower case."""
+    words = set(re.findall(r"\w+", message))
+    return sorted(
+        name for name in names if name in words or ("_" in name and name.lower() in words)
+    )
+
+
+def missing_files(message: str) -> list[str]:
+    """The paths that a failure says are not there. Python says this of a program too."""
+    return [path.strip() for found in _NO_FILE.findall(message) for path in found if path]
+
+
+def missing_package(message: str) -> str:
+    """The top-level package that could not be imported; empty if there is none."""
+    found = _NO_PACKAGE.search(message)
+    return found[1] or found[2] if found else ""
+
+
+def only_lacks_a_name(message: str) -> bool:
+    """Such a failure shows that a name is new, and nothing of what the code does."""
+    return bool(_NO_NAME.search(message))
+
+
+def is_about_a_call(message: str) -> bool:
+    """Whether the test could not even call the code: a name or a signature changed."""
+    return only_lacks_a_name(message) or bool(_WRONG_ARGUMENTS.search(message))
+
+
+def is_a_deprecation(message: str) -> bool:
+    """Whether a warning that the project turns into an error ended the test."""
+    return bool(re.match(r"[\w.]*(Deprecation|Future|RemovedIn\w+)Warning\b", message))
