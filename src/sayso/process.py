@@ -56,7 +56,17 @@ class Stopped(BaseException):
 def project_environment() -> dict[str, str]:
     """The user's environment, without git's per-repository variables, model keys or CI's token."""
     inherited = without_git_variables(os.environ)
-    return {name: value for name, value in inherited.items() if not _MODEL_KEYS.fullmatch(name)}
+    return {name: value for name, value in inherited.items() if not is_key(name)}
+
+
+def withheld_keys() -> set[str]:
+    """The names of the user's keys that `project_environment` leaves out."""
+    return set(filter(is_key, os.environ)) - project_environment().keys()
+
+
+def is_key(name: str) -> bool:
+    """Whether a variable is for a model's key or CI's token."""
+    return bool(_MODEL_KEYS.fullmatch(name))
 
 
 def plain(text: str) -> str:
