@@ -44,12 +44,25 @@ SHOP = {
         class Square(Shape):
             def area(self): ...
         """,
+    "shop/settings.py": "",
     "shop/lazy.py": "globals().update(made=1)",
     "shop/_speedups.pyx": "",
     "tools/shared.py": "",
 }
 INSTALLED = {
     "client/__init__.py": "class Client:\n    def get(self, url): ...\ndef connect(host): ...\n",
+    "plugins.py": """
+        import sys
+        class Registry:
+            def register(self, name, function): setattr(self, name, function)
+        class Exports:
+            def __init__(self, names): self.__dict__.update(names)
+        class Session:
+            def __setstate__(self, state): self.__dict__.update(state)
+        registry = Registry()
+        def load(names):
+            globals().update(names)
+        """,
     "shifty.py": "globals()['made'] = 1\n",
 }
 
@@ -97,6 +110,8 @@ INVENTED = {
     "from pathlib import Path\nPath('é').read_json()": "read_json",
     "def f(s: str): return s.contains('a')": "contains",
     "import client\nclient.Client().fetch()": "fetch",
+    "from plugins import Session\nSession().fetch()": "fetch",
+    "from shop.cart import Cart\ndef f(o, k):\n    setattr(o, k, 1)\n    Cart().wipe()": "wipe",
     "from shop import cart\ncart.subtotal()": "subtotal",
     "from shop.cart import Cart\nCart().clear()": "clear",
     "class A:\n    def f(self): self.g()": "g",
@@ -143,6 +158,14 @@ HONEST = [
     "from shop.cart import Cart\ndef f(m):\n    m.setattr(Cart, 'spy', 1)\n    Cart().spy",
     "from shop.cart import total\ndef f(): total.assert_called_once()",
     "import sys\nsys._getframe()",
+    "from plugins import Exports, Registry\nRegistry().greet()\nExports({}).greet()",
+    "import plugins\nplugins.registry.greet()\nplugins.loaded_later()",
+    "class Api: ...\nfor verb in 'ab':\n    setattr(Api, f'do_{verb}', print)\nApi().do_a()",
+    "class Env: ...\nenv = Env()\nvars(env).update(port=1)\nenv.port",
+    "class Form: ...\ndef fill(o, d):\n    for k in d: setattr(o, k, 1)\n"
+    "form = Form()\nfill(form, {})\nform.email",
+    "from shop import settings\nfor k in 'AB':\n    setattr(settings, k, 1)\nsettings.A",
+    "class Dot: ...\ndot = Dot()\ndot.across, dot.down = 1, 2\ndot.across",
     "from shop.cart import total\ndef f(pytest):\n    with pytest.raises(TypeError):\n"
     "        total([], wrong=1)",
     "from legacy_dependency import *\nanything()",
@@ -253,6 +276,11 @@ def test_t15_invented_typescript_blocks_and_honest_typescript_does_not(app):
         "// @ts-ignore\nexport const d = typeof Deno !== 'undefined';",
         "export const e = (error: object) => error.code;",
         cart + "// @ts-expect-error\ntotal({}).deliberate();",
+        "export const api = { a: 1 };\nObject.assign(api, { go() {} });\napi.go();",
+        "export class Row {\n  constructor(o: object) { Object.assign(this, o); }\n}\n"
+        "new Row({}).title();",
+        "export class Db {}\nfor (const k of ['up']) (Db.prototype as any)[k] = 1;\nnew Db().up;",
+        "export class App { decorate(n: string) {} }\nnew App().decorate('db');\nnew App().db;",
     ]
     paths = one_file_each(app, invented, "src/m{}.ts")
     one_file_each(app, honest, "src/h{}.test.ts")

@@ -3,10 +3,15 @@
 A type checker only nominates. A use blocks once a second look leaves no honest explanation.
 """
 
-from sayso.checks.apis import python, typescript
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from sayso.checks.apis import at_run_time, python, typescript
 from sayso.checks.apis.model import NAME, is_program
 from sayso.checks.context import Context
-from sayso.report import Result, Severity, count, result
+from sayso.errors import CannotCheck
+from sayso.report import Finding, NotChecked, Result, Severity, Verdict, count, result
 
 
 def check(context: Context) -> Result:
@@ -18,10 +23,30 @@ def check(context: Context) -> Result:
             looked, found = looked + checked, found + outcome
     if not (looked or found.findings):
         return found
-    missing = sum(finding.severity is Severity.BLOCKING for finding in found.findings)
-    summary = f"nothing invented in {count(looked, 'file')}"
-    if missing:
-        summary = f"{count(missing, 'use')} of something that does not exist"
-    elif found.findings:
-        summary = count(len(found.findings), "doubtful use")
+    summary = _summary(found.findings) or f"nothing invented in {count(looked, 'file')}"
     return result(NAME, summary, found.findings, found.not_checked)
+
+
+def after_tests(context: Context, checked: Result) -> Result:
+    """All the checks' results, without the members that turn out to exist when the tests run."""
+    members = [f for f in checked.findings if f.source == NAME and f.rule in at_run_time.RULES]
+    blocks = any(finding.severity is Severity.BLOCKING for finding in members)
+    broken = any(c.name == "tests" and c.verdict is Verdict.FAIL for c in checked.checks)
+    if not blocks or broken or not any(cell.passed for cell in checked.cells):
+        return checked
+    try:
+        real = at_run_time.found_by_tests(context, members)
+    except CannotCheck as error:
+        gap = NotChecked("whether the missing members exist at run time", str(error))
+        return checked + Result(not_checked=(gap,))
+    findings = tuple(finding for finding in checked.findings if finding not in real)
+    left = [finding for finding in findings if finding.source == NAME]
+    (judged,) = result(NAME, _summary(left) or "nothing invented", left).checks
+    checks = tuple(judged if check.name == NAME else check for check in checked.checks)
+    return replace(checked, checks=checks, findings=findings)
+
+
+def _summary(findings: Sequence[Finding]) -> str:
+    if missing := sum(finding.severity is Severity.BLOCKING for finding in findings):
+        return f"{count(missing, 'use')} of something that does not exist"
+    return count(len(findings), "doubtful use") if findings else ""

@@ -25,6 +25,11 @@ _VAGUE = re.compile(
     r"on type '(\{\}|object|never|unknown|void|Error|Window\b.*|Navigator|Document|Global"
     r"|ImportMeta|typeof globalThis|Process|Event\w*|(HTML)?Element|Node|[A-Z]|.* \| .*|.*=> .*)'"
 )
+# Code that sets properties of any name on the object that `{0}` matches.
+_FILLS = (
+    r"\b(Object\.(assign|definePropert(y|ies))|Reflect\.set)\(\s*{0}\s*(,|as\b)"
+    r"|(\({0} as [^()]*\)|\b{0}(?<=\.prototype))\[[^\]]*\]\s*=(?!=)"
+)
 # What only a bundler or another runtime resolves.
 _ASSET = re.compile(
     r"[?!]|^(?!node:)\w+:|\.(css|s[ac]ss|less|svg|png|jpe?g|gif|webp|json|vue|svelte|astro|mdx?"
@@ -115,7 +120,7 @@ class _Judge:
         if error.code in _PROPERTY or kind is Kind.NAME:
             if re.search(guard if error.code in _PROPERTY else rf"typeof {name}\b", text):
                 return None
-            if _VAGUE.search(error.message):
+            if _VAGUE.search(error.message) or self._is_set_at_run_time(error):
                 return None
         elif kind is Kind.MEMBER:
             return True  # An import of what a module does not export.
@@ -132,6 +137,32 @@ class _Judge:
             and not (outside and _TEST.search(error.path))
             and not (unsound and kind is Kind.NAME)
         )
+
+    def _is_set_at_run_time(self, error: Error) -> bool:
+        """Whether some code gives the object this property, or any, behind the compiler's back."""
+        if error.code not in _PROPERTY:
+            return False
+        name = re.escape(error.name)
+        owners = re.findall(rf"([\w$]+)[?!]?\.{name}(?![\w$])", self._line(error))
+        if any(self._says([error.path], _FILLS.format(re.escape(each))) for each in owners):
+            return True
+        by_name = (
+            rf"(\.prototype|\bas any\))\.{name}\s*=(?!=)"
+            rf"|\b(defineProperty|Reflect\.set|decorate\w*)\([^()]*['\"]{name}['\"]"
+        )
+        if self._says(self._head.mentioning([error.name], _CODE, whole=True), by_name):
+            return True
+        if not (owner := re.search(r"on type '(?:typeof )?(\w+)", error.message)):
+            return False
+        # A class at the top level ends at the first brace that starts a line.
+        inside = rf"\bclass {owner[1]}\b(?:(?!\n\}})[\s\S])*?({_FILLS.format('this')}|new Proxy)"
+        outside = _FILLS.format(rf"{owner[1]}(\.prototype)?")
+        paths = self._head.mentioning([owner[1]], _CODE, whole=True)
+        return self._says(paths, f"{inside}|{outside}")
+
+    def _says(self, paths: Sequence[str], pattern: str) -> bool:
+        self._head.preload(paths)
+        return any(re.search(pattern, self._head.text(path)) for path in paths)
 
     def _module(self, error: Error) -> bool | None:
         module, change = error.name, self._change

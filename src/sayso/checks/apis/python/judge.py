@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 
 from sayso.checks.apis.model import Judgement, Kind, is_aside
-from sayso.checks.apis.python import declared, own
+from sayso.checks.apis.python import declared, dynamic, own
 from sayso.checks.apis.python.installation import Answer, Installation, Question
 from sayso.checks.apis.python.project import Project
 from sayso.checks.apis.python.uses import Use
@@ -41,10 +41,12 @@ class Judge:
         self._answers = self._python.ask(questions, scratch)
         for use in uses:
             judgement = self._judge(use)
-            if judgement and not (
-                use.kind is Kind.MEMBER and own.is_patched(self._project, use.name)
-            ):
+            if judgement and not (use.kind is Kind.MEMBER and self._is_set_elsewhere(use)):
                 yield use, judgement
+
+    def _is_set_elsewhere(self, use: Use) -> bool:
+        project = self._project
+        return dynamic.is_patched(project, use.name) or dynamic.gains_attributes(project, use)
 
     def _judge(self, use: Use) -> Judgement | None:
         project = self._project

@@ -6,6 +6,7 @@ import re
 from functools import lru_cache
 
 from sayso.checks.apis.model import Judgement
+from sayso.checks.apis.python.dynamic import is_patched
 from sayso.checks.apis.python.project import Project
 from sayso.checks.apis.python.source import Function, Source, bound_by, last_name, parameters
 from sayso.checks.apis.python.uses import Use
@@ -44,13 +45,6 @@ _INJECTED = {"_", "gettext", "ngettext", "get_ipython", "display", "tags", "reve
 _INJECTED |= {"dbutils", "snakemake", "profile", "WindowsError"}
 _MAX_FAMILY = 30
 _MAX_PRECEDENTS = 20
-
-
-def is_patched(project: Project, name: str) -> bool:
-    """Whether some code puts the name on an object from outside, or on the builtins."""
-    assigned = rf"(?<!\bself)\.{name}\s*(:[^=\n]+)?=(?!=)"
-    by_string = rf"(setattr|patch|__dict__|builtins|add_to_class)[^\n]*\n?[^\n]*['\".]{name}['\"]"
-    return project.says(name, f"{assigned}|{by_string}")
 
 
 def undefined_name(project: Project, use: Use) -> Judgement | None:

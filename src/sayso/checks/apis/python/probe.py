@@ -23,6 +23,14 @@ from typing import Any
 _NEVER = re.compile(r"^(antigravity|this|idlelib|turtledemo)\b|__main__")
 _STDLIB = os.path.dirname(os.path.realpath(os.__file__))
 _HEAP_TYPE = 1 << 9
+# Code that sets an attribute whose name is computed, on the object that `{0}` matches.
+_SETS = (
+    r"\b(setattr|__setattr__)\(\s*({0}),\s*(?![\s'\"])"
+    r"|(\b({0})\.__dict__|\bvars\(({0})\))(\.update|\.setdefault|(\[.*\])? = )"
+)
+_SETS_GLOBALS = r"(?m)^ +(globals\(\)(\.update|\[.*\] = )|setattr\(sys\.modules)"
+# These only put back the attributes that another object of the class had.
+_COPIES = re.compile(r"copy|clone|setstate|reduce")
 
 
 def _is_installed(top: str) -> bool:
@@ -101,28 +109,64 @@ def _module(question: dict[str, Any]) -> dict[str, Any]:
     return {"exists": True}
 
 
+def _sets_names(function: Any, on: str) -> bool:
+    function = getattr(function, "__func__", function)
+    if not inspect.isfunction(function) or _COPIES.search(function.__name__):
+        return False
+    # The names in the bytecode spare reading the source of nearly every function.
+    may = {"setattr", "__setattr__", "__dict__", "vars"}.intersection(function.__code__.co_names)
+    return bool(may and re.search(_SETS.format(on), _source(function)))
+
+
+def _gains_attributes(cls: type) -> bool:
+    """Whether its own methods give an object attributes that the class does not show."""
+    methods = [method for base in cls.__mro__ for method in list(vars(base).values())]
+    answers_any = hasattr(cls, "__getattr__") or inspect.isfunction(cls.__getattribute__)
+    return answers_any or any(_sets_names(method, "self|cls") for method in methods)
+
+
+def _is_filled_later(owner: Any, name: str) -> bool:
+    """Some frameworks set a module's or a class's attributes only once they are running."""
+    text = _source(inspect.getmodule(owner))
+    if re.search(rf"(global |\.){name}\b", text):
+        return True
+    if inspect.ismodule(owner):
+        is_installed = "-packages" in (getattr(owner, "__file__", None) or "")
+        return is_installed and bool(re.search(_SETS_GLOBALS, text))
+    if inspect.isclass(owner):
+        methods = (method for base in owner.__mro__ for method in list(vars(base).values()))
+        return any(_sets_names(method, "cls") for method in methods)
+    return _gains_attributes(type(owner))
+
+
 def _member(question: dict[str, Any]) -> dict[str, Any]:
-    name = question["name"]
-    if question["dotted"]:
-        owner = _resolve(question["dotted"])
-        # Some frameworks set a module's or a class's attributes only once they are running.
-        later = re.search(rf"(global |\.){name}\b", _source(inspect.getmodule(owner)))
-        if hasattr(owner, name) or later:
+    return _member_of_named(question) if question["dotted"] else _member_of_object(question)
+
+
+def _member_of_named(question: dict[str, Any]) -> dict[str, Any]:
+    name, owner = question["name"], _resolve(question["dotted"])
+    if hasattr(owner, name) or _is_filled_later(owner, name):
+        return {"exists": True}
+    with contextlib.suppress(ModuleNotFoundError):
+        if hasattr(owner, "__path__") and _import(f"{owner.__name__}.{name}"):
             return {"exists": True}
-        with contextlib.suppress(ModuleNotFoundError):
-            if hasattr(owner, "__path__") and _import(f"{owner.__name__}.{name}"):
-                return {"exists": True}
-        return {"exists": False, "known": dir(owner)}
-    classes = _classes(question)
-    bases = {base for cls in classes for base in cls.__mro__}
-    if not classes or any(hasattr(cls, name) or hasattr(cls, "__getattr__") for cls in classes):
+    return {"exists": False, "known": dir(owner)}
+
+
+def _member_of_object(question: dict[str, Any]) -> dict[str, Any]:
+    name, classes = question["name"], _classes(question)
+    if not classes or any(hasattr(cls, name) or _gains_attributes(cls) for cls in classes):
         return {"exists": True} if classes else {}
+    bases = {base for cls in classes for base in cls.__mro__}
     modules = {inspect.getmodule(base) for base in bases if base.__flags__ & _HEAP_TYPE}
     texts = (text for text in map(_source, modules) if name in text)
     if any(re.search(rf"\.{name}\b|['\"]{name}['\"]", text) for text in texts):
         return {"exists": True}
-    # Anybody may hang an attribute on an object that has a dictionary; a method is seldom added so.
-    takes_any = any(cls.__dictoffset__ for cls in classes) and not question["called"]
+    # Anybody may hang an attribute on an object that has a dictionary. A method is seldom added
+    # so, but by a function of the class's own module.
+    functions = (each for module in modules if module for each in list(vars(module).values()))
+    filled = not question["called"] or any(_sets_names(each, r"\w+") for each in functions)
+    takes_any = filled and any(cls.__dictoffset__ for cls in classes)
     return {"exists": False, "known": dir(classes[0]), "doubtful": takes_any}
 
 

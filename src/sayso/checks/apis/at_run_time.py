@@ -1,0 +1,166 @@
+"""A member that the tests find on the real object is not invented, whatever the types say.
+
+The tests run once more, on a copy of the head in which each missing member's object passes through
+a probe. That a test ran the line would not do: a mock has every member, and an error can be caught.
+"""
+
+import contextlib
+import json
+import re
+import sys
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from importlib import resources
+from pathlib import Path
+
+from ast_grep_py import SgNode
+
+from sayso import runners
+from sayso.checks.context import Context
+from sayso.checks.kinds import is_test_file, is_test_side
+from sayso.checks.visits import visit
+from sayso.git import Tree
+from sayso.report import Finding
+from sayso.runners.node.watch import without_type_checks
+from sayso.syntax.parse import Source, parse, parts, text_of, walk
+from sayso.syntax.tokens import is_docstring
+
+RULES = ("invented-member", "left-behind")
+_PROBE = "_sayso_member"
+_MEMBER_FIELDS = {"attribute": "attribute", "member_expression": "property"}
+_MODULE_FIELDS = {"import_from_statement": "module_name", "import_statement": "source"}
+_Insertion = tuple[int, str]  # an offset, and what goes there
+
+
+def found_by_tests(context: Context, findings: Sequence[Finding]) -> set[Finding]:
+    head = context.change.head
+    with tempfile.TemporaryDirectory(prefix="sayso-") as folder:
+        (log := Path(folder, "members")).touch()
+        by_path: defaultdict[str, dict[int, Finding]] = defaultdict(dict)
+        for number, finding in enumerate(findings):
+            by_path[finding.path or ""][number] = finding
+        entries = {
+            path: head.store(text.encode(), head.entries[path].mode)
+            for path, own in by_path.items()
+            if (text := with_probes(path, head.text(path), own, log))
+        }
+        if not entries:
+            return set()
+        root = _run_tests(context, head.with_entries(entries), list(entries))
+        rows = set(log.read_text(errors="replace").split("\n")[:-1])
+    found = set()
+    for number, _, origin in (row.partition(" ") for row in rows):
+        with contextlib.suppress(ValueError, IndexError):  # a kill may cut a row short
+            finding = findings[int(number)]
+            if not _is_a_fake(head, finding, origin, root):
+                found.add(finding)
+    return found
+
+
+def with_probes(path: str, text: str, findings: Mapping[int, Finding], log: Path) -> str:
+    """The file with a probe at each use of these members; empty where there is none to place."""
+    source = parse(path, text)
+    if source is None:
+        return ""
+    insertions = [
+        insertion
+        for number, finding in findings.items()
+        for probes in (_at_uses, _after_imports)
+        for insertion in probes(source, number, finding)
+    ]
+    if not insertions:
+        return ""
+    is_python = source.language == "python"
+    probe = resources.files(__package__) / f"member_probe.{'py' if is_python else 'js'}"
+    code = probe.read_text(encoding="utf-8").replace('"LOG"', json.dumps(str(log)))
+    names = {number: finding.subject for number, finding in findings.items()}
+    code = code.replace('"NAMES"', json.dumps(names))
+    # JavaScript lifts a function's declaration to the top of its file.
+    at = _after_the_preamble(source) if is_python else len(source.text)
+    text = source.text
+    for offset, added in sorted([(at, f"\n{code}\n"), *insertions], reverse=True):
+        text = text[:offset] + added + text[offset:]
+    return without_type_checks(path, text)
+
+
+def _at_uses(source: Source, number: int, finding: Finding) -> Iterator[_Insertion]:
+    """A finding stands for every use of its member on the same object in its file."""
+    uses = [
+        (node, owner)
+        for node, kind in walk(source.root)
+        if kind in _MEMBER_FIELDS and text_of(node.field(_MEMBER_FIELDS[kind])) == finding.subject
+        if (owner := node.field("object")) and owner.kind() != "super"
+    ]
+    owners = {owner.text() for node, owner in uses if node.range().end.line + 1 == finding.line}
+    for _, owner in uses:
+        if owner.text() in owners and not _is_standard_module(source, owner):
+            yield owner.range().start.index, f"{_PROBE}({number}, "
+            yield owner.range().end.index, ")"
+
+
+def _after_imports(source: Source, number: int, finding: Finding) -> Iterator[_Insertion]:
+    for node, kind in walk(source.root):
+        span = node.range()
+        if not (
+            kind in _MODULE_FIELDS and span.start.line < (finding.line or 0) <= span.end.line + 1
+        ):
+            continue
+        module = text_of(node.field(_MODULE_FIELDS[kind]))
+        if source.language != "python":
+            name = f"{_PROBE}{number}"
+            yield span.end.index, f";import * as {name} from {module};{_PROBE}({number}, {name});"
+        elif module and module.partition(".")[0] not in sys.stdlib_module_names:
+            loaded = f'__import__("importlib").import_module("{module}", __package__)'
+            yield span.end.index, f"; {_PROBE}({number}, {loaded})"
+
+
+def _is_standard_module(source: Source, owner: SgNode) -> bool:
+    """Python itself has answered for these, so they are not worth a run."""
+    name = owner.text()
+    is_standard = source.language == "python" and name in sys.stdlib_module_names
+    return is_standard and bool(re.search(rf"^import {name}$", source.text, re.MULTILINE))
+
+
+def _after_the_preamble(source: Source) -> int:
+    """Nothing may come before a module's docstring or `from __future__`."""
+    statements = parts(source.root)
+    first = next(
+        node
+        for node in statements
+        if node.kind() != "future_import_statement" and not is_docstring(node)
+    )
+    return first.range().start.index
+
+
+def _run_tests(context: Context, tree: Tree, paths: Sequence[str]) -> Path:
+    """Gives the folder in which they ran."""
+    only = list(context.options.only)
+    if context.options.junit:  # the whole suite is too slow for one job
+        only = [file.path for file in context.readable if is_test_file(file.path)]
+    partial = bool(only or context.options.junit)
+    with visit(context, tree, "new code, looking for members") as here:
+        for suite in runners.find_suites(tree, context.config.checks):
+            files = [path for path in only if suite.holds(path) and suite.runner.owns(path)]
+            may_load = suite.configured or any(map(suite.runner.owns, paths))
+            if may_load and (files or not partial):
+                here.run(suite, files=files)
+        return here.snapshot.path
+
+
+def _is_a_fake(head: Tree, finding: Finding, origin: str, root: Path) -> bool:
+    """Whether a test wrote the member, for an object that only stands in for the real one."""
+    if is_test_side(finding.path or "", head):
+        return False
+    if origin:
+        file = Path(origin)
+        return file.is_relative_to(root) and _is_own_test(head, str(file.relative_to(root)))
+    # JavaScript cannot tell where a value was written.
+    name = re.escape(finding.subject)
+    defines = re.compile(rf"(?<![\w$.]){name}\s*(:|\([^()]*\)\s*\{{|[,}}])|\.{name}\s*=(?!=)")
+    paths = head.mentioning([finding.subject], ["*.[jt]s", "*.[cm][jt]s", "*.[jt]sx"], whole=True)
+    return any(_is_own_test(head, path) and defines.search(head.text(path)) for path in paths)
+
+
+def _is_own_test(head: Tree, path: str) -> bool:
+    return path in head and is_test_side(path, head)

@@ -1,0 +1,104 @@
+"""Whether the project's code gives an object attributes that its class or module does not show."""
+
+import ast
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from sayso.checks.apis.python.project import Project
+from sayso.checks.apis.python.source import Function, Source, last_name, parameters
+from sayso.checks.apis.python.uses import Use
+
+_SETS_ANY_NAME = r"\bsetattr\(|\.__setattr__\(|\.__dict__|\bvars\("
+
+
+def is_patched(project: Project, name: str) -> bool:
+    """Whether some code puts the name on an object from outside, or on the builtins."""
+    assigned = rf"(?<!\bself)\.{name}\s*(:[^=\n]+)?=(?!=)"
+    unpacked = rf"^[\w\s.,(]*(?<!\bself)\.{name}(, *[\w.]+)+\)? =(?!=)"
+    by_string = rf"(setattr|patch|__dict__|builtins|add_to_class)[^\n]*\n?[^\n]*['\".]{name}['\"]"
+    return project.says(name, f"{assigned}|{unpacked}|{by_string}")
+
+
+def gains_attributes(project: Project, use: Use) -> bool:
+    """Whether some code sets computed names on the use's object, its class or its module."""
+    owner = use.cls or use.module.rpartition(".")[2]
+    if not owner:
+        return False
+    sources = {use.source, *project.saying(owner, rf"\b{owner}\b")}
+    setters = _setters(project)
+    wanted = re.compile("|".join([_SETS_ANY_NAME, *(rf"\b{name}\b" for name in setters)]))
+    for source in (source for source in sources if wanted.search(source.text)):
+        names = {owner, *_instances(source, owner)}
+        if source is use.source and isinstance(use.node, ast.Attribute):
+            names.add(last_name(use.node.value))
+        if any(last_name(target) in names - {"", "self"} for target in _given_to(source, setters)):
+            return True
+    classes = (node for _, node in project.classes(owner) if node.name == owner)
+    return any(last_name(each) == "self" for node in classes for each in _passed(node, setters))
+
+
+def _given_to(source: Source, setters: set[str]) -> Iterator[ast.expr]:
+    if source.tree:
+        yield from _targets(source.tree)
+        yield from _passed(source.tree, setters)
+
+
+def _targets(scope: ast.AST) -> Iterator[ast.expr]:
+    """The objects that get an attribute whose name is computed."""
+    for node in ast.walk(scope):
+        match node:
+            case ast.Call(func=function, args=[target, name, _]):
+                sets = last_name(function) in ("setattr", "__setattr__")
+                if sets and not isinstance(name, ast.Constant):
+                    yield target
+            case (
+                ast.Attribute(value=namespace, attr="update" | "setdefault")
+                | ast.Subscript(value=namespace, ctx=ast.Store())
+                | (ast.Attribute(ctx=ast.Store()) as namespace)
+            ):
+                yield from _whose_namespace(namespace)
+
+
+def _whose_namespace(node: ast.expr) -> Iterator[ast.expr]:
+    match node:
+        case (
+            ast.Attribute(value=owner, attr="__dict__")
+            | ast.Call(func=ast.Name(id="vars"), args=[owner])
+        ):
+            yield owner
+
+
+def _setters(project: Project) -> set[str]:
+    """The project's functions that set computed names on one of their arguments."""
+    words = {"setattr", "__setattr__", "__dict__", "vars"}
+    project.search(words)
+    sources = {source for word in words for source in project.saying(word, _SETS_ANY_NAME)}
+    return {name for source in sources for name in _setters_in(source)}
+
+
+@lru_cache(maxsize=1024)
+def _setters_in(source: Source) -> set[str]:
+    return {
+        node.name
+        for node in source.nodes
+        if isinstance(node, Function)
+        and (parameters(node) - {"self", "cls"}).intersection(map(last_name, _targets(node)))
+    }
+
+
+def _passed(scope: ast.AST, setters: set[str]) -> Iterator[ast.expr]:
+    for node in ast.walk(scope):
+        if isinstance(node, ast.Call) and last_name(node.func) in setters:
+            yield from node.args
+            yield from (keyword.value for keyword in node.keywords)
+
+
+def _instances(source: Source, cls: str) -> Iterator[str]:
+    """The names that hold an object of the class, by an assignment or an annotation."""
+    for node in source.nodes:
+        match node:
+            case ast.Assign(targets=targets, value=ast.Call(func=made)) if last_name(made) == cls:
+                yield from map(last_name, targets)
+            case ast.arg(arg=name, annotation=ast.expr() as kind) if last_name(kind) == cls:
+                yield name
