@@ -6,6 +6,7 @@ import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pathspec import GitIgnoreSpec
 
 from sayso import config
 from sayso.errors import UsageError
@@ -29,6 +30,14 @@ CLEAN = '[checks]\ntest = "pytest -q"\n\n[guard]\nmode = "warn"\n'
         ('[guard]\nmode = "Strict"', '"guard.mode" must be one of'),
         ('[[reviewers]]\nname = "x"', '"reviewers[0]": give one of'),
         ('[[rules]]\nmessage = "m"\npattern = "("', "not a regular expression"),
+        ("[[rules]]\nmessage = 'm'\npaths = ['generated\\']", '"rules[0]": "paths" holds'),
+        ("[tiers.high]\npaths = ['src\\ledger']", 'separate folders with "/"'),
+        ("[tiers.low]\npaths = ['[z-a]']", "give ranges in order"),
+        ("[tiers.low]\npaths = ['app/[id']", 'close each "["'),
+        ("[tiers.low]\npaths = ['./src']", 'without "." or ".."'),
+        ("[tiers.low]\npaths = ['*.{js,ts}']", "a path of its own"),
+        ("[tiers.low]\npaths = ['!']", "name a file or a folder"),
+        ("[checks]\njunit = ['reports**/a.xml']", 'put "**" between slashes'),
         ("[checks\n", "line 1"),
         ("a = " + "[" * 5000, "nests over"),
         ("a" + ".a" * 50_000 + " = 1", "nests over"),
@@ -40,6 +49,20 @@ def test_p6_a_mistake_is_named(text, said):
     with pytest.raises(UsageError) as raised:
         config.parse(text.encode(), "sayso.toml")
     assert said in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    "path", ["*.py", "/a/**/b/", "!a", "# why", r"app/\[id\]/", "[a-z]?", ".github/", "{{name}}/"]
+)
+def test_a_glob_as_in_gitignore_loads(path):
+    assert config.parse(f"[tiers.high]\npaths = ['{path}']".encode(), "f")
+
+
+@given(st.text("a/*[]!-\\.", min_size=1, max_size=6))
+def test_a_glob_that_loads_can_be_used(glob):
+    with contextlib.suppress(UsageError):
+        config.parse(f"[tiers.high]\npaths = ['{glob}']".encode(), "f")
+        assert GitIgnoreSpec.from_lines([glob]).patterns[0].regex
 
 
 def test_a_bom_and_crlf_change_nothing_and_utf16_is_named():

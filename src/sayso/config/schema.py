@@ -6,6 +6,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
+from sayso.config.globs import check_paths, check_report_globs
+
 Text = Annotated[str, Meta(pattern=r"\S")]
 Seconds = Annotated[float, Meta(gt=0, le=7 * 86400)]
 AgentName = Literal["claude-code", "codex", "gemini-cli"]
@@ -28,6 +30,9 @@ class Checks(Table, frozen=True):
     junit: tuple[Text, ...] = ()  # where the test command writes its reports, as globs
     deep_budget: Seconds | None = None  # for the trials of `--deep`; None: from the tests' time
 
+    def __post_init__(self) -> None:
+        check_report_globs(self.junit)
+
 
 class HardRule(Table, frozen=True):
     """A pattern that no added line may hold (within `paths`), or paths that may not change."""
@@ -39,6 +44,7 @@ class HardRule(Table, frozen=True):
     def __post_init__(self) -> None:
         if self.pattern is None and not self.paths:
             raise ValueError('give a "pattern", "paths" or both')
+        check_paths(self.paths)
         try:
             re.compile(self.pattern or "")
         except (re.error, RecursionError, OverflowError) as error:
@@ -87,6 +93,9 @@ class TierPolicy(Table, frozen=True):
     person: bool = False  # a person decides, even where the panel would pass the change
     deep: Literal["advise", "block"] | None = None  # None: it advises, with --deep alone
     blind: bool | None = None  # blind acceptance tests; None: with --deep, and in high-tier tasks
+
+    def __post_init__(self) -> None:
+        check_paths(self.paths)
 
 
 class Tiers(Table, frozen=True):
