@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -177,6 +178,31 @@ def test_r3_a_server_that_cut_the_prompt_gives_no_reply(local, model, copy, repo
     assert (error and error.cause) == (Cause.TOO_LARGE if cut else None)
 
 
+@pytest.mark.parametrize(
+    ("window", "cause"),
+    [
+        (lambda text: text, None),
+        (lambda text: text[-20_000:], Cause.TOO_LARGE),
+        (lambda text: text[:20_000], Cause.TOO_LARGE),
+        (lambda text: text[:14_000] + text[-14_000:], Cause.TOO_LARGE),
+    ],
+    ids=["whole", "keeps the end", "keeps the start", "drops the middle"],
+)
+def test_a_server_that_counts_no_tokens_must_show_that_it_read_all(
+    local, model, copy, window, cause
+):
+    def server(seen):
+        codes = re.findall(r"CHECK CODE: (\w+)", window(seen.text))
+        return Say(" ".join(codes) or GO, input_tokens=0)
+
+    model.script(server)
+
+    answer = local.ask(request(copy, "+    total -= discount * rate\n" * 1000))
+
+    assert (answer.error and answer.error.cause, answer.calls) == (cause, 2)
+    assert answer.text == ("" if cause else GO)
+
+
 def test_r3_reading_never_pushes_the_prompt_out_of_a_small_window(model, copy):
     small = reviewer(model="tiny", base_url=f"{model.url}/v1", context_tokens=2048)
     (copy / "big.py").write_text("x = 1\n" * 9000)
@@ -207,6 +233,27 @@ def test_a_vendors_key_does_not_go_to_a_base_url(model, copy, monkeypatch, name)
     reviewer(model=name, base_url=model.url).ask(request(copy))
 
     assert "dummy" not in str(model.requests[0].headers)
+
+
+@pytest.mark.parametrize("scheme", ["http", "socks5", "socks4"])
+def test_a_model_on_this_machine_is_asked_without_the_proxy(api, model, copy, monkeypatch, scheme):
+    monkeypatch.delenv("NO_PROXY")
+    with MockModel("The proxy answers.") as proxy:
+        for name in ("HTTP_PROXY", "ALL_PROXY"):
+            monkeypatch.setenv(name, proxy.url.replace("http", scheme))
+
+        answer = api.ask(request(copy))
+
+    assert (answer.error, answer.text, proxy.requests) == (None, GO, [])
+
+
+def test_a_model_elsewhere_is_asked_through_the_proxy(model, copy, monkeypatch):
+    remote = reviewer(model="m", base_url="http://models.invalid/v1")
+
+    monkeypatch.setenv("HTTP_PROXY", model.url)
+    assert remote.ask(request(copy)).text == GO
+    monkeypatch.setenv("HTTP_PROXY", model.url.replace("http", "socks4"))
+    assert "not an http, https or socks5 URL" in remote.ask(request(copy)).error.message
 
 
 def test_r12_the_deadline_holds(local, model, copy):
@@ -246,6 +293,24 @@ def test_r14_the_cap_on_money_stops_a_conversation_before_it_is_passed(model, co
     assert stopped.error.cause is Cause.CAP
     assert 0.01 < stopped.cost <= 0.02
     assert model.requests[0].body["max_output_tokens"] < 1000
+
+
+@pytest.mark.parametrize("counted", [None, 0], ids=["counted", "uncounted"])
+def test_a_model_with_no_known_price_is_capped_too(model, copy, counted):
+    def reads_on(seen):
+        step = Call("read_file", {"path": "cart.py"})
+        step.input_tokens = counted
+        return step
+
+    unpriced = reviewer(model="openai:home-made")
+    model.script(reads_on)
+
+    stopped = unpriced.ask(request(copy, "word " * 12_000, max_cost=0.5))
+    unsent = unpriced.ask(request(copy, "word " * 12_000, max_cost=0.01))
+
+    assert (stopped.error.cause, stopped.cost) == (Cause.CAP, None)
+    assert 70_000 < stopped.input_tokens <= 100_000
+    assert (unsent.error.cause, unsent.calls) == (Cause.CAP, 0)
 
 
 def test_a_model_that_never_stops_reading_is_told_to_answer(local, model, copy):

@@ -10,6 +10,7 @@ from sayso.errors import CannotCheck
 from sayso.panel.material import Material
 from sayso.panel.reply import SCHEMA
 from sayso.panel.reviewers import Answer, Cause, Description, Failure, Request, Reviewer
+from sayso.panel.reviewers.prices import against_cap
 from sayso.panel.reviewers.reviewer import FREE
 from sayso.report import Usage
 from sayso.snapshot import remove
@@ -67,7 +68,7 @@ class Seat:
             seconds=answer.seconds,
         )
         if self.dollars is not None:
-            self.dollars = max(self.dollars - (answer.cost or 0), 0)
+            self.dollars = max(self.dollars - _counted(answer), 0)
         if self.calls is not None:
             self.calls -= answer.calls
 
@@ -76,13 +77,17 @@ def share_caps(
     seats: Sequence[Seat], spent: Sequence[Usage], max_cost: float, max_calls: int | None
 ) -> None:
     """Divide what is left among seats that work at once, so that together they keep to it."""
-    dollars = max(max_cost - sum(usage.cost or 0 for usage in spent), 0)
+    dollars = max(max_cost - sum(map(_counted, spent)), 0)
     paid = [s.about.billing not in FREE and not s.reviewer.config.command for s in seats]
     for at, each in enumerate(seats):
         each.dollars = dollars / sum(paid) if paid[at] else None
         if max_calls is not None:
             calls = max(max_calls - sum(usage.calls for usage in spent), 0)
             each.calls = calls // len(seats) + (at < calls % len(seats))
+
+
+def _counted(spent: Answer | Usage) -> float:
+    return against_cap(spent.cost, spent.input_tokens, spent.output_tokens)
 
 
 def explain(failure: Failure) -> str:

@@ -8,7 +8,8 @@ from pydantic_ai import exceptions as errors
 from pydantic_ai.messages import ModelResponse
 
 from sayso.agents.headless import Cause, Failure, failure, host
-from sayso.panel.reviewers.connection import INSIDE_200
+from sayso.agents.proxies import proxy_for
+from sayso.panel.reviewers.connection import INSIDE_200, BadProxy
 from sayso.panel.reviewers.endpoint import Endpoint
 
 _MAX_RETRIES = 2
@@ -43,12 +44,14 @@ class Extra(StrEnum):
 
 
 def explain(error: Exception, endpoint: Endpoint) -> Failure:
+    if isinstance(error, BadProxy):
+        return Failure(Cause.NOT_READY, f"{host(endpoint.url)}: {error}")
     said = _words(getattr(error, "body", None) or error) or type(error).__name__
     if isinstance(error, errors.ModelHTTPError):
         inside = INSIDE_200 in (error.headers or {})
         said = f"{'an error inside HTTP 200' if inside else f'HTTP {error.status_code}'}: {said}"
     elif isinstance(error, errors.ModelConnectionError):
-        said = f"{'the reply broke off' if broke_off(error) else 'cannot be reached'}: {said}"
+        said = f"{'the reply broke off' if broke_off(error) else _unreached(endpoint)}: {said}"
     elif not isinstance(error, errors.AgentRunError):
         said = f"the reply could not be read: {said}"
     # Words tell a rate limit from an empty account where a gateway gives both one status.
@@ -68,6 +71,11 @@ def explain(error: Exception, endpoint: Endpoint) -> Failure:
     return Failure(cause, f"{host(endpoint.url)}: {said}")
 
 
+def _unreached(endpoint: Endpoint) -> str:
+    proxy = proxy_for(endpoint.url)
+    return f"cannot be reached through the proxy {host(proxy)}" if proxy else "cannot be reached"
+
+
 def broke_off(error: Exception) -> bool:
     return isinstance(error, errors.ModelConnectionError) and error.phase != "connect"
 
@@ -76,7 +84,7 @@ def wrong_protocol(error: Exception) -> bool:
     """Whether the server has no such route, or answered in another protocol's shape."""
     if isinstance(error, errors.ModelHTTPError):
         return error.status_code in _NO_SUCH_ROUTE
-    understood = isinstance(error, errors.AgentRunError)
+    understood = isinstance(error, errors.AgentRunError | BadProxy)
     return not understood or isinstance(error, errors.ModelInvalidResponseError)
 
 

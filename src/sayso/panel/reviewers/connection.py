@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import warnings
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -10,11 +11,13 @@ import httpx2
 from pydantic_ai.exceptions import DeprecatedModelWarning
 from pydantic_ai.models import Model
 
+from sayso.agents.proxies import proxy_for
 from sayso.panel.reviewers import sdks
 from sayso.panel.reviewers.endpoint import Endpoint
 
 # Marks a response whose status is the one that its body gave.
 INSIDE_200 = "x-sayso-inside-200"
+_TIMEOUT = 600
 
 # It warns on stderr of every reply that holds a tool call.
 logging.getLogger("google_genai").setLevel(logging.ERROR)
@@ -22,12 +25,31 @@ logging.getLogger("google_genai").setLevel(logging.ERROR)
 warnings.filterwarnings("ignore", category=DeprecatedModelWarning)
 
 
+class BadProxy(Exception):
+    """The proxy that the environment names cannot be used."""
+
+
 @asynccontextmanager
 async def connect(endpoint: Endpoint) -> AsyncIterator[Model]:
-    async with httpx2.AsyncClient(timeout=600, event_hooks={"response": [_true_status]}) as client:
+    # Given a transport, the client reads no proxy from the environment.
+    async with httpx2.AsyncClient(
+        timeout=_TIMEOUT, transport=_transport(endpoint), event_hooks={"response": [_true_status]}
+    ) as client:
         with sdks.importing():
             model = _model(endpoint, client)
         yield model
+
+
+def _transport(endpoint: Endpoint) -> httpx2.AsyncHTTPTransport:
+    address = proxy_for(endpoint.url)
+    try:
+        proxy = httpx2.Proxy(address) if address else None
+    except (ValueError, httpx2.InvalidURL) as error:
+        raise BadProxy(
+            "its proxy is not an http, https or socks5 URL. Correct HTTPS_PROXY, HTTP_PROXY or "
+            "ALL_PROXY, or add this host to NO_PROXY."
+        ) from error
+    return httpx2.AsyncHTTPTransport(proxy=proxy)
 
 
 def _model(endpoint: Endpoint, client: httpx2.AsyncClient) -> Model:
@@ -40,11 +62,20 @@ def _model(endpoint: Endpoint, client: httpx2.AsyncClient) -> Model:
         anthropic = AnthropicProvider(api_key=key, base_url=url, http_client=client)
         return AnthropicModel(name, provider=anthropic)
     if endpoint.wire == "gemini":
+        from google.genai import Client, types
         from pydantic_ai.models.google import GoogleModel
         from pydantic_ai.providers.google import GoogleProvider
 
-        google = GoogleProvider(api_key=key, base_url=url, http_client=client)
-        return GoogleModel(name, provider=google)
+        options = types.HttpOptions(
+            base_url=url,
+            api_version=os.environ.get("GOOGLE_GENAI_API_VERSION") or "v1beta",
+            timeout=_TIMEOUT * 1000,
+            httpx_async_client=client,
+            # Never used. The one that the SDK would make fails on a proxy that it does not know.
+            httpx_client=httpx2.Client(transport=httpx2.BaseTransport()),
+        )
+        google = Client(vertexai=False, api_key=key, http_options=options)
+        return GoogleModel(name, provider=GoogleProvider(client=google))
     from pydantic_ai.models.openai import OpenAIResponsesModel
     from pydantic_ai.providers.openai import OpenAIProvider
     from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider

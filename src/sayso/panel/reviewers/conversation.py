@@ -22,7 +22,7 @@ from pydantic_ai.tools import ToolDefinition
 
 from sayso import process
 from sayso.agents.headless import Answer, Cause, Failure, Request, host
-from sayso.panel.reviewers import api_failures, files, prices
+from sayso.panel.reviewers import api_failures, files, prices, probe
 from sayso.panel.reviewers.api_failures import Extra
 from sayso.panel.reviewers.connection import connect
 from sayso.panel.reviewers.endpoint import Endpoint
@@ -48,6 +48,10 @@ def converse(endpoint: Endpoint, request: Request, context_tokens: int) -> Answe
     return asyncio.run(_Conversation(endpoint, request, context_tokens).hold())
 
 
+def _text(response: ModelResponse) -> str:
+    return "".join(part.content for part in response.parts if isinstance(part, TextPart))
+
+
 class _Conversation:
     def __init__(self, endpoint: Endpoint, request: Request, context_tokens: int) -> None:
         self._endpoint, self._request, self._context_tokens = endpoint, request, context_tokens
@@ -59,6 +63,7 @@ class _Conversation:
             self._extras.add(Extra.SCHEMA)
         self._held = prices.estimate_tokens(prompt)  # the size of the next request
         self._so_far = Answer()
+        self._uncounted = False  # a response came with no token count
 
     async def hold(self) -> Answer:
         allowed = self._request.seconds_left
@@ -82,10 +87,13 @@ class _Conversation:
         while True:
             try:
                 async with connect(self._endpoint) as model:
-                    return await self._turns(model)
+                    reply = await self._turns(model)
+                    if self._uncounted:
+                        await self._prove_it_read_all(model)
+                    return reply
             except Exception as error:
                 # OPENAI_BASE_URL can name a server that only has chat completions.
-                untried = self._endpoint.wire == "responses" and len(self._messages) == 1
+                untried = self._endpoint.wire == "responses" and not self._so_far.input_tokens
                 if self._endpoint.vendor or not untried or not api_failures.wrong_protocol(error):
                     raise
                 self._endpoint = replace(self._endpoint, wire="chat")
@@ -109,17 +117,31 @@ class _Conversation:
                 if _VOTE.search(reply := call.args_as_json_str()):
                     return reply
             if not response.tool_calls:
-                return "".join(
-                    part.content for part in response.parts if isinstance(part, TextPart)
-                )
+                return _text(response)
             # A server that runs out of room drops the oldest text, which is the change itself.
             if self._held > self._context_tokens:
                 why = f"What it read filled its context of {self._context_tokens:,} tokens."
                 raise _Ended(Failure(Cause.TOO_LARGE, why))
             calls_left = (self._request.max_calls or math.inf) - self._so_far.calls
-            last = min(turns_left, calls_left) <= 1
+            last = min(turns_left, calls_left - self._uncounted) <= 1
             self._messages += [response, self._use_tools(response, last)]
         raise _Ended(Failure(Cause.CAP, f"It was still reading files after {_MAX_TURNS} turns."))
+
+    async def _prove_it_read_all(self, model: Model) -> None:
+        """Without a token count, nothing else shows that a server dropped part of the prompt."""
+        parts = (part for message in self._messages for part in message.parts)
+        sent = "\n".join(
+            str(part.content) for part in parts if isinstance(part, UserPromptPart | ToolReturnPart)
+        )
+        if self._endpoint.vendor or prices.estimate_tokens(sent) <= probe.SURE_TOKENS:
+            return
+        codes = probe.new_codes()
+        self._messages = [ModelRequest([UserPromptPart(probe.with_codes(sent, codes))])]
+        self._extras.clear()
+        response = await self._send(model)
+        self._count(response)
+        if error := probe.cut(_text(response), codes):
+            raise _Ended(error)
 
     def _use_tools(self, response: ModelResponse, last: bool) -> ModelRequest:
         results = []
@@ -187,16 +209,26 @@ class _Conversation:
         settings = ModelSettings(max_retries=0, timeout=request.seconds_left + 1)
         if self._endpoint.wire == "anthropic" and not self._endpoint.vendor:
             settings["max_tokens"] = _UNSTREAMED_REPLY
-        to_read, per_token = self._price(self._held, 0), (self._price(0, 1000) or 0) / 1000
-        if request.max_cost is None or to_read is None or not per_token:
-            return settings
-        affordable = (request.max_cost - (so_far.cost or 0) - to_read) / per_token
+        affordable = self._affordable_reply()
         if affordable < _SHORTEST_REPLY:
-            why = f"The next request would pass the cap of ${request.max_cost:.4f}.{earlier}"
+            how = "" if self._price(1000, 0) else ", counting an unknown price as a high one"
+            why = f"The next request would pass the cap of ${request.max_cost:.4f}{how}.{earlier}"
             raise _Ended(Failure(Cause.CAP, why))
-        if affordable < settings.get("max_tokens", _LONGEST_REPLY):
+        # Some servers refuse a limit that is beyond their window.
+        longest = min(_LONGEST_REPLY, self._context_tokens - self._held)
+        if affordable < settings.get("max_tokens", longest):
             settings["max_tokens"] = int(affordable)
         return settings
+
+    def _affordable_reply(self) -> float:
+        """The tokens that the cap on money leaves for the next reply."""
+        cap, so_far = self._request.max_cost, self._so_far
+        per_token = prices.against_cap(self._price(0, 1000), 0, 1000) / 1000
+        if cap is None or not per_token:
+            return math.inf
+        spent = prices.against_cap(so_far.cost, so_far.input_tokens, so_far.output_tokens)
+        to_read = prices.against_cap(self._price(self._held, 0), self._held, 0)
+        return (cap - spent - to_read) / per_token
 
     def _price(self, read: int, written: int, cached: int = 0) -> float | None:
         if self._endpoint.local:
@@ -211,13 +243,16 @@ class _Conversation:
     def _count(self, response: ModelResponse) -> None:
         usage = response.usage
         so_far = self._so_far = replace(self._so_far, model=response.model_name or "")
+        self._uncounted |= not usage.input_tokens
+        said = [_text(response), *(call.args_as_json_str() for call in response.tool_calls)]
         read = usage.input_tokens or self._held
-        cost = self._price(read, usage.output_tokens, usage.cache_read_tokens)
-        self._held = read + usage.output_tokens
+        written = usage.output_tokens or prices.estimate_tokens("".join(said))
+        cost = self._price(read, written, usage.cache_read_tokens)
+        self._held = read + written
         self._so_far = replace(
             so_far,
-            input_tokens=so_far.input_tokens + usage.input_tokens,
+            input_tokens=so_far.input_tokens + read,
             cached_tokens=so_far.cached_tokens + usage.cache_read_tokens,
-            output_tokens=so_far.output_tokens + usage.output_tokens,
+            output_tokens=so_far.output_tokens + written,
             cost=None if cost is None else (so_far.cost or 0) + cost,
         )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from sayso.agents.headless import host
+from sayso.agents.proxies import is_loopback
 from sayso.config import schema
 from sayso.errors import UsageError
 
@@ -42,7 +43,6 @@ _VENDORS = {
     "gemini": _GOOGLE,
     "google": _GOOGLE,
 }
-_LOOPBACK = re.compile(r"(localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1\])(:\d+)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,7 +58,7 @@ class Endpoint:
     def local(self) -> bool:
         # With a key it is likely a gateway, and Ollama passes its "cloud" models on.
         relayed = self.key_variable or self.model.endswith("cloud")
-        return bool(_LOOPBACK.fullmatch(host(self.url))) and not relayed
+        return is_loopback(self.url) and not relayed
 
 
 def find_endpoint(config: schema.Reviewer) -> Endpoint:

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from genai_prices.types import PriceCalculation
 
+# US dollars for a million tokens read, and written: an expensive model's.
+_ASSUMED = (5, 25)
 _loading = threading.Lock()
 
 
@@ -21,6 +23,13 @@ def price(model: str, input_tokens: int, output_tokens: int, cached: int = 0) ->
     """In US dollars, or None for a model that the table lacks."""
     found = _calculate(model, input_tokens, output_tokens, min(cached, input_tokens))
     return None if found is None else float(found.total_price)
+
+
+def against_cap(cost: float | None, input_tokens: int, output_tokens: int) -> float:
+    """What counts towards a cap on money. Where the cost is unknown, that caps the tokens."""
+    if cost is not None:
+        return cost
+    return (input_tokens * _ASSUMED[0] + output_tokens * _ASSUMED[1]) / 1e6
 
 
 def context_window(model: str) -> int | None:

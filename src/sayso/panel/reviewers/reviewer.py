@@ -150,11 +150,12 @@ class Reviewer:
             return Failure(Cause.TOO_LARGE, why)
         if request.max_calls is not None and request.max_calls < 1:
             return Failure(Cause.CAP, "The cap on calls is used up, so nothing was sent.")
-        cap = request.max_cost
+        cap = None if self.config.command else request.max_cost
         if cap is not None and cap < tokens * _DEAREST_TOKEN:
-            least = self.price(tokens, 0)
-            if least and least > cap:
-                why = f"The prompt alone costs about ${least:.4f}, and the cap leaves ${cap:.4f}."
+            known = self.price(tokens, 0)
+            if (least := prices.against_cap(known, tokens, 0)) > cap:
+                costs = "costs about" if known else "of a model with no known price counts as"
+                why = f"The prompt {costs} ${least:.4f}, and the cap leaves ${cap:.4f}."
                 return Failure(Cause.CAP, why)
         return None
 
