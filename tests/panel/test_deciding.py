@@ -11,12 +11,13 @@ from sayso.panel import merging
 from sayso.panel.conclusion import conclude
 from sayso.panel.diff import Piece, Shown, split
 from sayso.panel.grounding import locate
+from sayso.panel.opinion import Opinion, vote_on_all
 from sayso.panel.reply import Malformed, parse_reply
 from sayso.panel.requirements import itemise
 from sayso.panel.reviewers import Billing, Description, estimate_tokens
 from sayso.panel.rules import RULES
 from sayso.panel.seating import Terms, seat, share_lenses
-from sayso.report import Finding, Proof, Review, Severity, Tier, Verdict, Vote
+from sayso.report import Answered, Finding, Proof, Review, Severity, Tier, Verdict, Vote
 
 ballots = st.lists(st.sampled_from(Vote), max_size=5)
 rules = st.sampled_from(sorted(RULES))
@@ -86,6 +87,16 @@ def test_seats_go_to_different_families_and_never_the_authors(offered, authors, 
     assert len(seated) == (0 if seating.problem else min(seats, len(others)))
     assert bool(seating.problem) == (len(others) < (1 if authors else 2))
     assert seat(reviewers, authors, seats, allow_same=True).seated
+
+
+def test_of_work_in_parts_one_part_that_meets_a_requirement_is_enough():
+    met, unknown = (
+        Opinion(cast=Vote.GO, requirements=(Answered("1", answer),))
+        for answer in ("pass", "unknown")
+    )
+
+    assert vote_on_all([unknown, met])[0] is Vote.GO
+    assert vote_on_all([unknown, unknown])[0] is Vote.UNKNOWN
 
 
 @given(st.integers(1, 6), st.integers(1, 6))

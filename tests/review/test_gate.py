@@ -1,10 +1,12 @@
 """Whole reviews of a real pytest project: tiers, and tests that reviewers write."""
 
+from unittest import mock
+
 import pytest
 
 from sayso import sandbox
 from support import shop as stories
-from support.panel import GO, finding, no_go, votes
+from support.panel import GO, at_a_terminal, finding, no_go, votes
 from support.project import Project
 
 needs_sandbox = pytest.mark.skipif(bool(sandbox.problem()), reason="there is no sandbox here")
@@ -117,14 +119,42 @@ def test_r7_untouched_code_counts_if_its_test_passed_before(shop, panel):
     assert (report.verdict, report.finding("regressions")["proof"]) == ("fail", "reproduced")
 
 
-def test_without_a_sandbox_the_test_is_not_run(quick, panel, tmp_path, monkeypatch):
-    (tmp_path / "bin").mkdir()
-    (tmp_path / "bin/bwrap").write_text("#!/bin/sh\nexit 1\n")
-    (tmp_path / "bin/bwrap").chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=":")
+@needs_sandbox
+def test_without_a_sandbox_a_person_decides_and_with_one_the_test_is_run(shop, panel):
+    shop.edit("cart.py", "max(prices)", "max(prices, default=1)")
     panel.vote(GO, GO, with_test(EMPTY))
 
-    report = panel.review(Project(quick.root))  # this process has found its sandbox already
+    with mock.patch("sayso.sandbox.problem", return_value="The kernel has none."):
+        unrun = panel.review(shop)
+    run = panel.review(shop)
 
-    assert (report.verdict, report.finding("review")["proof"]) == ("pass", "quoted")
-    assert "test_repro.py" in report["not_checked"][0]["what"]
+    assert (unrun.verdict, unrun.finding("review")["proof"]) == ("needs-human", "quoted")
+    assert "The kernel has none" in unrun["not_checked"][0]["why"]
+    assert run.finding("review")["proof"] == "reproduced"
+    assert len(panel.prompts("mistral")) == 1
+
+
+def test_a_test_that_cannot_be_run_is_not_outvoted_until_its_fault_is_called_fixed(quick, panel):
+    # Another reviewer's remark on the same line must not hide the finding.
+    remark = {**GO, "findings": [finding("max(prices, default=1)", severity="advisory")]}
+    panel.vote(remark, GO, with_test(EMPTY))
+    first = panel.review(quick)
+    assert (first.verdict, first.finding("review")["severity"]) == ("needs-human", "blocking")
+
+    quick.write({"notes.md": "Nothing is fixed.\n"})
+    panel.vote(GO, GO, no_go(earlier=[{"item": first.finding("review")["id"], "answer": "fail"}]))
+    assert panel.review(quick).verdict == "needs-human"
+
+    quick.edit("cart.py", "default=1", "default=0")
+    panel.vote(GO, GO, GO)
+    assert panel.review(quick).verdict == "pass"
+
+
+def test_an_unrun_test_on_untouched_code_goes_to_a_person_who_can_dismiss_it(quick, panel):
+    repro = {"path": "test_repro.py", "content": EMPTY}
+    panel.vote(GO, GO, no_go(finding("price / 100", "till.py", repro=repro)))
+
+    report = panel.review(quick)
+    at_a_terminal(quick, "dismiss", report.finding("pre-existing")["id"], "--reason", "known")
+
+    assert (report.verdict, panel.review(quick).verdict) == ("needs-human", "pass")

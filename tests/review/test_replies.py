@@ -220,6 +220,37 @@ def test_each_requirement_is_answered_on_its_own(desk, panel):
     assert "requirement 2 (openai: fail, google: fail) Keep a backup." in ran.stdout
 
 
+def answering(*answers, **fields):
+    listed = [{"item": item, "answer": answer} for item, answer in answers]
+    return {**GO, "requirements": listed, **fields}
+
+
+BOTH, SECOND_UNKNOWN = answering(("1-2", "pass")), answering((1, "pass"), ("R2", "unknown"))
+
+
+@pytest.mark.parametrize(
+    ("replies", "verdict"),
+    [
+        ([SECOND_UNKNOWN], "needs-human"),
+        ([answering((1, "pass"))], "needs-human"),
+        ([answering(checklist=[{"item": "requirements", "answer": "unknown"}])], "needs-human"),
+        ([BOTH, SECOND_UNKNOWN], "unverified"),
+        ([BOTH, BOTH, SECOND_UNKNOWN], "pass"),
+        ([answering(("1. Move 3 rows", "pass"), (2, "n/a"), (3, "unknown"))], "pass"),
+    ],
+)
+def test_a_go_with_an_unknown_requirement_does_not_count(desk, panel, replies, verdict):
+    desk.write({"asked.md": "- Move the rows.\n- Keep a backup.\n"})
+    panel.vote(*replies)
+
+    report = panel.review(desk, *PLAN, "--requirements", "asked.md")
+
+    assert report.verdict == verdict
+    assert ("no reviewer can tell" in report.check("panel")["summary"]) == (
+        verdict == "needs-human"
+    )
+
+
 def test_a_dry_run_sends_nothing_and_shows_the_projects_own_words(desk, panel):
     panel.settings = (
         '[panel]\nrules = ["No downtime."]\nchecklist = ["Can it be undone?"]\n'

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from msgspec.structs import replace
 
+from sayso.panel.opinion import is_untested, undecided
 from sayso.panel.rules import RULES
 from sayso.panel.seating import Terms
 from sayso.report import (
@@ -60,14 +61,13 @@ def conclude(
     judged = tuple(_judged(finding, voted, finding.id in confirmed) for finding in findings)
     tally = Counter(review.vote for review in reviews)
     said = [", ".join(f"{tally[vote]} {vote}" for vote in Vote if tally[vote]) + f" ({terms.rule})"]
-    floor = voted
-    if voted is not Verdict.FAIL and any(map(is_proven, judged)):
-        said.append("a failing test cannot be outvoted")
-    elif voted is Verdict.UNVERIFIED:
-        said.append("too few votes: mend the cause below, and run it again")
-    elif voted is Verdict.NEEDS_HUMAN:
-        said.append("the reviewers are split")
-    if person := _wants_a_person(reviews, terms, authors):
+    floor, person = voted, _wants_a_person(reviews, terms, authors)
+    if voted is Verdict.UNVERIFIED and (unsettled := _unsettled(reviews)):
+        floor = Verdict.NEEDS_HUMAN
+        said.append(f"no reviewer can tell whether requirement {unsettled} is met")
+    elif remark := _remark(voted, judged):
+        said.append(remark)
+    if person:
         floor = worst([floor, Verdict.NEEDS_HUMAN])
         said += [person] if floor is not Verdict.FAIL else []
     check = CheckResult(
@@ -92,11 +92,33 @@ def is_proven(finding: Finding) -> bool:
     return finding.severity is Severity.BLOCKING and finding.proof is Proof.REPRODUCED
 
 
+def _unsettled(reviews: Sequence[Review]) -> str:
+    """A requirement on which asking again would not help: all have answered, and none can tell."""
+    if any(review.vote is Vote.ERROR for review in reviews):
+        return ""
+    unknown = undecided([answered for review in reviews for answered in review.requirements])
+    return unknown[0].item if unknown else ""
+
+
+def _remark(voted: Verdict, findings: Sequence[Finding]) -> str:
+    if voted is Verdict.FAIL:
+        return ""
+    if any(map(is_proven, findings)):
+        return "a failing test cannot be outvoted"
+    if any(map(is_untested, findings)):
+        return "a finding whose test could not be run is for a person to decide"
+    if voted is Verdict.UNVERIFIED:
+        return "too few votes: fix the cause below, and run it again"
+    return "the reviewers are split" if voted is Verdict.NEEDS_HUMAN else ""
+
+
 def _judged(finding: Finding, voted: Verdict, confirmed: bool) -> Finding:
     if is_proven(finding):
         sure = confirmed or voted is Verdict.FAIL
         note = "a second family agrees with its test" if confirmed else finding.note
         return blocking(replace(finding, note=note), Verdict.FAIL if sure else Verdict.NEEDS_HUMAN)
+    if is_untested(finding):
+        return blocking(finding, worst([voted, Verdict.NEEDS_HUMAN]))
     if finding.severity is Severity.ADVISORY:
         return finding
     if voted is Verdict.PASS:

@@ -45,13 +45,11 @@ class Hearing:
         opinions = []
         for number, part in enumerate(parts):
             key = key_of(seat.reviewer.config, number, len(parts))
-            given = self.kept.find(key, Opinion) if self.kept else None
-            if given:
-                given = replace(given, reused=True)
-            else:
+            given = self._reused(key)
+            if given is None:
                 before_sending()
                 given = self._opinion(seat, part)
-                if self.kept and given.without(self.dismissals).counted[0] in (Vote.GO, Vote.NO_GO):
+                if self.kept and self._is_a_vote(given):
                     self.kept.keep(key, given)
             if given.cast is Vote.ERROR and len(parts) > 1:
                 unread = _names([piece for rest in parts[number:] for piece in rest])
@@ -82,8 +80,24 @@ class Hearing:
 
     def try_test(self, test: Repro, *, on_base: bool = False) -> Trial:
         if self.run_test is None:
-            return Trial(Shows.NOT_RUN, "there is no code to run it on")
+            return Trial(Shows.NOT_RUN, "this review runs no code")
         return self.run_test(test, on_base)
+
+    def _reused(self, key: str) -> Opinion | None:
+        """An earlier run's answer. What kept its tests from running may have been fixed since."""
+        given = self.kept.find(key, Opinion) if self.kept else None
+        if given is None:
+            return None
+        again = list(filter(opinion.is_untested, given.findings))[:MAX_TRIALS]
+        findings = tuple(
+            self._prove(replace(f, note=""), f.repro, allowed=True) if f.repro and f in again else f
+            for f in given.findings
+        )
+        given = replace(given, reused=True, findings=findings)
+        return given if self._is_a_vote(given) else None
+
+    def _is_a_vote(self, given: Opinion) -> bool:
+        return given.without(self.dismissals).counted[0] in (Vote.GO, Vote.NO_GO)
 
     def _opinion(self, seat: Seat, part: Sequence[Piece]) -> Opinion:
         first, worth_another = self._ask(seat, part, "")
@@ -113,10 +127,10 @@ class Hearing:
 
     def _weigh(self, reply: Reply, reviewer: str, model: str) -> Opinion:
         brief, asked = self.brief, bool(self.brief.requirements)
-        findings, trials = [], 0
+        findings, trials, is_code = [], 0, brief.material.kind == "change"
         for said in opinion.allegations(reply, brief.requirements):
             finding = ground(said, reviewer, brief.material, has_requirements=asked)
-            if said.repro and said.blocking and finding.rule != UNSUPPORTED:
+            if said.repro and said.blocking and finding.rule != UNSUPPORTED and is_code:
                 trials += 1
                 finding = self._prove(finding, said.repro, allowed=trials <= MAX_TRIALS)
             findings.append(finding)
@@ -125,7 +139,7 @@ class Hearing:
             doubt=opinion.doubt(reply, findings, has_requirements=asked),
             findings=(*findings, *opinion.still_open(reply, brief.earlier, reviewer)),
             checklist=reply.checklist,
-            requirements=reply.requirements,
+            requirements=opinion.on_requirements(reply, len(brief.requirements)),
             earlier=reply.earlier,
             model=model or reply.model,
         )
@@ -135,11 +149,16 @@ class Hearing:
         trial = self.try_test(test) if allowed else too_many
         if trial.shows is Shows.NO_FAULT:
             return demoted(finding, "its test passes")
+        if trial.shows is Shows.NOT_RUN:
+            return opinion.untested(finding, trial.detail)
         if trial.shows is not Shows.FAULT:
             note = f"its test {trial.shows.value}: {trial.detail}"
             return replace(finding, note="; ".join(filter(None, [finding.note, note])))
         if finding.rule == PRE_EXISTING:
-            if self.try_test(test, on_base=True).shows is not Shows.NO_FAULT:
+            before = self.try_test(test, on_base=True)
+            if before.shows is Shows.NOT_RUN:
+                return opinion.untested(finding, f"on the base, {before.detail}")
+            if before.shows is not Shows.NO_FAULT:
                 return replace(finding, note=f"{PRE_EXISTING}: its test fails without the change")
             finding = replace(finding, rule="regressions", severity=Severity.BLOCKING, note="")
         return reproduced(finding, trial)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
+from sayso.panel.opinion import is_untested
 from sayso.report import Finding, Proof, Severity
 
 _NEAR_LINES = 10
@@ -32,8 +33,10 @@ def merge(same: Sequence[Finding]) -> Finding:
     )
 
 
-def _weakness(finding: Finding) -> tuple[bool, int]:
-    return finding.severity is Severity.ADVISORY, list(Proof).index(finding.proof)
+def _weakness(finding: Finding) -> tuple[bool, bool, bool, int]:
+    advisory, rank = finding.severity is Severity.ADVISORY, list(Proof).index(finding.proof)
+    proven = not advisory and finding.proof is Proof.REPRODUCED
+    return not proven, not is_untested(finding), advisory, rank
 
 
 def _belongs(finding: Finding, same: Sequence[Finding]) -> bool:

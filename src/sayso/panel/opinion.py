@@ -1,5 +1,6 @@
 """What one reviewer made of the work, and the vote as which that counts. Pure functions."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct
@@ -11,6 +12,7 @@ from sayso.record.decisions import Dismissal, without_dismissed
 from sayso.report import Answered, Finding, Proof, Severity, Vote
 
 _WORST_LAST = (Vote.GO, Vote.UNKNOWN, Vote.ERROR, Vote.NO_GO)
+_UNTESTED = "its test was not run: "
 
 
 class Opinion(Struct, frozen=True, kw_only=True):
@@ -75,6 +77,20 @@ def still_open(reply: Reply, earlier: Sequence[Finding], reviewer: str) -> Itera
             yield replace(word, source=reviewer, reviewers=(reviewer,))
 
 
+def untested(finding: Finding, why: str) -> Finding:
+    """The finding, noted as one whose test could not be run."""
+    earlier = finding.note.partition(_UNTESTED)[0].removesuffix("; ")
+    return replace(finding, note="; ".join(filter(None, [earlier, f"{_UNTESTED}{why}"])))
+
+
+def is_untested(finding: Finding) -> bool:
+    return bool(finding.repro) and _UNTESTED in finding.note and not finding.dismissed
+
+
+def why_untested(finding: Finding) -> str:
+    return finding.note.partition(_UNTESTED)[2]
+
+
 def doubt(reply: Reply, findings: Sequence[Finding], *, has_requirements: bool) -> str:
     """What keeps a `go` from counting, or explains an `unknown`. `findings` are the reply's."""
     if reply.vote is Vote.UNKNOWN:
@@ -99,9 +115,39 @@ def doubt(reply: Reply, findings: Sequence[Finding], *, has_requirements: bool) 
     return ""
 
 
+def on_requirements(reply: Reply, total: int) -> tuple[Answered, ...]:
+    """An answer for each requirement, by its number, if the reply speaks of any in particular."""
+    numbered = [(a, _numbers(a.item, total)) for a in reply.requirements]
+    answers = [replace(a, item=str(n)) for a, numbers in numbered for n in numbers]
+    worded = [a for a, numbers in numbered if total and not re.search(r"\d", a.item)]
+    overall = [a for a in reply.checklist if (a.item, a.answer) == ("requirements", "unknown")]
+    if worded or not (answers or overall):
+        return (*answers, *worded)
+    why = "It gave no answer." if answers else overall[0].why
+    missing = (n for n in map(str, range(1, total + 1)) if all(a.item != n for a in answers))
+    return (*answers, *(Answered(n, "unknown", why) for n in missing))
+
+
+def _numbers(item: str, total: int) -> list[int]:
+    """Those that "2", "R2", "2. The receipt", "1, 2" or "1-3" name."""
+    listed = re.search(r"\d+(\s*(,|-|–|and)\s*\d+)*", item[:200])
+    spans = re.findall(r"(\d+)(?:\s*[-–]\s*(\d+))?", listed[0] if listed else "")
+    return [n for n in range(1, total + 1) if any(int(a) <= n <= int(b or a) for a, b in spans)]
+
+
 def vote_on_all(opinions: Sequence[Opinion]) -> tuple[Vote, str]:
-    """A fault in any part is a fault, and a `go` takes every part."""
-    return max((each.counted for each in opinions), key=lambda vote: _WORST_LAST.index(vote[0]))
+    """A fault in any part is a fault, and a `go` takes every part and every requirement."""
+    vote = max((each.counted for each in opinions), key=lambda vote: _WORST_LAST.index(vote[0]))
+    answers = [answered for each in opinions for answered in each.requirements]
+    if vote[0] is Vote.GO and (unknown := undecided(answers)):
+        item, why = unknown[0].item, unknown[0].why
+        return Vote.UNKNOWN, f"It cannot tell whether requirement {item} is met. {why}".strip()
+    return vote
+
+
+def undecided(answers: Sequence[Answered]) -> list[Answered]:
+    """The items that none of the answers passes or fails."""
+    return [answered for answered in worst_answers(answers) if answered.answer == "unknown"]
 
 
 def worst_answers(answers: Sequence[Answered]) -> tuple[Answered, ...]:

@@ -29,9 +29,10 @@ _DID_NOT_READ = re.compile(
 )
 _BROKEN = "The reply's JSON is cut off or broken."
 _VOTES = {"go": Vote.GO, "nogo": Vote.NO_GO, "unknown": Vote.UNKNOWN}
-_ANSWERS = {"pass": "pass", "fixed": "pass", "met": "pass"} | dict.fromkeys(
-    ("fail", "open", "unmet"), "fail"
-)
+_ANSWERS = {
+    **dict.fromkeys(("pass", "passed", "fixed", "met", "n/a", "notapplicable"), "pass"),
+    **dict.fromkeys(("fail", "failed", "open", "unmet", "notmet"), "fail"),
+}
 
 
 def _closed(**properties: object) -> dict[str, object]:

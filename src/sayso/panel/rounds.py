@@ -36,7 +36,14 @@ def _on_another_base(finding: Finding, files: Mapping[str, Shown]) -> Finding:
     file = files[finding.path or ""]
     place = locate(finding.quote, file, finding.line)
     merged = place and not place.old and file.added.isdisjoint(place.lines)
-    return replace(finding, proof=Proof.QUOTED) if merged else finding
+    return replace(finding, proof=Proof.QUOTED, note="") if merged else finding
+
+
+def called_fixed(earlier: Finding, reviews: Sequence[Review]) -> bool:
+    """Nobody says that it is open, and somebody says that it is fixed, or its finder approves."""
+    said = {a.answer for review in reviews for a in review.earlier if a.item == earlier.id}
+    withdrawn = any(r.reviewer == earlier.source and r.vote is Vote.GO for r in reviews)
+    return "fail" not in said and ("pass" in said or withdrawn)
 
 
 def follow_up(

@@ -14,7 +14,14 @@ from sayso import process
 from sayso.config import Config
 from sayso.panel import conclusion, families, merging, prompt, rounds
 from sayso.panel.hearing import Hearing, reproduced
-from sayso.panel.opinion import Opinion, vote_on_all, worst_answers
+from sayso.panel.opinion import (
+    Opinion,
+    is_untested,
+    untested,
+    vote_on_all,
+    why_untested,
+    worst_answers,
+)
 from sayso.panel.origins import Origins
 from sayso.panel.reviewers import Billing, Description, Reviewer
 from sayso.panel.seat import Seat, share_caps
@@ -76,7 +83,8 @@ class Outcome:
         missing = any(review.vote in (Vote.ERROR, Vote.UNKNOWN) for review in self.reviews)
         decided = self.result.checks and self.result.checks[0].floor in (Verdict.PASS, Verdict.FAIL)
         unwritten = any(check.floor is Verdict.UNVERIFIED for check in self.result.checks[1:])
-        return bool(self.reviews and (decided or not missing) and not unwritten)
+        unrun = any(map(is_untested, self.result.findings))
+        return bool(self.reviews and (decided or not missing) and not unwritten and not unrun)
 
 
 def convene(
@@ -127,7 +135,7 @@ class Sitting:
             conclusion.one_vote_each(list(map(_review, panel.seats, heard)), self._barred)
         )
         raised = [f for opinions in heard for opinion in opinions for f in opinion.findings]
-        unfixed, fixed = self._run_earlier_tests()
+        unfixed, fixed = self._run_earlier_tests(reviews)
         found = (*raised, *blind.findings, *unfixed)
         groups = merging.group(without_dismissed(f, hearing.dismissals) for f in found)
         confirmed = self._confirmed(groups, reviews)
@@ -140,7 +148,11 @@ class Sitting:
             confirmed=confirmed,
             weaker=panel.seating.weaker or self._same_family(reviews),
         )
-        gaps = (*_unrun(raised), *hearing.brief.material.withheld, *panel.seating.left_out)
+        gaps = (
+            *_unrun([*raised, *unfixed]),
+            *hearing.brief.material.withheld,
+            *panel.seating.left_out,
+        )
         return Outcome(
             conclusion.with_blind_tests(result, blind) + Result(not_checked=gaps),
             tuple(replace(r, usage=s.spent) for r, s in zip(reviews, panel.seats, strict=True)),
@@ -176,16 +188,19 @@ class Sitting:
         spent = [each.spent for each in (*self._panel.seats, *self._panel.bench)]
         share_caps(seats, spent, caps.max_cost, caps.max_calls)
 
-    def _run_earlier_tests(self) -> tuple[list[Finding], set[str]]:
-        """The earlier findings whose tests still fail, and the ids of those whose tests pass."""
+    def _run_earlier_tests(self, reviews: Sequence[Review]) -> tuple[list[Finding], set[str]]:
+        """The earlier findings that their tests keep open, and the ids of those that pass."""
         unfixed, fixed = [], set()
         for finding in self._hearing.brief.earlier:
-            if finding.repro and finding.proof is Proof.REPRODUCED:
+            proven = finding.proof is Proof.REPRODUCED
+            if finding.repro and (proven or is_untested(finding)):
                 trial = self._hearing.try_test(finding.repro)
                 if trial.shows is Shows.FAULT:
                     unfixed.append(reproduced(replace(finding, note="its test still fails"), trial))
                 elif trial.shows is Shows.NO_FAULT:
                     fixed.add(finding.id)
+                elif trial.shows is Shows.NOT_RUN and not rounds.called_fixed(finding, reviews):
+                    unfixed.append(untested(replace(finding, proof=Proof.QUOTED), trial.detail))
         return unfixed, fixed
 
     def _confirmed(
@@ -248,13 +263,10 @@ def _family(about: Description, model: str) -> str:
 
 
 def _unrun(findings: Iterable[Finding]) -> Iterable[NotChecked]:
-    marker = f"its test {Shows.NOT_RUN.value}: "
     return dict.fromkeys(
-        NotChecked(
-            f"{finding.source}'s test {finding.repro.path}", finding.note.partition(marker)[2]
-        )
+        NotChecked(f"{finding.source}'s test {finding.repro.path}", why_untested(finding))
         for finding in findings
-        if finding.repro and marker in finding.note
+        if finding.repro and is_untested(finding)
     )
 
 
