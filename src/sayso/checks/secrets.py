@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from sayso import mask
-from sayso.checks import kingfisher
+from sayso.checks import kingfisher, secret_values
 from sayso.checks.context import Context
 from sayso.checks.kinds import Kind
 from sayso.checks.lines import added_lines, quote
+from sayso.checks.secret_values import CONTEXT, HASH_FILE, Candidate, is_sample
 from sayso.errors import CannotCheck
 from sayso.git import Change, Tree, between
 from sayso.report import Finding, NotChecked, Result, Verdict, advisory, blocking, count, result
@@ -20,19 +21,8 @@ MAX_FINDINGS = 20
 MAX_COMMITS = 200
 _NEAR = 3  # lines each side of a random word that Kingfisher sees: some of its rules need context
 
-# How the keys in the documentation of Stripe, jwt.io, GitHub and Azurite begin or end.
-_SAMPLES = re.compile(
-    r"4eC39HqLyjWD|BQokikJOvBiI|SflKxwRJSMeK|KMUFsIDTnFmy|TJVA95OrM7E2|16C7e42F292c|Eby8vdM02xNO"
-)
-_MADE_UP = re.compile(r"(?i)abcdefg|1234567|fake|mock|sample|invalid|not.?a?.?real|(.)\1{6}")
-_DOUBTFUL_KINDS = ("JSON web token", "Stripe test key")
 _FIXTURE = re.compile(
     r"(?i)(?:^|[/_.-])(?:tests?|testdata|specs?|fixtures?|examples?|mocks?)[/_.-]"
-)
-_HASH_FILE = re.compile(r"(?:[.-]lock(?:\.json|\.ya?ml|file)?|\.sum|shrinkwrap\.json|\.svg|\.map)$")
-_LOCAL_HOST = re.compile(
-    r"@(?:[\w-]+|127\.[\d.]+|0\.0\.0\.0|\[::1\]|[\w.-]*(?:example\.\w+|\.(?:test|invalid|local)))"
-    r"(?![\w.-])"
 )
 _IGNORE = re.compile(
     r"(?i)kingfisher:ignore|(?:git|better)leaks:allow|allowlist.secret|trufflehog:"
@@ -52,6 +42,10 @@ class _Added:
     path: str
     lines: dict[int, str]
     is_fixture: bool
+
+    def candidate(self, kind: str, text: str, start: int, end: int) -> Candidate:
+        before, after = text[max(0, start - CONTEXT) : start], text[end : end + CONTEXT]
+        return Candidate(kind, text[start:end], before, after, self.path, self.is_fixture)
 
 
 @dataclass(frozen=True)
@@ -133,44 +127,19 @@ def _additions(
 def _known_shapes(place: _Added, lines: list[tuple[int, str]]) -> Iterator[_Leak]:
     text = "\n".join(line for _, line in lines)
     row, done = 0, 0
-    for secret in sorted(mask.find(text), key=lambda secret: secret.start):
+    for secret in sorted(secret_values.find(place.path, text), key=lambda secret: secret.start):
         if secret.start < done:
             continue
         row += text.count("\n", done, secret.start)
         done, number = secret.end, lines[row][0]
-        value = text[secret.start : secret.end]
-        before, after = text[max(0, secret.start - 80) : secret.start], text[done : done + 200]
-        certain = _certainty(place, secret.kind, before, value, after)
-        if certain is not None and number in place.lines and not _SAMPLES.search(value):
-            yield _Leak(place, number, value, secret.kind, certain)
-
-
-def _certainty(place: _Added, kind: str, before: str, value: str, after: str) -> bool | None:
-    """True for a secret, False for what may be one, and None for what is not worth a word."""
-    if kind == mask.PRIVATE_KEY:
-        return not place.is_fixture
-    made_up = bool(_MADE_UP.search(value)) or len(set(value)) < 8
-    if kind == mask.URL_PASSWORD:
-        local = _LOCAL_HOST.match(after)
-        if mask.looks_random(value) and not made_up and not (local and place.is_fixture):
-            return not (local or place.is_fixture)
-        return None if local or place.is_fixture or value.isalpha() else False
-    if kind == mask.ASSIGNED:
-        if made_up or _HASH_FILE.search(place.path):
-            return None
-        return len(value) == 40 and bool(
-            re.search(r"(?i)(?:aws\w*secret|secret_?access).*$", before)
-        )
-    # Firebase's keys look like Google's others, and are meant to be published.
-    public = kind == "Google API key" and re.search(
-        r"(?i)firebase|google-?service|authDomain", place.path + before + after
-    )
-    return not (made_up or public or kind in _DOUBTFUL_KINDS)
+        found = place.candidate(secret.kind, text, secret.start, secret.end)
+        if number in place.lines and (certain := secret_values.certainty(found)) is not None:
+            yield _Leak(place, number, found.value, secret.kind, certain)
 
 
 def _near_random_words(place: _Added, known: list[_Leak]) -> dict[int, str]:
     """The lines worth Kingfisher's second or more: those round an unexplained random word."""
-    if _HASH_FILE.search(place.path):
+    if HASH_FILE.search(place.path):
         return {}
     explained = defaultdict(list)
     for leak in known:
@@ -190,23 +159,22 @@ def _holds_random_word(line: str, explained: list[str]) -> bool:
     hinted = _HINT.search(line)
     for word in _WORD.findall(_HASH.sub(" ", line)):
         is_digest = not hinted and _HEX.fullmatch(word)  # a commit, a checksum or a UUID
-        if not is_digest and mask.looks_random(word) and not _is_sample(word):
+        if not is_digest and mask.looks_random(word) and not is_sample(word):
             return True
     return False
 
 
-def _is_sample(value: str) -> bool:
-    return bool(mask.is_stand_in(value) or _SAMPLES.search(value) or _MADE_UP.search(value))
-
-
 def _other_vendors(doubts: list[_Added]) -> Iterator[_Leak]:
     for match in kingfisher.scan(["\n".join(place.lines.values()) for place in doubts]):
+        # These kinds are judged already, and Kingfisher would report them again.
+        if any(secret.kind != mask.ASSIGNED for secret in mask.find(match.value)):
+            continue
         place = doubts[match.text]
-        # These kinds are judged by `_certainty`, and Kingfisher would report them again.
-        judged = any(secret.kind != mask.ASSIGNED for secret in mask.find(match.value))
-        if not (judged or "generic" in match.kind or _is_sample(match.value)):
-            number = list(place.lines)[match.line - 1]
-            yield _Leak(place, number, match.value, match.kind, match.certain)
+        number = list(place.lines)[match.line - 1]
+        before, _, after = place.lines[number].partition(match.value)
+        found = Candidate(match.kind, match.value, before, after, place.path, place.is_fixture)
+        if (certain := secret_values.certainty_of_rule(found, match.certain)) is not None:
+            yield _Leak(place, number, match.value, match.kind, certain)
 
 
 def _new(change: Change, leaks: list[_Leak]) -> list[_Leak]:
@@ -266,7 +234,7 @@ def _finding(leak: _Leak) -> Finding:
         message = f"A secret is added ({leak.kind}). Revoke it, and read it from the environment."
     excused = leak.certain and _is_excused(leak)
     if excused:
-        message += ' A comment marks it as harmless: a person who agrees can run "sayso approve".'
+        message += " A comment marks it as harmless, which is for a person to confirm."
     finding = advisory(
         NAME,
         "possible-secret" if not leak.certain else "secret-in-history" if commit else "secret",

@@ -1,0 +1,100 @@
+"""Which values are secrets: True fails a change, False is a note, and None draws no word."""
+
+import base64
+import json
+import string
+
+import pytest
+
+from sayso.checks.secret_values import Candidate, certainty, find, is_words
+from support.keys import HEX, noise
+
+DJANGO = string.ascii_lowercase + string.digits + "!@#$%^&*(-_=+)"
+AWS_ID = "AKIA" + noise(16, string.ascii_uppercase + "234567")
+GOOGLE = "AIza" + noise(35)
+LARAVEL = f"base64:{noise(43)}="
+
+
+def worst(path, text):
+    judged = set()
+    for start, end, kind in find(path, text):
+        found = Candidate(kind, text[start:end], text[:start], text[end:], path, "tests/" in path)
+        judged.add(certainty(found))
+    return next((each for each in (True, False) if each in judged), None)
+
+
+def web_token(**claims):
+    parts = (json.dumps(part).encode() for part in ({"alg": "HS256"}, claims | {"exp": 2**31}))
+    return ".".join([*(base64.urlsafe_b64encode(p).decode().rstrip("=") for p in parts), noise(43)])
+
+
+CASES = {
+    "an AWS id alone": ("a.tf", f'id = "{AWS_ID}"  # since {noise(40, HEX)}', False),
+    "an AWS id with its secret": ("a.csv", f"{AWS_ID},{noise(40)}", True),
+    "a publishable key": ("a.js", f'apiKey: "pk_live_{noise(24)}"', None),
+    "a Maps key": ("a.html", f'src="//maps.googleapis.com/maps/api/js?key={GOOGLE}"', False),
+    "a Gemini key beside Maps": ("a.env", f"GOOGLE_MAPS=1\nGEMINI_API_KEY={GOOGLE}", True),
+    "Supabase's anon key": ("a.js", web_token(iss="supabase", ref="a", role="anon"), None),
+    "its service key": ("a.js", web_token(iss="supabase", ref="a", role="service_role"), True),
+    "its local demo key": ("a.js", web_token(iss="supabase-demo", role="service_role"), None),
+    "another web token": ("a.js", web_token(sub="somebody"), False),
+    "Laravel's key": (".env.production", f"APP_KEY={LARAVEL}\n", True),
+    "Laravel's key for tests": (".env.testing", f"APP_KEY={LARAVEL}\n", False),
+    "Laravel's key in CI": (".github/workflows/a.yml", f"  APP_KEY: {LARAVEL}\n", False),
+    "Flask's key": ("app.py", f'app.config["SECRET_KEY"] = "{noise(64, HEX)}"', True),
+    "Django's key, wrapped": ("settings.py", f'SECRET_KEY = (\n  "{noise(50, DJANGO)}"\n)', True),
+    "its key for tests": ("tests/settings.py", f"SECRET_KEY = '{noise(50, DJANGO)}'", False),
+    "a new project's": (
+        "settings.py",
+        f"SECRET_KEY = 'django-insecure-{noise(50, DJANGO)}'",
+        False,
+    ),
+    "a fallback": ("settings.py", f"env('SECRET_KEY', default='{noise(50, DJANGO)}')", False),
+    "a phrase": ("settings.py", "SECRET_KEY = 'only-for-local-development-never-in-prod-1'", None),
+    "a call": ("settings.py", "SECRET_KEY = read_k8s_hs256_b64_v2_x509_p12(k8s_ns_v1)", None),
+    "a variable": ("run.sh", "SECRET_KEY=$DJANGO_SECRET_KEY_FOR_PRODUCTION_2024", None),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_value_is_judged_by_what_it_gives_away(name):
+    path, text, expected = CASES[name]
+    assert worst(path, text) is expected
+
+
+def test_every_key_that_django_generates_is_a_secret():
+    keys = (noise(50, DJANGO, seed) for seed in range(500))
+    assert all(worst("shop/settings.py", f"SECRET_KEY = '{key}'\n") for key in keys)
+
+
+@pytest.mark.parametrize(
+    ("prefix", "words"),
+    [
+        ("sk-ant-", "api03-private-words-that-stay-off-the-log"),
+        ("sk-ant-", "api03-this_must_never_reach_the_output_42"),
+        ("sk-proj-", "supersecretvaluethatmustnotleakanywhere"),
+        ("sk-proj-", "SECRET-TOKEN-SHOULD-BE-HIDDEN-FROM-LOGS"),
+        ("ghp_", "ThisIsATestTokenForRedactionTests2024"),
+        ("xoxb-", "1029-5647382910-my-slack-bot-token"),
+        ("sk_live_", "donotleakthiskeyplease"),
+        ("glpat-", "hunter2-correct-horse-battery"),
+    ],
+)
+def test_a_key_of_plain_words_is_a_note(prefix, words):
+    assert worst("test_logs.py", f'hide("{prefix}{words}")') is False
+
+
+@pytest.mark.parametrize(
+    ("prefix", "length", "alphabet"),
+    [
+        ("sk_live_", 24, string.ascii_letters + string.digits),
+        ("glpat-", 20, string.ascii_letters + string.digits + "-_"),
+        ("Endpoint=sb://servicebus.windows.net/;AccessKeyName=RootManager;Key=", 43, HEX),
+        ("hf_", 34, string.ascii_letters),
+        ("shpat_", 32, HEX),
+        ("", 32, string.ascii_lowercase + string.digits),
+        ("xoxb-5647382910-10293847561-", 24, string.ascii_letters + string.digits),
+    ],
+)
+def test_no_generated_key_passes_for_words(prefix, length, alphabet):
+    assert not any(is_words(prefix + noise(length, alphabet, seed)) for seed in range(1000))
