@@ -27,6 +27,32 @@ def test_a_command_is_blamed_on_the_change_only_where_the_base_passes(shop):
     assert report.finding("already-failing")["source"] == "lint"
 
 
+def test_commands_that_pass_on_a_clean_second_run_are_flaky(shop, tmp_path):
+    def once(name):
+        return f"test -e {tmp_path}/{name} || ! touch {tmp_path}/{name}"
+
+    # The linter's fault lasts only until it has rewritten the file, so it is no flake.
+    fixes = "! grep default cart.py || ! echo > cart.py"
+    configure(shop, test=once("test"), smoke=once("smoke"), lint=fixes)
+    shop.edit("cart.py", "max(prices)", "max(prices, default=0)")
+    report = shop.check("--intent", "refactor")
+    verdicts = [report.check(name)["verdict"] for name in ("tests", "smoke", "lint")]
+    assert (verdicts, report.rules()) == (
+        ["pass", "pass", "fail"],
+        ["flaky", "flaky", "lint-broke"],
+    )
+    assert report.check("tests")["summary"].startswith("the command passes")
+
+
+def test_a_command_that_the_machine_stops_on_both_sides_is_unverified(shop):
+    quotes = "echo 'cart.py:1:1: F821 Undefined name ECONNREFUSED'; false"
+    configure(shop, test="true", smoke="sh -c no-such-browser || exit 1", lint=quotes)
+    shop.edit("cart.py", "max(prices)", "max(prices, default=0)")
+    report = shop.check("--intent", "refactor")
+    assert [report.check(name)["verdict"] for name in ("smoke", "lint")] == ["unverified", "pass"]
+    assert "not installed (no-such-browser)" in report.check("smoke")["summary"]
+
+
 def test_a_command_that_does_not_exist_is_unverified(shop):
     configure(shop, lint="no-such-linter")
     fix_empty_carts(shop)

@@ -68,6 +68,47 @@ def test_a_failure_that_needs_the_tests_before_it_is_no_flake(shop):
     assert "test_largest" in shop.check().finding("regression")["message"]
 
 
+def test_a_pass_on_what_the_first_run_left_is_no_flake(shop):
+    save = "def save():\n    os.makedirs('out', exist_ok=True)\n    open('out/a', 'w')\n"
+    shop.edit("cart.py", "def total", f"import os\n{save}\n\ndef total")
+    add_test(shop, "def test_save():\n    __import__('cart').save()\n")
+    add_test(shop, "def test_later():\n    __import__('os').makedirs('out', exist_ok=True)\n")
+    shop.commit()
+    shop.edit("cart.py", "    os.makedirs('out', exist_ok=True)\n", "")
+    assert "test_save" in shop.check().finding("regression")["message"]
+
+
+def test_tests_that_depend_on_earlier_ones_are_compared_like_with_like(shop):
+    shop.edit("cart.py", "def total", "SEEN = {}\n\n\ndef see():\n    SEEN['a'] = 1\n\n\ndef total")
+    add_test(shop, "import cart\ndef test_sees():\n    cart.see()\n")
+    add_test(shop, "def test_needs_a_clean_start():\n    assert not cart.SEEN\n")
+    add_test(shop, "def test_needs_what_was_seen():\n    assert cart.SEEN['a']\n")
+    shop.commit()
+    shop.edit("cart.py", "SEEN['a'] = 1", "SEEN['b'] = 1")
+    report = shop.check()
+    assert "test_needs_a_clean_start" in report.finding("already-failing")["message"]
+    assert "test_needs_what_was_seen" in report.finding("regression")["message"]
+
+
+def test_a_test_that_was_red_and_now_fails_in_another_way_goes_to_a_person(shop):
+    add_test(shop, "def test_crashes():\n    assert total([], coupon=100) == 1\n")
+    add_test(shop, "def test_sooner():\n    assert largest([-1]) == -1\n    assert 0\n")
+    add_test(shop, "def test_further():\n    assert largest([]) == 0\n    assert 0\n")
+    add_test(shop, "def test_alike():\n    assert total([__import__('time').time_ns()]) == 0\n")
+    shop.commit()
+    shop.edit("cart.py", "    return sum", "    1 / (100 - coupon)\n    return sum")
+    shop.edit("cart.py", "max(prices)", "max([0, *prices])")
+    shop.edit("test_cart.py", "import pytest\n", "import pytest\n\n# The lines move.\n")
+    report = shop.check()
+    assert report.verdict == "needs-human"
+    assert {f["subject"].partition("::")[2]: f["rule"] for f in report["findings"]} == {
+        "test_crashes": "fails-differently",
+        "test_sooner": "fails-differently",
+        "test_further": "already-failing",
+        "test_alike": "already-failing",
+    }
+
+
 def test_t14_a_declared_package_that_is_not_installed_is_not_the_authors_fault(shop):
     shop.write({"requirements.txt": "left-padding==1.0\n"})
     shop.edit("cart.py", "def total", "import left_padding\n\n\ndef total")

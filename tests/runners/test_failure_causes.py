@@ -126,3 +126,18 @@ def test_a_variable_is_found_by_its_whole_name_in_either_case():
 )
 def test_a_file_that_is_not_there_is_named(message):
     assert failures.missing_files(message) == ["data/a.csv"]
+
+
+@pytest.mark.parametrize(
+    ("message", "error", "frame"),
+    [
+        ("Overdrawn: by 3\nshop/cart.py:14", "Overdrawn", ("shop/cart.py", 14)),
+        ("AssertionError [ERR_ASSERTION]: 1\n  at f (a.js:3:9)", "AssertionError", ("a.js", 3)),
+        ("java.lang.Error: x\n\tat shop.Cart.add(Cart.java:7)", "Error", ("Cart.java", 7)),
+        ("cart_test.go:12: got 1, want 2", "", ("cart_test.go", 12)),
+        ("thread 'adds' panicked at src/lib.rs:3:5:\nboom", "", ("src/lib.rs", 3)),
+        ('SyntaxError: invalid syntax\nFile "cart.py", line 5', "SyntaxError", ("cart.py", 5)),
+    ],
+)
+def test_a_failure_gives_its_type_and_place(message, error, frame):
+    assert (failures.error_type(message), failures.frames(message)) == (error, [frame])

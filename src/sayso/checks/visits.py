@@ -89,11 +89,14 @@ class Visit:
 
 @contextlib.contextmanager
 def visit(
-    context: Context, tree: Tree, title: str, *, without: Collection[str] = ()
+    context: Context, tree: Tree, title: str, *, without: Collection[str] = (), clean: bool = False
 ) -> Iterator[Visit]:
-    """`without` names ignored files that the snapshot is to lack."""
+    """`without` names ignored files that the snapshot is to lack.
+
+    The head's own snapshot keeps what ran in it, unless it is to be `clean`. Others always are.
+    """
     with contextlib.ExitStack() as stack:
-        if tree is context.change.head and not without:
+        if tree is context.change.head and not (without or clean):
             snapshot = context.snapshots.head()
         else:
             snapshot = stack.enter_context(context.snapshots.other(tree, without))

@@ -5,12 +5,13 @@ from collections.abc import Collection
 
 from sayso import process, runners
 from sayso.checks.context import Context
+from sayso.checks.obstacles import Obstacles
 from sayso.checks.options import Options
 from sayso.checks.two_by_two.cells import Cells, labelled
 from sayso.checks.two_by_two.gaps import NO_COMMAND
 from sayso.checks.two_by_two.gather import HEAD, run_again
-from sayso.checks.two_by_two.results import EVERYTHING, Seen
-from sayso.checks.visits import Visit, visit
+from sayso.checks.two_by_two.results import EVERYTHING, Results, Seen
+from sayso.checks.visits import visit
 from sayso.config import Config
 from sayso.git import Change
 from sayso.guard.budget import SHARE, Checked
@@ -40,33 +41,34 @@ def observe(change: Change, policy: Config, kinds: Collection[Kind], deadline: f
             progress=lambda _: None,
             log=lambda *_: None,
         )
+        found = runners.find_suites(change.head, policy.checks) if Kind.TESTS in kinds else []
+        cells = Cells({}, labelled(found))
         with visit(context, change.head, "new code") as here:
-            if Kind.TESTS in kinds:
-                seen = _tests(here)
+            head = cells.run(here, HEAD, "everything", EVERYTHING)
             if Kind.LINT in kinds:
                 here.step("lint")
+        if Kind.TESTS in kinds:
+            seen = _tests(context, cells, head)
+        steps = [_step(context, n, here.steps[n]) for n in ("build", "lint") if n in here.steps]
     finished = time.monotonic() < deadline
     if seen.cells:
         timings.note([ALL], seen.cells[0].seconds, finished=finished)
-    for name in here.steps.keys() & {"lint", "build"}:
-        seen += _step(name, here.steps[name])
-    return Checked(new_report(change, seen), shortfall="" if finished else slow)
+    return Checked(new_report(change, sum(steps, seen)), shortfall="" if finished else slow)
 
 
-def _tests(here: Visit) -> Result:
-    suites = labelled(runners.find_suites(here.snapshot.tree, here.context.config.checks))
-    if not suites:
+def _tests(context: Context, cells: Cells, head: Results) -> Result:
+    if not cells.new_suites:
         return unverified("tests", NO_COMMAND)
-    cells = Cells(suites, suites)
-    head = cells.run(here, HEAD, "everything", EVERYTHING)
-    again = run_again(cells, here, head)
-    red = [
-        _failing("tests", f"{test} fails", test.case.message)
-        for test in head.red
-        if again.seen(test) is not Seen.PASSED
-    ]
+    again, _ = run_again(context, cells, head)
+    obstacles, red, stopped = Obstacles(context), [], []
+    for test in (test for test in head.red if again.seen(test) is not Seen.PASSED):
+        # The agent's own run may have had what this one lacks.
+        if lacks := obstacles.of(test.case.message, test.case):
+            stopped.append(f"{test} {lacks}")
+        else:
+            red.append(_failing("tests", f"{test} fails", test.case.message))
     # What does not load may only lack a package here, so it shows nothing either way.
-    problems = [run.problem for run in head.runs.values() if run.problem]
+    problems = [*stopped, *(run.problem for run in head.runs.values() if run.problem)]
     problems += [f"{error.path or 'The suite'} does not load." for _, error in head.load_errors]
     if not (problems or red or any(cell.passed for cell in cells.done)):
         problems = ["No test passed."]
@@ -77,9 +79,11 @@ def _tests(here: Visit) -> Result:
     return judged + Result(cells=tuple(cells.done))
 
 
-def _step(name: str, done: process.Finished) -> Result:
+def _step(context: Context, name: str, done: process.Finished) -> Result:
     if done.timed_out or done.code in (126, process.NOT_STARTED):
         return unverified(name, f"The {name} command did not run to its end.")
+    if lacks := Obstacles(context).of_command(name, done):
+        return unverified(name, f"The {name} command {lacks}")
     failure = [] if done.ok else [_failing(name, f"{name} fails", process.tail(done.output))]
     return result(name, "", failure)
 

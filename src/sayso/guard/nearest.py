@@ -1,76 +1,13 @@
-"""The test files that a change can reach, nearest first. It reads names, and parses nothing."""
+"""The test files that a change can reach, nearest first."""
 
-import posixpath
-import re
-from collections.abc import Iterable
+from sayso.checks import importers
+from sayso.checks.importers import test_files
+from sayso.git import Change
 
-from sayso.checks.kinds import has_runner, is_test_file
-from sayso.git import Change, Tree
-
-MAX_HOPS, MAX_NAMES = 3, 200
-_NAMED_BY_FOLDER = ("__init__", "index", "mod", "lib", "main")
-_CODE = ("*.py", "*.[jt]s", "*.[cm][jt]s", "*.[jt]sx", "*.vue", "*.svelte", "*.go", "*.rs")
-_AFFIXES = re.compile(r"^tests?[-_]|[-_.](tests?|spec)$")
-# A line that imports, or stands alone in a list of imports.
-_IMPORT = re.compile(
-    r"^.{0,200}\b(?:import|from|require|use|mod)\b.*|^\s*(?:\w+ )?\"[\w./-]+\"$|^\s*\w+,$",
-    re.MULTILINE,
-)
-
-
-def test_files(tree: Tree) -> list[str]:
-    return [path for path in tree.entries if _holds_tests(path)]
+__all__ = ["rings", "test_files"]
 
 
 def rings(change: Change) -> list[list[str]]:
     """Changed tests with those named after changed files, then those one import away, and so on."""
-    tree, tests = change.head, test_files(change.head)
-    reached = {path for file in change.files for path in (file.old_path, file.path)}
-    names, folders = _names(reached), {posixpath.dirname(p) for p in reached if p.endswith(".go")}
-    found = [
-        [path for path in tests if path in reached]
-        + [path for path in tests if path not in reached and _is_named(path, names, folders)]
-    ]
-    asked: set[str] = set()
-    for _ in range(MAX_HOPS):
-        if len(names := names - asked) > MAX_NAMES:
-            break
-        asked |= names
-        importers = [path for path in _importers(tree, names) if path not in reached]
-        reached.update(importers)
-        found.append([path for path in importers if _holds_tests(path) and path not in found[0]])
-        names = _names(path for path in importers if not _holds_tests(path))
-    return [ring for ring in found if ring]
-
-
-def _importers(tree: Tree, names: set[str]) -> list[str]:
-    mentioning = tree.mentioning(names, _CODE, whole=True)
-    tree.preload(mentioning)
-    return [
-        path
-        for path in mentioning
-        if not names.isdisjoint(re.findall(r"[\w-]+", " ".join(_IMPORT.findall(tree.text(path)))))
-    ]
-
-
-def _holds_tests(path: str) -> bool:
-    named = is_test_file(path) or "/__tests__/" in f"/{path}"
-    return named and has_runner(path) and not re.search(r"(?i)conftest|setup", _stem(path))
-
-
-def _is_named(test: str, names: set[str], go_folders: set[str]) -> bool:
-    return _AFFIXES.sub("", _stem(test)) in names or posixpath.dirname(test) in go_folders
-
-
-def _names(paths: Iterable[str]) -> set[str]:
-    """What other files call these."""
-    return {
-        posixpath.basename(posixpath.dirname(path))
-        if path.endswith(".go") or _stem(path) in _NAMED_BY_FOLDER
-        else _stem(path)
-        for path in paths
-    } - {""}
-
-
-def _stem(path: str) -> str:
-    return posixpath.splitext(posixpath.basename(path))[0]
+    paths = {path for file in change.files for path in (file.old_path, file.path)}
+    return list(filter(None, importers.rings(change.head, test_files(change.head), paths)))

@@ -113,6 +113,12 @@ _NO_PACKAGE = re.compile(
     r"""No module named ['"]?(\w+)|(?:Cannot find (?:module|package)"""
     r"""|Failed to (?:load url|resolve import)) ['"]?((?:@[\w.-]+/)?\w[\w.-]*)"""
 )
+_ERROR_TYPE = re.compile(
+    r"\A(?:\w+\.)*(\w+)(?:: | \[|:?$)"
+    r"|^\W*(?:\w+\.)*(\w*(?:Error|Exception)|panic)\b",
+    re.MULTILINE,
+)
+_FRAME = re.compile(r"""(?<![\w./@+-])([\w./@+-]+\.[A-Za-z]\w*)(?::|", line )(\d{1,7})\b""")
 _NO_NAME = re.compile(
     r"ImportError|ModuleNotFoundError|NameError|ReferenceError|has no attribute|is not defined"
     r"|is not a (function|constructor)|Cannot find (module|package)|does not provide an export"
@@ -145,6 +151,17 @@ def named_variables(message: str, names: Iterable[str]) -> list[str]:
 def missing_files(message: str) -> list[str]:
     """The paths that a failure says are not there. Python says this of a program too."""
     return [path.strip() for found in _NO_FILE.findall(message) for path in found if path]
+
+
+def error_type(message: str) -> str:
+    """The class of the error, without its package; empty where the failure names none."""
+    found = _ERROR_TYPE.search(message)
+    return found[1] or found[2] if found else ""
+
+
+def frames(message: str) -> list[tuple[str, int]]:
+    """The files and lines that a failure gives, as it writes them. Runners put the cause first."""
+    return [(path, int(line)) for path, line in _FRAME.findall(message)]
 
 
 def missing_package(message: str) -> str:

@@ -1,5 +1,6 @@
 """Questions about source text, answered from its syntax tree. Pure functions."""
 
+from sayso.syntax.blocks import Block, blocks
 from sayso.syntax.compare import same_code
 from sayso.syntax.names import defined_names, identifiers
 from sayso.syntax.outlines import Definition, Outline, outline
@@ -7,9 +8,11 @@ from sayso.syntax.rust import with_tests_from
 from sayso.syntax.unfinished import Stub, comment_lines, stubs
 
 __all__ = [
+    "Block",
     "Definition",
     "Outline",
     "Stub",
+    "blocks",
     "comment_lines",
     "defined_names",
     "identifiers",

@@ -48,7 +48,6 @@ def check(context: Context, watch: Watch = lambda here, suites, run: run()) -> R
             None if settings.setup or settings.teardown else beside.submit(_list, context, cells)
         )
         head = watch(here, cells.new_suites, lambda: _new_code_new_tests(context, cells, here))
-        again = run_again(cells, here, head)
         for name in AFTER_TESTS:
             here.step(name)
     commands = judge_commands(context, here.steps)
@@ -56,8 +55,9 @@ def check(context: Context, watch: Watch = lambda here, suites, run: run()) -> R
         needed = context.code or Kind.TEST in context.kinds.values()
         return (unverified("tests", NO_COMMAND) if needed else Result()) + commands
     listed = listing.result() if listing else _list(context, cells)
+    again, ordered = run_again(context, cells, head)
     has_cases = {test.path or "" for run in (head, listed) for test in run.tests.values()}
-    seen = Evidence(Edits(change, context.kinds, has_cases), head, listed, again)
+    seen = Evidence(Edits(change, context.kinds, has_cases), head, listed, again, ordered=ordered)
     if head.tests or head.load_errors or not all(run.problem for run in head.runs.values()):
         gather(context, cells, seen)
     return _judge(context, cells, seen) + commands + Result(cells=tuple(cells.done))
@@ -92,16 +92,17 @@ def _list(context: Context, cells: Cells) -> Results:
 
 
 def _judge(context: Context, cells: Cells, seen: Evidence) -> Result:
-    findings = [*judge_failures(seen), *judge_old_tests(seen, Subjects(context.code))]
+    findings = [*judge_failures(context, seen), *judge_old_tests(seen, Subjects(context.code))]
     reasons, aside = find_gaps(context, cells.new_suites, seen)
     if all(finding.verdict is not Verdict.FAIL for finding in findings):
         findings += judge_ignored_files(context, cells, seen.head)
     blocked = any(finding.verdict is Verdict.FAIL for finding in findings)
     by_status = any(run.exit_status_only for run in seen.head.runs.values())
     summary = _summary(seen, findings) + (" (a partial run)" if context.options.only else "")
+    stopped = [finding.message for finding in findings if finding.rule == "could-not-run"]
     judged = result(
         "tests",
-        summary if blocked or not reasons else " ".join(reasons),
+        summary if blocked else " ".join([*stopped[:1], *reasons]) or summary,
         _capped(findings),
         aside,
         floor=Verdict.UNVERIFIED if reasons else Verdict.PASS,
@@ -116,13 +117,18 @@ def _judge(context: Context, cells: Cells, seen: Evidence) -> Result:
 
 def _summary(seen: Evidence, findings: list[Finding]) -> str:
     rules = Counter(finding.rule for finding in findings if finding.severity is Severity.BLOCKING)
-    total, broke = len(seen.head.tests), rules.pop("regression", 0)
+    total, broke, flaky = len(seen.head.tests), rules.pop("regression", 0), seen.recovered
     if all(run.exit_status_only for run in seen.head.runs.values()):
-        parts = [f"the command {'fails' if seen.head.red else 'passes'}, by its exit status alone"]
+        ends = "fails" if len(seen.head.red) > len(flaky) else "passes"
+        parts = [f"the command {ends}, by its exit status alone"]
     elif broke:
         parts = [f"{broke:,} of {total:,} broke"]
     else:
-        others = {"failed": seen.head.red, "skipped": seen.head.where(Outcome.SKIPPED)}
+        others = {
+            "failed": [test for test in seen.head.red if test not in flaky],
+            "flaky": flaky,
+            "skipped": seen.head.where(Outcome.SKIPPED),
+        }
         parts = [f"{len(seen.head.where(Outcome.PASSED)):,} passed"]
         parts += [f"{len(tests):,} {word}" for word, tests in others.items() if tests]
     hidden = sum(number for rule, number in rules.items() if rule.endswith("-test"))

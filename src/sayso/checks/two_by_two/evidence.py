@@ -22,6 +22,13 @@ class Evidence:
     base: Results = field(default_factory=Results)  # old code, old tests
     spliced: Results = field(default_factory=Results)  # rewritten tests in their old files
     flaky: set[Key] = field(default_factory=set)  # failed in `hidden` or `before`, then passed
+    # Passed by themselves, and failed again after the other tests.
+    ordered: set[Key] = field(default_factory=set)
+
+    @property
+    def recovered(self) -> list[Test]:
+        """The head's failures that passed on a clean second run."""
+        return [test for test in self.head.red if self.again.seen(test) is Seen.PASSED]
 
     @property
     def old_tests(self) -> list[Test]:

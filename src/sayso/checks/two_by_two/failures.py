@@ -2,77 +2,153 @@
 
 from collections.abc import Iterator
 
-from sayso.checks.two_by_two import causes
+from msgspec.structs import replace
+
+from sayso import syntax
+from sayso.checks import importers
+from sayso.checks.context import Context
+from sayso.checks.obstacles import Obstacles
+from sayso.checks.two_by_two import places
 from sayso.checks.two_by_two.evidence import Evidence, finding
+from sayso.checks.two_by_two.nearness import Nearness
+from sayso.checks.two_by_two.places import Failure
 from sayso.checks.two_by_two.results import Seen, Test
 from sayso.report import Finding, Proof, Verdict, advisory, blocking
-from sayso.runners.model import LoadError
+from sayso.runners.model import Case, LoadError, Outcome
 
 
-def judge_failures(seen: Evidence) -> Iterator[Finding]:
+def judge_failures(context: Context, seen: Evidence) -> Iterator[Finding]:
+    judge = _Judge(context, seen)
     was = {new.key: old for old in seen.hidden.red if (new := seen.pairing.successor(old))}
-    for test in seen.head.red:
-        yield _red(seen, test, was.get(test.key, test))
-    for suite, error in seen.head.load_errors:
-        yield _unloaded(seen, suite, error)
+    found = [judge.red(test, was.get(test.key, test)) for test in seen.head.red]
+    found += [judge.unloaded(suite, error) for suite, error in seen.head.load_errors]
+    # Whether a test that was stopped on both sides is missed depends on how many others were.
+    missed = judge.nearness.missed([test for tests, _ in judge.stopped.values() for test in tests])
+    for each in found:
+        tests, instead = judge.stopped.get(each, ([], each))
+        yield each if missed.isdisjoint(tests) else blocking(instead, Verdict.UNVERIFIED)
 
 
-def could_not_run(seen: Evidence, message: str, *, ran_on_base: bool = False) -> str:
-    """What the environment lacks, if that is why a test failed; else empty."""
-    if package := causes.uninstalled(message, seen.edits.change.head):
-        return f'needs "{package}", which is declared and not installed. Install it.'
-    if causes.service_is_down(message) and not ran_on_base:
-        return "needs a service that is down. Start it."
-    return ""
+class _Judge:
+    def __init__(self, context: Context, seen: Evidence) -> None:
+        self._seen, self._change = seen, context.change
+        self._changed = {file.path for file in context.code}
+        self._obstacles = Obstacles(context)
+        self.nearness = Nearness(context.code, seen)
+        # By the note on a failure that the surroundings cause on both sides: the tests that it
+        # stops, and the finding to give if they could have seen the change.
+        self.stopped: dict[Finding, tuple[list[Test], Finding]] = {}
 
+    def red(self, test: Test, old: Test) -> Finding:
+        seen, why = self._seen, test.case.message
+        on_base, is_added = seen.base.seen(old), seen.edits.is_added(test.case)
+        if seen.again.seen(test) is Seen.PASSED:
+            return finding("flaky", test, "failed, then passed with no change: it is flaky", why)
+        lacks = self._obstacles.of(why, test.case, passed_before=on_base is Seen.PASSED)
+        stopped = finding("could-not-run", test, lacks, why)
+        if on_base is Seen.RED or (on_base is Seen.UNLOADED and not is_added):
+            return self._noted([test], stopped) if lacks else self._red_before(test, old)
+        if lacks:
+            return blocking(stopped, Verdict.UNVERIFIED)
+        if on_base is Seen.PASSED:
+            what = "passed before this change and now fails"
+            return blocking(finding("regression", test, what, why))
+        is_new = is_added or seen.is_unlisted(old) or test.suite not in seen.base.runs
+        if on_base is Seen.UNKNOWN and not is_new:
+            what = f"fails, and could not be run on the base. {seen.base.why(old)}"
+            return blocking(finding("could-not-run", test, what, why), Verdict.UNVERIFIED)
+        was = "was skipped before this change" if on_base is Seen.SKIPPED else "is new"
+        return blocking(finding("new-test-fails", test, f"{was} and fails", why))
 
-def _red(seen: Evidence, test: Test, old: Test) -> Finding:
-    why, on_base, is_added = test.case.message, seen.base.seen(old), seen.edits.is_added(test.case)
-    is_new = is_added or seen.is_unlisted(old) or test.suite not in seen.base.runs
-    if seen.again.seen(test) is Seen.PASSED:
-        return finding("flaky", test, "failed, then passed with no change: it is flaky", why)
-    if seen.fails_otherwise(test, seen.head):
-        what = "failed before this change too, but in another way"
-        return finding("already-failing", test, what, f"{why}\nbefore:\n{seen.base.why(test)}")
-    if on_base is Seen.RED or (on_base is Seen.UNLOADED and not is_added):
+    def _noted(self, tests: list[Test], stopped: Finding) -> Finding:
+        message = f"{stopped.message} It failed before this change too."
+        note = replace(stopped, rule="already-failing", message=message)
+        self.stopped[note] = tests, stopped
+        return note
+
+    def _red_before(self, test: Test, old: Test) -> Finding:
+        seen, why = self._seen, test.case.message
+        both = f"{why}\nbefore:\n{seen.base.why(old)}"
+        if seen.base.seen(old) is Seen.RED and self._shows_a_new_fault(test, old):
+            what = "failed before this change too, and now fails in another way in changed code"
+            return blocking(finding("fails-differently", test, what, both), Verdict.NEEDS_HUMAN)
+        if seen.fails_otherwise(test, seen.head):
+            what = "failed before this change too, but in another way"
+            return finding("already-failing", test, what, both)
         return finding("already-failing", test, "fails, as it did before this change", why)
-    if lacks := could_not_run(seen, why, ran_on_base=on_base is Seen.PASSED):
-        return blocking(finding("could-not-run", test, lacks, why), Verdict.UNVERIFIED)
-    if on_base is Seen.PASSED:
-        what = "passed before this change and now fails"
-        return blocking(finding("regression", test, what, why))
-    if on_base is Seen.UNKNOWN and not is_new:
-        what = f"fails, and could not be run on the base. {seen.base.why(old)}"
-        return blocking(finding("could-not-run", test, what, why), Verdict.UNVERIFIED)
-    what = (
-        "was skipped before this change and fails"
-        if on_base is Seen.SKIPPED
-        else "is new and fails"
-    )
-    return blocking(finding("new-test-fails", test, what, why))
 
+    def _shows_a_new_fault(self, test: Test, old: Test) -> bool:
+        seen, change = self._seen, self._change
+        before = Failure.read(seen.base.why(old), change.base, old.path)
+        after = Failure.read(test.case.message, change.head, test.path)
+        again = Failure.read(seen.again.why(test), change.head, test.path)
+        if not all(places.differs(before, each, change) for each in (after, again)):
+            return False
+        if any(path in self._changed for path, _ in after.frames):
+            return True
+        if not self._changed or seen.edits.is_edited(test.case, seen.edits.new):
+            return False
+        line, old_line = after.line_in(test.path), before.line_in(old.path)
+        was = places.lines_now(old.path or "", old_line, change)
+        if line and old_line and line not in was:
+            return line < was.start  # one that gets further than it did is on its way to a fix
+        # So is one that the code's error used to end, and that now gets to its assertion.
+        asserts = line and not old_line and "Assert" in after.error
+        if asserts and not self._obstacles.of(seen.base.why(old), old.case):
+            return False
+        return self.nearness.calls_changed_code(test)
 
-def _unloaded(seen: Evidence, suite: str, error: LoadError) -> Finding:
-    def found(rule: str, what: str) -> Finding:
-        name = error.path or "the test suite"
-        return advisory(
-            "tests",
-            rule,
-            f"{name} {what}",
-            path=error.path or None,
-            evidence=error.message,
-            proof=Proof.REPRODUCED,
-            subject=name,
+    def unloaded(self, suite: str, error: LoadError) -> Finding:
+        seen, name = self._seen, error.path or "the test suite"
+
+        def found(rule: str, what: str, evidence: str = error.message) -> Finding:
+            return advisory(
+                "tests",
+                rule,
+                f"{name} {what}",
+                path=error.path or None,
+                evidence=evidence,
+                proof=Proof.REPRODUCED,
+                subject=name,
+            )
+
+        old_path = seen.edits.moved_from.get(error.path, error.path)
+        old = seen.base.load_error(suite, old_path) or seen.listing.load_error(suite, old_path)
+        loaded = old is None and old_path in self._change.base
+        whole = Case(
+            name, error.path if error.path in self._change.head else None, (), Outcome.ERROR
         )
+        lacks = self._obstacles.of(error.message, whole, passed_before=loaded)
+        if old and lacks:
+            tests = [Test(suite, case) for case in self._written_in(error.path) or [whole]]
+            return self._noted(tests, found("could-not-run", lacks))
+        if old and self._loads_differently(old, error):
+            what = "did not load before this change either, and now fails in changed code"
+            both = f"{error.message}\nbefore:\n{old.message}"
+            return blocking(found("fails-differently", what, both), Verdict.NEEDS_HUMAN)
+        if old:
+            return found("already-failing", "does not load, as it did not before this change")
+        if lacks:
+            return blocking(found("could-not-run", lacks), Verdict.UNVERIFIED)
+        if suite in seen.base.runs and (problem := seen.base.runs[suite].problem):
+            what = f"does not load, and could not be tried on the base. {problem}"
+            return blocking(found("could-not-run", what), Verdict.UNVERIFIED)
+        what = "loaded before this change and now does not" if loaded else "does not load"
+        return blocking(found("load-error", what))
 
-    old_path = seen.edits.moved_from.get(error.path, error.path)
-    if any(results.load_error(suite, old_path) for results in (seen.base, seen.listing)):
-        return found("already-failing", "does not load, as it did not before this change")
-    if lacks := could_not_run(seen, error.message):
-        return blocking(found("could-not-run", lacks), Verdict.UNVERIFIED)
-    if suite in seen.base.runs and (problem := seen.base.runs[suite].problem):
-        what = f"does not load, and could not be tried on the base. {problem}"
-        return blocking(found("could-not-run", what), Verdict.UNVERIFIED)
-    loaded = old_path in seen.edits.change.base
-    what = "loaded before this change and now does not" if loaded else "does not load"
-    return blocking(found("load-error", what))
+    def _loads_differently(self, old: LoadError, new: LoadError) -> bool:
+        before = Failure.read(old.message, self._change.base, old.path)
+        after = Failure.read(new.message, self._change.head, new.path)
+        in_changed_code = any(path in self._changed for path, _ in after.frames)
+        return in_changed_code and places.differs(before, after, self._change)
+
+    def _written_in(self, place: str) -> list[Case]:
+        """The tests that are written in a file or a folder that does not load."""
+        head = self._change.head
+        paths = [p for p in importers.test_files(head) if f"{p}/".startswith(f"{place}/")]
+        return [
+            Case("::".join([path, *written.name]), path, written.name, Outcome.ERROR)
+            for path in paths
+            if (outline := syntax.outline(path, head.text(path)))
+            for written in outline.tests
+        ]

@@ -20,7 +20,7 @@ def find_gaps(
     reasons, aside = [], []
     changed = [file.path for file in (*context.code, *seen.edits.files)]
     near = {label for label, suite in suites.items() if any(_tests(suite, p) for p in changed)}
-    passed = seen.head.where(Outcome.PASSED)
+    passed = [*seen.head.where(Outcome.PASSED), *seen.recovered]
     for label, run in seen.head.runs.items():
         problem = run.problem
         if not any(map(suites[label].holds, context.change.head.entries)):

@@ -5,26 +5,45 @@ from collections.abc import Iterator
 from sayso.checks.context import Context
 from sayso.checks.two_by_two.cells import Cells
 from sayso.checks.two_by_two.evidence import Evidence
-from sayso.checks.two_by_two.results import EVERYTHING, Results, Seen, Selection, Test
-from sayso.checks.visits import Visit, visit
+from sayso.checks.two_by_two.results import EVERYTHING, Key, Results, Seen, Selection, Test
+from sayso.checks.visits import visit
 from sayso.report import Intent
-from sayso.runners.model import Outcome
+from sayso.runners import failures
+from sayso.runners.model import WHOLE_COMMAND, Outcome
 
 HEAD, HIDDEN, BEFORE, BASE = ("new", "new"), ("new", "old"), ("old", "new"), ("old", "old")
 # A suite this quick is run whole on the old code, in search of an old test that the change mends.
 QUICK_SUITE_SECONDS = 2.5
 
 
-def run_again(cells: Cells, head: Visit, first: Results) -> Results:
-    """The head's failures once more. One that passes alone may still fail after the others."""
-    again = cells.run(head, HEAD, "is it flaky?", Selection.of(first.red))
-    doubted = [test for test in first.red if again.seen(test) is Seen.PASSED]
+def run_again(context: Context, cells: Cells, first: Results) -> tuple[Results, set[Key]]:
+    """The head's failures once more, and those of them that fail only after other tests.
+
+    Each run has a clean folder: a test that passes on what an earlier run left is not flaky.
+    """
+
+    def run(purpose: str, chosen: Selection) -> Results:
+        with visit(context, context.change.head, "new code, again", clean=True) as here:
+            return cells.run(here, HEAD, purpose, chosen)
+
+    if not first.red:
+        return Results(), set()
+    again = run("is it flaky?", Selection.of(first.red))
+    in_full = {test.suite for test in first.red if test.case.id == WHOLE_COMMAND}
+    doubted = [t for t in first.red if again.seen(t) is Seen.PASSED and t.suite not in in_full]
     # Twice, so that a test that fails every other time is not taken for one that depends on order.
     for _ in range(2):
         if doubted:
-            again = again.then(cells.run(head, HEAD, "does the order matter?", EVERYTHING))
+            ran = run("does the order matter?", _as_at_first(context, doubted))
+            again = again.then(ran.only(doubted))
             doubted = [test for test in doubted if again.seen(test) is not Seen.PASSED]
-    return again
+    return again, {test.key for test in doubted}
+
+
+def _as_at_first(context: Context, tests: list[Test]) -> Selection:
+    """These tests, with all that ran beside them on the head."""
+    only = context.options.only
+    return Selection.of([], only) if only else Selection.suites_of(tests)
 
 
 def gather(context: Context, cells: Cells, seen: Evidence) -> None:
@@ -50,9 +69,7 @@ def _new_code_old_tests(context: Context, cells: Cells, seen: Evidence) -> None:
             or (test.path in edits.moved and seen.head.seen(test) is Seen.ABSENT)
         ]
         chosen = Selection.of(suspects, seen.disturbed | (edits.edited_files - listed))
-    if chosen:
-        with visit(context, edits.new_code_old_tests, "new code, old tests") as here:
-            seen.hidden = _confirmed(cells, here, HIDDEN, "what did the edit hide?", chosen, seen)
+    seen.hidden = _confirmed(context, cells, seen, HIDDEN, "what did the edit hide?", chosen)
 
 
 def _hidden_on_head(seen: Evidence, test: Test) -> bool:
@@ -78,11 +95,34 @@ def _old_code_old_tests(context: Context, cells: Cells, seen: Evidence) -> None:
         return
     with visit(context, context.change.base, "old code, old tests") as here:
         seen.base = cells.run(here, BASE, "was it broken already?", chosen)
-        # One that fails for another reason there may only miss the tests before it.
-        if not chosen.everything and any(
-            seen.fails_otherwise(test, seen.head) for test in seen.head.red
-        ):
-            seen.base = seen.base.then(cells.run(here, BASE, "does the order matter?", EVERYTHING))
+    if not chosen.everything:
+        _among_the_others(context, cells, seen, failing)
+
+
+def _among_the_others(context: Context, cells: Cells, seen: Evidence, failing: list[Test]) -> None:
+    """The base ran these alone and the head did not, so the other tests may be the difference."""
+    ordered = [t for t in failing if t.key in seen.ordered and seen.base.seen(t) is Seen.PASSED]
+    red = [test for test in failing if seen.base.seen(test) is Seen.RED]
+    otherwise = [test for test in red if seen.fails_otherwise(test, seen.head)]
+    alike = [test for test in red if not failures.outside_cause(seen.base.why(test))]
+    in_full = {test.suite for test in failing if test.case.id == WHOLE_COMMAND}
+    doubted = [test for test in (*ordered, *otherwise, *alike) if test.suite not in in_full]
+    if not doubted:
+        return
+    # A failure that a project lives with is not worth a second full run at every check.
+    if ordered or otherwise or _is_quick(context, cells):
+        chosen = _as_at_first(context, doubted)
+    else:
+        chosen = Selection.of([], filter(None, (test.path for test in doubted)))
+    if chosen:
+        with visit(context, context.change.base, "old code, old tests") as here:
+            ran = cells.run(here, BASE, "does the order matter?", chosen)
+        seen.base = seen.base.then(ran.only(doubted))
+
+
+def _is_quick(context: Context, cells: Cells) -> bool:
+    seconds = sum(cell.seconds for cell in cells.done if (cell.code, cell.tests) == HEAD)
+    return seconds < QUICK_SUITE_SECONDS and not context.options.junit
 
 
 def _old_code_new_tests(context: Context, cells: Cells, seen: Evidence) -> None:
@@ -94,20 +134,16 @@ def _old_code_new_tests(context: Context, cells: Cells, seen: Evidence) -> None:
     skipped = [test for test in seen.head.where(Outcome.SKIPPED) if not seen.is_new(test)]
     first = Selection.of([*new, *_successors(seen), *skipped])
     wider = _wider(context, cells, seen) if wants_proof else Selection()
-    if not (first or wider):
-        return
-    with visit(context, seen.edits.old_code_new_tests, "old code, new tests") as here:
-        seen.before = _confirmed(cells, here, BEFORE, "do they fail before?", first, seen)
-        asked = all(test.key in seen.before.tests for test in passed)
-        if not asked and not any(seen.fails_before(test) for test in first.tests):
-            more = _confirmed(cells, here, BEFORE, "does any fail before?", wider, seen)
-            seen.before = more.then(seen.before)
+    seen.before = _confirmed(context, cells, seen, BEFORE, "do they fail before?", first)
+    asked = all(test.key in seen.before.tests for test in passed)
+    if not asked and not any(seen.fails_before(test) for test in first.tests):
+        more = _confirmed(context, cells, seen, BEFORE, "does any fail before?", wider)
+        seen.before = more.then(seen.before)
 
 
 def _wider(context: Context, cells: Cells, seen: Evidence) -> Selection:
     """Where else to look for a test that fails before, when no new or edited one does."""
-    quick = sum(c.seconds for c in cells.done if (c.code, c.tests) == HEAD) < QUICK_SUITE_SECONDS
-    disturbed = seen.disturbed
+    quick, disturbed = _is_quick(context, cells), seen.disturbed
     if context.options.only:
         return Selection()
     if not context.options.junit and (quick or context.options.intent or disturbed is None):
@@ -143,16 +179,26 @@ def _spliced(context: Context, cells: Cells, seen: Evidence) -> None:
 
 
 def _confirmed(
+    context: Context,
     cells: Cells,
-    here: Visit,
+    seen: Evidence,
     cell: tuple[str, str],
     purpose: str,
     chosen: Selection,
-    seen: Evidence,
 ) -> Results:
-    """Run a cell, then its failures once more: a flaky one is evidence of nothing."""
-    results = cells.run(here, cell, purpose, chosen)
-    doubted = [test for test in results.red if seen.head.seen(test) is not Seen.RED]
-    again = cells.run(here, cell, "is it flaky?", Selection.of(doubted))
-    seen.flaky |= {test.key for test in doubted if again.seen(test) is Seen.PASSED}
+    """Run a mixed cell, then its failures once more: a flaky one is evidence of nothing."""
+    if not chosen:
+        return Results()
+    tree = seen.edits.new_code_old_tests if cell == HIDDEN else seen.edits.old_code_new_tests
+    title = f"{cell[0]} code, {cell[1]} tests"
+    with visit(context, tree, title) as here:
+        results = cells.run(here, cell, purpose, chosen)
+        doubted = [test for test in results.red if seen.head.seen(test) is not Seen.RED]
+        again = cells.run(here, cell, "is it flaky?", Selection.of(doubted))
+    # Most fail again, which spares a new folder. A pass may rest on what the first run left.
+    if doubted := [test for test in doubted if again.seen(test) is Seen.PASSED]:
+        with visit(context, tree, title) as here:
+            again = cells.run(here, cell, "does the order matter?", chosen)
+        seen.flaky |= {test.key for test in doubted if again.seen(test) is Seen.PASSED}
+        seen.ordered |= {test.key for test in doubted} - seen.flaky
     return results

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cached_property
 
-from sayso.checks.two_by_two import causes
+from sayso.runners.failures import only_lacks_a_name
 from sayso.runners.model import WHOLE_COMMAND, Case, LoadError, Outcome, Run
 
 Key = tuple[str, str]
@@ -91,7 +91,7 @@ class Results:
 
     def shows_behaviour(self, test: Test) -> bool:
         """Whether it ran and failed on what the code does, and not only on a missing name."""
-        return self.seen(test) is Seen.RED and not causes.only_lacks_a_name(self.why(test))
+        return self.seen(test) is Seen.RED and not only_lacks_a_name(self.why(test))
 
     def load_error(self, suite: str, path: str | None) -> LoadError | None:
         """The error that kept a file from loading: its own, or a folder's above it."""
@@ -102,6 +102,13 @@ class Results:
     @cached_property
     def _errors(self) -> Mapping[tuple[str, str], LoadError]:
         return {(suite, error.path): error for suite, error in self.load_errors}
+
+    def only(self, tests: Iterable[Test]) -> "Results":
+        """What these results say of some tests, and no more."""
+        cases: dict[str, dict[str, Case]] = {}
+        for found in filter(None, (self.tests.get(test.key) for test in tests)):
+            cases.setdefault(found.suite, {})[found.case.id] = found.case
+        return Results({s: replace(self.runs[s], cases=cases[s], load_errors=()) for s in cases})
 
     def then(self, later: "Results") -> "Results":
         """These results, with what a later run of the same tree adds or replaces."""
@@ -124,6 +131,12 @@ class Selection:
     @classmethod
     def of(cls, tests: Iterable[Test], files: Iterable[str] = ()) -> "Selection":
         return cls(tuple({test.key: test for test in tests}.values()), frozenset(files))
+
+    @classmethod
+    def suites_of(cls, tests: Iterable[Test]) -> "Selection":
+        """All of each suite that holds one of these tests."""
+        whole = Case(WHOLE_COMMAND, None, (WHOLE_COMMAND,), Outcome.LISTED)
+        return cls.of(Test(test.suite, whole) for test in tests)
 
     def __bool__(self) -> bool:
         return bool(self.tests or self.files or self.everything)

@@ -1,0 +1,195 @@
+"""Red on both sides, because of sayso or the machine: could the tests still see the change?"""
+
+import socket
+from types import SimpleNamespace
+
+import pytest
+
+from sayso.checks.kinds import changed_code, classify
+from sayso.checks.obstacles import Obstacles
+from sayso.checks.two_by_two import results
+from sayso.checks.two_by_two.edits import Edits
+from sayso.checks.two_by_two.evidence import Evidence
+from sayso.checks.two_by_two.nearness import Nearness
+from sayso.git import Repository, read_change
+from sayso.runners.model import Case, Outcome, Run
+from sayso.snapshot.ignored import Ignored
+from support.shop import add_test, fix_empty_carts
+from support.tools import need
+
+REAL_KEY = "k9Qz81LmP0aa7Xw2Rt5Yb3Nc"
+
+
+@pytest.fixture
+def busy_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        yield server.getsockname()[1]
+
+
+def test_a_busy_port_is_a_note_until_its_test_is_needed(shop, busy_port):
+    serves = f"""
+        import socket, web
+        def test_serves():
+            with socket.create_server(("127.0.0.1", {busy_port})):
+                assert web.reply() == "ok"
+    """
+    shop.commit({"web.py": "def reply():\n    return 'ok'\n", "test_web.py": serves})
+    fix_empty_carts(shop)
+    report = shop.check()
+    assert report.verdict == "pass" and "port" in report.finding("already-failing")["message"]
+    shop.edit("web.py", "'ok'", "None")
+    report = shop.check()
+    assert report.verdict == "unverified"
+    assert "test_serves needs a port that is in use" in report.check("tests")["summary"]
+
+
+def test_a_server_that_a_javascript_test_starts_on_a_busy_port_is_not_passed(project, busy_port):
+    need("node")
+    tests = f"""
+        const {{ test }} = require("node:test");
+        const {{ execFileSync }} = require("node:child_process");
+        test("adds", () => require("node:assert").equal(1 + 1, 2));
+        test("serves", () => {{ execFileSync("node", ["server.js", "{busy_port}"]); }});
+    """
+    server = """
+        const server = require("net").createServer().on("error", (error) => {
+          console.error(error.message);
+          process.exit(1);
+        });
+        server.listen(process.argv[2], "127.0.0.1", () => server.close());
+    """
+    manifest = '{"scripts": {"test": "node --test"}}'
+    project.commit({"package.json": manifest, "server.js": server, "all.test.js": tests})
+    project.edit("server.js", "server.close()", "server.shut()")
+    report = project.check()
+    assert report.verdict == "unverified" and "port" in report.finding("could-not-run")["message"]
+
+
+@pytest.mark.parametrize(("key", "verdict"), [(REAL_KEY, "unverified")])
+def test_a_file_of_tests_that_needs_a_model_key(shop, key, verdict):
+    bot = "import os\nKEY = os.environ['OPENAI_API_KEY']\ndef greet():\n    return 'Hi'\n"
+    test = "import bot\ndef test_greet():\n    assert bot.greet() == 'Hi'\n"
+    shop.commit({"bot.py": bot, "test_bot.py": test})
+    shop.edit("bot.py", "'Hi'", "''")
+    report = shop.check(env={"OPENAI_API_KEY": key})
+    assert report.verdict == verdict
+    assert verdict == "fail" or "OPENAI_API_KEY, which sayso" in report.check("tests")["summary"]
+
+
+def test_a_new_test_that_reads_the_folder_next_door_is_not_said_to_fail(shop):
+    (shop.root.parent / "rates.txt").write_text("1")
+    add_test(shop, "def test_rates():\n    assert open('../rates.txt').read()\n")
+    assert "outside the repository" in shop.check().finding("could-not-run")["message"]
+
+
+SOURCES = {
+    ".gitignore": "*.log\n",
+    "requirements.txt": "anthropic\n",
+    "app.py": "import os, subprocess\nURL = os.environ['SHOP_URL']\nSIZES = {'EXTRA_LARGE': 1}\n",
+    "test_app.py": """
+        def test_mocked():
+            fail_with(OSError("Connection refused"))
+    """,
+    "test_db.py": "def test_rows():\n    connect('big.db')\n",
+}
+
+
+def test_a_failure_is_put_down_to_the_surroundings_only_where_they_explain_it(
+    project, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", REAL_KEY)
+    project.commit(SOURCES)
+    project.write({"new.py": "", "old.log": ""})
+    snapshots = SimpleNamespace(
+        ignored=Ignored(left_out={"data": "too large", "big.db": "too large"}),
+        head=lambda: SimpleNamespace(path=tmp_path / "snapshot"),
+    )
+    change = read_change(Repository.find(project.root))
+    obstacles = Obstacles(SimpleNamespace(change=change, snapshots=snapshots, env={}))
+
+    def cause(message, name="test_other", path="test_app.py", **options):
+        return obstacles.of(message, Case(name, path, (name,), Outcome.FAILED), **options)
+
+    lacks = "FileNotFoundError: [Errno 2] No such file or directory: '{}'\napp.py:1".format
+    assert "variable that is not set (SHOP_URL)" in cause("KeyError: 'SHOP_URL'")
+    assert cause("KeyError: 'EXTRA_LARGE'") == ""
+    assert "service" in cause("OSError: Connection refused")
+    assert cause("OSError: Connection refused", "test_mocked") == ""
+    assert cause("OSError: Connection refused", passed_before=True) == ""
+    assert "socket" in cause("OSError: AF_UNIX path too long", passed_before=True)
+    assert "ANTHROPIC_API_KEY" in cause("TypeError: Expected either api_key or auth_token")
+    assert "not installed (no-such-tool)" in cause(lacks("no-such-tool"))
+    assert "data, which is too large" in cause(lacks("data/a.csv"), passed_before=True)
+    assert "big.db" in cause("OperationalError: no such table: rows", path="test_db.py")
+    assert cause("AssertionError: assert 'data' == 1") == ""
+    assert "old.log, which git ignores" in cause(lacks("old.log"))
+    assert cause(lacks("rates.json")) == ""
+
+
+LIBRARY = """
+    def _clean(text):
+        return text.strip()
+
+    def parse(text):
+        return text.split()
+
+    class Client:
+        def __init__(self):
+            self.tries = 1
+
+        def fetch(self, url):
+            return _clean(url)
+"""
+CALLS_PARSE = "".join(f"def test_{n}():\n    assert lib.parse('a')\n" for n in range(12))
+FETCHES = "def client():\n    return lib.Client()\ndef test_0(client):\n    client.fetch('a')\n"
+
+
+def missed(project, passed, stopped):
+    """The test files that are missed, where each of the given files has so many tests."""
+    change = read_change(Repository.find(project.root))
+    kinds = classify(change)
+    cases = [
+        Case(f"{path}::{n}", path, (f"test_{n}",), outcome)
+        for counts, outcome in ((passed, Outcome.PASSED), (stopped, Outcome.FAILED))
+        for path, count in counts.items()
+        for n in range(count)
+    ]
+    head = results.Results({"pytest": Run({case.id: case for case in cases})})
+    seen = Evidence(Edits(change, kinds, set()), head, results.Results())
+    return {test.path for test in Nearness(changed_code(change, kinds), seen).missed(head.red)}
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "is_missed"),
+    [
+        ("lib.py", "text.split()", "text.split(',')", False),
+        ("lib.py", "_clean(url)", "url", True),
+        ("lib.py", "text.strip()", "text", True),
+        ("lib.py", "tries = 1", "tries = 0", True),
+        ("lib.py", "def _clean", "LIMIT = 1\ndef _clean", False),
+        ("script.py", "1", "2", False),
+        ("setup.cfg", "1", "2", False),
+    ],
+    ids=["tested", "called", "helper", "constructor", "unused", "untested file", "settings"],
+)
+def test_one_network_test_is_missed_only_for_what_it_alone_reaches(
+    project, path, old, new, is_missed
+):
+    tests = {"test_text.py": f"import lib\n{CALLS_PARSE}", "test_net.py": f"import lib\n{FETCHES}"}
+    project.commit({"lib.py": LIBRARY, "script.py": "print(1)\n", "setup.cfg": "a = 1\n", **tests})
+    project.edit(path, old, new)
+    assert bool(missed(project, {"test_text.py": 12}, {"test_net.py": 1})) is is_missed
+
+
+@pytest.mark.parametrize("path", ["views.py", "page.html"])
+def test_a_suite_that_mostly_lacks_its_database_misses_what_it_reaches_by_url(project, path):
+    project.commit(
+        {
+            "views.py": "def slug():\n    return 1\ndef home():\n    return ('page.html', 2)\n",
+            "page.html": "<p>2</p>\n",
+            "test_slug.py": "import views\ndef test_0():\n    assert views.slug()\n",
+            "test_site.py": "def test_0(client):\n    client.get('/')\n",
+        }
+    )
+    project.edit(path, "2", "3")
+    assert missed(project, {"test_slug.py": 1}, {"test_site.py": 5}) == {"test_site.py"}
