@@ -78,6 +78,7 @@ class Run:
     # There are no real cases: one stands for the whole command, judged by its exit status.
     exit_status_only: bool = False
     stand_in: str = ""  # the runner that ran, where the suite's own is not installed
+    stale_output: bool = False  # some tests need ignored build output that is not this tree's
 
 
 @dataclass(frozen=True)

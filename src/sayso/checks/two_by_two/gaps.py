@@ -28,7 +28,8 @@ def find_gaps(
         if not problem and not any(test.suite == label for test in passed):
             ran = f"of {len(run.cases)}" if run.cases else "was found, so none"
             problem = f'No test {ran} passed. Run "{suites[label].command}" to see why.'
-        if problem and (label in near or not (near or passed)) and not _covered(label, seen, near):
+        needed = (label in near or not (near or passed)) and not _covered(label, seen, near)
+        if problem and (needed or run.stale_output):
             reasons.append(problem if len(suites) == 1 else f"{label}: {problem}")
         elif problem:
             aside.append(NotChecked(f"the tests of {label}", problem))
