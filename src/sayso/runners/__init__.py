@@ -8,6 +8,7 @@ from sayso.git import Tree
 from sayso.runners import node, python
 from sayso.runners.cargo import CARGO
 from sayso.runners.command import COMMAND, last_resort
+from sayso.runners.compound import configured_suites
 from sayso.runners.environment import Environment
 from sayso.runners.go import GO
 from sayso.runners.model import Runner, Suite
@@ -20,10 +21,12 @@ ENVIRONMENTS: tuple[Environment, ...] = (python.ENVIRONMENT, node.ENVIRONMENT)
 
 def find_suites(tree: Tree, checks: Checks) -> list[Suite]:
     """The configured command, or else every suite that the files show."""
+    if checks.test and checks.junit:
+        return [Suite(COMMAND, "", checks.test, configured=True, reports=checks.junit)]
     if checks.test:
-        able = (COMMAND,) if checks.junit else RUNNERS
-        runner = next(runner for runner in able if runner.recognises(checks.test, tree))
-        return [Suite(runner, "", checks.test, configured=True, reports=checks.junit)]
+        return configured_suites(
+            checks.test, tree, lambda line: next(r for r in RUNNERS if r.recognises(line, tree))
+        )
     suites = [suite for runner in RUNNERS for suite in runner.detect(tree)]
     suites += [Suite(COMMAND, root, command) for root, command in node.other_scripts(tree)]
     return suites or last_resort(tree)

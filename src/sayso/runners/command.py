@@ -12,7 +12,7 @@ from sayso import process
 from sayso.git import Tree
 from sayso.runners import jvm
 from sayso.runners.junit import read_junit
-from sayso.runners.model import WHOLE_COMMAND, Case, Job, Outcome, Run, Suite
+from sayso.runners.model import WHOLE_COMMAND, Case, Job, LoadError, Outcome, Run, Suite
 from sayso.runners.toolchain import unfinished
 
 # Below the suite's folder, and below each Maven or Gradle module in it.
@@ -26,6 +26,7 @@ _REPORT_FOLDERS = (
     "reports",
 )
 _REPORT_NAMES = ("*junit*.xml", "report.xml", "results.xml", "test-*.xml", "test_*.xml")
+_JEST_LOAD_ERROR = re.compile(r"^ ?FAIL +(\S+).*\n +● Test suite failed to run\s+(.*)", re.M)
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _TEST_RULE = re.compile(rb"^(test|check) *:(?![:=]).*(?:\n\t.*)*", re.MULTILINE)
 
@@ -47,9 +48,10 @@ class Command:
         done = job.execute(jvm.command_line(job))
         written = [file for file, stamp in _reports(job).items() if before.get(file) != stamp]
         read = read_junit(written, job.snapshot, job.suite.root)
+        unloaded = _unloaded_in_jest(job, done) if written and not done.ok else []
         run = replace(
             read,
-            load_errors=[*read.load_errors, *jvm.compile_errors(job, done)],
+            load_errors=[*read.load_errors, *jvm.compile_errors(job, done), *unloaded],
             problem=unfinished(job, done) or jvm.trouble(job, done) or read.problem,
             exit_code=done.code,
             output=process.tail(done.output, 40),
@@ -62,14 +64,14 @@ class Command:
             if done.ok or any(case.outcome.red for case in run.cases.values()):
                 return run
             # Something that the reports do not cover failed: a later step, or the runner itself.
-            whole = _whole_command(job, done)
+            whole = whole_command(done.code, done.output)
             return replace(run, cases={**run.cases, whole.id: whole})
         if done.ok and job.suite.reports:
             listed = ", ".join(job.suite.reports)
             return replace(run, problem=f"The test command wrote no {listed}. Check checks.junit.")
         if done.ok and jvm.tool(job.suite.command):
             return run  # Maven and Gradle report every test that they run, so none ran.
-        whole = _whole_command(job, done)
+        whole = whole_command(done.code, done.output)
         return replace(run, cases={whole.id: whole}, exit_status_only=True)
 
     def list_cases(self, job: Job) -> Run | None:
@@ -87,16 +89,28 @@ COMMAND = Command()
 
 def last_resort(tree: Tree) -> list[Suite]:
     """`make test` or `make check`, for a project in which no runner found anything."""
-    makefile = next((tree.text(name) for name in _MAKEFILES if name in tree), "")
-    rules = re.findall(r"^([^\s#:=][^#:=\n]*)::?(?![:=])", makefile, re.MULTILINE)
-    targets = {target for rule in rules for target in rule.split()}
+    targets = make_targets(tree, "")
     return [Suite(COMMAND, "", f"make {name}") for name in ("test", "check") if name in targets][:1]
 
 
-def _whole_command(job: Job, done: process.Finished) -> Case:
-    outcome = Outcome.PASSED if done.ok else Outcome.FAILED
-    message = "" if done.ok else f"exit status {done.code}\n{process.tail(done.output, 8)}"
+def make_targets(tree: Tree, folder: str) -> set[str]:
+    paths = (posixpath.join(folder, name) for name in _MAKEFILES)
+    makefile = next((tree.text(path) for path in paths if path in tree), "")
+    rules = re.findall(r"^([^\s#:=][^#:=\n]*)::?(?![:=])", makefile, re.MULTILINE)
+    return {target for rule in rules for target in rule.split()}
+
+
+def whole_command(code: int, output: str) -> Case:
+    outcome = Outcome.FAILED if code else Outcome.PASSED
+    message = f"exit status {code}\n{process.tail(output, 8)}" if code else ""
     return Case(WHOLE_COMMAND, None, (WHOLE_COMMAND,), outcome, message=message.strip())
+
+
+def _unloaded_in_jest(job: Job, done: process.Finished) -> list[LoadError]:
+    """jest-junit leaves these files out, so only Jest's own words tell of them."""
+    found = _JEST_LOAD_ERROR.findall(process.plain(done.output))
+    errors = {posixpath.join(job.suite.root, name): why for name, why in found}
+    return [LoadError(path, why) for path, why in errors.items() if path in job.snapshot.tree]
 
 
 def _reports(job: Job) -> dict[Path, tuple[int, int, int]]:

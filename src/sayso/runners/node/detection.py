@@ -12,6 +12,7 @@ from sayso.runners.node.steps import Step
 EXTENSIONS = ("js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts")
 TEST_FILES = tuple(f"*test*.{e}" for e in EXTENSIONS) + tuple(f"*spec*.{e}" for e in EXTENSIONS)
 _SCRIPTS = ("test", "test:unit", "test:ci", "test:run", "tests", "unit")
+_BROWSER_RUNNERS = (["playwright", "test"], ["cypress", "run"])
 _PLACEHOLDER = "no test specified"
 _SAMPLES = re.compile(
     r"(^|/)(_*(test-?)?fixtures?_*|_*tests?_*|testdata|e2e|examples?|samples?|demos?|templates?"
@@ -68,10 +69,17 @@ def other_scripts(tree: Tree) -> list[tuple[str, str]]:
     for test in test_commands(tree):
         foreign = [step for step in test.steps if step.is_other_runner]
         if test.runners:
-            others += [(step.folder, step.line()) for step in foreign]
+            last = max(at for at, step in enumerate(test.steps) if step.runner)
+            after = [step for step in test.steps[last + 1 :] if _is_more_testing(step)]
+            others += [(step.folder, step.line()) for step in dict.fromkeys([*foreign, *after])]
         elif foreign or len(test.steps) == len(resolve(test.command, test.root, tree)):
             others.append((test.root, test.command))
     return others
+
+
+def _is_more_testing(step: Step) -> bool:
+    starts_browser = [step.program, *step.values[1:2]] in _BROWSER_RUNNERS
+    return not step.is_lint and (step.is_test_script or starts_browser or step.program == "bats")
 
 
 def _script_command(package: Package, packages: Packages) -> str | None:

@@ -9,13 +9,14 @@ from sayso.git import Tree
 from sayso.runners.node import shell
 from sayso.runners.node.calls import SERIES, TASK_RUNNERS, Call, read_call
 from sayso.runners.node.packages import MANAGERS, Package, join, packages_of
-from sayso.runners.node.steps import PROGRAMS, Step, program
+from sayso.runners.node.steps import PROGRAMS, SETTINGS, Step, program
 
 # Scripts are followed this deep, and this many in all. The rest is left to the package manager.
 MAX_DEPTH, MAX_SCRIPTS = 10, 2000
 COVERAGE_WRAPPERS = {"c8", "nyc"}
 _WRAPPERS = {*COVERAGE_WRAPPERS, "dotenv", "dotenvx", "env-cmd", "xvfb-run", "timeout", "time"}
 _WRAPPED = {*PROGRAMS, *MANAGERS, *SERIES, *TASK_RUNNERS, *_WRAPPERS, "cross-env", "npx"}
+_WRAPPED |= {"playwright", "cypress"}
 _LAUNCHERS = re.compile(r"(npx|bunx|(npm|pnpm|yarn) exec|bun x)( --(yes|no|no-install)?| -y)* ")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 
@@ -38,7 +39,7 @@ class _Resolver:
                 yield from self.commands(command.commands, context)
                 continue
             step = replace(context, words=command.words, tail=command.tail)
-            if step.words[0] in ("export", "unset", "set", "source", "."):
+            if step.words[0] in SETTINGS:
                 context = replace(context, prelude=(*context.prelude, " ".join(step.words)))
             elif step.words[0] == "cd" and len(step.words) == 2:
                 context = replace(context, folder=join(context.folder, step.values[1]))

@@ -23,6 +23,11 @@ OTHER_RUNNERS = {
     "ts-mocha",
 }
 PROGRAMS = {*_FRONTS, *_RUNNERS, *_NODES, *OTHER_RUNNERS}
+# Commands that change the shell for those after them.
+SETTINGS = ("export", "unset", "set", "source", ".")
+_INTERPRETERS = {*_NODES, "ts-node", "sh", "bash"}
+_TEST_SCRIPT = re.compile(r"(^|[/._-])(tests?|specs?|e2e|smoke)([/_-].*)?\.(sh|bash|[cm]?[jt]s)$")
+_NOT_A_TEST = re.compile(r"set-?up|tear-?down|clean|report|coverage|upload|seed|prepare")
 _LINTERS = {
     *("eslint", "xo", "standard", "semistandard", "ts-standard", "prettier", "biome", "oxlint"),
     *("jshint", "tslint", "stylelint", "markdownlint", "cspell", "knip", "publint", "attw"),
@@ -71,6 +76,13 @@ class Step:
     @property
     def is_other_runner(self) -> bool:
         return self.program in OTHER_RUNNERS
+
+    @property
+    def is_test_script(self) -> bool:
+        """Whether it runs a file that is named as tests are, as in `node test/smoke.js`."""
+        words = self.values[1:] if self.program in _INTERPRETERS else self.values[:1]
+        file = next((word for word in words if not word.startswith("-")), "")
+        return bool(_TEST_SCRIPT.search(file)) and not _NOT_A_TEST.search(file)
 
     @property
     def is_lint(self) -> bool:
