@@ -32,6 +32,10 @@ _TEST_FOLDER = re.compile(
     r"|test[-_]?fixtures|goldens?",
     re.IGNORECASE,
 )
+_DATA_NAME = re.compile(
+    r"([\w-]+[-_.])?(fixtures?|(test)?cases|vectors|corpus|expected|samples)(\.\w+)?", re.I
+)
+_LISTS_A_FOLDER = re.compile(r"glob|(list|iter|read_?|scan)dir|walk|listFiles|Files\.list", re.I)
 _META = re.compile(
     r"(.*/)?(\.(github|gitlab|circleci|buildkite|ci|vscode|idea|devcontainer|husky|changeset)/.*"
     r"|\.(claude|codex|gemini|cursor|agents)/.*|(agents|claude|gemini)(\.\w+)?\.md|\.cursorrules"
@@ -60,7 +64,27 @@ def classify(change: Change, checks: Checks | None = None) -> dict[str, Kind]:
         if kinds[file.old_path] is Kind.TEST is not kinds[file.path] and _holds_tests(file):
             kinds[file.path] = Kind.TEST  # renamed out of the runner's sight
     prose = [path for path, kind in kinds.items() if kind is Kind.PROSE]
-    return kinds | _read_by_code(prose, change.head) | _named_by_commands(kinds, checks or Checks())
+    kinds |= _read_by_code(prose, change.head)
+    return kinds | _test_data(kinds, change) | _named_by_commands(kinds, checks or Checks())
+
+
+def listed_by_tests(change: Change, kinds: Mapping[str, Kind]) -> list[FileChange]:
+    """The data files that leave a folder which tests list, and which no other code names."""
+    gone = [
+        file
+        for file in change.files
+        if file.old and file.old_path not in change.head and not has_runner(file.old_path)
+        if kinds[file.old_path] not in (Kind.TEST, Kind.META)
+    ]
+    # Each costs a search of the tree, so only the outer folders of a path are tried.
+    folders = {file: file.old_path.split("/")[:-1][:3] for file in gone}
+    listed = {
+        name
+        for name in {name for names in folders.values() for name in names}
+        for reader in _test_only_readers(name, change.base)
+        if _LISTS_A_FOLDER.search(change.base.text(reader))
+    }
+    return [file for file in gone if listed.intersection(folders[file])]
 
 
 def changed_code(change: Change, kinds: Mapping[str, Kind]) -> list[FileChange]:
@@ -145,6 +169,26 @@ def _named_by_commands(kinds: Mapping[str, Kind], checks: Checks) -> dict[str, K
         for path in named & kinds.keys()
         if kinds[path] is Kind.PROSE or re.search(r"test|check|verify|(\b|_)ci\b", path)
     }
+
+
+def _test_data(kinds: Mapping[str, Kind], change: Change) -> dict[str, Kind]:
+    """Files such as `cases/empty.json`: named as test data is, and read by tests alone."""
+    found = {}
+    for path, kind in kinds.items():
+        if kind in (Kind.SOURCE, Kind.BINARY, Kind.PROSE) and not has_runner(path):
+            tree = change.base if path in change.base else change.head
+            names = filter(_DATA_NAME.fullmatch, path.split("/"))
+            if any(_test_only_readers(name, tree) for name in names):
+                found[path] = Kind.TEST
+    return found
+
+
+@lru_cache(maxsize=256)
+def _test_only_readers(name: str, tree: Tree) -> tuple[str, ...]:
+    """The test code that has a file's or folder's name in a path; none if other code does too."""
+    paths = [f"{before}{name}{after}" for before in "\"'`/" for after in "\"'`/"]
+    readers = tuple(tree.mentioning(paths, _CODE))
+    return readers if all(is_test_side(reader, tree) for reader in readers) else ()
 
 
 def _read_by_code(prose: list[str], head: Tree) -> dict[str, Kind]:

@@ -4,7 +4,7 @@ import posixpath
 from collections import defaultdict
 
 from sayso import syntax
-from sayso.checks.kinds import has_runner
+from sayso.checks.kinds import has_runner, is_test_side
 from sayso.checks.two_by_two.edits import Edits
 from sayso.git import FileChange
 
@@ -76,8 +76,14 @@ def _readers(data: list[str], edits: Edits) -> set[str] | None:
         else:
             parts = folder.split("/")
             words["/".join(parts[:2])] |= {name, _stem(name), *parts[1:], parts[-1]}
-    found = [_mentioning(each - {"test", "tests"}, edits) for each in words.values()]
-    return owners.union(*found) if all(found) else None
+    base = edits.change.base
+    found = [set(base.mentioning(each - {"test", "tests"}, whole=True)) for each in words.values()]
+    # A helper or a conftest.py may read them for any test.
+    others = set().union(*found) - edits.has_cases
+    if any(has_runner(path) and is_test_side(path, base) for path in others):
+        return None
+    readers = [each & edits.has_cases for each in found]
+    return owners.union(*readers) if all(readers) else None
 
 
 def _mentioning(words: set[str], edits: Edits) -> set[str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
 from sayso import runners, syntax
-from sayso.checks.kinds import Kind, is_test_file
+from sayso.checks.kinds import Kind, is_test_file, listed_by_tests
 from sayso.git import Change, Entry, FileChange, Tree
 from sayso.runners.model import Case
 from sayso.syntax import Definition, Outline
@@ -59,10 +59,14 @@ class Edits:
         self.moved = {file.old_path: file.path for file in written}
         self.moved_from = {file.path: file.old_path for file in written}
         self.holders = set(filter(self._has_tests, written))
-        self.support = {*self.files, *self.partial} - self.holders
+        # Deleted from a folder of data that is outside the tests, and that only they list.
+        self.listed = listed_by_tests(change, kinds)
+        self.support = {*self.files, *self.partial, *self.listed} - self.holders
+        # What cases may be made from.
+        self.data = [f for f in change.files if f in self.support and f not in self.partial]
 
     def __bool__(self) -> bool:
-        return bool(self.files or self.partial)
+        return bool(self.files or self.partial or self.listed)
 
     @cached_property
     def old_code_new_tests(self) -> Tree:
@@ -70,7 +74,8 @@ class Edits:
 
     @cached_property
     def new_code_old_tests(self) -> Tree:
-        return self._mixed(self.change.head, self.change.base)
+        restored = {file.old_path: file.old for file in self.listed}
+        return self._mixed(self.change.head, self.change.base).with_entries(restored)
 
     def _mixed(self, code: Tree, tests: Tree) -> Tree:
         paths = {path for file in self.files for path in (file.old_path, file.path)}

@@ -110,12 +110,8 @@ class Fate:
 
     def _gone(self) -> Finding:
         seen, deleted = self.seen, self._found("deleted-test", f"{BROKEN} deletes it")
-        if rows := seen.pairing.rows(self.old):
-            newcomers = [row for row in rows if row.key not in seen.old_keys]
-            successors = (row for row in newcomers if _same_row(self.old, row))
-            if any(map(seen.fails_before, successors)) or self._subject_removed():
-                return self._rewritten()
-            return blocking(deleted, Verdict.NEEDS_HUMAN if newcomers else Verdict.FAIL)
+        if (rows := seen.pairing.rows(self.old)) or seen.pairing.lost_data(self.old):
+            return self._row_gone(rows)
         if seen.pairing.still_written(self.old):
             return blocking(self._found("deselected-test", f"{BROKEN} keeps it from running"))
         if self._subject_removed():
@@ -126,6 +122,23 @@ class Fate:
                 return self._rewritten()
             doubtful = doubtful or in_place or likeness >= ALIKE_ELSEWHERE
         return blocking(deleted, Verdict.NEEDS_HUMAN if doubtful else Verdict.FAIL)
+
+    def _row_gone(self, rows: list[Test]) -> Finding:
+        seen, newcomers = self.seen, self._newcomers(rows)
+        data = seen.pairing.lost_data(self.old)
+        # Another data file is another case, however alike the two are named.
+        successors = (row for row in newcomers if not data and _same_row(self.old, row))
+        if any(map(seen.fails_before, successors)) or self._subject_removed():
+            return self._rewritten()
+        deleted = self._found("deleted-test", f"{BROKEN} deletes {data or 'it'}")
+        # Data outside the tests' folders may be the product's, and go with a feature.
+        doubtful = newcomers or seen.edits.listed
+        return blocking(deleted, Verdict.NEEDS_HUMAN if doubtful else Verdict.FAIL)
+
+    def _newcomers(self, rows: list[Test]) -> list[Test]:
+        """Not the skipped row that pytest makes up for a table with none."""
+        new = (row for row in rows if row.key not in self.seen.old_keys)
+        return [row for row in new if row.case.outcome is not Outcome.SKIPPED]
 
     def _replacements(self) -> Iterator[tuple[float, bool]]:
         """For each new test in its file that calls the same code and fails before the change:
@@ -138,7 +151,7 @@ class Fate:
 
     def of_another_test(self) -> Finding | None:
         """The fate of a test that passes on the new code, or did not pass on the old."""
-        seen, ran = self.seen, self.seen.hidden.seen(self.old)
+        ran = self.seen.hidden.seen(self.old)
         if self._hides_a_new_failure():
             what = "failed before, fails in a new way in the changed code, and is silenced"
             return blocking(self._found("silenced-test", what), Verdict.NEEDS_HUMAN)
@@ -150,8 +163,14 @@ class Fate:
             return None
         if ran is Seen.SKIPPED or self.old.case.id == WHOLE_COMMAND:
             return None
-        rows = seen.pairing.rows(self.old)
-        if rows and (ran is Seen.PASSED or any(row.key not in seen.old_keys for row in rows)):
+        return self._absent(ran)
+
+    def _absent(self, ran: Seen) -> Finding | None:
+        seen = self.seen
+        rows, data = seen.pairing.rows(self.old), seen.pairing.lost_data(self.old)
+        if data and ran in (Seen.PASSED, Seen.RED):
+            return self._found("removed-test", f"was deleted with {data}")
+        if rows and (ran is Seen.PASSED or self._newcomers(rows)):
             return None  # its table of cases was edited
         if seen.pairing.still_written(self.old):
             what = "no longer runs, though it or the code that it documents is still there"

@@ -1,13 +1,16 @@
 """Finding what became of an old test: by name, then by body."""
 
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator
+from dataclasses import replace
 from difflib import SequenceMatcher
 
 from sayso import syntax
 from sayso.checks.two_by_two.edits import Edits, Side
-from sayso.checks.two_by_two.results import Key, Results, Test
+from sayso.checks.two_by_two.results import Key, Results, Seen, Test
+from sayso.runners.model import WHOLE_COMMAND, Outcome
 from sayso.syntax import Definition
 
 Name = tuple[str, ...]
@@ -18,7 +21,9 @@ class Pairing:
         self._edits, self._head = edits, head
         self._newcomers: dict[Hashable, list[Test]] = defaultdict(list)
         self._rows: dict[Hashable, list[Test]] = defaultdict(list)
+        self._by_file: dict[str | None, list[Test]] = defaultdict(list)
         for test in head.tests.values():
+            self._by_file[test.path].append(test)
             self._rows[_group(test, edits.new, test.path)].append(test)
             if test.key not in old_keys:
                 for mark in _marks(test, edits.new):
@@ -35,6 +40,9 @@ class Pairing:
         """The same test on the head, though it may have moved or been retitled."""
         if same := self._head.tests.get(old.key):
             return same
+        # A runner that reports test by test has this case only when the command fails.
+        if old.case.id == WHOLE_COMMAND and self._head.seen(old) is Seen.PASSED:
+            return Test(old.suite, replace(old.case, outcome=Outcome.PASSED, message=""))
         moved = self._edits.moved.get(old.path or "")
         for mark in _marks(old, self._edits.old) if moved else ():
             if found := self._newcomers.get(mark):
@@ -44,7 +52,26 @@ class Pairing:
     def rows(self, old: Test) -> list[Test]:
         """The head's cases that come from the same function as an old one."""
         path = self._edits.moved.get(old.path or "", old.path)
-        return self._rows.get(_group(old, self._edits.old, path), [])
+        return self._rows.get(_group(old, self._edits.old, path)) or self._made_alike(old, path)
+
+    def _made_alike(self, old: Test, path: str | None) -> list[Test]:
+        """Rows that share no name, as in JavaScript: their titles are made up as the file loads."""
+        change = self._edits.change
+        if not (path and self._edits.data) or old.case.name[-1] in change.base.text(old.path or ""):
+            return []
+        text = change.head.text(path)
+        return [
+            test
+            for test in self._by_file[path]
+            if test.suite == old.suite and test.case.name[-1] not in text
+            if test.case.line == old.case.line or path in self._edits.moved
+        ]
+
+    def lost_data(self, old: Test) -> str:
+        """The deleted data file that a case is named after; else empty."""
+        title = f"{' '.join(old.case.name)} {old.row}"
+        deleted = (file.old_path for file in self._edits.data if file.new is None)
+        return next((path for path in deleted if _is_named_in(title, path)), "")
 
     def still_written(self, old: Test) -> bool:
         """Whether the head still has the test's text, though the runner does not find it."""
@@ -76,6 +103,11 @@ class Pairing:
 
 def alike(one: Definition, other: Definition) -> float:
     return SequenceMatcher(None, one.source.split(), other.source.split()).ratio()
+
+
+def _is_named_in(title: str, path: str) -> bool:
+    stem = posixpath.basename(path).partition(".")[0]
+    return bool(stem and re.search(rf"(?<!\w){re.escape(stem)}(?!\w)", title))
 
 
 def _group(test: Test, side: Side, path: str | None) -> Hashable:
