@@ -3,6 +3,8 @@
 import json
 import subprocess
 
+import pytest
+
 from support.shop import break_coupons, fix_empty_carts
 from support.tools import NODE_MODULES, need
 
@@ -49,3 +51,28 @@ def test_a_runner_that_cannot_list_its_tests(project, tmp_path):
     subprocess.run([need("vitest"), "run", *options], cwd=project.root, check=False)
     report = project.check("--junit", tmp_path / "r.xml")
     assert (report.rules(), report.check("tests")["summary"]) == (["regression"], "1 of 2 broke")
+
+
+def titled(*titles):
+    """A report as jest-junit writes one by default, with no file's name."""
+    cases = "".join(f'<testcase classname="{title}" name="{title}"/>' for title in titles)
+    return f'<testsuites><testsuite name="undefined">{cases}</testsuite></testsuites>'
+
+
+@pytest.mark.parametrize("runs", [True, False], ids=["left out", "whole"])
+def test_a_file_that_no_report_holds_is_run(project, tmp_path, runs):
+    need("node")
+    test = 'const test = require("node:test");\n{}\ntest("{}", () => JSON.parse("1"));\n'.format
+    other = "works" if runs else "also works"
+    project.commit(
+        {
+            "rates.js": "exports.RATES = { standard: 2 };\n",
+            "a.test.js": test("", "works"),
+            "b.test.js": test('const { standard } = require("./rates.js").RATES;', other),
+        }
+    )
+    project.edit("rates.js", *(("RATES", "rates") if runs else ("2", "3")))
+    (tmp_path / "r.xml").write_text(titled(" works") if runs else titled(" works", " also works"))
+    report = project.check("--junit", tmp_path / "r.xml")
+    assert report.rules("blocking") == ["load-error"] * runs
+    assert any(cell["code"] == "new" for cell in report["cells"]) == runs

@@ -125,9 +125,17 @@ def silent_exit(job: Job, run: Run) -> str:
     reported = {case.path for case in run.cases.values() if case.outcome is not Outcome.SKIPPED}
     for path in tree.mentioning(["@Test", "junit.Test"], patterns):
         ours = within(path, job.suite.root) and "/src/test/" in f"/{path}"
-        if ours and path not in reported and not _MAY_NOT_RUN.search(tree.text(path)):
+        if ours and path not in reported and not may_not_run(path, tree):
             return f"No test of {path} finished. Look for a test that reaches System.exit."
     return ""
+
+
+def may_not_run(path: str, tree: Tree) -> bool:
+    """Whether a JVM file may hold tests that the `test` task is not meant to run."""
+    if not path.endswith(SOURCES):
+        return False
+    is_unit_test = "/src/test/" in f"/{path}" and not re.search(r"(IT|ITCase)\.\w+$", path)
+    return not is_unit_test or bool(_MAY_NOT_RUN.search(tree.text(path)))
 
 
 def mix(path: str, code: bytes | None, tests: bytes | None) -> bytes | None:
