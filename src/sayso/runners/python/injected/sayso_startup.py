@@ -41,6 +41,8 @@ def start():
         sys.meta_path.append(_BuiltModules)
     if "SAYSO_STRAYS" in os.environ:
         atexit.register(_report_strays, os.environ["SAYSO_STRAYS"])
+    if "SAYSO_SEARCHED" in os.environ:
+        atexit.register(_report_search_path, os.environ["SAYSO_SEARCHED"])
     if os.path.exists(settings.WATCH):
         __import__("sayso_watch").install(settings.WATCH)
     if "SAYSO_UNITTEST" in os.environ:
@@ -146,6 +148,16 @@ def _report_strays(report):
                 with open(report, "ab") as file:
                     file.write(os.fsencode(path) + b"\0")
             return
+
+
+def _report_search_path(report):
+    """A result is reused only while these places stay as they are."""
+    places = [p for p in (sys.executable, *sys.path) if isinstance(p, str) and p.startswith("/")]
+    try:
+        with open(report, "ab") as file:
+            file.write(b"".join(os.fsencode(place) + b"\0" for place in places))
+    except OSError:
+        return
 
 
 def _spare_user_folders():
