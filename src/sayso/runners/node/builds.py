@@ -2,7 +2,7 @@
 
 import hashlib
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from sayso import process
 from sayso.runners.model import Job
@@ -20,6 +20,20 @@ def refresh(
     job: Job, steps: Sequence[Step], deadline: float
 ) -> tuple[Step, process.Finished] | None:
     """Build what the steps load from ignored output. Gives the step that failed, if one did."""
+    for package, script, outputs in _plan(job, steps):
+        if failure := _build(job, package, script, outputs, deadline):
+            return failure
+    return None
+
+
+def scripts_run(job: Job) -> set[tuple[str, str]]:
+    """Each package's root and script that a job runs, by its command or through `refresh`."""
+    steps = resolve(job.suite.command, job.suite.root, job.snapshot.tree)
+    planned = {(package.root, script) for package, script, _ in _plan(job, steps)}
+    return planned | {script for step in steps for script in step.scripts}
+
+
+def _plan(job: Job, steps: Sequence[Step]) -> Iterator[tuple[Package, str, list[str]]]:
     packages = packages_of(job.snapshot.tree)
     scripted = {script for step in steps for script in step.scripts}
     folders = dict.fromkeys(step.folder for step in steps if step.runner)
@@ -27,11 +41,8 @@ def refresh(
     for package in needed.values():
         script = next((name for name in _SCRIPTS if name in package.scripts), None)
         outputs = _outputs(package, packages, job)
-        if not script or not outputs or (package.root, script) in scripted:
-            continue
-        if failure := _build(job, package, script, outputs, deadline):
-            return failure
-    return None
+        if script and outputs and (package.root, script) not in scripted:
+            yield package, script, outputs
 
 
 def _loaded(packages: Packages, folder: str, job: Job) -> list[Package]:

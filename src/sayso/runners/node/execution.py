@@ -26,7 +26,7 @@ def execute(
         env["npm_package_name"], env["npm_package_version"] = package.name, package.version
         env["npm_package_json"] = str(job.snapshot.path / package.path("package.json"))
     return process.run(
-        job.confine(step.line(), job.snapshot.path / step.folder, env),
+        job.snapshot.wrap(job.confine(step.line(), job.snapshot.path / step.folder, env)),
         cwd=job.snapshot.path / step.folder,
         env=env,
         timeout=deadline - time.monotonic(),

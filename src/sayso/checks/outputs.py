@@ -1,0 +1,136 @@
+"""Which ignored files a build makes from the changed files, and how the project builds them."""
+
+import posixpath
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass
+
+from sayso.git import Tree
+from sayso.runners.command import make_targets
+from sayso.runners.node.packages import packages_of, upwards
+
+_BUILD_FOLDER = re.compile(
+    r"[._]?(dist|build|built|out(put)?|bin|lib|cjs|esm?|umd|bundles?|compiled|gen(erated)?"
+    r"|public|static|assets|pkg)([-_.].*)?",
+    re.IGNORECASE,
+)
+_INSTALLED = re.compile(
+    r"(^|/)(vendor|third[_-]?party|_?deps|site-packages|bower_components|\.yarn|\.pnp[^/]*)(/|$)"
+)
+_WEB = ".js .mjs .cjs .jsx .ts .mts .cts .tsx .vue .svelte .coffee .json .css .scss .less"
+_NATIVE = ".c .cc .cpp .cxx .h .hpp .m .pyx .pxd .rs .zig .swift .f90"
+# By the suffix of an output: those of the files that it may be compiled or packed from.
+_MADE_FROM = {
+    output: frozenset(sources.split())
+    for outputs, sources in {
+        ".js .mjs .cjs .css": _WEB,
+        ".so .dylib .a .o .node .wasm": _NATIVE,
+        ".go-program": ".go",
+        ".jar .war .class": ".java .kt .scala .groovy",
+        ".py .pyz .pex .whl": ".py",
+        ".sh": ".sh .bash",
+    }.items()
+    for output in outputs.split()
+}
+# People write these by hand too, so one is an output only in a build folder.
+_TEXT = (".js", ".mjs", ".cjs", ".css", ".py", ".sh")
+_GENERATED = (*_TEXT, ".ts", ".pyi", ".go", ".rs", ".c", ".cc", ".cpp", ".h", ".java", ".rb", ".mo")
+# What a generator reads. Its output takes the file's name, wherever it is put.
+_DEFINITIONS = (".proto", ".thrift", ".fbs", ".capnp", ".graphql", ".y", ".l", ".g4", ".po", ".ui")
+_BESIDE_SOURCE = (".ts", ".tsx", ".mts", ".cts", ".coffee", ".pegjs", ".peggy", ".scss", ".less")
+_MAGIC = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
+_INTERPRETERS = {b"node": ".js", b"python": ".py", b"sh": ".sh"}
+_HEADER_BYTES = 600
+_SCRIPTS = ("build", "compile", "generate", "codegen", "prepare")
+_TARGETS = ("build", "all", "generate", "gen", "proto", "protos")
+
+# Gives at most so many bytes of an ignored file; -1 for all of it.
+Read = Callable[[str, int], bytes]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    folder: str
+    command: str
+    script: str = ""  # its name in package.json, if that is where it is from
+
+
+class Sources:
+    """The changed files, and the outputs that they go into."""
+
+    def __init__(self, code: Collection[str], tests: Collection[str], tree: Tree) -> None:
+        self._code, self._all, self._tree = code, [*code, *tests], tree
+
+    def of(self, path: str, read: Read) -> list[str]:
+        """The changed files that an ignored file may be built from."""
+        if _INSTALLED.search(path):
+            return []
+        header = read(path, _HEADER_BYTES) if path.endswith(_GENERATED) else b""
+        named = [s for s in self._all if _is_named_after(path, s) or _credits(header, s)]
+        kind = _suffix(path) or self._program_kind(path, read)
+        if kind in _TEXT and not build_folder(path):
+            return named
+        return [*named, *(s for s in self._code if _suffix(s) in _MADE_FROM.get(kind, ()))]
+
+    def _program_kind(self, path: str, read: Read) -> str:
+        start = read(path, 100).partition(b"\n")[0]
+        if start.startswith(b"#!"):
+            return next((kind for name, kind in _INTERPRETERS.items() if name in start), "")
+        if not start.startswith(_MAGIC):
+            return ""
+        modules = [p for p in self._tree.entries if posixpath.basename(p) == "go.mod"]
+        if not modules or b"Go buildinf:" not in (content := read(path, -1)):
+            return ".so"
+        # Go projects keep downloaded tools beside their own programs. Each names its module.
+        names = (re.search(r'^module\s+"?([^\s"]+)', self._tree.text(m), re.M) for m in modules)
+        ours = any(name and f"\t{name[1]}\t".encode() in content for name in names)
+        return ".go-program" if ours else ""
+
+
+def build_folder(path: str) -> str:
+    """The name of the outermost folder of a path that builds are known to write to; else empty."""
+    return next(filter(_BUILD_FOLDER.fullmatch, path.split("/")[:-1]), "")
+
+
+def recipes(outputs: Collection[str], sources: Iterable[str], tree: Tree) -> list[Recipe]:
+    """The project's own commands that may make these outputs, the nearest first."""
+    starts = dict.fromkeys(posixpath.dirname(path) for path in (*sources, *outputs))
+    folders = sorted({f for start in starts for f in upwards(start)}, key=lambda f: (-len(f), f))
+    return [recipe for folder in folders for recipe in _recipes_in(folder, outputs, tree)]
+
+
+def _recipes_in(folder: str, outputs: Collection[str], tree: Tree) -> Iterator[Recipe]:
+    package = packages_of(tree).by_root.get(folder)
+    for script in [name for name in _SCRIPTS if package and name in package.scripts][:2]:
+        yield Recipe(folder, f"npm run {script}", script)
+    targets = make_targets(tree, folder)
+    files = {posixpath.relpath(path, folder or ".") for path in outputs} if targets else set()
+    own = sorted(name for name in targets & files if re.fullmatch(r"\w[\w./-]*", name))
+    for goal in [" ".join(own)] if own else [name for name in _TARGETS if name in targets][:2]:
+        yield Recipe(folder, f"make {goal}")
+
+
+def _is_named_after(path: str, source: str) -> bool:
+    (folder, name), (source_folder, source_name) = posixpath.split(path), posixpath.split(source)
+    stem, own = posixpath.splitext(source_name)[0], posixpath.splitext(name)[0]
+    if not stem or stem not in name:
+        return False
+    if source.endswith(_DEFINITIONS):
+        is_word = re.search(rf"(^|_){re.escape(stem)}([._]|Parser|Lexer)", name)
+        return bool(is_word) and path.endswith(_GENERATED)
+    compiled = own == stem and source.endswith(_BESIDE_SOURCE) and path.endswith(_TEXT)
+    if build_folder(path):
+        return compiled or name == source_name
+    return compiled and folder == source_folder
+
+
+def _credits(header: bytes, source: str) -> bool:
+    """Whether a file's first lines say that it is generated from this one."""
+    if b"generated" not in header.lower():
+        return False
+    words = re.findall(r"[\w.-]*\w", header.decode(errors="replace"))
+    return "." in (name := posixpath.basename(source)) and name in words
+
+
+def _suffix(path: str) -> str:
+    return posixpath.splitext(path)[1].lower()

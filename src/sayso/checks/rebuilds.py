@@ -1,0 +1,249 @@
+"""Keeping tests from loading ignored build output that was made from other source.
+
+Such output is set aside while the tests run. If they miss it, the project's own build makes it
+again, in the closed sandbox. If nothing does, those tests have no result.
+"""
+
+import contextlib
+import os
+import re
+import tempfile
+import time
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from sayso import process, sandbox
+from sayso.checks.context import Context
+from sayso.checks.kinds import Kind, is_test_file, is_test_side
+from sayso.checks.outputs import Recipe, Sources, build_folder, recipes
+from sayso.runners.model import WHOLE_COMMAND, Job, Outcome, Run
+from sayso.runners.node import builds
+from sayso.runners.node.environment import ASSETS
+from sayso.runners.node.execution import execute
+from sayso.runners.node.scripts import resolve
+from sayso.snapshot import Snapshot
+
+# What differs between two runs of one failure: paths, numbers and ids.
+_VARYING = re.compile(r"/\S+|\w*\d\w*")
+_Results = dict[str, tuple[str, str]]
+
+
+def run_on_fresh_output(context: Context, job: Job) -> Run:
+    """`Runner.run`, with no test's result taken from stale output."""
+    stale = _Stale(job, _stale_outputs(context, job.snapshot))
+    if not stale.sources:
+        return job.suite.runner.run(job)
+    stale.set_aside()
+    try:
+        # A test that names the output may wait for it, or quietly do nothing without it.
+        if stale.is_named_by_tests():
+            stale.build()
+        run = _run(job)
+        blind = stale.missed_by(run)
+        if blind and stale.build():
+            run = _run(job)
+            blind = stale.missed_by(run)
+        return _without(run, blind, stale.explain()) if blind else run
+    finally:
+        stale.put_back()
+
+
+def _stale_outputs(context: Context, snapshot: Snapshot) -> dict[str, list[str]]:
+    """The copies of the user's build output in a snapshot, each with its changed sources."""
+    code = {path for file in context.code for path in (file.old_path, file.path)}
+    tests = [path for path, kind in context.kinds.items() if kind is Kind.TEST]
+    changed, found = Sources(sorted(code), tests, snapshot.tree), {}
+
+    def read(path: str, size: int) -> bytes:
+        with (snapshot.path / path).open("rb") as file:
+            return file.read(size)
+
+    for path, original in context.snapshots.ignored.copied.items():
+        place = snapshot.path / path
+        with contextlib.suppress(OSError):  # this snapshot may lack it
+            # What is newer than the user's file was built here, as by checks.build.
+            if path in snapshot.tree or place.is_symlink() or _time(place) > _time(original):
+                continue
+            if sources := changed.of(path, read):
+                found[path] = sources
+    return {} if _built_by_user(context, snapshot, found) else found
+
+
+def _built_by_user(context: Context, snapshot: Snapshot, outputs: Mapping[str, list[str]]) -> bool:
+    """Whether sayso cannot build them, and the user has done so since editing these very files."""
+    sources = {source for each in outputs.values() for source in each}
+    head, root = context.change.head, context.change.repository.root
+    if recipes(outputs, sources, snapshot.tree) or any(
+        snapshot.tree.entries.get(path) != head.entries.get(path) for path in sources
+    ):
+        return False
+    try:
+        if any((root / path).read_bytes() != head.read(path) for path in sources if path in head):
+            return False
+        edited = {path: _time(_nearest(root / path)) for path in sources}
+        return all(
+            _time(root / path) >= max(edited[source] for source in each)
+            for path, each in outputs.items()
+        )
+    except OSError:  # a worktree's output may be borrowed from the main checkout
+        return False
+
+
+def _time(place: Path) -> int:
+    return place.stat().st_mtime_ns
+
+
+def _nearest(place: Path) -> Path:
+    """A deleted file's date is that of its folder."""
+    return next(each for each in (place, *place.parents) if each.exists())
+
+
+class _Stale:
+    """A snapshot's stale outputs, during one job."""
+
+    def __init__(self, job: Job, sources: Mapping[str, list[str]]) -> None:
+        self.sources, self._job = dict(sources), job
+        self._root, self._shelf = job.snapshot.path, job.snapshot.transient / "stale-output"
+
+    def set_aside(self) -> None:
+        for path in self.sources:
+            _move(self._root / path, self._shelf / path)
+
+    def put_back(self) -> None:
+        for path in self._missing():
+            _move(self._shelf / path, self._root / path)
+
+    def _missing(self) -> list[str]:
+        """Forgets those that a build, or the test command itself, has made again."""
+        self.sources = {p: s for p, s in self.sources.items() if not (self._root / p).exists()}
+        return list(self.sources)
+
+    def is_named_by_tests(self) -> bool:
+        tree = self._job.snapshot.tree
+        names = {build_folder(path) for path in self.sources} - {""}
+        forms = ("./{}", '"{}"', "'{}'", '"{}/', "'{}/")
+        words = [form.format(name) for name in names for form in forms]
+        readers = (p for p in tree.mentioning(words) if self._job.suite.holds(p))
+        named = any(is_test_side(path, tree) for path in readers)
+        return (named or any(map(is_test_file, self.sources))) and not self._is_built_anyway()
+
+    def _is_built_anyway(self) -> bool:
+        made = builds.scripts_run(self._job)
+        return any((recipe.folder, recipe.script) in made for recipe in self._recipes())
+
+    def _recipes(self) -> list[Recipe]:
+        sources = sorted({source for each in self.sources.values() for source in each})
+        return recipes(self.sources, sources, self._job.snapshot.tree)
+
+    def build(self) -> bool:
+        """Try each recipe once in a snapshot. Gives whether any output came of it."""
+        before = len(self._missing())
+        for recipe in self._recipes():
+            if self._missing() and not (note := self._note(recipe)).exists():
+                note.parent.mkdir(parents=True, exist_ok=True)
+                note.write_text(_build(self._job, recipe), errors="replace")
+        return len(self._missing()) < before
+
+    def _note(self, recipe: Recipe) -> Path:
+        """Holds how a recipe failed in this snapshot, if it has been tried."""
+        name = f"{recipe.script or 'make'}-{recipe.command.rpartition(' ')[2].replace('/', '-')}"
+        return self._job.snapshot.transient / "builds" / recipe.folder / name
+
+    def missed_by(self, run: Run) -> set[str]:
+        """What did not pass in a run, and goes another way once the stale output is there."""
+        job, first = self._job, _results(run)
+        doubted = {key for key, (outcome, _) in first.items() if outcome != Outcome.PASSED}
+        if not (doubted and self._missing()):
+            return set()
+        if doubted <= run.cases.keys() - {WHOLE_COMMAND}:
+            job = replace(job, cases=[run.cases[id] for id in sorted(doubted)], files=())
+        with self._in_place():
+            stale = _results(_run(job))
+        if all(stale.get(key) == first[key] for key in doubted):
+            return set()
+        # A flaky test, or one that depends on the others, differs for reasons of its own.
+        again = _results(_run(job))
+        return {key for key in doubted if _differs(first[key], stale.get(key), again.get(key))}
+
+    @contextlib.contextmanager
+    def _in_place(self) -> Iterator[None]:
+        self.put_back()
+        try:
+            yield
+        finally:
+            self.set_aside()
+
+    def explain(self) -> str:
+        path = min(self.sources, key=lambda path: (not path.endswith(".js"), len(path), path))
+        notes = (note for note in map(self._note, self._recipes()) if note.exists())
+        failure = next(filter(None, (note.read_text() for note in notes)), "")
+        return (
+            f"The tests load ignored build output, such as {path}, which was not built from this "
+            f'version of {self.sources[path][0]}. Set "build" under [checks] in sayso.toml to the '
+            f"command that makes it. {failure}"
+        ).strip()
+
+
+def _move(source: Path, target: Path) -> None:
+    with contextlib.suppress(FileNotFoundError):  # a test may have deleted it
+        target.parent.mkdir(parents=True, exist_ok=True)
+        os.replace(source, target)
+
+
+def _run(job: Job) -> Run:
+    return job.suite.runner.run(replace(job, scratch=Path(tempfile.mkdtemp(dir=job.scratch))))
+
+
+def _results(run: Run) -> _Results:
+    """How each case, and each thing that is no case, ended."""
+    found = {id: (str(case.outcome), case.message) for id, case in run.cases.items()}
+    found |= {f"\0{error.path}": ("unloaded", error.message) for error in run.load_errors}
+    explained = run.load_errors or any(case.outcome.red for case in run.cases.values())
+    if run.problem or not found or (run.exit_code and not explained):
+        found["\0"] = ("incomplete", run.problem)
+    return {key: (outcome, _VARYING.sub("", text)) for key, (outcome, text) in found.items()}
+
+
+def _differs(
+    first: tuple[str, str], stale: tuple[str, str] | None, again: tuple[str, str] | None
+) -> bool:
+    if again is None or again[0] != first[0]:
+        return False
+    return stale is None or stale[0] != first[0] or again == first != stale
+
+
+def _without(run: Run, blind: Collection[str], problem: str) -> Run:
+    return replace(
+        run,
+        cases={id: case for id, case in run.cases.items() if id not in blind},
+        load_errors=[error for error in run.load_errors if f"\0{error.path}" not in blind],
+        problem=problem,
+        exit_status_only=False,
+        stale_output=True,
+    )
+
+
+def _build(job: Job, recipe: Recipe) -> str:
+    """Why it failed; empty if it did not. Nobody asked for it, so it cannot reach the world."""
+    if why := sandbox.problem():
+        return f'sayso runs "{recipe.command}" by itself only in a sandbox. {why}'
+    snapshot, deadline = job.snapshot, time.monotonic() + job.timeout
+    history = snapshot.tree.repository.common_dir / "objects"
+
+    def confine(command: process.Command, cwd: Path, env: Mapping[str, str]) -> process.Command:
+        return sandbox.wrap(
+            command,
+            cwd=cwd,
+            env=env,
+            scratch=job.scratch,
+            writable=[snapshot.path, snapshot.cache],
+            readable=[ASSETS, history, *snapshot.environments.values()],
+        )
+
+    for step in resolve(recipe.command, recipe.folder, snapshot.tree):
+        if step.is_lint or step.runner:
+            continue
+        if not (done := execute(replace(job, confine=confine), step, deadline)).ok:
+            return f'"{recipe.command}" failed in the sandbox:\n{process.tail(done.output, 6)}'
+    return ""
