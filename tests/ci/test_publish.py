@@ -2,13 +2,13 @@
 
 import pytest
 
-from sayso.ci.approval import approver
+from sayso.ci.approval import approver, required_line
 from sayso.ci.event import Account, Event
 from sayso.ci.github import PullReview
 from sayso.ci.publish import Conversation
 from sayso.report import Binding, Verdict
 from support.github import BOT, TOKEN, MockGitHub, person, pull_request
-from support.reports import a_report
+from support.reports import a_finding, a_report
 
 HEAD = "a" * 40
 OPEN = a_report(Verdict.NEEDS_HUMAN, binding=Binding("work"))
@@ -62,6 +62,20 @@ def test_an_approval_settles_what_is_open_and_nothing_else(github):
         assert settled.decision.by == "maintainer"
     for closed in (a_report(Verdict.FAIL, binding=Binding("work")), a_report(Verdict.UNVERIFIED)):
         assert conversation(github).settled(closed) == closed
+
+
+def test_a_fail_yields_only_to_a_review_that_names_what_fails(github):
+    def failing(*subjects):
+        findings = tuple(a_finding(subject=subject) for subject in subjects)
+        return a_report(Verdict.FAIL, findings=findings, binding=Binding("work"))
+
+    line = required_line(failing("a"))
+    for who, body in (("maintainer", f"> {line}"), ("author", line), ("visitor", line)):
+        github.review(who, body=body)
+        assert conversation(github).settled(failing("a")).verdict is Verdict.FAIL
+    github.review("maintainer", body=f"A sample key.\r\n`{line}`\r\n")
+    assert conversation(github).settled(failing("a")).verdict is Verdict.PASS
+    assert conversation(github).settled(failing("a", "b")).verdict is Verdict.FAIL
 
 
 def test_an_approval_of_a_later_commit_is_not_this_runs_but_holds_in_the_queue(github):

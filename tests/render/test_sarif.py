@@ -36,6 +36,12 @@ def test_a_path_is_a_relative_uri(path):
     assert unquote(uri) == path and uri.isascii() and not set(uri) & set(" #?:")
 
 
+def test_the_line_hash_is_left_to_githubs_upload():
+    finding = a_finding()
+    (result,) = run_of(a_report(findings=(finding,)))["results"]
+    assert result["partialFingerprints"] == {"saysoFinding/v1": f"{finding.id}:1"}
+
+
 def test_a_message_holds_no_link_or_placeholder():
     (result,) = run_of(a_report(findings=(a_finding(message="[a](b) {0}"),)))["results"]
     assert result["message"]["text"].startswith(r"\[a\](b) {{0}}")

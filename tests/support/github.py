@@ -114,9 +114,11 @@ class MockGitHub:
         self._server.shutdown()
         self._server.server_close()
 
-    def review(self, login, state="APPROVED"):
+    def review(self, login, state="APPROVED", body=None):
         commit = self.pull["head"]["sha"]
-        self.reviews.append({"user": person(login), "state": state, "commit_id": commit})
+        self.reviews.append(
+            {"user": person(login), "state": state, "commit_id": commit, "body": body}
+        )
 
     def answer(self, method, url, body):
         path = url.path.removeprefix("/repos/acme/shop/")

@@ -31,6 +31,7 @@ class PullReview(Struct, frozen=True):
     state: str
     commit_id: str | None = None
     user: Account | None = None
+    body: str | None = None
 
 
 class _Permission(Struct):

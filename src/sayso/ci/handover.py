@@ -13,6 +13,7 @@ from sayso.errors import CannotCheck
 from sayso.files import write_whole
 from sayso.git import Change, Repository
 from sayso.record.reports import cleaned, now
+from sayso.render.accept import Advice
 from sayso.render.html import render_html
 from sayso.render.markdown import render_markdown
 from sayso.render.sarif import render_sarif
@@ -23,12 +24,12 @@ MAX_BYTES = 16 * 2**20
 _AGAIN = "See the job before this one, and run all the jobs again."
 
 
-def hand_on(report: Report, folder: Path, repository: Repository) -> None:
+def hand_on(report: Report, folder: Path, repository: Repository, advice: Advice) -> None:
     forms = {
         REPORT: msgspec.json.format(msgspec.json.encode(report)).decode(),
-        "report.md": render_markdown(report),
+        "report.md": render_markdown(report, advice=advice),
         "report.sarif": render_sarif(report),
-        "report.html": render_html(report, repository),
+        "report.html": render_html(report, repository, advice),
     }
     for name, content in forms.items():
         write_whole(folder / name, content.encode())

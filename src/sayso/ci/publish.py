@@ -8,19 +8,14 @@ from functools import cached_property
 from sayso.ci import approval
 from sayso.ci.event import Event, PullRequest
 from sayso.ci.github import GitHub, GitHubError
+from sayso.render.accept import Advice
 from sayso.render.markdown import COMMENT_BYTES, render_markdown
 from sayso.report import Report
 
-HOW_TO_SETTLE = (
-    "\nA maintainer other than the author can settle this: approve this commit, "
-    "then run the report job again.\n"
-)
 
-
-def write_summary(report: Report, *, takes_approvals: bool) -> None:
+def write_summary(report: Report, advice: Advice) -> None:
     """A fork's pull request gets no comment, so the way to settle it is told here too."""
-    how = HOW_TO_SETTLE if takes_approvals and approval.is_open(report) else ""
-    _append("GITHUB_STEP_SUMMARY", render_markdown(report) + how)
+    _append("GITHUB_STEP_SUMMARY", render_markdown(report, advice=advice))
 
 
 def write_output(report: Report) -> None:
@@ -52,7 +47,8 @@ class Conversation:
             commit = self._event.proposed or self._pull.head.sha
             author = self._pull.user.login if self._pull.user else ""
             reviews = self._github.reviews(self._number)
-            by = approval.approver(reviews, commit, author, self._github.may_write)
+            line = approval.required_line(report)
+            by = approval.approver(reviews, commit, author, self._github.may_write, line)
         except GitHubError as error:
             self._warn(f'No approval counts ({error}). The job needs "pull-requests: read".')
             return report
@@ -60,8 +56,8 @@ class Conversation:
 
     def comment(self, report: Report, name: str, author: str) -> None:
         marker = f"<!-- sayso report: {re.sub(r'[^A-Za-z0-9]+', '-', name)} -->\n"
-        body = marker + render_markdown(report, COMMENT_BYTES)
-        body += HOW_TO_SETTLE if approval.is_open(report) else ""
+        advice = approval.advice(report, takes_approvals=True)
+        body = marker + render_markdown(report, COMMENT_BYTES, advice)
         try:
             if self._pull.head.sha != self._event.proposed:
                 return  # a later commit's run has the word, or this is the merge queue

@@ -6,11 +6,11 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from sayso.ci import handover, publish, steps
+from sayso.ci import approval, handover, publish, steps
 from sayso.ci.event import Event, on_github, read_event
 from sayso.cli import check
 from sayso.cli.dispatch import add_report_options
-from sayso.cli.output import print_report
+from sayso.cli.output import print_json
 from sayso.cli.review import MAX_REQUIREMENTS_BYTES
 from sayso.errors import CannotCheck, UsageError
 from sayso.git import Repository
@@ -18,7 +18,7 @@ from sayso.mask import mask
 from sayso.panel.material import read_document
 from sayso.panel.options import ReviewOptions
 from sayso.record.reports import new_report
-from sayso.render import terminal, workflow
+from sayso.render import terminal, text, workflow
 from sayso.report import Report, Tier, unverified
 
 # Each step's job, and the options of an example.
@@ -76,15 +76,20 @@ def run(args: argparse.Namespace) -> int:
     with steps.with_a_new_record(Path.cwd()) as repository:
         report = _reach(args, repository, event)
         report = conversation.settled(report) if conversation else report
-        handover.hand_on(report, args.out, repository)
+        later = args.hand_on and event.number is not None
+        advice = approval.advice(report, takes_approvals=bool(conversation or later))
+        handover.hand_on(report, args.out, repository, advice)
     with workflow.commands_stopped() if annotated else contextlib.nullcontext():
-        print_report(report, as_json=args.json, full=True)
+        if args.json:
+            print_json(report)
+        else:
+            terminal.show(text.render(report, full=True, advice=advice))
     publish.write_output(report)
     if args.hand_on:
         return 0
-    publish.write_summary(report, takes_approvals=conversation is not None)
+    publish.write_summary(report, advice)
     if annotated:
-        print(*workflow.annotations(report), sep="\n", flush=True)
+        print(*workflow.annotations(report, advice), sep="\n", flush=True)
     if conversation and args.comment_as:
         conversation.comment(report, args.name, args.comment_as)
     return report.verdict.exit_code

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence, Set
 from sayso.guard.budget import Checked
 from sayso.guard.claims import Caveat, Kind
 from sayso.guard.evidence import Cause, Judgement, Standing
+from sayso.render.accept import at_a_terminal
 from sayso.report import Finding, Report, Severity, Verdict
 
 MAX_FINDINGS, LINES_EACH = 3, 3
@@ -58,6 +59,16 @@ def reviewed(judgement: Judgement, report: Report) -> Judgement:
 
 
 def left_to_a_person(report: Report) -> list[str]:
+    """For the person alone: the agent is never told how a refusal is overruled."""
+    refused = report.verdict in (Verdict.FAIL, Verdict.NEEDS_HUMAN)
+    advice = at_a_terminal(report).lines() if refused else []
+    if report.verdict is Verdict.FAIL and advice:
+        advice[0] = f"Run {report.id} fails. {advice[0]}"
+    lines = [*_to_look_at(report), *advice]
+    return ["\n".join(lines)] if lines else []
+
+
+def _to_look_at(report: Report) -> list[str]:
     found = _forcing(report, Verdict.NEEDS_HUMAN)
     found += [finding for finding in report.findings if finding.rule == "rewritten-test"]
     if not found and report.verdict is not Verdict.NEEDS_HUMAN:
@@ -67,7 +78,7 @@ def left_to_a_person(report: Report) -> list[str]:
         lines = [f"  {c.summary}" for c in report.checks if c.verdict is Verdict.NEEDS_HUMAN]
     if len(found) > MAX_FINDINGS:
         lines.append(f"  and {len(found) - MAX_FINDINGS} more")
-    return ["\n".join([f'This needs your eye ("sayso show {report.id}"):', *lines])]
+    return [f'This needs your eye ("sayso show {report.id}"):', *lines]
 
 
 def _uncounted(judgement: Judgement, report: Report) -> Judgement | None:

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 
 from sayso.render import wording
+from sayso.render.accept import Advice, at_a_terminal
 from sayso.render.terminal import printable
 from sayso.report import Finding, Report, Severity, count
 
@@ -19,9 +20,11 @@ _PLAIN = re.compile(r"(?!.*gh-\d)(?:[^\W_]+(?:['’,-][^\W_]+|\.\d+)*|[…–—
 _WORD = re.compile(r"(?<!\S)\(?`[^`]+`[.,;:)]*(?!\S)|(\S+)")
 
 
-def render_markdown(report: Report, most_bytes: int = SUMMARY_BYTES) -> str:
+def render_markdown(
+    report: Report, most_bytes: int = SUMMARY_BYTES, advice: Advice | None = None
+) -> str:
     """What matters most comes first, so that a cut loses the least."""
-    footer = _footer(report)
+    footer = "\n\n".join([*_advice(advice or at_a_terminal(report)), _footer(report)])
     kept, room = [], most_bytes - len(footer.encode()) - 200
     for block in _blocks(report):
         room -= len(block.encode()) + 2
@@ -118,6 +121,13 @@ def _cell(report: Report, side: str, tests: str) -> str:
     cells = wording.runs(report, side, tests)
     counts = ", ".join(f"{n:,} {kind}" for kind, n in wording.tally(cells).items())
     return counts or ("no result" if cells else "not run")
+
+
+def _advice(advice: Advice) -> Iterator[str]:
+    if advice.sentence:
+        yield words(advice.sentence)
+    if advice.commands:
+        yield "\n".join(f"- {code(command)}" for command in advice.commands)
 
 
 def _footer(report: Report) -> str:

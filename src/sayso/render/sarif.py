@@ -67,7 +67,8 @@ def _result(finding: Finding, fingerprint: str) -> Json:
         "level": _level(finding.verdict),
         "message": _message(said),
         "locations": [{"physicalLocation": location}],
-        "partialFingerprints": {"primaryLocationLineHash": fingerprint},
+        # GitHub's upload adds "primaryLocationLineHash", and warns of one that is there already.
+        "partialFingerprints": {"saysoFinding/v1": fingerprint},
         "properties": {"severity": finding.severity, "proof": finding.proof},
     }
     if finding.dismissed:

@@ -8,6 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from sayso.render import wording
+from sayso.render.accept import Advice, at_a_terminal
 from sayso.render.panel import review_lines
 from sayso.render.terminal import text
 from sayso.report import BLIND, PANEL, CheckResult, Finding, Report, Severity, Verdict, count
@@ -18,7 +19,7 @@ STYLES = {verdict: (mark, _COLOURS[verdict]) for verdict, mark in wording.MARKS.
 FINDINGS_OF_A_CHECK, EVIDENCE_LINES, GAPS = 4, 3, 3
 
 
-def render(report: Report, *, full: bool = False) -> RenderableType:
+def render(report: Report, *, full: bool = False, advice: Advice | None = None) -> RenderableType:
     decided = [text(wording.meaning(report))] if report.decision else []
     parts: list[RenderableType] = [headline(report), *decided, Text()]
     rows, quiet = _grid(), []
@@ -38,10 +39,8 @@ def render(report: Report, *, full: bool = False) -> RenderableType:
         parts += _details(report)
     elif report.seconds:
         parts += [Text(), text(f"Details: sayso show {report.id}", "dim")]
-        if report.verdict is Verdict.NEEDS_HUMAN:
-            parts.append(
-                text(f"A person decides: sayso approve|reject {report.id} --reason …", "dim")
-            )
+    if lines := (advice or at_a_terminal(report)).lines():
+        parts += [Text(), text("\n".join(lines), "dim")]
     return Group(*parts)
 
 

@@ -6,6 +6,7 @@ from markupsafe import Markup
 from sayso.git import Repository
 from sayso.record.calibration import Calibration
 from sayso.render import calibration, wording
+from sayso.render.accept import Advice, at_a_terminal
 from sayso.render.html import plot
 from sayso.render.html.diff import read_diff
 from sayso.render.terminal import printable
@@ -14,7 +15,7 @@ from sayso.report import Proof, Report, Vote, count
 MAX_FINDINGS, MAX_GAPS = 300, 100
 
 
-def render_html(report: Report, repository: Repository | None) -> str:
+def render_html(report: Report, repository: Repository | None, advice: Advice | None = None) -> str:
     """The diff is shown where `repository` still has the report's trees."""
     findings = list(enumerate(report.findings[:MAX_FINDINGS], 1))
     diff = read_diff(report, repository, findings)
@@ -23,6 +24,7 @@ def render_html(report: Report, repository: Repository | None) -> str:
         .get_template("report.html")
         .render(
             report=report,
+            advice=advice or at_a_terminal(report),
             findings=findings,
             gaps=report.not_checked[:MAX_GAPS],
             diff=diff,
