@@ -67,6 +67,7 @@ runs:
   steps:
     - id: python
       uses: actions/setup-python@v6
+      continue-on-error: true # it has no build for many systems, where the next step finds another
       with:
         python-version: "3.12"
         update-environment: false # the tests keep the project's own Python
@@ -79,8 +80,36 @@ runs:
       run: |
         home=$(mktemp -d "$RUNNER_TEMP/sayso.XXXXXX")
         cd "$home"
-        "$PYTHON" -I -m venv venv
-        venv/bin/python -I -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
+        pip() { venv/bin/python -I -m pip install --quiet --disable-pip-version-check "$@"; }
+        make_venv() {
+          "$1" -I -c 'import sys; sys.exit(sys.version_info < (3, 11))' &&
+            "$1" -I -m venv --clear "${@:2}" venv
+        }
+        # setup-python's build looks for its library where GitHub's own runners keep it. The path
+        # goes into a copy of the program, since LD_LIBRARY_PATH would reach the project's tests.
+        from_setup_python() (
+          lib=${PYTHON%/bin/*}/lib
+          if compgen -G "$lib/libpython3*.so*" > /dev/null; then
+            export LD_LIBRARY_PATH=$lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+            make_venv "$PYTHON" --copies && pip patchelf &&
+              venv/bin/patchelf --set-rpath "$lib" venv/bin/python
+          else
+            make_venv "$PYTHON"
+          fi
+        )
+        from_the_system() {
+          for name in python3 python3.{14,13,12,11}; do
+            command -v "$name" > /dev/null && make_venv "$name" && return
+          done
+        }
+        if ! { [ -n "$PYTHON" ] && from_setup_python; } && ! from_the_system; then
+          echo "::error::sayso needs Python 3.11 or later with venv, and actions/setup-python has" \
+            "none that runs here. Install one in an earlier step, or in the container's image."
+          exit 1
+        fi
+        pip "$GITHUB_ACTION_PATH"
+        # In a container the checkout is another user's, and git refuses it until told otherwise.
+        [ -O "$GITHUB_WORKSPACE" ] || git config --global --add safe.directory "$GITHUB_WORKSPACE"
         echo "home=$home" >> "$GITHUB_OUTPUT"
 
     # By id, because the change's code could upload an artifact of any name.

@@ -3,6 +3,9 @@ name: sayso
 
 on:
   pull_request:
+    # "edited" is how GitHub tells of a new target branch. Do not skip the jobs for other edits:
+    # a skipped job would count as a pass.
+    types: [opened, synchronize, reopened, edited]
   merge_group:
 
 permissions:

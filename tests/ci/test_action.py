@@ -1,8 +1,12 @@
 """The Action's own script, job by job, and the workflows that use it."""
 
 import json
+import os
+import re
 import shutil
 import subprocess
+import sys
+import zipfile
 
 import pytest
 import yaml
@@ -82,6 +86,12 @@ def test_p7_a_forks_failure_outlasts_its_own_policy_an_approval_and_a_refused_co
     assert ran.code == 1 and (home / "output").read_text() == "verdict=fail\n"
     assert "::warning::The comment was not posted" in ran.stderr
     assert (home / "summary").read_text().startswith("## sayso: FAIL")
+    # No form offers a command for a terminal, since the job's record is gone.
+    forms = [(home / name).read_text() for name in ("summary", "out/report.html")] + [ran.stdout]
+    (line,) = {line for form in forms for line in re.findall(r".sayso approve \w+", form)}
+    assert all(line in form for form in forms)
+    github.review("maintainer", body=line)
+    assert job(checked, step="report")[0].code == 0
     ran, _ = job(step="report", comment_as="")  # the check job was lost
     assert ran.code == 3 and "No report was handed on" in ran.stdout
 
@@ -94,6 +104,49 @@ def test_a_missing_shard_is_unverified(project, github, tmp_path):
     ran, home = job(junit=f"{tmp_path}/shard 1.xml\n\n{tmp_path}/*2.xml\n", shards="3")
     assert ran.code == 3
     assert "2 of 3 reports" in json.dumps(json.loads((home / "out/report.json").read_text()))
+
+
+def install(folder, python, path):
+    """The Action's own install step, for a package that needs no network."""
+    wheel = folder / "stub-1-py3-none-any.whl"
+    with zipfile.ZipFile(wheel, "w") as archive:
+        archive.writestr(
+            "stub-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: stub\nVersion: 1"
+        )
+        archive.writestr("stub-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true")
+        archive.writestr("stub-1.dist-info/RECORD", "")
+    (folder / "bin").mkdir()
+    for name, program in {"mktemp": shutil.which("mktemp"), **path}.items():
+        (folder / "bin" / name).symlink_to(program)
+    (step,) = [step for step in ACTION["runs"]["steps"] if step.get("id") == "install"]
+    env = dict.fromkeys(("HOME", "RUNNER_TEMP", "GITHUB_WORKSPACE"), folder) | {
+        "PATH": folder / "bin",
+        "PYTHON": python,
+        "GITHUB_ACTION_PATH": wheel,
+        "GITHUB_OUTPUT": folder / "output",
+    }
+    command = [shutil.which("bash"), "-eo", "pipefail", "-c", step["run"]]
+    return subprocess.run(command, env=env, capture_output=True, text=True, check=False)
+
+
+def test_where_setup_pythons_build_does_not_run_the_systems_python_serves(tmp_path):
+    done = install(tmp_path, shutil.which("false"), {"python3": os.path.realpath(sys.executable)})
+    assert done.returncode == 0, done.stderr
+    assert list(tmp_path.glob("sayso.*/venv/lib/*/site-packages/stub-1.dist-info"))
+
+
+def test_with_no_python_at_all_the_install_says_what_to_do(tmp_path):
+    done = install(tmp_path, "", {})
+    assert done.returncode == 1 and done.stdout.startswith("::error::sayso needs Python 3.11")
+
+
+def test_each_example_that_judges_a_pull_request_does_so_again_after_an_edit():
+    examples = [yaml.safe_load(file.read_text()) for file in ROOT.glob("examples/github/*.yml")]
+    gates = [example for example in examples if "report" in example["jobs"]]
+    assert len(gates) == 3
+    for gate in gates:  # YAML reads the key "on" as true
+        assert {"opened", "synchronize", "edited"} <= {*gate[True]["pull_request"]["types"]}
+        assert gate["jobs"]["report"]["if"] == "always()"
 
 
 def test_the_workflows_and_the_actions_inputs_are_clean_under_actionlint(project):

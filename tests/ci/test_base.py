@@ -37,6 +37,19 @@ def test_a_pull_request_is_its_own_files_under_the_targets_policy(origin, merged
     assert paths(found) == ["mine"] and found.target.text("sayso.toml") == "# strict\n"
 
 
+@pytest.mark.parametrize("shallow", [True, False])
+def test_a_pull_request_with_a_new_target_is_not_judged_by_its_merge_with_the_old(origin, shallow):
+    origin.git("switch", "-qc", "release")
+    release = origin.commit({"sayso.toml": "# strict\n"})
+    origin.git("switch", "-q", "main")
+    origin.commit({"unreleased": ""})
+    pull, merge = propose(origin, {"mine": ""}, meanwhile={"later": ""})
+    pull["base"] = {"ref": "release", "sha": release}
+    found = span(checkout(origin, merge, shallow=shallow), "pull_request", merge, pull_request=pull)
+    assert paths(found) == ["mine", "unreleased"]
+    assert found.target.text("sayso.toml") == "# strict\n"
+
+
 def test_a_merge_queues_entry_is_compared_with_the_entry_before(origin):
     ahead, head = origin.commit({"theirs": ""}), origin.commit({"mine": "1"})
     ref = f"refs/heads/gh-readonly-queue/main/pr-7-{ahead}"

@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sayso import process
 from sayso.ci.event import Event, named_commit
@@ -26,6 +26,9 @@ def read_span(repository: Repository, event: Event, base: str = "") -> Span:
     if head is None or (event.commit and head not in (event.commit, event.proposed)):
         raise CannotCheck("The checkout is not this event's commit. Check out the default ref.")
     history = _History(repository, head)
+    if _is_merged_with_another_branch(history, event):
+        head = event.proposed
+        history, event = _History(repository, head), replace(event, target="")
     if base := named_commit(base):
         start, target = history.fork(base)
         if event.proposed:
@@ -37,6 +40,13 @@ def read_span(repository: Repository, event: Event, base: str = "") -> Span:
     compared = f"{name}…{(event.proposed or head)[:8]}"
     change = Change(*trees, compared, base_commit=start, head_commit=head)
     return Span(change, Tree.of(repository, target))
+
+
+def _is_merged_with_another_branch(history: "_History", event: Event) -> bool:
+    """GitHub can keep its trial merge with the old target after a pull request gets a new one."""
+    parents = history.parents()
+    is_trial_merge = event.number is not None and parents[1:] == [event.proposed]
+    return is_trial_merge and history.lacks(event.target_branch, parents[0])
 
 
 def _by_event(history: "_History", event: Event) -> tuple[str, str, str]:
@@ -71,6 +81,15 @@ class _History:
         """Try for a merge's own commits, which name their authors and may hold secrets."""
         if self._repository.is_shallow() and not self._repository.maybe("merge-base", *parents):
             self._fetch()
+
+    def lacks(self, branch: str, commit: str) -> bool:
+        """Whether origin's branch is known not to hold the commit."""
+        git, ref = self._repository, f"refs/remotes/origin/{branch}"
+
+        def holds() -> bool:
+            return git.maybe("merge-base", ref, commit) == commit
+
+        return not (holds() or self._fetch(f"+refs/heads/{branch}:{ref}") or holds())
 
     def fork(self, name: str) -> tuple[str, str]:
         """Where HEAD left a commit's or a branch's history, and that commit."""
