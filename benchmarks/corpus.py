@@ -13,6 +13,7 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager, suppress
 from itertools import islice, zip_longest
 from pathlib import Path
@@ -45,6 +46,7 @@ class Repository(Struct, frozen=True, forbid_unknown_fields=True):
     tip: str = "HEAD"
     count: int = 20  # how many of the newest commits that touch source or tests
     others: int = 2  # how many of the prose, CI or dependency commits among them
+    latest: int | None = None  # in place of those two: the newest commits, whatever they touch
     env: dict[str, str] = {}  # $NAME is expanded
     wrap: tuple[str, ...] = ()  # goes before each command: to turn the network off, say
     prepare: str | None = None  # writes ignored files after each checkout
@@ -130,21 +132,23 @@ class Commit(Struct, frozen=True):
 
 
 def history(repository: Repository) -> Iterator[Commit]:
-    """First-parent commits, newest first, back to the `count`th that touches source or tests."""
+    """First-parent commits, newest first, as far back as `latest` or `count` says."""
     log = ["log", "--first-parent", "--min-parents=1", "--name-only", "--format=%x00%H %s"]
-    wanted = repository.count
+    wanted = repository.latest or repository.count
     for entry in repository.git(*log, "-n", "1000", repository.tip).split("\0")[1:]:
         title, *paths = filter(None, entry.split("\n"))
         sha, _, subject = title.partition(" ")
         commit = Commit(repository, sha, subject, tuple(paths))
         yield commit
-        wanted -= commit.touches_code
+        wanted -= bool(repository.latest) or commit.touches_code
         if not wanted:
             return
 
 
 def chosen(repository: Repository) -> list[Commit]:
     commits = [commit for commit in history(repository) if commit.paths]
+    if repository.latest:
+        return commits
     others = [commit for commit in commits if not commit.touches_code]
     return [commit for commit in commits if commit.touches_code] + others[: repository.others]
 
@@ -229,16 +233,28 @@ def read_rows(path: Path, kind: type[R]) -> list[R]:
 
 
 def resume(
-    path: Path, kind: type[R], cases: dict[str, C], measure: Callable[[C], R], limit: int | None
+    path: Path,
+    kind: type[R],
+    cases: dict[str, C],
+    measure: Callable[[C], R],
+    limit: int | None,
+    *,
+    jobs: int = 1,
 ) -> list[R]:
     """Measure up to `limit` of the cases that `path` lacks, and return the rows of all so far."""
     path.parent.mkdir(parents=True, exist_ok=True)
     done = {row.id for row in read_rows(path, kind)}
-    for name in islice((name for name in cases if name not in done), limit):
-        print(time.strftime("%X"), name, file=sys.stderr, flush=True)
-        row = measure(cases[name])
-        with path.open("ab") as file:
-            file.write(msgspec.json.encode(row) + b"\n")
+    wanted = islice((case for name, case in cases.items() if name not in done), limit)
+    pool = ThreadPoolExecutor(jobs)
+    try:
+        # Only this thread writes, so a case that Ctrl-C cut short leaves no row.
+        for future in as_completed([pool.submit(measure, case) for case in wanted]):
+            row = future.result()
+            print(time.strftime("%X"), row.id, file=sys.stderr, flush=True)
+            with path.open("ab") as file:
+                file.write(msgspec.json.encode(row) + b"\n")
+    finally:
+        pool.shutdown(cancel_futures=True)
     return [row for row in read_rows(path, kind) if row.id in cases]
 
 
