@@ -8,13 +8,15 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 VENV = ROOT / ".venv"
-PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+PYTHON = VENV / "bin/python"
 
 
 def prepare(extras: str = "") -> Path:
     """The environment's Python. What the installer prints goes to stderr."""
-    if sys.version_info < (3, 11):  # noqa: UP036 - this script may meet any Python
-        sys.exit("sayso needs Python 3.11 or later.")
+    if os.name == "nt":
+        sys.exit('sayso does not run on native Windows. Use WSL ("wsl --install").')
+    if not (3, 11) <= sys.version_info < (3, 15):  # ast-grep-py has no wheel for a later one
+        sys.exit("sayso needs Python 3.11 to 3.14. Run this script with one of those.")
     wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes()).hexdigest()
     stamp = VENV / f"installed{extras}"
     if not (PYTHON.exists() and stamp.exists() and stamp.read_text() == wanted):

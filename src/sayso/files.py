@@ -13,6 +13,9 @@ def write_whole(path: "str | os.PathLike[str]", content: bytes) -> None:
         with open(partial, "wb") as file:
             file.write(content)
         os.replace(partial, path)
+    except OSError as error:
+        # A failed write names no file, and a failed open names the partial one.
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from error
     finally:
-        with contextlib.suppress(FileNotFoundError):
+        with contextlib.suppress(OSError):
             os.unlink(partial)

@@ -1,6 +1,7 @@
 """Finding the command, and turning whatever stops it into a message and an exit code."""
 
 import argparse
+import contextlib
 import importlib
 import io
 import json
@@ -13,7 +14,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from sayso import __version__
-from sayso.errors import CannotCheck, UsageError, crash_message
+from sayso.errors import CannotCheck, UsageError, crash_message, require_a_supported_system
 from sayso.mask import mask
 
 # Each command's job and an example. Only the module of the command that runs is imported.
@@ -57,6 +58,7 @@ def dispatch(arguments: Sequence[str]) -> int:
             signal.signal(getattr(signal, name), signal.default_int_handler)
     as_json = "--json" in arguments
     try:
+        require_a_supported_system()
         parser = build_parser(arguments[:1])
         args = parser.parse_args(arguments)
         if args.command is None:
@@ -72,7 +74,7 @@ def dispatch(arguments: Sequence[str]) -> int:
     except KeyboardInterrupt:
         return _stop("Interrupted.", INTERRUPTED, as_json)
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_output()
         return UNVERIFIED
     except Exception as error:  # a crash must not exit with 1, which means "fail"
         if os.environ.get("SAYSO_DEBUG"):
@@ -110,11 +112,28 @@ def add_report_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _stop(message: str, code: int, as_json: bool) -> int:
-    from sayso.render.terminal import say
-
     message = mask(message)
-    if as_json:
-        verdict = {} if code == USAGE else {"verdict": "unverified"}
-        print(json.dumps({"schema": 1, **verdict, "error": message}))
-    say(f"sayso: {message}")
+    try:
+        if as_json:
+            verdict = {} if code == USAGE else {"verdict": "unverified"}
+            print(json.dumps({"schema": 1, **verdict, "error": message}))
+        sys.stdout.flush()
+    except OSError:  # it goes to a full disk, say
+        _drop_output()
+    with contextlib.suppress(OSError):
+        _say(f"sayso: {message}")
     return code
+
+
+def _say(line: str) -> None:
+    try:
+        from sayso.render.terminal import say
+    except ImportError:  # the installation is broken, and the line says so
+        print(ascii(line)[1:-1], file=sys.stderr)
+    else:
+        say(line)
+
+
+def _drop_output() -> None:
+    """Or Python would try to write it again at exit, and change the exit code."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -9,7 +9,7 @@ import sys
 
 from sayso.agents import hooks
 from sayso.agents.hooks import BadPayload, Reply
-from sayso.errors import CannotCheck, UsageError
+from sayso.errors import CannotCheck, UsageError, machine_problem, require_a_supported_system
 from sayso.guard.clock import Clock
 
 MAX_PAYLOAD_BYTES = 32 * 2**20
@@ -42,6 +42,7 @@ def answer(arguments: list[str]) -> int:
 
 
 def _reply(arguments: list[str], clock: Clock) -> tuple[Reply, str]:
+    require_a_supported_system()
     match arguments:
         case [agent] | [agent, "--config", _] if agent in hooks.AGENTS:
             config = os.path.abspath(arguments[2]) if arguments[1:] else ""
@@ -70,6 +71,8 @@ def _explain(error: BaseException) -> str:
         return str(error)
     if isinstance(error, KeyboardInterrupt):
         return _OUT_OF_TIME
+    if problem := machine_problem(error):
+        return problem
     if isinstance(error, OSError):
         return f"{error}. See that the folder exists, can be written to, and has room."
     if os.environ.get("SAYSO_DEBUG"):
