@@ -2,12 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 
 from sayso.git.base import default_base, named_base
-from sayso.git.repository import Repository
-from sayso.git.trees import Entry, Tree, decode, read_blobs, staged_tree, working_tree
+from sayso.git.repository import Repository, once_more_if_repaired
+from sayso.git.trees import Entry, Tree, decode, flagged, read_blobs, staged_tree, working_tree
 
 MAX_READ_BYTES = 20 * 2**20
 _HUNKS = re.compile(
@@ -81,6 +81,7 @@ class Change:
         base_commit: str | None = None,
         head_commit: str | None = None,
         left_out: Mapping[str, str] | None = None,
+        read_head: Callable[[], Tree] | None = None,
     ) -> None:
         self.repository = base.repository
         self.base = base
@@ -89,6 +90,24 @@ class Change:
         self.base_commit = base_commit
         self.head_commit = head_commit  # what HEAD was; the head tree may hold more
         self.left_out = left_out or {}
+        self._read_head = read_head  # for a head that the user can go on editing
+
+    def since(self) -> "Change | None":
+        """What the user's files have gained since the head was read; None for nothing."""
+        now = self._read_head() if self._read_head else self.head
+        return None if now.id == self.head.id else Change(self.head, now, "")
+
+    def unmerged(self) -> set[str]:
+        """The paths whose conflicts git holds to be unresolved."""
+        env = {"GIT_INDEX_FILE": str(self.repository.index)}
+        return {row.partition("\t")[2] for row in self.repository.paths("ls-files", "-zu", env=env)}
+
+    @cached_property
+    def local_edits(self) -> list[str]:
+        """Changed files that no commit would hold, under `skip-worktree` or `assume-unchanged`."""
+        blobs = flagged(self.repository) if self._read_head else {}
+        files = (file for file in (self.files if blobs else ()) if file.path in blobs)
+        return [file.path for file in files if not file.new or file.new.blob != blobs[file.path]]
 
     @cached_property
     def files(self) -> list[FileChange]:
@@ -118,6 +137,10 @@ class Change:
                 old, old_count, new, new_count = (int(n or 1) for n in match.groups()[2:])
                 current.append((range(old, old + old_count), range(new, new + new_count)))
         return hunks
+
+    def preload(self) -> None:
+        """Read the changed files now."""
+        _ = self._contents
 
     def content(self, entry: Entry | None) -> bytes:
         return self._contents.get(entry.blob, b"") if entry and entry.is_file else b""
@@ -157,9 +180,16 @@ class Change:
 
 def read_change(repository: Repository, base: str | None = None, *, staged: bool = False) -> Change:
     """Freeze the working tree, or the index, and find what to compare it with."""
+    return once_more_if_repaired(lambda: _read_change(repository, base, staged))
+
+
+def _read_change(repository: Repository, base: str | None, staged: bool) -> Change:
+    def read_head() -> tuple[Tree, dict[str, str]]:
+        return (staged_tree(repository), {}) if staged else working_tree(repository)
+
     head_commit = repository.resolve("HEAD")
     start = named_base(repository, base, head_commit) if base is not None else None
-    head, left_out = (staged_tree(repository), {}) if staged else working_tree(repository)
+    head, left_out = read_head()
     dirty = staged or head.id != Tree.of(repository, head_commit).id
     if base is None:
         start, base = default_base(repository, head_commit, dirty)
@@ -167,14 +197,17 @@ def read_change(repository: Repository, base: str | None = None, *, staged: bool
         base = base[:8]
     head_name = "index" if staged else "working tree" if dirty else "HEAD"
     base_tree = Tree.of(repository, start)
-    return Change(
+    change = Change(
         base_tree,
         head,
         f"{base}…{head_name}",
         base_commit=None if start == base_tree.id else start,
         head_commit=head_commit,
         left_out=left_out,
+        read_head=lambda: read_head()[0],
     )
+    change.preload()  # a damaged object shows here, and not in the middle of a check
+    return change
 
 
 def between(repository: Repository, base: str, head: str) -> Change:

@@ -2,15 +2,34 @@
 
 import os
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cached_property
 from pathlib import Path
 
-from sayso.errors import CannotCheck, UsageError
+from sayso.errors import CannotCheck, UsageError, file_problem
+from sayso.git import damage, filters
 from sayso.git.invocation import QUIET, command, environment
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypeVar
+
+    T = TypeVar("T")
 
 
 class GitError(CannotCheck):
     pass
+
+
+class Repaired(GitError):
+    """Damaged objects of sayso's own are gone, so the same work can succeed now."""
+
+
+def once_more_if_repaired(work: "Callable[[], T]") -> "T":
+    try:
+        return work()
+    except Repaired:
+        return work()
 
 
 class NotARepository(UsageError):
@@ -27,20 +46,23 @@ class Repository:
         self.index = index
         self.record_dir = common_dir / "sayso"
         self.objects = self.record_dir / "objects"
+        # For a task's worktree, whose commits need what a filter stores, such as LFS objects.
+        self.filters_write = False
 
     @classmethod
     def find(cls, cwd: Path) -> "Repository":
         # Git's variables count here and nowhere else: in a hook they name the index to commit.
         asked = ["--show-toplevel", "--git-dir", "--git-common-dir", "--git-path", "index"]
         done = _call(["rev-parse", "--path-format=absolute", *asked], cwd, os.environ)
-        if done.returncode == 0:
+        # An old git prints an option that it does not know, and goes on.
+        if done.returncode == 0 and not done.stdout.startswith(b"--path-format"):
             return cls(*map(Path, os.fsdecode(done.stdout).rstrip("\n").split("\n")[-4:]))
         said = done.stderr.decode(errors="replace").strip()
         if "not a git repository" in said or "must be run in a work tree" in said:
             raise NotARepository(
                 f'{cwd} is not in a git working tree. Go to the project, or run "git init".'
             )
-        raise GitError(f"git refuses this directory: {said}")
+        raise GitError(_too_old(cwd) or f"git refuses this directory: {said}")
 
     @classmethod
     def near(cls, cwd: Path) -> "Repository | None":
@@ -56,10 +78,7 @@ class Repository:
             for folder in (self.objects, self.record_dir / "tmp"):
                 folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
-            raise CannotCheck(
-                f"sayso keeps its record in {self.record_dir} and cannot write there "
-                f"({error.strerror}). Run it as a user who can, and outside any sandbox."
-            ) from error
+            raise CannotCheck(f"sayso cannot write its record. {file_problem(error)}") from error
         return self.record_dir / "tmp"
 
     def call(
@@ -67,16 +86,39 @@ class Repository:
     ) -> "subprocess.CompletedProcess[bytes]":
         """Run git, whatever its exit status."""
         self.scratch()
-        full = {**environment(self.root, self.git_dir, self.record_dir), **(env or {})}
-        return _call(list(args), Path(full["GIT_WORK_TREE"]), full, stdin)
+        full, words = environment(self.root, self.git_dir, self.record_dir), list(args)
+        if self.filters_write:
+            full = _with_their_lfs(full)
+        elif not filters.COMMANDS.isdisjoint(args):
+            full |= self._filters.environment(full)
+            words = [*self._filters.settings(checking_out="-u" in args), *args]
+        full |= env or {}
+        done = _call(words, Path(full["GIT_WORK_TREE"]), full, stdin)
+        said = done.stderr.decode(errors="replace")
+        if damage.speaks_of_damage(said) and damage.delete_damaged(self.objects):
+            raise Repaired(f"Damaged files in {self.objects} are now deleted. Try again.")
+        return done
+
+    @cached_property
+    def _filters(self) -> filters.Filters:
+        env = _with_their_lfs(environment(self.root, self.git_dir, self.record_dir))
+        listing = _call(list(filters.LISTING), self.record_dir, env).stdout
+        return filters.Filters(os.fsdecode(listing), self.common_dir, self.record_dir)
 
     def git(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
         """Run git and return its output. An error is never an empty answer."""
         done = self.call(*args, stdin=stdin, env=env)
         if done.returncode != 0:
-            said = done.stderr.decode(errors="replace").strip()[-1000:]
-            raise GitError(f'"git {" ".join(args[:3])}" failed: {said}')
+            raise self.failure(args, done.stderr)
         return done.stdout
+
+    def failure(self, args: tuple[str, ...], stderr: bytes) -> GitError:
+        said = stderr.decode(errors="replace").strip()[-1000:]
+        name = next(word for word in args if not word.startswith("-") and "=" not in word)
+        advice = damage.advice(said, self.root, self.objects)
+        return GitError(
+            _too_old(self.record_dir) or f'"git {name}" failed: {said}\n{advice}'.strip()
+        )
 
     def text(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
         return os.fsdecode(self.git(*args, stdin=stdin, env=env)).strip()
@@ -91,7 +133,9 @@ class Repository:
         return os.fsdecode(done.stdout).strip() if done.returncode == 0 else None
 
     def resolve(self, name: str, kind: str = "commit") -> str | None:
-        return self.maybe("rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{{kind}}}")
+        if name.startswith("-"):  # git would take it for an option
+            return None
+        return self.maybe("rev-parse", "-q", "--verify", f"{name}^{{{kind}}}")
 
     def branch(self) -> str | None:
         return self.maybe("symbolic-ref", "-q", "--short", "HEAD")
@@ -119,6 +163,15 @@ class Repository:
         return (self.root, self.common_dir.parent) if linked else (self.root,)
 
 
+def _with_their_lfs(env: dict[str, str]) -> dict[str, str]:
+    """Without the last setting, which `environment` adds."""
+    return env | {"GIT_CONFIG_COUNT": str(int(env["GIT_CONFIG_COUNT"]) - 1)}
+
+
+def _too_old(cwd: Path) -> str:
+    return damage.too_old(os.fsdecode(_call(["version"], cwd, os.environ).stdout))
+
+
 def _call(
     args: list[str], cwd: Path, env: Mapping[str, str], stdin: bytes = b""
 ) -> "subprocess.CompletedProcess[bytes]":
@@ -132,4 +185,6 @@ def _call(
             check=False,
         )
     except OSError as error:
+        if error.filename != "git":
+            raise GitError(f"git could not start. {file_problem(error)}") from error
         raise GitError(f"git could not start ({error}). Install git 2.31 or later.") from error

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 from collections import namedtuple
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -9,12 +10,13 @@ from pathlib import Path
 
 from sayso.errors import CannotCheck
 from sayso.git.invocation import NOT_IGNORED
-from sayso.git.repository import GitError, Repository
+from sayso.git.repository import GitError, Repository, once_more_if_repaired
 
 LINK, SUBMODULE = "120000", "160000"
 MAX_UNTRACKED_BYTES = 100 * 2**20
 # The user's own settings would leave files out of a snapshot, or change their line ends.
 _AS_STORED = ("-c", "core.sparseCheckout=false", "-c", "core.autocrlf=false", "-c", "core.eol=lf")
+_CLOSED_FOLDER = re.compile(rb"could not open directory '(.+)': ")
 
 
 class Entry(namedtuple("Entry", "mode blob")):
@@ -91,7 +93,7 @@ class Tree:
             "grep", *options, self.id, "--", *patterns, stdin=os.fsencode(listed)
         )
         if done.returncode > 1:
-            raise GitError(f'"git grep" failed: {done.stderr.decode(errors="replace").strip()}')
+            raise self.repository.failure(("grep",), done.stderr)
         return [row.partition(":")[2] for row in os.fsdecode(done.stdout).split("\0")[:-1]]
 
     def with_entries(self, edits: Mapping[str, Entry | None]) -> "Tree":
@@ -152,14 +154,44 @@ def staged_tree(repository: Repository) -> Tree:
 
 def working_tree(repository: Repository) -> tuple[Tree, dict[str, str]]:
     """The working tree, untracked files included, and what was left out of it, with the reason."""
+    return once_more_if_repaired(lambda: _hash_working_tree(repository))
+
+
+def flagged(repository: Repository) -> dict[str, str]:
+    """The blob, in the index, of each file that git is told not to look at."""
+    env = {"GIT_INDEX_FILE": str(repository.index)}
+    rows = (row.partition("\t") for row in repository.paths("ls-files", "-zvs", env=env))
+    return {path: about.split()[2] for about, _, path in rows if about[0] in "hsS"}
+
+
+def _hash_working_tree(repository: Repository) -> tuple[Tree, dict[str, str]]:
     with _scratch_index(repository, repository.index) as env:
-        assumed = [r[2:] for r in repository.paths("ls-files", "-zv", env=env) if r[0] == "h"]
-        _update_index(repository, "--no-assume-unchanged", assumed, env)
-        others = repository.paths("ls-files", "-zo", *NOT_IGNORED, env=env)
+        _clear_flags(repository, env)
+        others, closed = _untracked(repository, env)
         untracked, left_out = _worth_hashing(repository.root, others)
         changed = repository.paths("diff-files", "-z", "--name-only", env=env)
         _update_index(repository, "--add --remove --replace", [*changed, *untracked], env)
-        return Tree(repository, repository.text("write-tree", env=env)), left_out
+        return Tree(repository, repository.text("write-tree", env=env)), left_out | closed
+
+
+def _clear_flags(repository: Repository, env: dict[str, str]) -> None:
+    """Make git look at every file, but for those that a sparse checkout lacks."""
+    rows = [row for row in repository.paths("ls-files", "-zv", env=env) if row[0] != "H"]
+    _update_index(repository, "--no-assume-unchanged", [r[2:] for r in rows if r[0] in "hs"], env)
+    skipped = [row[2:] for row in rows if row[0] in "sS"]
+    if skipped and repository.maybe("config", "--bool", "core.sparseCheckout") == "true":
+        skipped = [path for path in skipped if os.path.lexists(f"{repository.root}/{path}")]
+    _update_index(repository, "--no-skip-worktree", skipped, env)
+
+
+def _untracked(repository: Repository, env: dict[str, str]) -> tuple[list[str], dict[str, str]]:
+    """The untracked files, and the folders that git passed over with a mere warning."""
+    done = repository.call("ls-files", "-zo", *NOT_IGNORED, env=env)
+    if done.returncode:
+        raise repository.failure(("ls-files",), done.stderr)
+    closed = map(os.fsdecode, _CLOSED_FOLDER.findall(done.stderr))
+    why = 'a folder that you may not read; see "ls -ld" for its owner'
+    return os.fsdecode(done.stdout).split("\0")[:-1], dict.fromkeys(closed, why)
 
 
 def _worth_hashing(root: Path, untracked: list[str]) -> tuple[list[str], dict[str, str]]:

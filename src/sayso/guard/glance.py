@@ -86,7 +86,8 @@ def _credit(call: Call, before: dict[str, str]) -> bool:
     files = [os.path.join(root, path) for path in paths]
     if not all(os.path.isfile(file) and os.path.getsize(file) < _MOST_BYTES for file in files):
         return False
-    answers = ask(environment(*call.place), ("hash-object", "-w", "--", *paths))
+    # A clean filter might write to the user's repository.
+    answers = ask(environment(*call.place), ("hash-object", "-w", "--no-filters", "--", *paths))
     if answers:
         old = (before[path] if before[path].strip("0") else "" for path in paths)
         mine.note_blobs(map(list, zip(paths, old, answers[0].split(), strict=True)), time.time())
