@@ -274,6 +274,8 @@ class Decision(Struct, frozen=True, kw_only=True):
     reason: str
     by: str
     created: str
+    # What the person saw: the findings' ids, and `NAME:FLOOR` for each check that fell short.
+    shown: tuple[str, ...] | None = None
 
 
 class Report(Struct, frozen=True, kw_only=True):

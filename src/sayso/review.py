@@ -15,6 +15,7 @@ from msgspec.structs import replace
 
 from sayso import config
 from sayso.checks.door import Progress, check_change
+from sayso.checks.late_edits import with_late_edits
 from sayso.config import Config
 from sayso.errors import UsageError
 from sayso.folders import state_folder
@@ -30,8 +31,10 @@ from sayso.panel.requirements import itemise
 from sayso.panel.seating import Terms, terms_for
 from sayso.panel.sitting import Outcome, Panel, Sitting, convene, warm_up
 from sayso.panel.trial import Trial
+from sayso.record.bindings import lasting_key
 from sayso.record.conversations import authorship
-from sayso.record.decisions import Decisions, for_a_review, with_decision, without_dismissed
+from sayso.record.decisions import Decisions, for_a_review, without_dismissed
+from sayso.record.locks import locked
 from sayso.record.opinions import Opinions
 from sayso.record.reports import Record, key_of, new_report, now
 from sayso.report import (
@@ -119,7 +122,7 @@ def documents(files: Sequence[Path], cwd: Path, options: ReviewOptions) -> Work:
     started, material, base = time.monotonic(), Documents(files, cwd), _committed(cwd)
     if base is None and options.config is None and (cwd / config.FILE_NAME).exists():
         options = dataclasses.replace(options, config=cwd / config.FILE_NAME)
-    policy, head = config.load(base, options.config), key_of(material.texts)
+    policy, head = config.load(base, options.config), lasting_key(material.texts)
     draft = replace(
         new_report(None, Result()),
         head=head,
@@ -127,9 +130,9 @@ def documents(files: Sequence[Path], cwd: Path, options: ReviewOptions) -> Work:
         files=len(material.texts),
         tier_reason="an artifact",
         authors=authors.named(options.authors, policy),
-        series=options.series or f"artifact {key_of(str(cwd), sorted(material.texts))}",
+        series=options.series or f"artifact {lasting_key(str(cwd), sorted(material.texts))}",
         # Folders outside git share one record, and each may have its own "./reviewer".
-        binding=Binding(key_of(head, policy, None if base else str(cwd))),
+        binding=Binding(lasting_key(head, policy, None if base else str(cwd))),
     )
     return Work(
         draft=_opened(draft, options),
@@ -144,20 +147,31 @@ def documents(files: Sequence[Path], cwd: Path, options: ReviewOptions) -> Work:
 
 
 def review(work: Work, progress: Progress = lambda _: None) -> Report:
+    if work.draft.binding is None:  # the change is empty
+        return work.draft
+    with locked(work.record.folder, _told(work), "review", progress, work.options.checks.deadline):
+        report = _review(work, progress)
+    return with_late_edits(report, work.change) if work.change else report
+
+
+def _review(work: Work, progress: Progress) -> Report:
     draft, record, decisions = work.draft, work.record, Decisions(work.record)
-    if draft.binding is None:  # the change is empty
-        return draft
     # What a person has settled, or the panel has, is not paid for again.
-    decision, dismissed = decisions.on(draft.binding), sorted(decisions.dismissals().items())
+    decision, dismissed = decisions.holding(draft), sorted(decisions.dismissals().items())
     exam = _exam(work)
     # A pass that had no sandbox for its blind tests does not stand once there is one.
     terms = [work.terms, exam and [exam.obstacle]]
-    key = key_of(_told(work), terms, draft.authors, draft.checks, draft.findings, dismissed)
+    # Where the checks ran again, so do the reviewers' tests. Their answers are kept.
+    checked = [work.checked and work.checked.id, draft.checks, draft.findings]
+    key = key_of(_told(work), terms, draft.authors, checked, dismissed)
     if not work.options.checks.fresh:
-        decided = (r for r in record.reports(draft.head or "") if decision and r.id == decision.run)
-        earlier = next((r for r in decided if r.binding == draft.binding), record.reusable(key))
+        runs = record.reports(draft.head or "") if decision else ()
+        decided = [
+            r for r in runs if decision and (r.id, r.binding) == (decision.run, draft.binding)
+        ]
+        earlier = decided[-1] if decided else record.reusable(key)  # its first copy
         if earlier:
-            return replace(decisions.settled(earlier), reused=True, compared=draft.compared)
+            return decisions.settled(replace(earlier, reused=True, compared=draft.compared))
     if decision and not work.options.checks.fresh:
         outcome = Outcome(Result(not_checked=(NotChecked("the panel", "a person has decided"),)))
     elif unasked := _without_the_panel(work):
@@ -169,7 +183,7 @@ def review(work: Work, progress: Progress = lambda _: None) -> Report:
                 outcome = Outcome(unverified(PANEL, panel.seating.problem))
             else:
                 outcome = Sitting(panel, hearing, work.options.announce).hold(exam)
-    report = with_decision(_closed(work, outcome), decision)
+    report = decisions.applied(_closed(work, outcome))
     output = record.output(work.checked.id) if work.checked else ""
     return record.save(report, key if outcome.whole else None, output)
 
@@ -212,7 +226,7 @@ def _opened(checked: Report, options: ReviewOptions, prompts: Sequence[str] = ()
     given, checked = itemise(options.requirements or ()), at_least(options.tier, checked)
     requirements = itemise(prompts) if options.requirements is None else given
     # Not the prompts: a person's decision must outlast their next one, such as "commit it".
-    binding = checked.binding and Binding(checked.binding.work, key_of(given))
+    binding = checked.binding and Binding(checked.binding.work, lasting_key(given))
     return replace(checked, requirements=requirements, binding=binding, reused=False)
 
 

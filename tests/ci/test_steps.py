@@ -42,7 +42,7 @@ def handed(folder, job, verdict=Verdict.PASS, **fields):
 
 @pytest.mark.parametrize("name", ["OPENAI_API_KEY", "GITHUB_TOKEN", "HOUSE_KEY"])
 def test_p7_no_code_runs_in_a_job_with_a_key(job, monkeypatch, name):
-    monkeypatch.setenv(name, "dummy")
+    monkeypatch.setenv(name, "k9Qz-81Lm")
     policy = '[[reviewers]]\nname = "a"\nmodel = "openai:gpt-5"\napi_key_env = "HOUSE_KEY"\n'
     with pytest.raises(UsageError, match=name):
         steps.check(job(policy), Options())

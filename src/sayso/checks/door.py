@@ -1,7 +1,8 @@
 """`check`: read the change, run every check on it, and keep the report."""
 
+import contextlib
 import os
-import re
+import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -10,21 +11,23 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from sayso import config, process
+from sayso.checks.late_edits import with_late_edits
 from sayso.checks.options import Options
+from sayso.checks.reuse import Inputs
 from sayso.config import Config
 from sayso.errors import CannotCheck
 from sayso.git import Change, Repository, read_change
+from sayso.record.bindings import binding_for
 from sayso.record.decisions import Decisions
+from sayso.record.locks import locked
 from sayso.record.reports import Record, key_of, new_report
-from sayso.report import Binding, Report, Verdict, unverified
+from sayso.report import NotChecked, Report, Verdict, unverified
 from sayso.snapshot import Snapshots
 
 Progress = Callable[[str], None]
-# These differ from one terminal, hook or agent to the next, and change no test's result.
-_INCIDENTAL = re.compile(
-    r"_|(OLD)?PWD|SHLVL|COLUMNS|LINES|PS\d|\w*COLORS?(TERM|FGBG)?|TERM(INFO|_\w+)?|WINDOWID|STY"
-    r"|(SSH|TMUX|VSCODE|KITTY|ITERM|WEZTERM|GNOME|ZELLIJ|GPG|DBUS|XDG_SESSION|GIT|SAYSO)(_\w+)?"
-    r"|(CLAUDE|CODEX|GEMINI|HYPERFINE|AI_AGENT)\w*|\w*_SESSION_(ID|KEY)|PYTEST_CURRENT_TEST"
+_LOCAL_EDIT = (
+    "as a commit would have it: it was judged with your local edit, which skip-worktree or "
+    "assume-unchanged hides from git; --staged judges without it"
 )
 
 
@@ -42,7 +45,7 @@ def check(request: Request, progress: Progress = lambda _: None) -> Report:
         change, policy = prepare(request)
     except CannotCheck as error:
         return new_report(None, unverified("change", str(error)))
-    return check_change(change, policy, request.options, progress)
+    return with_late_edits(check_change(change, policy, request.options, progress), change)
 
 
 def prepare(request: Request) -> tuple[Change, Config]:
@@ -54,37 +57,63 @@ def prepare(request: Request) -> tuple[Change, Config]:
 def check_change(
     change: Change, policy: Config, options: Options, progress: Progress = lambda _: None
 ) -> Report:
-    started, record = time.monotonic(), Record.of(change.repository)
+    record = Record.of(change.repository)
     if change.base.id == change.head.id:
         nothing = "There is nothing to check: the two trees are equal. Pass --base for more."
         return new_report(change, unverified("change", nothing))
-    binding = Binding(key_of(change.base.id, change.head.id, policy))
-    with Snapshots(change, progress, options.deadline, policy.snapshot.share) as snapshots:
-        key = _key(change, policy, options, snapshots)
-        if not (options.fresh or options.junit) and (earlier := record.reusable(key)):
+    key, binding = _key(change, policy, options), binding_for(change, policy)
+    snapshots = Snapshots(change, progress, options.deadline, policy.snapshot.share)
+    inputs = Inputs(change, policy, snapshots)
+    with locked(record.folder, key, "check", progress, options.deadline), snapshots:
+        if not (options.fresh or options.junit) and (earlier := inputs.find(record.with_key(key))):
             earlier = replace(earlier, reused=True, compared=change.compared, binding=binding)
             return Decisions(record).settled(earlier)
-        # Loading the checks takes longer than all of a reused result.
-        from sayso.checks.run import run_checks
-
-        report, output = run_checks(change, policy, options, snapshots, progress)
-    report = replace(report, seconds=round(time.monotonic() - started, 2), binding=binding)
-    whole = all(Verdict.UNVERIFIED not in (c.verdict, c.floor) for c in report.checks)
-    whole = whole and (options.deadline is None or time.monotonic() < options.deadline)
-    return Decisions(record).settled(record.save(report, key if whole else None, output))
+        report, output = _run(change, policy, options, snapshots, inputs, progress)
+        report = record.save(replace(report, binding=binding), key, output)
+    return Decisions(record).settled(report)
 
 
-def _key(change: Change, policy: Config, options: Options, snapshots: Snapshots) -> str:
-    """Everything that a result depends on."""
-    env = {k: v for k, v in process.project_environment().items() if not _INCIDENTAL.fullmatch(k)}
-    # A package that is installed outside the checkout changes one of these folders.
-    installed = [
-        (str(place), place.stat().st_mtime_ns)
-        for folder in map(Path, env.get("PATH", "").split(os.pathsep))
-        if os.path.isabs(folder) and os.path.isdir(folder)
-        for prefix in ("", "versions/*/")  # the second for pyenv's shims
-        for place in folder.parent.glob(f"{prefix}lib/python*/site-packages")
-    ]
+def _run(
+    change: Change,
+    config: Config,
+    options: Options,
+    snapshots: Snapshots,
+    inputs: Inputs,
+    progress: Progress,
+) -> tuple[Report, str]:
+    """Run the checks, and keep what their result depends on."""
+    started, began = time.monotonic(), time.time()
+    inputs.note_ignored_files()
+    # Loading the checks takes longer than all of a reused result.
+    from sayso.checks.reuse.places import used_places
+    from sayso.checks.run import run_checks
+
+    with tempfile.NamedTemporaryFile(prefix="sayso-") as searched:
+        env = config.checks.env | {"SAYSO_SEARCHED": searched.name}
+        watched = replace(config, checks=replace(config.checks, env=env))
+        report, output = run_checks(change, watched, options, snapshots, progress)
+        paths = set(os.fsdecode(searched.read()).split("\0"))
+    gaps = (*(NotChecked(path, _LOCAL_EDIT) for path in change.local_edits), *report.not_checked)
+    report = replace(report, seconds=round(time.monotonic() - started, 2), not_checked=gaps)
+    if options.deadline is None or time.monotonic() < options.deadline:
+        whole = all(Verdict.UNVERIFIED not in (c.verdict, c.floor) for c in report.checks)
+        env = process.project_environment() | config.checks.env
+        with contextlib.suppress(CannotCheck):  # then the next run runs again
+            ran = _ran_programs(report, config)
+            places = used_places(snapshots.head(), config.checks, env, paths) if ran else ()
+            inputs.keep(report, places, began, whole=whole)
+    return report, output
+
+
+def _ran_programs(report: Report, config: Config) -> bool:
+    """A change to prose alone needs no snapshot, and none is made for it here."""
+    named = {check.name for check in report.checks}
+    commands = (config.checks.build, config.checks.lint, config.checks.smoke)
+    return bool(report.cells or "apis" in named or any(commands))
+
+
+def _key(change: Change, policy: Config, options: Options) -> str:
+    """What was asked. `Inputs` has the rest of what a result depends on."""
     return key_of(
         "check",
         [change.base.id, *(tree for _, tree in change.steps), change.head.id],
@@ -99,5 +128,5 @@ def _key(change: Change, policy: Config, options: Options, snapshots: Snapshots)
             options.only,
             bool(options.junit),
         ],
-        [sorted(env.items()), installed, snapshots.ignored.stamp(), sorted(change.left_out)],
+        [sorted(change.left_out), change.local_edits],
     )

@@ -28,8 +28,9 @@ from sayso.panel import authors
 from sayso.panel.material import ChangeMaterial
 from sayso.panel.options import ReviewOptions
 from sayso.panel.requirements import itemise
+from sayso.record.bindings import binding_for, lasting_key
 from sayso.record.conversations import Authorship
-from sayso.record.reports import Record, key_of
+from sayso.record.reports import Record
 from sayso.report import PANEL, Binding, NotChecked, Report, Result, Tier, unverified, worst
 from sayso.snapshot import Snapshots
 
@@ -42,7 +43,7 @@ class Job:
 
     @property
     def binding(self) -> Binding:
-        return Binding(key_of(self.change.base.id, self.change.head.id, self.policy))
+        return binding_for(self.change, self.policy)
 
 
 @contextlib.contextmanager
@@ -86,7 +87,7 @@ def ask_the_panel(job: Job, handed: Path, options: ReviewOptions) -> Report:
         review.at_least(options.tier, replace(checked, tier=tier, tier_reason=reason)),
         authors=authors.named(options.authors, job.policy) or authors.found(change, Authorship()),
         requirements=requirements,
-        binding=Binding(job.binding.work, key_of(requirements)),
+        binding=Binding(job.binding.work, lasting_key(requirements)),
     )
     # Without a checkout, a reviewer's relative path leads to the target's file or to none.
     repository.root = repository.scratch() / "no-checkout"

@@ -7,8 +7,7 @@ from pathlib import Path
 from sayso.checks.door import Request, check
 from sayso.checks.options import Options
 from sayso.cli.dispatch import add_report_options
-from sayso.cli.output import print_report
-from sayso.render.terminal import progress
+from sayso.cli.output import print_report, progress
 from sayso.report import Intent
 
 DEEP = "also find the changed lines that no test pins"

@@ -1,9 +1,23 @@
 """Printing a command's answer."""
 
+import contextlib
+from collections.abc import Iterator
+
 import msgspec
 
+from sayso.record.locks import Progress, waits_only
 from sayso.render import terminal, text
 from sayso.report import Report
+
+
+@contextlib.contextmanager
+def progress() -> Iterator[Progress]:
+    """A terminal shows all that is going on. Anything else hears only why a run stands still."""
+    if terminal.console(stderr=True).is_interactive:
+        with terminal.progress() as show:
+            yield show
+    else:
+        yield waits_only(lambda doing: terminal.say(f"sayso: {doing}"))
 
 
 def print_json(value: object) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from sayso import review
 from sayso.checks.door import Progress, prepare
 from sayso.cli import check
-from sayso.cli.output import print_json, print_report
+from sayso.cli.output import print_json, print_report, progress
 from sayso.errors import CannotCheck, UsageError
 from sayso.panel.material import read_document
 from sayso.panel.options import ReviewOptions
@@ -50,7 +50,7 @@ def run(args: argparse.Namespace) -> int:
         )
     if args.dry_run:
         return _dry_run(args)
-    with terminal.progress() as show:
+    with progress() as show:
         try:
             report = review.review(_work(args, show), show)
         except CannotCheck as error:
@@ -60,7 +60,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _dry_run(args: argparse.Namespace) -> int:
-    with terminal.progress() as show:
+    with progress() as show:
         preview = review.preview(_work(args, show))
     if args.json:
         print_json(preview)

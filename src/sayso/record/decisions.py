@@ -1,7 +1,7 @@
 """What people decided: a verdict on one piece of work, or one finding set aside for good."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
@@ -10,12 +10,25 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sayso.errors import CannotCheck, UsageError
+from sayso.errors import CannotCheck, UsageError, file_problem
 from sayso.files import write_whole
 from sayso.record.reports import Record, cleaned, now
-from sayso.report import Binding, Decision, Finding, Proof, Report, Verdict, demoted, worst
+from sayso.report import (
+    Binding,
+    Decision,
+    Finding,
+    NotChecked,
+    Proof,
+    Report,
+    Verdict,
+    demoted,
+    worst,
+)
 
 SEARCHED_REPORTS = 200
+_OUTDATED = NotChecked(
+    "an earlier approval", "this run found something that the person had not seen"
+)
 T = TypeVar("T")
 
 
@@ -91,6 +104,22 @@ def in_force(decisions: Sequence[Decision], binding: Binding) -> Decision | None
     return held[-1] if held else None
 
 
+def shown_in(report: Report) -> tuple[str, ...]:
+    return (*(id for f in report.findings for id in (f.id, *f.merged)), *_shortfalls(report))
+
+
+def is_covered(report: Report, shown: Collection[str]) -> bool:
+    """Whether all that blocks was shown. A new release, or a new environment, may find more."""
+    blockers = (f for f in report.findings if f.verdict is not Verdict.PASS)
+    return all(any(id in shown for id in (f.id, *f.merged)) for f in blockers) and all(
+        shortfall in shown for shortfall in _shortfalls(report)
+    )
+
+
+def _shortfalls(report: Report) -> list[str]:
+    return [f"{c.name}:{c.floor}" for c in report.checks if c.floor is not Verdict.PASS]
+
+
 class Decisions:
     """A file for each decision, which is never replaced or pruned."""
 
@@ -109,12 +138,40 @@ class Decisions:
     def on(self, binding: Binding) -> Decision | None:
         return in_force(list(self._read("decisions", binding.work, Decision)), binding)
 
+    def holding(self, report: Report) -> Decision | None:
+        """The decision in force, unless it approves less than stands in this report's way."""
+        decision = self.on(report.binding) if report.binding else None
+        if decision is None or decision.verdict is not Verdict.PASS:
+            return decision
+        # A review does not show again what an approval of its checks has cleared.
+        decisions = self._read("decisions", decision.binding.work, Decision)
+        shown = {id for d in decisions if d.verdict is Verdict.PASS for id in self._shown(d)}
+        return decision if is_covered(report, shown) else None
+
+    def applied(self, report: Report) -> Report:
+        """The report with the decision that holds for it, and a word on one that does not."""
+        decision = self.holding(report)
+        outdated = not decision and report.binding and self.on(report.binding)
+        gaps = [gap for gap in report.not_checked if gap != _OUTDATED]
+        report = replace(report, not_checked=(*([_OUTDATED] if outdated else []), *gaps))
+        return with_decision(report, decision)
+
+    def _shown(self, decision: Decision) -> Sequence[str]:
+        if decision.shown is not None:
+            return decision.shown
+        try:
+            return shown_in(self._record.find(decision.run))
+        except UsageError:  # it was pruned
+            return ()
+
     def settled(self, report: Report) -> Report:
         """A saved report as people have left it, which `show` then gives for its id too."""
-        settled = with_dismissals(with_decision(report, None), self.dismissals())
-        settled = with_decision(settled, self.on(report.binding) if report.binding else None)
-        if settled != report and not _same(settled, self._record.find(report.id)):
-            self._record.save(replace(settled, created=now()), None, self._record.output(report.id))
+        settled = self.applied(with_dismissals(with_decision(report, None), self.dismissals()))
+        if (report.reused or settled != report) and not _same(
+            settled, self._record.find(report.id)
+        ):
+            kept = replace(settled, created=now(), reused=False)
+            self._record.save(kept, None, self._record.output(report.id))
         return settled
 
     def decide(self, report: Report, verdict: Verdict, reason: str, by: str) -> Report:
@@ -125,6 +182,7 @@ class Decisions:
             reason=reason,
             by=by,
             created=now(),
+            shown=shown_in(report),
         )
         self._write("decisions", decision.binding.work, decision)
         return self.settled(report)
@@ -152,7 +210,7 @@ class Decisions:
         try:
             write_whole(path, msgspec.json.format(msgspec.json.encode(value)) + b"\n")
         except OSError as error:
-            raise CannotCheck(f"{path} cannot be written ({error.strerror}).") from error
+            raise CannotCheck(f"Nothing was decided. {file_problem(error, path)}") from error
         return value
 
     def _read(self, kind: str, name: str, shape: type[T]) -> Iterator[T]:
@@ -168,13 +226,16 @@ def binding_of(report: Report) -> Binding:
 
 
 def _same(one: Report, other: Report) -> bool:
-    return (one.findings, one.decision) == (other.findings, other.decision)
+    parts = ("checks", "findings", "not_checked", "decision")
+    return all(getattr(one, part) == getattr(other, part) for part in parts)
 
 
 def _decode(path: Path, shape: type[T]) -> T:
     try:
         return msgspec.json.decode(path.read_bytes(), type=shape)
-    except (OSError, ValueError, RecursionError) as error:
+    except OSError as error:
+        raise CannotCheck(f"A decision cannot be read. {file_problem(error, path)}") from error
+    except (ValueError, RecursionError) as error:
         # To skip it might lose a rejection.
         raise CannotCheck(
             f"{path} cannot be read ({error}). Delete it, and decide again."

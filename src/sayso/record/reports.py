@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from sayso import __version__
-from sayso.errors import CannotCheck, UsageError
+from sayso.errors import CannotCheck, UsageError, file_problem
 from sayso.files import write_whole
 from sayso.folders import state_folder
 from sayso.git import Change, Repository
@@ -84,14 +84,18 @@ class Record:
             write_whole(path, msgspec.json.format(msgspec.json.encode(report)) + b"\n")
         except OSError as error:
             raise CannotCheck(
-                f"The verdict ({report.verdict}) could not be saved in {self.folder} "
-                f"({error.strerror}). Free some room there."
+                f"The verdict ({report.verdict}) could not be saved. "
+                f"{file_problem(error, self.folder)}"
             ) from error
         prune(self.folder)
         return report
 
     def reusable(self, key: str) -> Report | None:
-        return next(self._read(f"*_{key}.json"), None)
+        return next(self.with_key(key), None)
+
+    def with_key(self, key: str) -> Iterator[Report]:
+        """Newest first."""
+        return self._read(f"*_{key}.json")
 
     def reports(self, head: str = "") -> Iterator[Report]:
         """Newest first: all of them, or those of one head tree."""
@@ -104,7 +108,7 @@ class Record:
     def output(self, id: str) -> str:
         """What the project's commands printed in a run."""
         log = self._path(id).with_suffix(".log")
-        return log.read_text(encoding="utf-8") if log.exists() else ""
+        return log.read_text(encoding="utf-8", errors="replace") if log.exists() else ""
 
     def _path(self, id: str | None) -> Path:
         paths = [p for p in self._paths("*_*_*_*.json") if _id(p).startswith((id or "").lower())]

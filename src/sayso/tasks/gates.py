@@ -12,7 +12,8 @@ from sayso.checks.kinds import Kind, changed_code, classify
 from sayso.checks.options import Options
 from sayso.git import Change, Tree
 from sayso.panel.options import ReviewOptions
-from sayso.record.reports import key_of
+from sayso.record.bindings import lasting_key
+from sayso.record.locks import waits_only
 from sayso.report import Finding, Intent, Report, Tier, Verdict
 from sayso.tasks import cast, rules
 from sayso.tasks.job import Job
@@ -31,7 +32,7 @@ def review_plan(job: Job, task: Task) -> Stepped:
     job.workspace.open(task.commit)  # whose HEAD is the base, wherever the user's has gone
     options = _options(job, task, task.planners, f"plan of {task.id}")
     work = reviewing.documents([file], job.workspace.folder, options)
-    event, task = _hear(job, task, dataclasses.replace(work, base=job.base), key_of(task.plan))
+    event, task = _hear(job, task, dataclasses.replace(work, base=job.base), lasting_key(task.plan))
     if event is Event.OK and task.tier is Tier.HIGH:
         return Event.PERSON, replace(task, why="The plan of a high-tier task needs a person.")
     return event, replace(task, report=None) if event is Event.OK else task
@@ -78,13 +79,13 @@ def review(job: Job, task: Task) -> Stepped:
     if why := rules.over_a_cap(task.counted, job.policy.tasks, new_round=False):
         return Event.CAP, replace(task, why=why)
     options = _options(job, task, task.authors, f"task {task.id}")
-    work = reviewing.checked_change(job.change(task), job.policy, options, lambda _: None)
+    work = reviewing.checked_change(job.change(task), job.policy, options, waits_only(job.say))
     return _hear(job, task, work, task.tree)
 
 
 def _check(job: Job, task: Task, intent: Intent | None) -> tuple[Task, Report]:
     options = Options(intent=intent, tier=task.tier)
-    report = check_change(job.change(task), job.policy, options)
+    report = check_change(job.change(task), job.policy, options, waits_only(job.say))
     if report.reused and report.cells and not job.record.output(report.id):  # it was pruned
         report = check_change(
             job.change(task), job.policy, dataclasses.replace(options, fresh=True)
@@ -154,7 +155,7 @@ def _hear(job: Job, task: Task, work: reviewing.Work, subject: str) -> Stepped:
     nobody = cast.no_reviewer(job, work.draft.authors) if work.terms.seats else ""
     if nobody and not job.policy.reviewers:
         return Event.PERSON, replace(task, why=f"No model has reviewed this. {nobody}")
-    report = reviewing.review(work)
+    report = reviewing.review(work, waits_only(job.say))
     if report.series == work.draft.series and report.id not in task.paid:
         cost = sum(each.cost or 0.0 for each in report.charges)
         task = replace(task.charged(Spent(cost=cost)), paid=(*task.paid, report.id))

@@ -10,6 +10,7 @@ import msgspec
 from sayso.config import Config
 from sayso.config.roles import task_policy
 from sayso.git import Change, Repository, Tree
+from sayso.record.bindings import lasting_form
 from sayso.record.reports import Record
 from sayso.tasks.model import Task
 from sayso.tasks.store import Store
@@ -22,6 +23,7 @@ class Job:
         self.repository = _home(store.repository, Path(task.checkout))
         self.record = Record.of(self.repository)
         self.workspace = Workspace(self.repository, task)
+        self.workspace.worktree.repository.filters_write = True
         self.config = Path(task.config) if task.config else None
         self._base = task.base
 
@@ -37,7 +39,7 @@ class Job:
     def policy_key(self) -> str:
         """A hash of what the gates obey. Roles and caps can change under an approval."""
         p = self.policy
-        gate = msgspec.json.encode([p.checks, p.rules, p.panel, p.reviewers, p.tiers])
+        gate = msgspec.json.encode(lasting_form([p.checks, p.rules, p.panel, p.reviewers, p.tiers]))
         return hashlib.sha256(gate).hexdigest()[:24]
 
     def change(self, task: Task) -> Change:
