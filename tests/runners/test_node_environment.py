@@ -104,11 +104,13 @@ def test_t4_an_install_that_is_not_found_through_the_path_spares_the_user_too(pr
     assert contents(project) == before
 
 
-def test_t3_loading_the_checkout_is_noticed(project):
+def test_loading_the_checkout_is_noticed(project):
     workspace(project, "npm")
     with jobs.job(project, NODE_TEST, ENVIRONMENT) as job:
         # An installed package that loads by name what it has not declared.
         assert job.execute(["node", "-e", 'require("plain")("@shop/lib")']).ok
+        assert ENVIRONMENT.problem(job.snapshot, job.scratch) == ""
+        assert job.execute(["node", "-e", f'require("{project.root}/packages/lib")']).ok
         problem = ENVIRONMENT.problem(job.snapshot, job.scratch)
     assert f"{project.root}/packages/lib/index.js" in problem
 
@@ -147,12 +149,23 @@ def test_t5_a_stand_in_follows_the_installation_and_leaves_caches_out(project):
     assert sorted(stand_in()) == ["a", "b"]
 
 
-def test_t4_vitest_is_copied_where_its_type_tests_would_write_into_it(project):
+def test_a_write_in_a_package_reaches_neither_the_user_nor_the_next_run(project):
+    project.commit({".gitignore": "node_modules\n", "package.json": "{}"})
+    project.write({"node_modules/orm/client.js": "installed\n"})
+    generate = "cd node_modules; ls . orm; cat orm/*; echo made | tee orm/client.js orm/new extra"
+    for _ in range(2):
+        with jobs.job(project, NODE_TEST, ENVIRONMENT, command="node --test") as job:
+            said = job.execute(generate).output.split()
+        assert said == [".:", "orm", "orm:", "client.js", "installed", "made"]
+    assert [p.read_text() for p in project.root.glob("node_modules/orm/*")] == ["installed\n"]
+
+
+def test_shared_packages_are_linked_but_for_those_that_get_written_to(project):
     project.commit({".gitignore": "node_modules\n", "package.json": "{}", "a.test-d.ts": ""})
-    project.write({"node_modules/vitest/dist/index.js": ""})
-    with jobs.job(project, NODE_TEST, ENVIRONMENT, command="node --test") as job:
-        assert job.execute("touch node_modules/vitest/dist/state").ok
-    assert os.listdir(project.root / "node_modules/vitest/dist") == ["index.js"]
+    project.write({"node_modules/vitest/index.js": "", "node_modules/big/index.js": ""})
+    with jobs.job(project, NODE_TEST, ENVIRONMENT, command="x", share=["node_modules"]) as job:
+        linked = [p.name for p in job.snapshot.path.glob("node_modules/*") if p.is_symlink()]
+    assert linked == ["big"]
 
 
 def test_t5_a_workspace_package_is_built_from_the_snapshots_source(project, tmp_path):

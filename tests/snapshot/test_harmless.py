@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from sayso.git import Repository, read_change
-from sayso.snapshot import Snapshots, slots
+from sayso.snapshot import Snapshots, cache
 from support.project import SAYSO, Project
 from support.shop import add_test, break_coupons, fix_empty_carts
 
@@ -67,7 +67,7 @@ def test_ctrl_c_ends_every_child_and_tears_down(shop, tmp_path, how):
     run.send_signal(how)
     assert json.loads(run.communicate()[0])["verdict"] == "unverified"
     assert run.returncode == 130 and has_ended(test)
-    assert "/head/" in (tmp_path / "down").read_text()
+    assert "/h/" in (tmp_path / "down").read_text()
 
 
 def test_s13_each_verdict_names_the_content_that_it_judged(shop, tmp_path):
@@ -142,10 +142,10 @@ def test_what_a_run_leaves_in_a_snapshot_is_gone_in_the_next(project):
 
 
 def test_only_the_latest_repositories_keep_their_snapshots(tmp_path, home, monkeypatch):
-    monkeypatch.setattr(slots, "KEPT_REPOSITORIES", 2)
+    monkeypatch.setattr(cache, "KEPT_REPOSITORIES", 2)
     for name in "abc":
         project = Project.create(tmp_path / name)
         project.write({"file": name})
         with Snapshots(read_change(Repository.find(project.root))) as snapshots:
             snapshots.head()
-    assert sorted(p.name for p in home.glob("cache/sayso/snapshots/*/head/tree/*")) == ["b", "c"]
+    assert sorted(p.name for p in home.glob("cache/sayso/s/*/h/*")) == ["b", "c"]

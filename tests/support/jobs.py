@@ -15,14 +15,24 @@ def head_tree(project):
 
 
 @contextlib.contextmanager
-def job(project, runner, environment=None, *, command=None, suite=None, timeout=120, **selection):
+def job(
+    project,
+    runner,
+    environment=None,
+    *,
+    command=None,
+    suite=None,
+    timeout=120,
+    share=(),
+    **selection,
+):
     """A job on the working tree: of `suite`, a configured `command`, or the one detected suite."""
     change = read_change(Repository.find(project.root))
     if command is not None:
         suite = Suite(runner, "", command, configured=True)
     elif suite is None:
         (suite,) = runner.detect(change.head)
-    with Snapshots(change) as snapshots, tempfile.TemporaryDirectory() as folder:
+    with Snapshots(change, share=share) as snapshots, tempfile.TemporaryDirectory() as folder:
         snapshot, scratch, env = snapshots.head(), Path(folder), process.project_environment()
         if environment is not None:
             env |= environment.activate(snapshot, suite.root, env, scratch)

@@ -22,11 +22,8 @@ def why_unread(file: FileChange) -> str:
 
 def check(context: Context) -> Result:
     unread = {file.path: why for file in context.change.files if (why := why_unread(file))}
-    gaps = Result(
-        not_checked=tuple(
-            NotChecked(*gap) for gap in ({**unread, **context.change.left_out}).items()
-        )
-    )
+    left_out = {**context.snapshots.ignored.left_out, **unread, **context.change.left_out}
+    gaps = Result(not_checked=tuple(NotChecked(*gap) for gap in left_out.items()))
     code = [path for path, why in unread.items() if why != "a link" and has_runner(path)]
     if not code:
         return gaps

@@ -28,6 +28,7 @@ COMMANDS = {
     "config": ("show each setting and where it came from, or set a role", "config"),
     "init": ("install the guard in this project's agents", "init"),
     "uninstall": ("remove the guard's hooks", "uninstall"),
+    "cache": ("show or clear the snapshots and other files that sayso keeps", "cache clear"),
     "hook": ("the guard: an agent calls it, with a payload on stdin", "hook claude-code"),
     "run": ("run a command, and record it as evidence", "run -- pytest -q"),
     "show": ("print a report from the record", "show 7c1e"),

@@ -16,9 +16,9 @@ from sayso.errors import CannotCheck, UsageError
 from sayso.git import Repository
 from sayso.mask import mask
 from sayso.render import terminal
-from sayso.render.tasks import Summary, render_table, render_task
+from sayso.render.tasks import Summary, kept_files, render_table, render_task
 from sayso.report import SCHEMA, Intent, Tier, Verdict, count, worst
-from sayso.tasks import claim, door, fleet, summary
+from sayso.tasks import claim, door, fleet, leftovers, summary
 from sayso.tasks.machine import CLOSED, State
 from sayso.tasks.model import Task
 from sayso.tasks.store import Store
@@ -223,10 +223,13 @@ def _clean(args: argparse.Namespace, store: Store) -> int:
         except CannotCheck as error:
             problems.append(str(error))
             terminal.say(str(error))
+    kept = [path for id in cleaned for path in leftovers.kept(Path(store.load(id).worktree))]
     if args.json:
-        print_json({"schema": SCHEMA, "cleaned": cleaned, "problems": problems})
+        print_json({"schema": SCHEMA, "cleaned": cleaned, "kept": kept, "problems": problems})
     else:
         print(f"Removed {count(len(cleaned), 'worktree')}. The work is on the tasks' branches.")
+        if kept:
+            print(terminal.printable(f"On no commit, and kept:\n{kept_files(kept)}"))
     return Verdict.UNVERIFIED.exit_code if problems else 0
 
 

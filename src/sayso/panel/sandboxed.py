@@ -93,9 +93,7 @@ class Trials:
 
     @cached_property
     def _ignored(self) -> Ignored:
-        found = find_ignored(self.change.head)
-        copied = {path: at for path, at in found.copied.items() if not holds_secrets(path)}
-        return replace(found, copied=copied, linked={})
+        return find_ignored(self.change.head).only(lambda path: not holds_secrets(path))
 
     def _fitted(self, test: Repro, tree: Tree) -> Repro:
         path = self._placed(test.path, tree)
@@ -141,10 +139,9 @@ class Trials:
     def _run(self, suite: Suite, tree: Tree, paths: list[str], home: Path) -> Run:
         folder, scratch = home / "tree" / tree.repository.checkouts()[-1].name, home / "scratch"
         environments = self._ignored.environments
-        snapshot = Snapshot(folder, tree, home / "cache", environments, linkable=environments)
-        check_out(tree, folder, home / "index", self._ignored)
-        for made in (scratch, snapshot.cache):
-            made.mkdir()
+        snapshot = Snapshot(folder, tree, home / "cache", self._ignored, linkable=environments)
+        check_out(snapshot, home / "index")
+        scratch.mkdir()
         given = process.project_environment() | self.checks.env
         env = runners.activate(snapshot, suite.root, given, scratch)
         readable = [ASSETS, *snapshot.environments.values()]

@@ -36,6 +36,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     seconds: float
     cost: float  # US dollars, as far as it is known
     worktree: str
+    kept: tuple[str, ...]  # files that were made in a removed worktree, and are on no commit
     record: str
     pull_request: str | None
     next: tuple[str, ...]  # commands
@@ -48,6 +49,7 @@ def render_task(task: Summary) -> RenderableType:
     facts = {
         "Branch": f"{task.branch} ({spent})",
         "Record": task.record,
+        "Kept": kept_files(task.kept),
         "Details": f"sayso show {task.report}" if task.report else "",
         "Next": "\n".join(task.next),
     }
@@ -59,6 +61,11 @@ def render_task(task: Summary) -> RenderableType:
             grid.add_row(text(name, "dim"), text(value))
     middle = [Padding(Group(*said), (1, 0, 0, 2), expand=False)] if said else []
     return Group(_state(task) + text(f"  {task.id}  {task.title}"), *middle, Text(), grid)
+
+
+def kept_files(paths: Sequence[str]) -> str:
+    more = [f"and {len(paths) - 10:,} more"] if len(paths) > 10 else []
+    return "\n".join([*paths[:10], *more])
 
 
 def render_table(tasks: Sequence[Summary]) -> RenderableType:

@@ -12,7 +12,7 @@ from sayso.files import write_whole
 from sayso.folders import config_folder
 from sayso.git import Repository, working_tree
 from sayso.report import SCHEMA
-from sayso.setup import hook_entries, proposal
+from sayso.setup import cache, hook_entries, proposal
 from sayso.setup.agent_settings import LEFT_ALONE, AgentSettings, Step, found_agents
 from sayso.setup.ledger import Ledger
 
@@ -85,7 +85,18 @@ def uninstall(request: Request) -> Done:
     staying = [a for a in hooks.AGENTS if a not in chosen and AgentSettings(a, root).has_hooks()]
     if done.whole and not staying:
         _remove_policy(repository, done)
+    if not staying:
+        _clear_cache(done)
     return done
+
+
+def _clear_cache(done: Done) -> None:
+    """Snapshots hold copies of files such as `.env`."""
+    folders = [entry.path for entry in cache.entries()]
+    in_use = [] if done.dry_run else cache.clear()
+    done.files += [Step(folder, "removed") for folder in folders if folder not in in_use]
+    if in_use:
+        done.to_do.append(f'A run is using {in_use[0]}. After it, run "sayso cache clear".')
 
 
 def _policy_path(repository: Repository | None) -> Path:

@@ -1,101 +1,140 @@
 """Moving one snapshot folder to a tree, so that nothing of an earlier run is left in it."""
 
 import contextlib
+import hashlib
 import os
-import shutil
-import stat
-from collections.abc import Collection, Mapping
-from pathlib import Path, PurePosixPath
+from collections.abc import Collection
+from pathlib import Path
 
+from sayso.errors import CannotCheck
 from sayso.git import Tree
-from sayso.snapshot.ignored import Ignored
+from sayso.git.submodules import find_submodules
+from sayso.snapshot.copier import Copier
+from sayso.snapshot.files import make_folder, remove
+from sayso.snapshot.ignored import tracked_links
+from sayso.snapshot.links import outside_place
+from sayso.snapshot.model import Snapshot
+from sayso.snapshot.untracked import is_under, parents
 
-# A copied file is dated this much earlier, so that no build takes it for newer than its source.
-_AGE_NS = 10 * 365 * 86400 * 10**9
-_EARLIEST_NS = 11 * 365 * 86400 * 10**9  # ZIP files cannot hold a date before 1980
+
+def check_out(snapshot: Snapshot, index: Path) -> list[str]:
+    """Gives the tree's links that had to be pointed elsewhere."""
+    folder, ignored = snapshot.path, snapshot.ignored
+    snapshot.cache.mkdir(parents=True, exist_ok=True)
+    trees = _check_out_trees(snapshot, snapshot.tree, "", index)
+    tracked = {
+        prefix + path
+        for prefix, (tree, _) in trees.items()
+        for path, entry in tree.entries.items()
+        if not entry.is_submodule
+    }
+    holders = {parent for path in tracked for parent in parents(path)}
+    free = {p for p in ignored.present() if p not in holders and not is_under(p, tracked)}
+    _sweep(folder, trees, {*ignored.environments, *free.intersection(ignored.copied)})
+    with Copier(snapshot, "copies") as copier:
+        for path in free:
+            if path in ignored.shared:
+                copier.link(folder / path, ignored.shared[path])
+            elif path in ignored.read_only:
+                _make_mount_point(copier, ignored.read_only[path], folder / path)
+            elif copier.copy(ignored.copied[path], folder / path):
+                _forget_bytecode(folder / path)
+        _copy_outside(snapshot, copier)
+        return _redirect_links(snapshot, copier, trees)
 
 
-def check_out(tree: Tree, folder: Path, index: Path, ignored: Ignored) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
+# Of the tree and each of its submodules, by the prefix of its paths: the tree and its index.
+_Trees = dict[str, tuple[Tree, Path]]
+
+
+def _check_out_trees(snapshot: Snapshot, tree: Tree, prefix: str, index: Path) -> _Trees:
+    folder, trees = snapshot.path / prefix, {prefix: (tree, index)}
+    make_folder(snapshot.path, folder)
     index.with_suffix(".lock").unlink(missing_ok=True)  # left by a run that was killed
     for path in tree.check_out(folder, index):
         _forget_bytecode(folder / path)
-    copied, linked = (
-        {path: place for path, place in places.items() if _is_free(path, tree)}
-        for places in (ignored.copied, ignored.linked)
-    )
-    kept = {*ignored.environments, *copied}
-    holders = {str(parent) for path in kept for parent in PurePosixPath(path).parents}
-    for path in tree.repository.untracked(folder, index):
-        _sweep(folder, path.rstrip("/"), kept, holders)
-    _carry(folder, copied, linked, tree.repository.checkouts())
+    for path in (path for path, entry in tree.entries.items() if entry.is_submodule):
+        name = hashlib.sha256(os.fsencode(prefix + path)).hexdigest()[:12]
+        inner = _submodule_tree(tree, path)
+        trees |= _check_out_trees(snapshot, inner, f"{prefix}{path}/", snapshot.cache / name)
+    return trees
 
 
-def remove(place: Path) -> None:
-    """Delete a file or folder, also a read-only one. Links are never followed."""
-    if place.is_symlink() or not place.is_dir():
-        place.unlink(missing_ok=True)
-        return
-    shutil.rmtree(place, ignore_errors=True)
-    if place.exists():
-        place.chmod(stat.S_IRWXU)
-        for child in place.iterdir():
-            remove(child)
-        place.rmdir()
-
-
-def _is_free(path: str, tree: Tree) -> bool:
-    """Whether the tree has no file or link at this path or above it."""
-    above = (tree.entries.get(str(parent)) for parent in PurePosixPath(path).parents)
-    return path not in tree and all(entry is None or entry.is_submodule for entry in above)
+def _submodule_tree(tree: Tree, path: str) -> Tree:
+    """One that the user has not initialised is empty, as it is in their checkout."""
+    commit, submodules = tree.entries[path].blob, find_submodules(tree.repository, path)
+    for submodule in submodules:
+        if found := submodule.resolve(commit, "tree"):
+            return Tree(submodule, found)
+    if submodules:
+        raise CannotCheck(
+            f'The submodule {path} lacks the commit {commit[:8]}. Run "git fetch" in {path}.'
+        )
+    return Tree.empty(tree.repository)
 
 
 def _forget_bytecode(source: Path) -> None:
     # Python trusts bytecode whose source has the same size and the same second.
-    if source.suffix == ".py":
+    cache = source.parent / "__pycache__"
+    if source.suffix == ".py" and cache.resolve() == cache:
         with contextlib.suppress(OSError):
-            for compiled in (source.parent / "__pycache__").iterdir():
+            for compiled in cache.iterdir():
                 if compiled.name.startswith(f"{source.stem}."):
                     compiled.unlink()
 
 
-def _sweep(folder: Path, path: str, kept: Collection[str], holders: Collection[str]) -> None:
-    place = folder / path
-    if path in holders and place.is_dir() and not place.is_symlink():
-        for name in os.listdir(place):
-            _sweep(folder, f"{path}/{name}", kept, holders)
-    elif path not in kept and place.name != "__pycache__":
-        remove(place)
-
-
-def _carry(
-    folder: Path,
-    copied: Mapping[str, Path],
-    linked: Mapping[str, Path],
-    checkouts: tuple[Path, ...],
-) -> None:
-    for path, source in {**copied, **linked}.items():
+def _sweep(folder: Path, trees: _Trees, kept: Collection[str]) -> None:
+    holders = {parent for path in kept for parent in parents(path)}
+    pending = [
+        prefix + path.rstrip("/")
+        for prefix, (tree, index) in trees.items()
+        for path in tree.repository.untracked(folder / prefix, index)
+    ]
+    pending += [f"{prefix}.git" for prefix in trees if prefix]
+    while pending:
+        path = pending.pop()
         place = folder / path
-        # The user's file may be gone by now, or unreadable: the tests then say what they miss.
-        with contextlib.suppress(OSError):
-            about = source.lstat()
-            dated = max(about.st_mtime_ns - _AGE_NS, _EARLIEST_NS)
-            if place.is_file() and not place.is_symlink():
-                there = place.lstat()
-                if (there.st_size, there.st_mtime_ns) == (about.st_size, dated):
-                    continue
+        if path in kept:
+            continue
+        if not place.is_dir() or place.is_symlink():
             remove(place)
-            place.parent.mkdir(parents=True, exist_ok=True)
-            if source.is_symlink():
-                place.symlink_to(_retargeted(source.readlink(), checkouts, folder))
-            elif path in linked:
-                place.symlink_to(source)
-            else:
-                shutil.copy(source, place)
-                os.utime(place, ns=(dated, dated))
-                _forget_bytecode(place)
+        elif path in holders:
+            pending += [f"{path}/{name}" for name in os.listdir(place)]
+        elif place.name != "__pycache__":
+            remove(place)
 
 
-def _retargeted(target: Path, checkouts: tuple[Path, ...], folder: Path) -> Path:
-    inside = (folder / target.relative_to(c) for c in checkouts if target.is_relative_to(c))
-    return next(inside, target)
+def _copy_outside(snapshot: Snapshot, copier: Copier) -> None:
+    outside = snapshot.ignored.outside
+    kept = {
+        outside_place(snapshot.cache, t).parent for t, is_copied in outside.items() if is_copied
+    }
+    make_folder(snapshot.cache, snapshot.cache / "outside")
+    for holder in set((snapshot.cache / "outside").iterdir()) - kept:
+        remove(holder)
+    for target, is_copied in outside.items():
+        if is_copied:
+            copier.copy(Path(target), outside_place(snapshot.cache, target))
+        else:
+            _make_mount_point(copier, Path(target), outside_place(snapshot.cache, target))
+
+
+def _make_mount_point(copier: Copier, source: Path, place: Path) -> None:
+    copier.make_parent(place)
+    if source.is_dir():
+        place.mkdir()
+    else:
+        place.touch()
+
+
+def _redirect_links(snapshot: Snapshot, copier: Copier, trees: _Trees) -> list[str]:
+    redirected, shared = [], snapshot.ignored.shared
+    for prefix, (tree, _) in trees.items():
+        for name, text in tracked_links(tree).items():
+            path = prefix + name
+            place, theirs = snapshot.path / path, snapshot.checkouts[0] / path
+            safe = str(shared.get(path) or copier.safe_text(str(theirs), text, str(place)))
+            if safe != text:
+                copier.link(place, safe)
+                redirected.append(path)
+    return redirected

@@ -2,10 +2,14 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from sayso import process
 from sayso.git import Tree
+from sayso.snapshot import views
+from sayso.snapshot.ignored import Ignored
+from sayso.snapshot.links import outside_place
 
 
 @dataclass(frozen=True)
@@ -14,17 +18,30 @@ class Snapshot:
     tree: Tree
     # A folder beside it that outlives a run, for what is slow to make again.
     cache: Path
-    # The user's virtual environments and `node_modules` folders: each one's path from the root,
-    # and where it really is. A snapshot never holds them until a runner puts a stand-in there,
-    # and a stand-in is left alone when the snapshot moves to another tree.
-    environments: dict[str, Path]
-    # Those of them whose packages a stand-in may link to: the user shares them, or a sandbox
+    ignored: Ignored
+    # The environments whose packages a stand-in may link to: the user shares them, or a sandbox
     # keeps them read-only.
     linkable: Collection[str] = ()
 
+    @property
+    def environments(self) -> dict[str, Path]:
+        """The user's virtual environments and `node_modules` folders.
+
+        A snapshot never holds them until a runner puts a stand-in there, and a stand-in is left
+        alone when the snapshot moves to another tree.
+        """
+        return self.ignored.environments
+
+    @cached_property
+    def views(self) -> dict[Path, Path]:
+        """The places at which commands see a file or folder of the user's, read-only."""
+        inside = {self.path / path: source for path, source in self.ignored.read_only.items()}
+        outside = (target for target, is_copied in self.ignored.outside.items() if not is_copied)
+        return inside | {outside_place(self.cache, target): Path(target) for target in outside}
+
     def wrap(self, command: process.Command) -> process.Command:
         """The command to run here."""
-        return command
+        return views.wrap(command, self.views) if self.views else command
 
     @property
     def transient(self) -> Path:

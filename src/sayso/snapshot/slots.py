@@ -12,21 +12,18 @@ import time
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from sayso import process
 from sayso.errors import CannotCheck
-from sayso.folders import cache_folder
 from sayso.git import Change, GitError, Tree
 from sayso.git.metadata import lend_history
-from sayso.snapshot.checkout import check_out, remove
+from sayso.snapshot import cache
+from sayso.snapshot.checkout import check_out
+from sayso.snapshot.files import make_folder, remove
 from sayso.snapshot.ignored import Ignored, find_ignored
 from sayso.snapshot.model import Snapshot
-
-KEPT_REPOSITORIES = 6
-KEPT_DAYS = 14
 
 
 class Snapshots:
@@ -43,9 +40,11 @@ class Snapshots:
         self._change, self._progress, self._deadline = change, progress, deadline
         # Marks every process that runs in these folders.
         self.tag = hashlib.sha256(os.fsencode(change.repository.common_dir)).hexdigest()[:12]
-        self._folder = Path(cache_folder(), "snapshots", self.tag).resolve()
+        self._kept = cache.SnapshotFolder.of(change.repository)
+        self._folder = self._kept.folder
         self._turn: FileLock | None = None
         self._starting, self._other_in_use = threading.RLock(), threading.Lock()
+        self._finding = threading.Lock()
         self._head: Snapshot | None = None
 
     def __enter__(self) -> "Snapshots":
@@ -59,15 +58,24 @@ class Snapshots:
         """Delete what earlier runs left."""
         remove(self._folder)
 
-    @cached_property
+    @property
     def ignored(self) -> Ignored:
-        return find_ignored(self._change.head)
+        with self._finding:  # checks run side by side
+            return self._ignored
+
+    @cached_property
+    def _ignored(self) -> Ignored:
+        try:
+            into = cache.make_root()
+        except OSError as error:
+            raise self._no_room(error) from error
+        return find_ignored(self._change.head, self._share, into=into, viewing=True)
 
     def head(self) -> Snapshot:
         with self._starting:
             if self._head is None:
                 self._take_turn()
-                self._head = self._move("head", self._change.head, self.ignored)
+                self._head = self._move("h", self._change.head, self.ignored)
             return self._head
 
     @contextlib.contextmanager
@@ -76,20 +84,21 @@ class Snapshots:
         self._take_turn()
         copied = {path: at for path, at in self.ignored.copied.items() if path not in without}
         with self._other_in_use:
-            yield self._move("side", tree, replace(self.ignored, copied=copied))
+            yield self._move("s", tree, replace(self.ignored, copied=copied))
 
     def _move(self, slot: str, tree: Tree, ignored: Ignored) -> Snapshot:
         # The slots have names of one length, since a runner may shorten a path in a test's id.
-        change, home = self._change, self._folder / slot
+        change, home = self._change, self._folder / f"{slot}-cache"
         # Some builds take their name from their folder.
-        path = home / "tree" / change.repository.checkouts()[-1].name
-        snapshot = Snapshot(path, tree, home / "cache", ignored.environments)
+        path = self._folder / slot / change.repository.checkouts()[-1].name
+        snapshot = Snapshot(path, tree, home, ignored, ignored.linkable)
         try:
             try:
-                check_out(tree, path, home / "index", ignored)
+                self._check_out(snapshot)
             except (GitError, OSError):  # an earlier run left the folder in a bad way
+                remove(path.parent)
                 remove(home)
-                check_out(tree, path, home / "index", ignored)
+                self._check_out(snapshot)
             remove(path / ".git")
             commit = change.base_commit if tree.id == change.base.id else change.head_commit
             lend_history(change.repository, path / ".git", commit, home / "index")
@@ -99,19 +108,23 @@ class Snapshots:
             raise self._no_room(error) from error
         return snapshot
 
+    def _check_out(self, snapshot: Snapshot) -> None:
+        make_folder(self._folder, snapshot.path)
+        for beside in set(snapshot.path.parent.iterdir()) - {snapshot.path}:
+            remove(beside)  # what a command wrote to `..`
+        check_out(snapshot, snapshot.cache / "index")
+
     def _take_turn(self) -> None:
         with self._starting:
             if self._turn is not None:
                 return
             try:
-                self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                self._turn = self._wait(_lock(self._folder))
-                self._folder.mkdir(exist_ok=True)
-                self._folder.touch()
+                self._turn = self._wait(self._kept.lock())
+                self._kept.use(self._change.repository)
             except OSError as error:
                 raise self._no_room(error) from error
             process.end_tagged(self.tag)  # what a killed run left behind
-            _prune(self._folder.parent)
+            cache.prune()
 
     def _wait(self, lock: FileLock) -> FileLock:
         while True:
@@ -128,16 +141,3 @@ class Snapshots:
             f"No snapshot can be made in {self._folder} ({error.strerror}). "
             "Free some room, or set XDG_CACHE_HOME to a folder that you can write to."
         )
-
-
-def _lock(folder: Path) -> FileLock:
-    return FileLock(folder.with_suffix(".lock"), thread_local=False)
-
-
-def _prune(snapshots: Path) -> None:
-    with contextlib.suppress(OSError):  # another run is pruning
-        used = {place: place.stat().st_mtime for place in snapshots.iterdir() if place.is_dir()}
-        for rank, folder in enumerate(sorted(used, key=used.__getitem__, reverse=True)):
-            if rank >= KEPT_REPOSITORIES or time.time() - used[folder] > KEPT_DAYS * 86400:
-                with contextlib.suppress(Timeout), _lock(folder).acquire(blocking=False):
-                    remove(folder)

@@ -1,9 +1,11 @@
 """A task as it stands, for a person or a script."""
 
+from pathlib import Path
+
 from sayso.errors import CannotCheck, UsageError
 from sayso.render.tasks import Summary
 from sayso.report import Verdict
-from sayso.tasks import branch, claim
+from sayso.tasks import branch, claim, leftovers
 from sayso.tasks.job import Job
 from sayso.tasks.machine import Event, State
 from sayso.tasks.model import Task
@@ -60,6 +62,7 @@ def summarise(store: Store, task: Task, *, running: bool = False, why: str = "")
         seconds=round(task.spent.seconds, 1),
         cost=round(task.spent.cost, 4),
         worktree=task.worktree,
+        kept=tuple(leftovers.kept(Path(task.worktree))),
         record=str(store.folder(task.id)),
         pull_request=task.pull_request,
         next=tuple(hint.format(**names) for hint in hints),

@@ -1,25 +1,29 @@
 """Where a task's agents work: its worktree, with stand-ins for the user's environments."""
 
-import dataclasses
 import json
-from pathlib import Path, PurePosixPath
+import os
+from functools import cached_property
+from pathlib import Path
 
 from filelock import FileLock
 
 from sayso import process
+from sayso.config.roles import task_policy
 from sayso.errors import CannotCheck
 from sayso.files import write_whole
-from sayso.git import Repository, Tree, between, working_tree
+from sayso.git import Entry, Repository, Tree, between, working_tree
 from sayso.git.worktrees import Branch, Worktree
 from sayso.snapshot import Snapshot, remove
 from sayso.snapshot.checkout import check_out
 from sayso.snapshot.ignored import find_ignored
+from sayso.snapshot.untracked import is_under
+from sayso.tasks import leftovers
 from sayso.tasks.model import Task
 
 
 class Workspace:
     def __init__(self, repository: Repository, task: Task) -> None:
-        self._repository = repository
+        self._repository, self._task = repository, task
         self.folder = Path(task.worktree)
         self.branch = Branch(repository, task.branch)
         self.worktree = Worktree(self.branch, self.folder)
@@ -27,6 +31,8 @@ class Workspace:
         # The paths that came from the user's checkout. It is written last and deleted first, so a
         # worktree that is half made or half removed is never taken for somebody's work.
         self._borrowed = self._cache / "borrowed.json"
+        # The tree's links that sayso pointed at a copy, each with the text that it gave them.
+        self._redirected = self._cache / "redirected.json"
         # Git fails on meeting a worktree that another git is making.
         self._alone = FileLock(repository.record_dir / "worktrees.lock")
 
@@ -44,11 +50,12 @@ class Workspace:
         self._cache.mkdir(parents=True)
         with self._alone:
             self.worktree.add()
-        tree = Tree.of(self._repository, commit)
-        # An agent would write through a link, into the user's own folder.
-        ignored = dataclasses.replace(find_ignored(tree), linked={})
-        check_out(tree, self.folder, self.worktree.repository.index, ignored)
-        write_whole(self._borrowed, json.dumps([*ignored.copied, *ignored.environments]).encode())
+        snapshot = self._snapshot(Tree.of(self._repository, commit))
+        redirected = check_out(snapshot, self.worktree.repository.index)
+        links = {path: os.readlink(self.folder / path) for path in redirected}
+        write_whole(self._redirected, json.dumps(links).encode())
+        borrowed = [*snapshot.ignored.present(), *snapshot.environments]
+        write_whole(self._borrowed, json.dumps(borrowed).encode())
 
     def put_away(self) -> None:
         """Remove a worktree whose work is committed, unless it holds what no commit takes."""
@@ -61,6 +68,11 @@ class Workspace:
         self.close()
 
     def close(self) -> None:
+        if self._borrowed.exists():
+            made, into = self._borrowed.stat().st_mtime_ns, leftovers.folder_for(self.folder)
+            tracked = Tree.of(self._repository, self.branch.tip() or self._task.commit).entries
+            leftovers.keep(self.folder, into, tracked=tracked, since_ns=made)
+            leftovers.keep(self._cache / "outside", into / "outside", tracked=(), since_ns=made)
         self._borrowed.unlink(missing_ok=True)
         with self._alone:
             self.worktree.forget()
@@ -80,14 +92,16 @@ class Workspace:
         """The files as they are, without litter or anything borrowed. `last` is a tree of it."""
         now = Tree(self._repository, working_tree(self.worktree.repository)[0].id)
         borrowed = set(json.loads(self._borrowed.read_bytes()))
-        if not borrowed or now.id == last:
+        links = json.loads(self._redirected.read_bytes()) if self._redirected.exists() else {}
+        if not (borrowed or links) or now.id == last:
             return now
-        added = (
-            file.path for file in between(self._repository, last, now.id).files if not file.old
-        )
-        return now.with_entries(
-            {p: None for p in added if borrowed & {p, *map(str, PurePosixPath(p).parents)}}
-        )
+        change = between(self._repository, last, now.id)
+        added = (file.path for file in change.files if not file.old)
+        edits: dict[str, Entry | None] = {p: None for p in added if is_under(p, borrowed)}
+        for path, text in links.items():
+            if (self.folder / path).is_symlink() and os.readlink(self.folder / path) == text:
+                edits[path] = change.base.entries.get(path)
+        return now.with_entries(edits)
 
     def commit(self, parent: str, message: str) -> tuple[str, str]:
         """Commit the files, whatever was done to HEAD and the index. Gives the commit and tree."""
@@ -106,7 +120,16 @@ class Workspace:
         """Those under which the project's tests load the worktree's code."""
         from sayso import runners  # slow to load, and most commands on a task need none
 
-        files, scratch = Tree(self._repository, tree), self._cache / "scratch"
+        scratch = self._cache / "scratch"
         scratch.mkdir(exist_ok=True)
-        place = Snapshot(self.folder, files, self._cache, find_ignored(files).environments)
+        place = self._snapshot(Tree(self._repository, tree))
         return runners.activate(place, "", process.project_environment(), scratch)
+
+    def _snapshot(self, tree: Tree) -> Snapshot:
+        ignored = find_ignored(tree, self._share, into=self._cache)
+        return Snapshot(self.folder, tree, self._cache, ignored, ignored.linkable)
+
+    @cached_property
+    def _share(self) -> tuple[str, ...]:
+        config = Path(self._task.config) if self._task.config else None
+        return task_policy(Tree.of(self._repository, self._task.base), config).snapshot.share

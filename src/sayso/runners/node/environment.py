@@ -15,7 +15,7 @@ from sayso.runners.node.stand_in import MARKER, StandIns, installed
 from sayso.snapshot import Snapshot
 
 ASSETS = Path(__file__).with_name("js")
-_LOADED = "node-loaded-from-checkout"
+_LOADED, _INSTALLED = "node-loaded-from-checkout", "node-installed"
 # Package managers write one of these on every install.
 _STATE = (".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml")
 _VARIABLES = {
@@ -44,7 +44,7 @@ class NodeEnvironment:
         path = [p for p in env.get("PATH", os.defpath).split(os.pathsep) if p not in theirs]
         variables = dict(_VARIABLES)
         if sources:
-            snapshot.cache.mkdir(parents=True, exist_ok=True)
+            snapshot.transient.mkdir(parents=True, exist_ok=True)
             with FileLock(snapshot.cache / "node.lock"):
                 _refresh(snapshot, sources)
             variables["SAYSO_NODE_MODULES"] = json.dumps([str(s) for s in sources.values()])
@@ -85,24 +85,22 @@ def _sources(snapshot: Snapshot) -> dict[str, Path]:
 
 
 def _refresh(snapshot: Snapshot, sources: Mapping[str, Path]) -> None:
-    stamp = _stamp(snapshot, sources)
+    """Once each time that the snapshot is handed out, so that one command can prepare the next."""
+    stamp, made = _stamp(snapshot, sources), snapshot.transient / "node-made"
     places = [snapshot.path / name for name in sources]
-    if all(_read(place / MARKER) == stamp for place in places):
+    if _read(made) == stamp and all((place / MARKER).exists() for place in places):
         return
     # The project's own command has replaced the stand-ins with an installation for this tree.
-    if _read(snapshot.cache / "node-installed") == snapshot.tree.id and any(
+    if _read(snapshot.transient / _INSTALLED) == snapshot.tree.id and any(
         place.is_dir() and not (place / MARKER).exists() for place in places
     ):
         return
-    (snapshot.cache / "node-installed").unlink(missing_ok=True)
-    for place in places:
-        if place.is_symlink():
-            place.unlink()
-        shutil.rmtree(place, ignore_errors=True)
-        place.mkdir()
+    (snapshot.transient / _INSTALLED).unlink(missing_ok=True)
     StandIns(snapshot, sources).make()
     for place in places:
-        (place / MARKER).write_text(stamp)
+        place.mkdir(exist_ok=True)
+        (place / MARKER).touch()
+    made.write_text(stamp)
 
 
 def _stamp(snapshot: Snapshot, sources: Mapping[str, Path]) -> str:
@@ -132,7 +130,7 @@ def _write_guards(
                 "snapshot": str(snapshot.path),
                 "stand_ins": places,
                 "marker": MARKER,
-                "note": str(snapshot.cache / "node-installed"),
+                "note": str(snapshot.transient / _INSTALLED),
                 "tree": snapshot.tree.id,
             }
             lines = "".join(f"{name}={shlex.quote(value)}\n" for name, value in settings.items())

@@ -1,7 +1,8 @@
-"""A `node_modules` for a snapshot, made of links to the packages that the user has installed.
+"""A `node_modules` for a snapshot, made of copies of the packages that the user has installed.
 
-One link to the whole folder would not do: the workspace's own packages, which are links inside it,
-would lead back to the user's checkout, and caches and installs would write into the user's folder.
+Packages are linked only where the user shares them, or a sandbox keeps them read-only. Even then
+one link to the whole folder would not do: the workspace's own packages, which are links inside it,
+would lead back to the user's checkout.
 """
 
 import os
@@ -10,7 +11,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from sayso.runners.node.packages import Package, join, packages_of
-from sayso.snapshot import Snapshot
+from sayso.snapshot import Snapshot, remove
+from sayso.snapshot.copier import Copier
 
 MARKER = ".sayso-stand-in"
 # pnpm's and Bun's stores. An entry's `node_modules` has a package, and links to what it needs.
@@ -39,44 +41,47 @@ class StandIns:
     def __init__(self, snapshot: Snapshot, sources: Mapping[str, Path]) -> None:
         self._snapshot = snapshot
         self._sources = sources
-        # From where each thing is, to where its counterpart goes. The most specific comes first.
-        places = {checkout.resolve(): snapshot.path for checkout in snapshot.checkouts}
-        places |= {source: snapshot.path / name for name, source in sources.items()}
-        self._places = sorted(places.items(), key=lambda place: -len(place[0].parts))
+        self._places = snapshot.ignored.places(snapshot.checkouts)
 
     def make(self) -> None:
-        entries = [entry for source in self._sources.values() for entry in installed(source)]
-        local = self._local_copies(entries)
-        copied = self._to_copy(entries, local)
-        for entry in entries:
-            place = self._counterpart(entry)
-            place.parent.mkdir(parents=True, exist_ok=True)
-            if entry in local:
-                place.symlink_to(local[entry])
-            elif entry.is_symlink():
-                place.symlink_to(self._counterpart(_target(entry)))
-            elif entry.parent.name == ".bin" and entry.is_file():
-                self._copy_launcher(entry, place)
-            elif entry in copied:
-                shutil.copytree(entry, place, symlinks=True)
-            else:
-                place.symlink_to(entry)
+        """Or bring them up to date, and undo whatever a command has written in them."""
+        entries = {
+            entry: (name, self._snapshot.path / name / entry.relative_to(source))
+            for name, source in self._sources.items()
+            for entry in installed(source)
+        }
+        local = self._local_copies(list(entries))
+        copied = self._to_copy(list(entries), local) if self._snapshot.linkable else set()
+        self._remove_others({place for _, place in entries.values()})
+        with Copier(self._snapshot, "packages") as copier:
+            for entry, (name, place) in entries.items():
+                if entry in local:
+                    copier.link(place, local[entry])
+                elif entry.is_symlink():
+                    copier.link(place, self._link_text(copier, entry, name, place))
+                elif entry.parent.name == ".bin" and entry.is_file():
+                    _copy_launcher(copier, entry, place)
+                elif name in self._snapshot.linkable and entry not in copied:
+                    copier.link(place, entry)
+                else:
+                    copier.copy(entry, place)
 
-    def _counterpart(self, path: Path) -> Path:
-        for source, place in self._places:
-            if path.is_relative_to(source):
-                return place / path.relative_to(source)
-        return path
+    def _remove_others(self, places: set[Path]) -> None:
+        """What a command added, caches included."""
+        pending = [self._snapshot.path / name for name in self._sources]
+        holders = {*pending, *(parent for place in places for parent in place.parents)}
+        while pending:
+            place = pending.pop()
+            if place in holders and place.is_dir() and not place.is_symlink():
+                pending += place.iterdir()
+            elif place not in places:
+                remove(place)
 
-    def _copy_launcher(self, script: Path, place: Path) -> None:
-        # pnpm writes shell scripts, which put the checkout's folders on NODE_PATH.
-        content = script.read_bytes()
-        for checkout in self._snapshot.checkouts:
-            for start in (b'"', b":"):
-                old, new = (start + os.fsencode(f"{p}/") for p in (checkout, self._snapshot.path))
-                content = content.replace(old, new)
-        place.write_bytes(content)
-        shutil.copymode(script, place)
+    def _link_text(self, copier: Copier, link: Path, name: str, place: Path) -> str:
+        target = self._places.target(str(link), os.readlink(link))
+        if name in self._snapshot.linkable and self._places.inside(target) is None:
+            return target
+        return copier.safe_text(str(link), os.readlink(link), str(place))
 
     def _local_copies(self, entries: list[Path]) -> dict[Path, Path]:
         """Where Yarn and pnpm have copied a `file:` dependency, and where it came from."""
@@ -90,9 +95,9 @@ class StandIns:
         return {e: self._snapshot.path / folders[_name(e)] for e in entries if _name(e) in folders}
 
     def _to_copy(self, entries: list[Path], local: Mapping[Path, Path]) -> set[Path]:
-        """Packages that get written to, or that would load the checkout's code through a link."""
+        """Of packages that may be linked: those that get written to, or load the project's code."""
         links = [entry for entry in entries if entry.is_symlink() and entry.parent.name != ".bin"]
-        own = [link for link in links if self._is_project_code(_target(link))]
+        own = [link for link in links if self._is_project_code(link)]
         wanted = {_name(entry) for entry in [*own, *local]}
         folders = [entry for entry in entries if entry.is_dir() and not entry.is_symlink()]
         written = set(_GENERATED)
@@ -107,13 +112,17 @@ class StandIns:
             wanted |= {_name(entry) for entry in more}
         return copied
 
-    def _is_project_code(self, path: Path) -> bool:
-        inside = self._snapshot.relative(self._counterpart(path))
+    def _is_project_code(self, link: Path) -> bool:
+        inside = self._places.inside(self._places.target(str(link), os.readlink(link)))
         return inside is not None and "node_modules" not in inside.split("/")
 
 
-def _target(link: Path) -> Path:
-    return Path(os.path.normpath(link.parent / link.readlink()))
+def _copy_launcher(copier: Copier, script: Path, place: Path) -> None:
+    # pnpm writes shell scripts, which put the checkout's folders on NODE_PATH.
+    copier.make_parent(place)
+    remove(place)
+    place.write_bytes(copier.moved(script.read_bytes()))
+    shutil.copymode(script, place)
 
 
 def _name(entry: Path) -> str:

@@ -18,7 +18,12 @@ class PythonEnvironment:
     def activate(
         self, snapshot: Snapshot, root: str, env: Mapping[str, str], scratch: Path
     ) -> Mapping[str, str]:
-        local = interpreters.local_environments(snapshot)
+        local = {
+            name: executable
+            for name, executable in interpreters.local_environments(snapshot).items()
+            # A link of this tree's could lead out of the snapshot.
+            if (parent := (snapshot.path / name).parent).resolve() == parent
+        }
         if not local and not any(path.endswith(".py") for path in snapshot.tree.entries):
             return {}
         with _building:

@@ -1,7 +1,7 @@
 """A stand-in: a virtual environment that borrows the user's packages and owns none.
 
 Commands may install into it, or delete it, and the user's environment stays as it was. For that
-reason it holds no link to a file that an installer might write through.
+reason it holds no link to a file that can be written.
 """
 
 import hashlib
@@ -16,9 +16,11 @@ from pathlib import Path
 from sayso.runners.python import watch
 from sayso.runners.python.installs import find_installs
 from sayso.runners.python.interpreters import Interpreter, script_interpreter
-from sayso.snapshot import Snapshot
+from sayso.snapshot import Snapshot, remove
+from sayso.snapshot.survey import Survey
 
 INJECTED = "sayso"  # the stand-in's folder for the modules of `injected`
+_SETTINGS = "sayso_settings.py"
 _INTERPRETER = re.compile(r"(python|pypy)[\d.]*t?")
 
 
@@ -27,22 +29,30 @@ def build(target: Path, python: Interpreter, snapshot: Snapshot) -> None:
     scripts = [folder for folder in map(Path, python.scripts) if folder.is_dir()]
     modules = _injected_modules()
     state = repr((python, target, modules, [folder.stat().st_mtime_ns for folder in scripts]))
-    stamp = target / INJECTED / hashlib.sha256(state.encode()).hexdigest()
-    if not stamp.exists():
-        if target.is_symlink():
-            target.unlink()
-        shutil.rmtree(target, ignore_errors=True)
+    key = hashlib.sha256(state.encode()).hexdigest()
+    stamp, note = target / INJECTED / key, snapshot.cache / "python" / f"{key}.state"
+    # What a command installs stays for the next command, and not for the next run.
+    looked = snapshot.transient / note.name
+    is_unchanged = looked.exists() or (note.exists() and note.read_text() == _state(target))
+    if not (stamp.exists() and is_unchanged):
+        remove(target)
         for name, content in modules.items():
             _write(target / INJECTED / name, content)
         _write_interpreter(target, python)
         for name, content in _shims(target, python, scripts):
             _write(target / "bin" / name, content, executable=True)
         stamp.touch()
+        _write(note, _state(target))
+    _write(looked, "")
     # These depend on the tree, which changes under a stand-in.
-    settings, file = _settings(target, python, snapshot), target / INJECTED / "sayso_settings.py"
-    if not file.exists() or file.read_text() != settings:
+    settings, file = _settings(target, python, snapshot), target / INJECTED / _SETTINGS
+    if not file.is_file() or file.read_bytes() != settings.encode():
         _write(file, settings)
         shutil.rmtree(target / INJECTED / "__pycache__", ignore_errors=True)
+
+
+def _state(target: Path) -> str:
+    return Survey(skipped=("__pycache__", _SETTINGS)).measure(target).state
 
 
 def _injected_modules() -> dict[str, str]:
@@ -75,12 +85,31 @@ def _write_interpreter(target: Path, python: Interpreter) -> None:
         "folder in sys.path or sys.path.append(folder); sayso_startup.enter_stand_in()\n",
     )
     (target / "bin").mkdir()
-    for name in ("python", "python3", f"python{python.version.rpartition('.')[0]}"):
-        (target / "bin" / name).symlink_to(real)
+    _write_executable(target, real)
+    for name in ("python3", f"python{python.version.rpartition('.')[0]}"):
+        (target / "bin" / name).symlink_to("python")
     # Jupyter looks for kernels and templates under `sys.prefix`.
     for name in ("share/jupyter/kernels", "share/jupyter/nbconvert"):
         if Path(python.prefix, name).is_dir():
             shutil.copytree(Path(python.prefix, name), target / name)
+
+
+def _write_executable(target: Path, real: Path) -> None:
+    """A link only to a Python that the user cannot write, as pyenv's, uv's and conda's can be."""
+    ours = target / "bin" / "python"
+    if not os.access(real, os.W_OK):
+        ours.symlink_to(real)
+        return
+    content = real.read_bytes()
+    if b"$ORIGIN" in content and (bash := shutil.which("bash", path=os.defpath)):
+        # It finds its libraries from its own place, and its environment from its argv[0].
+        script = f'#!{bash} -p\nexec -a "$0" {shlex.quote(str(real))} "$@"\n'
+        _write(ours, script, executable=True)
+        return
+    shutil.copy(real, ours)
+    if b"$ORIGIN" in content or b"@executable_path" in content or b"@rpath" in content:
+        for library in real.parent.parent.glob("lib/libpython*"):
+            shutil.copy(library, target / "lib")
 
 
 def _shims(target: Path, python: Interpreter, folders: list[Path]) -> Iterator[tuple[str, str]]:

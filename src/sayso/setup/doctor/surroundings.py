@@ -37,7 +37,7 @@ def environment_lines(tree: Tree, policy: Config) -> Iterator[Line]:
     suites, root = runners.find_suites(tree, policy.checks), tree.repository.root
     env = process.project_environment() | policy.checks.env
     # Only read: it tells the runners where the user's environments are.
-    checkout = Snapshot(root, tree, root, find_ignored(tree).environments)
+    checkout = Snapshot(root, tree, root, find_ignored(tree))
     programs: dict[str, str] = {}
     for suite in suites:
         how = "configured" if suite.configured else "detected"

@@ -1,6 +1,6 @@
 # Runs in the place of a package manager, after lines that set the variables used here.
-# An install may run scripts in linked packages, or write through the links, and those are the
-# user's. So the stand-ins go first, and the install starts from nothing.
+# A stand-in lacks the manager's own state, and may link to packages of the user's. So the
+# stand-ins go first, and the install starts from nothing.
 
 installs=
 [ "$manager" = yarn ] && installs=yes # Yarn installs when it is given no command.

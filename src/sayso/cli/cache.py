@@ -1,0 +1,44 @@
+"""`sayso cache`."""
+
+import argparse
+
+from sayso.cli.output import print_json
+from sayso.render import terminal
+from sayso.render.tables import Table
+from sayso.report import SCHEMA, Verdict
+from sayso.setup import cache
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "action",
+        nargs="?",
+        choices=("show", "clear"),
+        default="show",
+        help="clear deletes it all; it is made again when it is needed (default: show)",
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON alone on stdout")
+
+
+def run(args: argparse.Namespace) -> int:
+    entries = cache.entries()
+    in_use = cache.clear() if args.action == "clear" else []
+    entries = [entry for entry in entries if entry.path not in in_use]
+    total = sum(entry.bytes for entry in entries)
+    if args.json:
+        print_json({"schema": SCHEMA, "bytes": total, "entries": entries, "in_use": in_use})
+    elif args.action == "clear":
+        print(f"Deleted {_size(total)}.")
+    elif entries:
+        rows = [(entry.holds, _size(entry.bytes), entry.path) for entry in entries]
+        note = 'Snapshots hold copies of ignored files such as .env. See "sayso cache clear".'
+        terminal.show(Table(f"The cache: {_size(total)}", ("holds", "size", "folder"), rows, note))
+    else:
+        print("The cache is empty.")
+    for path in in_use:
+        terminal.say(f"{path} stays, as a run is using it. Try again after that run.")
+    return Verdict.UNVERIFIED.exit_code if in_use else 0
+
+
+def _size(count: int) -> str:
+    return f"{count / 2**20:,.1f} MB"
