@@ -9,6 +9,7 @@ from sayso.render.accept import at_a_terminal
 from sayso.report import Finding, Report, Severity, Verdict
 
 MAX_FINDINGS, LINES_EACH = 3, 3
+_RED_BEFORE = ("already-failing", "fails-differently")
 # With these, the transcript has no run that a claimed number could have come from.
 _NO_SOURCE = (Cause.NO_RUN, Cause.UNREAD, Cause.HIDDEN, Cause.RUNNING, Cause.NO_TESTS)
 
@@ -23,7 +24,7 @@ def rule(
         return _step(judgement, report, owned, commands.get(kind.value) or "")
     if report.verdict is Verdict.FAIL:
         return _false(judgement, "The checks fail.", report, _forcing(report, Verdict.FAIL))
-    red = [f for f in report.findings if (f.source, f.rule) == ("tests", "already-failing")]
+    red = [f for f in report.findings if f.source == "tests" and f.rule in _RED_BEFORE]
     # An old failure is not the change's fault, and yet with it "all tests pass" is untrue.
     if kind is Kind.TESTS and judgement.claim.whole and red and Caveat.FAILURE not in owned:
         return _false(judgement, "Not all tests pass.", report, red)
