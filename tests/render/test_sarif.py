@@ -50,7 +50,8 @@ def test_a_message_holds_no_link_or_placeholder():
 def test_could_not_check_is_not_a_clean_run():
     run = run_of(a_report(Verdict.UNVERIFIED))
     (invocation,) = run["invocations"]
-    assert run["results"] == [] and invocation["executionSuccessful"] is False
+    assert [(r["ruleId"], r["level"]) for r in run["results"]] == [("tests/unverified", "warning")]
+    assert invocation["executionSuccessful"] is False
     assert "tests: unverified" in invocation["toolExecutionNotifications"][0]["message"]["text"]
 
 

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from sayso import __version__
 from sayso.render import wording
 from sayso.render.terminal import printable
-from sayso.report import Finding, Report, Severity, Verdict
+from sayso.report import Finding, Report, Severity, Verdict, advisory, blocking
 
 # GitHub keeps 5,000 results of a run, and refuses a file of over 10 MB once it is compressed.
 MAX_RESULTS, MAX_MESSAGE_BYTES, MAX_NOTIFICATIONS = 5000, 1500, 200
@@ -16,7 +16,8 @@ Json = dict[str, object]
 
 
 def render_sarif(report: Report) -> str:
-    findings = sorted(report.findings, key=lambda f: f.severity is Severity.ADVISORY)[:MAX_RESULTS]
+    everything = [*_unexplained(report), *report.findings]
+    findings = sorted(everything, key=lambda f: f.severity is Severity.ADVISORY)[:MAX_RESULTS]
     rules = sorted(set(map(_rule_id, findings)))
     seen: Counter[str] = Counter()
     results = []
@@ -37,6 +38,19 @@ def render_sarif(report: Report) -> str:
     schema = "https://json.schemastore.org/sarif-2.1.0.json"
     log = {"$schema": schema, "version": "2.1.0", "runs": [run]}
     return json.dumps(log, indent=2, ensure_ascii=False) + "\n"
+
+
+def _unexplained(report: Report) -> list[Finding]:
+    """A result for each check that refuses with no finding, lest the scan look clean."""
+    explained = {
+        finding.check for finding in report.findings if finding.verdict is not Verdict.PASS
+    }
+    return [
+        blocking(advisory(c.name, c.verdict, c.summary or c.verdict, subject=c.name), c.verdict)
+        for c in report.checks
+        if c.verdict is not Verdict.PASS and c.name not in explained
+        if report.verdict is not Verdict.PASS
+    ]
 
 
 def _rule_id(finding: Finding) -> str:
@@ -77,7 +91,6 @@ def _result(finding: Finding, fingerprint: str) -> Json:
 
 
 def _notifications(report: Report) -> list[Json]:
-    """What no finding says: a run without results is not always a clean one."""
     said = [
         (_level(check.verdict), f"{check.name}: {check.verdict}. {check.summary}")
         for check in report.checks
