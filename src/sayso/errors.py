@@ -21,6 +21,7 @@ _REMEDIES = {
     errno.EISDIR: _IN_THE_WAY,
     errno.EEXIST: _IN_THE_WAY,
 }
+_LEAST_ROOM_BYTES = 2**20
 _REFUSED = (errno.EACCES, errno.EPERM)
 
 
@@ -73,12 +74,25 @@ def file_problem(error: OSError, place: object = "") -> str:
     return f"{error.strerror or error}{where}. {remedy(error.errno, path)}".strip()
 
 
+def is_full(place: "str | os.PathLike[str]") -> bool:
+    """For a program that does not say why it could not write."""
+    try:
+        disk = os.statvfs(place)
+    except OSError:
+        return False
+    no_inode = disk.f_files > 0 and disk.f_favail == 0
+    no_room = disk.f_blocks > 0 and disk.f_bavail * disk.f_frsize < _LEAST_ROOM_BYTES
+    return no_inode or no_room  # some network disks give no totals
+
+
 def errno_in(text: str) -> int | None:
     """The system's error that another program's message quotes."""
     return next((code for code in (*_REMEDIES, *_REFUSED) if os.strerror(code) in text), None)
 
 
 def remedy(code: int | None, path: str) -> str:
+    if code == errno.ENOSPC and not path:
+        return 'Free some room on the disk that "df" shows as full, and try again.'
     if code not in _REFUSED:
         return _REMEDIES.get(code or 0, "")
     if foreign := _foreign_part(path):

@@ -15,6 +15,7 @@ from sayso.errors import UsageError
 from sayso.record.decisions import Decisions, binding_of
 from sayso.record.reports import Record
 from sayso.render import terminal, text
+from sayso.render.accept import Advice
 from sayso.report import SCHEMA, Verdict
 
 UNDECIDED = Verdict.NEEDS_HUMAN.exit_code
@@ -69,11 +70,11 @@ def decide(args: argparse.Namespace, verdict: Verdict) -> int:
     report = record.find(args.id)
     binding_of(report)
     question = f"{args.command.capitalize()} run {report.id}, as it was then?"
-    if not agrees(text.render(report, full=True), question):
+    if not agrees(text.render(report, full=True, advice=Advice()), question):
         return undecided(args)
     report = Decisions(record).decide(report, verdict, args.reason.strip(), by)
     if args.json:
         print_json(report)
     else:
-        print(f"Run {report.id} is now {verdict}, until the work, policy or requirements change.")
+        print(f"Run {report.id} is now {verdict}, until the work, config or requirements change.")
     return 0

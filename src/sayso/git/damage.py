@@ -7,7 +7,7 @@ import re
 import zlib
 from pathlib import Path
 
-from sayso.errors import errno_in, remedy
+from sayso.errors import errno_in, is_full, remedy
 
 OLDEST_GIT = (2, 31)
 _DAMAGED = re.compile(
@@ -54,6 +54,8 @@ def _is_whole(path: Path) -> bool:
 
 def advice(message: str, root: Path, objects: Path) -> str:
     """The remedy for what git printed; empty where sayso knows none."""
+    if full := next(filter(is_full, (objects, root)), None):
+        return f"The disk that holds {full} is full. {remedy(errno.ENOSPC, str(full))}"
     code = errno.EACCES if "insufficient permission" in message else errno_in(message)
     if code is not None:
         named = _UNREADABLE.search(message)

@@ -109,13 +109,13 @@ class Repository:
         """Run git and return its output. An error is never an empty answer."""
         done = self.call(*args, stdin=stdin, env=env)
         if done.returncode != 0:
-            raise self.failure(args, done.stderr)
+            raise self.failure(args, done.stderr, (env or {}).get("GIT_WORK_TREE"))
         return done.stdout
 
-    def failure(self, args: tuple[str, ...], stderr: bytes) -> GitError:
+    def failure(self, args: tuple[str, ...], stderr: bytes, folder: str | None = None) -> GitError:
         said = stderr.decode(errors="replace").strip()[-1000:]
         name = next(word for word in args if not word.startswith("-") and "=" not in word)
-        advice = damage.advice(said, self.root, self.objects)
+        advice = damage.advice(said, Path(folder or self.root), self.objects)
         return GitError(
             _too_old(self.record_dir) or f'"git {name}" failed: {said}\n{advice}'.strip()
         )

@@ -13,6 +13,7 @@ from sayso.errors import CannotCheck, UsageError, machine_problem, require_a_sup
 from sayso.guard.clock import Clock
 
 MAX_PAYLOAD_BYTES = 32 * 2**20
+_UNCHECKED = "sayso: nothing was checked."
 _OUT_OF_TIME = 'It ran out of time. Run "sayso check".'
 
 
@@ -29,7 +30,7 @@ def answer(arguments: list[str]) -> int:
 
     def give_up() -> None:
         if not replying.locked():
-            send(_unchecked(_OUT_OF_TIME))
+            send(Reply(notice=f"{_UNCHECKED} {_OUT_OF_TIME}"))  # masking may wait for git
         os._exit(0)
 
     try:
@@ -85,4 +86,4 @@ def _explain(error: BaseException) -> str:
 def _unchecked(why: str) -> Reply:
     from sayso.guard.messages import fit_to_say
 
-    return Reply(notice=fit_to_say(f"sayso: nothing was checked. {why}"))
+    return Reply(notice=fit_to_say(f"{_UNCHECKED} {why}"))

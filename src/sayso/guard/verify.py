@@ -11,6 +11,7 @@ from sayso.git import Change
 from sayso.guard import rulings
 from sayso.guard.budget import Checked, check_within
 from sayso.guard.claims import Caveat, Kind
+from sayso.guard.earlier import still_holds
 from sayso.guard.evidence import Cause, Judgement, Standing
 from sayso.guard.outcome import BY_TESTS, Outcome, rests_on_tests
 from sayso.guard.settings import Settings, policy_for
@@ -31,7 +32,7 @@ def verify(
     _recover_prompts(call)
     pending = [each for each in judgements if _checks_can_settle(each, work, settings)]
     kinds = {each.claim.kind for each in pending}
-    checked = _earlier(work, kinds) if pending else None
+    checked = _earlier(call, work, policy, kinds) if pending else None
     if pending and checked is None and settings.mode != "warn":
         checked = _run(call, work, policy, kinds)
     ruled = []
@@ -70,7 +71,7 @@ def _checks_can_settle(judgement: Judgement, work: Work, settings: Settings) -> 
     return kind in (Kind.DONE, Kind.TESTS) or (kind is Kind.VERIFIED and bool(work.source_in_turn))
 
 
-def _earlier(work: Work, kinds: Set[Kind]) -> Checked | None:
+def _earlier(call: Call, work: Work, policy: Config, kinds: Set[Kind]) -> Checked | None:
     """The newest full report of this tree. One from another base can only show a green run."""
     change = work.change
     report = next(
@@ -83,7 +84,8 @@ def _earlier(work: Work, kinds: Set[Kind]) -> Checked | None:
         return None
     green = not any(cell.failed for cell in report.cells if cell.purpose == "everything")
     same = report.base == change.base.id
-    return Checked(report) if same or (green and not touched_tests(work.files)) else None
+    applies = same or (green and not touched_tests(work.files))
+    return Checked(report) if applies and still_holds(report, call, change, policy) else None
 
 
 def _run(call: Call, work: Work, policy: Config, kinds: Set[Kind]) -> Checked:

@@ -15,10 +15,9 @@ from urllib.parse import unquote, urlsplit
 
 from sayso import runners
 from sayso.config.schema import Checks
-from sayso.folders import cache_folder
 from sayso.git import Tree
 from sayso.runners.python import interpreters
-from sayso.snapshot import Snapshot
+from sayso.snapshot import Snapshot, cache
 
 _TOOLS = (
     "python python3 node npm pnpm yarn bun deno go cargo rustc java mvn gradle ruby php cc make"
@@ -62,7 +61,7 @@ def _is_outside(place: str, snapshot: Snapshot) -> bool:
     path = Path(place).resolve()
     if not os.path.isabs(place) or path == Path(tempfile.gettempdir()).resolve():
         return False
-    if any(path.is_relative_to(own) for own in (snapshot.path, snapshot.cache, cache_folder())):
+    if path.is_relative_to(cache.root()):
         return False
     return _is_site(place) or not any(map(path.is_relative_to, snapshot.checkouts))
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from sayso.folders import cache_folder
+from sayso.snapshot import cache
 
 # Past this, to look takes longer than most tests do.
 MAX_FILES = 300_000
@@ -26,7 +26,7 @@ class Stamp:
 def stamp(places: Collection[str], checkouts: Collection[Path]) -> Stamp | None:
     """A place that ends in `/` stands for all that is under it. None where that is too much."""
     digest, latest = hashlib.sha256(), 0.0
-    found = list(islice(_files(places, {*map(str, checkouts), cache_folder()}), MAX_FILES + 1))
+    found = list(islice(_files(places, set(map(str, (*checkouts, cache.root())))), MAX_FILES + 1))
     if len(found) > MAX_FILES:
         return None
     for path in sorted(found):

@@ -1,0 +1,35 @@
+"""An earlier report settles a claim only where its inputs are the same."""
+
+from sayso.git import Repository
+from sayso.guard.timings import ALL, Timings
+from sayso.record.reports import Record
+from support.guard import Talk
+
+TEST = """
+    import os, unittest
+
+    class Bot(unittest.TestCase):
+        def test_model(self):
+            self.assertEqual(os.environ["GEMINI_MODEL"], "small")
+"""
+
+
+def checked_in_this_turn(project, monkeypatch):
+    project.commit({"sayso.toml": '[checks]\ntest = "python -m unittest"\n', "bot.py": "A = 1\n"})
+    talk = Talk(project)
+    talk.prompt()
+    project.write({"test_bot.py": TEST})
+    talk.edit("bot.py", "1", "2")
+    assert project.check(env={"GEMINI_MODEL": "small"}).verdict == "pass"
+    monkeypatch.setenv("GEMINI_MODEL", "large")
+    return talk
+
+
+def test_a_pass_under_other_variables_is_run_again(project, monkeypatch):
+    assert "test_model" in checked_in_this_turn(project, monkeypatch).stop("All tests pass.").block
+
+
+def test_the_agents_own_check_stands_for_tests_that_the_guard_has_no_time_for(project, monkeypatch):
+    talk = checked_in_this_turn(project, monkeypatch)
+    Timings(Record.of(Repository.find(project.root))).note([ALL], 600, finished=True)
+    assert talk.stop("All tests pass.").silent
