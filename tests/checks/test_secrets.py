@@ -98,3 +98,10 @@ def test_other_vendors_secrets_block_and_their_public_keys_and_ids_do_not(projec
     assert found(report)["harmless9.md"] == "possible-secret"
     assert [f["line"] for f in report["findings"] if f["path"] == "secret3.md"] == [2]
     assert noise(40) not in json.dumps(report)
+
+
+def test_a_key_in_an_edit_that_git_overlooks_is_a_note(project):
+    project.commit({"local.md": "key =\n"})
+    project.git("update-index", "--skip-worktree", "local.md")
+    project.write({"local.md": f"key = {github_token()}\n", "README.md": "Hello\n"})
+    assert found(project.check()) == {"local.md": "possible-secret"}

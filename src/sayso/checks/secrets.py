@@ -82,7 +82,7 @@ def check(context: Context) -> Result:
         except CannotCheck as error:
             not_checked.append(NotChecked("keys of less common shapes", str(error)))
             incomplete = True
-    new = _new(change, leaks)
+    new = _new(change, [_softened(leak, change) for leak in leaks])
     for leak in new:
         mask.remember(leak.value)
     # The worst come first, so that the cap on findings cannot soften the verdict.
@@ -175,6 +175,12 @@ def _other_vendors(doubts: list[_Added]) -> Iterator[_Leak]:
         found = Candidate(match.kind, match.value, before, after, place.path, place.is_fixture)
         if (certain := secret_values.certainty_of_rule(found, match.certain)) is not None:
             yield _Leak(place, number, match.value, match.kind, certain)
+
+
+def _softened(leak: _Leak, change: Change) -> _Leak:
+    """No commit would hold an edit that git is told to overlook, which is why people do that."""
+    is_local = not leak.place.commit and leak.place.path in change.local_edits
+    return replace(leak, certain=False) if is_local else leak
 
 
 def _new(change: Change, leaks: list[_Leak]) -> list[_Leak]:
