@@ -11,7 +11,7 @@ from sayso import process
 from sayso.checks.context import Context
 from sayso.checks.lines import added_lines, quote
 from sayso.config.schema import HardRule
-from sayso.errors import CannotCheck, UsageError
+from sayso.errors import CannotCheck
 from sayso.git import Change
 from sayso.report import Finding, NotChecked, Result, Verdict, advisory, blocking, count, result
 
@@ -67,12 +67,7 @@ def check(context: Context) -> Result:
 def _scope(rule: HardRule) -> Callable[[str], bool]:
     if not rule.paths:
         return lambda path: path != "sayso.toml"  # which spells out what it forbids
-    try:
-        return GitIgnoreSpec.from_lines(rule.paths).match_file
-    except ValueError as error:
-        raise UsageError(
-            f'The rule "{rule.message}" has bad "paths" ({error}). Write them as in .gitignore.'
-        ) from error
+    return GitIgnoreSpec.from_lines(rule.paths).match_file
 
 
 def _touched(change: Change, covers: Callable[[str], bool]) -> Iterator[_Breach]:
