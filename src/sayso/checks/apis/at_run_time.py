@@ -30,6 +30,7 @@ RULES = ("invented-member", "left-behind")
 _PROBE = "_sayso_member"
 _MEMBER_FIELDS = {"attribute": "attribute", "member_expression": "property"}
 _MODULE_FIELDS = {"import_from_statement": "module_name", "import_statement": "source"}
+_NO_CALLS = ("type_query", "jsx_opening_element", "jsx_closing_element", "jsx_self_closing_element")
 _Insertion = tuple[int, str]  # an offset, and what goes there
 
 
@@ -50,9 +51,9 @@ def found_by_tests(context: Context, findings: Sequence[Finding]) -> set[Finding
         root = _run_tests(context, head.with_entries(entries), list(entries))
         rows = set(log.read_text(errors="replace").split("\n")[:-1])
     found = set()
-    for number, _, origin in (row.partition(" ") for row in rows):
+    for index, _, origin in (row.partition(" ") for row in rows):
         with contextlib.suppress(ValueError, IndexError):  # a kill may cut a row short
-            finding = findings[int(number)]
+            finding = findings[int(index)]
             if not _is_a_fake(head, finding, origin, root):
                 found.add(finding)
     return found
@@ -93,10 +94,14 @@ def _at_uses(source: Source, number: int, finding: Finding) -> Iterator[_Inserti
         if (owner := node.field("object")) and owner.kind() != "super"
     ]
     owners = {owner.text() for node, owner in uses if node.range().end.line + 1 == finding.line}
-    for _, owner in uses:
-        if owner.text() in owners and not _is_standard_module(source, owner):
-            yield owner.range().start.index, f"{_PROBE}({number}, "
-            yield owner.range().end.index, ")"
+    for node, owner in uses:
+        around = next(each.kind() for each in node.ancestors() if each.kind() not in _MEMBER_FIELDS)
+        if owner.text() not in owners or around in _NO_CALLS or _is_standard_module(source, owner):
+            continue
+        # Only there, since a line that starts with a bracket would continue the one before.
+        before, after = ("(", ")") if around == "new_expression" else ("", "")
+        yield owner.range().start.index, f"{before}{_PROBE}({number}, "
+        yield owner.range().end.index, f"){after}"
 
 
 def _after_imports(source: Source, number: int, finding: Finding) -> Iterator[_Insertion]:
