@@ -16,6 +16,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from sayso import process
+from sayso.agents.proxies import with_loopback_exempt
 from sayso.git import without_git_variables
 from sayso.mask import remember
 
@@ -24,7 +25,6 @@ INSIDE = "SAYSO_INSIDE"
 # The most that is sent to a program, and kept of each end of its output. Gemini CLI drops
 # whatever follows the first 8 MiB of its input.
 MAX_BYTES = 8_000_000
-UNMASKED = "In a large project, it can read secrets in files that the prompt does not name."
 
 _Event = TypeVar("_Event")
 _SECRET_NAME = re.compile(
@@ -188,11 +188,10 @@ def agent_environment(own: Mapping[str, str], *, reviewing: bool) -> dict[str, s
     """
     for name in filter(_SECRET_NAME.search, own):
         remember(own[name])
-    allowed = process.project_environment()
     return {
         name: value
         for name, value in user_environment().items()
-        if name in allowed and not (reviewing and _SECRET_NAME.search(name))
+        if not process.is_key(name) and not (reviewing and _SECRET_NAME.search(name))
     } | dict(own)
 
 
@@ -203,7 +202,7 @@ def launch(argv: Sequence[str], request: Request, env: Mapping[str, str]) -> pro
         cwd=request.directory,
         # The ceiling keeps git from finding a repository that the directory happens to lie in.
         env={
-            **env,
+            **with_loopback_exempt(env),
             INSIDE: "1",
             "GIT_CEILING_DIRECTORIES": str(request.directory.resolve().parent),
         },

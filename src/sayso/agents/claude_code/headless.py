@@ -196,7 +196,6 @@ def _login(model: str | None) -> _Login:
         billing=billing or Billing.UNKNOWN,
         model=own.get(f"ANTHROPIC_DEFAULT_{chosen.upper()}_MODEL", chosen),
         notes=tuple(notes),
-        not_isolated=(headless.UNMASKED,),
         problem=problem,
     )
     return _Login(found, own, settings)

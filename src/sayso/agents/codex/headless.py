@@ -217,7 +217,7 @@ def _login(model: str | None) -> _Login:
         billing=billing,
         model=config.get("model", ""),
         notes=tuple(notes),
-        not_isolated=(headless.UNMASKED, "Its shell can read files outside the copy.", *leaks),
+        not_isolated=("Its shell can read files outside the copy.", *leaks),
         problem=problem,
     )
     return _Login(found, variables, config, own_home=bool(loaded) and not needs_home)

@@ -248,7 +248,6 @@ def _login(model: str | None) -> _Login:
         # With no model, it pays a second one to choose.
         model=model or own.get("GEMINI_MODEL") or str(preferred or "pro"),
         notes=tuple(notes),
-        not_isolated=(headless.UNMASKED,),
         problem=problem,
     )
     return _Login(found, own, method)
