@@ -63,17 +63,23 @@ def wrap(
 
 def fault(backend: Backend) -> str:
     """Why a backend cannot be used: it does not start here, or breaks a promise. Else empty."""
-    with tempfile.TemporaryDirectory(prefix="sayso-") as folder:
-        outside, scratch = Path(folder).resolve(), Path(folder).resolve() / "scratch"
-        with probe.targets(outside) as command:
-            python = [Path(sys.prefix), Path(sys.base_prefix)]
-            argv = wrap(
-                command, cwd=scratch, env={}, scratch=scratch, toolchains=python, backend=backend
-            )
-            done = process.run(argv, cwd=scratch, env={}, timeout=30, past_deadline=True)
+    try:
+        done = _probe(backend)
+    except CannotCheck as error:
+        return str(error)
     if done.ok and done.output.endswith(f"{probe.KEPT}\n"):
         return ""
     return process.tail(done.output, 1).rstrip(".") or "it does not start"
+
+
+def _probe(backend: Backend) -> process.Finished:
+    python = [Path(sys.prefix), Path(sys.base_prefix)]
+    with tempfile.TemporaryDirectory(prefix="sayso-") as folder:
+        outside = Path(folder).resolve()
+        own = outside / "own"
+        with probe.targets(outside) as command:
+            argv = wrap(command, cwd=own, env={}, scratch=own, toolchains=python, backend=backend)
+            return process.run(argv, cwd=own, env={}, timeout=30, past_deadline=True)
 
 
 @functools.cache

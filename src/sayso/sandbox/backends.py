@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from sayso import process
+from sayso.errors import CannotCheck
 
 _SEATBELT = """(version 1)
 (deny default)
@@ -21,9 +22,12 @@ _SEATBELT = """(version 1)
 (allow file-read* (literal "/"))
 (allow file-write-data (literal "/dev/null") (subpath "/dev/fd"))
 """
+# macOS 26 is reported to ignore a port's denial after a rule for TCP alone, so one for UDP follows
+# it, for the port that discards. Where the denial is ignored anyway, the probe finds out.
 _SEATBELT_SERVERS = """(allow system-socket (socket-domain AF_UNIX))
 (allow network-bind network-inbound (local tcp "localhost:*"))
 (allow network-outbound (remote tcp "localhost:*"))
+(allow network-outbound (remote udp "localhost:9"))
 """
 # The package is loaded under a name of its own, so that nothing else of sayso is.
 _LAUNCH = "import sys; sys.path.append(sys.argv.pop(1)); from landlock.launch import main; main()"
@@ -49,7 +53,9 @@ class Backend:
 
 
 def bubblewrap(folders: Folders, cwd: Path) -> list[str]:
-    argv = [shutil.which("bwrap") or "bwrap"]
+    if not (program := shutil.which("bwrap")):
+        raise CannotCheck("it is not installed")
+    argv = [os.path.abspath(program)]
     argv += ["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
     argv += ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
     for folder, writable in folders.outer_first():
