@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import venv
 
 import pytest
 
@@ -139,3 +140,34 @@ def test_the_nearest_build_comes_first(project):
     project.commit({"web/package.json": json.dumps(scripts), "Makefile": "install:\nbuild:\n"})
     found = recipes(["static/dist/app.js"], ["web/src/app.ts"], jobs.head_tree(project))
     assert [(r.folder, r.command) for r in found] == [("web", "npm run build"), ("", "make build")]
+
+
+def test_a_generated_module_that_an_installed_wheel_lends(project):
+    project.commit(
+        {
+            ".gitignore": ".venv\n",
+            "pyproject.toml": '[project]\nname = "shop"\n',
+            "order.proto": "message Order { int32 id = 1; }\n",
+            "shop/__init__.py": "",
+            "test_shop.py": """
+                import unittest
+                class Orders(unittest.TestCase):
+                    def test_id(self):
+                        from shop.order_pb2 import FIELDS
+                        self.assertEqual(FIELDS, ["id"])
+            """,
+        }
+    )
+    venv.create(project.root / ".venv", symlinks=True)
+    (site,) = (p.relative_to(project.root) for p in project.root.glob(".venv/lib/*/site-packages"))
+    project.write(
+        {
+            f"{site}/shop-1.dist-info/RECORD": "shop/__init__.py,,\nshop/order_pb2.py,,\n",
+            f"{site}/shop/__init__.py": "",
+            f"{site}/shop/order_pb2.py": 'FIELDS = ["id"]\n',
+        }
+    )
+    os.utime(project.root / site / "shop/order_pb2.py", (10**9, 10**9))
+    project.edit("order.proto", "id", "number")
+    report = project.check()
+    assert report.verdict == "unverified" and "order_pb2.py" in report.check("tests")["summary"]

@@ -22,6 +22,8 @@ from sayso.runners.node import builds
 from sayso.runners.node.environment import ASSETS
 from sayso.runners.node.execution import execute
 from sayso.runners.node.scripts import resolve
+from sayso.runners.python import PYTEST, UNITTEST, interpreters
+from sayso.runners.python.installs import find_installs
 from sayso.snapshot import Snapshot
 
 # What differs between two runs of one failure: paths, numbers and ids.
@@ -31,6 +33,8 @@ _Results = dict[str, tuple[str, str]]
 
 def run_on_fresh_output(context: Context, job: Job) -> Run:
     """`Runner.run`, with no test's result taken from stale output."""
+    if problem := _stale_installation(context, job):
+        return Run(problem=problem, stale_output=True)
     stale = _Stale(job, _stale_outputs(context, job.snapshot))
     if not stale.sources:
         return job.suite.runner.run(job)
@@ -67,16 +71,39 @@ def _stale_outputs(context: Context, snapshot: Snapshot) -> dict[str, list[str]]
                 continue
             if sources := changed.of(path, read):
                 found[path] = sources
-    return {} if _built_by_user(context, snapshot, found) else found
+    can_build = recipes(found, {s for each in found.values() for s in each}, snapshot.tree)
+    return found if can_build or not _built_by_user(context, snapshot, found) else {}
+
+
+def _stale_installation(context: Context, job: Job) -> str:
+    """A project that is installed from a wheel lends the snapshot its built modules."""
+    snapshot, checks = job.snapshot, context.config.checks
+    changed = [file.path for file in context.code if not file.path.endswith(".py")]
+    if not changed or checks.build or checks.setup or job.suite.runner not in (PYTEST, UNITTEST):
+        return ""
+    python = interpreters.find(snapshot, job.suite.root, job.env)
+    sources = Sources(changed, (), snapshot.tree)
+    own = {Path(path).name for path in (*snapshot.tree.entries, *context.snapshots.ignored.copied)}
+    built = {
+        str(file): made_from
+        for copy in (find_installs(snapshot, python.sites).copies if python else ())
+        for file in (*Path(copy).rglob("*.so"), *Path(copy).rglob("*_pb2.py"))
+        if file.name not in own and (made_from := sources.of(file.name, lambda path, size: b""))
+    }
+    if not built or _built_by_user(context, snapshot, built):
+        return ""
+    file, made_from = next(iter(built.items()))
+    return (
+        f"The installed {file} was not built from this version of {made_from[0]}. "
+        'Set "build" under [checks] in sayso.toml, as to "pip install -e .".'
+    )
 
 
 def _built_by_user(context: Context, snapshot: Snapshot, outputs: Mapping[str, list[str]]) -> bool:
-    """Whether sayso cannot build them, and the user has done so since editing these very files."""
+    """Whether the user has built them since editing the very files that the snapshot holds."""
     sources = {source for each in outputs.values() for source in each}
     head, root = context.change.head, context.change.repository.root
-    if recipes(outputs, sources, snapshot.tree) or any(
-        snapshot.tree.entries.get(path) != head.entries.get(path) for path in sources
-    ):
+    if any(snapshot.tree.entries.get(path) != head.entries.get(path) for path in sources):
         return False
     try:
         if any((root / path).read_bytes() != head.read(path) for path in sources if path in head):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from sayso import process, runners
 from sayso.checks.context import Context
+from sayso.checks.rebuilds import run_on_fresh_output
 from sayso.git import Tree
 from sayso.runners.model import Case, Job, Run, Suite
 from sayso.snapshot import Snapshot
@@ -59,7 +60,7 @@ class Visit:
         with self.job(suite) as job:
             self.context.progress(f"tests: {self.title}")
             asked = replace(job, cases=cases, files=files, bail=bail, on_output=self._show())
-            run = suite.runner.run(asked)
+            run = run_on_fresh_output(self.context, asked)
             run = replace(run, problem=run.problem or runners.escape(self.snapshot, job.scratch))
         self.context.log(f"tests on {self.title}: {suite.command}", run.output)
         return run
