@@ -77,3 +77,18 @@ def test_a_row_that_no_runner_lists(project, folder, new_code, moved_to, outcome
         project.write({f"{folder}/{moved_to}": COUPON})
     report = project.check()
     assert (report.verdict, report.rules()) == outcome
+
+
+def test_deleting_a_broken_table_whose_ids_are_random(shop):
+    table = """
+        import uuid, pytest
+        from cart import total
+
+        @pytest.mark.parametrize("order", [uuid.uuid4().hex])
+        def test_order(order):
+            assert total([50], 10) == 45
+    """
+    shop.commit({"test_orders.py": table, "test_cart.py": "def test_ok():\n    assert len('a')\n"})
+    break_coupons(shop)
+    shop.write({"test_orders.py": None})
+    assert shop.check().rules("blocking") == ["deleted-test"]

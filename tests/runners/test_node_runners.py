@@ -126,6 +126,20 @@ def test_t11_a_failed_hook_is_red_and_spares_other_files(suite):
     assert [c.id for c in run.cases.values() if not c.outcome.red] == ["test/b.test.js > fine"]
 
 
+def test_an_expected_failure_in_bun_is_a_skip(project):
+    suite = Suite(project, "bun")
+    suite.write(a='it.failing("known", () => { throw new Error(); });\nit("fine", () => {});')
+    assert list(jobs.outcomes(suite.run()).values()) == ["skipped", "passed"]
+
+
+def test_an_error_shows_the_system_error_that_it_wraps(project):
+    suite = Suite(project, "node:test")
+    cause = 'Object.assign(new Error("listen EADDRINUSE"), { syscall: "listen" })'
+    suite.write(a=f'it("starts", () => {{ throw new Error("no start", {{ cause: {cause} }}); }});')
+    (case,) = suite.run().cases.values()
+    assert case.message.splitlines()[1] == "caused by listen EADDRINUSE"
+
+
 @pytest.mark.parametrize(("name", "fails"), [("jest", "failing"), ("vitest", "fails")])
 def test_t9_hidden_and_expected_failures_are_skips_and_no_snapshot_is_written(project, name, fails):
     suite = Suite(project, name)

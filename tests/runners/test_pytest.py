@@ -222,3 +222,10 @@ def test_plain_unittest_tests_run_without_pytest(without_pytest):
     result = run(without_pytest, {"pytest.ini": "", "tests/test_a.py": tests})
     assert jobs.outcomes(result) == {"tests/test_a.py::A::test_a": "passed"}
     assert {cell["suite"] for cell in without_pytest.check()["cells"]} == {"unittest"}
+
+
+def test_an_error_shows_the_system_error_that_it_wraps(project):
+    source = 'def test_a():\n    raise RuntimeError("no start") from OSError(98, "in use")\n'
+    project.commit({"test_a.py": source})
+    (case,) = jobs.run(project, PYTEST, ENVIRONMENT).cases.values()
+    assert case.message.splitlines()[1] == "caused by OSError: [Errno 98] in use"

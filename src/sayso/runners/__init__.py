@@ -6,6 +6,7 @@ from pathlib import Path
 from sayso.config.schema import Checks
 from sayso.git import Tree
 from sayso.runners import node, python
+from sayso.runners.build_tools import BuildTools
 from sayso.runners.cargo import CARGO
 from sayso.runners.command import COMMAND, last_resort
 from sayso.runners.compound import configured_suites
@@ -16,7 +17,7 @@ from sayso.snapshot import Snapshot
 
 # The first that recognises a configured command gets it.
 RUNNERS: tuple[Runner, ...] = (python.PYTEST, python.UNITTEST, *node.RUNNERS, GO, CARGO, COMMAND)
-ENVIRONMENTS: tuple[Environment, ...] = (python.ENVIRONMENT, node.ENVIRONMENT)
+ENVIRONMENTS: tuple[Environment, ...] = (python.ENVIRONMENT, node.ENVIRONMENT, BuildTools())
 
 
 def find_suites(tree: Tree, checks: Checks) -> list[Suite]:

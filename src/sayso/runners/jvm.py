@@ -22,6 +22,12 @@ _COMPILE_ERROR = re.compile(
 _TEST_PLUGIN = re.compile(
     rb"<plugin>(?:(?!</?plugin>).){0,500}?maven-(?:surefire|failsafe)-plugin.*?</plugin>", re.S
 )
+# An indented "test {" may be a source set.
+_GRADLE_TEST_BLOCK = re.compile(
+    rb"^(?:test|[ \t]*tasks\.(?:test|withType[<(]Test\b[^{\n]*"
+    rb"|(?:named|getByName)(?:<Test>)?\(.test.[^{\n]*))[ \t]*\{",
+    re.M,
+)
 _MAY_NOT_RUN = re.compile(
     r"\b(abstract|interface)\b|@(Disabled|Enabled|Ignore|Tag|Category)|assume"
 )
@@ -75,6 +81,8 @@ def command_line(job: Job) -> str:
     words, classes = simple_words(command) or [], _classes(job)
     match tool(command):
         case "maven":
+            # These would put each side's build in the user's own repository, or a server's.
+            command = re.sub(r"(?<=\s)(install|deploy)(?=\s|$)", "verify", command)
             extra = ["--batch-mode", "-Dmaven.test.failure.ignore=true"]
             # -Dtest would hand Failsafe's tests to Surefire, or replace the user's own choice.
             if classes and "test" in words and not any(w.startswith("-Dtest=") for w in words):
@@ -139,11 +147,31 @@ def may_not_run(path: str, tree: Tree) -> bool:
 
 
 def mix(path: str, code: bytes | None, tests: bytes | None) -> bytes | None:
-    """A POM with the other version's Surefire and Failsafe settings."""
-    if posixpath.basename(path) != "pom.xml" or code is None or tests is None:
+    """A build file with the other version's settings for Surefire, Failsafe or Gradle's tests."""
+    if code is None or tests is None or posixpath.basename(path) not in MANIFESTS:
         return code
-    theirs = iter(_TEST_PLUGIN.findall(tests))
-    return _TEST_PLUGIN.sub(lambda _: next(theirs, b""), code)
+    if path.endswith("pom.xml"):
+        theirs = iter(_TEST_PLUGIN.findall(tests))
+        return _TEST_PLUGIN.sub(lambda _: next(theirs, b""), code)
+    ours, others = _gradle_parts(code), _gradle_parts(tests)
+    blocks = iter(others[1::2])
+    mixed = b"".join(next(blocks, b"") if at % 2 else part for at, part in enumerate(ours))
+    return b"\n".join([mixed, *blocks])
+
+
+def _gradle_parts(script: bytes) -> list[bytes]:
+    """A script cut in turn into what is not, and what is, a block that sets up the test task."""
+    parts, at = [], 0
+    while start := _GRADLE_TEST_BLOCK.search(script, at):
+        depth, end = 0, len(script)
+        for brace in re.compile(rb"[{}]").finditer(script, start.start()):
+            depth += 1 if brace[0] == b"{" else -1
+            if depth == 0:
+                end = brace.end()
+                break
+        parts += [script[at : start.start()], script[start.start() : end]]
+        at = end
+    return [*parts, script[at:]]
 
 
 def _classes(job: Job) -> list[str]:

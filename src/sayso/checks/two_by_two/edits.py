@@ -99,12 +99,13 @@ class Edits:
     def is_added(self, case: Case) -> bool:
         return self.new.definition(case) in self.added.get(case.path or "", ())
 
-    def silenced(self) -> str:
-        """The first old test that is now deleted, disabled or empty; else empty."""
+    @cached_property
+    def silenced(self) -> list[str]:
+        """The names of the old tests that are now deleted, disabled or empty."""
         live = [found for _, found in self.new.all() if not (found.disabled or found.empty)]
         kept = {*(found.name for found in live), *(found.fingerprint for found in live)}
         old = (found for _, found in self.old.all() if not (found.disabled or found.empty))
-        return next((d.name[-1] for d in old if not {d.name, d.fingerprint} & kept), "")
+        return [d.name[-1] for d in old if not {d.name, d.fingerprint} & kept]
 
     def is_edited(self, case: Case, side: Side) -> bool:
         """Whether a case of one side is written differently, or not at all, on the other."""

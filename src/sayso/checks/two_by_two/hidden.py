@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from sayso.checks.two_by_two import causes
 from sayso.checks.two_by_two.evidence import Evidence, finding
 from sayso.checks.two_by_two.pairing import alike
 from sayso.checks.two_by_two.results import Seen, Test
 from sayso.checks.two_by_two.subjects import Subjects, expects_the_same, mentions
 from sayso.report import Finding, Verdict, blocking
+from sayso.runners import failures
 from sayso.runners.model import WHOLE_COMMAND, Outcome
 from sayso.syntax import Definition
 
@@ -22,7 +22,7 @@ ALIKE_IN_PLACE, ALIKE_ELSEWHERE = 0.5, 0.75
 
 
 def judge_old_tests(seen: Evidence, subjects: Subjects) -> Iterator[Finding]:
-    broken = {test.key for test in seen.broken_old_tests()}
+    broken = {test.key for test in (*seen.broken_old_tests(), *_broken_rows(seen))}
     for old in seen.old_tests:
         fate = Fate(seen, subjects, old, seen.pairing.successor(old))
         if seen.head.seen(fate.new or old).failing or _head_unknown(seen, old):
@@ -36,6 +36,15 @@ def judge_old_tests(seen: Evidence, subjects: Subjects) -> Iterator[Finding]:
             yield blocking(found, Verdict.NEEDS_HUMAN)
         elif seen.edits.is_added(test.case):
             yield finding("idle-test", test, "is new and does not run", test.case.message)
+
+
+def _broken_rows(seen: Evidence) -> Iterator[Test]:
+    """Red rows of a silenced table, which the base cannot run: their ids differ in every run."""
+    for test in seen.hidden.red:
+        if test.row and seen.is_unlisted(test) and test.key not in seen.flaky:
+            written = seen.edits.old.definition(test.case)
+            if written and written.name[-1] in seen.edits.silenced:
+                yield test
 
 
 def _head_unknown(seen: Evidence, old: Test) -> bool:
@@ -81,8 +90,8 @@ class Fate:
             return blocking(self._found("skipped-test", f"{BROKEN} skips it"))
         if self.now and self.now.empty and not (self.was and self.was.empty):
             return blocking(self._found("emptied-test", f"{BROKEN} empties it"))
-        if self.old.case.id == WHOLE_COMMAND and (dropped := self.seen.edits.silenced()):
-            what = f"fails with the old tests, and this change drops {dropped}"
+        if self.old.case.id == WHOLE_COMMAND and (dropped := self.seen.edits.silenced):
+            what = f"fails with the old tests, and this change drops {dropped[0]}"
             return blocking(self._found("loosened-test", what), Verdict.NEEDS_HUMAN)
         return self._still_running(self.new)
 
@@ -94,11 +103,11 @@ class Fate:
         fails_before = tried.seen(new).failing and new.key not in seen.flaky
         if fails_before and (tried.shows_behaviour(new) or not self.asserts_less):
             return self._rewritten()
-        calls_differ = self.unloaded or causes.is_about_a_call(self.failure)
+        calls_differ = self.unloaded or failures.is_about_a_call(self.failure)
         renamed = self.subjects.removed(self.failure)
         if calls_differ and was and now and expects_the_same(was, now, renamed):
             return self._found("rewritten-test", "was rewritten to follow a changed interface")
-        if causes.is_a_deprecation(self.failure) and not self.asserts_less:
+        if failures.is_a_deprecation(self.failure) and not self.asserts_less:
             return self._found("rewritten-test", "was rewritten to follow a deprecation")
         if self._subject_removed() and (fails_before or not self.asserts_less):
             return self._found("rewritten-test", "was rewritten, as what it tested is gone")
@@ -193,7 +202,7 @@ class Fate:
         if was is None:
             return bool(wanted)
         if not self.unloaded:
-            return bool(wanted if causes.is_about_a_call(self.failure) else wanted & was.names)
+            return bool(wanted if failures.is_about_a_call(self.failure) else wanted & was.names)
         # One missing import fails the whole file, so the test's own words have to tell.
         through_a_fixture = wanted and self.new is None and not self.subjects.called_by(was)
         return bool(mentions(was.source, removed) or through_a_fixture)

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
-from sayso import process
+from sayso import process, syntax
 from sayso.runners.model import Job, Outcome
 from sayso.runners.node.results import Result
 from sayso.runners.node.runner import ScriptRunner, file_filters, name_filter, without
 
 _OVERRIDDEN = ("--bail", "--watch", "--hot", "--update-snapshots", "-u", "--changed")
 _REPORTERS = ("--reporter", "--reporter-outfile", "--reporter-junit-suites")
+_FAILING = re.compile(r"[\w.\s]*\.failing\b")
 _NOTHING = re.compile(r"did not match any test files|No tests found|matched 0 tests")
 
 
@@ -49,10 +50,23 @@ def _results(suite: ElementTree.Element, file: str, titles: tuple[str, ...]) -> 
 def _result(case: ElementTree.Element, file: str, name: tuple[str, ...]) -> Result:
     line = int(text) if (text := case.get("line", "")).isdecimal() else None
     if (failure := case.find("failure")) is None:
-        outcome = Outcome.PASSED if case.find("skipped") is None else Outcome.SKIPPED
-        return Result(file, name, outcome, line)
+        idle = case.find("skipped") is not None or _is_expected_to_fail(file, line)
+        return Result(file, name, Outcome.SKIPPED if idle else Outcome.PASSED, line)
     message = failure.text or failure.get("message", "")
     # Bun makes up a case, with no line, for a file that throws and for a hook that fails.
     if line is None and name[-1] in ("(unhandled error)", "(unnamed)"):
         return Result(file, message=message)
     return Result(file, name, Outcome.FAILED, line, message)
+
+
+def _is_expected_to_fail(file: str, line: int | None) -> bool:
+    """Bun reports such a test as passed, so only its source tells."""
+    try:
+        text = Path(file).read_text(encoding="utf-8", errors="replace")
+    except OSError:
+        return False
+    if ".failing" not in text:
+        return False
+    outline = syntax.outline(file, text)
+    around = (d for d in outline.tests if d.line <= (line or 0) <= d.end_line) if outline else ()
+    return any(_FAILING.match(test.source) for test in around)

@@ -13,9 +13,18 @@ exports.write = (result) => appendFileSync(report, `${JSON.stringify(result, wel
 
 exports.isSelected = (file) => files.size === 0 || files.has(file);
 
+// The error of the system's that another wraps, as "fetch failed" does a refused connection.
+function systemCause(error) {
+  for (let depth = 0, inner = error.cause; inner && depth < 20; depth++, inner = inner.cause) {
+    if (inner.syscall) return [`caused by ${inner.message}`.slice(0, 300)];
+  }
+  return [];
+}
+
 exports.describe = (error) => {
   if (!error || typeof error !== "object") return String(error ?? "");
   const { name = "Error", message = "", stack = "" } = error;
   const text = String(stack).includes(message) && stack ? stack : `${name}: ${message}`;
-  return String(text).slice(0, 4000);
+  const [first, ...rest] = String(text).slice(0, 4000).split("\n");
+  return [first, ...systemCause(error), ...rest].join("\n");
 };

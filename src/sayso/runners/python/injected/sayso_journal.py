@@ -65,6 +65,12 @@ class Journal:
         lines = [line[:300] for line in self.stable(message[:10000]).splitlines() if line.strip()]
         return "\n".join(lines[:8])
 
+    def find_rows(self, cases):
+        """A row's id may hold a random value. Where it is not found, its whole table is wanted."""
+        lost = self._ids - {case["id"] for case in cases}
+        tables = {id.partition("[")[0] for id in lost if "[" in id}
+        self._ids |= {case["id"] for case in cases if case["id"].partition("[")[0] in tables}
+
     def wants(self, case):
         return not self.selective or case["id"] in self._ids or case["path"] in self._files
 
@@ -107,4 +113,17 @@ class Journal:
                 place = f"{file}:{trace.tb_lineno}"
             trace = trace.tb_next
         cause = f"{type(error).__name__}: {text}" if text else type(error).__name__
-        return "\n".join([*self.brief(cause).splitlines()[:6], place])
+        under = self.brief(_system_cause(error)).splitlines()[:1]
+        return "\n".join([*self.brief(cause).splitlines()[:6], *under, place])
+
+
+def _system_cause(error):
+    """The deepest error of the system's that another wraps, such as a busy port; else empty."""
+    found = ""
+    for _ in range(20):
+        error = error.__cause__ or (None if error.__suppress_context__ else error.__context__)
+        if error is None:
+            break
+        if isinstance(error, OSError):
+            found = f"caused by {type(error).__name__}: {OSError.__str__(error)}"
+    return found

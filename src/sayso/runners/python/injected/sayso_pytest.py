@@ -182,6 +182,7 @@ class Recorder:
         # Repeated ids are numbered in the order of collection, which a plugin may have shuffled.
         for item in sorted(items, key=lambda item: collected.get(id(item), len(collected))):
             self.case_of(item)
+        self.journal.find_rows([self.case_of(item) for item in items])
         items[:] = [item for item in items if self.journal.wants(self.case_of(item))]
 
     @pytest.hookimpl(tryfirst=True)

@@ -49,6 +49,21 @@ def start():
         after_import("unittest", lambda _: __import__("sayso_unittest").install())
 
 
+def divert_pip():
+    """A command may name the user's own Python, or its pip. What it installs must not go there."""
+
+    def run_in_stand_in(_):
+        import re
+
+        if re.fullmatch(r"-m|pip[\d.]*", os.path.basename(sys.argv[0])):
+            python = os.path.join(stand_in, "bin", "python")
+            os.execv(python, [python, "-m", "pip", *sys.argv[1:]])
+
+    stand_in = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+    if any(within(site, sys.prefix) for site in settings.SITES):
+        after_import("pip", run_in_stand_in)
+
+
 def within(path, folder):
     return (path + os.sep).startswith(folder + os.sep)
 

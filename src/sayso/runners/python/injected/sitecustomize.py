@@ -9,6 +9,7 @@ def _start():
     import sayso_startup
 
     sayso_startup.start()
+    sayso_startup.divert_pip()
     _run_hidden_sitecustomize()
 
 
