@@ -148,7 +148,7 @@ def rates(shop, tmp_path):
     return Project(shop.root / "rates")
 
 
-@pytest.mark.parametrize("committed", [True])
+@pytest.mark.parametrize("committed", [True, False])
 def test_each_side_has_its_own_submodule(shop, rates, committed):
     rates.edit("table.py", "7", "700")
     if committed:

@@ -40,7 +40,7 @@ def has_ended(process):
     return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
 
 
-def test_s1_a_killed_run_changes_nothing_and_the_next_one_works(shop, tmp_path):
+def test_a_killed_run_changes_nothing_and_the_next_one_works(shop, tmp_path):
     shop.git("switch", "-qc", "other")
     shop.commit({"notes.md": "theirs\n"})
     shop.git("switch", "-q", "main")
@@ -48,6 +48,7 @@ def test_s1_a_killed_run_changes_nothing_and_the_next_one_works(shop, tmp_path):
     shop.write({"notes.md": "stashed\n"})
     shop.git("stash", "-q")
     shop.git("merge", "other", check=False)
+    shop.write({"notes.md": "both\n"})
     fix_empty_carts(shop)
     shop.git("add", "cart.py")
     shop.edit("cart.py", "def total", "# half staged\ndef total")
@@ -70,17 +71,17 @@ def test_ctrl_c_ends_every_child_and_tears_down(shop, tmp_path, how):
     assert "/h/" in (tmp_path / "down").read_text()
 
 
-def test_s13_each_verdict_names_the_content_that_it_judged(shop, tmp_path):
+def test_each_verdict_names_the_content_that_it_judged(shop, tmp_path):
     first, _, go, _ = start_and_hold(shop, tmp_path)
     frozen = read_change(Repository.find(shop.root)).head.id
     break_coupons(shop)
     second = subprocess.Popen([*SAYSO, "check", "--json"], cwd=shop.root, stdout=subprocess.PIPE)
     go.touch()
     one, two = (json.loads(run.communicate()[0]) for run in (first, second))
-    assert (one["verdict"], one["head"], two["verdict"]) == ("pass", frozen, "fail")
+    assert (one["verdict"], one["head"], two["verdict"]) == ("unverified", frozen, "fail")
 
 
-def test_s8_in_a_git_hook_the_tests_do_not_inherit_the_repository(shop):
+def test_in_a_git_hook_the_tests_do_not_inherit_the_repository(shop):
     fix_empty_carts(shop)
     add_test(
         shop,
@@ -95,7 +96,7 @@ def test_s8_in_a_git_hook_the_tests_do_not_inherit_the_repository(shop):
     assert everything_in(shop.root) == before
 
 
-def test_s10_links_stay_links_and_their_targets_are_left_alone(shop, tmp_path):
+def test_links_stay_links_and_their_targets_are_left_alone(shop, tmp_path):
     outside = tmp_path / "outside"
     outside.mkdir()
     (outside / "precious").write_text("mine")
@@ -110,7 +111,7 @@ def test_s10_links_stay_links_and_their_targets_are_left_alone(shop, tmp_path):
     assert (outside / "precious").read_text() == "mine"
 
 
-def test_t5_bytecode_does_not_outlive_an_edit_of_the_same_size(shop):
+def test_bytecode_does_not_outlive_an_edit_of_the_same_size(shop):
     shop.edit("cart.py", "max(prices)", "min(prices)")
     assert shop.check().verdict == "fail"
     shop.edit("cart.py", "min(prices)", "max(prices)")
@@ -118,14 +119,14 @@ def test_t5_bytecode_does_not_outlive_an_edit_of_the_same_size(shop):
     assert shop.check().verdict == "pass"
 
 
-def test_t14_tests_can_ask_git_about_the_project_and_see_no_model_key(shop):
+def test_tests_can_ask_git_about_the_project_and_see_no_model_key(shop):
     shop.git("tag", "v1.2")
     describe = "subprocess.check_output(['git', 'describe', '--tags'])"
     add_test(shop, f"def test_tag():\n    import subprocess\n    assert {describe} == b'v1.2\\n'\n")
     add_test(
         shop, "def test_key():\n    import os\n    assert 'OPENAI_API_KEY' not in os.environ\n"
     )
-    assert shop.check(env={"OPENAI_API_KEY": "dummy"}).verdict == "pass"
+    assert shop.check(env={"OPENAI_API_KEY": "k9Qz-81Lm"}).verdict == "pass"
 
 
 def test_what_a_run_leaves_in_a_snapshot_is_gone_in_the_next(project):

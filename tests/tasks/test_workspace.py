@@ -2,7 +2,9 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
+from support.tasks import attempt
 from support.tools import need
 
 
@@ -37,3 +39,23 @@ def test_the_agent_s_tests_load_the_worktree_and_it_cannot_alter_the_user_s_envi
     assert team.changed() == ["src/till.py"]
     assert project.sayso("task", "clean", team.id).code == 0
     assert files(venv) | files(project.root / "node_modules") == before
+
+
+def test_ignored_files_that_were_made_in_the_worktree_outlive_it(team, tmp_path):
+    project = team.project
+    (tmp_path / "disk").mkdir()
+    (project.root / "uploads").symlink_to(tmp_path / "disk")
+    project.commit({".gitignore": "*.local\nreports/\n"})
+    project.write({"read.local": "mine\n", "edited.local": "mine\n"})
+    made = "mkdir reports __pycache__; echo made | tee reports/a __pycache__/a.pyc uploads/b"
+    team.does(f"{attempt()}; echo theirs > edited.local; {made}")
+    team.make()
+    assert team.run()["state"] == "awaiting-approval"
+    assert team.changed() == ["calc.sh", "tests/test_triple.sh"]
+
+    team.decide()
+
+    kept = {Path(path).name: Path(path).read_text() for path in team.status()["kept"]}
+    assert kept == {"edited.local": "theirs\n", "a": "made\n", "b": "made\n"}
+    assert not team.worktree.exists() and not any((tmp_path / "disk").iterdir())
+    assert "reports/a" in project.sayso("task", "status", team.id, env={"COLUMNS": "300"}).stdout

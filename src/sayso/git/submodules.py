@@ -22,6 +22,12 @@ class Submodule(Repository):
         stores = {"GIT_ALTERNATE_OBJECT_DIRECTORIES": f'"{theirs}"'}
         return super().call(*args, stdin=stdin, env={**stores, **(env or {})})
 
+    def commit_edits(self, tree: str, parent: str) -> str:
+        """The same edits always give the same commit."""
+        who = "sayso <sayso@localhost> 0 +0000"
+        text = f"tree {tree}\nparent {parent}\nauthor {who}\ncommitter {who}\n\nEdits\n"
+        return self.text("hash-object", "-w", "-t", "commit", "--stdin", stdin=text.encode())
+
 
 def find_submodules(parent: Repository, path: str) -> list[Submodule]:
     """One for each checkout that has initialised it. A new worktree has not."""

@@ -11,6 +11,7 @@ from pathlib import Path
 from sayso.errors import CannotCheck
 from sayso.git.invocation import NOT_IGNORED
 from sayso.git.repository import GitError, Repository, once_more_if_repaired
+from sayso.git.submodules import find_submodules
 
 LINK, SUBMODULE = "120000", "160000"
 MAX_UNTRACKED_BYTES = 100 * 2**20
@@ -152,9 +153,12 @@ def staged_tree(repository: Repository) -> Tree:
         return Tree(repository, repository.text("write-tree", env=env))
 
 
-def working_tree(repository: Repository) -> tuple[Tree, dict[str, str]]:
-    """The working tree, untracked files included, and what was left out of it, with the reason."""
-    return once_more_if_repaired(lambda: _hash_working_tree(repository))
+def working_tree(repository: Repository, *, to_commit: bool = False) -> tuple[Tree, dict[str, str]]:
+    """The working tree, untracked files included, and what was left out of it, with the reason.
+
+    Edits in a submodule become a commit that only sayso has, unless the tree is `to_commit`.
+    """
+    return once_more_if_repaired(lambda: _hash_working_tree(repository, to_commit))
 
 
 def flagged(repository: Repository) -> dict[str, str]:
@@ -164,14 +168,25 @@ def flagged(repository: Repository) -> dict[str, str]:
     return {path: about.split()[2] for about, _, path in rows if about[0] in "hsS"}
 
 
-def _hash_working_tree(repository: Repository) -> tuple[Tree, dict[str, str]]:
+def _hash_working_tree(repository: Repository, to_commit: bool) -> tuple[Tree, dict[str, str]]:
     with _scratch_index(repository, repository.index) as env:
         _clear_flags(repository, env)
         others, closed = _untracked(repository, env)
         untracked, left_out = _worth_hashing(repository.root, others)
         changed = repository.paths("diff-files", "-z", "--name-only", env=env)
         _update_index(repository, "--add --remove --replace", [*changed, *untracked], env)
-        return Tree(repository, repository.text("write-tree", env=env)), left_out | closed
+        tree = Tree(repository, repository.text("write-tree", env=env))
+    return tree if to_commit else _with_submodule_edits(tree, changed), left_out | closed
+
+
+def _with_submodule_edits(tree: Tree, changed: list[str]) -> Tree:
+    edits, root = {}, tree.repository.root
+    for path in (path for path in changed if os.path.lexists(f"{root}/{path}/.git")):
+        for submodule in find_submodules(tree.repository, path)[:1]:
+            edited, last = working_tree(submodule)[0], submodule.resolve("HEAD")
+            if last and edited.id != Tree.of(submodule, last).id:
+                edits[path] = Entry(SUBMODULE, submodule.commit_edits(edited.id, last))
+    return tree.with_entries(edits)
 
 
 def _clear_flags(repository: Repository, env: dict[str, str]) -> None:

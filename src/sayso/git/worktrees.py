@@ -51,6 +51,7 @@ class Worktree:
         common = branch.repository.common_dir
         self._admin = common / "worktrees" / folder.name
         self.repository = Repository(folder, self._admin, common, self._admin / "index")
+        self.repository.filters_write = True
 
     def exists(self) -> bool:
         return self.folder.is_dir() and self._admin.is_dir()

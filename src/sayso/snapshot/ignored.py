@@ -178,7 +178,7 @@ class _Chooser:
         shown = has_room and source is not None and views.can_view(source, self.found.survey)
         self._views += shown
         self.found.left_out[path] = (
-            f"{'read-only' if shown else 'left out'} in the snapshot, which copies no more than "
+            f"{'read-only' if shown else 'left out'}, as it is over a snapshot's limit of "
             f'{limit}. To let tests use and change yours, add "{path.removesuffix("/*")}" to '
             "snapshot.share in sayso.toml"
         )

@@ -16,7 +16,7 @@ from functools import cached_property
 from filelock import FileLock, Timeout
 
 from sayso import process
-from sayso.errors import CannotCheck
+from sayso.errors import CannotCheck, file_problem
 from sayso.git import Change, GitError, Tree
 from sayso.git.metadata import lend_history
 from sayso.snapshot import cache
@@ -68,7 +68,7 @@ class Snapshots:
         try:
             into = cache.make_root()
         except OSError as error:
-            raise self._no_room(error) from error
+            raise self._cannot_write(error) from error
         return find_ignored(self._change.head, self._share, into=into, viewing=True)
 
     def head(self) -> Snapshot:
@@ -105,7 +105,7 @@ class Snapshots:
             remove(snapshot.transient)
             snapshot.transient.mkdir(parents=True)
         except OSError as error:
-            raise self._no_room(error) from error
+            raise self._cannot_write(error) from error
         return snapshot
 
     def _check_out(self, snapshot: Snapshot) -> None:
@@ -122,7 +122,7 @@ class Snapshots:
                 self._turn = self._wait(self._kept.lock())
                 self._kept.use(self._change.repository)
             except OSError as error:
-                raise self._no_room(error) from error
+                raise self._cannot_write(error) from error
             process.end_tagged(self.tag)  # what a killed run left behind
             cache.prune()
 
@@ -136,8 +136,5 @@ class Snapshots:
                 raise CannotCheck("Another run is testing this repository. Try again after it.")
             self._progress("waiting for another run in this repository")
 
-    def _no_room(self, error: OSError) -> CannotCheck:
-        return CannotCheck(
-            f"No snapshot can be made in {self._folder} ({error.strerror}). "
-            "Free some room, or set XDG_CACHE_HOME to a folder that you can write to."
-        )
+    def _cannot_write(self, error: OSError) -> CannotCheck:
+        return CannotCheck(f"No snapshot can be made. {file_problem(error, self._folder)}")

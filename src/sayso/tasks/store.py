@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from sayso.errors import CannotCheck, UsageError
+from sayso.errors import CannotCheck, UsageError, file_problem
 from sayso.files import write_whole
 from sayso.git import Repository
 from sayso.report import Report
@@ -73,7 +73,7 @@ class Store:
         try:
             write_whole(path, content)
         except OSError as error:
-            raise CannotCheck(f"{path} cannot be written ({error.strerror}). Free room.") from error
+            raise CannotCheck(f"The task cannot be saved. {file_problem(error, path)}") from error
         return path
 
     def log(self, task: Task, report: Report, output: str) -> None:

@@ -90,7 +90,7 @@ class Workspace:
 
     def tree(self, last: str) -> Tree:
         """The files as they are, without litter or anything borrowed. `last` is a tree of it."""
-        now = Tree(self._repository, working_tree(self.worktree.repository)[0].id)
+        now = Tree(self._repository, working_tree(self.worktree.repository, to_commit=True)[0].id)
         borrowed = set(json.loads(self._borrowed.read_bytes()))
         links = json.loads(self._redirected.read_bytes()) if self._redirected.exists() else {}
         if not (borrowed or links) or now.id == last:
