@@ -33,6 +33,22 @@ def test_a_random_value_in_a_secret_place_is_masked(text, value):
     assert mask(text.format(value)) == text.format(MARKER)
 
 
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        (
+            "SECRET_KEY = '{}'",
+            "$(" + noise(48, string.ascii_lowercase + "0123456789!@#$%^&*(-_=+)"),
+        ),
+        ("APP_KEY={}", f"base64:{noise(43)}="),
+        ("connect({})", "sb_secret_" + noise(31)),
+    ],
+    ids=["Django", "Laravel", "Supabase"],
+)
+def test_a_frameworks_key_is_masked_whole(text, value):
+    assert mask(text.format(value)) == text.format(MARKER)
+
+
 @pytest.mark.parametrize("wrap", [str, json.dumps, lambda key: key.replace("\n", "\r\n+")])
 def test_r15_a_private_key_keeps_its_line_count(wrap):
     first, *body, last = private_key().splitlines()

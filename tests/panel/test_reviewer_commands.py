@@ -1,9 +1,7 @@
-import os
 import sys
 
 import pytest
 
-from sayso.mask import MARKER
 from sayso.panel.reviewers import Billing, Cause
 from support.reviewers import GO, copy, plant, request, reviewer
 
@@ -74,21 +72,17 @@ def test_g11_p7_it_has_the_users_keys_but_not_cis_token(copy, monkeypatch):
 
 
 def test_r8_r10_s10_the_copy_loses_instructions_secrets_and_links_that_lead_out(copy, tmp_path):
-    key = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
-    outside = plant(tmp_path / "outside", {"kept": "x", "settings.py": f'KEY = "{key}"\n'})
+    outside = plant(tmp_path / "outside", {"kept": "x"})
     gone = ["AGENTS.md", "a/claude.MD", ".claude/settings.json", "a/.env.local", "a/id.pem"]
     plant(copy, dict.fromkeys([*gone, ".env.example", "a/keys.py"], "x"))
-    os.link(outside / "settings.py", copy / "my settings.py")
     for name, target in {"out": outside, ".codex": outside, "up": "..", "in": "cart.py"}.items():
         (copy / name).symlink_to(target)
 
-    shell("true").ask(request(copy, "--- a/my settings.py"))
+    shell("true").ask(request(copy))
 
     left = {path.relative_to(copy).as_posix() for path in copy.rglob("*")}
-    assert left == {".env.example", "a", "a/keys.py", "cart.py", "in", "my settings.py"}
-    assert (copy / "my settings.py").read_text() == f'KEY = "{MARKER}"\n'
+    assert left == {".env.example", "a", "a/keys.py", "cart.py", "in"}
     assert (outside / "kept").exists()
-    assert key in (outside / "settings.py").read_text()
 
 
 def test_r11_git_does_not_find_the_repository_round_the_copy(project):

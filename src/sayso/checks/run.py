@@ -17,6 +17,8 @@ from sayso.checks.tier import choose_tier
 from sayso.config import Config
 from sayso.errors import CannotCheck, crash_message
 from sayso.git import Change
+from sayso.git.secret_files import mask_secrets_of
+from sayso.mask import remember_variables
 from sayso.record.reports import new_report
 from sayso.report import Report, Result, unverified
 from sayso.snapshot import Snapshots
@@ -41,6 +43,9 @@ def run_checks(
     progress: Callable[[str], None],
 ) -> tuple[Report, str]:
     """The report, and what the project's commands printed."""
+    # An agent may have written such a file since sayso started.
+    mask_secrets_of(*change.repository.checkouts())
+    remember_variables(config.checks.env)
     kinds, output = classify(change, config.checks), []
     context = Context(
         change=change,
@@ -64,6 +69,7 @@ def run_checks(
     ):
         beside = [pool.submit(_guarded, name, CHECKS[name], context) for name in others]
         checked = sum((future.result() for future in beside), _guarded(first, tests, context))
+        checked = apis.after_tests(context, checked)
         tier, reason = choose_tier(context, checked)
         if depth:
             checked += _guarded(deep.NAME, lambda _: depth.check(tier), context)

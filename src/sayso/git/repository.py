@@ -9,6 +9,7 @@ from pathlib import Path
 from sayso.errors import CannotCheck, UsageError, file_problem
 from sayso.git import damage, filters
 from sayso.git.invocation import QUIET, command, environment
+from sayso.git.secret_files import mask_secrets_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -48,6 +49,7 @@ class Repository:
         self.objects = self.record_dir / "objects"
         # For a task's worktree, whose commits need what a filter stores, such as LFS objects.
         self.filters_write = False
+        mask_secrets_of(*self.checkouts())
 
     @classmethod
     def find(cls, cwd: Path) -> "Repository":

@@ -73,9 +73,12 @@ def _prompt(call: Call) -> Reply:
         conversation.turn_ended = 0.0
         return Reply(context=warning)
     from sayso.errors import CannotCheck
-    from sayso.guard.base import begin_turn
+    from sayso.git.secret_files import mask_secrets_of
+    from sayso.guard.base import begin_turn, repository_at
     from sayso.mask import mask
 
+    if call.place.git_dir:
+        mask_secrets_of(*repository_at(call.place).checkouts())
     if text.strip():
         # Twice the length that is kept, so that the cut splits no secret.
         conversation.note_prompt(mask(text[: 2 * conversations.MAX_PROMPT_CHARS]))

@@ -7,17 +7,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, Protocol
 
+from sayso.checks.kinds import is_test_file
 from sayso.errors import UsageError
-from sayso.git import Change, Entry, FileChange, Tree
-from sayso.git.trees import decode, read_blobs
+from sayso.git import Change, FileChange
+from sayso.git.trees import decode
 from sayso.mask import mask
+from sayso.mask.settings import passwords_in
 from sayso.panel.diff import Piece, Shown, lines_of, one_line
+from sayso.panel.masked_copy import MaskedCopy
 from sayso.panel.reviewers.withheld import is_withheld
 from sayso.report import NotChecked
 
 MAX_DOCUMENT_BYTES = 5_000_000
-# Of the files that did not change, so many bytes are searched for secrets, the smallest first.
-MASKED_BYTES = 1_000_000
 _SECRET = "it may hold secrets, so no reviewer saw it"
 
 
@@ -70,12 +71,14 @@ class ChangeMaterial:
         if path in self.changed:
             return self.changed[path]
         content = None if holds_secrets(path) else self._change.head.read(path)
-        return None if content is None else Shown(path, lines_of(mask(decode(content))))
+        if content is None:
+            return None
+        return Shown(path, lines_of(self._masked(path, decode(content))))
 
     def copy_to(self, folder: Path) -> None:
         with self._preparing:
-            tree = self._masked_tree
-        tree.check_out(folder, folder.with_name("index"))
+            copy = self._copy
+        copy.fill(folder)
 
     @cached_property
     def _secret(self) -> set[str]:
@@ -102,7 +105,7 @@ class ChangeMaterial:
     def _shown(self, file: FileChange) -> Shown:
         if self._why_not_shown(file):
             return Shown(file.path)
-        new, old = (lines_of(mask(text)) for text in (file.new_text, file.old_text))
+        new, old = (lines_of(self._masked(file.path, t)) for t in (file.new_text, file.old_text))
         added, removed = (frozenset(n for n, _ in side) for side in (file.added(), file.removed()))
         return Shown(file.path, new, old, added, removed)
 
@@ -118,32 +121,19 @@ class ChangeMaterial:
         return Piece(file.path, heading, body or "(No line changed, line ends aside.)\n")
 
     @cached_property
-    def _masked_tree(self) -> Tree:
+    def _copy(self) -> MaskedCopy:
         head = self._change.head
         gone = self._secret | set(filter(holds_secrets, head.entries))
-        contents = {file.path: file.new_bytes for file in self._change.files if file.new_bytes}
-        others = {p: head.entries[p].blob for p in _smallest(head) if p not in contents}
-        blobs = read_blobs(head.repository, list(others.values()))
-        contents |= {path: blobs[blob] for path, blob in others.items()}
-        edits: dict[str, Entry | None] = dict.fromkeys(gone)
-        for path in contents.keys() - gone:
-            text = contents[path].decode(errors="surrogateescape")
-            if "\0" not in text and (masked := mask(text)) != text:
-                content = masked.encode(errors="surrogateescape")
-                edits[path] = head.store(content, head.entries[path].mode)
-        return head.with_entries(edits)
+        return MaskedCopy(head.with_entries(dict.fromkeys(gone)), self._masked)
 
+    @cached_property
+    def _before(self) -> dict[str, FileChange]:
+        return {file.path: file for file in self._change.files}
 
-def _smallest(tree: Tree) -> list[str]:
-    rows = (row.partition("\t") for row in tree.repository.paths("ls-tree", "-rlz", tree.id))
-    files = sorted((int(about.split()[3]), path) for about, _, path in rows if about[:2] == "10")
-    chosen, room = [], MASKED_BYTES
-    for size, path in files:
-        room -= max(size, 1000)  # each file takes some time, however small
-        if room < 0:
-            break
-        chosen.append(path)
-    return chosen
+    def _masked(self, path: str, text: str) -> str:
+        """A weak password stays in a test, and where the change adds it, for reviewers to judge."""
+        old = self._before[path].old_text if path in self._before else text
+        return mask(text, () if is_test_file(path) else passwords_in(path, old))
 
 
 class Documents:

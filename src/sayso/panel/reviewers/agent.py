@@ -41,7 +41,7 @@ class Agent:
         return _PRICED_AS.get(model.removesuffix("[1m]") or self._name, model)
 
     def review(self, request: Request) -> Answer:
-        withhold(request.directory, request.prompt)
+        withhold(request.directory)
         return self._cli.review(request, self._model)
 
     def implement(self, request: Request, session: str | None) -> Answer:

@@ -44,7 +44,7 @@ class Command:
         return model
 
     def review(self, request: Request) -> Answer:
-        withhold(request.directory, request.prompt)
+        withhold(request.directory)
         return self._run(request, must_reply=True)
 
     def implement(self, request: Request, session: str | None) -> Answer:

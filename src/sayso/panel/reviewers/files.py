@@ -9,8 +9,9 @@ from typing import Any
 import msgspec
 
 from sayso.mask import mask
-from sayso.panel.reviewers.withheld import MAX_FILE_BYTES, is_withheld
+from sayso.panel.reviewers.withheld import is_withheld
 
+MAX_FILE_BYTES = 2_000_000
 _MAX_SEARCHED_BYTES = 200_000_000
 _MAX_LINE = 1000
 

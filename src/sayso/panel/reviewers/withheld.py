@@ -5,11 +5,6 @@ import re
 import shutil
 from pathlib import Path
 
-from sayso.mask import mask
-
-MAX_FILE_BYTES = 2_000_000
-
-_WORD = re.compile(r"\w+")
 _INSTRUCTIONS = re.compile(
     r"(agents?|claude|gemini|qwen)(\.local|\.override)?\.md|copilot-instructions\.md"
     r"|\.(agents|claude|codex|gemini|cursor|cursorrules|windsurfrules|clinerules|geminiignore)"
@@ -28,15 +23,11 @@ def is_withheld(name: str, *, folder: bool) -> bool:
     return bool(_INSTRUCTIONS.fullmatch(name) or (not folder and _SECRETS.fullmatch(name)))
 
 
-def withhold(copy: Path, prompt: str) -> None:
-    """Delete them from a disposable copy, and mask the files that the prompt names.
-
-    Masking every file would take seconds in a large project.
-    """
+def withhold(copy: Path) -> None:
+    """Delete them from a disposable copy."""
     if os.path.lexists(copy / ".git"):
         raise PermissionError(f"{copy} is a git checkout, not a disposable copy")
     root = os.path.realpath(copy)
-    words = set(_WORD.findall(prompt))
     folders = [root]
     while folders:
         with os.scandir(folders.pop()) as listing:
@@ -47,19 +38,5 @@ def withhold(copy: Path, prompt: str) -> None:
                 (shutil.rmtree if folder else os.unlink)(entry.path)
             elif folder:
                 folders.append(entry.path)
-            elif entry.is_symlink():
-                if not Path(os.path.realpath(entry)).is_relative_to(root):
-                    os.unlink(entry)
-            elif words.issuperset(_WORD.findall(entry.name)) and entry.name in prompt:
-                _mask_file(Path(entry))
-
-
-def _mask_file(file: Path) -> None:
-    status = file.stat()
-    if not file.is_file() or status.st_size > MAX_FILE_BYTES:
-        return
-    text = file.read_bytes().decode(errors="surrogateescape")
-    if (masked := mask(text)) != text:
-        file.unlink()  # the copy may be made of hard links
-        file.write_bytes(masked.encode(errors="surrogateescape"))
-        file.chmod(status.st_mode)
+            elif entry.is_symlink() and not Path(os.path.realpath(entry)).is_relative_to(root):
+                os.unlink(entry)

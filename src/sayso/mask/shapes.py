@@ -1,15 +1,13 @@
-"""Finding and hiding secret values. Standard library only, because the guard's hook uses it.
+"""Finding secrets by how they look.
 
 Every pattern is bounded or consumes what it scans, so that time is linear in the text.
 """
 
-import os
 import re
 from collections import namedtuple
 from collections.abc import Iterator
 from itertools import pairwise
 
-MARKER = "[secret masked by sayso]"
 PRIVATE_KEY = "private key"
 URL_PASSWORD = "password in a URL"
 ASSIGNED = "secret-like value"
@@ -40,16 +38,30 @@ _SHAPES = (
     ("DigitalOcean token", "dop_v1_ doo_v1_", r"[a-f0-9]{64}"),
     ("Shopify token", "shpat_ shpss_ shpca_ shppa_", r"[a-fA-F0-9]{32}"),
     ("Docker token", "dckr_pat_", r"[\w-]{27,}"),
+    ("Supabase secret key", "sb_secret_", r"[\w-]{31,}"),
+    ("Langfuse secret key", "sk-lf-", r"[a-f0-9-]{36}"),
+    ("MongoDB Atlas secret", "mdb_sa_sk_", r"[\w-]{40,}"),
+    ("PlanetScale token", "pscale_tkn_", r"[\w-]{32,}"),
+    ("Artifactory key", "AKCp", r"[A-Za-z0-9]{68,70}\b"),
+    ("Artifactory token", "cmVmdGtu", r"[A-Za-z0-9]{56}\b"),
+    ("Aikido secret", "AIK_SECRET_", r"[A-Za-z0-9]{64}"),
+    ("Canva secret", "cnvca", r"[\w-]{51}\b"),
+    ("Ramp secret", "ramp_sec_", r"[A-Za-z0-9]{48}"),
     ("JSON web token", "eyJ", r"[\w-]{10,500}+\.eyJ[\w-]{10,8000}+\.[\w-]{20,}"),
 )
-_SECRET_WORD = (
+SECRET_WORD = (
     r"secret|passw(?:or)?d|passphrase|pwd|token|credential|authorization"
     r"|(?:api|access|private|signing|encryption|account|auth|master|license)[_.-]?key"
 )
 _ASSIGNMENT = (
-    rf"(?:{_SECRET_WORD})s?(?:[_.-]?(?:access|key|value|base|prod|live|v?\d+)){{0,3}}"
+    rf"(?:{SECRET_WORD})s?(?:[_.-]?(?:access|key|value|base|prod|live|v?\d+)){{0,3}}"
     r"""\\?["']?\]?[ \t]{0,40}+(?::[ ]?[\w&]{1,12}[ ]?=|:=|=>|=|:)[ \t]{0,40}+"""
     r"""(?:b?\\?["'`])?(?:(?:bearer|basic|token)[ ])?([^\s"'`\\,;()<>\[\]{}]{12,})"""
+)
+# Django's key holds punctuation, and Laravel's has a name that does not say "secret".
+_FRAMEWORK_KEYS = (
+    r"""secret_key["']?\]?[ \t]{0,40}+[:=,]\s{0,40}+\(?\s{0,40}+["']([^\s"'{}<>]{32,200})["']""",
+    r"""app_key["']?[ \t]{0,40}+(?:[:=,]|=>|value=)[ \t]{0,40}+["']?(base64:[a-z0-9+/]{43}=)""",
 )
 _URL = r"""://[^\s:/@"'\[\]]{0,100}+:([^\s/@"'\[\]]{1,200}+)@[\w\[]"""
 _KEY_EDGE = r"-----(BEGIN|END) [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
@@ -60,8 +72,6 @@ _STAND_IN = (
     r"|your[_-]|dummy|xxxxx|^(?:my|the|your|db)?_?(?:pass(?:word|wd)?|pwd?|secret|token)$"
 )
 
-_remembered: set[str] = set()
-
 
 class Secret(namedtuple("Secret", "start end kind")):
     """Where a value lies in a text. A private key is one of these for each of its lines."""
@@ -71,45 +81,38 @@ class Secret(namedtuple("Secret", "start end kind")):
     kind: str
 
 
-def mask(text: str) -> str:
-    """The text with `MARKER` for each secret value. Quotes and line numbers stay."""
-    spans = [(secret.start, secret.end) for secret in find(text)]
-    for value in {*_remembered, *_from_environment()}:
-        at = text.find(value)
-        while at >= 0:
-            spans.append((at, at + len(value)))
-            at = text.find(value, at + len(value))
-    pieces, done = [], 0
-    for start, end in sorted(spans):
-        if start >= done:
-            pieces += [text[done:start], MARKER]
-        done = max(done, end)
-    return "".join(pieces) + text[done:]
-
-
-def remember(value: str) -> None:
-    """Mask this value from now on, wherever it stands."""
-    _remembered.update(_distinctive(value))
-
-
 def find(text: str) -> Iterator[Secret]:
     """What looks like a secret, the surest kinds first. Spans may overlap."""
     for kind, prefixes, rest in _SHAPES:
         for prefix in filter(text.__contains__, prefixes.split()):
             for match in re.finditer(re.escape(prefix) + rest, text, re.ASCII):
-                if _starts_word(text, match.start()) and not is_stand_in(match[0]):
+                if starts_word(text, match.start()) and not is_stand_in(match[0]):
                     yield Secret(*match.span(), kind)
     yield from _private_keys(text)
     for match in re.finditer(_URL, text):
         if not is_stand_in(match[1]):
             yield Secret(*match.span(1), URL_PASSWORD)
-    # Several times faster than IGNORECASE, and unlike `text.lower()` it keeps every offset.
-    lowered = text.encode("ascii", errors="replace").lower().decode()
-    for match in re.finditer(_ASSIGNMENT, lowered):
+    yield from _assigned(text)
+
+
+def _assigned(text: str) -> Iterator[Secret]:
+    lower = lowered(text)
+    for pattern in _FRAMEWORK_KEYS:
+        for match in re.finditer(pattern, lower):
+            value = text[match.start(1) : match.end(1)]
+            is_random = looks_random(value) or len(set(value) & set("!@#$%^&*()=+")) > 3
+            if is_random and not is_stand_in(value.lstrip("$%*")):
+                yield Secret(*match.span(1), ASSIGNED)
+    for match in re.finditer(_ASSIGNMENT, lower):
         value = text[match.start(1) : match.end(1)]
         is_code = text.startswith(("(", "["), match.end()) or "::" in value or "://" in value
         if not is_code and looks_random(value) and not is_stand_in(value):
             yield Secret(*match.span(1), ASSIGNED)
+
+
+def lowered(text: str) -> str:
+    """Several times faster to search than with IGNORECASE, and it keeps every offset."""
+    return text.encode("ascii", errors="replace").lower().decode()
 
 
 def is_stand_in(value: str) -> bool:
@@ -128,7 +131,7 @@ def looks_random(value: str) -> bool:
     return varied and hops >= max(4, len(value) * (0.2 if "9" in classes else 0.27))
 
 
-def _starts_word(text: str, at: int) -> bool:
+def starts_word(text: str, at: int) -> bool:
     before = text[max(at - 3, 0) : at]
     # An escape, such as "\n" in JSON or "%3D" in a URL, ends a word too.
     return not re.search(r"[A-Za-z0-9]\Z", before) or bool(re.search(r"\\[nrt]\Z|%\w\w", before))
@@ -147,18 +150,3 @@ def _private_keys(text: str) -> Iterator[Secret]:
                 yield Secret(*run.span(), PRIVATE_KEY)
             elif run.start() - (last or edge.end()) > 300:
                 break
-
-
-def _from_environment() -> Iterator[str]:
-    for name, value in os.environ.items():
-        if re.search(rf"(?i)(?:{_SECRET_WORD}|_key|_pass|_pat)s?(?:_key|_\d+)?$", name):
-            is_path = value.startswith(("/", "~", "./")) and not looks_random(value)
-            if name not in ("PWD", "OLDPWD") and not is_path:
-                yield from _distinctive(value)
-
-
-def _distinctive(value: str) -> list[str]:
-    """The value's lines, but for those such as "postgres" or "true" that ordinary text holds."""
-    lines = (line.strip() for line in value.splitlines())
-    ordinary = r"[a-z_]{,15}|.{,7}|-----.*"
-    return [line for line in lines if not re.fullmatch(ordinary, line) and line not in MARKER]

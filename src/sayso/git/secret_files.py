@@ -1,0 +1,109 @@
+"""The files of a checkout that hold its secrets. Tests can read them, and so print their values."""
+
+from __future__ import annotations
+
+import os
+import re
+from functools import cache, partial
+from itertools import islice
+
+from sayso.git.invocation import QUIET, ask, command, without_git_variables
+from sayso.mask import before_masking, remember
+from sayso.mask.settings import is_secret_file, may_hold_secrets, secrets_of_file
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from sayso.git.invocation import StrPath
+
+MAX_FILES, MAX_BYTES, MAX_VALUES = 300, 256 * 1024, 2000
+_MAX_LISTED = 1000  # of one ignored folder
+_DOTENV = r"(?i)(^|/)(\.env[^/]*|[^/]*\.env)$"
+# Installed or generated, so that they hold nothing of the user's own.
+_NOT_SEARCHED = (
+    r"node_modules|__pycache__|\.?venv.*|vendor|site-packages|dist|build|target|out|obj|htmlcov"
+    r"|coverage|Pods|\.(git|\w*_?cache|tox|nox|next|nuxt|turbo|gradle|hypothesis|terraform|yarn)"
+)
+
+
+def mask_secrets_of(*checkouts: StrPath) -> None:
+    """From now on, `mask` hides the values in these files. It reads them when it is next called."""
+    for root in map(os.fspath, checkouts):
+        before_masking(root, partial(_remember_all, root))
+
+
+def _remember_all(root: str) -> None:
+    paths = sorted(set(_paths(root)), key=lambda p: (not is_secret_file(p), p.count("/"), p))
+    values = (v for path in paths[:MAX_FILES] for v in secrets_of_file(path, _text(root, path)))
+    is_committed = cache(partial(_is_committed, root))
+    for value in islice(values, MAX_VALUES):
+        remember(value, is_committed)
+
+
+def _paths(root: str) -> Iterator[str]:
+    """Ignored files, dotenv files, and those whose local edits git is told to skip."""
+    if not os.path.lexists(os.path.join(root, ".git")):
+        return
+    answers = ask(
+        without_git_variables(os.environ) | {"GIT_WORK_TREE": root},
+        ("ls-files", "-zoi", "--exclude-standard", "--directory"),
+        ("ls-files", "-zcov", "--exclude-standard"),
+    )
+    ignored, tagged = (answer.split("\0")[:-1] for answer in answers or ("", ""))
+    found = [row[2:] for row in tagged if row[0] in "Ssh" or re.search(_DOTENV, row[2:])]
+    for path in ignored:
+        found += islice(_below(root, path), _MAX_LISTED) if path.endswith("/") else [path]
+    yield from filter(may_hold_secrets, found)
+    for folder in re.findall(r"(?m)^\s*path\s*=\s*(\w.*?)\s*$", _text(root, ".gitmodules")):
+        inner = os.path.join(root, folder)
+        if os.path.realpath(inner).startswith(os.path.realpath(root) + os.sep):
+            yield from (f"{folder}/{path}" for path in _paths(inner))
+
+
+def _below(root: str, top: str) -> Iterator[str]:
+    """What an ignored folder holds, the shallowest first."""
+    folders = [top.rstrip("/")]
+    for folder in folders:
+        if re.fullmatch(_NOT_SEARCHED, os.path.basename(folder)):
+            continue
+        try:
+            with os.scandir(os.path.join(root, folder)) as listing:
+                entries = list(islice(listing, _MAX_LISTED))
+        except OSError:
+            continue
+        if {entry.name for entry in entries}.isdisjoint(("pyvenv.cfg", "conda-meta")):
+            folders += [f"{folder}/{e.name}" for e in entries if e.is_dir(follow_symlinks=False)]
+            yield from (f"{folder}/{entry.name}" for entry in entries)
+
+
+def _text(root: str, path: str) -> str:
+    place = os.path.join(root, path)
+    if not os.path.isfile(place):  # a password manager's ".env" can be a pipe
+        return ""
+    try:
+        with open(place, "rb") as file:
+            content = file.read(MAX_BYTES)
+    except OSError:
+        return ""  # no test can read it either
+    text = content.decode(encoding_of(content), errors="replace").removeprefix("\ufeff")
+    return "" if "\0" in text else text
+
+
+def _is_committed(root: str, word: str) -> bool:
+    """A password such as the project's own name is a word that its code and reviewers need."""
+    import subprocess
+
+    done = subprocess.run(
+        command(["-C", root, "grep", "-qwIF", "--no-textconv", "-f", "-", "HEAD"]),
+        env=without_git_variables(os.environ) | QUIET,
+        input=word.encode(),
+        capture_output=True,
+        check=False,
+    )
+    return done.returncode == 0
+
+
+def encoding_of(content: bytes) -> str:
+    """PowerShell and Visual Studio save settings as UTF-16."""
+    return {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}.get(content[:2], "utf-8")
