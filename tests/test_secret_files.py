@@ -200,6 +200,19 @@ def test_every_file_of_a_reviewers_copy_is_masked(project, tmp_path):
     assert b"Correct-horse-9" in copy["test_login.py"] and b"Added-here-1" in copy["a.py"]
 
 
+def test_a_local_edit_that_git_is_told_to_skip_reaches_no_reviewer(project, tmp_path):
+    project.commit({"a.py": "A = 1\n", "db.ini": "login = yours\n"})
+    project.git("update-index", "--skip-worktree", "db.ini")
+    project.write({"a.py": "A = 2\n", "db.ini": "login = mine-alone\n"})
+    panel = Panel(tmp_path / "panel", '[checks]\ntest = "true"\n')
+    panel.vote(GO)
+
+    panel.review(project)
+
+    assert "mine-alone" not in panel.prompts()[0]
+    assert (panel.copy() / "db.ini").read_text() == "login = yours\n"
+
+
 @pytest.mark.parametrize(
     "text",
     ['token = "keyword.operator"', "password = Settings2.Default", 'secret = "Your-Secret-1"'],

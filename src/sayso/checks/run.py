@@ -9,7 +9,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from sayso import process
-from sayso.checks import apis, deep, policy, rules, secrets, stubs, two_by_two, unread
+from sayso.checks import apis, conflicts, deep, policy, rules, secrets, stubs, two_by_two, unread
 from sayso.checks.context import Check, Context
 from sayso.checks.kinds import changed_code, classify
 from sayso.checks.options import Options
@@ -32,6 +32,7 @@ CHECKS: Mapping[str, Check] = {
     "rules": rules.check,
     "policy": policy.check,
     "files": unread.check,
+    "conflicts": conflicts.check,
 }
 
 

@@ -82,7 +82,10 @@ class ChangeMaterial:
 
     @cached_property
     def _secret(self) -> set[str]:
-        """The changed files that hold secrets by their name, or are such a file moved or copied."""
+        """The changed files that hold secrets by their name, or are such a file moved or copied.
+
+        So do local edits that git is told to skip, which is how people keep a password out of it.
+        """
         trees = (self._change.base, self._change.head)
         blobs = {e.blob for tree in trees for p, e in tree.entries.items() if holds_secrets(p)}
         return {
@@ -90,6 +93,7 @@ class ChangeMaterial:
             for file in self._change.files
             if holds_secrets(file.path)
             or holds_secrets(file.old_path)
+            or file.path in self._change.local_edits
             or (file.new and not file.old and file.new.blob in blobs and file.new_bytes.strip())
         }
 
@@ -124,7 +128,9 @@ class ChangeMaterial:
     def _copy(self) -> MaskedCopy:
         head = self._change.head
         gone = self._secret | set(filter(holds_secrets, head.entries))
-        return MaskedCopy(head.with_entries(dict.fromkeys(gone)), self._masked)
+        local = (path for path in self._change.local_edits if not holds_secrets(path))
+        edits = dict.fromkeys(gone) | {path: self._change.base.entries.get(path) for path in local}
+        return MaskedCopy(head.with_entries(edits), self._masked)
 
     @cached_property
     def _before(self) -> dict[str, FileChange]:
