@@ -11,6 +11,7 @@ from sayso.checks.two_by_two import results
 from sayso.checks.two_by_two.edits import Edits
 from sayso.checks.two_by_two.evidence import Evidence
 from sayso.checks.two_by_two.nearness import Nearness
+from sayso.checks.two_by_two.upgrades import upgraded
 from sayso.git import Repository, read_change
 from sayso.runners.model import Case, Outcome, Run
 from sayso.snapshot.ignored import Ignored
@@ -28,10 +29,11 @@ def busy_port():
 
 def test_a_busy_port_is_a_note_until_its_test_is_needed(shop, busy_port):
     serves = f"""
-        import socket, web
+        import subprocess, sys, web
         def test_serves():
-            with socket.create_server(("127.0.0.1", {busy_port})):
-                assert web.reply() == "ok"
+            serve = "import socket; socket.create_server(('127.0.0.1', {busy_port}))"
+            assert subprocess.run([sys.executable, "-c", serve]).returncode == 0
+            assert web.reply() == "ok"
     """
     shop.commit({"web.py": "def reply():\n    return 'ok'\n", "test_web.py": serves})
     fix_empty_carts(shop)
@@ -181,6 +183,32 @@ def test_one_network_test_is_missed_only_for_what_it_alone_reaches(
     assert bool(missed(project, {"test_text.py": 12}, {"test_net.py": 1})) is is_missed
 
 
+SERVER = """
+    def reply():
+        return 1
+    def slug():
+        return 2
+    class Handler:
+        def do_GET(self):
+            return reply()
+    def serve():
+        return Server(Handler)
+"""
+
+
+@pytest.mark.parametrize(("old", "is_missed"), [("1", True), ("2", False)])
+def test_one_passing_test_is_enough_only_where_the_stopped_one_leads_elsewhere(
+    project, old, is_missed
+):
+    tests = {
+        "test_parts.py": "import web\ndef test_0():\n    assert web.reply and web.slug()\n",
+        "test_served.py": "import web\ndef test_0():\n    get(web.serve())\n",
+    }
+    project.commit({"web.py": SERVER, **tests})
+    project.edit("web.py", old, "0")
+    assert bool(missed(project, {"test_parts.py": 1}, {"test_served.py": 1})) is is_missed
+
+
 @pytest.mark.parametrize("path", ["views.py", "page.html"])
 def test_a_suite_that_mostly_lacks_its_database_misses_what_it_reaches_by_url(project, path):
     project.commit(
@@ -193,3 +221,35 @@ def test_a_suite_that_mostly_lacks_its_database_misses_what_it_reaches_by_url(pr
     )
     project.edit(path, "2", "3")
     assert missed(project, {"test_slug.py": 1}, {"test_site.py": 5}) == {"test_site.py"}
+
+
+LOCKED = '"node_modules/{}": {{\n  "version": "1.0.0"\n}},\n'.format
+PINNED = {
+    "requirements.txt": "PyYAML==5.0\npytest==8.0\nflask==2.0\n",
+    "package.json": '{"dependencies": {"chalk": "*", "ms": "*"}}',
+    "package-lock.json": LOCKED("chalk") + LOCKED("ms"),
+    "load.py": "import pytest\nimport yaml\n",
+    "paint.js": 'const chalk = require("chalk");\n',
+}
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "package"),
+    [
+        ("requirements.txt", "5.0", "6.0", "yaml"),
+        ("requirements.txt", "8.0", "9.0", ""),
+        ("requirements.txt", "2.0", "3.0", ""),
+        ("package-lock.json", LOCKED("chalk"), LOCKED("chalk").replace("1.", "5."), "chalk"),
+        ("package-lock.json", LOCKED("ms"), LOCKED("ms").replace("1.", "5."), ""),
+    ],
+    ids=["used", "the runner", "unused", "locked", "locked and unused"],
+)
+def test_a_failure_on_both_sides_may_come_from_a_package_that_the_change_upgrades(
+    project, path, old, new, package
+):
+    project.commit(PINNED)
+    project.edit(path, old, new)
+    change = read_change(Repository.find(project.root))
+    assert (
+        "".join(upgraded(f"TypeError\n{at}:1", change) for at in ("load.py", "paint.js")) == package
+    )

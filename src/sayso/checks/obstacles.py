@@ -12,7 +12,7 @@ from sayso.checks.context import Context
 from sayso.git import Tree
 from sayso.runners import failures
 from sayso.runners.failures import Cause, Obstacle
-from sayso.runners.model import Case
+from sayso.runners.model import Case, Run
 
 _MANIFEST = re.compile(
     r"pyproject\.toml|setup\.(py|cfg)|Pipfile|package\.json|.*requirements.*\.(txt|in)"
@@ -58,6 +58,19 @@ class Obstacles:
             lines = [line for line in lines if not self._is_about_source(line)]
         return self.of("\n".join(lines), passed_before=passed_before) if not done.ok else ""
 
+    def printed(self, run: Run) -> str:
+        """A cause that a run printed and no failure gives, as a test's own server does."""
+        messages = [each.message for each in run.cases.values() if each.outcome.red]
+        given = {cause.obstacle for text in messages for cause in failures.outside_causes(text)}
+        for line in run.output.splitlines():
+            cause = failures.outside_cause(line)
+            if cause is None or cause.obstacle in given or not self._is_real(cause, None):
+                continue
+            # A runner also prints the source around a failure.
+            if not self._head.mentioning([re.sub(r"^[>\s]*(\d+ ?\|)?\s*", "", line)]):
+                return _explained(cause)
+        return ""
+
     def _is_about_source(self, line: str) -> bool:
         placed = any(path.removeprefix("./") in self._head for path, _ in failures.frames(line))
         return placed or bool(re.match(r"[>\s]*\d+\s*[|│ ]", line))
@@ -80,7 +93,7 @@ class Obstacles:
 
     def _uses_vendor(self, key: str) -> bool:
         vendor = re.sub(r"_.*", "", key).lower()
-        return key.endswith("API_KEY") and _is_a_dependency(vendor, self._head)
+        return key.endswith("API_KEY") and is_a_dependency(vendor, self._head)
 
     def _left_out(self, message: str, case: Case | None) -> str:
         """A file that the failure names, which the user has and the snapshot lacks."""
@@ -135,7 +148,10 @@ class Obstacles:
         for left in self._context.snapshots.ignored.left_out:
             name = re.escape(posixpath.basename(left.removesuffix("/*")))
             lines = (line for text in texts for line in _lines(text, rf"""["'`/]{name}["'`/]"""))
-            if any(map(_OPENS.search, lines)):
+            is_database = (
+                left.endswith((".db", ".sqlite", ".sqlite3")) and "no such table" in message
+            )
+            if is_database or any(map(_OPENS.search, lines)):
                 return self._lacks(left)
         return ""
 
@@ -176,7 +192,11 @@ class Obstacles:
 def uninstalled(message: str, head: Tree) -> str:
     """The package that the project declares, that a test could not import."""
     name = failures.missing_package(message)
-    return name if name and _is_a_dependency(name, head) else ""
+    return name if name and is_a_dependency(name, head) else ""
+
+
+def is_manifest(path: str) -> bool:
+    return bool(_MANIFEST.fullmatch(posixpath.basename(path))) or path.startswith("requirements/")
 
 
 def _explained(cause: Cause) -> str:
@@ -189,14 +209,10 @@ def _lines(text: str, pattern: str) -> Iterator[str]:
 
 
 @lru_cache(maxsize=64)
-def _is_a_dependency(name: str, head: Tree) -> bool:
+def is_a_dependency(name: str, head: Tree) -> bool:
     if any(re.search(rf"(^|/){re.escape(name)}(/|\.py$)", path) for path in head.entries):
         return False
-    manifests = [
-        path
-        for path in head.entries
-        if _MANIFEST.fullmatch(posixpath.basename(path)) or path.startswith("requirements/")
-    ]
+    manifests = list(filter(is_manifest, head.entries))
     head.preload(manifests)
     # A distribution is often its module's name with "py" or "python-" before it.
     spelt = re.sub(r"\\?[-_.]", "[-_.]", re.escape(name))

@@ -60,6 +60,7 @@ _WORDS = {
         r"|Address family not supported|\bEAFNOSUPPORT\b|\bEADDRNOTAVAIL\b"
         r"|Can(?:not|'t) assign requested address|\bconnect ETIMEDOUT|\bConnectTimeout"
         r"|dial tcp \S+: i/o timeout|Tunnel connection failed|Unable to connect to proxy"
+        r"|\bNameResolutionError\b|\bProxyError\b"
     ),
     Obstacle.NO_SERVICE: (
         r"Connection ?refused|\b(?:ECONNREFUSED|ERR_CONNECTION_REFUSED)\b|Connect call failed"
@@ -68,6 +69,7 @@ _WORDS = {
         r"|Failed to establish a new connection|Could not connect to the endpoint URL"
         r"|Cannot connect to (?:the Docker daemon|host)|Error while fetching server API version"
         r"|Could not find a (?:valid Docker environment|working container runtime)"
+        r"|\b(?:NewConnectionError|APIConnectionError|MongoNetworkError)\b"
         r"|TypeError: fetch failed|\bconnect ENOENT\b|dial unix \S+: connect: no such file"
     ),
     Obstacle.NO_PROGRAM: (

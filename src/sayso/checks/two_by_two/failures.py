@@ -1,6 +1,7 @@
 """Judging what fails on the head: the change's fault, broken already, flaky, or not runnable."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 from msgspec.structs import replace
 
@@ -13,6 +14,7 @@ from sayso.checks.two_by_two.evidence import Evidence, finding
 from sayso.checks.two_by_two.nearness import Nearness
 from sayso.checks.two_by_two.places import Failure
 from sayso.checks.two_by_two.results import Seen, Test
+from sayso.checks.two_by_two.upgrades import upgraded
 from sayso.report import Finding, Proof, Verdict, advisory, blocking
 from sayso.runners.model import Case, LoadError, Outcome
 
@@ -33,7 +35,7 @@ class _Judge:
     def __init__(self, context: Context, seen: Evidence) -> None:
         self._seen, self._change = seen, context.change
         self._changed = {file.path for file in context.code}
-        self._obstacles = Obstacles(context)
+        self._obstacles, self._installs = Obstacles(context), bool(context.config.checks.setup)
         self.nearness = Nearness(context.code, seen)
         # By the note on a failure that the surroundings cause on both sides: the tests that it
         # stops, and the finding to give if they could have seen the change.
@@ -45,11 +47,10 @@ class _Judge:
         if seen.again.seen(test) is Seen.PASSED:
             return finding("flaky", test, "failed, then passed with no change: it is flaky", why)
         lacks = self._obstacles.of(why, test.case, passed_before=on_base is Seen.PASSED)
-        stopped = finding("could-not-run", test, lacks, why)
         if on_base is Seen.RED or (on_base is Seen.UNLOADED and not is_added):
-            return self._noted([test], stopped) if lacks else self._red_before(test, old)
+            return self._red_before(test, old, lacks)
         if lacks:
-            return blocking(stopped, Verdict.UNVERIFIED)
+            return blocking(finding("could-not-run", test, lacks, why), Verdict.UNVERIFIED)
         if on_base is Seen.PASSED:
             what = "passed before this change and now fails"
             return blocking(finding("regression", test, what, why))
@@ -66,16 +67,32 @@ class _Judge:
         self.stopped[note] = tests, stopped
         return note
 
-    def _red_before(self, test: Test, old: Test) -> Finding:
+    def _red_before(self, test: Test, old: Test, lacks: str) -> Finding:
         seen, why = self._seen, test.case.message
         both = f"{why}\nbefore:\n{seen.base.why(old)}"
-        if seen.base.seen(old) is Seen.RED and self._shows_a_new_fault(test, old):
+        if not lacks and seen.base.seen(old) is Seen.RED and self._shows_a_new_fault(test, old):
             what = "failed before this change too, and now fails in another way in changed code"
             return blocking(finding("fails-differently", test, what, both), Verdict.NEEDS_HUMAN)
+        if lacks := lacks or self._printed.get(test.suite, ""):
+            return self._noted([test], finding("could-not-run", test, lacks, why))
+        if upgrade := self._upgrade(why):
+            return blocking(finding("could-not-run", test, upgrade, why), Verdict.UNVERIFIED)
         if seen.fails_otherwise(test, seen.head):
             what = "failed before this change too, but in another way"
             return finding("already-failing", test, what, both)
         return finding("already-failing", test, "fails, as it did before this change", why)
+
+    @cached_property
+    def _printed(self) -> dict[str, str]:
+        """By suite, from the second run, which holds only the tests that failed."""
+        return {suite: self._obstacles.printed(run) for suite, run in self._seen.again.runs.items()}
+
+    def _upgrade(self, message: str) -> str:
+        package = "" if self._installs else upgraded(message, self._change)
+        return package and (
+            f'fails where it uses "{package}", whose version this change moves, and both sides ran '
+            'with the one that is installed. Set checks.setup to the install command, as "npm ci".'
+        )
 
     def _shows_a_new_fault(self, test: Test, old: Test) -> bool:
         seen, change = self._seen, self._change
@@ -126,6 +143,8 @@ class _Judge:
             what = "did not load before this change either, and now fails in changed code"
             both = f"{error.message}\nbefore:\n{old.message}"
             return blocking(found("fails-differently", what, both), Verdict.NEEDS_HUMAN)
+        if old and (upgrade := self._upgrade(error.message)):
+            return blocking(found("could-not-run", upgrade), Verdict.UNVERIFIED)
         if old:
             return found("already-failing", "does not load, as it did not before this change")
         if lacks:

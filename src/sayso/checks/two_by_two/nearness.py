@@ -11,6 +11,7 @@ from functools import cached_property
 from sayso import syntax
 from sayso.checks import importers
 from sayso.checks.kinds import has_runner
+from sayso.checks.two_by_two.edits import Side
 from sayso.checks.two_by_two.evidence import Evidence
 from sayso.checks.two_by_two.results import Test
 from sayso.git import FileChange
@@ -49,15 +50,21 @@ class Nearness:
         return any(ring for file, name in parts for ring in self._callers(file, name, [test]))
 
     def _missed_for(self, file: FileChange, stopped: set[Test], *, alone: bool) -> set[Test]:
-        tests, is_open = [*self._passed, *stopped], False
+        tests, is_open, is_called = [*self._passed, *stopped], False, True
         for name in self._changed_names(file):
             missed, passed = weigh(self._callers(file, name, tests), stopped, ENOUGH_CALLERS)
             if missed:
                 return missed
             shown = any(map(self._seen.fails_before, passed))
             is_open |= len(passed) < ENOUGH_CALLERS and not shown
+            is_called &= bool(passed)
         if not is_open:
             return set()
+        if is_called:
+            # These call other functions of the file, none of which leads to what changed.
+            others = {b.name for b in syntax.blocks(file.path, file.new_text) if b.is_function}
+            stopped = {test for test in stopped if not self._uses_any(test, others)}
+            tests = [*self._passed, *stopped]
         missed, passed = weigh(self._importers(file, tests), stopped, OUTNUMBERED)
         if missed or not alone:
             return missed
@@ -86,9 +93,9 @@ class Nearness:
         alike = [test for test in tests if language_of(test.path or "") == language]
         blocks, names, asked = syntax.blocks(file.path, file.new_text), {name} - {""}, set[str]()
         while names:
-            yield {test for test in alike if self._uses_any(test, names)}
+            yield (ring := {test for test in alike if self._uses_any(test, names)})
             asked |= names
-            names = {block.name for block in blocks if block.uses & names} - asked
+            names = _leading_to(names, blocks, named=bool(ring)) - asked
 
     def _importers(self, file: FileChange, tests: list[Test]) -> Iterator[set[Test]]:
         paths = {file.old_path, file.path, *importers.naming(self._head, file.path)}
@@ -127,6 +134,15 @@ def weigh(
     return set(), near - stopped
 
 
+def _leading_to(names: set[str], blocks: Sequence[Block], *, named: bool) -> set[str]:
+    """What uses these names. Where no test `named` them, a framework may call them."""
+    users = {block.name for block in blocks if block.uses & names} - names
+    if users or named:
+        return users
+    own = [block for block in blocks if block.name in names]
+    return {block.name for block in blocks for each in own if each.lines.start in block.lines}
+
+
 def _may_run(test: Test, file: FileChange) -> bool:
     return not has_runner(file.path) or language_of(test.path or "") == language_of(file.path)
 
@@ -141,10 +157,13 @@ def _names_at(path: str, lines: list[str], numbers: Iterable[int]) -> Iterator[s
 
 def _used_by(test: Test, text: str) -> frozenset[str]:
     """The names in a test, and in the helpers and fixtures of its file that it uses."""
-    outline = syntax.outline(test.path or "", text)
-    written = [d for d in outline.tests if d.name[-1:] == test.case.name[-1:]] if outline else []
-    helpers: Sequence[Block] = syntax.blocks(test.path or "", text)
-    used, more = set[str](), {name for d in written for name in (*d.names, *d.name[:-1])}
+    written = Side({test.path or "": text}).definition(test.case)
+    if written is None:
+        return frozenset()
+    # A test may have the name of the function that it calls.
+    own = [name for name in written.name[-1:] if written.source.count(name) > 1]
+    helpers = syntax.blocks(test.path or "", text)
+    used, more = set[str](), {*written.names, *written.name[:-1], *own}
     while more:
         used |= more
         more = {name for block in helpers if block.name in more for name in block.uses} - used
