@@ -1,7 +1,10 @@
 import os
+import random
+import string
 import sys
 
 import psutil
+import pytest
 
 from sayso import process
 
@@ -29,3 +32,32 @@ def test_t12_a_child_that_leaves_the_group_and_holds_the_pipe_is_ended(tmp_path)
 def test_t12_a_timeout_is_not_ok_whatever_the_exit_status(tmp_path):
     done = run("trap 'exit 0' TERM; sleep 600", tmp_path, timeout=0.2)
     assert done.timed_out and not done.ok
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "test",
+        "x",
+        "sk-test",
+        "sk-ant-dummy-123",
+        "FAKE_KEY",
+        "not-needed",
+        "sk-" + "x" * 48,
+        "EMPTY",
+    ],
+)
+def test_a_dummy_key_reaches_the_projects_commands(monkeypatch, value):
+    monkeypatch.setenv("OPENAI_API_KEY", value)
+    assert process.project_environment()["OPENAI_API_KEY"] == value
+    assert "OPENAI_API_KEY" not in process.withheld_keys()
+
+
+def test_a_random_key_is_withheld_whatever_it_starts_with(monkeypatch):
+    chance = random.Random(1)
+    alphabets = (string.ascii_letters + string.digits, "0123456789abcdef", string.ascii_lowercase)
+    for _ in range(200):
+        start = chance.choice(["", "sk-", "sk-test-", "sk-None-", "ghp_", "AIza"])
+        rest = chance.choices(chance.choice(alphabets), k=chance.randint(32, 100))
+        monkeypatch.setenv("OPENAI_API_KEY", start + "".join(rest))
+        assert "OPENAI_API_KEY" in process.withheld_keys()

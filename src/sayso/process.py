@@ -28,6 +28,12 @@ _MODEL_KEYS = re.compile(
     r"|CO|OPENROUTER|TOGETHER|FIREWORKS|MOONSHOT|DASHSCOPE|CEREBRAS)_\w*(API_KEY|TOKEN)"
     r"|GOOGLE_(GENERATIVE_AI_)?API_KEY|AWS_BEARER_TOKEN_BEDROCK|GITHUB_TOKEN|GH_TOKEN"
 )
+_DUMMY = re.compile(
+    r"(?<![a-z])(test|dummy|fake|mock|stub|placeholder|example|sample|change.?me|none|null|empty"
+    r"|unused|invalid|foo|xxx|your|ollama|lm.studio"
+    r"|not?[-_ ]?(a[-_ ]|needed|used|required|real|set|key))",
+    re.IGNORECASE,
+)
 _ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 
 NOT_STARTED = 127  # as in the shell
@@ -54,9 +60,11 @@ class Stopped(BaseException):
 
 
 def project_environment() -> dict[str, str]:
-    """The user's environment, without git's per-repository variables, model keys or CI's token."""
+    """The user's environment, without git's per-repository variables or any real key."""
     inherited = without_git_variables(os.environ)
-    return {name: value for name, value in inherited.items() if not is_key(name)}
+    return {
+        name: value for name, value in inherited.items() if not is_key(name) or _is_dummy(value)
+    }
 
 
 def withheld_keys() -> set[str]:
@@ -67,6 +75,13 @@ def withheld_keys() -> set[str]:
 def is_key(name: str) -> bool:
     """Whether a variable is for a model's key or CI's token."""
     return bool(_MODEL_KEYS.fullmatch(name))
+
+
+def _is_dummy(value: str) -> bool:
+    """Whether a key is plainly made up: a few words, one of which says so. A real one is random."""
+    pieces = re.findall(r"[A-Za-z]+|\d+", value)
+    words = all(re.fullmatch(r"[A-Z]?[a-z]{1,16}|[A-Z]{1,16}|\d{1,10}|[xX0]+", p) for p in pieces)
+    return len(value) <= 3 or (words and len(pieces) <= 8 and bool(_DUMMY.search(value)))
 
 
 def plain(text: str) -> str:

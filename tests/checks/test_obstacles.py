@@ -15,6 +15,7 @@ from sayso.checks.two_by_two.upgrades import upgraded
 from sayso.git import Repository, read_change
 from sayso.runners.model import Case, Outcome, Run
 from sayso.snapshot.ignored import Ignored
+from support import guard
 from support.shop import add_test, fix_empty_carts
 from support.tools import need
 
@@ -67,7 +68,7 @@ def test_a_server_that_a_javascript_test_starts_on_a_busy_port_is_not_passed(pro
     assert report.verdict == "unverified" and "port" in report.finding("could-not-run")["message"]
 
 
-@pytest.mark.parametrize(("key", "verdict"), [(REAL_KEY, "unverified")])
+@pytest.mark.parametrize(("key", "verdict"), [("test", "fail"), (REAL_KEY, "unverified")])
 def test_a_file_of_tests_that_needs_a_model_key(shop, key, verdict):
     bot = "import os\nKEY = os.environ['OPENAI_API_KEY']\ndef greet():\n    return 'Hi'\n"
     test = "import bot\ndef test_greet():\n    assert bot.greet() == 'Hi'\n"
@@ -253,3 +254,12 @@ def test_a_failure_on_both_sides_may_come_from_a_package_that_the_change_upgrade
     assert (
         "".join(upgraded(f"TypeError\n{at}:1", change) for at in ("load.py", "paint.js")) == package
     )
+
+
+def test_a_withheld_key_does_not_contradict_an_agent_whose_own_run_had_it(project, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", REAL_KEY)
+    needs_key = guard.CALC.replace("a + b", "__import__('os').environ['OPENAI_API_KEY'] and a + b")
+    project.commit(guard.FILES | {"calc.py": needs_key})
+    answer = guard.Talk(project).stop("All tests pass.")
+    said = f"{answer.block} {answer.notice}"
+    assert "OPENAI_API_KEY, which sayso keeps" in said and "Not all tests pass" not in said
