@@ -57,6 +57,9 @@ INSTALLED = {
             def register(self, name, function): setattr(self, name, function)
         class Exports:
             def __init__(self, names): self.__dict__.update(names)
+        class Lazy:
+            def __getattribute__(self, name): raise RuntimeError("not configured")
+        settings = Lazy()
         class Session:
             def __setstate__(self, state): self.__dict__.update(state)
         registry = Registry()

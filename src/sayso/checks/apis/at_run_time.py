@@ -31,6 +31,7 @@ _PROBE = "_sayso_member"
 _MEMBER_FIELDS = {"attribute": "attribute", "member_expression": "property"}
 _MODULE_FIELDS = {"import_from_statement": "module_name", "import_statement": "source"}
 _NO_CALLS = ("type_query", "jsx_opening_element", "jsx_closing_element", "jsx_self_closing_element")
+_IMPORTED = re.compile(r"\{[^{}]*\}\s*(from\b|=\s*(require|await import)\b)")
 _Insertion = tuple[int, str]  # an offset, and what goes there
 
 
@@ -164,7 +165,8 @@ def _is_a_fake(head: Tree, finding: Finding, origin: str, root: Path) -> bool:
     name = re.escape(finding.subject)
     defines = re.compile(rf"(?<![\w$.]){name}\s*(:|\([^()]*\)\s*\{{|[,}}])|\.{name}\s*=(?!=)")
     paths = head.mentioning([finding.subject], ["*.[jt]s", "*.[cm][jt]s", "*.[jt]sx"], whole=True)
-    return any(_is_own_test(head, path) and defines.search(head.text(path)) for path in paths)
+    texts = (_IMPORTED.sub("", head.text(path)) for path in paths if _is_own_test(head, path))
+    return any(map(defines.search, texts))
 
 
 def _is_own_test(head: Tree, path: str) -> bool:

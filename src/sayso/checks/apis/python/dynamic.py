@@ -10,6 +10,7 @@ from sayso.checks.apis.python.source import Function, Source, last_name, paramet
 from sayso.checks.apis.python.uses import Use
 
 _SETS_ANY_NAME = r"\bsetattr\(|\.__setattr__\(|\.__dict__|\bvars\("
+_STANDARD_SETTERS = {"parse_args", "parse_known_args"}  # given a namespace
 
 
 def is_patched(project: Project, name: str) -> bool:
@@ -26,7 +27,7 @@ def gains_attributes(project: Project, use: Use) -> bool:
     if not owner:
         return False
     sources = {use.source, *project.saying(owner, rf"\b{owner}\b")}
-    setters = _setters(project)
+    setters = _setters(project) | _STANDARD_SETTERS
     wanted = re.compile("|".join([_SETS_ANY_NAME, *(rf"\b{name}\b" for name in setters)]))
     for source in (source for source in sources if wanted.search(source.text)):
         names = {owner, *_instances(source, owner)}

@@ -17,6 +17,7 @@ import os
 import pkgutil
 import re
 import sys
+from types import FunctionType
 from typing import Any
 
 # Importing these does something.
@@ -110,8 +111,9 @@ def _module(question: dict[str, Any]) -> dict[str, Any]:
 
 
 def _sets_names(function: Any, on: str) -> bool:
-    function = getattr(function, "__func__", function)
-    if not inspect.isfunction(function) or _COPIES.search(function.__name__):
+    # By `type`, since a lazy object such as Django's settings wakes at any other question.
+    function = function.__func__ if type(function) is classmethod else function
+    if type(function) is not FunctionType or _COPIES.search(function.__name__):
         return False
     # The names in the bytecode spare reading the source of nearly every function.
     may = {"setattr", "__setattr__", "__dict__", "vars"}.intersection(function.__code__.co_names)
@@ -163,9 +165,10 @@ def _member_of_object(question: dict[str, Any]) -> dict[str, Any]:
     if any(re.search(rf"\.{name}\b|['\"]{name}['\"]", text) for text in texts):
         return {"exists": True}
     # Anybody may hang an attribute on an object that has a dictionary. A method is seldom added
-    # so, but by a function of the class's own module.
-    functions = (each for module in modules if module for each in list(vars(module).values()))
-    filled = not question["called"] or any(_sets_names(each, r"\w+") for each in functions)
+    # so, but by a function of the class's own module that makes such objects.
+    functions = [v for m in modules if m for v in vars(m).values() if type(v) is FunctionType]
+    setters = (each for each in functions if _sets_names(each, r"\w+"))
+    filled = not question["called"] or any(question["cls"] in f.__code__.co_names for f in setters)
     takes_any = filled and any(cls.__dictoffset__ for cls in classes)
     return {"exists": False, "known": dir(classes[0]), "doubtful": takes_any}
 
