@@ -16,6 +16,7 @@ HASH_FILE = re.compile(r"(?:[.-]lock(?:\.json|\.ya?ml|file)?|\.sum|shrinkwrap\.j
 # How the keys in the documentation of Stripe, jwt.io, GitHub and Azurite begin or end.
 _SAMPLES = re.compile(
     r"4eC39HqLyjWD|BQokikJOvBiI|SflKxwRJSMeK|KMUFsIDTnFmy|TJVA95OrM7E2|16C7e42F292c|Eby8vdM02xNO"
+    r"|N7UND0UgjKTV"  # every local Supabase has this one
 )
 _MADE_UP = re.compile(r"(?i)abcdefg|1234567|fake|mock|sample|invalid|not.?a?.?real|(.)\1{6}")
 # The 190 commonest pairs of letters: seven in eight of those in the words of Python's own source.
