@@ -167,6 +167,16 @@ def test_a_password_from_an_ignored_file_reaches_no_reviewer_record_or_report(sh
     assert [part for part in (PASSWORD[:6], TOKEN[:6], TOKEN[-6:]) if part in everything] == []
 
 
+def test_a_plan_that_quotes_a_password_is_masked(project, tmp_path):
+    project.write({".env": f"DB_PASSWORD={PASSWORD}\n", "plan.md": f"Log in as {PASSWORD}.\n"})
+    panel = Panel(tmp_path / "panel")
+    panel.vote(GO)
+
+    panel.review(project, "--artifact", "plan.md")
+
+    assert (panel.copy() / "plan.md").read_text() == f"Log in as {MARKER}.\n"
+
+
 def test_the_guard_keeps_no_password_from_a_prompt_or_a_command(project):
     project.commit({".gitignore": ".env\n", "a.py": "A = 1\n"})
     project.write({".env": f"DB_PASSWORD={PASSWORD}\n"})

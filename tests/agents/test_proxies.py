@@ -1,6 +1,12 @@
 import pytest
 
 from sayso.agents.proxies import proxy_for, with_loopback_exempt
+from support import agents
+from support.mocks import MockModel
+from support.reviewers import GO, copy, model, request, reviewer
+from support.tools import need
+
+__all__ = ["copy", "model"]
 
 PROXY = "http://proxy.invalid:3128"
 
@@ -47,6 +53,19 @@ def test_the_desktops_socks_setting_serves_where_there_is_no_other(monkeypatch):
 
     assert proxy_for("https://models.invalid") == "socks5://proxy.invalid:1080/"
     assert proxy_for("http://models.invalid") == PROXY
+
+
+@pytest.mark.parametrize("agent", agents.AGENTS)
+def test_a_cli_asks_a_model_on_this_machine_without_the_proxy(agent, model, copy, monkeypatch):
+    need(agents.PROGRAMS[agent])
+    monkeypatch.delenv("NO_PROXY")
+    with MockModel("The proxy answers.") as proxy:
+        for name in ("HTTP_PROXY", "HTTPS_PROXY"):
+            monkeypatch.setenv(name, proxy.url)
+
+        answer = reviewer(agent=agent).ask(request(copy, seconds=60))
+
+    assert (answer.text, proxy.requests) == (GO, [])
 
 
 def test_a_programs_environment_gains_this_machine_and_keeps_the_users_exemptions():

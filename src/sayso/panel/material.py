@@ -10,12 +10,14 @@ from typing import Literal, Protocol
 from sayso.checks.kinds import is_test_file
 from sayso.errors import UsageError
 from sayso.git import Change, FileChange
+from sayso.git.secret_files import mask_secrets_of
 from sayso.git.trees import decode
 from sayso.mask import mask
 from sayso.mask.settings import passwords_in
 from sayso.panel.diff import Piece, Shown, lines_of, one_line
 from sayso.panel.masked_copy import MaskedCopy
 from sayso.panel.reviewers.withheld import is_withheld
+from sayso.record.place import locate
 from sayso.report import NotChecked
 
 MAX_DOCUMENT_BYTES = 5_000_000
@@ -147,6 +149,7 @@ class Documents:
     withheld: Sequence[NotChecked] = ()
 
     def __init__(self, files: Sequence[Path], cwd: Path) -> None:
+        mask_secrets_of(locate(str(cwd)).root)
         places = [Path(os.path.abspath(cwd / file)) for file in files]
         inside = all(place.is_relative_to(cwd) for place in places)
         top = cwd if inside else Path(os.path.commonpath([place.parent for place in places]))

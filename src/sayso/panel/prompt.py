@@ -57,7 +57,7 @@ def review_prompt(
         again = (
             "\n# A second try\n\nYour first reply could not be counted, for the reason below. "
             'Look again. If you have no blocking finding that holds, do not vote "no-go".\n\n'
-            + _fenced("reason", again[:1000], token)
+            + _fenced("reason", mask(again)[:1000], token)
         )
     return _template(f"{brief.material.kind}.md").substitute(
         data=_data(token),
@@ -78,8 +78,8 @@ def confirm_prompt(brief: Brief, finding: Finding, part: Sequence[Piece]) -> str
     sections = [
         _requirements(brief, token),
         _work(brief, part, token),
-        f"# The test\n\n{_fenced('test', mask(test), token)}",
-        f"# How it fails\n\n{_fenced('failure', mask(finding.evidence), token)}",
+        f"# The test\n\n{_fenced('test', test, token)}",
+        f"# How it fails\n\n{_fenced('failure', finding.evidence, token)}",
     ]
     return _template("confirm.md").substitute(data=_data(token), material="\n\n".join(sections))
 
@@ -88,7 +88,7 @@ def blind_prompt(requirements: Sequence[str], runners: Sequence[str], most: int,
     """It takes no `Brief`, so nothing of the change can reach it."""
     token = os.urandom(8).hex()
     if again:
-        reason = _fenced("reason", again[:30_000], token)
+        reason = _fenced("reason", mask(again)[:30_000], token)
         again = (
             "\nYour first reply could not be used on today's code, for the reason below. Mend "
             f"that, and give all of your files again.\n\n{reason}\n"
@@ -113,7 +113,8 @@ def _data(token: str) -> str:
 
 
 def _fenced(name: str, text: str, token: str) -> str:
-    return f"<<<BEGIN {name} {token}>>>\n{text.rstrip()}\n<<<END {name} {token}>>>"
+    """Masked here, whatever its source: a test's error can hold any value that the test read."""
+    return f"<<<BEGIN {name} {token}>>>\n{mask(text).rstrip()}\n<<<END {name} {token}>>>"
 
 
 def _project(panel: Panel) -> Iterator[str]:
