@@ -4,6 +4,13 @@ import errno
 import os
 import sys
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import TypeVar
+
+    T = TypeVar("T")
+
 _FULL = "Free some room on that disk, and try again."
 _IN_THE_WAY = "Something of another kind is in the way there. Move it or delete it."
 _REMEDIES = {
@@ -31,6 +38,17 @@ class UsageError(Exception):
 
 class CannotCheck(Exception):
     """Something outside the change stands in the way: the verdict is `unverified`."""
+
+    repaired = False  # sayso has removed the cause
+
+
+def once_more_if_repaired(work: "Callable[[], T]") -> "T":
+    try:
+        return work()
+    except CannotCheck as error:
+        if not error.repaired:
+            raise
+    return work()
 
 
 def require_a_supported_system() -> None:

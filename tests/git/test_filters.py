@@ -1,5 +1,7 @@
 """Clean and smudge filters work for sayso, and write nothing to the user's repository."""
 
+import shutil
+
 import pytest
 
 from sayso.git import Repository, read_change
@@ -68,3 +70,20 @@ def test_a_tasks_branch_gets_the_lfs_objects_of_its_commits(project, tmp_path):
     branch = team.run()["branch"]
 
     assert project.git("cat-file", "--filters", f"{branch}:model.bin") == "new weights"
+
+
+def test_lfs_content_that_is_missing_or_damaged_is_got_again_for_sayso_alone(project, tmp_path):
+    need("git-lfs")
+    project.git("lfs", "install", "--local")
+    project.commit({".gitattributes": "*.bin filter=lfs -text\n", "model.bin": "old weights\n"})
+    project.git("init", "-q", "--bare", str(tmp_path / "remote"))
+    project.git("remote", "add", "origin", (tmp_path / "remote").as_uri())
+    project.git("push", "-q", "origin", "main")
+    shutil.rmtree(project.root / ".git/lfs")
+    project.write({"model.bin": "new weights\n"})
+    read_change(Repository.find(project.root))
+    (stored,) = project.root.glob(".git/sayso/filters/lfs/objects/*/*/*")
+    stored.write_bytes(b"")
+
+    assert both_sides(project, "model.bin") == ["old weights\n", "new weights\n"]
+    assert not (project.root / ".git/lfs").exists()

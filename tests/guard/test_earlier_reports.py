@@ -3,7 +3,7 @@
 from sayso.git import Repository
 from sayso.guard.timings import ALL, Timings
 from sayso.record.reports import Record
-from support.guard import Talk
+from support.guard import Talk, begin
 
 TEST = """
     import os, unittest
@@ -33,3 +33,12 @@ def test_the_agents_own_check_stands_for_tests_that_the_guard_has_no_time_for(pr
     talk = checked_in_this_turn(project, monkeypatch)
     Timings(Record.of(Repository.find(project.root))).note([ALL], 600, finished=True)
     assert talk.stop("All tests pass.").silent
+
+
+def test_a_stop_after_a_power_cut_repairs_the_record_and_still_blocks(project):
+    talk = begin(project).breaks()
+    assert talk.stop("All tests pass.").block
+    for path in project.root.glob(".git/sayso/objects/??/*"):
+        path.unlink()
+        path.touch()
+    assert "test_add" in talk.stop("All tests pass.").block

@@ -5,8 +5,9 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 
+from sayso.errors import once_more_if_repaired
 from sayso.git.base import default_base, named_base
-from sayso.git.repository import Repository, once_more_if_repaired
+from sayso.git.repository import Repository
 from sayso.git.trees import Entry, Tree, decode, flagged, read_blobs, staged_tree, working_tree
 
 MAX_READ_BYTES = 20 * 2**20

@@ -12,6 +12,7 @@ from sayso.errors import errno_in, is_full, remedy
 OLDEST_GIT = (2, 31)
 _DAMAGED = re.compile(
     r"object file .* is empty|is corrupt|corrupt loose|inflate: |unable to unpack"
+    r"|Files don't match"  # git-lfs
 )
 _MISSING = re.compile(
     r"bad (tree )?object|(unable to|could not) read (tree|sha1|\w{40})|not a tree"
@@ -34,9 +35,12 @@ def speaks_of_damage(message: str) -> bool:
     return bool(_DAMAGED.search(message))
 
 
-def delete_damaged(objects: Path) -> bool:
+def delete_damaged(record: Path) -> bool:
     """Whether there were any. Git never writes an object again while a file has its name."""
-    damaged = [path for path in objects.glob("??/*") if not _is_whole(path)]
+    damaged = [path for path in record.glob("objects/??/*") if not _is_whole(path)]
+    damaged += [
+        path for path in record.glob("filters/lfs/objects/??/??/*") if not _has_its_hash(path)
+    ]
     for path in damaged:
         path.unlink(missing_ok=True)
     return bool(damaged)
@@ -50,6 +54,14 @@ def _is_whole(path: Path) -> bool:
         while chunk := file.read(2**16):
             stream.decompress(chunk)
     return stream.eof
+
+
+def _has_its_hash(path: Path) -> bool:
+    import hashlib  # the guard's hook has no time to load it at every stop
+
+    with contextlib.suppress(FileNotFoundError), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest() == path.name
+    return False
 
 
 def advice(message: str, root: Path, objects: Path) -> str:

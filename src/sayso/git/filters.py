@@ -13,8 +13,7 @@ from sayso.files import write_whole
 
 # The commands that sayso runs, and that may start a filter.
 COMMANDS = frozenset({"diff-files", "diff-index", "read-tree", "update-index", "write-tree"})
-_KEYS = r"^(filter\..*\.(clean|smudge|process)|lfs\.(storage|repositoryformatversion))$"
-LISTING = ("config", "-z", "--get-regexp", _KEYS)
+LISTING = ("config", "-z", "--get-regexp", r"^(filter\..*\.(clean|smudge|process)|lfs\.storage)$")
 # Git's own folders, and those that are reached in another way.
 _NOT_COPIED = frozenset(
     {"branches", "hooks", "lfs", "logs", "modules", "objects", "refs", "reftable", "rr-cache"}
@@ -23,24 +22,20 @@ _NOT_COPIED = frozenset(
 
 
 class Filters:
-    def __init__(self, listing: str, common_dir: Path, record: Path) -> None:
+    def __init__(self, listing: str, git_dir: Path, common_dir: Path, record: Path) -> None:
         """`listing` is git's answer to `LISTING`."""
         self._commands = dict(row.partition("\n")[::2] for row in listing.split("\0")[:-1])
         self._lfs = common_dir / (self._commands.pop("lfs.storage", "") or "lfs")
-        # git-lfs writes this to the config where it is missing.
-        self._lfs_in_use = self._commands.pop("lfs.repositoryformatversion", None) is not None
         self._common_dir, self._record, self._private = common_dir, record, record / "filters"
         if self._commands:
-            self._prepare()
+            self._prepare(git_dir)
 
-    def settings(self, *, checking_out: bool) -> list[str]:
+    def settings(self) -> list[str]:
         """Git's options that start each filter in the private directory."""
-        downloads = checking_out and self._lfs_in_use
         return [
             word
             for key, command in self._commands.items()
-            # To download an object, git-lfs needs the user's branch and remotes.
-            if command and not (downloads and key.startswith("filter.lfs."))
+            if command
             for word in ("-c", f'{key}=export GIT_DIR="$SAYSO_FILTERS"; {command}')
         ]
 
@@ -52,11 +47,13 @@ class Filters:
             stores += f"{os.pathsep}{borrowed / 'objects'}"
         return {"SAYSO_FILTERS": str(self._private), "GIT_ALTERNATE_OBJECT_DIRECTORIES": stores}
 
-    def _prepare(self) -> None:
-        self._private.mkdir(mode=0o700, exist_ok=True)  # it may hold git-crypt's keys
+    def _prepare(self, git_dir: Path) -> None:
+        self._private.mkdir(mode=0o700, exist_ok=True)  # the config may hold a password
         (self._private / "refs").mkdir(exist_ok=True)
-        write_whole(self._private / "HEAD", b"ref: refs/heads/main\n")
-        write_whole(self._private / "config", (self._common_dir / "config").read_bytes())
+        # git-lfs downloads from the remote of the user's branch.
+        write_whole(self._private / "HEAD", (git_dir / "HEAD").read_bytes())
+        config = (self._common_dir / "config").read_bytes()
+        write_whole(self._private / "config", config + b"\n[lfs]\n\tstorage = lfs\n")
         if self._lfs != self._common_dir / "lfs":
             self._borrow_lfs()
         if not all(key.startswith("filter.lfs.") for key in self._commands):
@@ -84,7 +81,9 @@ def _copy(source: Path, target: Path) -> None:
         return
     target.parent.mkdir(parents=True, exist_ok=True)
     target.unlink(missing_ok=True)
-    if about.st_mode & 0o200:
+    if source.parent.name == "keys":  # no copy may outlive "git-crypt lock"
+        target.symlink_to(source)
+    elif about.st_mode & 0o200:
         import shutil  # the guard's hook has no time to load it at every stop
 
         shutil.copy2(source, target)

@@ -64,15 +64,11 @@ def command(args: Sequence[str]) -> list[str]:
 
 
 def environment(root: StrPath, git_dir: StrPath, record: StrPath) -> dict[str, str]:
-    """Git and git-lfs read the user's objects and sayso's, and write only to sayso's."""
+    """Git reads the user's objects and sayso's, and writes only to sayso's."""
     theirs = os.path.join(os.path.dirname(record), "objects")
     quoted = theirs.replace("\\", "\\\\").replace('"', '\\"')
-    settings = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
     return {
         **without_git_variables(os.environ),
-        "GIT_CONFIG_COUNT": str(settings + 1),
-        f"GIT_CONFIG_KEY_{settings}": "lfs.storage",
-        f"GIT_CONFIG_VALUE_{settings}": os.path.join(record, "lfs"),
         "GIT_DIR": os.fspath(git_dir),
         "GIT_WORK_TREE": os.fspath(root),
         "GIT_OBJECT_DIRECTORY": os.path.join(record, "objects"),

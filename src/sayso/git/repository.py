@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 
@@ -10,12 +10,6 @@ from sayso.errors import CannotCheck, UsageError, file_problem
 from sayso.git import damage, filters
 from sayso.git.invocation import QUIET, command, environment
 from sayso.git.secret_files import mask_secrets_of
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import TypeVar
-
-    T = TypeVar("T")
 
 
 class GitError(CannotCheck):
@@ -25,12 +19,7 @@ class GitError(CannotCheck):
 class Repaired(GitError):
     """Damaged objects of sayso's own are gone, so the same work can succeed now."""
 
-
-def once_more_if_repaired(work: "Callable[[], T]") -> "T":
-    try:
-        return work()
-    except Repaired:
-        return work()
+    repaired = True
 
 
 class NotARepository(UsageError):
@@ -89,23 +78,21 @@ class Repository:
         """Run git, whatever its exit status."""
         self.scratch()
         full, words = environment(self.root, self.git_dir, self.record_dir), list(args)
-        if self.filters_write:
-            full = _with_their_lfs(full)
-        elif not filters.COMMANDS.isdisjoint(args):
+        if not (self.filters_write or filters.COMMANDS.isdisjoint(args)):
             full |= self._filters.environment(full)
-            words = [*self._filters.settings(checking_out="-u" in args), *args]
+            words = [*self._filters.settings(), *args]
         full |= env or {}
         done = _call(words, Path(full["GIT_WORK_TREE"]), full, stdin)
         said = done.stderr.decode(errors="replace")
-        if damage.speaks_of_damage(said) and damage.delete_damaged(self.objects):
-            raise Repaired(f"Damaged files in {self.objects} are now deleted. Try again.")
+        if damage.speaks_of_damage(said) and damage.delete_damaged(self.record_dir):
+            raise Repaired(f"Damaged files in {self.record_dir} are now deleted. Try again.")
         return done
 
     @cached_property
     def _filters(self) -> filters.Filters:
-        env = _with_their_lfs(environment(self.root, self.git_dir, self.record_dir))
+        env = environment(self.root, self.git_dir, self.record_dir)
         listing = _call(list(filters.LISTING), self.record_dir, env).stdout
-        return filters.Filters(os.fsdecode(listing), self.common_dir, self.record_dir)
+        return filters.Filters(os.fsdecode(listing), self.git_dir, self.common_dir, self.record_dir)
 
     def git(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
         """Run git and return its output. An error is never an empty answer."""
@@ -163,11 +150,6 @@ class Repository:
         """This checkout, then the main one if this is a linked worktree."""
         linked = self.git_dir != self.common_dir and self.common_dir.name == ".git"
         return (self.root, self.common_dir.parent) if linked else (self.root,)
-
-
-def _with_their_lfs(env: dict[str, str]) -> dict[str, str]:
-    """Without the last setting, which `environment` adds."""
-    return env | {"GIT_CONFIG_COUNT": str(int(env["GIT_CONFIG_COUNT"]) - 1)}
 
 
 def _too_old(cwd: Path) -> str:

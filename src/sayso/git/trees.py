@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from sayso.errors import CannotCheck
+from sayso.errors import CannotCheck, once_more_if_repaired
 from sayso.git.invocation import NOT_IGNORED
-from sayso.git.repository import GitError, Repository, once_more_if_repaired
+from sayso.git.repository import GitError, Repository
 from sayso.git.submodules import find_submodules
 
 LINK, SUBMODULE = "120000", "160000"

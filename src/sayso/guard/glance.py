@@ -41,7 +41,8 @@ def plainly_true(
     answers = ask(
         environment(*place),
         ("ls-files", "-zcov", *NOT_IGNORED),
-        ("diff-index", "-z", "--raw", base, "--"),
+        # Even a comparison cleans a file whose time git cannot trust.
+        ("-c", f"lfs.storage={place.record}/filters/lfs", "diff-index", "-z", "--raw", base, "--"),
     )
     if answers is None:
         return False

@@ -9,7 +9,13 @@ import sys
 
 from sayso.agents import hooks
 from sayso.agents.hooks import BadPayload, Reply
-from sayso.errors import CannotCheck, UsageError, machine_problem, require_a_supported_system
+from sayso.errors import (
+    CannotCheck,
+    UsageError,
+    machine_problem,
+    once_more_if_repaired,
+    require_a_supported_system,
+)
 from sayso.guard.clock import Clock
 
 MAX_PAYLOAD_BYTES = 32 * 2**20
@@ -55,7 +61,8 @@ def _reply(arguments: list[str], clock: Clock) -> tuple[Reply, str]:
         return Reply(), ""
     from sayso.guard import turns
 
-    return turns.handle(agent, payload, config, clock), payload.event
+    reply = once_more_if_repaired(lambda: turns.handle(agent, payload, config, clock))
+    return reply, payload.event
 
 
 def _read_payload() -> bytes:

@@ -12,7 +12,7 @@ LIMITS = {
     "opinions/*.json": (2000, 50 * MB, 60 * DAY),
     "calibration/*.json": (10_000, 50 * MB, float("inf")),
     "objects/??/*": (200_000, 500 * MB, 60 * DAY),
-    "lfs/objects/??/??/*": (10_000, 1000 * MB, 14 * DAY),
+    "filters/lfs/objects/??/??/*": (10_000, 1000 * MB, 14 * DAY),
     "inputs/*.json": (2000, 50 * MB, 14 * DAY),
     "tmp/*": (1000, 1000 * MB, DAY),
 }

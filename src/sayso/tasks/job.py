@@ -23,7 +23,6 @@ class Job:
         self.repository = _home(store.repository, Path(task.checkout))
         self.record = Record.of(self.repository)
         self.workspace = Workspace(self.repository, task)
-        self.workspace.worktree.repository.filters_write = True
         self.config = Path(task.config) if task.config else None
         self._base = task.base
 
