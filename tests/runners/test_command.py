@@ -122,3 +122,11 @@ def test_a_real_java_build(project, tmp_path, tool):
     project.write(java("CartTest", "System.exit(0);"))
     run = jobs.run(project, COMMAND, command=command)
     assert "System.exit" in run.problem
+
+
+def test_a_file_that_jest_cannot_load_is_missed_in_its_report(project):
+    report = '<testsuite><testcase name="old"><failure/></testcase></testsuite>'
+    project.commit({".gitignore": "node_modules\n", "package.json": "{}", "a.test.js": "nope();"})
+    command = f"echo '{report}' > junit.xml; {need('jest')} --no-cache"
+    (error,) = jobs.run(project, COMMAND, command=command).load_errors
+    assert (error.path, error.message) == ("a.test.js", "ReferenceError: nope is not defined")

@@ -109,7 +109,7 @@ def whole_command(code: int, output: str) -> Case:
 def _unloaded_in_jest(job: Job, done: process.Finished) -> list[LoadError]:
     """jest-junit leaves these files out, so only Jest's own words tell of them."""
     found = _JEST_LOAD_ERROR.findall(process.plain(done.output))
-    errors = {posixpath.join(job.suite.root, name): why for name, why in found}
+    errors = {posixpath.normpath(posixpath.join(job.suite.root, name)): why for name, why in found}
     return [LoadError(path, why) for path, why in errors.items() if path in job.snapshot.tree]
 
 

@@ -76,6 +76,8 @@ class Pairing:
     def still_written(self, old: Test) -> bool:
         """Whether the head still has the test's text, though the runner does not find it."""
         edits, path = self._edits, old.path or ""
+        if not path:  # its report names no file
+            return not edits
         if path not in edits.moved:
             return self._outlives_in_source(old, path)
         if (written := edits.old.definition(old.case)) is None:
