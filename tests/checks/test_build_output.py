@@ -115,6 +115,8 @@ ELF, GO = b"\x7fELF", b"\x7fELF\n Go buildinf: mod\t%s\t"
         ("locale/de.po", "locale/de.mo", b"", True),
         ("openapi.yaml", "app/client.py", b"# Generated from openapi.yaml.\n", True),
         ("src/lib.rs", "shop/_native.abi3.so", b"", True),
+        ("shop/cart.py", "build/lib/shop/cart.py", b"", True),
+        ("src/app.ts", "static/js/app.bundle.js", b"", True),
         ("main.c", "answer", ELF, True),
         ("main.go", "bin/shop", GO % b"example.com/shop", True),
         ("shop/cart.py", "dist/shop.pyz", b"", True),
@@ -126,11 +128,17 @@ ELF, GO = b"\x7fELF", b"\x7fELF\n Go buildinf: mod\t%s\t"
         ("shop/cart.py", "cart.db", b"", False),
         ("src/config.js", "config.local.js", b"", False),
         ("src/app.js", "vendor/lib/jquery.js", b"", False),
+        ("src/app.ts", "src/generated/prisma/index.js", b"", False),
+        ("src/app.ts", "src/lib/paraglide/runtime.js", b"", False),
+        ("shop/cart.py", "lib/client.py", b"", False),
+        ("src/app.ts", "tools/dist/index.js", b"", False),
         ("config.yaml", "config.py", b"", False),
     ],
 )
 def test_what_is_built_from_a_changed_file(project, changed, ignored, content, is_output):
-    project.commit({"go.mod": "module example.com/shop\n"})
+    project.commit(
+        {"go.mod": "module example.com/shop\n", "src/lib/a.ts": "", "tools/package.json": "{}"}
+    )
     sources = Sources([changed], [], jobs.head_tree(project))
     assert bool(sources.of(ignored, lambda path, size: content)) == is_output
 

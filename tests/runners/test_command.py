@@ -6,6 +6,7 @@ import pytest
 from sayso.runners.command import COMMAND, last_resort
 from sayso.runners.model import Suite
 from support import jobs
+from support.tools import need
 
 GREEN = '<testsuite><testcase name="adds"/></testsuite>'
 DEBIAN = Path("/usr/share/maven-repo")

@@ -177,6 +177,8 @@ def _test_data(kinds: Mapping[str, Kind], change: Change) -> dict[str, Kind]:
     for path, kind in kinds.items():
         if kind in (Kind.SOURCE, Kind.BINARY, Kind.PROSE) and not has_runner(path):
             tree = change.base if path in change.base else change.head
+            if _in_source_folder(path, tree) or path.startswith(("app/", "lib/")):
+                continue
             names = filter(_DATA_NAME.fullmatch, path.split("/"))
             if any(_test_only_readers(name, tree) for name in names):
                 found[path] = Kind.TEST

@@ -4,16 +4,18 @@ import posixpath
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from sayso.git import Tree
 from sayso.runners.command import make_targets
 from sayso.runners.node.packages import packages_of, upwards
+from sayso.runners.toolchain import within
 
 _BUILD_FOLDER = re.compile(
-    r"[._]?(dist|build|built|out(put)?|bin|lib|cjs|esm?|umd|bundles?|compiled|gen(erated)?"
-    r"|public|static|assets|pkg)([-_.].*)?",
-    re.IGNORECASE,
+    r"[._]?(dist|build|built|out(put)?|bin|lib|cjs|esm?|umd|bundles?|compiled)([-_.].*)?", re.I
 )
+# A client or a parser there is made from a schema, and not from the code around it.
+_FROM_A_SCHEMA = re.compile(r"(^|/)[._]*gen(erated)?_*/")
 _INSTALLED = re.compile(
     r"(^|/)(vendor|third[_-]?party|_?deps|site-packages|bower_components|\.yarn|\.pnp[^/]*)(/|$)"
 )
@@ -27,7 +29,7 @@ _MADE_FROM = {
         ".so .dylib .a .o .node .wasm": _NATIVE,
         ".go-program": ".go",
         ".jar .war .class": ".java .kt .scala .groovy",
-        ".py .pyz .pex .whl": ".py",
+        ".pyz .pex .whl": ".py",
         ".sh": ".sh .bash",
     }.items()
     for output in outputs.split()
@@ -39,7 +41,7 @@ _GENERATED = (*_TEXT, ".ts", ".pyi", ".go", ".rs", ".c", ".cc", ".cpp", ".h", ".
 _DEFINITIONS = (".proto", ".thrift", ".fbs", ".capnp", ".graphql", ".y", ".l", ".g4", ".po", ".ui")
 _BESIDE_SOURCE = (".ts", ".tsx", ".mts", ".cts", ".coffee", ".pegjs", ".peggy", ".scss", ".less")
 _MAGIC = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
-_INTERPRETERS = {b"node": ".js", b"python": ".py", b"sh": ".sh"}
+_INTERPRETERS = {b"node": ".js", b"python": ".pyz", b"sh": ".sh"}
 _HEADER_BYTES = 600
 _SCRIPTS = ("build", "compile", "generate", "codegen", "prepare")
 _TARGETS = ("build", "all", "generate", "gen", "proto", "protos")
@@ -66,11 +68,16 @@ class Sources:
         if _INSTALLED.search(path):
             return []
         header = read(path, _HEADER_BYTES) if path.endswith(_GENERATED) else b""
-        named = [s for s in self._all if _is_named_after(path, s) or _credits(header, s)]
+        is_built = bool(build_folder(path, self._tree)) or "bundle." in posixpath.basename(path)
+        named = [s for s in self._all if _is_named_after(path, s, is_built) or _credits(header, s)]
         kind = _suffix(path) or self._program_kind(path, read)
-        if kind in _TEXT and not build_folder(path):
+        is_text = kind in _TEXT or (kind == ".pyz" and not _suffix(path))
+        if is_text and (not is_built or _FROM_A_SCHEMA.search(path)):
             return named
-        return [*named, *(s for s in self._code if _suffix(s) in _MADE_FROM.get(kind, ()))]
+        # A package's output is made from the package. `node.builds` follows its dependencies.
+        package = packages_of(self._tree).above(posixpath.dirname(path))[:1] if is_text else []
+        near = (s for s in self._code if all(within(s, each.root) for each in package))
+        return [*named, *(s for s in near if _suffix(s) in _MADE_FROM.get(kind, ()))]
 
     def _program_kind(self, path: str, read: Read) -> str:
         start = read(path, 100).partition(b"\n")[0]
@@ -87,9 +94,17 @@ class Sources:
         return ".go-program" if ours else ""
 
 
-def build_folder(path: str) -> str:
-    """The name of the outermost folder of a path that builds are known to write to; else empty."""
-    return next(filter(_BUILD_FOLDER.fullmatch, path.split("/")[:-1]), "")
+def build_folder(path: str, tree: Tree) -> str:
+    """The name of a folder above a file that is named as a build's and holds no tracked file."""
+    folders = reversed(upwards(posixpath.dirname(path)))
+    names = (posixpath.basename(f) for f in folders if f not in _tracked_folders(tree))
+    return next(filter(_BUILD_FOLDER.fullmatch, names), "")
+
+
+@lru_cache(maxsize=4)
+def _tracked_folders(tree: Tree) -> set[str]:
+    files = (path for path in tree.entries if not posixpath.basename(path).startswith("."))
+    return {above for folder in set(map(posixpath.dirname, files)) for above in upwards(folder)}
 
 
 def recipes(outputs: Collection[str], sources: Iterable[str], tree: Tree) -> list[Recipe]:
@@ -110,7 +125,7 @@ def _recipes_in(folder: str, outputs: Collection[str], tree: Tree) -> Iterator[R
         yield Recipe(folder, f"make {goal}")
 
 
-def _is_named_after(path: str, source: str) -> bool:
+def _is_named_after(path: str, source: str, is_built: bool) -> bool:
     (folder, name), (source_folder, source_name) = posixpath.split(path), posixpath.split(source)
     stem, own = posixpath.splitext(source_name)[0], posixpath.splitext(name)[0]
     if not stem or stem not in name:
@@ -119,9 +134,10 @@ def _is_named_after(path: str, source: str) -> bool:
         is_word = re.search(rf"(^|_){re.escape(stem)}([._]|Parser|Lexer)", name)
         return bool(is_word) and path.endswith(_GENERATED)
     compiled = own == stem and source.endswith(_BESIDE_SOURCE) and path.endswith(_TEXT)
-    if build_folder(path):
-        return compiled or name == source_name
-    return compiled and folder == source_folder
+    if is_built:
+        return compiled or (name == source_name and not _FROM_A_SCHEMA.search(path))
+    # As with src/cli.ts beside src/cli.js, or beside a tracked wrapper in lib/.
+    return compiled and (folder == source_folder or posixpath.basename(folder) in ("bin", "lib"))
 
 
 def _credits(header: bytes, source: str) -> bool:

@@ -45,7 +45,7 @@ def run_on_fresh_output(context: Context, job: Job) -> Run:
             stale.build()
         run = _run(job)
         blind = stale.missed_by(run)
-        if blind and stale.build():
+        while (blind or stale.holds_other_tests(run)) and stale.build():
             run = _run(job)
             blind = stale.missed_by(run)
         return _without(run, blind, stale.explain()) if blind else run
@@ -131,6 +131,7 @@ class _Stale:
 
     def __init__(self, job: Job, sources: Mapping[str, list[str]]) -> None:
         self.sources, self._job = dict(sources), job
+        self._notes, self._has_built = job.snapshot.transient / "builds", False
         self._root, self._shelf = job.snapshot.path, job.snapshot.transient / "stale-output"
 
     def set_aside(self) -> None:
@@ -148,12 +149,20 @@ class _Stale:
 
     def is_named_by_tests(self) -> bool:
         tree = self._job.snapshot.tree
-        names = {build_folder(path) for path in self.sources} - {""}
+        names = {build_folder(path, tree) for path in self.sources} - {""}
         forms = ("./{}", '"{}"', "'{}'", '"{}/', "'{}/")
         words = [form.format(name) for name in names for form in forms]
         readers = (p for p in tree.mentioning(words) if self._job.suite.holds(p))
         named = any(is_test_side(path, tree) for path in readers)
-        return (named or any(map(is_test_file, self.sources))) and not self._is_built_anyway()
+        wanted = any(case.path in self.sources for case in self._job.cases)
+        return (named or wanted) and not (self._notes.exists() or self._is_built_anyway())
+
+    def holds_other_tests(self, run: Run) -> bool:
+        """Whether tests are compiled into it, of which a whole run has shown nothing."""
+        ran = {_stem(case.path or "") for case in run.cases.values()}
+        compiled = (p for p in self._missing() if is_test_file(p) and self._job.suite.holds(p))
+        unseen = any(_stem(path) not in ran for path in compiled)
+        return unseen and not (self._job.selective or run.exit_status_only or self._has_built)
 
     def _is_built_anyway(self) -> bool:
         made = builds.scripts_run(self._job)
@@ -164,18 +173,19 @@ class _Stale:
         return recipes(self.sources, sources, self._job.snapshot.tree)
 
     def build(self) -> bool:
-        """Try each recipe once in a snapshot. Gives whether any output came of it."""
+        """Try the recipes that this snapshot has not, until some output comes of one."""
         before = len(self._missing())
         for recipe in self._recipes():
-            if self._missing() and not (note := self._note(recipe)).exists():
+            if 0 < before == len(self._missing()) and not (note := self._note(recipe)).exists():
                 note.parent.mkdir(parents=True, exist_ok=True)
                 note.write_text(_build(self._job, recipe), errors="replace")
+        self._has_built = True
         return len(self._missing()) < before
 
     def _note(self, recipe: Recipe) -> Path:
         """Holds how a recipe failed in this snapshot, if it has been tried."""
         name = f"{recipe.script or 'make'}-{recipe.command.rpartition(' ')[2].replace('/', '-')}"
-        return self._job.snapshot.transient / "builds" / recipe.folder / name
+        return self._notes / recipe.folder / name
 
     def missed_by(self, run: Run) -> set[str]:
         """What did not pass in a run, and goes another way once the stale output is there."""
@@ -210,6 +220,10 @@ class _Stale:
             f'version of {self.sources[path][0]}. Set "build" under [checks] in sayso.toml to the '
             f"command that makes it. {failure}"
         ).strip()
+
+
+def _stem(path: str) -> str:
+    return Path(path).name.partition(".")[0]
 
 
 def _move(source: Path, target: Path) -> None:

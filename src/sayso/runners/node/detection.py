@@ -12,7 +12,6 @@ from sayso.runners.node.steps import Step
 EXTENSIONS = ("js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts")
 TEST_FILES = tuple(f"*test*.{e}" for e in EXTENSIONS) + tuple(f"*spec*.{e}" for e in EXTENSIONS)
 _SCRIPTS = ("test", "test:unit", "test:ci", "test:run", "tests", "unit")
-_BROWSER_RUNNERS = (["playwright", "test"], ["cypress", "run"])
 _PLACEHOLDER = "no test specified"
 _SAMPLES = re.compile(
     r"(^|/)(_*(test-?)?fixtures?_*|_*tests?_*|testdata|e2e|examples?|samples?|demos?|templates?"
@@ -78,8 +77,7 @@ def other_scripts(tree: Tree) -> list[tuple[str, str]]:
 
 
 def _is_more_testing(step: Step) -> bool:
-    starts_browser = [step.program, *step.values[1:2]] in _BROWSER_RUNNERS
-    return not step.is_lint and (step.is_test_script or starts_browser or step.program == "bats")
+    return not step.is_lint and (step.is_test_script or step.program == "bats")
 
 
 def _script_command(package: Package, packages: Packages) -> str | None:

@@ -16,7 +16,6 @@ MAX_DEPTH, MAX_SCRIPTS = 10, 2000
 COVERAGE_WRAPPERS = {"c8", "nyc"}
 _WRAPPERS = {*COVERAGE_WRAPPERS, "dotenv", "dotenvx", "env-cmd", "xvfb-run", "timeout", "time"}
 _WRAPPED = {*PROGRAMS, *MANAGERS, *SERIES, *TASK_RUNNERS, *_WRAPPERS, "cross-env", "npx"}
-_WRAPPED |= {"playwright", "cypress"}
 _LAUNCHERS = re.compile(r"(npx|bunx|(npm|pnpm|yarn) exec|bun x)( --(yes|no|no-install)?| -y)* ")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 
