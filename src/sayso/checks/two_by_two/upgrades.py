@@ -30,7 +30,7 @@ def upgraded(message: str, change: Change) -> str:
     for name in dict.fromkeys([*named, *imported]):
         spellings = {_plain(prefix + name) for prefix in ("", "py", "python-")}
         if name not in _RUNNERS and spellings & words and is_a_dependency(name, change.base):
-            return name
+            return str(name)
     return ""
 
 
