@@ -209,6 +209,38 @@ def test_codex_keeps_a_providers_secrets_and_is_sent_only_a_strict_schema(model,
     assert "json_schema" not in seen.text
 
 
+def test_codex_reads_its_copy_and_nothing_beside_it(model, copy, home):
+    need("codex")
+    plant(home, {"notes": "MARKER", ".profile": "export FROM_PROFILE=MARKER"})
+    plant(copy.parent, {"beside": "MARKER"})
+    model.script(
+        Shell(f"rg discount; env; cat {home}/notes ../beside {home}/.codex/config.toml"), GO
+    )
+    codex = reviewer(agent="codex")
+
+    answer, seen = codex.ask(request(copy)), model.requests[-1].text
+
+    assert (answer.error, codex.describe().not_isolated) == (None, ())
+    assert "cart.py:total -= discount" in seen
+    assert "MARKER" not in seen
+    assert "wire_api" not in seen
+
+
+def test_a_codex_whose_profile_does_not_hold_gets_no_shell(model, copy, tmp_path, monkeypatch):
+    script = f"""#!/bin/sh
+        [ "$1" = sandbox ] || exec {need("codex")} "$@"
+        while [ "$1" != -- ]; do shift; done; shift; exec "$@"
+    """
+    (plant(tmp_path / "bin", {"codex": script}) / "codex").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=":")
+    model.script(Read(f"{copy}/cart.py"), GO)
+    codex = reviewer(agent="codex")
+
+    assert codex.ask(request(copy)).text == GO
+    assert "total -= discount" not in model.requests[-1].text
+    assert "cannot confine its shell" in codex.describe().notes[-1]
+
+
 def test_the_mock_plays_a_subagent(model, project):
     need("claude")
     model.script(Subagent("Count the files", Shell("touch counted"), "Three."), "Done.")

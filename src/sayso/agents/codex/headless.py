@@ -15,12 +15,15 @@ from msgspec import Struct
 
 from sayso import process
 from sayso.agents import headless
+from sayso.agents.codex import permissions
+from sayso.agents.codex.overrides import overrides
 from sayso.agents.headless import Access, Answer, Billing, Request
 from sayso.folders import cache_folder
 
 _REVIEW = (
-    *("--ephemeral", "--ignore-user-config", "--ignore-rules", "-s", "read-only"),
+    *("--ephemeral", "--ignore-user-config", "--ignore-rules", "--strict-config"),
     *("--disable", "hooks", "--disable", "plugins", "--disable", "apps", "--disable", "memories"),
+    *("--disable", "view_image", "--disable", "shell_snapshot"),
 )
 _ISOLATION = {
     "project_doc_max_bytes": 0,
@@ -30,6 +33,8 @@ _ISOLATION = {
     "skills.bundled.enabled": False,
     "web_search": "disabled",
     "agents.enabled": False,
+    # A login shell would load the user's variables again, and lose the `rg` that Codex brings.
+    "allow_login_shell": False,
     "shell_environment_policy.inherit": "core",
     "shell_environment_policy.set": {headless.INSIDE: "1"},
 }
@@ -37,6 +42,10 @@ _ISOLATION = {
 _CARRIED = (
     *("model", "model_provider", "model_reasoning_effort", "model_context_window"),
     *("openai_base_url", "chatgpt_base_url", "cli_auth_credentials_store", "forced_login_method"),
+)
+_NO_SHELL = (
+    "Codex cannot confine its shell here, so it gets none and sees the prompt alone. "
+    'Update Codex, and see that "codex sandbox -- true" works.'
 )
 _KEYS = ("CODEX_API_KEY", "OPENAI_API_KEY")
 _INSTRUCTIONS = ("AGENTS.override.md", "AGENTS.md")
@@ -77,7 +86,14 @@ class _Login:
 
 
 def access(model: str | None) -> Access:
-    return _login(model).access
+    found = _login(model).access
+    if found.problem or _shell_programs() is not None:
+        return found
+    return replace(found, notes=(*found.notes, _NO_SHELL))
+
+
+def _shell_programs() -> tuple[str, ...] | None:
+    return permissions.shell_programs(headless.find_program("codex") or "codex")
 
 
 def review(request: Request, model: str | None) -> Answer:
@@ -85,13 +101,15 @@ def review(request: Request, model: str | None) -> Answer:
     # "$name" in a prompt inlines a skill, even an unlisted one, unless that skill is disabled.
     skills = [{"path": str(skill), "enabled": False} for skill in _skills()]
     config = login.config | _ISOLATION | {"skills.config": skills}
+    programs = _shell_programs()
+    config |= permissions.profile(request.directory, programs or ())
     env = headless.agent_environment(login.variables, reviewing=True)
     # Codex will not set up its helper programs in a home under the temporary folder.
     parent = cache_folder() if login.own_home else None
     if parent:
         Path(parent).mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="sayso-codex-", dir=parent) as scratch:
-        options = [*_REVIEW]
+        options = [*_REVIEW, *(["--disable", "shell_tool"] if programs is None else [])]
         if login.own_home:
             env["CODEX_HOME"] = scratch
         if request.schema and _is_strict(request.schema):
@@ -110,18 +128,8 @@ def implement(request: Request, model: str | None, session: str | None) -> Answe
 
 
 def _command(options: list[str], config: Mapping[str, Any]) -> list[str]:
-    argv = ["codex", "exec", "--json", "--skip-git-repo-check", *options]
-    for key, value in {**config, "approval_policy": "never"}.items():
-        argv += ["-c", f"{key}={_toml(value)}"]
-    return argv
-
-
-def _toml(value: object) -> str:
-    if isinstance(value, dict):
-        return "{" + ",".join(f"{_toml(key)}={_toml(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ",".join(map(_toml, value)) + "]"
-    return json.dumps(value, ensure_ascii=False, default=str)
+    given = overrides({**config, "approval_policy": "never"})
+    return ["codex", "exec", "--json", "--skip-git-repo-check", *options, *given]
 
 
 def _is_strict(schema: object) -> bool:
@@ -217,7 +225,7 @@ def _login(model: str | None) -> _Login:
         billing=billing,
         model=config.get("model", ""),
         notes=tuple(notes),
-        not_isolated=("Its shell can read files outside the copy.", *leaks),
+        not_isolated=tuple(leaks),
         problem=problem,
     )
     return _Login(found, variables, config, own_home=bool(loaded) and not needs_home)
