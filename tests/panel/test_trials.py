@@ -1,5 +1,6 @@
 """Reviewers' tests, run in the real sandbox through the real runners."""
 
+import sys
 import venv
 
 import pytest
@@ -7,7 +8,9 @@ import pytest
 from sayso import sandbox
 from sayso.config.schema import Checks
 from sayso.git import Repository, read_change
-from sayso.panel.repro import flaw, is_own_failure, placed
+from sayso.panel.repro import flaw, lacked_names, placed
+from sayso.panel.sandbox_inputs import harmless, is_shown
+from sayso.panel.sandbox_limits import limit_met
 from sayso.panel.sandboxed import Trials
 from sayso.panel.trial import Shows
 from sayso.report import Repro
@@ -59,15 +62,87 @@ def test_a_test_that_would_fail_anyway_proves_nothing(path, content, why):
 def test_a_name_that_the_project_lacks_is_not_the_tests_own_fault():
     error = "NameError: name 'coupon' is not defined"
 
-    assert is_own_failure(error, python("cart.total([], coupon)"))
-    assert not is_own_failure(error, python("cart.total([], coupon=5)"))
+    assert lacked_names(error, python("cart.total([], coupon)"))
+    assert not lacked_names(error, python("cart.total([], coupon=5)"))
 
 
-def test_only_a_file_that_the_sandbox_hides_is_not_the_projects_fault():
-    error = "FileNotFoundError: [Errno 2] No such file or directory: '%s'"
+NO_FILE = "FileNotFoundError: [Errno 2] No such file or directory: "
 
-    assert is_own_failure(error % "/home/me/.cache/data.csv", "")
-    assert not is_own_failure(error % "/tmp/sayso-x1/scratch/tmp/build/index.html", "")
+
+@pytest.mark.parametrize(
+    ("message", "is_limit"),
+    [
+        (f"{NO_FILE}'/home/me/.cache/data.csv'", True),
+        (f"{NO_FILE}'/tmp/sayso-x1/tree/shop/data/prices.csv'", True),
+        (f"{NO_FILE}'data'", True),
+        ("Error: ENOENT: no such file or directory, open '/home/me/.shoprc'", True),
+        ("ModuleNotFoundError: No module named 'shop.local_settings'", True),
+        ("Error: Cannot find module '../local_settings'", True),
+        ("RuntimeError: Create secrets.yaml first.", True),
+        ("PermissionError: [Errno 1] Operation not permitted", True),
+        ("PermissionError: [Errno 13] Permission denied: '/tmp/out'", True),
+        ("socket.gaierror: [Errno 8] nodename nor servname provided, or not known", True),
+        ("Error: listen EPERM: operation not permitted 0.0.0.0", True),
+        ("dial tcp 127.0.0.1:5432: connect: connection refused", True),
+        (f"{NO_FILE}'/tmp/sayso-x1/scratch/tmp/data'", False),
+        (f"{NO_FILE}'templates/index.html'", False),
+        ("KeyError: 'ORDER_ID'", False),
+        ("PermissionDenied: Only staff may refund.", False),
+        ("assert 'Saved' in page\n where page = 'Connection refused'", False),
+    ],
+)
+def test_what_the_sandbox_refuses_or_hides_is_not_the_projects_fault(message, is_limit):
+    hidden = ["data/prices.csv", "shop/local_settings.py", "secrets.yaml"]
+
+    assert bool(limit_met(message, hidden)) == is_limit
+
+
+def test_of_the_ignored_files_a_test_gets_generated_code_alone(tmp_path):
+    shown = ["shop/_version.py", "shop/fast.abi3.so", "dist/config.js", "dist/app.css"]
+    shown += ["shop.egg-info/PKG-INFO", "gen/order_pb2.py"]
+    hidden = ["secrets.yaml", "config/master.key", "service-account.json", "db.sqlite3", "token"]
+    hidden += ["shop/local_settings.py", "dump.sql", "dist/.env", "customers.html", "run.sh"]
+    files = dict.fromkeys(shown + hidden, "N = 1")
+    files["mine.py"] = files["dist/env.js"] = 'DB_PASSWORD = "Tr0ub4dor&3x"'
+
+    def shows(path):
+        (tmp_path / "file").write_text(files[path])
+        return is_shown(path, tmp_path / "file")
+
+    assert list(filter(shows, files)) == shown
+
+
+def test_a_second_run_gets_plain_settings_and_no_secret():
+    secret = {"DB_PASS": "hunter2", "SHOP_PIN": "1234", "DATABASE_URL": "pg://me:pw@db/shop"}
+
+    assert {harmless(name, value) for name, value in secret.items()} == {"withheld"}
+    assert harmless("SHOP_REGION", "eu") == "eu"
+
+
+@needs_sandbox
+@pytest.mark.parametrize(
+    ("code", "shows"),
+    [
+        ("def vat(): return RATES[os.environ['SHOP_REGION']]", Shows.NOT_RUN),
+        ("def vat(): return RATES[os.getenv('SHOP_COUNTRY', 'us')]", Shows.NOT_RUN),
+        ("KEY = os.environ['SHOP_KEY']\ndef vat(): return 20", Shows.NOT_RUN),
+        ("def vat(): return int(open('rate.txt').read())", Shows.NOT_RUN),
+        ("def vat(): return RATES[os.getenv('SHOP_REGION', 'us')] + 1", Shows.FAULT),
+    ],
+    ids=["exported", "in .env, with a default", "read on import", "ignored file", "wrong anyway"],
+)
+def test_a_failure_for_a_setting_that_the_sandbox_lacks_is_no_proof(shop, monkeypatch, code, shows):
+    monkeypatch.setenv("SHOP_REGION", "eu")
+    monkeypatch.setenv("SHOP_KEY", "private")
+    shop.write(
+        {".gitignore": ".env\nrate.txt\n", ".env": "SHOP_COUNTRY='eu'\r\n", "rate.txt": "20"}
+    )
+    shop.write({"cart.py": f"import os\nRATES = dict(eu=20, us=0)\n{code}\n"})
+
+    trial = trials(shop).run(Repro("test_repro.py", python("assert cart.vat() == 20")))
+
+    assert trial.shows is shows, trial
+    assert ("sandbox" in trial.detail) == (shows is Shows.NOT_RUN)
 
 
 @needs_sandbox
@@ -87,13 +162,19 @@ def test_only_a_failure_in_the_project_counts(shop, content, shows):
 
 
 @needs_sandbox
-def test_a_test_sees_no_secret_and_not_the_checkout(shop, monkeypatch):
-    shop.write({".gitignore": ".env\n", ".env": "A=b\n"})
+@pytest.mark.parametrize("backend", sandbox.BACKENDS.get(sys.platform, ()), ids=lambda b: b.name)
+def test_a_test_sees_no_secret_and_not_the_checkout(shop, monkeypatch, backend):
+    if why := sandbox.fault(backend):
+        pytest.skip(why)
+    monkeypatch.setattr(sandbox, "_choose", lambda: (backend, ""))
+    ignored = {".env": "A=b\n", "secrets.yaml": "a: b\n", "_version.py": "N = 1\n"}
+    shop.write({".gitignore": "\n".join(ignored), **ignored})
     monkeypatch.setenv("PLANTED", "value")
     content = python(
-        "import os",
-        "assert cart and 'PLANTED' not in os.environ and not os.path.exists('.env')",
-        f"assert not os.path.exists({str(shop.root / 'cart.py')!r})",
+        "import os, pytest, _version",
+        "assert cart and 'PLANTED' not in os.environ",
+        f"for path in ('.env', 'secrets.yaml', {str(shop.root / 'cart.py')!r}):",
+        "    with pytest.raises(OSError): open(path)",
     )
 
     assert trials(shop).run(Repro("test_repro.py", content)).shows is Shows.NO_FAULT
@@ -131,8 +212,8 @@ def test_a_javascript_test_runs_confined(project):
     manifest = '{"scripts": {"test": "node --test"}}'
     project.commit({"package.json": manifest, "cart.js": "exports.n = 1\n", "a.test.js": ""})
     content = (
-        "require('node:test')('n', () => require('node:assert').equal(require('./cart').n, "
-        f"require('node:fs').existsSync('{project.root}/cart.js') ? 1 : 2))\n"
+        f"let n = 2; try {{ n = require('{project.root}/cart.js').n }} catch {{}}\n"
+        "require('node:test')('n', () => require('node:assert').equal(require('./cart').n, n))\n"
     )
 
     trial = trials(project).run(Repro("repro.test.js", content))

@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Collection, Iterator
 
 from sayso.checks.kinds import is_test_file
+from sayso.panel.sandbox_limits import cause_of
 from sayso.panel.trial import Shows, Trial
 from sayso.report import Repro
 from sayso.runners.model import Outcome, Run
@@ -30,13 +31,6 @@ _WRONG_NAME = re.compile(
     r"|(\w+)\)? is not (?:defined|a function|a constructor)|Cannot find \w+ '[^']*?([\w.-]+)'"
 )
 _OWN_FIXTURES = {"self", "tmp_path", "tmpdir", "monkeypatch", "capsys", "capfd", "caplog"}
-_SANDBOXED = re.compile(
-    r"Network is unreachable|Connection refused|name resolution|Name or service not known"
-    r"|Read-only file system|\b(ECONNREFUSED|ENETUNREACH|EAI_AGAIN|ENOTFOUND|EROFS)\b"
-    # A path in sayso's own folders, the test's temporary ones among them, was not hidden.
-    r"|No such file or directory: '/(?![^']*/sayso-)",
-    re.IGNORECASE,
-)
 
 
 def placed(path: str, files: Collection[str]) -> str | None:
@@ -91,8 +85,10 @@ def judge(repro: Repro, run: Run) -> Trial:
     own = [case for case in run.cases.values() if case.path == repro.path]
     own = [case for case in own if repro.case in ("", case.id)]
     failed = [case for case in own if case.outcome is Outcome.FAILED]
-    if real := [case for case in failed if not is_own_failure(case.message, repro.content)]:
+    if real := [case for case in failed if not lacked_names(case.message, repro.content)]:
         return Trial(Shows.FAULT, f"{real[0].id}\n{real[0].message}")
+    if skipped := next((c for c in own if c.outcome is Outcome.SKIPPED and c.message), None):
+        return Trial(Shows.NOT_RUN, f"it is skipped: {skipped.message}")
     if broken := next((case for case in own if case.outcome.red), None):
         return Trial(Shows.NOTHING, f"it fails for a reason of its own: {broken.message}")
     if run.problem:
@@ -102,22 +98,14 @@ def judge(repro: Repro, run: Run) -> Trial:
     return Trial(Shows.NOT_RUN, "the project's test command skips it, or finds no test in it")
 
 
-def is_own_failure(message: str, content: str) -> bool:
-    return bool(lacked_names(message, content) or _SANDBOXED.search(_cause(message)))
-
-
 def lacked_names(message: str, content: str) -> set[str]:
     """The names in the test that its failure says are not there."""
-    cause = _cause(message)
+    cause = cause_of(message)
     names = {name for found in _WRONG_NAME.findall(cause) for name in found if name}
     # A name that the test gives a value is not one that it lacks.
     unset = re.findall(r"NameError: name '(\w+)'", cause)
     names -= {name for name in unset if re.search(rf"\b{name}\s*=(?!=)", content)}
     return {name for name in names if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", content)}
-
-
-def _cause(message: str) -> str:
-    return message.partition("\n")[0] if message.startswith(("assert", "Assert")) else message
 
 
 def _python_flaw(content: str, modules: Collection[str]) -> str:

@@ -2,7 +2,7 @@
 
 import os
 import posixpath
-import re
+import shutil
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
@@ -15,24 +15,21 @@ from sayso.checks.kinds import has_runner, is_test_file, is_test_side
 from sayso.config.schema import Checks
 from sayso.errors import CannotCheck
 from sayso.git import Change, Tree
-from sayso.panel.material import holds_secrets
+from sayso.panel import sandbox_inputs, sandbox_limits
 from sayso.panel.repro import flaw, judge, placed
 from sayso.panel.trial import Shows, Trial
 from sayso.record.reports import MAX_TEST
 from sayso.report import Repro
+from sayso.runners import failures
 from sayso.runners.model import Job, Run, Suite
 from sayso.runners.node.environment import ASSETS
 from sayso.runners.python import interpreters
+from sayso.sandbox import visible
 from sayso.snapshot import Snapshot, remove
 from sayso.snapshot.checkout import check_out
 from sayso.snapshot.ignored import Ignored, find_ignored
 
 MAX_SECONDS = 300
-# All that the sandbox gets of the user's own environment.
-_INHERITED = re.compile(
-    r"PATH|LANG|LC_\w+|TZ|VIRTUAL_ENV|CONDA_PREFIX|PYTHONPATH|PYENV_VERSION|DJANGO_SETTINGS_MODULE"
-    r"|NODE_(ENV|OPTIONS|PATH)|GO(FLAGS|PATH|ROOT|MODCACHE|TOOLCHAIN)|RUSTUP_TOOLCHAIN|JAVA_HOME"
-)
 
 
 class Unfit(Exception):
@@ -54,9 +51,12 @@ class Trials:
     def run(self, repro: Repro, *, on_base: bool = False) -> Trial:
         try:
             (test,), run = self.attempt([repro], on_base=on_base)
+            trial = judge(test, run)
         except Unfit as error:
-            return error.trial
-        trial, why = judge(test, run), self.flaw(test)
+            if error.trial.shows is Shows.NOTHING:
+                return error.trial
+            test, trial = repro, error.trial
+        why = self.flaw(test)
         return Trial(Shows.NOTHING, why) if why and trial.shows is not Shows.NO_FAULT else trial
 
     def attempt(self, tests: Sequence[Repro], *, on_base: bool) -> tuple[list[Repro], Run]:
@@ -71,10 +71,31 @@ class Trials:
             # The project's command may look in one folder alone.
             moved = [self._beside_the_tests(test, tree) for test in fitted]
             if not (found or run.load_errors or run.exit_status_only) and moved != fitted:
-                return moved, self._try(moved, tree)
+                fitted, run = moved, self._try(moved, tree)
+            run = sandbox_limits.excused(run, lambda _, message: self._limit_met(message))
+            return fitted, run if on_base else self._without_variables_blamed(fitted, run)
         except (CannotCheck, OSError) as error:
             raise Unfit(Shows.NOT_RUN, str(error)) from error
-        return fitted, run
+
+    def _limit_met(self, message: str) -> str:
+        programs = [p for p in failures.missing_files(message) if "/" not in p and shutil.which(p)]
+        return sandbox_limits.limit_met(message, [*self._hidden, *programs])
+
+    def _without_variables_blamed(self, tests: Sequence[Repro], run: Run) -> Run:
+        """A missing variable often fails far from where it is read, so only a second run tells.
+
+        No reviewer hears what that run printed.
+        """
+        if not (said := "\n".join(sandbox_limits.messages(run).values())):
+            return run
+        names = {*self._named_variables, *failures.named_variables(said, self._dropped)}
+        if not names:
+            return run
+        values = {name: sandbox_inputs.harmless(name, self._dropped[name]) for name in names}
+        second = self._try(tests, self.change.head, values)
+        return sandbox_limits.excused(
+            run, lambda key, message: sandbox_limits.variables_needed(key, message, names, second)
+        )
 
     def flaw(self, test: Repro) -> str:
         return flaw(test, self._sources, self.defined)
@@ -92,8 +113,26 @@ class Trials:
         ]
 
     @cached_property
+    def _found(self) -> Ignored:
+        return find_ignored(self.change.head)
+
+    @cached_property
     def _ignored(self) -> Ignored:
-        return find_ignored(self.change.head).only(lambda path: not holds_secrets(path))
+        copied = self._found.copied
+        return self._found.only(lambda path: sandbox_inputs.is_shown(path, copied[path]))
+
+    @cached_property
+    def _hidden(self) -> list[str]:
+        """The ignored files and folders that the user's own tests have, and these do not."""
+        return sorted({*self._found.present(), *self._found.left_out} - self._ignored.present())
+
+    @cached_property
+    def _dropped(self) -> dict[str, str]:
+        return sandbox_inputs.dropped_variables(self._found.copied, self.checks.env)
+
+    @cached_property
+    def _named_variables(self) -> set[str]:
+        return set(sandbox_inputs.named_by(self.change.head, self._dropped))
 
     def _fitted(self, test: Repro, tree: Tree) -> Repro:
         path = self._placed(test.path, tree)
@@ -118,7 +157,7 @@ class Trials:
         path = self._placed(posixpath.join(min(folders, key=len), name), tree)
         return Repro(path or test.path, test.content, test.case)
 
-    def _try(self, tests: Sequence[Repro], tree: Tree) -> Run:
+    def _try(self, tests: Sequence[Repro], tree: Tree, extra: Mapping[str, str] = {}) -> Run:
         with_tests = tree.with_entries({t.path: tree.store(t.content.encode()) for t in tests})
         # The test must not change how the project is run, unless the project has no tests.
         suites = runners.find_suites(tree, self.checks) or runners.find_suites(
@@ -128,15 +167,17 @@ class Trials:
         able = [s for s in suites if s.holds(first) and (s.runner.owns(first) or s.configured)]
         if not able:
             return Run(problem="none of the project's test commands runs such a file")
-        suite = max(able, key=lambda suite: len(suite.root))
+        suite = max(able, key=lambda suite: (suite.runner.owns(first), len(suite.root)))
         # Never the checks' lasting snapshots: what the test left there would run unconfined.
         home = Path(tempfile.mkdtemp(prefix="sayso-")).resolve()
         try:
-            return self._run(suite, with_tests, [test.path for test in tests], home)
+            return self._run(suite, with_tests, [test.path for test in tests], home, extra)
         finally:
             remove(home)
 
-    def _run(self, suite: Suite, tree: Tree, paths: list[str], home: Path) -> Run:
+    def _run(
+        self, suite: Suite, tree: Tree, paths: list[str], home: Path, extra: Mapping[str, str]
+    ) -> Run:
         folder, scratch = home / "tree" / tree.repository.checkouts()[-1].name, home / "scratch"
         environments = self._ignored.environments
         snapshot = Snapshot(folder, tree, home / "cache", self._ignored, linkable=environments)
@@ -144,19 +185,21 @@ class Trials:
         scratch.mkdir()
         given = process.project_environment() | self.checks.env
         env = runners.activate(snapshot, suite.root, given, scratch)
-        readable = [ASSETS, *snapshot.environments.values()]
+        readable, toolchains = [ASSETS, *snapshot.environments.values()], []
         if "SAYSO_PYTHON" in env and (python := interpreters.find(snapshot, suite.root, given)):
             readable += map(Path, python.sites)
             readable += [Path(python.prefix)] if python.is_virtual else map(Path, python.scripts)
+            toolchains = visible.of_python(Path(python.executable), Path(python.base_prefix))
 
         def confine(command: process.Command, cwd: Path, full: Mapping[str, str]) -> list[str]:
             return sandbox.wrap(
                 command,
                 cwd=cwd,
-                env={name: value for name, value in full.items() if self._may_see(name, value)},
+                env={**extra, **{k: value for k, value in full.items() if self._may_see(k, value)}},
                 scratch=scratch,
                 writable=[folder, snapshot.cache],
                 readable=readable,
+                toolchains=toolchains,
             )
 
         job = Job(
@@ -177,7 +220,7 @@ class Trials:
 
     def _may_see(self, name: str, value: str) -> bool:
         is_ours = name in self.checks.env or os.environ.get(name) != value
-        return is_ours or bool(_INHERITED.fullmatch(name))
+        return is_ours or bool(sandbox_inputs.INHERITED.fullmatch(name))
 
     def _seconds(self) -> float:
         most = min(self.checks.timeout, MAX_SECONDS)

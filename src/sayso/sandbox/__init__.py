@@ -73,7 +73,7 @@ def fault(backend: Backend) -> str:
 
 
 def _probe(backend: Backend) -> process.Finished:
-    python = [Path(sys.prefix), Path(sys.base_prefix)]
+    python = visible.of_python(Path(sys.executable), Path(sys.base_prefix))
     with tempfile.TemporaryDirectory(prefix="sayso-") as folder:
         outside = Path(folder).resolve()
         own = outside / "own"

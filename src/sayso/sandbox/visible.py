@@ -52,6 +52,15 @@ def needed(program: str, search_path: str, given: Iterable[Path], shown: list[Pa
     return found
 
 
+def of_python(executable: Path, prefix: Path) -> list[Path]:
+    """What a copy of an interpreter needs of the original, whose base installation is `prefix`."""
+    libraries = [
+        path for pattern in ("lib*/python*", "lib*/*.so*") for path in prefix.glob(pattern)
+    ]
+    whole = _installation(prefix / "bin/python") == prefix
+    return [*map(_installation, _link_chain(executable)), *([prefix] if whole else libraries)]
+
+
 def spellings(paths: Iterable[Path]) -> list[Path]:
     """Those that exist, both as written and with their links followed."""
     both = (Path(spell(path)) for path in paths for spell in (os.path.abspath, os.path.realpath))

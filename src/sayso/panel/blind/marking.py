@@ -7,7 +7,7 @@ from enum import Enum
 
 from msgspec import Struct
 
-from sayso.panel.repro import is_own_failure, lacked_names
+from sayso.panel.repro import lacked_names
 from sayso.report import Repro
 from sayso.runners.model import Case, Outcome
 
@@ -99,7 +99,7 @@ def mark(
         if case.outcome is Outcome.PASSED:
             yield Marked(Mark.HELD if worked else Mark.MET, test)
         elif not case.outcome.red:
-            yield Marked(Mark.DROPPED, test, "it is skipped")
+            yield Marked(Mark.DROPPED, test, f"it is skipped: {case.message}".removesuffix(": "))
         elif clash := _CLASH.search(case.message):
             yield Marked(Mark.DROPPED, test, clash[0])
         elif worked:
@@ -125,8 +125,8 @@ def _why_dropped(paper: Paper, case: Case, owed: Collection[str]) -> str:
         return ""
     if case.outcome is Outcome.ERROR:
         return "its set-up fails"
-    if is_own_failure(case.message, paper.test.content):
-        return "it guesses at a name, or needs what the sandbox lacks"
+    if lacked_names(case.message, paper.test.content):
+        return "it guesses at a name"
     return ""
 
 

@@ -57,9 +57,10 @@ def environment_lines(tree: Tree, policy: Config) -> Iterator[Line]:
 
 def sandbox_line() -> Line:
     if why := sandbox.problem():
-        said = "Reviewers' failing tests will not be run."
+        said = "Reviewers' failing tests will not be run, so their findings will go to a person."
         return Line("environment", "sandbox", Status.WARNING, said, why)
-    return Line("environment", "sandbox", Status.OK, "it starts, so reviewers' tests can be run")
+    said = f"{sandbox.name()} keeps its promises, so reviewers' tests can be run"
+    return Line("environment", "sandbox", Status.OK, said)
 
 
 def hook_lines(repository: Repository) -> list[Line]:

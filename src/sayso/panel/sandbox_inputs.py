@@ -1,0 +1,84 @@
+"""Which of the user's ignored files and variables a reviewer's test gets."""
+
+import os
+import posixpath
+import re
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from sayso import process
+from sayso.checks.kinds import has_runner
+from sayso.checks.outputs import build_folder
+from sayso.git import Tree
+from sayso.git.secret_files import MAX_BYTES, encoding_of
+from sayso.mask import find, mask
+from sayso.mask.settings import may_hold_secrets, passwords_in
+
+INHERITED = re.compile(
+    r"PATH|LANG|LC_\w+|TZ|VIRTUAL_ENV|CONDA_PREFIX|PYTHONPATH|PYENV_VERSION|DJANGO_SETTINGS_MODULE"
+    r"|NODE_(ENV|OPTIONS|PATH)|GO(FLAGS|PATH|ROOT|MODCACHE|TOOLCHAIN)|RUSTUP_TOOLCHAIN|JAVA_HOME"
+)
+_COMPILED = re.compile(
+    r".*\.(so(\.\d+)*|dylib|node|wasm|class|mo|pyi|css)|(.*/)?(package\.json|py\.typed)"
+    r"|.*\.(egg|dist)-info/[^/]*"
+)
+# The sandbox, or its shell, has its own.
+_REPLACED = re.compile(r"(?i)HOME|TMPDIR|(OLD)?PWD|SHLVL|_|XDG_\w+|GOCACHE|\w+_PROXY")
+_SECRET_NAME = re.compile(r"(?i)key|token|secret|pass|pw|credential|salt|auth|(^|_)(pin|pat)(_|$)")
+_SHORT_AND_PLAIN = re.compile(r"[\w.,:/ -]{0,24}")
+_DOTENV = re.compile(r"\.env(rc|\..+)?|.+\.env|\.flaskenv")
+_ASSIGNMENT = re.compile(r"""(?m)^\s*(?:export\s+)?([A-Za-z_]\w*)[ \t]*=[ \t]*["']?([^"'#\r\n]*)""")
+
+
+def is_shown(path: str, place: Path) -> bool:
+    """Whether an ignored file is generated code, which is all that a test gets of them."""
+    if _COMPILED.fullmatch(path):
+        return True
+    is_settings = may_hold_secrets(path) and not build_folder(path)
+    return has_runner(path) and not (is_settings or _holds_a_secret(path, place))
+
+
+def dropped_variables(hidden: Mapping[str, Path], given: Collection[str]) -> dict[str, str]:
+    """Those of the shell and of the `hidden` dotenv files that a test does not get."""
+    in_files = {
+        name: value.strip()
+        for path, place in sorted(hidden.items())
+        if _DOTENV.fullmatch(posixpath.basename(path))
+        for name, value in _ASSIGNMENT.findall(_text(place))
+    }
+    return {
+        name: value
+        for name, value in {**in_files, **os.environ}.items()
+        if not (name in given or INHERITED.fullmatch(name) or _REPLACED.fullmatch(name))
+    }
+
+
+def named_by(tree: Tree, names: Collection[str]) -> Iterator[str]:
+    """The variables that the project speaks of. A library of settings has them in lower case."""
+    spellings = {name: {name, name.lower()} if "_" in name else {name} for name in names}
+    paths = tree.mentioning(set[str]().union(*spellings.values()), whole=True)
+    tree.preload(paths)
+    words = {word for path in paths for word in re.findall(r"\w+", tree.text(path))}
+    return (name for name in names if words & spellings[name])
+
+
+def harmless(name: str, value: str) -> str:
+    """The value, if it is a plain setting such as "eu" or "8080". Else a word in its place."""
+    is_plain = _SHORT_AND_PLAIN.fullmatch(value) and mask(value) == value
+    is_secret = process.is_key(name) or _SECRET_NAME.search(name)
+    return value if is_plain and not is_secret else "withheld"
+
+
+def _holds_a_secret(path: str, place: Path) -> bool:
+    text = _text(place)
+    return any(find(text)) or bool(passwords_in(path, text))
+
+
+def _text(place: Path) -> str:
+    with suppress(OSError):
+        if place.is_file():
+            with place.open("rb") as file:
+                content = file.read(MAX_BYTES)
+            return content.decode(encoding_of(content), errors="replace").removeprefix("\ufeff")
+    return ""
