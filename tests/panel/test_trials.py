@@ -79,6 +79,7 @@ NO_FILE = "FileNotFoundError: [Errno 2] No such file or directory: "
         ("ModuleNotFoundError: No module named 'shop.local_settings'", True),
         ("Error: Cannot find module '../local_settings'", True),
         ("RuntimeError: Create secrets.yaml first.", True),
+        ("OSError: Network is unreachable", True),
         ("PermissionError: [Errno 1] Operation not permitted", True),
         ("PermissionError: [Errno 13] Permission denied: '/tmp/out'", True),
         ("socket.gaierror: [Errno 8] nodename nor servname provided, or not known", True),

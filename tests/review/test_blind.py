@@ -207,7 +207,6 @@ def test_a_high_tier_task_sits_blind_tests(shop, tmp_path):
         ("failed", "skipped", "", Mark.DROPPED),
         ("failed", "failed", "assert 1 == 0", Mark.UNMET),
         ("error", "error", "fixture 'db' not found", Mark.DROPPED),
-        ("failed", "failed", "OSError: Network is unreachable", Mark.DROPPED),
         ("failed", "failed", "AttributeError: module 'cart' has no attribute 'a'", Mark.DROPPED),
         ("passed", "failed", "AttributeError: module 'cart' has no attribute 'a'", Mark.BROKE),
         ("failed", "failed", "AttributeError: module 'cart' has no attribute 'owed'", Mark.UNMET),
