@@ -87,6 +87,13 @@ def test_output_that_no_test_needs_is_not_built(project):
     assert project.check().verdict == "pass"
 
 
+def test_the_smoke_command_starts_a_fresh_build(project, sandboxed):
+    project.write({"sayso.toml": '[checks]\ntest = "true"\nsmoke = "node dist/cli.js"\n'})
+    greeter(project, build=COPY)
+    project.edit("src/cli.js", "console", "konsole")
+    assert project.check().rules("blocking") == ["smoke-broke"]
+
+
 def test_a_program_that_make_builds(project, sandboxed):
     need("cc")
     project.commit(

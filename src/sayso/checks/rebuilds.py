@@ -17,6 +17,7 @@ from sayso import process, sandbox
 from sayso.checks.context import Context
 from sayso.checks.kinds import Kind, is_test_file, is_test_side
 from sayso.checks.outputs import Recipe, Sources, build_folder, recipes
+from sayso.runners.command import Command, whole_command
 from sayso.runners.model import WHOLE_COMMAND, Job, Outcome, Run
 from sayso.runners.node import builds
 from sayso.runners.node.environment import ASSETS
@@ -51,6 +52,26 @@ def run_on_fresh_output(context: Context, job: Job) -> Run:
         return _without(run, blind, stale.explain()) if blind else run
     finally:
         stale.put_back()
+
+
+def execute_on_fresh_output(context: Context, job: Job) -> process.Finished:
+    """The same for a command that starts the built program, as `checks.smoke` does."""
+    runner = _ExitStatus()
+    run = run_on_fresh_output(context, replace(job, suite=replace(job.suite, runner=runner)))
+    if run.stale_output:
+        return replace(runner.ended[0][1], code=process.NOT_STARTED, output=run.problem)
+    return next(done for each, done in runner.ended if each is run)
+
+
+class _ExitStatus(Command):
+    def __init__(self) -> None:
+        self.ended: list[tuple[Run, process.Finished]] = []
+
+    def run(self, job: Job) -> Run:
+        done = job.execute(job.suite.command)
+        run = Run({WHOLE_COMMAND: whole_command(done.code, done.output)}, exit_status_only=True)
+        self.ended.append((run, done))
+        return run
 
 
 def _stale_outputs(context: Context, snapshot: Snapshot) -> dict[str, list[str]]:

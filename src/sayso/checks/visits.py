@@ -9,8 +9,9 @@ from pathlib import Path
 
 from sayso import process, runners
 from sayso.checks.context import Context
-from sayso.checks.rebuilds import run_on_fresh_output
+from sayso.checks.rebuilds import execute_on_fresh_output, run_on_fresh_output
 from sayso.git import Tree
+from sayso.runners.command import COMMAND
 from sayso.runners.model import Case, Job, Run, Suite
 from sayso.snapshot import Snapshot
 
@@ -29,16 +30,19 @@ class Visit:
         if command is None:
             return
         self.context.progress(f"{name}: {self.title}")
-        with self._activated("") as (env, scratch):
-            done = process.run(
-                self.snapshot.wrap(command),
-                cwd=self.snapshot.path,
-                env=env,
-                timeout=self.context.config.checks.timeout,
-                outlive=outlive,
-                past_deadline=name == "teardown",  # it frees what the setup took
-            )
-            if escaped := runners.escape(self.snapshot, scratch):
+        with self.job(Suite(COMMAND, "", command, configured=True)) as job:
+            if name == "smoke":
+                done = execute_on_fresh_output(self.context, job)
+            else:
+                done = process.run(
+                    self.snapshot.wrap(command),
+                    cwd=self.snapshot.path,
+                    env=job.env,
+                    timeout=job.timeout,
+                    outlive=outlive,
+                    past_deadline=name == "teardown",  # it frees what the setup took
+                )
+            if escaped := runners.escape(self.snapshot, job.scratch):
                 done = replace(done, code=process.NOT_STARTED, output=escaped)
         self.context.log(f"{name} on {self.title}: {command}", done.output)
         self.steps[name] = done
