@@ -61,6 +61,9 @@ def _blame(
     if not base.ok and (name == "setup" or head.code in (126, process.NOT_STARTED)):
         said = process.tail(head.output, 3) or f"exit status {head.code}"
         return unverified(name, f"The {name} command does not work. Fix checks.{name}: {said}")
+    if base.code in (126, process.NOT_STARTED):
+        said = process.tail(base.output, 3) or f"exit status {base.code}"
+        return unverified(name, f"The {name} command fails, and could not run on the base: {said}")
     if lacks := obstacles.of_command(name, head, passed_before=base.ok):
         return unverified(name, f"The {name} command {lacks}")
     if base.ok:
