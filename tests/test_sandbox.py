@@ -32,15 +32,15 @@ class Box:
         self.backend, self.work = backend, folder / "my work"
         self.work.mkdir()
 
-    def run(self, command, *, readable=(), env=None, timeout=120):
+    def run(self, command, *, env=None, timeout=120, **folders):
         wrapped = sandbox.wrap(
             command,
             cwd=self.work,
             env={"PATH": os.environ["PATH"], **(env or {})},
             scratch=self.work.parent / "scratch",
             writable=[self.work],
-            readable=readable,
             backend=self.backend,
+            **folders,
         )
         return process.run(wrapped, cwd=self.work, env=os.environ, timeout=timeout)
 
@@ -192,6 +192,19 @@ def test_no_server_of_the_host_is_reached(box, tmp_path_factory):
         with server, pytest.raises(BlockingIOError):
             server.setblocking(False)
             server.accept() if server in streams else server.recv(1)
+
+
+def test_a_checkout_or_a_socket_among_the_systems_folders_stays_hidden(box, tmp_path_factory):
+    usr = tmp_path_factory.mktemp("usr")
+    (usr / "src/app").mkdir(parents=True)
+    for name in ("src/app/.env", "src/tool"):
+        (usr / name).touch()
+    (usr / "src/link").symlink_to("app/.env")
+    attempts = [f"open('{usr}/src/{name}')" for name in ("tool", "app/.env", "link")]
+    attempts.append(f"socket(AF_UNIX).connect('{usr}/db')")
+
+    with socket.create_server(f"{usr}/db", family=socket.AF_UNIX):
+        assert box.allowed(attempts, toolchains=[usr], hidden=[usr / "src/app"]) == attempts[:1]
 
 
 def test_a_server_that_it_starts_can_be_used(box):

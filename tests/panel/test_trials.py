@@ -80,6 +80,7 @@ NO_FILE = "FileNotFoundError: [Errno 2] No such file or directory: "
         ("Error: Cannot find module '../local_settings'", True),
         ("RuntimeError: Create secrets.yaml first.", True),
         ("OSError: Network is unreachable", True),
+        ("SystemError: uv_interface_addresses returned Unknown system error 1", True),
         ("PermissionError: [Errno 1] Operation not permitted", True),
         ("PermissionError: [Errno 13] Permission denied: '/tmp/out'", True),
         ("socket.gaierror: [Errno 8] nodename nor servname provided, or not known", True),

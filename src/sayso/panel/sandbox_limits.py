@@ -11,6 +11,12 @@ from sayso.runners.model import Outcome, Run
 
 # What differs between two runs of one failure: paths, numbers and ids.
 _VARYING = re.compile(r"/\S+|\w*\d\w*")
+# What the backends answer, beside the refusals that any machine may give.
+_UNSUPPORTED = re.compile(
+    r"(?i)Function not implemented|Inappropriate ioctl|Operation not supported|cross-device link"
+    r"|Interrupted system call|out of pty devices|uv_interface_addresses"
+    r"|\b(ENOSYS|ENOTTY|ENOTSUP|EXDEV|EINTR)\b"
+)
 _MISSING_MODULE = re.compile(
     r"(?:No module named|cannot import name|Cannot find module|Failed to load url|resolve import)"
     r""" ['"]?(?:[^'"\s]*/([\w-]+)|(?:\w+\.)*(\w+))"""
@@ -27,8 +33,9 @@ def limit_met(message: str, hidden: Collection[str] = ()) -> str:
     text = cause_of(message)
     # The variables that were dropped are known, so there is no need to guess at them.
     causes = (c for c in failures.outside_causes(text) if c.obstacle is not Obstacle.NO_VARIABLE)
-    if cause := next(causes, None):
-        return f'it meets a limit of the sandbox ("{cause.words}")'
+    found = _UNSUPPORTED.search(text)
+    if words := next((cause.words for cause in causes), found and found[0]):
+        return f'it meets a limit of the sandbox ("{words}")'
     if path := next(_hidden_files(text, hidden), ""):
         return f"it needs {path}, which the sandbox hides"
     return ""

@@ -200,6 +200,7 @@ class Trials:
                 writable=[folder, snapshot.cache],
                 readable=readable,
                 toolchains=toolchains,
+                hidden=snapshot.checkouts,
             )
 
         job = Job(

@@ -33,12 +33,14 @@ def wrap(
     writable: Iterable[Path] = (),
     readable: Iterable[Path] = (),
     toolchains: Iterable[Path] = (),
+    hidden: Iterable[Path] = (),
     backend: Backend | None = None,
 ) -> list[str]:
     """The command for `process.run`, to which `env` is all the environment that it gets.
 
     It sees the system's programs, the folders given, and toolchains: those given, and those that
-    virtual environments among the folders and `env`'s PATH lead to. Its home and temporary folders
+    virtual environments among the folders and `env`'s PATH lead to. Where one of those holds the
+    user's home or a `hidden` folder, that part is left out. Its own home and temporary folders
     are in `scratch`, where build caches last. Raises `CannotCheck` without a sandbox.
     """
     if not (backend := backend or _choose()[0]):
@@ -54,7 +56,8 @@ def wrap(
     write, read = visible.spellings([scratch, *writable]), visible.spellings(readable)
     if nested := next((path for path in read if any(map(path.is_relative_to, write))), None):
         raise CannotCheck(f"{nested} cannot be kept read-only inside a writable folder.")
-    system = visible.needed(argv[0], str(inside["PATH"]), [*write, *read], [*shown, *toolchains])
+    shown += toolchains
+    system = visible.needed(argv[0], str(inside["PATH"]), [*write, *read], shown, hidden)
     # The variables are set only inside, where LD_PRELOAD and its like can do no harm.
     assigned = [f"{name}={value}" for name, value in inside.items()]
     inner = ["/usr/bin/env", "-i", *assigned, "/bin/sh", "-c", 'exec "$@"', "sh", *argv]

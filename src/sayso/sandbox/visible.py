@@ -39,17 +39,36 @@ _HOMES = (
 )
 
 
-def needed(program: str, search_path: str, given: Iterable[Path], shown: list[Path]) -> list[Path]:
+def needed(
+    program: str, search_path: str, given: list[Path], shown: list[Path], hidden: Iterable[Path]
+) -> list[Path]:
     """The folders that a program needs beside those `given`. None of them lies in another."""
-    patterns, given = _MACOS if sys.platform == "darwin" else _LINUX, list(given)
+    patterns = _MACOS if sys.platform == "darwin" else _LINUX
     paths = [path for pattern in patterns for path in Path("/").glob(pattern)]
     toolchains = spellings([*shown, *_toolchains(program, search_path, given)])
     paths += [path for path in toolchains if not _holds_home(path)]
+    private = [path.resolve() for path in (Path.home(), *hidden)]
     found: list[Path] = []
-    for path in sorted(paths):
+    for path in sorted(part for whole in set(paths) for part in _around(private, whole)):
         if not any(map(path.is_relative_to, [*given, *found])):
             found.append(path)
     return found
+
+
+def _around(private: list[Path], folder: Path) -> Iterator[Path]:
+    """The folder, or its other parts if a private one lies in it, as /usr/src/app does in /usr."""
+    real = folder.resolve()
+    if not any(path.is_relative_to(real) for path in private):
+        yield folder
+    elif real not in private:
+        for part in folder.iterdir():
+            leads_in = part.is_symlink() and any(map(part.resolve().is_relative_to, private))
+            if (
+                os.path.exists(part)
+                and not leads_in
+                and part.resolve() not in (real, *real.parents)
+            ):
+                yield from _around(private, part)
 
 
 def of_python(executable: Path, prefix: Path) -> list[Path]:

@@ -13,7 +13,11 @@ from sayso.agents.codex.overrides import overrides
 def profile(copy: Path, programs: Iterable[str]) -> dict[str, Any]:
     """No writing and no network. `--sandbox` must not be passed with it, as that would win."""
     readable = dict.fromkeys([":minimal", str(copy.resolve()), *programs], "read")
-    return {"default_permissions": "sayso", "permissions.sayso": {"filesystem": readable}}
+    # ":minimal" holds all of /usr, where a container often has its checkout.
+    checkouts = (path for path in (Path.cwd(), *Path.cwd().parents) if (path / ".git").exists())
+    private = (path for path in (Path.home(), *checkouts) if Path("/usr") in path.parents)
+    filesystem = dict.fromkeys(map(str, private), "deny") | readable
+    return {"default_permissions": "sayso", "permissions.sayso": {"filesystem": filesystem}}
 
 
 @functools.cache

@@ -56,6 +56,8 @@ class Supervisor:
             return 0, 0, 1
         except OSError as error:
             return 0, -(error.errno or errno.EPERM), 0
+        except OverflowError:
+            return 0, -errno.EINVAL, 0
 
     def _hand_over(self, key: int, opened: Opened) -> int:
         request = struct.pack("QIIII", key, 0, opened.descriptor, 0, opened.flags)
