@@ -9,7 +9,7 @@ from itertools import islice
 
 from sayso.git.invocation import QUIET, ask, command, without_git_variables
 from sayso.mask import before_masking, remember
-from sayso.mask.settings import is_secret_file, may_hold_secrets, secrets_of_file
+from sayso.mask.settings import is_secret_file, is_worth_reading, may_hold_secrets, secrets_of_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
     from sayso.git.invocation import StrPath
 
-MAX_FILES, MAX_BYTES, MAX_VALUES = 300, 256 * 1024, 2000
+# Settings are small. These keep a folder of data from slowing every run.
+_MAX_FILES, _MAX_FILE_BYTES, _MAX_CHARACTERS, _SMALL = 500, 128 * 1024, 256 * 1024, 4096
 _MAX_LISTED = 1000  # of one ignored folder
 _DOTENV = r"(?i)(^|/)(\.env[^/]*|[^/]*\.env)$"
 # Installed or generated, so that they hold nothing of the user's own.
@@ -34,11 +35,17 @@ def mask_secrets_of(*checkouts: StrPath) -> None:
 
 
 def _remember_all(root: str) -> None:
-    paths = sorted(set(_paths(root)), key=lambda p: (not is_secret_file(p), p.count("/"), p))
-    values = (v for path in paths[:MAX_FILES] for v in secrets_of_file(path, _text(root, path)))
-    is_committed = cache(partial(_is_committed, root))
-    for value in islice(values, MAX_VALUES):
-        remember(value, is_committed)
+    def likeliest_first(path: str) -> tuple[bool, int, str]:
+        return not re.search(_DOTENV, path), path.count("/") - is_secret_file(path), path
+
+    is_committed, room = cache(partial(_is_committed, root)), _MAX_CHARACTERS
+    for path in sorted(set(_paths(root)), key=likeliest_first)[:_MAX_FILES]:
+        text = _text(root, path)
+        # Once data has used up the room, what is as small as settings are is still read.
+        if len(text) <= max(room, _SMALL) and is_worth_reading(path, text):
+            room -= len(text)
+            for value in secrets_of_file(path, text):
+                remember(value, is_committed)
 
 
 def _paths(root: str) -> Iterator[str]:
@@ -83,7 +90,7 @@ def _text(root: str, path: str) -> str:
         return ""
     try:
         with open(place, "rb") as file:
-            content = file.read(MAX_BYTES)
+            content = file.read(_MAX_FILE_BYTES)
     except OSError:
         return ""  # no test can read it either
     text = content.decode(encoding_of(content), errors="replace").removeprefix("\ufeff")

@@ -16,7 +16,7 @@ _CUT = r"(?:\.\.\.|…|\*\*\*|\[\d+ chars\])"
 _CUT_AFTER = rf"""["']? ?[\[<(]?{_CUT}"""
 _CUT_BEFORE = rf"""{_CUT}[\]>)]? ?["']?\Z"""
 _END = 3  # the fewest characters beside a cut that are hidden
-_PIECE = 12  # the fewest that are hidden with no cut beside them
+_PIECE = 12  # a random piece of this length is found with no cut beside it
 _LONG_LINE = 200  # sayso cuts longer lines without a mark
 
 # Each value, with a test of whether it is an ordinary word after all.
@@ -84,15 +84,21 @@ def _gives_away(text: str, start: int, end: int, value: str) -> bool:
     opens, closes = starts_word(text, start), not text[end : end + 1].isalnum()
     if piece == value:
         return (opens and closes) or len(value) >= _PIECE or not value.isalnum()
-    line_is_cut = text[end : end + 1] in "\n" and end - text.rfind("\n", 0, end) > _LONG_LINE
+    line_is_cut = (
+        text[end : end + 1] in "\n"
+        and end > _LONG_LINE
+        and "\n" not in text[end - _LONG_LINE : end]
+    )
     cut_after = bool(re.match(_CUT_AFTER, text[end : end + 24])) or line_is_cut
     cut_before = bool(re.search(_CUT_BEFORE, text[max(start - 24, 0) : start]))
     if cut_after and (cut_before or (opens and value.startswith(piece))):
         return True
     if cut_before and closes and value.endswith(piece):
         return True
-    is_most = 3 * len(piece) >= 2 * len(value) and not is_words(piece.strip(" _.-"))
-    return len(piece) >= _PIECE and (is_most or looks_random(piece))
+    if len(piece) < _PIECE // 2 or is_words(piece.strip(" _.-")):
+        return False
+    is_most = len(piece) >= _PIECE and 3 * len(piece) >= 2 * len(value)
+    return cut_before or cut_after or is_most or looks_random(piece)
 
 
 @lru_cache(maxsize=4096)

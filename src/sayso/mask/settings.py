@@ -18,8 +18,10 @@ _CONFIG_FILE = (
     r"(?i)\.(ya?ml|json[c5]?|toml|ini|cfg|co?nf|config|properties|xml|xcconfig|tfstate)$"
     r"|(^|/)\.\w+rc$"
 )
-_SOURCE_FILE = r"(?i)\.(py|[cm]?[jt]sx?|php|rb|exs?|go|rs|java|kts?|cs|swift|dart|lua|md|html)$"
-_SOURCE_OF_SETTINGS = r"(?i)(config|settings|secret|credential|local|env|keys)[^/]*$"
+_SOURCE_FILE = (
+    r"(?i)\.(py|[cm]?[jt]sx?|php|rb|exs?|go|rs|java|kts?|cs|swift|dart|lua|[ch]|cpp|md|html)$"
+)
+_SOURCE_OF_SETTINGS = r"(?i)(^|[/_.-])(config|settings|secrets?|credentials|local|env|keys)\b[^/]*$"
 
 _SECRET_KEY = rf"(?:{SECRET_WORD}|_key|(?:^|_)(?:pass|pw|pat|pin|salt|pepper|auth))s?"
 _PLAIN_KEY = (
@@ -34,14 +36,15 @@ _USUAL = (
     r"|optional|undefined|bearer|password|secret|true|false|null|none"
 )
 _REFERENCE = (
-    r"\$\{\w|^(\$\(|\{\{|<%)|^<.*>$|^\$[A-Z_]+$|^%.*%$|^(~|\.\.?)/|\.(json|pem|key|crt|txt|ya?ml)$"
+    r"\$\{[\w{]|^(\$\(|\{\{|<%)|^[~^]?\d+\.\d+\.\d+$"
+    r"|^<.*>$|^\$[A-Z_]+$|^%.*%$|^(~|\.\.?)/|\.(json|pem|key|crt|txt|ya?ml)$"
 )
-_QUOTED = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.|'')*+'|`[^`\n]*+`"""
+_QUOTED = r"""(?<!\\)(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.|'')*+'|`[^`\n]*+`)"""
 # The value is only looked at, since it may hold more pairs.
 _PAIR = (
     r"""(?<![\w.-])(?P<key>[\w.-]{1,100}+)["']?\]?[ \t]*+"""
     r"""(?:=>|:=|(?::[ ]\w{1,12}[ ])?=|:(?!//)|(?<=["']),|>(?=[^<\n]{1,999}+</)|value=)[ \t]*+"""
-    rf"(?=(?P<value>(?:{_QUOTED})|\[(?:(?:{_QUOTED})|[, ])++\]|.{{0,999}}))"
+    rf"(?=(?P<value>(?:{_QUOTED})|\[(?:(?:{_QUOTED})|[, ])++\]|.{{0,500}}))"
 )
 _IN_TEXT = (
     r"(?:passw(?:or)?d|passphrase|pwd|_pass|secret|token|api_?key)(?:_?key)?"
@@ -61,6 +64,12 @@ def may_hold_secrets(path: str) -> bool:
 
 def is_secret_file(path: str) -> bool:
     return bool(re.search(_SECRET_FILE, path))
+
+
+def is_worth_reading(path: str, text: str) -> bool:
+    """Most ignored JSON and XML is data, which this tells far faster than reading it would."""
+    words = r"secret|pass|pw|token|credential|auth|key|salt|pepper|pin\b|pat\b|://"
+    return is_secret_file(path) or bool(re.search(words, lowered(text)))
 
 
 def secrets_of_file(path: str, text: str) -> Iterator[str]:
@@ -126,8 +135,12 @@ def _pairs(line: str, *, quoted_only: bool) -> Iterator[tuple[str, str]]:
         ):
             yield from ((key, each) for each in _strings(value))
         elif not quoted_only and not re.match(r"""[\[{].*[:,]""", value):
-            end = r"[,}].*" if re.search(r"[{,]\s*\W?$", line[: match.start()][-9:]) else ",$"
-            yield key, re.sub(rf"\s+[#;].*|</.*|{end}", "", value)
+            end = (
+                r"[,}].*"
+                if re.search(r"[{,]\s*\W?$", line[max(match.start() - 9, 0) : match.start()])
+                else ",$"
+            )
+            yield key, re.sub(rf"(?<!\s)\s++[#;].*|</.*|{end}", "", value)
 
 
 def _strings(text: str) -> list[str]:
@@ -159,7 +172,7 @@ def _unquoted(text: str) -> set[str]:
 def _in_url(url: str) -> Iterator[str]:
     from urllib.parse import unquote
 
-    found = re.findall(r"(?:://|^)[^:/@]*:(?!//)([^/]+)@", url)
+    found = re.findall(r"(?:://|^)[^:/@]*+:(?!//)([^/]+)@", url)
     found += re.findall(rf"(?i)[?&;][\w-]{{0,30}}(?:{SECRET_WORD}|key|sig)=([^&;#\s]+)", url)
     # A webhook or a DSN holds its secret as a part of the path, or as the user.
     found += filter(looks_random, re.findall(r"(?<=[/=])[\w-]{20,}+(?![.])", url))
