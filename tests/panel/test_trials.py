@@ -1,5 +1,6 @@
 """Reviewers' tests, run in the real sandbox through the real runners."""
 
+import os
 import sys
 import venv
 
@@ -88,6 +89,7 @@ NO_FILE = "FileNotFoundError: [Errno 2] No such file or directory: "
         ("dial tcp 127.0.0.1:5432: connect: connection refused", True),
         (f"{NO_FILE}'/tmp/sayso-x1/scratch/tmp/data'", False),
         (f"{NO_FILE}'templates/index.html'", False),
+        (f"{NO_FILE}'exports/prices.csv'", False),
         ("KeyError: 'ORDER_ID'", False),
         ("PermissionDenied: Only staff may refund.", False),
         ("assert 'Saved' in page\n where page = 'Connection refused'", False),
@@ -99,7 +101,7 @@ def test_what_the_sandbox_refuses_or_hides_is_not_the_projects_fault(message, is
     assert bool(limit_met(message, hidden)) == is_limit
 
 
-def test_of_the_ignored_files_a_test_gets_generated_code_alone(tmp_path):
+def test_of_the_ignored_files_a_test_gets_generated_code_alone(shop, tmp_path):
     shown = ["shop/_version.py", "shop/fast.abi3.so", "dist/config.js", "dist/app.css"]
     shown += ["shop.egg-info/PKG-INFO", "gen/order_pb2.py"]
     hidden = ["secrets.yaml", "config/master.key", "service-account.json", "db.sqlite3", "token"]
@@ -107,9 +109,11 @@ def test_of_the_ignored_files_a_test_gets_generated_code_alone(tmp_path):
     files = dict.fromkeys(shown + hidden, "N = 1")
     files["mine.py"] = files["dist/env.js"] = 'DB_PASSWORD = "Tr0ub4dor&3x"'
 
+    head = trials(shop).change.head
+
     def shows(path):
         (tmp_path / "file").write_text(files[path])
-        return is_shown(path, tmp_path / "file")
+        return is_shown(path, tmp_path / "file", head)
 
     assert list(filter(shows, files)) == shown
 
@@ -221,6 +225,28 @@ def test_a_javascript_test_runs_confined(project):
     trial = trials(project).run(Repro("repro.test.js", content))
 
     assert trial.shows is Shows.FAULT, trial
+
+
+@needs_sandbox
+@pytest.mark.parametrize("loads", ["require('./dist/cart.js').n", "run('node dist/cart.js')"])
+def test_build_output_counts_only_once_it_is_built_from_the_change(project, loads):
+    need("node")
+    files = {"package.json": '{"scripts": {"test": "node --test"}}', ".gitignore": "dist\n"}
+    project.commit({**files, "src/cart.js": "", "a.test.js": ""})
+    project.write({"dist/cart.js": "console.log(exports.n = 1)"})
+    os.utime(project.root / "dist/cart.js", (1e9, 1e9))
+    project.write({"src/cart.js": "console.log(exports.n = 2)"})
+    repro = Repro(
+        "repro.test.js",
+        "const run = (c) => +require('node:child_process').spawnSync(c, {shell: true}).stdout\n"
+        f"require('node:test')('n', () => require('node:assert').equal({loads}, 2))\n",
+    )
+
+    stale = trials(project).run(repro)
+    project.write({"dist/cart.js": "console.log(exports.n = 2)"})
+
+    assert (stale.shows, "dist/cart.js" in stale.detail) == (Shows.NOT_RUN, True), stale
+    assert trials(project).run(repro).shows is Shows.NO_FAULT
 
 
 @needs_sandbox

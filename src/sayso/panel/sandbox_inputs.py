@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from sayso import process
-from sayso.checks.kinds import has_runner
-from sayso.checks.outputs import build_folder
-from sayso.git import Tree
+from sayso.checks.kinds import has_runner, is_test_side
+from sayso.checks.outputs import Sources, build_folder
+from sayso.git import Change, Tree
 from sayso.git.secret_files import MAX_BYTES, encoding_of
 from sayso.mask import find, mask
 from sayso.mask.settings import may_hold_secrets, passwords_in
@@ -31,12 +31,33 @@ _DOTENV = re.compile(r"\.env(rc|\..+)?|.+\.env|\.flaskenv")
 _ASSIGNMENT = re.compile(r"""(?m)^\s*(?:export\s+)?([A-Za-z_]\w*)[ \t]*=[ \t]*["']?([^"'#\r\n]*)""")
 
 
-def is_shown(path: str, place: Path) -> bool:
+def is_shown(path: str, place: Path, tree: Tree) -> bool:
     """Whether an ignored file is generated code, which is all that a test gets of them."""
     if _COMPILED.fullmatch(path):
         return True
-    is_settings = may_hold_secrets(path) and not build_folder(path)
+    is_settings = may_hold_secrets(path) and not build_folder(path, tree)
     return has_runner(path) and not (is_settings or _holds_a_secret(path, place))
+
+
+def stale_outputs(change: Change, files: Mapping[str, Path], *, on_base: bool) -> Iterator[str]:
+    """The ignored `files` that were built from another version of the change's source."""
+    paths = {path for file in change.files for path in (file.old_path, file.path)}
+    code = sorted(path for path in paths if not is_test_side(path, change.head))
+    sources, root = Sources(code, (), change.head), change.repository.root
+
+    def read(path: str, size: int) -> bytes:
+        with files[path].open("rb") as file:
+            return file.read(size)
+
+    def is_current(path: str, source: str) -> bool:
+        is_newer = (root / path).stat().st_mtime_ns >= (root / source).stat().st_mtime_ns
+        return is_newer and not on_base and (root / source).read_bytes() == change.head.read(source)
+
+    for path, place in files.items():
+        with suppress(OSError):  # a source is deleted, or the output is another checkout's
+            if not place.is_file() or all(is_current(path, s) for s in sources.of(path, read)):
+                continue
+        yield path
 
 
 def dropped_variables(hidden: Mapping[str, Path], given: Collection[str]) -> dict[str, str]:

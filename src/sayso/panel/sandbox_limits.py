@@ -45,12 +45,13 @@ def _hidden_files(text: str, hidden: Collection[str]) -> Iterator[str]:
     missing = [posixpath.normpath(path) for path in failures.missing_files(text)]
     # A path in sayso's own folders, the test's temporary ones among them, was there to be made.
     yield from (path for path in missing if path.startswith("/") and "/sayso-" not in path)
-    names = {posixpath.basename(path) for path in missing if "/scratch/tmp/" not in path}
+    own = [f"/{path}/" for path in missing if "/scratch/tmp/" not in path]
     modules = {name for found in _MISSING_MODULE.findall(text) for name in found if name}
-    words = set(re.findall(r"[\w.-]*\.\w+", text))
+    words = set(re.findall(r"[\w.-]*\.\w+", text.partition("\n")[0]))
     for path in hidden:
-        parts = path.split("/")
-        if names.intersection(parts) or parts[-1] in words or parts[-1].split(".")[0] in modules:
+        is_missed = any(f"/{path}/" in each or each in f"/{path}/" for each in own)
+        stems = {part.partition(".")[0] for part in path.split("/")}
+        if is_missed or posixpath.basename(path) in words or stems & modules:
             yield path
 
 

@@ -2,13 +2,13 @@
 
 import os
 import posixpath
-import shutil
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from shutil import which
 
 from sayso import process, runners, sandbox, syntax
 from sayso.checks.kinds import has_runner, is_test_file, is_test_side
@@ -72,14 +72,25 @@ class Trials:
             moved = [self._beside_the_tests(test, tree) for test in fitted]
             if not (found or run.load_errors or run.exit_status_only) and moved != fitted:
                 fitted, run = moved, self._try(moved, tree)
-            run = sandbox_limits.excused(run, lambda _, message: self._limit_met(message))
+            run = self._without_limits_blamed(fitted, run, tree)
             return fitted, run if on_base else self._without_variables_blamed(fitted, run)
         except (CannotCheck, OSError) as error:
             raise Unfit(Shows.NOT_RUN, str(error)) from error
 
-    def _limit_met(self, message: str) -> str:
-        programs = [p for p in failures.missing_files(message) if "/" not in p and shutil.which(p)]
-        return sandbox_limits.limit_met(message, [*self._hidden, *programs])
+    def _without_limits_blamed(self, tests: Sequence[Repro], run: Run, tree: Tree) -> Run:
+        hidden = {*self._found.present(), *self._found.left_out} - self._ignored(tree).present()
+        # A test that starts a program which is not there fails on its output, and names no file.
+        stale = [] if self.checks.build else sorted(self._shown.keys() & hidden)
+        started = (p for p in stale for t in tests if "/".join(p.split("/")[-2:]) in t.content)
+        unbuilt = next(started, "")
+
+        def excuse(_: str, message: str) -> str:
+            if unbuilt:
+                return f"{unbuilt} was built from other source; set checks.build"
+            programs = (p for p in failures.missing_files(message) if "/" not in p)
+            return sandbox_limits.limit_met(message, [*sorted(hidden), *filter(which, programs)])
+
+        return sandbox_limits.excused(run, excuse)
 
     def _without_variables_blamed(self, tests: Sequence[Repro], run: Run) -> Run:
         """A missing variable often fails far from where it is read, so only a second run tells.
@@ -117,14 +128,14 @@ class Trials:
         return find_ignored(self.change.head)
 
     @cached_property
-    def _ignored(self) -> Ignored:
-        copied = self._found.copied
-        return self._found.only(lambda path: sandbox_inputs.is_shown(path, copied[path]))
+    def _shown(self) -> dict[str, Path]:
+        copied, head = self._found.copied.items(), self.change.head
+        return {path: at for path, at in copied if sandbox_inputs.is_shown(path, at, head)}
 
-    @cached_property
-    def _hidden(self) -> list[str]:
-        """The ignored files and folders that the user's own tests have, and these do not."""
-        return sorted({*self._found.present(), *self._found.left_out} - self._ignored.present())
+    def _ignored(self, tree: Tree) -> Ignored:
+        on_base = tree.id != self.change.head.id
+        stale = set(sandbox_inputs.stale_outputs(self.change, self._shown, on_base=on_base))
+        return self._found.only(lambda path: path in self._shown and path not in stale)
 
     @cached_property
     def _dropped(self) -> dict[str, str]:
@@ -171,17 +182,20 @@ class Trials:
         # Never the checks' lasting snapshots: what the test left there would run unconfined.
         home = Path(tempfile.mkdtemp(prefix="sayso-")).resolve()
         try:
-            return self._run(suite, with_tests, [test.path for test in tests], home, extra)
+            folder, ignored = (
+                home / "tree" / tree.repository.checkouts()[-1].name,
+                self._ignored(tree),
+            )
+            snapshot = Snapshot(folder, with_tests, home / "cache", ignored, ignored.environments)
+            check_out(snapshot, home / "index")
+            return self._run(suite, snapshot, [test.path for test in tests], extra)
         finally:
             remove(home)
 
     def _run(
-        self, suite: Suite, tree: Tree, paths: list[str], home: Path, extra: Mapping[str, str]
+        self, suite: Suite, snapshot: Snapshot, paths: list[str], extra: Mapping[str, str]
     ) -> Run:
-        folder, scratch = home / "tree" / tree.repository.checkouts()[-1].name, home / "scratch"
-        environments = self._ignored.environments
-        snapshot = Snapshot(folder, tree, home / "cache", self._ignored, linkable=environments)
-        check_out(snapshot, home / "index")
+        scratch = snapshot.cache.with_name("scratch")
         scratch.mkdir()
         given = process.project_environment() | self.checks.env
         env = runners.activate(snapshot, suite.root, given, scratch)
@@ -197,7 +211,7 @@ class Trials:
                 cwd=cwd,
                 env={**extra, **{k: value for k, value in full.items() if self._may_see(k, value)}},
                 scratch=scratch,
-                writable=[folder, snapshot.cache],
+                writable=[snapshot.path, snapshot.cache],
                 readable=readable,
                 toolchains=toolchains,
                 hidden=snapshot.checkouts,
