@@ -123,7 +123,9 @@ def test_an_escaped_value_is_masked_and_a_likeness_is_not():
     assert mask("Harbor 2031: a Lamp, Harvest...") == "Harbor 2031: a Lamp, Harvest..."
 
 
-def test_the_secrets_of_a_checkout_are_masked_and_its_own_words_are_not(project):
+def test_the_secrets_of_a_checkout_are_masked_and_its_own_words_are_not(project, monkeypatch):
+    monkeypatch.setenv("C_PASSWORD", "hunter2")
+    monkeypatch.setenv("D_PASSWORD", "marmalade")
     key, webhook = private_key(), noise(32, HEX)
     project.commit({".gitignore": ".env\nlocal/\n*.pem\nnode_modules/\n", "a.txt": "storefront\n"})
     project.write(
@@ -138,7 +140,7 @@ def test_the_secrets_of_a_checkout_are_masked_and_its_own_words_are_not(project)
     os.mkfifo(project.root / "local/.env")
     Repository.find(project.root)
 
-    hidden = ["swordfish", "739154", webhook, PASSWORD, key.splitlines()[2]]
+    hidden = ["swordfish", "hunter2", "marmalade", "739154", webhook, PASSWORD, key.splitlines()[2]]
     assert list(map(mask, hidden)) == [MARKER] * len(hidden)
     shown = "storefront swordfishing 17391540 a-package-1"
     assert mask(shown) == shown

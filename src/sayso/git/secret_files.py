@@ -8,7 +8,7 @@ from functools import cache, partial
 from itertools import islice
 
 from sayso.git.invocation import QUIET, ask, command, without_git_variables
-from sayso.mask import before_masking, remember
+from sayso.mask import before_masking, remember, remember_variables
 from sayso.mask.settings import is_secret_file, is_worth_reading, may_hold_secrets, secrets_of_file
 
 TYPE_CHECKING = False
@@ -39,6 +39,7 @@ def _remember_all(root: str) -> None:
         return not re.search(_DOTENV, path), path.count("/") - is_secret_file(path), path
 
     is_committed, room = cache(partial(_is_committed, root)), _MAX_CHARACTERS
+    remember_variables(os.environ, is_committed)
     for path in sorted(set(_paths(root)), key=likeliest_first)[:_MAX_FILES]:
         text = _text(root, path)
         # Once data has used up the room, what is as small as settings are is still read.

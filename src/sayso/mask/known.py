@@ -31,9 +31,11 @@ def remember(value: str, is_ordinary: Callable[[str], bool] | None = None) -> No
         _remembered[line] = is_ordinary if is_words(line) else None
 
 
-def remember_variables(env: Mapping[str, str]) -> None:
-    for value in _in_variables(tuple(env.items())):
-        remember(value)
+def remember_variables(
+    env: Mapping[str, str], is_ordinary: Callable[[str], bool] | None = None
+) -> None:
+    for value in (found for name, text in env.items() for found in secrets_in(name, text)):
+        remember(value, is_ordinary)
 
 
 def before_masking(name: str, load: Callable[[], None]) -> None:
@@ -46,7 +48,7 @@ def spans(text: str, also: Iterable[str]) -> Iterator[tuple[int, int]]:
         for name in list(_waiting):
             _waiting[name]()
             del _waiting[name]
-    values = dict.fromkeys((*_in_variables(tuple(os.environ.items())), *also)) | _remembered
+    values = _remembered | dict.fromkeys((*_in_variables(tuple(os.environ.items())), *also))
     for value, is_ordinary in values.items():
         found = [span for form in _forms(value) for span in _places(text, form)]
         if found and not (is_ordinary and is_ordinary(value)):
@@ -122,6 +124,6 @@ def _in_variables(env: tuple[tuple[str, str], ...]) -> tuple[str, ...]:
 
 def _lines(value: str, *, words_too: bool) -> list[str]:
     """The value's lines, but for those such as "postgres" or "true" that ordinary text holds."""
-    ordinary = r".{,5}|-----.*" if words_too else r"[a-z_]{,15}|.{,7}|-----.*"
+    ordinary = r".{,5}|-----.*" + ("" if words_too else r"|[a-z_]{,15}|[A-Za-z_.-]{,7}")
     lines = (line.strip() for line in value.splitlines())
     return [line for line in lines if not re.fullmatch(ordinary, line) and line not in MARKER]
