@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from sayso.git.invocation import StrPath
 
 # Settings are small. These keep a folder of data from slowing every run.
-_MAX_FILES, _MAX_FILE_BYTES, _MAX_CHARACTERS, _SMALL = 500, 128 * 1024, 256 * 1024, 4096
+_MAX_FILES, MAX_BYTES, _MAX_CHARACTERS, _SMALL = 500, 128 * 1024, 256 * 1024, 4096
 _MAX_LISTED = 1000  # of one ignored folder
 _DOTENV = r"(?i)(^|/)(\.env[^/]*|[^/]*\.env)$"
 # Installed or generated, so that they hold nothing of the user's own.
@@ -30,7 +30,7 @@ _NOT_SEARCHED = (
 
 def mask_secrets_of(*checkouts: StrPath) -> None:
     """From now on, `mask` hides the values in these files. It reads them when it is next called."""
-    for root in map(os.fspath, checkouts):
+    for root in (os.fspath(each) for each in checkouts):
         before_masking(root, partial(_remember_all, root))
 
 
@@ -91,7 +91,7 @@ def _text(root: str, path: str) -> str:
         return ""
     try:
         with open(place, "rb") as file:
-            content = file.read(_MAX_FILE_BYTES)
+            content = file.read(MAX_BYTES)
     except OSError:
         return ""  # no test can read it either
     text = content.decode(encoding_of(content), errors="replace").removeprefix("\ufeff")
