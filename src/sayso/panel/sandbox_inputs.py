@@ -11,7 +11,7 @@ from sayso import process
 from sayso.checks.kinds import has_runner, is_test_side
 from sayso.checks.outputs import Sources, build_folder
 from sayso.git import Change, Tree
-from sayso.git.secret_files import MAX_BYTES, encoding_of
+from sayso.git.secret_files import encoding_of
 from sayso.mask import find, mask
 from sayso.mask.settings import may_hold_secrets, passwords_in
 
@@ -19,6 +19,7 @@ INHERITED = re.compile(
     r"PATH|LANG|LC_\w+|TZ|VIRTUAL_ENV|CONDA_PREFIX|PYTHONPATH|PYENV_VERSION|DJANGO_SETTINGS_MODULE"
     r"|NODE_(ENV|OPTIONS|PATH)|GO(FLAGS|PATH|ROOT|MODCACHE|TOOLCHAIN)|RUSTUP_TOOLCHAIN|JAVA_HOME"
 )
+_SEARCHED_BYTES = 256 * 1024
 _COMPILED = re.compile(
     r".*\.(so(\.\d+)*|dylib|node|wasm|class|mo|pyi|css)|(.*/)?(package\.json|py\.typed)"
     r"|.*\.(egg|dist)-info/[^/]*"
@@ -100,6 +101,6 @@ def _text(place: Path) -> str:
     with suppress(OSError):
         if place.is_file():
             with place.open("rb") as file:
-                content = file.read(MAX_BYTES)
+                content = file.read(_SEARCHED_BYTES)
             return content.decode(encoding_of(content), errors="replace").removeprefix("\ufeff")
     return ""

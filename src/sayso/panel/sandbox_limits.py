@@ -47,7 +47,7 @@ def _hidden_files(text: str, hidden: Collection[str]) -> Iterator[str]:
     yield from (path for path in missing if path.startswith("/") and "/sayso-" not in path)
     own = [f"/{path}/" for path in missing if "/scratch/tmp/" not in path]
     modules = {name for found in _MISSING_MODULE.findall(text) for name in found if name}
-    words = set(re.findall(r"[\w.-]*\.\w+", text.partition("\n")[0]))
+    words = set() if missing else set(re.findall(r"[\w.-]*\.\w+", text.partition("\n")[0]))
     for path in hidden:
         is_missed = any(f"/{path}/" in each or each in f"/{path}/" for each in own)
         stems = {part.partition(".")[0] for part in path.split("/")}
