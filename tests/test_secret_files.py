@@ -169,6 +169,15 @@ def test_a_password_from_an_ignored_file_reaches_no_reviewer_record_or_report(sh
     assert [part for part in (PASSWORD[:6], TOKEN[:6], TOKEN[-6:]) if part in everything] == []
 
 
+def test_a_password_that_a_change_copies_from_an_ignored_file_is_pointed_out(project):
+    project.commit({".gitignore": ".env\n", "sayso.toml": '[checks]\ntest = "true"\n'})
+    project.write({".env": f"DB_PASSWORD={PASSWORD}\n", "a.py": f'A = 1\nlog_in("{PASSWORD}")\n'})
+
+    found = project.check().finding("possible-secret")
+
+    assert (found["line"], found["evidence"]) == (2, f'log_in("{MARKER}")')
+
+
 def test_a_plan_that_quotes_a_password_is_masked(project, tmp_path):
     project.write({".env": f"DB_PASSWORD={PASSWORD}\n", "plan.md": f"Log in as {PASSWORD}.\n"})
     panel = Panel(tmp_path / "panel")

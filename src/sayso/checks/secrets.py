@@ -66,7 +66,7 @@ def check(context: Context) -> Result:
     for commit, step in _changes(change):
         for place, searched in _additions(context, commit, step):
             known = list(_known_shapes(place, searched))
-            leaks += known
+            leaks += [*known, *_own_settings(place, known)]
             if near := _near_random_words(place, known):
                 doubts.append(replace(place, lines=near))
     unread = [file.path for file in change.files if file.new and file.too_large]
@@ -135,6 +135,17 @@ def _known_shapes(place: _Added, lines: list[tuple[int, str]]) -> Iterator[_Leak
         found = place.candidate(secret.kind, text, secret.start, secret.end)
         if number in place.lines and (certain := secret_values.certainty(found)) is not None:
             yield _Leak(place, number, found.value, secret.kind, certain)
+
+
+def _own_settings(place: _Added, known: list[_Leak]) -> Iterator[_Leak]:
+    """A value copied from ".env" is masked for reviewers, so only this can point it out."""
+    text, numbers = "\n".join(place.lines.values()), list(place.lines)
+    judged = {leak.line for leak in known}
+    for secret in mask.find_known(text)[:MAX_FINDINGS]:
+        number = numbers[text.count("\n", 0, secret.start)]
+        if number not in judged:
+            judged.add(number)
+            yield _Leak(place, number, text[secret.start : secret.end], secret.kind, certain=False)
 
 
 def _near_random_words(place: _Added, known: list[_Leak]) -> dict[int, str]:

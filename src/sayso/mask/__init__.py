@@ -22,12 +22,18 @@ __all__ = [
     "Secret",
     "before_masking",
     "find",
+    "find_known",
     "is_stand_in",
     "looks_random",
     "mask",
     "remember",
     "remember_variables",
 ]
+
+
+def find_known(text: str) -> list[Secret]:
+    """Where the text holds a value of the user's own files or variables, whatever its looks."""
+    return [Secret(*span, "one of your own settings") for span in sorted(known.spans(text, ()))]
 
 
 def mask(text: str, also: Iterable[str] = ()) -> str:
