@@ -154,3 +154,17 @@ def test_a_project_without_python_gets_nothing(project, tmp_path):
     project.write({"main.go": ""})
     with jobs.job(project, UNITTEST, command="true") as job:
         assert ENVIRONMENT.activate(job.snapshot, "", job.env, tmp_path) == {}
+
+
+def test_an_editable_library_next_door_gets_no_bytecode(project, tmp_path):
+    project.commit({"shop.py": "import rates\nprint(rates.VAT)\n", ".gitignore": ".venv\n"})
+    venv.create(project.root / ".venv", symlinks=True)
+    library = tmp_path / "library"
+    library.mkdir()
+    (library / "rates.py").write_text("VAT = 20\n")
+    (next(project.root.glob(".venv/lib/*/site-packages")) / "rates.pth").write_text(str(library))
+    assert execute(project, f"python shop.py; {project.root}/.venv/bin/python shop.py") == (
+        ["20", "20"],
+        "",
+    )
+    assert os.listdir(library) == ["rates.py"]

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sayso import process
+from sayso import process, runners
 from sayso.errors import CannotCheck
 from sayso.git import Repository, read_change
 from sayso.snapshot import Snapshots, ignored, limits, views
@@ -198,3 +198,54 @@ def test_the_cache_is_shown_and_cleared(project, home, monkeypatch, command):
     assert subprocess.call(["grep", "-rq", "canary", home]) == 1
     assert not Path(home, "sayso-cache").exists()
     assert project.sayso("cache").stdout == "The cache is empty.\n"
+
+
+def test_folders_that_the_project_writes_in_are_there_and_empty(project):
+    project.commit({".gitignore": "uploads/\n*.log\n__pycache__\n"})
+    project.write({"code.py": "", "logs/app.log": "old\n", "gone/__pycache__/a.pyc": ""})
+    for folder in ("uploads/images", "not-ignored"):
+        (project.root / folder).mkdir(parents=True)
+    for _ in range(2):
+        with snapshots_of(project) as snapshots:
+            listed = run(snapshots.head(), "find */; touch logs/new uploads/images/new").output
+            assert listed.replace("/\n", "\n").split() == ["logs", "uploads", "uploads/images"]
+
+
+def test_settings_that_name_the_checkout_name_the_snapshot(project, tmp_path, monkeypatch):
+    root, alias = project.root, tmp_path / "alias"
+    alias.symlink_to(root)
+    project.commit({".gitignore": ".env\nlocal_settings.py\nenv\n"})
+    project.write({".env": f"DB=${{HOME}}/{root.name}/app.db\n", "env/pyvenv.cfg": ""})
+    project.write({"local_settings.py": f"MEDIA = '{root}/media'\n", "new": ""})
+    monkeypatch.setenv("HOME", str(root.parent))
+    kept = {"VIRTUAL_ENV": f"{root}/env", "GOCACHE": f"{root}/.cache/go", "NEXT": f"{root}-docs/a"}
+    kept |= {"HOST": f"redis:/{root}", "CODEX_HOME": f"{root}/.codex"}
+    given = {"DB": f"sqlite:///{root}/app.db", "BOTH": f"{alias}/a:{root}", "PATH": f"{root}/bin"}
+    with snapshots_of(project) as snapshots:
+        ours = snapshots.head().path
+        assert runners.activate(snapshots.head(), "", given | kept, tmp_path) == kept | {
+            "DB": f"sqlite:///{ours}/app.db",
+            "BOTH": f"{ours}/a:{ours}",
+            "PATH": f"{ours}/bin:{root}/bin",
+        }
+        assert (ours / ".env").read_text() == f"DB={ours}/app.db\n"
+        assert (ours / "local_settings.py").read_text() == f"MEDIA = '{ours}/media'\n"
+
+
+def test_clearing_the_cache_spares_the_config_where_both_have_one_folder(project, home):
+    config = home / "all/sayso/sayso.toml"
+    config.parent.mkdir(parents=True)
+    config.write_text("# mine\n")
+    env = dict.fromkeys(("XDG_CACHE_HOME", "XDG_CONFIG_HOME"), str(home / "all"))
+    assert project.sayso("cache", "clear", env=env).stdout.startswith("Deleted")
+    assert config.read_text() == "# mine\n"
+
+
+def test_uninstall_deletes_the_copy_of_gits_config(project):
+    project.git("config", "filter.same.clean", "cat")
+    project.commit({".gitattributes": "* filter=same\n"})
+    project.write({"new": "text\n"})
+    assert read_change(Repository.find(project.root)).files
+    assert (project.root / ".git/sayso/filters/config").exists()
+    project.sayso("uninstall")
+    assert not (project.root / ".git/sayso/filters").exists()

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from sayso.files import write_whole
 
+FOLDER = "filters"
 # The commands that sayso runs, and that may start a filter.
 COMMANDS = frozenset({"diff-files", "diff-index", "read-tree", "update-index", "write-tree"})
 LISTING = ("config", "-z", "--get-regexp", r"^(filter\..*\.(clean|smudge|process)|lfs\.storage)$")
@@ -26,7 +27,7 @@ class Filters:
         """`listing` is git's answer to `LISTING`."""
         self._commands = dict(row.partition("\n")[::2] for row in listing.split("\0")[:-1])
         self._lfs = common_dir / (self._commands.pop("lfs.storage", "") or "lfs")
-        self._common_dir, self._record, self._private = common_dir, record, record / "filters"
+        self._common_dir, self._record, self._private = common_dir, record, record / FOLDER
         if self._commands:
             self._prepare(git_dir)
 

@@ -8,6 +8,9 @@ from sayso.folders import cache_folder
 from sayso.snapshot import cache, remove
 from sayso.snapshot.survey import Survey
 
+# By name: where XDG's folders are all one, the user's config and tasks' worktrees lie beside them.
+_FOLDERS = ("kingfisher", "snapshots")
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -34,6 +37,5 @@ def clear() -> list[str]:
 
 
 def _others() -> list[Path]:
-    # A lock that is deleted while a run holds it would let a second run in.
-    staying = (cache.root(), cache.locks())
-    return sorted(p for p in Path(cache_folder()).resolve().glob("*") if p not in staying)
+    folder = Path(cache_folder()).resolve()
+    return [folder / name for name in _FOLDERS if (folder / name).exists()]

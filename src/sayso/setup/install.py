@@ -10,11 +10,12 @@ from sayso.agents import hooks
 from sayso.errors import CannotCheck
 from sayso.files import write_whole
 from sayso.folders import config_folder
-from sayso.git import Repository, working_tree
+from sayso.git import Repository, filters, working_tree
 from sayso.report import SCHEMA
 from sayso.setup import cache, hook_entries, proposal
 from sayso.setup.agent_settings import LEFT_ALONE, AgentSettings, Step, found_agents
 from sayso.setup.ledger import Ledger
+from sayso.snapshot import remove
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,6 +88,7 @@ def uninstall(request: Request) -> Done:
         _remove_policy(repository, done)
     if not staying:
         _clear_cache(done)
+        _remove_filter_state(repository, done)
     return done
 
 
@@ -97,6 +99,14 @@ def _clear_cache(done: Done) -> None:
     done.files += [Step(folder, "removed") for folder in folders if folder not in in_use]
     if in_use:
         done.to_do.append(f'A run is using {in_use[0]}. After it, run "sayso cache clear".')
+
+
+def _remove_filter_state(repository: Repository | None, done: Done) -> None:
+    """It holds a copy of git's config, which may hold a password."""
+    if repository and (folder := repository.record_dir / filters.FOLDER).exists():
+        if not done.dry_run:
+            remove(folder)
+        done.files.append(Step(str(folder), "removed"))
 
 
 def _policy_path(repository: Repository | None) -> Path:

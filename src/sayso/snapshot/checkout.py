@@ -31,6 +31,8 @@ def check_out(snapshot: Snapshot, index: Path) -> list[str]:
     holders = {parent for path in tracked for parent in parents(path)}
     free = {p for p in ignored.present() if p not in holders and not is_under(p, tracked)}
     _sweep(folder, trees, {*ignored.environments, *free.intersection(ignored.copied)})
+    for path in (path for path in ignored.empty_folders if not is_under(path, tracked)):
+        make_folder(folder, folder / path)
     with Copier(snapshot, "copies") as copier:
         for path in free:
             if path in ignored.shared:

@@ -11,12 +11,17 @@ from sayso.files import write_whole
 from sayso.snapshot.files import copy_file, make_folder, remove
 from sayso.snapshot.links import is_harmless, outside_place
 from sayso.snapshot.model import Snapshot
+from sayso.snapshot.moves import moved_settings
 from sayso.snapshot.survey import SKIPPED, Survey
 
 # A copied file is dated this much earlier, so that no build takes it for newer than its source.
 _AGE_NS = 10 * 365 * 86400 * 10**9
 _EARLIEST_NS = 11 * 365 * 86400 * 10**9  # ZIP files cannot hold a date before 1980
-_VARIABLES = re.compile(r"\.env(\..*)?|.*\.env|\.flaskenv")
+_SETTINGS = re.compile(
+    r"\.env.*|.*\.(env|vars|ini|cfg|conf|toml|ya?ml|properties)|\.flaskenv"
+    r"|.*(settings|config|local|secrets).*\.(json|py|[cm]?[jt]s|rb|php|exs)"
+)
+_MAX_SETTINGS_BYTES = 2**18
 
 
 class Copier:
@@ -76,18 +81,11 @@ class Copier:
             make_folder(self._snapshot.path if inside else self._snapshot.cache, place.parent)
             self._folders.add(place.parent)
 
-    def moved(self, text: bytes) -> bytes:
-        """The text, with the snapshot's path in the place of each checkout's."""
-        theirs = b"|".join(re.escape(os.fsencode(path)) for path in self._snapshot.checkouts)
-        ours = os.fsencode(self._snapshot.path)
-        return re.sub(rb"(?<![\w.-])(?:%b)(?![\w.-])" % theirs, lambda _: ours, text)
-
     def _move_paths(self, place: Path) -> None:
-        # As in DATABASE_URL=sqlite:////home/me/shop/app.db
-        text = place.read_bytes()
-        if (moved := self.moved(text)) != text:
+        text = os.fsdecode(place.read_bytes())
+        if (moved := moved_settings(self._snapshot, text)) != text:
             place.chmod(place.stat().st_mode | stat.S_IWUSR)
-            place.write_bytes(moved)
+            place.write_bytes(os.fsencode(moved))
 
     def _copy(self, source: str, place: str) -> None:
         # The user's file may be gone by now, or unreadable: the tests then say what they miss.
@@ -101,7 +99,11 @@ class Copier:
                     self._copy(f"{source}/{name}", f"{place}/{name}")
             elif stat.S_ISREG(about.st_mode):
                 copy_file(source, place)
-                if _VARIABLES.fullmatch(os.path.basename(source)):
+                if about.st_size <= _MAX_SETTINGS_BYTES and _is_settings(source):
                     self._move_paths(Path(place))
                 dated = max(about.st_mtime_ns - _AGE_NS, _EARLIEST_NS)
                 os.utime(place, ns=(dated, dated))
+
+
+def _is_settings(path: str) -> bool:
+    return "/node_modules/" not in path and bool(_SETTINGS.fullmatch(os.path.basename(path)))

@@ -27,6 +27,7 @@ class Ignored:
 
     environments: dict[str, Path] = field(default_factory=dict)
     copied: dict[str, Path] = field(default_factory=dict)
+    empty_folders: tuple[str, ...] = ()
     # Named in the config. Nothing else is linked.
     shared: dict[str, Path] = field(default_factory=dict)
     linkable: tuple[str, ...] = ()  # the environments that the config shares
@@ -44,7 +45,7 @@ class Ignored:
     def only(self, keep: Callable[[str], bool]) -> "Ignored":
         """The environments, and the chosen ones of the copied files. No link leads outside."""
         copied = {path: place for path, place in self.copied.items() if keep(path)}
-        return Ignored(self.environments, copied, survey=self.survey)
+        return Ignored(self.environments, copied, self.empty_folders, survey=self.survey)
 
     def places(self, checkouts: Collection[Path]) -> Places:
         folders = {place.resolve(): name for name, place in self.environments.items()}
@@ -61,7 +62,8 @@ class Ignored:
             for folder in self.environments.values()
             for place in folder.glob("lib/*/site-packages")
         }
-        facts = (sorted(states.items()), sorted(self.left_out), sorted(self.environments))
+        names = (self.left_out, self.environments, self.empty_folders)
+        facts = (sorted(states.items()), *map(sorted, names))
         return hashlib.sha256(ascii(facts).encode()).hexdigest()
 
     def links(self) -> Iterator[tuple[str, str]]:
@@ -86,6 +88,8 @@ def find_ignored(
     chooser.take_files(untracked)
     chooser.take_environments(untracked)
     chooser.follow_links()
+    others = {*chooser.found.left_out, *untracked.paths()}
+    chooser.found.empty_folders = tuple(p for p in untracked.empty if not is_under(p, others))
     return chooser.found
 
 

@@ -30,9 +30,9 @@ class Places:
 
 
 def is_harmless(target: str) -> bool:
-    """A device or socket, or a file that the user cannot write, such as a system's program."""
+    """A device or socket, or a file that the user cannot make writable, as a system's program."""
     if os.path.isfile(target):
-        return not os.access(target, os.W_OK)
+        return not os.access(target, os.W_OK) and os.stat(target).st_uid != os.getuid()
     return os.path.exists(target) and not os.path.isdir(target)
 
 

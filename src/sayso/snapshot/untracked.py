@@ -41,6 +41,8 @@ class Untracked:
     sizes: dict[str, File] = field(default_factory=dict)
     # Folders with too many files to list.
     crowded: dict[str, Path] = field(default_factory=dict)
+    # Folders with nothing to copy, such as `logs/`, in which a project expects to write.
+    empty: dict[str, Path] = field(default_factory=dict)
 
     def paths(self) -> list[str]:
         return [*self.environments, *self.shared, *self.files, *self.crowded]
@@ -60,13 +62,14 @@ def find_untracked(tree: Tree, share: Collection[str]) -> Untracked:
         for top in (path.rstrip("/") for path in tree.absent_from(checkout)):
             if top not in holders and taken.isdisjoint((top, *parents(top))):
                 _list(checkout, top, share, here)
-        wanted = tree.repository.ignored(checkout, here.paths())
+        wanted = tree.repository.ignored(checkout, [*here.paths(), *here.empty])
+        wanted |= {path for path, place in here.empty.items() if any(place.glob("*.log"))}
         wanted |= {*here.environments, *here.shared, *(p for p in here.files if ".egg-info/" in p)}
         found.add(here, wanted)
     for checkout, top in _in_submodules(tree, ""):
         here = Untracked()
         _list(checkout, top, share, here)
-        found.add(here, set(here.paths()))
+        found.add(here, {*here.paths(), *here.empty})
     return found
 
 
@@ -118,13 +121,14 @@ def _list(checkout: Path, top: str, share: Collection[str], into: Untracked) -> 
                 continue
             elif stat.S_ISDIR(about.st_mode):
                 pending += _children(place, path)
+                part.empty |= {path: place} if _is_empty(place) else {}
             elif stat.S_ISREG(about.st_mode) or stat.S_ISLNK(about.st_mode):
                 part.files[path] = place
                 part.sizes[path] = File(about.st_size, loose if path == top else top)
         if len(part.files) + len(pending) > limits.FOLDER.files:
             part = _crowded(checkout, top, share)
             break
-    into.add(part, set(part.paths()))
+    into.add(part, {*part.paths(), *part.empty})
 
 
 def _children(folder: Path, path: str) -> list[str]:
@@ -132,6 +136,12 @@ def _children(folder: Path, path: str) -> list[str]:
     if (folder / ".git").is_file() or not _TIED_TO_CHECKOUT.isdisjoint(names):
         return []  # another worktree, or a build folder that would build the user's own files
     return [f"{path}/{name}" for name in names]
+
+
+def _is_empty(folder: Path) -> bool:
+    # Python would import what is left of a deleted package.
+    names = os.listdir(folder)
+    return all(_LEFT_BEHIND.fullmatch(n) and n not in ("__pycache__", ".git") for n in names)
 
 
 def _crowded(checkout: Path, top: str, share: Collection[str]) -> Untracked:

@@ -13,6 +13,7 @@ from pathlib import Path
 from sayso.runners.node.packages import Package, join, packages_of
 from sayso.snapshot import Snapshot, remove
 from sayso.snapshot.copier import Copier
+from sayso.snapshot.moves import moved_text
 
 MARKER = ".sayso-stand-in"
 # pnpm's and Bun's stores. An entry's `node_modules` has a package, and links to what it needs.
@@ -60,7 +61,7 @@ class StandIns:
                 elif entry.is_symlink():
                     copier.link(place, self._link_text(copier, entry, name, place))
                 elif entry.parent.name == ".bin" and entry.is_file():
-                    _copy_launcher(copier, entry, place)
+                    _copy_launcher(self._snapshot, copier, entry, place)
                 elif name in self._snapshot.linkable and entry not in copied:
                     copier.link(place, entry)
                 else:
@@ -117,11 +118,11 @@ class StandIns:
         return inside is not None and "node_modules" not in inside.split("/")
 
 
-def _copy_launcher(copier: Copier, script: Path, place: Path) -> None:
+def _copy_launcher(snapshot: Snapshot, copier: Copier, script: Path, place: Path) -> None:
     # pnpm writes shell scripts, which put the checkout's folders on NODE_PATH.
     copier.make_parent(place)
     remove(place)
-    place.write_bytes(copier.moved(script.read_bytes()))
+    place.write_bytes(os.fsencode(moved_text(snapshot, os.fsdecode(script.read_bytes()))))
     shutil.copymode(script, place)
 
 

@@ -12,6 +12,8 @@ import sys
 import sayso_settings as settings
 
 _started = False
+# The user's folders that hold modules, each with a final slash.
+_spared = [site + os.sep for site in settings.SITES]
 
 
 def enter_stand_in():
@@ -37,6 +39,7 @@ def start():
     _spare_user_folders()
     _redirect_path()
     _redirect_finders()
+    _spare(sys.path)
     if settings.INSTALLED:
         sys.meta_path.append(_BuiltModules)
     if "SAYSO_STRAYS" in os.environ:
@@ -123,6 +126,22 @@ def _redirect_finders():
 def _move_values(table):
     for name, path in list(table.items()):
         table[name] = moved(path)
+    _spare(os.path.dirname(path) if path.endswith(".py") else path for path in table.values())
+
+
+def _spare(folders):
+    """Those outside the snapshot: the standard library, and an editable library next door."""
+    for folder in folders:
+        if os.path.isabs(folder) and not _is_ours(folder):
+            _spared.append(folder + os.sep)
+
+
+def _is_spared(path):
+    return path.startswith(tuple(_spared)) and not _is_ours(path)
+
+
+def _is_ours(path):
+    return any(within(path, folder) for folder in settings.KEPT[:2])  # the snapshot and its cache
 
 
 class _BuiltModules:
@@ -181,7 +200,6 @@ def _spare_user_folders():
     usual = machinery.cache_from_source
     if usual.__module__ == __name__:
         return
-    sites = tuple(site + os.sep for site in settings.SITES)
     stat = os.stat  # tests replace it
 
     def is_fresh(cached, source):
@@ -192,7 +210,7 @@ def _spare_user_folders():
 
     def cache_from_source(path, *args, **kwargs):
         cached = usual(path, *args, **kwargs)
-        if cached.startswith(sites) and not is_fresh(cached, path):
+        if _is_spared(cached) and not is_fresh(cached, path):
             return settings.BYTECODE + cached
         return cached
 
@@ -201,7 +219,7 @@ def _spare_user_folders():
 
         def get_cache_dir(path):
             folder = usual_folder(path)
-            diverted = str(folder).startswith(sites)
+            diverted = _is_spared(str(folder))
             return type(folder)(settings.BYTECODE + str(folder)) if diverted else folder
 
         rewrite.get_cache_dir = get_cache_dir

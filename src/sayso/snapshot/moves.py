@@ -1,0 +1,87 @@
+"""Settings that name the user's checkout, as DATABASE_URL=sqlite:////home/me/shop/app.db does.
+
+In a snapshot they name the snapshot, or a test would write the user's own file through them.
+"""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from sayso.snapshot.model import Snapshot
+from sayso.snapshot.untracked import CACHES, is_environment
+
+_REST = r"[^\s:;,'\"?]*"
+# Not the tail of a longer path, and not the host in `postgres://app`.
+_START = r"(?:(?<![\w.~*)}-])(?<!:/)|(?<=:-))"
+_MACHINE_VARIABLES = re.compile(
+    r"TMPDIR|(XDG|SAYSO)_\w+|GO(PATH|ROOT|MODCACHE)|(CLAUDE_CONFIG|NVM)_DIR"
+    r"|(CARGO|RUSTUP|JAVA|GRADLE_USER|ANDROID|GEM|PNPM|CODEX|GEMINI_CLI)_HOME"
+)
+
+
+def moved_text(snapshot: Snapshot, text: str) -> str:
+    """The text, with the snapshot's path in the place of each checkout's."""
+    return _paths(snapshot, text).sub(lambda found: f"{snapshot.path}{found['rest']}", text)
+
+
+def moved_settings(snapshot: Snapshot, text: str) -> str:
+    """The same, but installed tools and their caches are used where they are."""
+
+    def move(found: re.Match[str]) -> str:
+        checkout = Path(re.sub(r"^(~|\$HOME|\$\{HOME\})", lambda _: str(Path.home()), found["top"]))
+        inside = Path(found["rest"].lstrip("/"))
+        if _is_route(checkout, inside) or _is_for_tools(snapshot, checkout.resolve(), inside):
+            return found[0]
+        return f"{snapshot.path}{found['rest']}"
+
+    return _paths(snapshot, text).sub(move, text)
+
+
+def moved_variables(snapshot: Snapshot, env: Mapping[str, str]) -> dict[str, str]:
+    moved = {
+        name: value if _MACHINE_VARIABLES.fullmatch(name) else moved_settings(snapshot, value)
+        for name, value in env.items()
+    }
+    if moved.get("PATH") != env.get("PATH"):  # a snapshot may lack a program that git ignores
+        folders = f"{moved['PATH']}{os.pathsep}{env['PATH']}".split(os.pathsep)
+        moved["PATH"] = os.pathsep.join(dict.fromkeys(folders))
+    return moved
+
+
+def _paths(snapshot: Snapshot, text: str) -> re.Pattern[str]:
+    # The longest first, for a worktree inside the main checkout.
+    names = sorted(set(_spellings(snapshot, text)), key=lambda name: -len(name))
+    tops = "|".join(map(re.escape, names))
+    return re.compile(rf"{_START}(?P<top>{tops})(?![\w.@+~-])(?P<rest>{_REST})")
+
+
+def _spellings(snapshot: Snapshot, text: str) -> Iterator[str]:
+    """The checkouts' paths, also from the home folder and through links."""
+    home = Path.home().resolve()
+    for checkout in snapshot.checkouts:
+        yield str(checkout)
+        if home in checkout.parents:
+            yield from (f"{h}/{checkout.relative_to(home)}" for h in ("~", "$HOME", "${HOME}"))
+    paths = (Path("/" + path.lstrip("/")) for path in re.findall(f"{_START}/{_REST}", text))
+    for folder in {folder for path in paths for folder in (path, *path.parents[-12:])}:
+        if os.path.isdir(folder) and folder.resolve() in snapshot.checkouts:
+            yield str(folder)
+
+
+def _is_route(checkout: Path, inside: Path) -> bool:
+    """As LOGIN_URL=/app/login is, in a container whose checkout is /app."""
+    is_file = inside.suffix or any(os.path.lexists(checkout / top) for top in inside.parts[:1])
+    return len(checkout.parts) == 2 and not is_file
+
+
+def _is_for_tools(snapshot: Snapshot, checkout: Path, inside: Path) -> bool:
+    path = checkout / inside
+    if checkout == Path.home().resolve() or path.is_relative_to(snapshot.path):
+        return True
+    return any(
+        CACHES.fullmatch(folder.name)
+        or folder.name == ".direnv"
+        or is_environment(checkout / folder)
+        for folder in (inside, *inside.parents)[:-1]
+    )
