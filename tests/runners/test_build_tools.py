@@ -60,3 +60,17 @@ def test_the_users_own_pip_runs_in_the_stand_in(project):
     with jobs.job(project, python.UNITTEST, python.ENVIRONMENT, command="true") as job:
         said = job.execute(f"{project.root}/.venv/bin/python -m pip install x").output
         assert said == f"{job.snapshot.path}/.venv install x\n"
+
+
+def test_go_install_in_a_script_leaves_the_users_programs_alone(project, tmp_path, monkeypatch):
+    need("go")
+    monkeypatch.setenv("GOPATH", str(tmp_path / "go"))
+    (tmp_path / "go/bin").mkdir(parents=True)
+    (tmp_path / "go/bin/linter").write_text("#!/bin/sh\necho linted\n")
+    (tmp_path / "go/bin/linter").chmod(0o755)
+    script = "go install . && shop && $(go env GOPATH)/bin/shop && $(go env GOPATH)/bin/linter"
+    main = 'package main\nfunc main() { println("built") }\n'
+    project.commit({"go.mod": "module example.com/shop\n", "main.go": main, "test.sh": script})
+    with jobs.job(project, COMMAND, BuildTools(), command="sh test.sh") as job:
+        assert job.execute("sh test.sh").output.split() == ["built", "built", "linted"]
+    assert [program.name for program in (tmp_path / "go/bin").iterdir()] == ["linter"]

@@ -168,3 +168,21 @@ def test_an_editable_library_next_door_gets_no_bytecode(project, tmp_path):
         "",
     )
     assert os.listdir(library) == ["rates.py"]
+
+
+def test_a_package_cannot_rewrite_itself_unless_the_environment_is_shared(project):
+    steps = 'for step in generate remove; do python -c "import orm; orm.$step()"; done'
+    project.commit({"shop.py": "", ".gitignore": ".venv\n"})
+    venv.create(project.root / ".venv", symlinks=True)
+    package = next(project.root.glob(".venv/lib/*/site-packages")) / "orm"
+    package.mkdir()
+    (package / "__init__.py").write_text(
+        "import pathlib, shutil\nhere = pathlib.Path(__file__).parent\nhere.mkdir(exist_ok=True)\n"
+        "def generate(): (here / 'client').write_text('new')\ndef remove(): shutil.rmtree(here)\n"
+    )
+    before = contents(package)
+    assert sum("Read-only file system" in line for line in execute(project, steps)[0]) == 2
+    assert contents(package) == before
+    with jobs.job(project, UNITTEST, ENVIRONMENT, command=steps, share=[".venv"]) as job:
+        assert job.execute(steps).ok
+    assert not package.exists()

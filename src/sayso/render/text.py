@@ -29,8 +29,8 @@ def render(report: Report, *, full: bool = False, advice: Advice | None = None) 
         if check.verdict is Verdict.PASS and not findings and not _says_more(check, full):
             quiet.append(_mark(check.verdict) + text(f" {check.name}"))
         else:
-            said = Text("\n").join([_summary(check), *reviews, *finding_lines(findings, full=full)])
-            rows.add_row(_mark(check.verdict), text(check.name), said)
+            said = [_summary(check, findings), *reviews, *finding_lines(findings, full=full)]
+            rows.add_row(_mark(check.verdict), text(check.name), Text("\n").join(said))
     parts.append(Padding(rows, (0, 0, 0, 2), expand=False))
     if quiet:
         parts.append(Text("  ") + Text("  ").join(quiet))
@@ -80,8 +80,13 @@ def _says_more(check: CheckResult, full: bool) -> bool:
     return bool(check.summary) and (full or check.name in ("tests", "fail-before", PANEL, BLIND))
 
 
-def _summary(check: CheckResult) -> Text:
-    return text(check.summary) + text(" (weaker evidence)" if check.weaker else "", "yellow")
+def _summary(check: CheckResult, findings: Sequence[Finding]) -> Text:
+    """Without the reason that a finding below it gives in full."""
+    said = check.summary
+    for finding in findings[:FINDINGS_OF_A_CHECK]:
+        if finding.rule == "could-not-run":
+            said = said.replace(finding.message, "Not every test could run.")
+    return text(said) + text(" (weaker evidence)" if check.weaker else "", "yellow")
 
 
 def _mark(verdict: Verdict) -> Text:
@@ -97,13 +102,19 @@ def _grid() -> Table:
 
 
 def _gaps(report: Report, full: bool) -> Iterator[Text]:
-    gaps = report.not_checked if full else report.not_checked[:GAPS]
+    said = [finding.message for finding in report.findings[:FINDINGS_OF_A_CHECK]]
+    unsaid = [
+        gap
+        for gap in report.not_checked
+        if not any(f"{gap.what}, which is {gap.why}" in message for message in said)
+    ]
+    gaps = report.not_checked if full else unsaid[:GAPS]
     if gaps:
         yield Text()
     for gap in gaps:
         yield text(f"  Not checked: {gap.what} ({gap.why})", "dim")
-    if len(gaps) < len(report.not_checked):
-        yield text(f"  and {len(report.not_checked) - len(gaps):,} more", "dim")
+    if len(gaps) < len(unsaid):
+        yield text(f"  and {len(unsaid) - len(gaps):,} more", "dim")
 
 
 def _details(report: Report) -> Iterator[RenderableType]:

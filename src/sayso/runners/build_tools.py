@@ -1,6 +1,7 @@
 """What keeps Go and Cargo to a snapshot's own results when a script or `make` starts them."""
 
 import os
+import re
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,6 +10,7 @@ from sayso import process
 from sayso.runners import toolchain
 from sayso.snapshot import Snapshot
 
+_GO_INSTALL = re.compile(r"(\bgo|\$[({]?GO\w*[)}]?) install\b")
 _CARGO_FOLDERS = ("CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "CARGO_BUILD_BUILD_DIR")
 
 
@@ -32,10 +34,31 @@ def _go(snapshot: Snapshot, env: Mapping[str, str]) -> dict[str, str]:
     if not go:
         return {}
     # The variable would hide what "go env -w" has stored.
-    stored = process.run(
-        [go, "env", "GOFLAGS"], cwd=Path("/"), env=env, timeout=30, separate_stderr=True
-    )
-    return {"GOFLAGS": f"{stored.output.strip()} -count=1".strip()} if stored.ok else {}
+    asked = [go, "env", "GOFLAGS", "GOPATH", "GOBIN", "GOMODCACHE"]
+    stored = process.run(asked, cwd=Path("/"), env=env, timeout=30, separate_stderr=True)
+    if not stored.ok:
+        return {}
+    flags, path, programs, modules = stored.output.splitlines()
+    variables = {"GOFLAGS": f"{flags} -count=1".strip()}
+    scripts = [name for name in snapshot.tree.mentioning([" install"]) if not name.endswith(".md")]
+    if texts := [text for text in map(snapshot.tree.text, scripts) if _GO_INSTALL.search(text)]:
+        theirs = Path(programs or os.path.join(path.partition(os.pathsep)[0], "bin"))
+        ours = _own_programs(snapshot, theirs, "\n".join(texts))
+        variables |= {"GOPATH": str(ours.parent), "GOMODCACHE": modules}
+        variables |= {"GOBIN": str(ours)} if programs else {}
+        variables["PATH"] = os.pathsep.join([str(ours), env.get("PATH", os.defpath)])
+    return variables
+
+
+def _own_programs(snapshot: Snapshot, theirs: Path, scripts: str) -> Path:
+    """A folder for "go install", with copies of the user's programs that the scripts name."""
+    ours = snapshot.transient / "go" / "bin"
+    if not ours.exists():
+        ours.mkdir(parents=True, exist_ok=True)
+        for program in theirs.glob("*"):
+            if f"/{program.name}" in scripts and program.is_file():
+                shutil.copy(program, ours)
+    return ours
 
 
 def _cargo(snapshot: Snapshot, env: Mapping[str, str]) -> dict[str, str]:

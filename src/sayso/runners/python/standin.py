@@ -159,8 +159,10 @@ def _settings(target: Path, python: Interpreter, snapshot: Snapshot) -> str:
         for folder in (Path(other).resolve() for other in others)
         if any(Path(old) in folder.parents for old in moves)
     ]
+    shared = [str(snapshot.environments.get(name, "")) for name in snapshot.ignored.linkable]
     values = {
         "SITES": python.sites,
+        "READ_ONLY": [] if python.prefix in shared else python.sites,
         "SOURCES": installs.sources,
         "INSTALLED": installs.copies,
         # The longest first, for a worktree inside the main checkout.

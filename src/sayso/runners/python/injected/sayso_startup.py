@@ -11,6 +11,10 @@ import sys
 # Written by sayso for each stand-in; see `standin._settings`.
 import sayso_settings as settings
 
+_READ_ONLY = (
+    "Read-only file system: sayso lets no test change your installed packages. "
+    "Reinstall this one in checks.setup, or add the environment to snapshot.share"
+)
 _started = False
 # The user's folders that hold modules, each with a final slash.
 _spared = [site + os.sep for site in settings.SITES]
@@ -40,6 +44,8 @@ def start():
     _redirect_path()
     _redirect_finders()
     _spare(sys.path)
+    if settings.READ_ONLY and hasattr(sys, "addaudithook"):
+        sys.addaudithook(_refusing_writes())
     if settings.INSTALLED:
         sys.meta_path.append(_BuiltModules)
     if "SAYSO_STRAYS" in os.environ:
@@ -192,6 +198,29 @@ def _report_search_path(report):
             file.write(b"".join(os.fsencode(place) + b"\0" for place in places))
     except OSError:
         return
+
+
+def _refusing_writes():
+    """An audit hook that makes the user's installed packages read-only, as a system's are."""
+    import errno
+
+    sites = tuple(site + os.sep for site in settings.READ_ONLY)
+    writing = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
+    # By event: the arguments that name what is changed.
+    changed = dict.fromkeys(("open", "os.remove", "os.truncate", "os.mkdir", "shutil.rmtree"), 1)
+    changed["os.rename"] = 2
+    fspath, decode, normal, exists = os.fspath, os.fsdecode, os.path.normpath, os.access
+
+    def refuse(event, args):
+        if event not in changed or (event == "open" and not args[2] & writing):
+            return
+        for given in args[: changed[event]]:
+            path = "" if isinstance(given, int) else normal(decode(fspath(given)))
+            is_made = event == "os.mkdir" and exists(path, os.F_OK)
+            if path.startswith(sites) and not (is_made or _is_ours(path)):
+                raise OSError(errno.EROFS, _READ_ONLY, path)
+
+    return refuse
 
 
 def _spare_user_folders():
