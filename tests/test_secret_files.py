@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from sayso.git import Repository
 from sayso.mask import MARKER, known, mask, remember
-from sayso.mask.settings import passwords_in, secrets_of_file
+from sayso.mask.settings import may_hold_secrets, passwords_in, secrets_of_file
 from support.guard import Talk
 from support.keys import HEX, github_token, noise, private_key
 from support.panel import GO, Panel
@@ -39,7 +39,7 @@ def nothing_remembered(monkeypatch):
         ("config/database.yml", "test:\n  host: localhost\n  password: @@\n"),
         ("local.yaml", "tokens:\n- @@\nname: shop"),
         ("local.yaml", "secret: >-\n  @@\n"),
-        ("local.yaml", "credentials:\n  db: @@\n"),
+        ("local.yaml", "credentials:\n  database: @@\n"),
         ("local.yaml", "db: {user: shop, password: @@}"),
         ("compose.override.yml", "environment:\n  - POSTGRES_PASSWORD=@@\n"),
         ("local.json", '{"a":{"port":1,"clientSecret":"@@"},"b":true}'),
@@ -65,6 +65,38 @@ def test_a_password_is_found_in_each_format(path, text):
     assert PASSWORD in set(secrets_of_file(path, text.replace("@@", PASSWORD, 1)))
 
 
+@pytest.mark.parametrize(
+    ("line", "value"),
+    [
+        ("DATABASE_URL=postgres://shop:{}@db.invalid:5432/shop", "s3cr/et9"),
+        ("DATABASE_URL=postgres://shop:{}@db.invalid/shop?as=me@shop.invalid", "pa@ss99word"),
+        ("DB_PASSWORD={}", "hunt3"),
+        ("DB_PASSWORD={}", "/slash99"),
+        ("DBPASS={}", "swordfish7"),
+        ("DB_PASSWORD_PROD={}", "marmalade"),
+        ("API_KEY_SHOP={}", "marmalade123"),
+        ("MNEMONIC='{}'", "apple brisk canyon delta eagle frost"),
+        ("PRIMARY_KEY={}", TOKEN),
+    ],
+)
+def test_a_weak_or_oddly_named_password_is_masked(line, value):
+    for found in secrets_of_file(".env", line.format(value)):
+        remember(found, lambda word: False)
+    assert mask(f"refused: {value}") == f"refused: {MARKER}"
+
+
+def test_a_file_of_secrets_is_told_from_a_lock_file():
+    paths = ["blockchain.env", "unlock.key", "secrets/db.py", "pnpm-lock.yaml", "a.lock.json"]
+    assert list(filter(may_hold_secrets, paths)) == paths[:3]
+
+
+def test_a_spread_in_code_is_no_shortened_value():
+    remember("shop-2031-config")
+    code = "f({ ...config }, ...config)\n+    ...config,\n"
+    assert mask(code) == code
+    assert mask("assert '...config'") == f"assert '...{MARKER}'"
+
+
 def test_ordinary_settings_are_no_secrets():
     settings = """
         DEBUG=true
@@ -83,6 +115,14 @@ def test_ordinary_settings_are_no_secrets():
         DJANGO_SETTINGS_MODULE=shop.settings.local
         GOOGLE_APPLICATION_CREDENTIALS=keys/service.json
         SESSION_SECRET=${OTHER_SECRET}
+        PARTITION_KEY=tenant_id
+        NEXT_PUBLIC_STORAGE_KEY=cart.items.v2
+        AUTH_PROVIDER=Auth0Provider
+        MAX_TOKEN=128000
+        STORAGE_BACKEND=storages.backends.s3boto3.S3Boto3Storage
+        DB_DATABASE=Shop2024Dev
+        SECRET=/run/secrets/shop
+        REGISTRY=http://localhost:4873/packages/@shop/cart
     """
     assert list(secrets_of_file(".env", settings)) == []
     assert list(secrets_of_file("build.json", json.dumps({"hash": TOKEN, "key": "SHOP-12"}))) == []
@@ -90,7 +130,7 @@ def test_ordinary_settings_are_no_secrets():
 
 @given(st.sampled_from([".env", "a.yml", "settings.py", "a.key"]), st.text("aA1_=:\"'\\ \n[]{<>/"))
 def test_any_file_can_be_read(path, text):
-    assert all(len(value) >= 6 for value in secrets_of_file(path, f"password{text}"))
+    assert all(len(value) >= 5 for value in secrets_of_file(path, f"password{text}"))
 
 
 @pytest.mark.parametrize("value", [PASSWORD, TOKEN], ids=["worded", "random"])
@@ -127,12 +167,14 @@ def test_the_secrets_of_a_checkout_are_masked_and_its_own_words_are_not(project,
     monkeypatch.setenv("C_PASSWORD", "hunter2")
     monkeypatch.setenv("D_PASSWORD", "marmalade")
     key, webhook = private_key(), noise(32, HEX)
-    project.commit({".gitignore": ".env\nlocal/\n*.pem\nnode_modules/\n", "a.txt": "storefront\n"})
+    project.commit(
+        {".gitignore": ".env\nlocal/\n*.pem\nnode_modules/\n", "a.txt": "storefront 123456\n"}
+    )
     project.write(
         {
             ".env": "\ufeffA_PASSWORD=storefront\nB_PASSWORD=swordfish\nPIN=739154\n".encode(),
             "new/.env": f"HOOK=https://chat.invalid/hooks/12/{webhook}\n".encode("utf-16"),
-            "local/deep/app.yaml": f"password: {PASSWORD}\n",
+            "local/deep/app.yaml": f"password: {PASSWORD}\npin: 123456\n",
             "tls.pem": key,
             "node_modules/a/config.json": '{"password": "a-package-1"}',
         }
@@ -142,7 +184,7 @@ def test_the_secrets_of_a_checkout_are_masked_and_its_own_words_are_not(project,
 
     hidden = ["swordfish", "hunter2", "marmalade", "739154", webhook, PASSWORD, key.splitlines()[2]]
     assert list(map(mask, hidden)) == [MARKER] * len(hidden)
-    shown = "storefront swordfishing 17391540 a-package-1"
+    shown = "storefront 123456 swordfishing 17391540 a-package-1"
     assert mask(shown) == shown
 
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 
-from sayso.mask.settings import is_words, secrets_in
+from sayso.mask.settings import is_too_short, is_words, secrets_in
 from sayso.mask.shapes import looks_random, starts_word
 
 MARKER = "[secret masked by sayso]"
@@ -15,11 +15,12 @@ MARKER = "[secret masked by sayso]"
 _CUT = r"(?:\.\.\.|…|\*\*\*|\[\d+ chars\])"
 _CUT_AFTER = rf"""["']? ?[\[<(]?{_CUT}"""
 _CUT_BEFORE = rf"""{_CUT}[\]>)]? ?["']?\Z"""
+_SPREAD = r"([{(\[,]\s*|\n[+-]?[ \t]+)\.\.\.\Z"  # as in "{...items}", which leaves nothing out
 _END = 3  # the fewest characters beside a cut that are hidden
 _PIECE = 12  # a random piece of this length is found with no cut beside it
 _LONG_LINE = 200  # sayso cuts longer lines without a mark
 
-# Each value, with a test of whether it is an ordinary word after all.
+# Each value, with a test of whether it is an ordinary word or number after all.
 _remembered: dict[str, Callable[[str], bool] | None] = {}
 _waiting: dict[str, Callable[[], None]] = {}
 _loading = _thread.allocate_lock()
@@ -28,7 +29,7 @@ _loading = _thread.allocate_lock()
 def remember(value: str, is_ordinary: Callable[[str], bool] | None = None) -> None:
     """Mask this value from now on. Without `is_ordinary`, short plain words are left alone."""
     for line in _lines(value, words_too=is_ordinary is not None):
-        _remembered[line] = is_ordinary if is_words(line) else None
+        _remembered[line] = is_ordinary if is_words(line) or line.isdigit() else None
 
 
 def remember_variables(
@@ -92,7 +93,9 @@ def _gives_away(text: str, start: int, end: int, value: str) -> bool:
         and "\n" not in text[end - _LONG_LINE : end]
     )
     cut_after = bool(re.match(_CUT_AFTER, text[end : end + 24])) or line_is_cut
-    cut_before = bool(re.search(_CUT_BEFORE, text[max(start - 24, 0) : start]))
+    before = text[max(start - 80, 0) : start]
+    is_spread = is_words(piece) and re.search(_SPREAD, before)
+    cut_before = bool(re.search(_CUT_BEFORE, before)) and not is_spread
     if cut_after and (cut_before or (opens and value.startswith(piece))):
         return True
     if cut_before and closes and value.endswith(piece):
@@ -124,6 +127,6 @@ def _in_variables(env: tuple[tuple[str, str], ...]) -> tuple[str, ...]:
 
 def _lines(value: str, *, words_too: bool) -> list[str]:
     """The value's lines, but for those such as "postgres" or "true" that ordinary text holds."""
-    ordinary = r".{,5}|-----.*" + ("" if words_too else r"|[a-z_]{,15}|[A-Za-z_.-]{,7}")
-    lines = (line.strip() for line in value.splitlines())
+    ordinary = r"-----.*" + ("" if words_too else r"|[a-z_]{,15}|[A-Za-z_.-]{,7}")
+    lines = (line.strip() for line in value.splitlines() if not is_too_short(line.strip()))
     return [line for line in lines if not re.fullmatch(ordinary, line) and line not in MARKER]

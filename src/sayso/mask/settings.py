@@ -21,14 +21,31 @@ _CONFIG_FILE = (
 _SOURCE_FILE = (
     r"(?i)\.(py|[cm]?[jt]sx?|php|rb|exs?|go|rs|java|kts?|cs|swift|dart|lua|[ch]|cpp|md|html)$"
 )
-_SOURCE_OF_SETTINGS = r"(?i)(^|[/_.-])(config|settings|secrets?|credentials|local|env|keys)\b[^/]*$"
+_SOURCE_OF_SETTINGS = (
+    r"(?i)(^|[/_.-])(config|settings|secrets?|credentials|local|env|keys)\b[^/]*$"
+    r"|(^|/)\.?(secrets?|credentials)/"
+)
 
-_SECRET_KEY = rf"(?:{SECRET_WORD}|_key|(?:^|_)(?:pass|pw|pat|pin|salt|pepper|auth))s?"
+_SECRET_KEY = (
+    rf"(?:{SECRET_WORD}|_key|mnemonic|(?:seed|recovery)_phrase|(?:db|pg|sql|mail|smtp|ftp|ssh)pass"
+    r"|(?:^|_)(?:pass|pw|pat|pin|salt|pepper|auth))s?"
+)
+_STAGE = r"_?\d+|_(prod(uction)?|live|stag(e|ing)|dev(elopment)?|test|local|old|new|value|plain)"
+# Such a key most often names a column or an entry, which the code then spells out.
+_LOOKUP_KEY = (
+    r"(cache|partition|sort|range|primary|foreign|storage|routing|object|project|lock|queue"
+    r"|topic|index|id|context|state|theme|query|group)_keys?$"
+)
 _PLAIN_KEY = (
     r"(^|_)(models?|lang|locale|name|version|release|sha|commit|region|host|domain|path|dir|file"
     r"|zone|tz|title|module|class|image|tag|branch|env|format|algorithm|cipher|type|header|prefix"
     r"|user|username|email|from|bucket|agent|colou?r|date|ttl|timeout|size|length|sock|agent_pid)$"
     r"|^(old)?pwd$"
+)
+# Alone, as in a list of passwords by service, these words say nothing of the value.
+_CHOICE_KEY = (
+    r"_(provider|backend|driver|engine|adapter|hasher|strategy|method|mode|database|schema|table"
+    r"|charset|collation|encoding|llm|embeddings?|field|column|expiry|lifetime)$"
 )
 _USUAL = (
     r"(?i)postgres(ql)?|mysql|mariadb|mongo(db)?|redis|rabbitmq|minio(admin)?|admin(istrator)?"
@@ -55,7 +72,7 @@ _IN_TEXT = (
 
 def may_hold_secrets(path: str) -> bool:
     """By its name, for a file that git ignores."""
-    if re.search(r"(?i)[._-](example|sample|template|dist|pub)\b[^/]*$|lock[^/]*$", path):
+    if re.search(r"(?i)[._-](example|sample|template|dist|pub)\b[^/]*$|\block\b[^/]*$", path):
         return False
     if re.search(_SOURCE_FILE, path):
         return bool(re.search(_SOURCE_OF_SETTINGS, path))
@@ -98,13 +115,21 @@ def secrets_in(key: str, value: str, *, suspect: bool = False) -> Iterator[str]:
     elif parts := re.findall(r"(?i)[;\s](?:password|pwd|\w{0,20}key)=([^;\s]+)", value):
         yield from filter(_is_own, parts)
     elif _is_own(value := re.sub(r"(?i)^(bearer|basic|token) ", "", value)):
-        words = _words(key)
-        if _is_secret_key(key):
-            is_count = value.isdigit() and words.endswith("tokens")
-            yield from [] if is_count else [value]
-        elif suspect or re.search(rf"{_SECRET_KEY}_", words):
-            is_password = _looks_like_a_password(value) or (len(value) > 11 and looks_random(value))
-            yield from [value] if is_password and not re.search(_PLAIN_KEY, words) else []
+        yield from [value] if _is_secret(key, value, suspect) else []
+
+
+def _is_secret(key: str, value: str, suspect: bool) -> bool:
+    words = _words(key)
+    if re.search(_PLAIN_KEY, words) or (re.search(_CHOICE_KEY, words) and not looks_random(value)):
+        return False
+    if re.search(_LOOKUP_KEY, words) and _is_name(value):
+        return False
+    if _is_secret_key(key):
+        return not (value.isdigit() and re.search(r"tokens$|(^|_)(max|min|num)_", words))
+    if re.search(rf"{_SECRET_KEY}_", words) and re.fullmatch(r"[A-Za-z]{3,}\d{2,}\w*", value):
+        return True
+    is_password = _looks_like_a_password(value) or (len(value) > 11 and looks_random(value))
+    return is_password and bool(suspect or re.search(rf"{_SECRET_KEY}_", words))
 
 
 def passwords_in(path: str, text: str) -> set[str]:
@@ -120,6 +145,16 @@ def passwords_in(path: str, text: str) -> set[str]:
 
 def is_words(value: str) -> bool:
     return bool(re.fullmatch(r"[A-Za-z][a-z]*+(?:[ _.-]?[A-Za-z][a-z]++)*+|[A-Z_]+", value))
+
+
+def is_too_short(value: str) -> bool:
+    """Whether any text may hold it by chance, as it may "1234" or "root", and not "hunt3"."""
+    return len(value) < 6 and not re.fullmatch(r"(?=.*[A-Za-z])(?=.*[\d!@#$%^&*])\S{5}", value)
+
+
+def _is_name(value: str) -> bool:
+    """Such as "tenant_id" or "cart.items.v2"."""
+    return all(re.fullmatch(r"v?\d{,2}", p) or is_words(p) for p in re.split(r"[_.:/-]", value))
 
 
 def _pairs(line: str, *, quoted_only: bool) -> Iterator[tuple[str, str]]:
@@ -172,7 +207,8 @@ def _unquoted(text: str) -> set[str]:
 def _in_url(url: str) -> Iterator[str]:
     from urllib.parse import unquote
 
-    found = re.findall(r"(?:://|^)[^:/@]*+:(?!//)([^/]+)@", url)
+    # A password that should have been escaped is just the one that a parser's error shows.
+    found = re.findall(r"(?:://|^)[^:/@]*+:(?!//|\d+/)(\S{1,200}?)@(?![^/]*@)", url)
     found += re.findall(rf"(?i)[?&;][\w-]{{0,30}}(?:{SECRET_WORD}|key|sig)=([^&;#\s]+)", url)
     # A webhook or a DSN holds its secret as a part of the path, or as the user.
     found += filter(looks_random, re.findall(r"(?<=[/=])[\w-]{20,}+(?![.])", url))
@@ -185,12 +221,15 @@ def _words(key: str) -> str:
 
 def _is_secret_key(key: str) -> bool:
     words = _words(key)
-    return bool(re.search(rf"{_SECRET_KEY}(_?\d+)?$", words)) and not re.search(_PLAIN_KEY, words)
+    return bool(re.search(rf"{_SECRET_KEY}({_STAGE})?$", words)) and not re.search(
+        _PLAIN_KEY, words
+    )
 
 
 def _is_own(value: str) -> bool:
     """Whether it is neither a usual word, a path, nor the name of another setting."""
-    if len(value) < 6 or (value.startswith("/") and not looks_random(value)):
+    is_path = re.match(r"/[\w.@-]*(/|\.\w)|/[a-z-]*$", value) and not looks_random(value)
+    if is_path or is_too_short(value):
         return False
     return not (re.fullmatch(_USUAL, value) or re.search(_REFERENCE, value))
 
