@@ -6,7 +6,6 @@ again, in the closed sandbox. If nothing does, those tests have no result.
 
 import contextlib
 import os
-import re
 import tempfile
 import time
 from collections.abc import Collection, Iterator, Mapping
@@ -18,7 +17,7 @@ from sayso.checks.context import Context
 from sayso.checks.kinds import Kind, is_test_file, is_test_side
 from sayso.checks.outputs import Recipe, Sources, build_folder, recipes
 from sayso.runners.command import Command, whole_command
-from sayso.runners.model import WHOLE_COMMAND, Job, Outcome, Run
+from sayso.runners.model import VARYING, WHOLE_COMMAND, Job, Outcome, Run
 from sayso.runners.node import builds
 from sayso.runners.node.environment import ASSETS
 from sayso.runners.node.execution import execute
@@ -27,8 +26,6 @@ from sayso.runners.python import PYTEST, UNITTEST, interpreters
 from sayso.runners.python.installs import find_installs
 from sayso.snapshot import Snapshot
 
-# What differs between two runs of one failure: paths, numbers and ids.
-_VARYING = re.compile(r"/\S+|\w*\d\w*")
 _Results = dict[str, tuple[str, str]]
 
 
@@ -264,7 +261,7 @@ def _results(run: Run) -> _Results:
     explained = run.load_errors or any(case.outcome.red for case in run.cases.values())
     if run.problem or not found or (run.exit_code and not explained):
         found["\0"] = ("incomplete", run.problem)
-    return {key: (outcome, _VARYING.sub("", text)) for key, (outcome, text) in found.items()}
+    return {key: (outcome, VARYING.sub("", text)) for key, (outcome, text) in found.items()}
 
 
 def _differs(

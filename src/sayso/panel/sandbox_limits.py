@@ -7,10 +7,8 @@ from dataclasses import replace
 
 from sayso.runners import failures
 from sayso.runners.failures import Obstacle
-from sayso.runners.model import Outcome, Run
+from sayso.runners.model import VARYING, Outcome, Run
 
-# What differs between two runs of one failure: paths, numbers and ids.
-_VARYING = re.compile(r"/\S+|\w*\d\w*")
 # What the backends answer, beside the refusals that any machine may give.
 _UNSUPPORTED = re.compile(
     r"(?i)Function not implemented|Inappropriate ioctl|Operation not supported|cross-device link"
@@ -77,7 +75,7 @@ def variables_needed(key: str, message: str, names: Collection[str], second: Run
 
 
 def _gist(message: str) -> str:
-    return _VARYING.sub("", message.partition("\n")[0])
+    return VARYING.sub("", message.partition("\n")[0])
 
 
 def excused(run: Run, excuse: Callable[[str, str], str]) -> Run:

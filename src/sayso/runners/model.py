@@ -1,5 +1,6 @@
 """What every test runner speaks: suites, cases and runs."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -12,6 +13,8 @@ from sayso.snapshot import Snapshot
 
 # The id of a case that stands for the command's exit status, where no test explains it.
 WHOLE_COMMAND = "the test command"
+# What differs between two runs of one failure: paths, numbers and ids.
+VARYING = re.compile(r"/\S+|\w*\d\w*")
 
 
 class Outcome(StrEnum):
