@@ -8,12 +8,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sayso import process, runners
+from sayso import process
 from sayso.errors import CannotCheck
 from sayso.git import Repository, read_change
 from sayso.snapshot import Snapshots, ignored, limits, views
 from sayso.snapshot.files import copy_file
 from sayso.snapshot.limits import File
+from sayso.snapshot.moves import moved_variables
 from support.project import Project
 from support.shop import add_test, fix_empty_carts
 from support.tools import need
@@ -223,7 +224,7 @@ def test_settings_that_name_the_checkout_name_the_snapshot(project, tmp_path, mo
     given = {"DB": f"sqlite:///{root}/app.db", "BOTH": f"{alias}/a:{root}", "PATH": f"{root}/bin"}
     with snapshots_of(project) as snapshots:
         ours = snapshots.head().path
-        assert runners.activate(snapshots.head(), "", given | kept, tmp_path) == kept | {
+        assert moved_variables(snapshots.head(), given | kept) == kept | {
             "DB": f"sqlite:///{ours}/app.db",
             "BOTH": f"{ours}/a:{ours}",
             "PATH": f"{ours}/bin:{root}/bin",
@@ -249,3 +250,11 @@ def test_uninstall_deletes_the_copy_of_gits_config(project):
     assert (project.root / ".git/sayso/filters/config").exists()
     project.sayso("uninstall")
     assert not (project.root / ".git/sayso/filters").exists()
+
+
+def test_a_variable_does_not_lead_a_test_to_the_users_database(shop):
+    shop.commit({".gitignore": "__pycache__\napp.db\n"})
+    shop.write({"app.db": "rows"})
+    add_test(shop, "def test_reset():\n    import os\n    os.remove(os.environ['DB'])\n")
+    assert shop.check(env={"DB": str(shop.root / "app.db")}).verdict == "pass"
+    assert (shop.root / "app.db").read_text() == "rows"

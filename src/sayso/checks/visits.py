@@ -14,6 +14,7 @@ from sayso.git import Tree
 from sayso.runners.command import COMMAND
 from sayso.runners.model import Case, Job, Run, Suite
 from sayso.snapshot import Snapshot
+from sayso.snapshot.moves import moved_variables
 
 
 @dataclass
@@ -82,7 +83,8 @@ class Visit:
     def _activated(self, root: str) -> Iterator[tuple[dict[str, str], Path]]:
         with tempfile.TemporaryDirectory(prefix="sayso-", ignore_cleanup_errors=True) as folder:
             scratch = Path(folder).resolve()
-            yield runners.activate(self.snapshot, root, self.context.env, scratch), scratch
+            env = moved_variables(self.snapshot, self.context.env)
+            yield runners.activate(self.snapshot, root, env, scratch), scratch
 
     def _show(self) -> Callable[[bytes], None]:
         def show(chunk: bytes) -> None:

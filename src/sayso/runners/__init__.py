@@ -14,7 +14,6 @@ from sayso.runners.environment import Environment
 from sayso.runners.go import GO
 from sayso.runners.model import Runner, Suite
 from sayso.snapshot import Snapshot
-from sayso.snapshot.moves import moved_variables
 
 # The first that recognises a configured command gets it.
 RUNNERS: tuple[Runner, ...] = (python.PYTEST, python.UNITTEST, *node.RUNNERS, GO, CARGO, COMMAND)
@@ -45,7 +44,7 @@ def activate(
     snapshot: Snapshot, root: str, env: Mapping[str, str], scratch: Path
 ) -> dict[str, str]:
     """`env`, for a command that runs in the folder `root` of the snapshot."""
-    active = moved_variables(snapshot, env)
+    active = dict(env)
     for environment in ENVIRONMENTS:
         active |= environment.activate(snapshot, root, active, scratch)
     return active

@@ -16,6 +16,7 @@ from sayso.git.worktrees import Branch, Worktree
 from sayso.snapshot import Snapshot, remove
 from sayso.snapshot.checkout import check_out
 from sayso.snapshot.ignored import find_ignored
+from sayso.snapshot.moves import moved_variables
 from sayso.snapshot.untracked import is_under
 from sayso.tasks import leftovers
 from sayso.tasks.model import Task
@@ -123,7 +124,8 @@ class Workspace:
         scratch = self._cache / "scratch"
         scratch.mkdir(exist_ok=True)
         place = self._snapshot(Tree(self._repository, tree))
-        return runners.activate(place, "", process.project_environment(), scratch)
+        env = moved_variables(place, process.project_environment())
+        return runners.activate(place, "", env, scratch)
 
     def _snapshot(self, tree: Tree) -> Snapshot:
         ignored = find_ignored(tree, self._share, into=self._cache)
