@@ -7,6 +7,8 @@ import tempfile
 
 import pytest
 
+from sayso.checks.places import new_faults
+from sayso.git import Repository, read_change
 from support.shop import add_test, fix_empty_carts
 from support.tools import need
 
@@ -120,3 +122,35 @@ def test_a_setup_that_fails_on_both_sides_is_unverified(shop):
     fix_empty_carts(shop)
     report = shop.check()
     assert report.verdict == "unverified" and "no docker" in report.check("setup")["summary"]
+
+
+def test_a_command_that_was_red_and_now_fails_in_changed_code_goes_to_a_person(shop):
+    smoke = 'python -c "import cart; cart.largest([1]); assert 0"'
+    configure(shop, test="true", smoke=smoke, build="echo cart.py:1: error: old; false")
+    shop.edit("cart.py", "max(prices)", "prices.max")
+    report = shop.check("--intent", "refactor")
+    assert [report.check(name)["verdict"] for name in ("smoke", "build")] == ["needs-human", "pass"]
+
+
+TRACE = 'File "/tmp/a/run.py", line {}, in <module>\nAssertionError'.format
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "faults"),
+    [
+        ("not ok 2 - bye", "not ok 1 - hi\nnot ok 3 - bye", {"hi"}),
+        ("FAIL: bye (0.1 s)\nFAIL: hi", "FAIL: bye (0.2 s)", set()),
+        ("FAILED /tmp/a/bye: got x", "FAILED /tmp/b/bye: got y", set()),
+        ("lib.ts(1,1): error TS1", "lib.ts(2,1): error TS1", set()),
+        ("lib.ts(1,1): error TS1", "lib.ts(1,1): error TS2\nlib.ts(2,1): error TS1", {"lib.ts:1"}),
+        ("no", "lib.ts:1: DeprecationWarning: old\nno", set()),
+        (TRACE(2), TRACE(1), {"run.py:1"}),
+        (TRACE(1), TRACE(2), set()),
+    ],
+    ids=["a test", "fewer", "other text", "moved", "a place", "a warning", "sooner", "further"],
+)
+def test_what_is_new_in_a_command_that_fails_on_both_sides(project, before, after, faults):
+    project.commit({"lib.ts": "old\n", "run.py": "assert a\nassert b\n"})
+    project.write({"lib.ts": "new\nold\n"})
+    change = read_change(Repository.find(project.root))
+    assert new_faults(before, [after], change, {"lib.ts"}) == faults

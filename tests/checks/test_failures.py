@@ -1,9 +1,12 @@
 """What fails on the head: whose fault is it?"""
 
 import socket
+import sys
 
 import pytest
 
+from sayso.checks import door
+from sayso.checks.two_by_two.gather import run_again
 from support.shop import add_test, break_coupons, fix_empty_carts
 
 
@@ -193,3 +196,61 @@ def test_each_package_of_a_repository_is_tested_and_one_may_be_deleted(project):
     assert project.check().finding("regression")["path"] == "two/test_core.py"
     project.git("rm", "-rqf", "two")
     assert project.check().verdict == "pass"
+
+
+def test_rows_with_random_ids_are_compared_by_their_position(shop):
+    rows = '@pytest.mark.parametrize("row", [f"{n}{uuid.uuid4()}" for n in "ab"])'
+    body = "assert row[0] == 'b' and total([50], 10) == 45"
+    add_test(shop, f"import uuid\n{rows}\ndef test_rows(row):\n    {body}\n")
+    shop.commit()
+    break_coupons(shop)
+    found = [f for f in shop.check()["findings"] if "test_rows" in f["subject"]]
+    assert {f["subject"].partition("[")[2][0]: f["rule"] for f in found} == {
+        "a": "already-failing",
+        "b": "regression",
+    }
+
+
+def test_a_file_that_loads_on_a_clean_second_run_is_flaky_and_its_tests_count(shop, tmp_path):
+    mark = repr(str(tmp_path / "loaded"))
+    once = f"import os\nif not os.path.exists({mark}):\n    os.mkdir({mark})\n    raise OSError\n"
+    shop.write(
+        {"test_once.py": f"{once}def test_a():\n    assert 1\ndef test_b():\n    assert 0\n"}
+    )
+    report = shop.check()
+    assert sorted(report.rules()) == ["flaky", "new-test-fails"]
+    assert report.finding("flaky")["path"] == "test_once.py"
+
+
+def test_a_slow_suite_shows_a_regression_through_what_another_file_leaves(shop, monkeypatch):
+    monkeypatch.setattr(sys.modules[run_again.__module__], "QUICK_SUITE_SECONDS", 0)
+    shop.commit(
+        {
+            "till.py": "OPEN = []\ndef start():\n    OPEN.append(1)\n",
+            "test_a.py": "import till\ndef test_starts():\n    till.start()\n",
+            "test_b.py": "import till\ndef test_is_open():\n    assert till.OPEN\n",
+        }
+    )
+    shop.edit("till.py", "OPEN.append(1)", "return 1")
+    report = door.check(door.Request(shop.root))
+    assert [(f.rule, f.path) for f in report.findings] == [("regression", "test_b.py")]
+
+
+def test_a_package_that_nothing_declares_keeps_the_nearest_tests_from_seeing_a_change(shop):
+    tests = "import till, not_there\ndef test_rate():\n    assert till.rate() == 1\n"
+    shop.commit({"till.py": "def rate():\n    return 1\n", "test_till.py": tests})
+    shop.edit("till.py", "1", "2")
+    report = shop.check()
+    assert report.verdict == "unverified" and '"not_there"' in report.check("tests")["summary"]
+
+
+def test_ignored_files_that_change_during_a_run_are_named(shop):
+    shop.commit({".gitignore": ".env\ndev.db\n__pycache__/\n.pytest_cache/\n"})
+    shop.write({".env": "", "dev.db": ""})
+    saves = f"open({str(shop.root)!r} + '/dev.db', 'a').write('#')"
+    add_test(shop, f"def test_while_the_user_works():\n    assert {saves}\n")
+    report = shop.check()
+    assert (report.verdict, report["not_checked"][0]["what"]) == ("pass", "dev.db")
+    shop.edit("test_cart.py", "dev.db", ".env")
+    report = shop.check()
+    assert report.verdict == "unverified" and ".env changed" in report.check("change")["summary"]

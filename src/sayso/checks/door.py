@@ -11,7 +11,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from sayso import config, process
-from sayso.checks.late_edits import with_late_edits
+from sayso.checks.late_edits import with_edited_ignored_files, with_late_edits
 from sayso.checks.options import Options
 from sayso.checks.reuse import Inputs
 from sayso.config import Config
@@ -95,6 +95,7 @@ def _run(
         paths = set(os.fsdecode(searched.read()).split("\0"))
     gaps = (*(NotChecked(path, _LOCAL_EDIT) for path in change.local_edits), *report.not_checked)
     report = replace(report, seconds=round(time.monotonic() - started, 2), not_checked=gaps)
+    report = with_edited_ignored_files(report, inputs.edited_ignored_files())
     if options.deadline is None or time.monotonic() < options.deadline:
         whole = all(Verdict.UNVERIFIED not in (c.verdict, c.floor) for c in report.checks)
         env = process.project_environment() | config.checks.env

@@ -1,6 +1,7 @@
 """Files that changed while a run was judging them. A pass is for the files that the user has."""
 
 import posixpath
+import re
 
 from msgspec.structs import replace
 
@@ -12,6 +13,7 @@ from sayso.report import NotChecked, Report, Verdict, unverified, worst
 NAMED = 3
 # What a running program or a redirection writes. Tracked or not, these decide no test.
 _OUTPUT = (".log", ".out", ".pid", ".tmp", ".swp", ".swx", ".bak", "~")
+_SETTINGS = re.compile(r"\.env(\..+)?|.+\.env|\w*(settings|config)\w*\.py|.+\.local\.(ya?ml|toml)")
 
 
 def with_late_edits(report: Report, change: Change) -> Report:
@@ -20,19 +22,30 @@ def with_late_edits(report: Report, change: Change) -> Report:
     if since is None:
         return report
     judged = [file.path for file in _judged(since)]
-    paths = judged or [file.path for file in since.files]
+    if judged and report.verdict is Verdict.PASS:
+        report = with_decision(report, None)
+    report = _naming(report, judged, [file.path for file in since.files])
+    record = Record.of(change.repository)
+    return record.save(replace(report, created=now()), None, record.output(report.id))
+
+
+def with_edited_ignored_files(report: Report, paths: list[str]) -> Report:
+    """A running application writes its database and its uploads, and never its settings."""
+    paths = [path for path in paths if not path.endswith(_OUTPUT)]
+    settings = [path for path in paths if _SETTINGS.fullmatch(posixpath.basename(path))]
+    return _naming(report, settings, paths) if paths else report
+
+
+def _naming(report: Report, judged: list[str], edited: list[str]) -> Report:
+    paths = judged or edited
     more = f" and {len(paths) - NAMED:,} more" if len(paths) > NAMED else ""
     named = ", ".join(paths[:NAMED]) + more
     if not judged or report.verdict is Verdict.FAIL:
         gap = NotChecked(named, "changed during the run; this verdict is for what was there before")
-        report = replace(report, not_checked=(gap, *report.not_checked))
-    else:
-        report = with_decision(report, None) if report.verdict is Verdict.PASS else report
-        why = f"{named} changed during the run, which judged what was there before. Run it again."
-        checks = unverified("change", why).checks + report.checks
-        report = replace(report, checks=checks, verdict=worst(check.verdict for check in checks))
-    record = Record.of(change.repository)
-    return record.save(replace(report, created=now()), None, record.output(report.id))
+        return replace(report, not_checked=(gap, *report.not_checked))
+    why = f"{named} changed during the run, which judged what was there before. Run it again."
+    checks = unverified("change", why).checks + report.checks
+    return replace(report, checks=checks, verdict=worst(check.verdict for check in checks))
 
 
 def _judged(since: Change) -> list[FileChange]:

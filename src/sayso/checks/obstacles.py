@@ -51,6 +51,12 @@ class Obstacles:
             or self._reads_left_out(message, case)
         )
 
+    def on_both_sides(self, message: str) -> str:
+        """What the change did not bring on is the machine's to supply, declared or not."""
+        name = failures.missing_package(message)
+        is_foreign = name and not _is_own(name, self._head)
+        return f'needs "{name}", which is not installed. Install it.' if is_foreign else ""
+
     def of_command(self, name: str, done: process.Finished, *, passed_before: bool = False) -> str:
         lines = process.tail(done.output).splitlines()
         if name != "smoke":
@@ -209,8 +215,13 @@ def _lines(text: str, pattern: str) -> Iterator[str]:
 
 
 @lru_cache(maxsize=64)
+def _is_own(name: str, head: Tree) -> bool:
+    return any(re.search(rf"(^|/){re.escape(name)}(/|\.py$)", path) for path in head.entries)
+
+
+@lru_cache(maxsize=64)
 def is_a_dependency(name: str, head: Tree) -> bool:
-    if any(re.search(rf"(^|/){re.escape(name)}(/|\.py$)", path) for path in head.entries):
+    if _is_own(name, head):
         return False
     manifests = list(filter(is_manifest, head.entries))
     head.preload(manifests)

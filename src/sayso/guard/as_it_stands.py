@@ -5,9 +5,12 @@ from collections.abc import Collection
 
 from sayso import process, runners
 from sayso.checks.context import Context
+from sayso.checks.kinds import classify
 from sayso.checks.obstacles import Obstacles
 from sayso.checks.options import Options
 from sayso.checks.two_by_two.cells import Cells, labelled
+from sayso.checks.two_by_two.edits import Edits
+from sayso.checks.two_by_two.evidence import Evidence
 from sayso.checks.two_by_two.gaps import NO_COMMAND
 from sayso.checks.two_by_two.gather import HEAD, run_again
 from sayso.checks.two_by_two.results import EVERYTHING, Results, Seen
@@ -59,7 +62,9 @@ def observe(change: Change, policy: Config, kinds: Collection[Kind], deadline: f
 def _tests(context: Context, cells: Cells, head: Results) -> Result:
     if not cells.new_suites:
         return unverified("tests", NO_COMMAND)
-    again, _ = run_again(context, cells, head)
+    seen = Evidence(Edits(context.change, classify(context.change), set()), head, Results())
+    run_again(context, cells, seen)
+    head, again = seen.head, seen.again
     obstacles, red, stopped = Obstacles(context), [], []
     for test in (test for test in head.red if again.seen(test) is not Seen.PASSED):
         # The agent's own run may have had what this one lacks.

@@ -120,7 +120,11 @@ _ERROR_TYPE = re.compile(
     r"|^\W*(?:\w+\.)*(\w*(?:Error|Exception)|panic)\b",
     re.MULTILINE,
 )
-_FRAME = re.compile(r"""(?<![\w./@+-])([\w./@+-]+\.[A-Za-z]\w*)(?::|", line )(\d{1,7})\b""")
+_FRAME = re.compile(
+    r"""(?<![\w./@+-])([\w./@+-]+\.[A-Za-z]\w*)(?::|"?[,:] line |\((?=\d+,\d+\)))(\d{1,7})\b"""
+)
+# How TAP, Go, GoogleTest and most scripts mark a failed test, and then its name.
+_FAILED = re.compile(r"^[\s\[-]*(?:not ok|FAIL(?:ED)?|[✗✘✖❌])[\s\d\]:-]+([^\n:(]+)", re.MULTILINE)
 _NO_NAME = re.compile(
     r"ImportError|ModuleNotFoundError|NameError|ReferenceError|has no attribute|is not defined"
     r"|is not a (function|constructor)|Cannot find (module|package)|does not provide an export"
@@ -164,6 +168,17 @@ def error_type(message: str) -> str:
 def frames(message: str) -> list[tuple[str, int]]:
     """The files and lines that a failure gives, as it writes them. Runners put the cause first."""
     return [(path, int(line)) for path, line in _FRAME.findall(message)]
+
+
+def failed_names(output: str) -> set[str]:
+    """The tests that a command's output marks as failed, without numbers and folders."""
+    names = (re.sub(r"\S*/|\d+", "", name).split() for name in _FAILED.findall(output))
+    return {" ".join(words) for words in names} - {"", "test, listed below", "tests, listed below"}
+
+
+def without_warnings(output: str) -> str:
+    """Warnings and logs give places too, and end nothing."""
+    return re.sub(r"(?m)^.*(?:(?i:warn(?:ing)?\b)|\b(?:INFO|DEBUG|note:)).*\n?", "", output)
 
 
 def missing_package(message: str) -> str:

@@ -21,6 +21,7 @@ from sayso.git import Change
 from sayso.record.reports import key_of
 from sayso.report import Report
 from sayso.snapshot import Snapshots
+from sayso.snapshot.survey import Survey
 
 # No stamp sees a database, a service or the date, so a result expires.
 KEPT_SECONDS, KEPT_RUN_TIMES = 15 * 60, 10
@@ -43,6 +44,7 @@ class Inputs:
     def __init__(self, change: Change, config: Config, snapshots: Snapshots) -> None:
         self._repository, self._snapshots = change.repository, snapshots
         self._asked = time.time()
+        self._noted: dict[str, str] = {}
         self._settings = key_of(relevant_variables(), config.checks, config.snapshot)
 
     @cached_property
@@ -52,6 +54,15 @@ class Inputs:
     def note_ignored_files(self) -> None:
         """Before a run, so that an edit during it is not taken for what the tests saw."""
         _ = self.ignored
+        self._noted = self._copied_files()
+
+    def edited_ignored_files(self) -> list[str]:
+        """Those that are no longer as they were noted."""
+        return sorted(p for p, state in self._copied_files().items() if state != self._noted[p])
+
+    def _copied_files(self) -> dict[str, str]:
+        survey, copied = Survey(), self._snapshots.ignored.copied
+        return {path: survey.measure(place).state for path, place in copied.items()}
 
     def find(self, reports: Iterable[Report]) -> Report | None:
         """The newest of these that was made with the same settings, if it still stands."""

@@ -55,9 +55,9 @@ def check(context: Context, watch: Watch = lambda here, suites, run: run()) -> R
         needed = context.code or Kind.TEST in context.kinds.values()
         return (unverified("tests", NO_COMMAND) if needed else Result()) + commands
     listed = listing.result() if listing else _list(context, cells)
-    again, ordered = run_again(context, cells, head)
     has_cases = {test.path or "" for run in (head, listed) for test in run.tests.values()}
-    seen = Evidence(Edits(change, context.kinds, has_cases), head, listed, again, ordered=ordered)
+    seen = Evidence(Edits(change, context.kinds, has_cases), head, listed)
+    run_again(context, cells, seen)
     if head.tests or head.load_errors or not all(run.problem for run in head.runs.values()):
         gather(context, cells, seen)
     return _judge(context, cells, seen) + commands + Result(cells=tuple(cells.done))

@@ -8,7 +8,7 @@ from sayso.checks.two_by_two.edits import Edits
 from sayso.checks.two_by_two.pairing import Pairing
 from sayso.checks.two_by_two.results import Key, Results, Seen, Test
 from sayso.report import Finding, Proof, advisory
-from sayso.runners.model import WHOLE_COMMAND
+from sayso.runners.model import WHOLE_COMMAND, LoadError
 
 
 @dataclass
@@ -24,6 +24,10 @@ class Evidence:
     flaky: set[Key] = field(default_factory=set)  # failed in `hidden` or `before`, then passed
     # Passed by themselves, and failed again after the other tests.
     ordered: set[Key] = field(default_factory=set)
+    # The head's failures whose ids differ in every run, as with a random parameter.
+    unstable: list[Test] = field(default_factory=list)
+    # Of the head's first run, with their suites. These files loaded in a clean second one.
+    flaky_loads: list[tuple[str, LoadError]] = field(default_factory=list)
 
     @property
     def recovered(self) -> list[Test]:
@@ -33,7 +37,9 @@ class Evidence:
     @property
     def old_tests(self) -> list[Test]:
         """The base's tests, as far as any cell has named them."""
-        return list({**self.base.tests, **self.hidden.tests, **self.listing.tests}.values())
+        named = {**self.base.tests, **self.hidden.tests, **self.listing.tests}
+        borrowed = {test.key for test in self.unstable} - self.listing.tests.keys()
+        return [test for key, test in named.items() if key not in borrowed]
 
     @cached_property
     def disturbed(self) -> set[str] | None:

@@ -1,22 +1,21 @@
 """Judging what fails on the head: the change's fault, broken already, flaky, or not runnable."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 
 from msgspec.structs import replace
 
 from sayso import syntax
-from sayso.checks import importers
+from sayso.checks import importers, places
 from sayso.checks.context import Context
 from sayso.checks.obstacles import Obstacles
-from sayso.checks.two_by_two import places
+from sayso.checks.places import Failure
 from sayso.checks.two_by_two.evidence import Evidence, finding
 from sayso.checks.two_by_two.nearness import Nearness
-from sayso.checks.two_by_two.places import Failure
 from sayso.checks.two_by_two.results import Seen, Test
 from sayso.checks.two_by_two.upgrades import upgraded
 from sayso.report import Finding, Proof, Verdict, advisory, blocking
-from sayso.runners.model import Case, LoadError, Outcome
+from sayso.runners.model import WHOLE_COMMAND, Case, LoadError, Outcome, Run
 
 
 def judge_failures(context: Context, seen: Evidence) -> Iterator[Finding]:
@@ -24,11 +23,28 @@ def judge_failures(context: Context, seen: Evidence) -> Iterator[Finding]:
     was = {new.key: old for old in seen.hidden.red if (new := seen.pairing.successor(old))}
     found = [judge.red(test, was.get(test.key, test)) for test in seen.head.red]
     found += [judge.unloaded(suite, error) for suite, error in seen.head.load_errors]
+    found += [
+        _about_file(error, "flaky", "did not load, then loaded with no change: it is flaky")
+        for _, error in seen.flaky_loads
+    ]
     # Whether a test that was stopped on both sides is missed depends on how many others were.
     missed = judge.nearness.missed([test for tests, _ in judge.stopped.values() for test in tests])
     for each in found:
         tests, instead = judge.stopped.get(each, ([], each))
         yield each if missed.isdisjoint(tests) else blocking(instead, Verdict.UNVERIFIED)
+
+
+def _about_file(error: LoadError, rule: str, what: str, evidence: str = "") -> Finding:
+    name = error.path or "the test suite"
+    return advisory(
+        "tests",
+        rule,
+        f"{name} {what}",
+        path=error.path or None,
+        evidence=evidence or error.message,
+        proof=Proof.REPRODUCED,
+        subject=name,
+    )
 
 
 class _Judge:
@@ -73,6 +89,7 @@ class _Judge:
         if not lacks and seen.base.seen(old) is Seen.RED and self._shows_a_new_fault(test, old):
             what = "failed before this change too, and now fails in another way in changed code"
             return blocking(finding("fails-differently", test, what, both), Verdict.NEEDS_HUMAN)
+        lacks = lacks or self._obstacles.on_both_sides(why)
         if lacks := lacks or self._printed.get(test.suite, ""):
             return self._noted([test], finding("could-not-run", test, lacks, why))
         if upgrade := self._upgrade(why):
@@ -96,6 +113,10 @@ class _Judge:
 
     def _shows_a_new_fault(self, test: Test, old: Test) -> bool:
         seen, change = self._seen, self._change
+        if test.case.id == WHOLE_COMMAND:
+            runs = (each.runs.get(test.suite, Run()) for each in (seen.base, seen.head, seen.again))
+            was, *now = (run.output for run in runs)
+            return bool(places.new_faults(was, now, change, self._changed))
         before = Failure.read(seen.base.why(old), change.base, old.path)
         after = Failure.read(test.case.message, change.head, test.path)
         again = Failure.read(seen.again.why(test), change.head, test.path)
@@ -106,9 +127,9 @@ class _Judge:
         if not self._changed or seen.edits.is_edited(test.case, seen.edits.new):
             return False
         line, old_line = after.line_in(test.path), before.line_in(old.path)
-        was = places.lines_now(old.path or "", old_line, change)
-        if line and old_line and line not in was:
-            return line < was.start  # one that gets further than it did is on its way to a fix
+        stood = places.lines_now(old.path or "", old_line, change)
+        if line and old_line and line not in stood:
+            return line < stood.start  # one that gets further than it did is on its way to a fix
         # So is one that the code's error used to end, and that now gets to its assertion.
         asserts = line and not old_line and "Assert" in after.error
         if asserts and not self._obstacles.of(seen.base.why(old), old.case):
@@ -117,18 +138,7 @@ class _Judge:
 
     def unloaded(self, suite: str, error: LoadError) -> Finding:
         seen, name = self._seen, error.path or "the test suite"
-
-        def found(rule: str, what: str, evidence: str = error.message) -> Finding:
-            return advisory(
-                "tests",
-                rule,
-                f"{name} {what}",
-                path=error.path or None,
-                evidence=evidence,
-                proof=Proof.REPRODUCED,
-                subject=name,
-            )
-
+        found = partial(_about_file, error)
         old_path = seen.edits.moved_from.get(error.path, error.path)
         old = seen.base.load_error(suite, old_path) or seen.listing.load_error(suite, old_path)
         loaded = old is None and old_path in self._change.base
@@ -136,6 +146,8 @@ class _Judge:
             name, error.path if error.path in self._change.head else None, (), Outcome.ERROR
         )
         lacks = self._obstacles.of(error.message, whole, passed_before=loaded)
+        if old and not (lacks or self._loads_differently(old, error)):
+            lacks = self._obstacles.on_both_sides(error.message)
         if old and lacks:
             tests = [Test(suite, case) for case in self._written_in(error.path) or [whole]]
             return self._noted(tests, found("could-not-run", lacks))

@@ -1,11 +1,12 @@
 """Filling in the other three cells, lazily: each runs only what can change the verdict."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
+from sayso.checks import importers
 from sayso.checks.context import Context
 from sayso.checks.two_by_two.cells import Cells
 from sayso.checks.two_by_two.evidence import Evidence
-from sayso.checks.two_by_two.results import EVERYTHING, Key, Results, Seen, Selection, Test
+from sayso.checks.two_by_two.results import EVERYTHING, Results, Seen, Selection, Test
 from sayso.checks.visits import visit
 from sayso.report import Intent
 from sayso.runners import failures
@@ -16,8 +17,8 @@ HEAD, HIDDEN, BEFORE, BASE = ("new", "new"), ("new", "old"), ("old", "new"), ("o
 QUICK_SUITE_SECONDS = 2.5
 
 
-def run_again(context: Context, cells: Cells, first: Results) -> tuple[Results, set[Key]]:
-    """The head's failures once more, and those of them that fail only after other tests.
+def run_again(context: Context, cells: Cells, seen: Evidence) -> None:
+    """The head's failures once more, to find those that are flaky or depend on other tests.
 
     Each run has a clean folder: a test that passes on what an earlier run left is not flaky.
     """
@@ -26,18 +27,54 @@ def run_again(context: Context, cells: Cells, first: Results) -> tuple[Results, 
         with visit(context, context.change.head, "new code, again", clean=True) as here:
             return cells.run(here, HEAD, purpose, chosen)
 
+    if not context.options.junit:
+        _load_again(context, seen, run)
+    first = seen.head
     if not first.red:
-        return Results(), set()
+        return
     again = run("is it flaky?", Selection.of(first.red))
+    seen.unstable = [t for t in first.red if t.path and again.seen(t) is Seen.ABSENT]
+    if seen.unstable:
+        ran = run("is it flaky?", Selection.of([], _files(seen.unstable)))
+        again = again.then(ran.under_ids_of(first, seen.unstable).only(seen.unstable))
     in_full = {test.suite for test in first.red if test.case.id == WHOLE_COMMAND}
     doubted = [t for t in first.red if again.seen(t) is Seen.PASSED and t.suite not in in_full]
     # Twice, so that a test that fails every other time is not taken for one that depends on order.
     for _ in range(2):
         if doubted:
             ran = run("does the order matter?", _as_at_first(context, doubted))
-            again = again.then(ran.only(doubted))
+            again = again.then(ran.under_ids_of(first, seen.unstable).only(doubted))
             doubted = [test for test in doubted if again.seen(test) is not Seen.PASSED]
-    return again, {test.key for test in doubted}
+    seen.again, seen.ordered = again, {test.key for test in doubted}
+
+
+def _load_again(context: Context, seen: Evidence, run: Callable[[str, Selection], Results]) -> None:
+    """A file that loads by itself, and then among the others, gives the head its tests."""
+    doubted = [
+        (suite, error)
+        for suite, error in seen.head.load_errors
+        if error.path in context.change.head and not seen.listing.load_error(suite, error.path)
+        if not failures.only_lacks_a_name(error.message)
+    ]
+    chosen, loaded = Selection.of([], (error.path for _, error in doubted)), list[Test]()
+    for purpose in ("is it flaky?", "does the order matter?"):
+        if not doubted:
+            return
+        ran, places = run(purpose, chosen), {(suite, error.path) for suite, error in doubted}
+        whole = (test for test in ran.tests.values() if not ran.runs[test.suite].problem)
+        loaded = [
+            test
+            for test in whole
+            if (test.suite, test.path) in places and not ran.load_error(test.suite, test.path)
+        ]
+        doubted = [(s, e) for s, e in doubted if any(t.path == e.path for t in loaded)]
+        chosen = _as_at_first(context, loaded)
+    seen.flaky_loads = doubted
+    seen.head = seen.head.without(doubted).then(ran.only(loaded))
+
+
+def _files(tests: Iterable[Test]) -> set[str]:
+    return {test.path for test in tests if test.path}
 
 
 def _as_at_first(context: Context, tests: list[Test]) -> Selection:
@@ -79,14 +116,14 @@ def _hidden_on_head(seen: Evidence, test: Test) -> bool:
 def _old_code_old_tests(context: Context, cells: Cells, seen: Evidence) -> None:
     failing = [*seen.head.red, *seen.hidden.red]
     unloaded = [error.path for _, error in (*seen.head.load_errors, *seen.hidden.load_errors)]
-    moved_from = seen.edits.moved_from
+    moved_from, files = seen.edits.moved_from, [*unloaded, *_files(seen.unstable)]
     chosen = Selection.of(
         [
             *(test for test in failing if not seen.is_unlisted(test)),
             *(test for test in seen.old_tests if seen.head.seen(test) is Seen.UNLOADED),
             *(test for test in seen.old_tests if seen.hidden.seen(test) is Seen.UNLOADED),
         ],
-        [old for path in unloaded if (old := moved_from.get(path, path)) in context.change.base],
+        [old for path in files if (old := moved_from.get(path, path)) in context.change.base],
     )
     # A package that does not compile names no test, and is no file to ask for.
     if any(path not in context.change.head and path not in moved_from for path in unloaded):
@@ -94,7 +131,8 @@ def _old_code_old_tests(context: Context, cells: Cells, seen: Evidence) -> None:
     if not chosen:
         return
     with visit(context, context.change.base, "old code, old tests") as here:
-        seen.base = cells.run(here, BASE, "was it broken already?", chosen)
+        ran = cells.run(here, BASE, "was it broken already?", chosen)
+    seen.base = ran.under_ids_of(seen.head, seen.unstable)
     if not chosen.everything:
         _among_the_others(context, cells, seen, failing)
 
@@ -113,11 +151,21 @@ def _among_the_others(context: Context, cells: Cells, seen: Evidence, failing: l
     if ordered or otherwise or _is_quick(context, cells):
         chosen = _as_at_first(context, doubted)
     else:
-        chosen = Selection.of([], filter(None, (test.path for test in doubted)))
+        chosen = Selection.of([], _files(doubted) | _may_leave_state(context, seen, doubted))
     if chosen:
         with visit(context, context.change.base, "old code, old tests") as here:
             ran = cells.run(here, BASE, "does the order matter?", chosen)
-        seen.base = seen.base.then(ran.only(doubted))
+        seen.base = seen.base.then(ran.under_ids_of(seen.head, seen.unstable).only(doubted))
+
+
+def _may_leave_state(context: Context, seen: Evidence, tests: list[Test]) -> set[str]:
+    """The base's test files that run before these tests, and that the change can have altered."""
+    order, last = [test.path for test in seen.head.tests.values()], _files(tests)
+    end = max((index for index, path in enumerate(order) if path in last), default=0)
+    base, changed = context.change.base, {file.old_path for file in context.code}
+    earlier = {path for path in order[:end] if path and path in base}
+    reaching = {path for ring in importers.rings(base, earlier, changed) for path in ring}
+    return reaching | {path for path in seen.edits.edited_files if path in base}
 
 
 def _is_quick(context: Context, cells: Cells) -> bool:

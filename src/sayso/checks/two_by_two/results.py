@@ -1,6 +1,6 @@
 """The outcomes of one cell of the two-by-two, over all suites."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cached_property
@@ -109,6 +109,35 @@ class Results:
         for found in filter(None, (self.tests.get(test.key) for test in tests)):
             cases.setdefault(found.suite, {})[found.case.id] = found.case
         return Results({s: replace(self.runs[s], cases=cases[s], load_errors=()) for s in cases})
+
+    def without(self, errors: Collection[tuple[str, LoadError]]) -> "Results":
+        return Results(
+            {
+                s: replace(run, load_errors=[e for e in run.load_errors if (s, e) not in errors])
+                for s, run in self.runs.items()
+            }
+        )
+
+    def under_ids_of(self, first: "Results", tests: Iterable[Test]) -> "Results":
+        """These results, for tests of the `first` run whose ids differ in every run.
+
+        Such a test is known by its position among its function's rows, or else in its file.
+        """
+        runs = dict(self.runs)
+        for test in tests:
+            theirs, ours = first._in_file_of(test), self._in_file_of(test)
+            if rows := [case for case in ours if case.name == test.case.name]:
+                theirs, ours = [case for case in theirs if case.name == test.case.name], rows
+            same = ours[theirs.index(test.case)] if len(ours) == len(theirs) else test.case
+            if (test.suite, same.id) not in first.tests:
+                cases = {**runs[test.suite].cases, test.case.id: replace(same, id=test.case.id)}
+                del cases[same.id]
+                runs[test.suite] = replace(runs[test.suite], cases=cases)
+        return Results(runs)
+
+    def _in_file_of(self, test: Test) -> list[Case]:
+        cases = self.runs.get(test.suite, Run()).cases.values()
+        return [case for case in cases if case.path == test.path]
 
     def then(self, later: "Results") -> "Results":
         """These results, with what a later run of the same tree adds or replaces."""

@@ -1,7 +1,7 @@
 """Comparing two failures of one test by the error's type and place. Its text varies by the run."""
 
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -36,6 +36,31 @@ def differs(before: Failure, after: Failure, change: Change) -> bool:
         return False
     moved = _line(change.base, old_path, old_line) == _line(change.head, path, line)
     return not (file and moved)
+
+
+def new_faults(
+    before: str, after: Sequence[str], change: Change, code: Collection[str]
+) -> set[str]:
+    """What each of a command's failures on the head shows, and its failure on the base does not.
+
+    `code` names the changed source files.
+    """
+    return set.intersection(*(set(_new_faults(before, each, change, code)) for each in after))
+
+
+def _new_faults(before: str, after: str, change: Change, code: Collection[str]) -> Iterator[str]:
+    if known := failures.failed_names(before):
+        yield from failures.failed_names(after) - known
+    old = Failure.read(failures.without_warnings(before), change.base, None)
+    new = Failure.read(failures.without_warnings(after), change.head, None)
+    for path, line in new.frames:
+        here = Failure(new.error, [(path, line)])
+        is_new = all(differs(Failure(old.error, [at]), here, change) for at in old.frames)
+        # A script that gets further than it did is on its way to a fix.
+        stood = [lines_now(path, was, change).start for at, was in old.frames if at == path]
+        stops_sooner = bool(stood) and line < min(stood)
+        if is_new and (path in code or stops_sooner):
+            yield f"{path}:{line}"
 
 
 def lines_now(old_path: str, line: int, change: Change) -> range:
