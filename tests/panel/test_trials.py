@@ -9,6 +9,7 @@ import pytest
 from sayso import sandbox
 from sayso.config.schema import Checks
 from sayso.git import Repository, read_change
+from sayso.mask import MARKER
 from sayso.panel.repro import flaw, lacked_names, placed
 from sayso.panel.sandbox_inputs import harmless, is_shown
 from sayso.panel.sandbox_limits import limit_met
@@ -260,3 +261,22 @@ def test_a_rust_test_runs_confined(project):
     trial = trials(project).run(repro)
 
     assert trial.shows is Shows.FAULT, trial
+
+
+@needs_sandbox
+def test_a_failure_does_not_show_a_password_that_the_project_commits(shop):
+    passwords = ["-".join([word, "2031"]) for word in ("Winter", "Harbor")]
+    shop.commit(
+        {
+            "login.py": f'DB_PASSWORD = "{passwords[0]}"\n',
+            ".netrc": f"machine a login b password {passwords[1]}\n",
+        }
+    )
+    shop.write({"new.py": "N = 1\n"})
+    body = ("import login", "assert not cart, login.DB_PASSWORD + ' ' + open('.netrc').read()")
+
+    trial = trials(shop).run(Repro("test_login.py", python(*body)))
+
+    assert trial.shows is Shows.FAULT
+    assert f"AssertionError: {MARKER} " in trial.detail
+    assert [password for password in passwords if password in trial.detail] == []

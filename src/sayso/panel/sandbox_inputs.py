@@ -8,12 +8,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from sayso import process
-from sayso.checks.kinds import has_runner, is_test_side
+from sayso.checks.kinds import has_runner, is_test_file, is_test_side
 from sayso.checks.outputs import Sources, build_folder
 from sayso.git import Change, Tree
 from sayso.git.secret_files import encoding_of
 from sayso.mask import find, mask
-from sayso.mask.settings import may_hold_secrets, passwords_in
+from sayso.mask.settings import is_words, may_hold_secrets, passwords_in, secrets_of_file
+from sayso.panel.material import holds_secrets
 
 INHERITED = re.compile(
     r"PATH|LANG|LC_\w+|TZ|VIRTUAL_ENV|CONDA_PREFIX|PYTHONPATH|PYENV_VERSION|DJANGO_SETTINGS_MODULE"
@@ -90,6 +91,18 @@ def harmless(name: str, value: str) -> str:
     is_plain = _SHORT_AND_PLAIN.fullmatch(value) and mask(value) == value
     is_secret = process.is_key(name) or _SECRET_NAME.search(name)
     return value if is_plain and not is_secret else "withheld"
+
+
+def committed_passwords(tree: Tree) -> set[str]:
+    """Those that a reviewer's copy masks or leaves out, and that a test can read and print."""
+    words = ("pass", "pwd", "secret", "token", "key")
+    spellings = [spell(word) for word in words for spell in (str.lower, str.upper, str.title)]
+    paths = [path for path in tree.mentioning(spellings) if not is_test_file(path)]
+    withheld = list(filter(holds_secrets, tree.entries))
+    tree.preload([*paths, *withheld])
+    found = {value for path in paths for value in passwords_in(path, tree.text(path))}
+    in_withheld = (value for path in withheld for value in secrets_of_file(path, tree.text(path)))
+    return found | {value for value in in_withheld if not is_words(value)}
 
 
 def _holds_a_secret(path: str, place: Path) -> bool:

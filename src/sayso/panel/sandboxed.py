@@ -15,6 +15,7 @@ from sayso.checks.kinds import has_runner, is_test_file, is_test_side
 from sayso.config.schema import Checks
 from sayso.errors import CannotCheck
 from sayso.git import Change, Tree
+from sayso.mask import mask
 from sayso.panel import sandbox_inputs, sandbox_limits
 from sayso.panel.repro import flaw, judge, placed
 from sayso.panel.trial import Shows, Trial
@@ -73,7 +74,8 @@ class Trials:
             if not (found or run.load_errors or run.exit_status_only) and moved != fitted:
                 fitted, run = moved, self._try(moved, tree)
             run = self._without_limits_blamed(fitted, run, tree)
-            return fitted, run if on_base else self._without_variables_blamed(fitted, run)
+            run = run if on_base else self._without_variables_blamed(fitted, run)
+            return fitted, self._masked(run)
         except (CannotCheck, OSError) as error:
             raise Unfit(Shows.NOT_RUN, str(error)) from error
 
@@ -107,6 +109,22 @@ class Trials:
         return sandbox_limits.excused(
             run, lambda key, message: sandbox_limits.variables_needed(key, message, names, second)
         )
+
+    def _masked(self, run: Run) -> Run:
+        """Its failures are shown to other reviewers."""
+
+        def masked(message: str) -> str:
+            return message and mask(message, self._passwords)
+
+        return replace(
+            run,
+            cases={id: replace(c, message=masked(c.message)) for id, c in run.cases.items()},
+            load_errors=[replace(e, message=masked(e.message)) for e in run.load_errors],
+        )
+
+    @cached_property
+    def _passwords(self) -> set[str]:
+        return sandbox_inputs.committed_passwords(self.change.base)
 
     def flaw(self, test: Repro) -> str:
         return flaw(test, self._sources, self.defined)
