@@ -258,3 +258,13 @@ def test_a_variable_does_not_lead_a_test_to_the_users_database(shop):
     add_test(shop, "def test_reset():\n    import os\n    os.remove(os.environ['DB'])\n")
     assert shop.check(env={"DB": str(shop.root / "app.db")}).verdict == "pass"
     assert (shop.root / "app.db").read_text() == "rows"
+
+
+def test_a_link_to_a_read_only_file_of_the_users_leads_to_a_copy(project, tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "access", lambda *_, **__: False)  # root can write any file
+    (tmp_path / "weights").write_text("mine")
+    (tmp_path / "weights").chmod(0o444)
+    (project.root / "weights").symlink_to(tmp_path / "weights")
+    with snapshots_of(project) as snapshots:
+        assert run(snapshots.head(), "chmod u+w weights && echo theirs > weights").ok
+    assert (tmp_path / "weights").read_text() == "mine"

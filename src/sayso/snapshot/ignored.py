@@ -62,8 +62,8 @@ class Ignored:
             for folder in self.environments.values()
             for place in folder.glob("lib/*/site-packages")
         }
-        names = (self.left_out, self.environments, self.empty_folders)
-        facts = (sorted(states.items()), *map(sorted, names))
+        names: list[Collection[str]] = [self.left_out, self.environments, self.empty_folders]
+        facts = (sorted(states.items()), [sorted(each) for each in names])
         return hashlib.sha256(ascii(facts).encode()).hexdigest()
 
     def links(self) -> Iterator[tuple[str, str]]:
