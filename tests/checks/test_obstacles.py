@@ -125,7 +125,7 @@ def test_a_failure_is_put_down_to_the_surroundings_only_where_they_explain_it(
     assert "data, which is too large" in cause(lacks("data/a.csv"), passed_before=True)
     assert "big.db" in cause("OperationalError: no such table: rows", path="test_db.py")
     assert cause("AssertionError: assert 'data' == 1") == ""
-    assert "old.log, which git ignores" in cause(lacks("old.log"))
+    assert "old.log, which git does not track" in cause(lacks("old.log"))
     assert cause(lacks("rates.json")) == ""
 
 
@@ -263,3 +263,45 @@ def test_a_withheld_key_does_not_contradict_an_agent_whose_own_run_had_it(projec
     answer = guard.Talk(project).stop("All tests pass.")
     said = f"{answer.block} {answer.notice}"
     assert "OPENAI_API_KEY, which sayso keeps" in said and "Not all tests pass" not in said
+
+
+def test_a_test_that_skips_itself_for_a_withheld_key_did_not_see_the_change(shop, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", REAL_KEY)
+    asks = """
+        import os, pytest, chat
+        @pytest.mark.skipif(not os.getenv("OPENAI_API_KEY"), reason="offline")
+        def test_reply():
+            assert chat.reply() == "ok"
+    """
+    shop.commit({"chat.py": "def reply():\n    return 'ok'\n", "test_chat.py": asks})
+    fix_empty_carts(shop)
+    assert shop.check().verdict == "pass"
+    shop.edit("chat.py", "'ok'", "None")
+    assert "is skipped without OPENAI_API_KEY" in shop.check().check("tests")["summary"]
+
+
+def test_an_empty_folder_that_git_cannot_track_is_named(project):
+    project.commit({"a.py": "A = 1\n"})
+    (project.root / "uploads").mkdir()
+    project.write({"test_a.py": "def test_saves():\n    open('uploads/a.png', 'w')\n"})
+    assert "needs uploads, which git does not track" in project.check().check("tests")["summary"]
+
+
+def test_an_upgrade_that_is_not_installed_is_unverified_if_the_code_imports_it(shop):
+    shop.edit("cart.py", "def total", "import iniconfig\n\n\ndef total")
+    shop.commit({"requirements.txt": "iniconfig>=0.1\npluggy>=0.1\n"})
+    shop.write({"requirements.txt": "iniconfig>=1\npluggy>=99\n"})
+    assert shop.check().verdict == "pass"
+    shop.write({"requirements.txt": "iniconfig==99.0\n"})
+    assert 'asks for "iniconfig" 99.0' in shop.check().check("tests")["summary"]
+
+
+def test_an_npm_upgrade_that_is_not_installed_is_unverified(project):
+    need("node")
+    manifest = '{"scripts": {"test": "node --test"}, "dependencies": {"ms": "^1.2.0"}}'
+    test = 'require("ms");\nrequire("node:test")("loads", () => {});\n'
+    project.commit({"package.json": manifest, "a.test.js": test, ".gitignore": "node_modules/\n"})
+    installed = {"package.json": '{"version": "1.10.0"}', "index.js": ""}
+    project.write({f"node_modules/ms/{name}": text for name, text in installed.items()})
+    project.edit("package.json", "1.2.0", "2.0.0")
+    assert "the tests ran with 1.10.0" in project.check().check("tests")["summary"]

@@ -54,6 +54,10 @@ def test_markers_block_unless_they_are_there_on_purpose(project):
             "docs/merging.md": f"```\n{CONFLICT}```\n",
             "tests/fixtures/merge.txt": CONFLICT,
             "prompt.txt": "<<<<<<< SEARCH\nold\n=======\nnew\n>>>>>>> REPLACE\n",
+            "edit.txt": "<<<<<<< search\nold\n=======\nnew\n>>>>>>> replace\n",
+            "web.css": CONFLICT.replace("HEAD", "fix/menu"),
+            "half.css": "ours\n>>>>>>> origin/main\n",
+            "mail.txt": "Hi\n>>>>>> Why?\n>>>>>>> Thanks\n",
             "title.rst": "Title\n=======\n",
             "old.yml": f"{CONFLICT}b: 2\n",
         }
@@ -62,6 +66,8 @@ def test_markers_block_unless_they_are_there_on_purpose(project):
     found = [f for f in project.check()["findings"] if f["rule"] == "conflict-markers"]
 
     assert {f["path"]: f["severity"] for f in found} == {
-        **dict.fromkeys(("deploy.yml", "page.html", "README.md"), "blocking"),
+        **dict.fromkeys(
+            ("deploy.yml", "page.html", "README.md", "web.css", "half.css"), "blocking"
+        ),
         **dict.fromkeys(("docs/merging.md", "tests/fixtures/merge.txt"), "advisory"),
     }

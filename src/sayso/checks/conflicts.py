@@ -9,17 +9,18 @@ from sayso.git import FileChange
 from sayso.report import Finding, Result, advisory, blocking, count, result
 
 NAME = "conflicts"
-_START = re.compile(r"<{7,} (.+)")
-_END = re.compile(r">{7,} ")
-# What git and Jujutsu call the first side. Prompts for models use the same marks with other words.
-_FIRST_SIDE = re.compile(
-    r"(HEAD|ours|Updated upstream|Stash base|[0-9a-f]{7,64}|[Cc]onflict \d+ of)\b"
+# Tools name a side by its branch or commit. Prompts use the same marks with other words.
+_MARKER = re.compile(
+    r"(?:<{7,}|>{7}) (?!(?i:search|replace|find|original|updated|old|new)$)"
+    r"(?:HEAD\b.*|[\w./@:+-]*[a-z\d][\w./@:+-]*|[0-9a-f]{7,64}\b.*"
+    r"|Updated upstream|Stash(?:ed changes| base)|Temporary merge branch \d|[Cc]onflict \d+ of.*)"
 )
+_MARK = re.compile(rb"<<<<<<< |>>>>>>> ")
 _FENCE = re.compile(r"\s*(```|~~~)")
 
 
 def check(context: Context) -> Result:
-    marked = [file for file in context.readable if b"<<<<<<< " in file.new_bytes]
+    marked = [file for file in context.readable if _MARK.search(file.new_bytes)]
     unmerged = context.change.unmerged() if marked else set()
     findings = [
         finding
@@ -33,34 +34,35 @@ def check(context: Context) -> Result:
 
 def _finding(file: FileChange, kind: Kind, unmerged: bool) -> Finding | None:
     added = {number for number, _ in file.added()}
-    starts = [start for start in conflicts(file.new_text) if start[0] in added]
-    if not starts:
+    found = [each for each in markers(file.new_text, any_name=unmerged) if each[0] in added]
+    if not found:
         return None
     # A test or a page about merging holds markers on purpose.
     real = [
         (number, line)
-        for number, line, fenced in starts
-        if _FIRST_SIDE.match(line.lstrip("< ")) and kind is not Kind.TEST
-        if not (fenced and kind is Kind.PROSE)
+        for number, line, fenced in found
+        if kind is not Kind.TEST and not (fenced and kind is Kind.PROSE)
     ]
-    number, line = real[0] if real else starts[0][:2]
+    number, line = real[0] if real else found[0][:2]
     message = f"{file.path} holds conflict markers. Resolve the conflict."
-    found = advisory(
+    note = advisory(
         NAME, "conflict-markers", message, path=file.path, line=number, evidence=line, subject=line
     )
-    if real or unmerged:
-        return blocking(found)
-    return found if _FIRST_SIDE.match(line.lstrip("< ")) else None
+    return blocking(note) if real or unmerged else note
 
 
-def conflicts(text: str) -> Iterator[tuple[int, str, bool]]:
-    """The first line of each whole conflict: its number, its text, and if it is in a code fence."""
-    start, fenced = None, False
-    for number, line in enumerate(text.split("\n"), 1):
-        if _START.match(line):
-            start = (number, line.rstrip(), fenced)
-        elif start and _END.match(line):
-            yield start
-            start = None
-        elif not start and _FENCE.match(line):
+def markers(text: str, *, any_name: bool = False) -> Iterator[tuple[int, str, bool]]:
+    """Each line that starts or ends a conflict: its number, its text, and if it is in a code fence.
+
+    One is enough, since people who resolve a conflict by hand often leave one behind. A lone end
+    after deeply quoted mail is none.
+    """
+    fenced, is_open = False, False
+    is_mail = "\n>>>>>> " in text
+    for number, line in enumerate(map(str.rstrip, text.split("\n")), 1):
+        starts = line.startswith("<<<<<<<")
+        if (_MARKER.fullmatch(line) and (starts or not is_mail)) or (starts and any_name):
+            yield number, line, fenced
+            is_open = starts
+        elif not is_open and _FENCE.match(line):
             fenced = not fenced

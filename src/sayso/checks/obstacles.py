@@ -21,6 +21,10 @@ _MANIFEST = re.compile(
 _A_MODEL_KEY = re.compile(r"api[ _-]?key|auth_token", re.IGNORECASE)
 _PATH = re.compile(r"(?<![\w./@+-])[\w@+-]*[./][\w./@+-]+")
 _OPENS = re.compile(r"path|open|glob|dir|connect|/", re.IGNORECASE)
+_ASKS_FOR = re.compile(
+    r"""(?:(?:[gG]etenv|environ\.get|LookupEnv|env::var)\(["']|process\.env\.|["'](?=\w+["'] """
+    r"(?:not )?in os\.environ))(\w+)\b(?! *=[^=])"
+)
 _STARTS = re.compile(r"subprocess|Popen|os\.exec|pexpect")
 # A change can bring on the others by itself, as by closing its own server too early.
 _NEVER_THE_CHANGE = (Obstacle.FULL_DISK, Obstacle.LONG_SOCKET_PATH)
@@ -56,6 +60,18 @@ class Obstacles:
         name = failures.missing_package(message)
         is_foreign = name and not _is_own(name, self._head)
         return f'needs "{name}", which is not installed. Install it.' if is_foreign else ""
+
+    def of_skip(self, case: Case) -> str:
+        """Many tests skip themselves for want of a key, which the user's own run has."""
+        written = self._head.text(case.path) if case.path and self._withheld_keys else ""
+        asked = " ".join([case.message, *_ASKS_FOR.findall(written)])
+        named = failures.named_variables(asked, self._withheld_keys)
+        if not named:
+            return ""
+        return (
+            f"is skipped without {named[0]}, which sayso keeps from tests. "
+            "Give it a value under [checks.env] in sayso.toml, or add a test that needs no key."
+        )
 
     def of_command(self, name: str, done: process.Finished, *, passed_before: bool = False) -> str:
         lines = process.tail(done.output).splitlines()
@@ -125,14 +141,16 @@ class Obstacles:
         return ""
 
     def _not_copied(self, message: str) -> str:
-        """A cache or a log: git ignores it, and no snapshot gets it."""
-        paths = map(self._from_root, failures.missing_files(message))
+        """A cache, a log or an empty folder: git does not track it, and no snapshot gets it."""
+        paths = [*map(self._from_root, failures.missing_files(message))]
+        paths += filter(None, [*map(posixpath.dirname, paths)])
         theirs = [path for path in paths if not path.startswith("../") and self._only_theirs(path)]
         repository = self._head.repository
-        if not (ignored := repository.ignored(repository.root, theirs)):
+        folders = [path for path in theirs if (repository.root / path).is_dir()]
+        if not (lacking := repository.ignored(repository.root, theirs) or folders):
             return ""
         return (
-            f"needs {min(ignored)}, which git ignores and sayso does not copy. "
+            f"needs {min(lacking)}, which git does not track and sayso does not copy. "
             "Track it, or make it in checks.setup in sayso.toml."
         )
 

@@ -28,7 +28,10 @@ def judge_failures(context: Context, seen: Evidence) -> Iterator[Finding]:
         for _, error in seen.flaky_loads
     ]
     # Whether a test that was stopped on both sides is missed depends on how many others were.
-    missed = judge.nearness.missed([test for tests, _ in judge.stopped.values() for test in tests])
+    skipped = judge.skipped()
+    stopped = [test for tests, _ in judge.stopped.values() for test in tests]
+    missed = judge.nearness.missed([*stopped, *skipped])
+    yield from (blocking(skipped[t], Verdict.UNVERIFIED) for t in skipped if t in missed)
     for each in found:
         tests, instead = judge.stopped.get(each, ([], each))
         yield each if missed.isdisjoint(tests) else blocking(instead, Verdict.UNVERIFIED)
@@ -76,6 +79,12 @@ class _Judge:
             return blocking(finding("could-not-run", test, what, why), Verdict.UNVERIFIED)
         was = "was skipped before this change" if on_base is Seen.SKIPPED else "is new"
         return blocking(finding("new-test-fails", test, f"{was} and fails", why))
+
+    def skipped(self) -> dict[Test, Finding]:
+        """The tests that sayso keeps from running, each with what to say if it is missed."""
+        tests = self._seen.head.where(Outcome.SKIPPED)
+        causes = ((test, self._obstacles.of_skip(test.case)) for test in tests)
+        return {t: finding("could-not-run", t, why, t.case.message) for t, why in causes if why}
 
     def _noted(self, tests: list[Test], stopped: Finding) -> Finding:
         message = f"{stopped.message} It failed before this change too."

@@ -1,10 +1,12 @@
 """Where the run on the head, red or green, cannot speak for the change."""
 
 from collections.abc import Mapping
+from itertools import islice
 
 from sayso.checks.context import Context
 from sayso.checks.kinds import has_runner, is_test_file
 from sayso.checks.two_by_two.evidence import Evidence
+from sayso.checks.two_by_two.uninstalled import uninstalled_upgrades
 from sayso.report import NotChecked, count
 from sayso.runners.model import Outcome, Suite
 
@@ -43,6 +45,7 @@ def find_gaps(
         reasons.append(f'No suite tests {untested[0]}. Set "test" under [checks] in sayso.toml.')
     if context.code:
         reasons += filter(None, (_added_tests_idle(seen), _stale_extension(context, suites)))
+    reasons += islice(uninstalled_upgrades(context, {suite.root for suite in suites.values()}), 1)
     if context.options.only:
         files = count(len(context.options.only), "test file")
         reasons.append(f'A partial run, of the {files} nearest the change. Run "sayso check".')

@@ -25,13 +25,17 @@ def upgraded(message: str, change: Change) -> str:
     if not words:
         return ""
     places = [path for path, _ in failures.frames(message) if path in change.head][:1]
-    imported = (a or b for path in places for a, b in _IMPORTED.findall(change.head.text(path)))
+    imported = (name for path in places for name in imported_packages(change.head.text(path)))
     named = re.findall(r"""['"]((?:@[\w.-]+/)?\w[\w-]*)['"./]""", message)
     for name in dict.fromkeys([*named, *imported]):
         spellings = {_plain(prefix + name) for prefix in ("", "py", "python-")}
         if name not in _RUNNERS and spellings & words and is_a_dependency(name, change.base):
             return str(name)
     return ""
+
+
+def imported_packages(source: str) -> list[str]:
+    return [name for a, b in _IMPORTED.findall(source) if (name := a or b) not in _RUNNERS]
 
 
 def _repinned(file: FileChange) -> Iterator[str]:
