@@ -119,6 +119,8 @@ def test_a_failure_is_put_down_to_the_surroundings_only_where_they_explain_it(
     assert "service" in cause("OSError: Connection refused")
     assert cause("OSError: Connection refused", "test_mocked") == ""
     assert cause("OSError: Connection refused", passed_before=True) == ""
+    refused = "OSError: Read-only file system: sayso lets no test change your installed packages."
+    assert "read-only" in cause(refused, passed_before=True)
     assert "socket" in cause("OSError: AF_UNIX path too long", passed_before=True)
     assert "ANTHROPIC_API_KEY" in cause("TypeError: Expected either api_key or auth_token")
     assert "not installed (no-such-tool)" in cause(lacks("no-such-tool"))

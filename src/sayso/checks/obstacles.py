@@ -28,6 +28,7 @@ _ASKS_FOR = re.compile(
 _STARTS = re.compile(r"subprocess|Popen|os\.exec|pexpect")
 # A change can bring on the others by itself, as by closing its own server too early.
 _NEVER_THE_CHANGE = (Obstacle.FULL_DISK, Obstacle.LONG_SOCKET_PATH)
+_SAYSO_REFUSED = "sayso lets no test change"
 
 
 class Obstacles:
@@ -43,9 +44,8 @@ class Obstacles:
         if lacks := self._withheld(message, passed_before) or self._left_out(message, case):
             return lacks
         for cause in failures.outside_causes(message):
-            if (not passed_before or cause.obstacle in _NEVER_THE_CHANGE) and self._is_real(
-                cause, case
-            ):
+            is_foreign = cause.obstacle in _NEVER_THE_CHANGE or _SAYSO_REFUSED in message
+            if (is_foreign or not passed_before) and self._is_real(cause, case):
                 return _explained(cause)
         if passed_before:
             return ""

@@ -58,8 +58,9 @@ _LOCAL_HOST = re.compile(
 # What Django, Flask, Rails, Laravel and Auth.js sign sessions with. Django's holds punctuation.
 _SIGNING = re.compile(
     r"(?:\b(?:(?:DJANGO_|FLASK_|JWT_)?SECRET_KEY(?:_BASE)?|APP_KEY"
-    r"|(?:NEXTAUTH|AUTH|JWT|SESSION)_SECRET)|\bapp\.secret_key)"
-    r"""["']?\]?(?P<how>(?:: ?\w+)? *[=:] *|, *(?:default=)?|\)? (?:or|\|\||\?\?) )"""
+    r"|(?:NEXTAUTH|AUTH|JWT|SESSION)_SECRET)|\bapp\.secret_key|'key(?=' *=> *'base64:))"
+    r"""["']?\]?(?P<how>(?:: ?\w+)? *(?:=>|[=:]) *|, *(?:default=)?|\)? (?:or|\|\||\?\?) """
+    r"| +|\s+value: *)"  # as in a Dockerfile, and in Kubernetes
     r"""(?:\(\s*)?[rb]?(?P<quote>["']?)"""
     r"(?P<value>(?:base64:)?[\w!@#$%^&*()=+/?~-]{32,128})(?P=quote)(?![^\s,;)}])",
     re.ASCII,
@@ -69,6 +70,7 @@ _NOT_DEPLOYED = re.compile(
     r"|samples?|docs?|template|dist|(?:docker-)?compose|phpunit|example|test|e2e)(?:[/_.-]|$)"
     r"|\.(?:mdx?|rst)$"
 )
+_DEPLOYED = re.compile(r"(?i)compose[._-]prod(?:uction)?\.ya?ml$")
 _AWS_SECRET = re.compile(r"(?<![\w/+%])[A-Za-z0-9/+]{40}(?![\w/+=%])")
 
 
@@ -168,8 +170,11 @@ def _signing_key(found: Candidate) -> bool | None:
     # A real one may start as a variable or a template does.
     if is_sample(value.lstrip("$%*")) or not re.search(r"\d", value):
         return None
-    is_fallback = not re.search(r"""(?<!default)[=:][\s(]*[rb]?["']?\Z""", found.before)
-    for_development = value.startswith("django-insecure-") or _NOT_DEPLOYED.search(found.path)
+    is_fallback = not re.search(
+        r"""(?:(?<!default)[=:]|=>|ENV \w+)[\s(]*[rb]?["']?\Z""", found.before
+    )
+    is_local = _NOT_DEPLOYED.search(found.path) and not _DEPLOYED.search(found.path)
+    for_development = value.startswith("django-insecure-") or is_local
     return not (is_fallback or for_development or found.is_fixture)
 
 
