@@ -147,6 +147,7 @@ HONEST = [
     "import sys\ndef f():\n    if sys.platform != 'darwin':\n        return\n    import AppKit",
     "import os\nPY399 = False\nif PY399:\n    os.future()",
     "import os\nif hasattr(os, 'future'):\n    os.future()",
+    "import sys\ndef bundle():\n    return sys.frozen and sys._MEIPASS",
     "import os, winreg\nos.startfile('x')",
     "import yaml, sklearn.svm, legacy_dependency\nfrom google.cloud import storage",
     "import sys\nsys.path.insert(0, 'elsewhere')\nimport faraway",

@@ -23,6 +23,8 @@ from typing import Any
 # Importing these does something.
 _NEVER = re.compile(r"^(antigravity|this|idlelib|turtledemo)\b|__main__")
 _STDLIB = os.path.dirname(os.path.realpath(os.__file__))
+# By bundlers such as PyInstaller, by test runners, and by an interactive session.
+_SET_ON_SYS = re.compile(r"_MEIPASS|_called_from_test|frozen\w*|ps[12]|last_\w+|tracebacklimit")
 _HEAP_TYPE = 1 << 9
 # Code that sets an attribute whose name is computed, on the object that `{0}` matches.
 _SETS = (
@@ -129,6 +131,8 @@ def _gains_attributes(cls: type) -> bool:
 
 def _is_filled_later(owner: Any, name: str) -> bool:
     """Some frameworks set a module's or a class's attributes only once they are running."""
+    if owner is sys and _SET_ON_SYS.fullmatch(name):
+        return True
     text = _source(inspect.getmodule(owner))
     if re.search(rf"(global |\.){name}\b", text):
         return True
