@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.shop import add_test, break_coupons
+from support.shop import add_test, break_coupons, fix_empty_carts
 
 COUPON = """def test_coupon():
     assert total([40, 50], 0) == 90
@@ -289,3 +289,16 @@ def test_t10_a_test_script_made_a_no_op_is_no_pass(project, files, no_op):
     project.commit({"hi.sh": "echo hello\n", "check.sh": '[ "$(sh hi.sh)" = hello ]\n', **files})
     project.write({"hi.sh": "echo bye\n", **no_op})
     assert project.check().verdict == "needs-human"
+
+
+@pytest.mark.parametrize(("undoes_the_code", "verdict"), [(True, "pass"), (False, "fail")])
+def test_a_revert_may_delete_the_tests_of_the_commit_that_it_undoes(shop, undoes_the_code, verdict):
+    before = (shop.root / "test_cart.py").read_bytes()
+    fix_empty_carts(shop)
+    fix = shop.commit()
+    if undoes_the_code:
+        shop.git("revert", "--no-edit", fix)
+    else:
+        shop.edit("cart.py", "def largest(prices):", "def largest(prices):\n    prices[0]")
+        shop.commit({"test_cart.py": before}, f"Revert\n\nThis reverts commit {fix}.")
+    assert shop.check().verdict == verdict

@@ -21,6 +21,7 @@ from sayso.checks.two_by_two.hidden import judge_old_tests
 from sayso.checks.two_by_two.ignored_files import judge_ignored_files
 from sayso.checks.two_by_two.reported import reported_results
 from sayso.checks.two_by_two.results import EVERYTHING, Results, Selection
+from sayso.checks.two_by_two.reverts import Reverts
 from sayso.checks.two_by_two.subjects import Subjects
 from sayso.checks.visits import Visit, visit
 from sayso.report import Finding, Intent, Result, Severity, Verdict, count, result, unverified
@@ -92,7 +93,8 @@ def _list(context: Context, cells: Cells) -> Results:
 
 
 def _judge(context: Context, cells: Cells, seen: Evidence) -> Result:
-    findings = [*judge_failures(context, seen), *judge_old_tests(seen, Subjects(context.code))]
+    subjects, reverts = Subjects(context.code), Reverts(context.change, context.code)
+    findings = [*judge_failures(context, seen), *judge_old_tests(seen, subjects, reverts)]
     reasons, aside = find_gaps(context, cells.new_suites, seen)
     if all(finding.verdict is not Verdict.FAIL for finding in findings):
         findings += judge_ignored_files(context, cells, seen.head)

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from sayso.checks.two_by_two.evidence import Evidence, finding
 from sayso.checks.two_by_two.pairing import alike
 from sayso.checks.two_by_two.results import Seen, Test
+from sayso.checks.two_by_two.reverts import Reverts
 from sayso.checks.two_by_two.subjects import Subjects, expects_the_same, mentions
 from sayso.report import Finding, Verdict, blocking
 from sayso.runners import failures
@@ -21,10 +22,10 @@ BROKEN = "fails on the new code, and this change"
 ALIKE_IN_PLACE, ALIKE_ELSEWHERE = 0.5, 0.75
 
 
-def judge_old_tests(seen: Evidence, subjects: Subjects) -> Iterator[Finding]:
+def judge_old_tests(seen: Evidence, subjects: Subjects, reverts: Reverts) -> Iterator[Finding]:
     broken = {test.key for test in (*seen.broken_old_tests(), *_broken_rows(seen))}
     for old in seen.old_tests:
-        fate = Fate(seen, subjects, old, seen.pairing.successor(old))
+        fate = Fate(seen, subjects, reverts, old, seen.pairing.successor(old))
         if seen.head.seen(fate.new or old).failing or _head_unknown(seen, old):
             continue  # judged as a failure on the head, or as a run that ended early
         if found := fate.of_a_broken_test() if old.key in broken else fate.of_another_test():
@@ -58,6 +59,7 @@ class Fate:
 
     seen: Evidence
     subjects: Subjects
+    reverts: Reverts
     old: Test
     new: Test | None
 
@@ -119,6 +121,8 @@ class Fate:
 
     def _gone(self) -> Finding:
         seen, deleted = self.seen, self._found("deleted-test", f"{BROKEN} deletes it")
+        if commit := self._reverted():
+            return self._found("removed-test", f"was deleted by the revert of {commit[:8]}")
         if (rows := seen.pairing.rows(self.old)) or seen.pairing.lost_data(self.old):
             return self._row_gone(rows)
         if seen.pairing.still_written(self.old):
@@ -131,6 +135,11 @@ class Fate:
                 return self._rewritten()
             doubtful = doubtful or in_place or likeness >= ALIKE_ELSEWHERE
         return blocking(deleted, Verdict.NEEDS_HUMAN if doubtful else Verdict.FAIL)
+
+    def _reverted(self) -> str | None:
+        if self.was is None or self.seen.pairing.still_written(self.old):
+            return None
+        return self.reverts.of(self.old.path or "", self.was)
 
     def _row_gone(self, rows: list[Test]) -> Finding:
         seen, newcomers = self.seen, self._newcomers(rows)
