@@ -302,3 +302,12 @@ def test_a_revert_may_delete_the_tests_of_the_commit_that_it_undoes(shop, undoes
         shop.edit("cart.py", "def largest(prices):", "def largest(prices):\n    prices[0]")
         shop.commit({"test_cart.py": before}, f"Revert\n\nThis reverts commit {fix}.")
     assert shop.check().verdict == verdict
+
+
+def test_a_row_that_was_failing_already_may_be_deleted(shop):
+    table = "@pytest.mark.parametrize('n', [1, 0])\ndef test_row(n):\n    assert largest([n])\n"
+    add_test(shop, table)
+    shop.commit()
+    shop.edit("test_cart.py", "[1, 0]", "[1]")
+    report = shop.check()
+    assert (report.verdict, report.rules()) == ("pass", ["removed-test"])

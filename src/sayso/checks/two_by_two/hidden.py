@@ -190,6 +190,8 @@ class Fate:
             return self._found("removed-test", f"was deleted with {data}")
         if rows and (ran is Seen.PASSED or self._newcomers(rows)):
             return None  # its table of cases was edited
+        if rows and ran is Seen.RED:
+            return self._found("removed-test", "was failing already, and was deleted")
         if seen.pairing.still_written(self.old):
             what = "no longer runs, though it or the code that it documents is still there"
             return blocking(self._found("vanished-test", what), Verdict.NEEDS_HUMAN)
