@@ -307,3 +307,25 @@ def test_an_npm_upgrade_that_is_not_installed_is_unverified(project):
     project.write({f"node_modules/ms/{name}": text for name, text in installed.items()})
     project.edit("package.json", "1.2.0", "2.0.0")
     assert "the tests ran with 1.10.0" in project.check().check("tests")["summary"]
+
+
+def test_a_dependency_that_moves_to_another_manifest_is_no_upgrade(project):
+    project.commit(
+        {"setup.py": 'setup(install_requires=["pyyaml>=5"])\n', "load.py": "import yaml\n"}
+    )
+    project.write({"setup.py": None, "pyproject.toml": 'dependencies = [\n  "PyYAML >= 5",\n]\n'})
+    assert upgraded("TypeError\nload.py:1", read_change(Repository.find(project.root))) == ""
+    project.edit("pyproject.toml", "5", "6")
+    assert upgraded("TypeError\nload.py:1", read_change(Repository.find(project.root))) == "yaml"
+
+
+def test_a_test_that_passes_on_what_the_first_run_left_in_the_home_folder_is_not_flaky(shop):
+    save = "def save():\n    path = pathlib.Path.home() / 'shop/cart'\n"
+    mkdir = "    path.parent.mkdir(exist_ok=True)\n"
+    shop.write({"store.py": f"import pathlib\n{save}{mkdir}    path.touch()\n"})
+    add_test(shop, "def test_save():\n    import store\n    store.save()\n")
+    add_test(shop, "def test_later():\n    import os\n    os.system('mkdir -p ~/shop')\n")
+    shop.commit()
+    shop.edit("store.py", mkdir, "")
+    report = shop.check()
+    assert (report.verdict, report.rules("blocking")) == ("needs-human", ["flaky"])

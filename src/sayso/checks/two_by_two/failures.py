@@ -1,5 +1,6 @@
 """Judging what fails on the head: the change's fault, broken already, flaky, or not runnable."""
 
+import os
 from collections.abc import Iterator
 from functools import cached_property, partial
 
@@ -15,6 +16,7 @@ from sayso.checks.two_by_two.nearness import Nearness
 from sayso.checks.two_by_two.results import Seen, Test
 from sayso.checks.two_by_two.upgrades import upgraded
 from sayso.report import Finding, Proof, Verdict, advisory, blocking
+from sayso.runners.failures import missing_files
 from sayso.runners.model import WHOLE_COMMAND, Case, LoadError, Outcome, Run
 
 
@@ -35,6 +37,15 @@ def judge_failures(context: Context, seen: Evidence) -> Iterator[Finding]:
     for each in found:
         tests, instead = judge.stopped.get(each, ([], each))
         yield each if missed.isdisjoint(tests) else blocking(instead, Verdict.UNVERIFIED)
+
+
+def _flaky(test: Test, why: str) -> Finding:
+    """A second run is clean only inside the snapshot."""
+    missing = (path for path in missing_files(why) if "pytest-of-" not in path)
+    if made := next((p for p in missing if os.path.isabs(p) and os.path.exists(p)), None):
+        what = f"failed without {made}, and passed once the first run had made it"
+        return blocking(finding("flaky", test, what, why), Verdict.NEEDS_HUMAN)
+    return finding("flaky", test, "failed, then passed with no change: it is flaky", why)
 
 
 def _about_file(error: LoadError, rule: str, what: str, evidence: str = "") -> Finding:
@@ -64,7 +75,7 @@ class _Judge:
         seen, why = self._seen, test.case.message
         on_base, is_added = seen.base.seen(old), seen.edits.is_added(test.case)
         if seen.again.seen(test) is Seen.PASSED:
-            return finding("flaky", test, "failed, then passed with no change: it is flaky", why)
+            return _flaky(test, why)
         lacks = self._obstacles.of(why, test.case, passed_before=on_base is Seen.PASSED)
         if on_base is Seen.RED or (on_base is Seen.UNLOADED and not is_added):
             return self._red_before(test, old, lacks)

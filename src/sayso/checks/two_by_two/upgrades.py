@@ -15,13 +15,14 @@ _IMPORTED = re.compile(
     r"""^\s*(?:from|import) (\w+)|(?:from |require\(|import\()["']((?:@[\w.-]+/)?\w[\w.-]*)""",
     re.MULTILINE,
 )
+_PIN = re.compile(r"((?:@[\w.-]+/)?[A-Za-z][\w.-]*)(?:\[[\w, -]*\])?([^A-Za-z]*)")
 # Every test imports one, whatever it fails on.
 _RUNNERS = {"pytest", "vitest", "mocha", "chai", "@jest/globals"}
 
 
 def upgraded(message: str, change: Change) -> str:
     """A package whose version the change moves, and that the file in which a test failed uses."""
-    words = {word for file in change.files for word in _repinned(file)}
+    words = _repinned(change)
     if not words:
         return ""
     places = [path for path, _ in failures.frames(message) if path in change.head][:1]
@@ -38,19 +39,27 @@ def imported_packages(source: str) -> list[str]:
     return [name for a, b in _IMPORTED.findall(source) if (name := a or b) not in _RUNNERS]
 
 
-def _repinned(file: FileChange) -> Iterator[str]:
-    """The words of the lines that a manifest or a lockfile loses."""
-    is_lock = _LOCKFILE.fullmatch(posixpath.basename(file.old_path))
-    if not (is_lock or is_manifest(file.old_path)):
-        return
-    lines, kept = file.old_text.split("\n"), {line.strip(" ,") for _, line in file.added()}
-    for number, line in file.removed():
-        if line.strip(" ,") in kept:
-            continue  # it only moved, or gained a comma
+def _repinned(change: Change) -> set[str]:
+    """The words that manifests and lockfiles lose, or keep with another version."""
+    files = [f for f in change.files if _is_lockfile(f) or is_manifest(f.old_path)]
+    old = {pin for file in files for pin in _pins(file, file.old_text, file.removed())}
+    new = {pin for file in files for pin in _pins(file, file.new_text, file.added())}
+    return {name for name, _ in old - new}
+
+
+def _pins(file: FileChange, whole: str, lines: list[tuple[int, str]]) -> Iterator[tuple[str, str]]:
+    """Each word of some lines, with the version that follows it."""
+    every = whole.split("\n")
+    for number, line in lines:
         # A lockfile gives the version on the line after the name.
-        before = lines[number - 2] if re.match(r'\s*"?version\b', line) and is_lock else ""
-        text = f"{before} {line}".replace("node_modules/", "")
-        yield from map(_plain, re.findall(r"(?:@[\w.-]+/)?[A-Za-z][\w.-]*", text))
+        version = _is_lockfile(file) and re.match(r'\s*"?version\b(.*)', line)
+        text = f"{every[number - 2]} {version[1]}" if version else line
+        for name, rest in _PIN.findall(text.replace("node_modules/", "")):
+            yield _plain(name), " ".join(re.findall(r"\d+", rest))
+
+
+def _is_lockfile(file: FileChange) -> bool:
+    return bool(_LOCKFILE.fullmatch(posixpath.basename(file.old_path)))
 
 
 def _plain(name: str) -> str:
