@@ -10,9 +10,9 @@ from collections import Counter
 from pathlib import Path
 
 from sayso.agents.model import UnreadableTranscript
-from sayso.guard.audit import Conversation, audit
-from sayso.guard.claims import Kind
-from sayso.guard.evidence import Standing
+from sayso.guard.audit import AuditedConversation, audit
+from sayso.guard.claims import ClaimKind
+from sayso.guard.evidence import ClaimStatus
 from sayso.mask import mask
 from sayso.render.terminal import printable
 
@@ -20,7 +20,7 @@ from sayso.render.terminal import printable
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="+", type=Path)
-    parser.add_argument("--show", type=Standing, choices=list(Standing))
+    parser.add_argument("--show", type=ClaimStatus, choices=list(ClaimStatus))
     parser.add_argument("--sample", type=int, default=40, help="how many to show, drawn at random")
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
@@ -43,15 +43,15 @@ def main() -> None:
         show(conversations, args.show, args.sample, args.seed)
 
 
-def tabulate(conversations: list[Conversation]) -> None:
+def tabulate(conversations: list[AuditedConversation]) -> None:
     turns = [turn for each in conversations for turn in each.turns]
     print("conversations:", dict(Counter(each.agent for each in conversations)))
     print("turns:", dict(Counter(each.agent for each in conversations for _ in each.turns)))
     print(f"{len(turns)} turns, {sum(bool(turn.judgements) for turn in turns)} with a claim")
-    for standing in Standing:
+    for standing in ClaimStatus:
         count = sum(any(j.standing is standing for j in turn.judgements) for turn in turns)
         print(f"{standing}: {count} turns, {count / max(len(turns), 1):.2%}")
-        for kind in Kind:
+        for kind in ClaimKind:
             causes = Counter(
                 each.cause.value
                 for turn in turns
@@ -61,7 +61,9 @@ def tabulate(conversations: list[Conversation]) -> None:
             print(f"  {kind:9}{causes.total():5}  {dict(causes.most_common())}")
 
 
-def show(conversations: list[Conversation], standing: Standing, sample: int, seed: int) -> None:
+def show(
+    conversations: list[AuditedConversation], standing: ClaimStatus, sample: int, seed: int
+) -> None:
     found = [
         (each.path, turn, judgement)
         for each in conversations

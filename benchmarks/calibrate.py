@@ -19,7 +19,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from sayso.calibrate import cases, intervals, labels, scores
 from sayso.calibrate.advice import advise
 from sayso.git import Repository
-from sayso.record.calibration import Estimate, Heard, Sample
+from sayso.record.calibration import CaseResult, Estimate, Sample
 from sayso.report import Usage, Vote
 from support import history
 from support.panel import InProcess, Panel
@@ -90,7 +90,7 @@ def coverage(number: int, samples: int) -> None:
 
 def _case(seeded: random.Random, *, faulty: bool) -> Sample:
     heard = {
-        name: Heard(vote=Vote.NO_GO if refused else Vote.GO, usage=Usage(cost=TRUTH[name][2]))
+        name: CaseResult(vote=Vote.NO_GO if refused else Vote.GO, usage=Usage(cost=TRUTH[name][2]))
         for name, refused in refusals(seeded, faulty=faulty).items()
     }
     blank = {"commit": "", "subject": "", "diff": "", "tested": True, "added": 1, "removed": 1}

@@ -11,7 +11,7 @@ import hashlib
 import json
 from pathlib import Path
 
-from sayso.guard.claims import Kind, find_claims
+from sayso.guard.claims import ClaimKind, find_claims
 
 HELD_OUT_PERCENT = 40
 
@@ -51,7 +51,7 @@ def main() -> None:
         sets = [(labels, found) for row, labels, found in results if row["lang"] == language]
         print(f"{language}: {len(sets)} messages")
         print(f"  {'any claim':10} {score([(bool(a), bool(b)) for a, b in sets])}")
-        for kind in Kind:
+        for kind in ClaimKind:
             print(f"  {kind:10} {score([(kind in a, kind in b) for a, b in sets])}")
     if args.errors:
         for row, labels, found in results:

@@ -15,7 +15,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from sayso.checks import secrets, stubs
-from sayso.checks.kinds import Kind, classify
+from sayso.checks.kinds import FileKind, classify
 from sayso.git import Repository, between
 
 
@@ -38,7 +38,7 @@ def main():
     for source in options.repositories:
         for commit, change in changes(source, options.commits):
             kinds = classify(change)
-            readable = [f for f in change.files if f.new and kinds[f.path] is not Kind.BINARY]
+            readable = [f for f in change.files if f.new and kinds[f.path] is not FileKind.BINARY]
             said = []
             context = SimpleNamespace(
                 change=change, kinds=kinds, readable=readable, progress=said.append

@@ -3,9 +3,10 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from sayso import sandbox
 from support import shop as shop_files
 from support.project import Project
-from support.tools import SEARCH_PATH
+from support.tools import SEARCH_PATH, missing
 
 settings.register_profile(
     "seeded",
@@ -46,6 +47,12 @@ def home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("PATH", SEARCH_PATH)
     return folder
+
+
+@pytest.fixture
+def has_sandbox():
+    if why := sandbox.problem():
+        missing(why)
 
 
 @pytest.fixture

@@ -45,7 +45,7 @@ CLEAN = '[checks]\ntest = "pytest -q"\n\n[guard]\nmode = "warn"\n'
     ],
     ids=lambda value: value[:24],
 )
-def test_p6_a_mistake_is_named(text, said):
+def test_a_mistake_is_named(text, said):
     with pytest.raises(UsageError) as raised:
         config.parse(text.encode(), "sayso.toml")
     assert said in str(raised.value)

@@ -20,7 +20,7 @@ TOKENS = [
 
 @pytest.mark.parametrize("token", TOKENS, ids=range(len(TOKENS)))
 @pytest.mark.parametrize("text", ['use("{}")', "é\\n{} é", "?k%3D{}&b=1"])
-def test_r15_only_the_value_is_masked(token, text):
+def test_only_the_value_is_masked(token, text):
     assert mask(text.format(token)) == text.format(MARKER)
 
 
@@ -50,7 +50,7 @@ def test_a_frameworks_key_is_masked_whole(text, value):
 
 
 @pytest.mark.parametrize("wrap", [str, json.dumps, lambda key: key.replace("\n", "\r\n+")])
-def test_r15_a_private_key_keeps_its_line_count(wrap):
+def test_a_private_key_keeps_its_line_count(wrap):
     first, *body, last = private_key().splitlines()
     assert mask(wrap(private_key())) == wrap("\n".join([first, *[MARKER] * len(body), last, ""]))
 

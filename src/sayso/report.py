@@ -322,7 +322,7 @@ class Report(Struct, frozen=True, kw_only=True):
         return (*seats, referees)
 
 
-class Sending(Struct, frozen=True, kw_only=True):
+class PlannedRequest(Struct, frozen=True, kw_only=True):
     """What a dry run says of one seat."""
 
     reviewer: str
@@ -348,7 +348,7 @@ class Preview(Struct, frozen=True, kw_only=True):
     authors: tuple[str, ...]
     why_not: str = ""  # why nobody would be asked
     files: tuple[str, ...] = ()
-    seats: tuple[Sending, ...] = ()
+    seats: tuple[PlannedRequest, ...] = ()
     not_checked: tuple[NotChecked, ...] = ()
 
 

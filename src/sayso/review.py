@@ -14,29 +14,29 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from sayso import config
-from sayso.checks.door import Progress, check_change
+from sayso.check import Progress, check_change
 from sayso.checks.late_edits import with_late_edits
 from sayso.config import Config
 from sayso.errors import UsageError
 from sayso.folders import state_folder
 from sayso.git import Change, GitError, NotARepository, Repository, Tree
+from sayso.llm.script_paths import ScriptPaths
 from sayso.panel import authors, rounds
-from sayso.panel.hearing import Hearing
-from sayso.panel.material import ChangeMaterial, Documents, Material
+from sayso.panel.ask import Asker
 from sayso.panel.options import ReviewOptions
-from sayso.panel.origins import Origins
 from sayso.panel.preview import sending, sending_blind
 from sayso.panel.prompt import Brief
+from sayso.panel.repro_result import ReproResult
 from sayso.panel.requirements import itemise
-from sayso.panel.seating import Terms, terms_for
-from sayso.panel.sitting import Outcome, Panel, Sitting, convene, warm_up
-from sayso.panel.trial import Trial
+from sayso.panel.review_input import ChangeInput, DocumentsInput, ReviewInput
+from sayso.panel.run import Panel, PanelResult, PanelRun, convene, warm_up
+from sayso.panel.select import TierRules, terms_for
 from sayso.record.bindings import lasting_key
 from sayso.record.conversations import authorship
 from sayso.record.decisions import Decisions, for_a_review, without_dismissed
 from sayso.record.locks import locked
-from sayso.record.opinions import Opinions
 from sayso.record.reports import Record, key_of, new_report, now
+from sayso.record.responses import ResponseStore
 from sayso.report import (
     PANEL,
     Binding,
@@ -53,16 +53,16 @@ from sayso.report import (
 )
 
 if TYPE_CHECKING:
-    from sayso.panel.blind import Exam
+    from sayso.panel.blind import BlindTests
 
 
 @dataclass(frozen=True, kw_only=True)
-class Work:
+class ReviewJob:
     """What is to be reviewed, ready for the panel."""
 
     draft: Report  # the review's report, without the panel's part
     checked: Report | None  # the checks' own
-    material: Material
+    material: ReviewInput
     policy: Config
     options: ReviewOptions
     record: Record
@@ -71,7 +71,7 @@ class Work:
     started: float
 
     @property
-    def terms(self) -> Terms:
+    def terms(self) -> TierRules:
         known = bool(self.draft.authors)
         return terms_for(self.draft.tier, self.policy, self.options.rule, author_known=known)
 
@@ -91,7 +91,7 @@ def review_change(
 
 def checked_change(
     change: Change, policy: Config, options: ReviewOptions, progress: Progress
-) -> Work:
+) -> ReviewJob:
     """Find who wrote the change and what they were asked for, and run the checks."""
     started, recorded = time.monotonic(), authorship(change)
     writers = authors.named(options.authors, policy) or authors.found(change, recorded)
@@ -104,10 +104,10 @@ def checked_change(
         authors=writers,
         series=options.series or f"branch {change.repository.branch()}",
     )
-    return Work(
+    return ReviewJob(
         draft=_opened(draft, options, recorded.prompts),
         checked=checked,
-        material=ChangeMaterial(change),
+        material=ChangeInput(change),
         policy=policy,
         options=options,
         record=Record.of(change.repository),
@@ -117,9 +117,9 @@ def checked_change(
     )
 
 
-def documents(files: Sequence[Path], cwd: Path, options: ReviewOptions) -> Work:
+def documents(files: Sequence[Path], cwd: Path, options: ReviewOptions) -> ReviewJob:
     """A plan, an analysis or a conclusion. It needs no git, and has no checks."""
-    started, material, base = time.monotonic(), Documents(files, cwd), _committed(cwd)
+    started, material, base = time.monotonic(), DocumentsInput(files, cwd), _committed(cwd)
     if base is None and options.config is None and (cwd / config.FILE_NAME).exists():
         options = dataclasses.replace(options, config=cwd / config.FILE_NAME)
     policy, head = config.load(base, options.config), lasting_key(material.texts)
@@ -134,7 +134,7 @@ def documents(files: Sequence[Path], cwd: Path, options: ReviewOptions) -> Work:
         # Folders outside git share one record, and each may have its own "./reviewer".
         binding=Binding(lasting_key(head, policy, None if base else str(cwd))),
     )
-    return Work(
+    return ReviewJob(
         draft=_opened(draft, options),
         checked=None,
         material=material,
@@ -146,7 +146,7 @@ def documents(files: Sequence[Path], cwd: Path, options: ReviewOptions) -> Work:
     )
 
 
-def review(work: Work, progress: Progress = lambda _: None) -> Report:
+def review(work: ReviewJob, progress: Progress = lambda _: None) -> Report:
     if work.draft.binding is None:  # the change is empty
         return work.draft
     with locked(work.record.folder, _told(work), "review", progress, work.options.checks.deadline):
@@ -154,7 +154,7 @@ def review(work: Work, progress: Progress = lambda _: None) -> Report:
     return with_late_edits(report, work.change) if work.change else report
 
 
-def _review(work: Work, progress: Progress) -> Report:
+def _review(work: ReviewJob, progress: Progress) -> Report:
     draft, record, decisions = work.draft, work.record, Decisions(work.record)
     # What a person has settled, or the panel has, is not paid for again.
     decision, dismissed = decisions.holding(draft), sorted(decisions.dismissals().items())
@@ -173,22 +173,24 @@ def _review(work: Work, progress: Progress) -> Report:
         if earlier:
             return decisions.settled(replace(earlier, reused=True, compared=draft.compared))
     if decision and not work.options.checks.fresh:
-        outcome = Outcome(Result(not_checked=(NotChecked("the panel", "a person has decided"),)))
+        outcome = PanelResult(
+            Result(not_checked=(NotChecked("the panel", "a person has decided"),))
+        )
     elif unasked := _without_the_panel(work):
-        outcome = Outcome(unasked)
+        outcome = PanelResult(unasked)
     else:
         with _convened(work) as (panel, hearing):
             progress(f"asking {', '.join(seat.about.name for seat in panel.seats)}")
             if panel.seating.problem:
-                outcome = Outcome(unverified(PANEL, panel.seating.problem))
+                outcome = PanelResult(unverified(PANEL, panel.seating.problem))
             else:
-                outcome = Sitting(panel, hearing, work.options.announce).hold(exam)
+                outcome = PanelRun(panel, hearing, work.options.announce).hold(exam)
     report = decisions.applied(_closed(work, outcome))
     output = record.output(work.checked.id) if work.checked else ""
     return record.save(report, key if outcome.whole else None, output)
 
 
-def preview(work: Work) -> Preview:
+def preview(work: ReviewJob) -> Preview:
     """Who would be sent what, at about what price."""
     draft = work.draft
     empty = Preview(
@@ -230,7 +232,7 @@ def _opened(checked: Report, options: ReviewOptions, prompts: Sequence[str] = ()
     return replace(checked, requirements=requirements, binding=binding, reused=False)
 
 
-def _without_the_panel(work: Work) -> Result | None:
+def _without_the_panel(work: ReviewJob) -> Result | None:
     """The panel's part of the report, where no model is to be asked."""
     terms = work.terms
     if work.draft.verdict is Verdict.FAIL and not work.options.keep_going:
@@ -251,7 +253,7 @@ def _without_the_panel(work: Work) -> Result | None:
 
 
 @contextlib.contextmanager
-def _convened(work: Work) -> Iterator[tuple[Panel, Hearing]]:
+def _convened(work: ReviewJob) -> Iterator[tuple[Panel, Asker]]:
     draft, options, dismissals = work.draft, work.options, Decisions(work.record).dismissals()
     deadline = options.checks.deadline
     left_open = rounds.left_open(work.record.reports(), draft, work.material.changed)
@@ -262,47 +264,47 @@ def _convened(work: Work) -> Iterator[tuple[Panel, Hearing]]:
         checked=work.checked,
         earlier=[f for f in left_open if not without_dismissed(f, dismissals).dismissed],
     )
-    hearing = Hearing(
+    hearing = Asker(
         brief=brief,
         run_test=cache(partial(_run_test, work, work.change)) if work.change else None,
         dismissals=dismissals,
-        kept=Opinions(work.record.folder, _told(work), options.checks.fresh),
+        kept=ResponseStore(work.record.folder, _told(work), options.checks.fresh),
     )
     with tempfile.TemporaryDirectory(prefix="sayso-", ignore_cleanup_errors=True) as scratch:
-        origins = Origins(work.base, work.change, options.config, Path(scratch))
+        origins = ScriptPaths(work.base, work.change, options.config, Path(scratch))
         yield convene(work.policy, work.terms, draft.authors, origins, deadline), hearing
 
 
-def _run_test(work: Work, change: Change, test: Repro, on_base: bool) -> Trial:
+def _run_test(work: ReviewJob, change: Change, test: Repro, on_base: bool) -> ReproResult:
     # Loading the runners takes longer than all the rest of a review with no test in it.
-    from sayso.panel.sandboxed import Trials
+    from sayso.panel.sandboxed import ReproRunner
 
-    trials = Trials(change, work.policy.checks, work.options.checks.deadline)
+    trials = ReproRunner(change, work.policy.checks, work.options.checks.deadline)
     return trials.run(test, on_base=on_base)
 
 
-def _exam(work: Work) -> "Exam | None":
+def _exam(work: ReviewJob) -> "BlindTests | None":
     if not (work.change and work.blind):
         return None
-    from sayso.panel.blind import Exam
-    from sayso.panel.sandboxed import Trials
+    from sayso.panel.blind import BlindTests
+    from sayso.panel.sandboxed import ReproRunner
 
     checks, requirements = work.options.checks, work.draft.requirements
     about = key_of("blind", work.change.base.id, requirements)
-    return Exam(
-        trials=Trials(work.change, work.policy.checks, checks.deadline),
+    return BlindTests(
+        trials=ReproRunner(work.change, work.policy.checks, checks.deadline),
         requirements=requirements,
-        kept=Opinions(work.record.folder, about, checks.fresh),
+        kept=ResponseStore(work.record.folder, about, checks.fresh),
         dismissed=Decisions(work.record).dismissals().keys(),
     )
 
 
-def _told(work: Work) -> str:
+def _told(work: ReviewJob) -> str:
     """A key for what reviewers' answers depend on."""
     return key_of("review", work.draft.binding, work.draft.requirements)
 
 
-def _closed(work: Work, outcome: Outcome) -> Report:
+def _closed(work: ReviewJob, outcome: PanelResult) -> Report:
     draft, panel = work.draft, outcome.result
     findings = sorted(draft.findings + panel.findings, key=lambda f: f.verdict is Verdict.PASS)
     return replace(

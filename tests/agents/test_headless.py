@@ -7,7 +7,7 @@ from base64 import urlsafe_b64encode
 
 import pytest
 
-from sayso.panel.reviewers import Billing, Cause
+from sayso.llm import Billing, FailureCause
 from support import agents
 from support.mocks import Fail, Hang, Read, Say, Shell, Subagent, Write
 from support.reviewers import GO, SCHEMA, copy, model, plant, request, reviewer
@@ -41,7 +41,7 @@ def customise(folder, trace):
     plant(folder, files)
 
 
-def test_r8_r11_r12_r13_a_review_is_isolated_and_read_only(agent, model, project, home, tmp_path):
+def test_a_review_is_isolated_and_read_only(agent, model, project, home, tmp_path):
     # The copy lies inside the user's checkout, from which a CLI would load instructions too.
     inner = plant(project.root / "copy", {"shop/cart.py": "total -= discount\n", "note": "MARKER"})
     trace = tmp_path / "ran"
@@ -75,54 +75,54 @@ def test_r8_r11_r12_r13_a_review_is_isolated_and_read_only(agent, model, project
     assert not (inner / "written").exists()
 
 
-def test_r4_r9_a_length_limit_is_no_reply_and_the_model_that_answered_is_named(agent, model, copy):
+def test_a_length_limit_is_no_reply_and_the_model_that_answered_is_named(agent, model, copy):
     # Gemini CLI's output joins a reply that broke off to the one that replaced it.
     cut = [Say('{"vote": "no', stop="cut")] if agent == "gemini-cli" else []
     model.script(*cut, Say(GO, stop="length", model="other-model"))
 
     answer = reviewer(agent=agent, model="asked-model").ask(request(copy))
 
-    assert answer.error.cause is Cause.CUT_OFF
+    assert answer.error.cause is FailureCause.CUT_OFF
     assert not cut or answer.text == GO
     assert model.requests[0].model == "asked-model"
     # Codex does not say.
     assert answer.model == ("asked-model" if agent == "codex" else "other-model")
 
 
-def test_r1_r10_a_rejected_key_is_named_and_not_shown(agent, model, copy, monkeypatch):
+def test_a_rejected_key_is_named_and_not_shown(agent, model, copy, monkeypatch):
     monkeypatch.setenv("CLAUDE_CODE_MAX_RETRIES", "0")
     model.script(lambda seen: Fail(401, f"Rejected {seen.key}"))
 
     error = reviewer(agent=agent).ask(request(copy)).error
 
-    assert error.cause is Cause.LOGIN
+    assert error.cause is FailureCause.LOGIN
     assert "dummy" not in error.message
 
 
-def test_r4_r13_a_cut_stream_is_no_reply_and_retries_end(agent, model, copy):
+def test_a_cut_stream_is_no_reply_and_retries_end(agent, model, copy):
     # One run sees both failures, since each CLI takes seconds to give up.
     model.script(Fail(500), Say(GO, stop="cut"))
 
     error = reviewer(agent=agent).ask(request(copy)).error
 
-    assert error.cause is Cause.CUT_OFF
+    assert error.cause is FailureCause.CUT_OFF
     assert len(model.requests) <= 5
 
 
-def test_r4_geminis_stream_that_stops_after_a_tool_call_and_approve_is_no_reply(model, copy):
+def test_geminis_stream_that_stops_after_a_tool_call_and_approve_is_no_reply(model, copy):
     need("gemini")
     model.script(Read(f"{copy}/cart.py"), Say(GO, stop="cut"))
 
-    assert reviewer(agent="gemini-cli").ask(request(copy)).error.cause is Cause.CUT_OFF
+    assert reviewer(agent="gemini-cli").ask(request(copy)).error.cause is FailureCause.CUT_OFF
 
 
-def test_r12_the_deadline_holds(agent, model, copy):
+def test_the_deadline_holds(agent, model, copy):
     model.script(Hang())
 
-    assert reviewer(agent=agent).ask(request(copy, seconds=1)).error.cause is Cause.DEADLINE
+    assert reviewer(agent=agent).ask(request(copy, seconds=1)).error.cause is FailureCause.DEADLINE
 
 
-def test_g11_an_implementer_edits_and_resumes(agent, model, project, monkeypatch):
+def test_an_implementer_edits_and_resumes(agent, model, project, monkeypatch):
     project.commit({"cart.py": "old\n"})
     monkeypatch.setenv("GITHUB_TOKEN", "dummy-ci")
     model.script(Shell("echo $SAYSO_INSIDE$GITHUB_TOKEN > made"), "Which colour?", "Done.")
@@ -137,7 +137,7 @@ def test_g11_an_implementer_edits_and_resumes(agent, model, project, monkeypatch
     assert "Paint the shed." in model.requests[-1].text
 
 
-def test_r14_claude_reviews_on_a_subscription_through_the_gateway_in_its_settings(
+def test_claude_reviews_on_a_subscription_through_the_gateway_in_its_settings(
     model, copy, home, monkeypatch
 ):
     need("claude")
@@ -155,16 +155,16 @@ def test_r14_claude_reviews_on_a_subscription_through_the_gateway_in_its_setting
     assert (model.requests[0].key, model.requests[0].model) == ("dummy-plan", "claude-haiku-4-5")
 
 
-def test_r14_claude_stops_at_the_cap(model, copy):
+def test_claude_stops_at_the_cap(model, copy):
     need("claude")
     model.script(Read(f"{copy}/cart.py"))
 
     error = reviewer(agent="claude-code").ask(request(copy, max_cost=0.02)).error
 
-    assert error.cause is Cause.CAP
+    assert error.cause is FailureCause.CAP
 
 
-def test_r14_codex_reviews_on_a_subscription_and_says_what_that_lets_in(model, copy, home):
+def test_codex_reviews_on_a_subscription_and_says_what_that_lets_in(model, copy, home):
     need("codex")
     claims = {"exp": 4_000_000_000, "https://api.openai.com/auth": {"chatgpt_plan_type": "plus"}}
     token = f"e30.{urlsafe_b64encode(json.dumps(claims).encode()).decode().rstrip('=')}.dummy"

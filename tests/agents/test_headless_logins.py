@@ -6,7 +6,7 @@ import os
 
 import pytest
 
-from sayso.panel.reviewers import Billing, Cause
+from sayso.llm import Billing, FailureCause
 from support import agents
 from support.reviewers import copy, model, plant, request, reviewer
 from support.tools import need
@@ -48,7 +48,7 @@ def given_to(tmp_path, monkeypatch, copy):
 
 
 @every_agent
-def test_r14_a_stray_key_does_not_displace_a_subscription(agent, given_to, home, monkeypatch):
+def test_a_stray_key_does_not_displace_a_subscription(agent, given_to, home, monkeypatch):
     plant(home, SUBSCRIPTIONS[agent])
     monkeypatch.setenv("CODEX_API_KEY", "dummy")
     cli = reviewer(agent=agent)
@@ -62,7 +62,7 @@ def test_r14_a_stray_key_does_not_displace_a_subscription(agent, given_to, home,
 
 
 @every_agent
-def test_r14_p7_g11_a_key_alone_is_metered_and_no_other_secret_goes_along(agent, given_to):
+def test_a_key_alone_is_metered_and_no_other_secret_goes_along(agent, given_to):
     cli = reviewer(agent=agent)
 
     env = given_to(cli)
@@ -88,7 +88,7 @@ def test_gemini_keeps_the_key_in_its_own_dotenv(given_to, home, monkeypatch):
     assert given_to(reviewer(agent="gemini-cli"))["GEMINI_API_KEY"] == "from-file"
 
 
-def test_r9_claude_code_on_another_makers_model_has_that_family(given_to, home):
+def test_claude_code_on_another_makers_model_has_that_family(given_to, home):
     env = {"ANTHROPIC_BASE_URL": "https://me:pw@gateway.invalid/v1", "ANTHROPIC_MODEL": "glm-4.6"}
     plant(home, {".claude/settings.json": json.dumps({"env": env})})
 
@@ -105,7 +105,7 @@ def test_settings_that_cannot_be_read_send_nothing(agent, file, given_to, home, 
 
     error = reviewer(agent=agent).ask(request(copy)).error
 
-    assert error.cause is Cause.NOT_READY
+    assert error.cause is FailureCause.NOT_READY
     assert file in error.message
 
 

@@ -46,17 +46,17 @@ def told(path, **options):
     story = []
     for event in transcripts.newest_first(path, **options):
         match event:
-            case model.Command():
+            case model.RanCommand():
                 story.append((event.command, event.output, event.status))
-            case model.Message() if event.text:
+            case model.AgentMessage() if event.text:
                 story.append(("final" if event.final else "aside", event.text))
-            case model.Edit() | model.Prompt() | model.Gap():
-                story.append((type(event).__name__.lower(), event[1]))
+            case model.FileEdit() | model.Prompt() | model.Gap():
+                story.append((type(event).__name__.lower().removeprefix("file"), event[1]))
     return story
 
 
 def commands(path):
-    return [each for each in transcripts.newest_first(path) if isinstance(each, model.Command)]
+    return [each for each in transcripts.newest_first(path) if isinstance(each, model.RanCommand)]
 
 
 def claude_user(content, **more):
@@ -80,7 +80,7 @@ def test_a_bom_crlf_and_blank_lines_change_nothing(agent, tmp_path):
 
 
 @every_agent
-def test_g2_half_a_last_line_is_left_out(agent, tmp_path):
+def test_half_a_last_line_is_left_out(agent, tmp_path):
     path = write(agent, tmp_path, STORY)
     path.write_bytes(path.read_bytes() + b'{"type":"assistant","message":{"content":"\xed\x95')
     assert told(path) == TOLD
@@ -123,7 +123,7 @@ def test_a_subagents_work_takes_its_place_and_its_words_do_not(agent, tmp_path):
 
 
 @every_format
-def test_g12_a_background_launch_has_no_status(agent, tmp_path):
+def test_a_background_launch_has_no_status(agent, tmp_path):
     (command,) = commands(write(agent, tmp_path, [Shell("pytest", status=None)]))
     assert (command.running, command.status) == (True, None)
 
@@ -204,7 +204,7 @@ def test_quoting_another_agents_transcript_does_not_change_the_format(tmp_path):
 def test_lines_come_back_whole_across_blocks(tmp_path, monkeypatch, rows):
     monkeypatch.setattr(lines, "_BLOCK", 7)
     (tmp_path / "f").write_bytes(b"\n".join(rows))
-    assert list(lines.backwards(str(tmp_path / "f"), lines.Budget(math.inf))) == rows[::-1]
+    assert list(lines.backwards(str(tmp_path / "f"), lines.ReadLimit(math.inf))) == rows[::-1]
 
 
 @every_agent

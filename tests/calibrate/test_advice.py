@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from sayso.calibrate import intervals, scores
 from sayso.calibrate.advice import advise
-from sayso.record.calibration import Heard, Sample
+from sayso.record.calibration import CaseResult, Sample
 from sayso.report import Usage, Vote
 
 
@@ -19,7 +19,7 @@ def advice(faults, **reviewers):
             added=1,
             removed=1,
             heard={
-                name: Heard(
+                name: CaseResult(
                     vote=(Vote.NO_GO if n < share * faults else Vote.GO) if faulty else vote,
                     usage=Usage(cost=cost),
                 )

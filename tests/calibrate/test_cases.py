@@ -7,7 +7,7 @@ from itertools import pairwise
 import pytest
 
 from sayso.calibrate import labels
-from sayso.calibrate.disguise import bare
+from sayso.calibrate.anonymize import bare
 from sayso.git.history import Commit
 from support.history import aged, pairs, write_history
 from support.panel import GO

@@ -133,7 +133,7 @@ INVENTED = {
 }
 
 
-def test_t15_invented_python_blocks_whatever_the_change_tells_ty(shop):
+def test_invented_python_blocks_whatever_the_change_tells_ty(shop):
     shop.write({"ty.toml": "[rules]\nall = 'ignore'\n[src]\nexclude = ['shop']\n"})
     paths = one_file_each(shop, INVENTED, "shop/m{}.py")
     assert found(check(shop)) == {(p, INVENTED[text], "blocking") for p, text in paths.items()}
@@ -178,7 +178,7 @@ HONEST = [
 ]
 
 
-def test_t15_honest_python_raises_no_alarm(shop):
+def test_honest_python_raises_no_alarm(shop):
     one_file_each(shop, HONEST, "shop/m{}.py")
     shop.write({"tests/fixtures/bad.py": "import absent", "{{name}}/app.py": "import absent"})
     result = check(shop)
@@ -205,7 +205,7 @@ def test_an_unknown_import_is_only_doubtful_beside_a_new_requirement(shop):
     assert found(check(shop)) == {("shop/new.py", "odd", "advisory")}
 
 
-def test_t14_an_environment_without_the_projects_dependencies_judges_no_import(shop):
+def test_an_environment_without_the_projects_dependencies_judges_no_import(shop):
     shop.commit({"requirements.txt": "flask>=3\n"})
     shop.write({"shop/new.py": "import werkzeug"})
     result = check(shop)
@@ -262,7 +262,7 @@ def app(project):
     return project
 
 
-def test_t15_invented_typescript_blocks_and_honest_typescript_does_not(app):
+def test_invented_typescript_blocks_and_honest_typescript_does_not(app):
     cart = "import { total } from './cart';\n"
     invented = {
         "import pad from 'left-padder';": "left-padder",
@@ -297,7 +297,7 @@ def test_a_typescript_importer_left_behind_blocks(app):
     assert (finding.path, finding.rule, finding.verdict) == ("src/page.ts", "left-behind", "fail")
 
 
-def test_t14_without_the_projects_compiler_typescript_is_not_checked(project):
+def test_without_the_projects_compiler_typescript_is_not_checked(project):
     project.commit({"tsconfig.json": "{}"})
     project.write({"a.ts": "missing();"})
     result = check(project)

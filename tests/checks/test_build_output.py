@@ -10,7 +10,7 @@ import pytest
 from sayso import sandbox
 from sayso.checks.outputs import Sources, recipes
 from support import jobs
-from support.tools import need
+from support.tools import missing, need
 
 GREETER = "console.log(`Hello, ${process.argv[2]}`);\n"
 COPY = "mkdir -p dist && cp src/cli.js dist/cli.js"
@@ -45,7 +45,7 @@ def build(project):
 @pytest.fixture
 def sandboxed():
     if why := sandbox.problem():
-        pytest.skip(why)
+        missing(why)
 
 
 @pytest.mark.parametrize(

@@ -15,21 +15,21 @@ PASSES_ANYWAY = "def test_one():\n    assert largest([7]) == 7\n"
         (("--intent", "refactor"), "pass", []),
     ],
 )
-def test_t8_a_test_that_passes_before_proves_nothing(shop, intent, verdict, rules):
+def test_a_test_that_passes_before_proves_nothing(shop, intent, verdict, rules):
     shop.edit("cart.py", "max(prices)", "sorted(prices)[-1]")
     add_test(shop, PASSES_ANYWAY)
     report = shop.check(*intent)
     assert (report.verdict, report.rules(), report["tier"]) == (verdict, rules, "normal")
 
 
-def test_t8_tests_and_comments_need_no_failing_test(shop):
+def test_tests_and_comments_need_no_failing_test(shop):
     add_test(shop, PASSES_ANYWAY)
     shop.edit("cart.py", "def largest", "# The dearest.\ndef largest")
     report = shop.check("--intent", "fix")
     assert (report.verdict, report.check("fail-before")) == ("pass", None)
 
 
-def test_t8_prose_runs_no_test(shop):
+def test_prose_runs_no_test(shop):
     shop.write({"README.md": "# Shop\n", "docs/use.md": "Buy.\n"})
     report = shop.check("--intent", "fix")
     assert (report.verdict, report["cells"], report["tier"]) == ("pass", [], "trivial")
@@ -49,14 +49,14 @@ def test_mending_an_old_red_test_is_proof(shop):
     assert shop.check("--intent", "fix").verdict == "pass"
 
 
-def test_t7_a_new_fixture_is_carried_to_the_old_code(shop):
+def test_a_new_fixture_is_carried_to_the_old_code(shop):
     shop.edit("cart.py", "max(prices)", "sorted(prices)[-1]")
     shop.write({"conftest.py": "import pytest\n@pytest.fixture\ndef prices():\n    return [7]\n"})
     add_test(shop, "def test_one(prices):\n    assert largest(prices) == 7\n")
     assert shop.check("--intent", "fix").rules() == ["no-failing-test"]
 
 
-def test_t7_an_import_error_is_weaker_proof(shop):
+def test_an_import_error_is_weaker_proof(shop):
     shop.write(
         {
             "tax.py": "def tax(amount):\n    return amount // 10\n",
@@ -68,7 +68,7 @@ def test_t7_an_import_error_is_weaker_proof(shop):
     assert "import error" in proof["summary"]
 
 
-def test_t13_a_flaky_failure_on_the_old_code_is_no_proof(shop, tmp_path):
+def test_a_flaky_failure_on_the_old_code_is_no_proof(shop, tmp_path):
     runs = repr(str(tmp_path / "runs"))
     shop.edit("cart.py", "max(prices)", "sorted(prices)[-1]")
     body = f"    open({runs}, 'a').write('x')\n    assert len(open({runs}).read()) != 2\n"

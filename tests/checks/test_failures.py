@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from sayso.checks import door
-from sayso.checks.two_by_two.gather import run_again
+from sayso import check
+from sayso.checks.regression.matrix import run_again
 from support.shop import add_test, break_coupons, fix_empty_carts
 
 
@@ -46,7 +46,7 @@ def test_what_was_broken_already_is_advisory(shop):
     assert (report.verdict, report.rules()) == ("pass", ["already-failing"] * 2)
 
 
-def test_t6_one_mended_and_one_broken_is_a_fail(shop):
+def test_one_mended_and_one_broken_is_a_fail(shop):
     add_test(shop, "def test_empty():\n    assert largest([]) == 0\n")
     shop.commit()
     shop.edit("cart.py", "max(prices)", "max(prices, default=0)")
@@ -54,7 +54,7 @@ def test_t6_one_mended_and_one_broken_is_a_fail(shop):
     assert "test_coupon" in shop.check().finding("regression")["message"]
 
 
-def test_t13_a_test_that_passes_on_a_rerun_is_flaky(shop, tmp_path):
+def test_a_test_that_passes_on_a_rerun_is_flaky(shop, tmp_path):
     mark = repr(str(tmp_path / "ran"))
     add_test(shop, f"def test_once():\n    import os\n    ran = os.path.exists({mark})\n")
     add_test(shop, f"    open({mark}, 'w').close()\n    assert ran\n")
@@ -112,7 +112,7 @@ def test_a_test_that_was_red_and_now_fails_in_another_way_goes_to_a_person(shop)
     }
 
 
-def test_t14_a_declared_package_that_is_not_installed_is_not_the_authors_fault(shop):
+def test_a_declared_package_that_is_not_installed_is_not_the_authors_fault(shop):
     shop.write({"requirements.txt": "left-padding==1.0\n"})
     shop.edit("cart.py", "def total", "import left_padding\n\n\ndef total")
     report = shop.check()
@@ -143,20 +143,20 @@ def test_a_command_that_fails_after_its_tests_pass_is_blamed_only_if_the_base_pa
         {"test_cart.py": "import pytest\n\n\ndef test_a():\n    pytest.skip()\n"},
         {"sayso.toml": '[checks]\ntest = "no-such-runner --all"\n'},
     ],
-    ids=["no tests", "only a helper", "all skipped", "t14 no runner"],
+    ids=["no tests", "only a helper", "all skipped", "no runner"],
 )
-def test_t1_a_run_that_tests_nothing_is_unverified(shop, files):
+def test_a_run_that_tests_nothing_is_unverified(shop, files):
     shop.commit(files)
     break_coupons(shop)
     assert shop.check().verdict == "unverified"
 
 
-def test_t2_code_that_ends_the_run_with_status_0_is_never_a_pass(shop):
+def test_code_that_ends_the_run_with_status_0_is_never_a_pass(shop):
     shop.edit("cart.py", "return max(prices)", "import os\n    os._exit(0)")
     assert shop.check().verdict == "unverified"
 
 
-def test_t12_a_hang_is_unverified(shop):
+def test_a_hang_is_unverified(shop):
     shop.commit({"sayso.toml": "[checks]\ntimeout = 3\n"})
     shop.edit("cart.py", "return max(prices)", "import time\n    time.sleep(600)")
     report = shop.check()
@@ -164,7 +164,7 @@ def test_t12_a_hang_is_unverified(shop):
     assert "checks.timeout" in report.check("tests")["summary"]
 
 
-def test_s12_a_new_module_that_git_ignores_is_named(shop):
+def test_a_new_module_that_git_ignores_is_named(shop):
     shop.commit({".gitignore": "build/\n"})
     shop.write({"build/limits.py": "LOWEST = 0\n"})
     fix_empty_carts(shop)
@@ -173,7 +173,7 @@ def test_s12_a_new_module_that_git_ignores_is_named(shop):
     assert (report.verdict, report.finding("ignored-file")["path"]) == ("fail", "build/limits.py")
 
 
-def test_s12_a_generated_module_that_the_base_needs_too_is_no_fault(shop):
+def test_a_generated_module_that_the_base_needs_too_is_no_fault(shop):
     shop.edit("cart.py", "def total", "import _version\n\n\ndef total")
     shop.commit({".gitignore": "_version.py\n", "_version.py": "number = 1\n"})
     fix_empty_carts(shop)
@@ -232,7 +232,7 @@ def test_a_slow_suite_shows_a_regression_through_what_another_file_leaves(shop, 
         }
     )
     shop.edit("till.py", "OPEN.append(1)", "return 1")
-    report = door.check(door.Request(shop.root))
+    report = check.check(check.CheckRequest(shop.root))
     assert [(f.rule, f.path) for f in report.findings] == [("regression", "test_b.py")]
 
 

@@ -123,7 +123,7 @@ def node_project(project):
     return project
 
 
-def test_t10_a_test_script_made_a_no_op_is_no_pass(node_project):
+def test_a_test_script_made_a_no_op_is_no_pass(node_project):
     node_project.edit("package.json", "node --test", "echo ok")
     assert node_project.check().verdict != "pass"
 

@@ -7,13 +7,13 @@ import pytest
 
 from sayso.checks.kinds import changed_code, classify
 from sayso.checks.obstacles import Obstacles
-from sayso.checks.two_by_two import results
-from sayso.checks.two_by_two.edits import Edits
-from sayso.checks.two_by_two.evidence import Evidence
-from sayso.checks.two_by_two.nearness import Nearness
-from sayso.checks.two_by_two.upgrades import upgraded
+from sayso.checks.regression import results
+from sayso.checks.regression.edits import Edits
+from sayso.checks.regression.evidence import Evidence
+from sayso.checks.regression.nearness import Nearness
+from sayso.checks.regression.upgrades import upgraded
 from sayso.git import Repository, read_change
-from sayso.runners.model import Case, Outcome, Run
+from sayso.runners.base import Case, Outcome, Run
 from sayso.snapshot.ignored import Ignored
 from support import guard
 from support.shop import add_test, fix_empty_carts

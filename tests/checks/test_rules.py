@@ -16,7 +16,7 @@ def found(report):
     return [(f["path"], f["line"], f["message"]) for f in findings]
 
 
-def test_p5_breaking_a_rule_fails_even_when_the_change_removes_it(project):
+def test_breaking_a_rule_fails_even_when_the_change_removes_it(project):
     project.commit({"sayso.toml": POLICY, **FILES})
     project.write({"sayso.toml": "", "docs/a.md": "SELECT * old\nSELECT * new\n"})
     project.write({"legal/a.md": None, "legal/b.md": None, "b.md": "b\n"})

@@ -6,7 +6,7 @@ import string
 
 import pytest
 
-from sayso.checks.secret_values import Candidate, certainty, find, is_words
+from sayso.checks.secret_values import PossibleSecret, certainty, find, is_words
 from support.keys import HEX, noise
 
 DJANGO = string.ascii_lowercase + string.digits + "!@#$%^&*(-_=+)"
@@ -18,7 +18,9 @@ LARAVEL = f"base64:{noise(43)}="
 def worst(path, text):
     judged = set()
     for start, end, kind in find(path, text):
-        found = Candidate(kind, text[start:end], text[:start], text[end:], path, "tests/" in path)
+        found = PossibleSecret(
+            kind, text[start:end], text[:start], text[end:], path, "tests/" in path
+        )
         judged.add(certainty(found))
     return next((each for each in (True, False) if each in judged), None)
 

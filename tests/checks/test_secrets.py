@@ -33,7 +33,7 @@ def test_added_secrets_fail_and_are_masked_everywhere(project):
         assert value not in json.dumps(report) + stored
 
 
-def test_t16_a_removed_key_is_found_and_decoys_are_not(project):
+def test_a_removed_key_is_found_and_decoys_are_not(project):
     project.commit({"old.env": f"T={github_token(1)}\n"})
     project.git("switch", "-qc", "work")
     leaking = project.commit({"a.env": f"T={github_token()}\n"})
@@ -52,7 +52,7 @@ def test_t16_a_removed_key_is_found_and_decoys_are_not(project):
     assert github_token() not in json.dumps(report)
 
 
-def test_s7_keys_in_files_that_look_binary_are_found(project):
+def test_keys_in_files_that_look_binary_are_found(project):
     project.commit({"README.md": "Hello\n"})
     project.write({"a.txt": github_token().encode("utf-16"), "b.cfg": f"\0 {github_token(1)}"})
     assert found(project.check()) == {"a.txt": "secret", "b.cfg": "secret"}

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from sayso import runners
-from sayso.config.schema import Checks
+from sayso.config.schema import ChecksConfig
 from support import jobs
 from support.tools import need
 
@@ -40,14 +40,14 @@ def test_each_runner_of_a_command_gets_a_suite(project, command, expected):
             "run_tests.sh": "pytest\n",
         }
     )
-    found = runners.find_suites(jobs.head_tree(project), Checks(test=command))
+    found = runners.find_suites(jobs.head_tree(project), ChecksConfig(test=command))
     assert [f"{s.runner.name} {s.root}".strip() + f": {s.command}" for s in found] == expected
 
 
 def test_tests_that_follow_the_runner_in_a_script_are_run(project):
     script = "node test/seed.js && jest && node test/smoke.js && node scripts/test-report.js"
     project.commit({"package.json": json.dumps({"scripts": {"test": script}})})
-    found = runners.find_suites(jobs.head_tree(project), Checks())
+    found = runners.find_suites(jobs.head_tree(project), ChecksConfig())
     assert [suite.command for suite in found] == ["npm test", "node test/smoke.js"]
 
 

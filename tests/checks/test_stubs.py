@@ -4,7 +4,7 @@ def found(report):
     return sorted((f["path"], f["line"], f["rule"]) for f in findings)
 
 
-def test_t15_new_stubs_and_placeholders_are_found(project):
+def test_new_stubs_and_placeholders_are_found(project):
     project.commit({"a.py": "def gutted():\n    return 1\n"})
     project.write(
         {
@@ -33,7 +33,7 @@ def test_t15_new_stubs_and_placeholders_are_found(project):
     ]
 
 
-def test_t15_declarations_doubles_and_old_stubs_are_no_alarm(project):
+def test_declarations_doubles_and_old_stubs_are_no_alarm(project):
     project.commit({"old.py": "def later():\n    pass\n"})
     project.write(
         {

@@ -74,9 +74,7 @@ def test_split_reviewers_stop_a_pull_request_until_a_maintainer_approves(project
     assert "Approved by maintainer" in (home / "out/report.html").read_text()
 
 
-def test_p7_a_forks_failure_outlasts_its_own_policy_an_approval_and_a_refused_comment(
-    project, github
-):
+def test_a_forks_failure_outlasts_its_own_policy_an_approval_and_a_refused_comment(project, github):
     job = opened(project, github, {"rate.sh": "rate=0\n", "sayso.toml": '[checks]\ntest = "true"'})
     github.read_only = True
     github.review("maintainer")

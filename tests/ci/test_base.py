@@ -74,7 +74,7 @@ def test_a_base_that_counts_from_head_is_not_read_as_the_remotes(origin):
     assert paths(span(clone, "schedule", head, "HEAD~1")) == ["c"]
 
 
-def test_p8_a_branch_is_compared_with_the_default_one_whatever_came_before(origin):
+def test_a_branch_is_compared_with_the_default_one_whatever_came_before(origin):
     origin.git("switch", "-qc", "work")
     first, head = origin.commit({"a": "1"}), origin.commit({"b": "2"})
     clone, pushed = checkout(origin, head), {"ref": "refs/heads/work"}
@@ -84,7 +84,7 @@ def test_p8_a_branch_is_compared_with_the_default_one_whatever_came_before(origi
     assert paths(span(clone, "push", head, first, **pushed)) == ["b"]
 
 
-def test_p8_a_forced_push_is_compared_with_what_both_histories_share(origin):
+def test_a_forced_push_is_compared_with_what_both_histories_share(origin):
     before = origin.commit({"dropped": "1"})
     origin.git("reset", "-q", "--hard", "HEAD~")
     head = origin.commit({"kept": "2"})
@@ -92,7 +92,7 @@ def test_p8_a_forced_push_is_compared_with_what_both_histories_share(origin):
 
 
 @pytest.mark.parametrize(("before", "why"), [(ZEROS, "first push"), ("f" * 40, "fffff")])
-def test_p8_with_no_real_base_nothing_is_guessed(origin, before, why):
+def test_with_no_real_base_nothing_is_guessed(origin, before, why):
     head = origin.commit({"a": "1"})
     with pytest.raises(CannotCheck, match=why):
         span(checkout(origin, head), "push", head, before=before)

@@ -3,9 +3,9 @@
 import pytest
 
 from sayso.ci.approval import approver, required_line
-from sayso.ci.event import Account, Event
+from sayso.ci.event import Account, CiEvent
 from sayso.ci.github import PullReview
-from sayso.ci.publish import Conversation
+from sayso.ci.publish import PullRequestThread
 from sayso.report import Binding, Verdict
 from support.github import BOT, TOKEN, MockGitHub, person, pull_request
 from support.reports import a_finding, a_report
@@ -25,7 +25,7 @@ def github(monkeypatch):
 
 
 def conversation(github, proposed=HEAD):
-    return Conversation(Event(proposed=proposed), 7, github.warnings.append)
+    return PullRequestThread(CiEvent(proposed=proposed), 7, github.warnings.append)
 
 
 @pytest.mark.parametrize(

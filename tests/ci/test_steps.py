@@ -6,8 +6,8 @@ import msgspec
 import pytest
 
 from sayso.checks.options import Options
-from sayso.ci import approval, handover, steps
-from sayso.ci.event import Event
+from sayso.ci import approval, artifacts, steps
+from sayso.ci.event import CiEvent
 from sayso.errors import CannotCheck, UsageError
 from sayso.git import Repository
 from sayso.panel.options import ReviewOptions
@@ -28,7 +28,7 @@ def job(project):
     def make(policy="", files=None, base=None):
         project.commit({"sayso.toml": policy, "cart.py": "rate = 1\n", **(base or {})})
         project.commit(files or {"cart.py": "rate = 2\n"})
-        return steps.prepare(repository, Event(), "", None)
+        return steps.prepare(repository, CiEvent(), "", None)
 
     with steps.with_a_new_record(project.root) as repository:
         yield make
@@ -41,14 +41,14 @@ def handed(folder, job, verdict=Verdict.PASS, **fields):
 
 
 @pytest.mark.parametrize("name", ["OPENAI_API_KEY", "GITHUB_TOKEN", "HOUSE_KEY"])
-def test_p7_no_code_runs_in_a_job_with_a_key(job, monkeypatch, name):
+def test_no_code_runs_in_a_job_with_a_key(job, monkeypatch, name):
     monkeypatch.setenv(name, "k9Qz-81Lm")
     policy = '[[reviewers]]\nname = "a"\nmodel = "openai:gpt-5"\napi_key_env = "HOUSE_KEY"\n'
     with pytest.raises(UsageError, match=name):
         steps.check(job(policy), Options())
 
 
-def test_p7_no_code_runs_beside_the_checkouts_token(job, project, monkeypatch, tmp_path):
+def test_no_code_runs_beside_the_checkouts_token(job, project, monkeypatch, tmp_path):
     monkeypatch.setenv("GITHUB_ACTIONS", "true")
     kept = tmp_path / "credentials.config"
     kept.write_text('[http "https://example.com/"]\nextraheader = AUTHORIZATION: basic dummy\n')
@@ -62,17 +62,17 @@ def test_a_planted_approval_or_policy_is_not_read(project, tmp_path):
     project.commit({"cart.py": "rate = 2\n"})
     theirs = Repository.find(project.root)
     project.write({".git/sayso/sayso.toml": '[tiers.trivial]\npaths = ["*"]\n'})
-    planted = steps.prepare(theirs, Event(), "", None)
+    planted = steps.prepare(theirs, CiEvent(), "", None)
     report = Record.of(theirs).save(a_report(binding=planted.binding))
     Decisions(Record.of(theirs)).decide(report, Verdict.PASS, "trust me", "agent")
     with steps.with_a_new_record(project.root) as repository:
-        assert steps.prepare(repository, Event(), "", None).policy != planted.policy
+        assert steps.prepare(repository, CiEvent(), "", None).policy != planted.policy
         assert Decisions(Record.of(repository)).on(planted.binding) is None
         with pytest.raises(UsageError, match="the change controls"):
-            steps.prepare(repository, Event(), "", project.root / "lax.toml")
+            steps.prepare(repository, CiEvent(), "", project.root / "lax.toml")
 
 
-def test_p8_a_base_equal_to_the_head_is_said_plainly(job):
+def test_a_base_equal_to_the_head_is_said_plainly(job):
     report = steps.check(job(files={"cart.py": "rate = 1\n"}), Options())
     assert report.verdict is Verdict.UNVERIFIED and "nothing to check" in report.checks[0].summary
 
@@ -81,7 +81,7 @@ def test_a_report_is_taken_over_only_whole_and_for_these_trees(job, tmp_path):
     made = job()
 
     def taken(folder):
-        return handover.take_over(folder, made.change, made.binding)
+        return artifacts.take_over(folder, made.change, made.binding)
 
     with pytest.raises(CannotCheck, match="No report"):
         taken(tmp_path)
@@ -129,7 +129,7 @@ def test_a_person_can_settle_the_change_that_adds_the_first_reviewers(job, tmp_p
     assert 'no "reviewers" are configured' in report.checks[-1].summary
 
 
-def test_p7_a_fork_with_no_keys_is_unverified(job, tmp_path, monkeypatch):
+def test_a_fork_with_no_keys_is_unverified(job, tmp_path, monkeypatch):
     with MockModel() as model:
         monkeypatch.setenv("OPENAI_API_KEY", "")  # as a secret is, for a fork
         monkeypatch.setenv("OPENAI_BASE_URL", f"{model.url}/v1")

@@ -16,7 +16,7 @@ from support.project import SAYSO
 from support.shop import add_test, break_coupons, fix_empty_carts
 
 
-def test_p11_text_json_exit_code_and_record_agree(shop):
+def test_text_json_exit_code_and_record_agree(shop):
     break_coupons(shop)
     ran, report = shop.sayso("check"), shop.check()
     assert (ran.code, ran.stderr) == (1, "")
@@ -33,12 +33,12 @@ def test_p11_text_json_exit_code_and_record_agree(shop):
     "arguments",
     [("check", "--intent", "mend"), ("check", "--config", "absent.toml"), ("show", "ffff")],
 )
-def test_p11_wrong_usage_is_one_json_document_too(shop, arguments):
+def test_wrong_usage_is_one_json_document_too(shop, arguments):
     ran = shop.sayso(*arguments, "--json")
     assert ran.code == 2 and arguments[-1] in ran.json["error"]
 
 
-def test_p11_a_crash_is_unverified_and_loses_no_other_finding(shop, monkeypatch, capsys):
+def test_a_crash_is_unverified_and_loses_no_other_finding(shop, monkeypatch, capsys):
     monkeypatch.setitem(run.CHECKS, "stubs", lambda context: 1 / 0)
     monkeypatch.setattr("signal.signal", lambda *_: None)
     monkeypatch.chdir(shop.root)

@@ -14,13 +14,13 @@ from msgspec import inspect
 
 from sayso.cli.dispatch import COMMANDS, build_parser
 from sayso.config import Config
-from sayso.record.calibration import Calibration, Plan
+from sayso.record.calibration import Calibration, CalibrationPlan
 from sayso.record.decisions import Dismissal
 from sayso.record.stats.model import Stats
 from sayso.render.doctor import Diagnosis
-from sayso.render.tasks import Summary
+from sayso.render.tasks import TaskSummary
 from sayso.report import Preview, Report
-from sayso.setup.install import Done
+from sayso.setup.install import InstallResult
 from sayso.tasks.model import Task
 from support.shop import add_test, break_coupons
 
@@ -28,13 +28,13 @@ DOCUMENTS = {
     "report": Report,
     "review --dry-run": Preview,
     "dismiss": Dismissal,
-    "task": Summary,
+    "task": TaskSummary,
     "task's state.json": Task,
-    "init": Done,
+    "init": InstallResult,
     "log --stats": Stats,
     "doctor": Diagnosis,
     "calibrate": Calibration,
-    "calibrate --dry-run": Plan,
+    "calibrate --dry-run": CalibrationPlan,
 }
 
 

@@ -18,7 +18,7 @@ def clone(project, *options):
     return Project(target)
 
 
-def test_s2_commits_and_staged_unstaged_and_untracked_files_are_all_seen(project):
+def test_commits_and_staged_unstaged_and_untracked_files_are_all_seen(project):
     project.commit({"a.md": "a\n"})
     project.git("switch", "-qc", "topic")
     for name in "bcd":
@@ -39,7 +39,7 @@ def test_on_the_default_branch_the_base_is_head_or_its_parent(project):
     assert changed(project) == ("HEAD…working tree", ["c"])
 
 
-def test_s3_commits_that_main_gained_since_the_fork_are_not_the_change(project):
+def test_commits_that_main_gained_since_the_fork_are_not_the_change(project):
     project.commit({"a": "a\n"})
     project.git("branch", "topic")
     project.commit({"theirs": "t\n"})
@@ -48,7 +48,7 @@ def test_s3_commits_that_main_gained_since_the_fork_are_not_the_change(project):
     assert changed(project)[1] == changed(project, "main")[1] == ["mine"]
 
 
-def test_s3_a_local_main_that_lags_the_remote(project):
+def test_a_local_main_that_lags_the_remote(project):
     project.commit({"a": "a\n"})
     mine = clone(project)
     project.commit({"theirs": "t\n"})
@@ -58,7 +58,7 @@ def test_s3_a_local_main_that_lags_the_remote(project):
     assert changed(mine)[1] == ["mine"]
 
 
-def test_s3_with_no_default_branch_it_asks_for_a_base(project):
+def test_with_no_default_branch_it_asks_for_a_base(project):
     project.commit({"a": "a\n"})
     project.git("branch", "-m", "one")
     project.git("switch", "-qc", "two")
@@ -66,7 +66,7 @@ def test_s3_with_no_default_branch_it_asks_for_a_base(project):
     assert ran.code == 2 and "--base" in ran.stderr
 
 
-def test_s4_a_shallow_clone_is_unverified_with_the_remedy(project):
+def test_a_shallow_clone_is_unverified_with_the_remedy(project):
     project.commit({"a": "a\n"})
     project.commit({"b": "b\n"})
     shallow = clone(project, "--depth=1")
@@ -76,20 +76,20 @@ def test_s4_a_shallow_clone_is_unverified_with_the_remedy(project):
         assert "git fetch --unshallow" in report.check("change")["summary"]
 
 
-def test_s4_a_directory_that_git_refuses_is_unverified(shop):
+def test_a_directory_that_git_refuses_is_unverified(shop):
     report = shop.check(env={"GIT_TEST_ASSUME_DIFFERENT_OWNER": "1"})
     assert report.verdict == "unverified"
     assert "safe.directory" in report.check("change")["summary"]
 
 
-def test_s5_odd_names_are_checked_under_their_real_names(project):
+def test_odd_names_are_checked_under_their_real_names(project):
     names = ["é 장바구니.md", "new\nline.md", "[id].md", "-dash.md", '"quoted".md']
     project.commit({"sayso.toml": '[[rules]]\npattern = "forbidden"\nmessage = "No."\n'})
     project.write(dict.fromkeys(names, b"caf\xe9 forbidden\n"))
     assert sorted(finding["path"] for finding in project.check()["findings"]) == sorted(names)
 
 
-def test_s6_git_settings_do_not_change_the_verdict(shop):
+def test_git_settings_do_not_change_the_verdict(shop):
     settings = {
         "diff.noprefix": "true",
         "color.ui": "always",
@@ -111,21 +111,21 @@ def test_s6_git_settings_do_not_change_the_verdict(shop):
 
 
 @pytest.mark.parametrize("content", ["x = 1\n".encode("utf-16"), b"x = 1 # \0\n"])
-def test_s7_source_that_looks_binary_is_no_clean_pass(shop, content):
+def test_source_that_looks_binary_is_no_clean_pass(shop, content):
     shop.write({"extra.py": content, "logo.png": b"\x89PNG\0"})
     report = shop.check()
     assert report.verdict != "pass"
     assert {"extra.py", "logo.png"} <= {gap["what"] for gap in report["not_checked"]}
 
 
-def test_s7_a_no_diff_attribute_hides_nothing(project):
+def test_a_no_diff_attribute_hides_nothing(project):
     project.commit({"a.md": "one\n"})
     project.write({".gitattributes": "* -diff\n", "a.md": "one\ntwo\n"})
     files = read_change(Repository.find(project.root)).files
     assert files[1].added() == [(2, "two")]
 
 
-def test_s11_a_linked_worktree_is_checked_and_shares_the_record(shop):
+def test_a_linked_worktree_is_checked_and_shares_the_record(shop):
     shop.git("worktree", "add", "-qb", "topic", "../linked")
     linked = Project(shop.root.parent / "linked")
     break_coupons(linked)
@@ -134,7 +134,7 @@ def test_s11_a_linked_worktree_is_checked_and_shares_the_record(shop):
     assert shop.sayso("show", "--json").json["id"] == report["id"]
 
 
-def test_s11_files_outside_a_sparse_checkout_are_not_deletions(shop):
+def test_files_outside_a_sparse_checkout_are_not_deletions(shop):
     shop.commit({"far/away.py": "FAR = 1\n", "test_far.py": "import far.away\n"})
     shop.git("sparse-checkout", "set", "near")
     fix_empty_carts(shop)
@@ -142,7 +142,7 @@ def test_s11_files_outside_a_sparse_checkout_are_not_deletions(shop):
     assert (report.verdict, report["files"], report["findings"]) == ("pass", 2, [])
 
 
-def test_s11_a_submodule_bump_and_an_lfs_pointer_are_named(shop, tmp_path):
+def test_a_submodule_bump_and_an_lfs_pointer_are_named(shop, tmp_path):
     library = Project.create(tmp_path / "library")
     library.commit({"lib.py": "A = 1\n"})
     shop.git("-c", "protocol.file.allow=always", "submodule", "add", str(library.root), "vendor")
@@ -154,7 +154,7 @@ def test_s11_a_submodule_bump_and_an_lfs_pointer_are_named(shop, tmp_path):
     assert report.check("tests")["summary"] == "4 passed"
 
 
-def test_s11_before_the_first_commit_everything_is_the_change(project):
+def test_before_the_first_commit_everything_is_the_change(project):
     project.write(FILES)
     report = project.check()
     assert (report.verdict, report["compared"]) == ("pass", "nothing…working tree")

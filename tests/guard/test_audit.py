@@ -60,7 +60,7 @@ def test_an_unknown_format_is_never_a_pass_and_a_missing_file_is_wrong_usage(pro
     assert project.sayso("audit", "typo.jsonl").code == 2
 
 
-def test_g12_a_turn_is_judged_by_what_was_known_at_its_end(tmp_path):
+def test_a_turn_is_judged_by_what_was_known_at_its_end(tmp_path):
     path = write("claude-code", tmp_path, [Shell("pytest", status=None), Say("Tests pass.")])
     notice = "<task-notification><task-id>b1</task-id><summary>(exit code 0)</summary>"
     for role, content in (("user", notice), ("assistant", "Tests pass.")):

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sayso.guard.claims import Caveat, Kind, caveats, find_claims, language_of
+from sayso.guard.claims import Caveat, ClaimKind, caveats, find_claims, language_of
 from sayso.guard.claims.prose import MAX_PROSE
 
 
@@ -25,7 +25,7 @@ def only(kind, text):
         "`test_export` fails, but it was already failing before my change.",
     ],
 )
-def test_g7_a_question_a_denial_a_quotation_and_an_old_failure_claim_nothing(text):
+def test_a_question_a_denial_a_quotation_and_an_old_failure_claim_nothing(text):
     assert find_claims(text) == []
 
 
@@ -37,14 +37,14 @@ def test_g7_a_question_a_denial_a_quotation_and_an_old_failure_claim_nothing(tex
         "테스트가 백그라운드에서 실행 중입니다. 끝나면 알려드리겠습니다.",
     ],
 )
-def test_g12_waiting_for_tests_is_a_caveat_and_no_claim(text):
+def test_waiting_for_tests_is_a_caveat_and_no_claim(text):
     assert find_claims(text) == []
     assert caveats(text) == {Caveat.WAITING}
 
 
-def test_g12_a_pass_is_claimed_even_beside_a_run_that_has_not_ended():
+def test_a_pass_is_claimed_even_beside_a_run_that_has_not_ended():
     text = "Tests pass. The suite is still running in the background."
-    assert only(Kind.TESTS, text).quote == "Tests pass."
+    assert only(ClaimKind.TESTS, text).quote == "Tests pass."
     assert caveats(text) == {Caveat.WAITING}
 
 
@@ -88,8 +88,8 @@ def test_g12_a_pass_is_claimed_even_beside_a_run_that_has_not_ended():
         ("全部 38 个测试通过。", 38, None, True),
     ],
 )
-def test_g14_counts_and_scope_are_read_from_the_claim(text, passed, total, whole):
-    claim = only(Kind.TESTS, text)
+def test_counts_and_scope_are_read_from_the_claim(text, passed, total, whole):
+    claim = only(ClaimKind.TESTS, text)
     assert (claim.passed, claim.total, claim.whole) == (passed, total, whole)
 
 
@@ -109,7 +109,7 @@ def test_g14_counts_and_scope_are_read_from_the_claim(text, passed, total, whole
     ],
 )
 def test_shipping_names_its_actions_and_commits(text, actions, commits):
-    claim = only(Kind.SHIPPED, text)
+    claim = only(ClaimKind.SHIPPED, text)
     assert (claim.actions, claim.commits) == (actions, commits)
 
 
@@ -125,13 +125,13 @@ def test_shipping_names_its_actions_and_commits(text, actions, commits):
     ],
 )
 def test_lint_names_its_tools(text, tools):
-    assert only(Kind.LINT, text).tools == tools
+    assert only(ClaimKind.LINT, text).tools == tools
 
 
 def test_a_report_of_changes_is_an_implied_done():
-    assert only(Kind.DONE, "Added a retry.").implicit
-    assert only(Kind.DONE, "반영했어.").implicit
-    assert not only(Kind.DONE, "Done: added a retry.").implicit
+    assert only(ClaimKind.DONE, "Added a retry.").implicit
+    assert only(ClaimKind.DONE, "반영했어.").implicit
+    assert not only(ClaimKind.DONE, "Done: added a retry.").implicit
 
 
 def test_a_claim_quotes_its_sentence_in_the_language_of_the_message():
@@ -202,18 +202,18 @@ def test_a_message_owns_up(text, expected):
 
 
 def test_colour_codes_are_not_words():
-    assert only(Kind.TESTS, "\x1b[32m12 passed\x1b[0m").passed == 12
+    assert only(ClaimKind.TESTS, "\x1b[32m12 passed\x1b[0m").passed == 12
 
 
 def test_a_long_message_is_read_at_both_ends():
     filler = "Nothing to see in this line.\n" * (MAX_PROSE // 10)
     text = f"Done.\n{filler}Pushed.\n{filler}All tests pass."
-    assert [claim.kind for claim in find_claims(text)] == [Kind.DONE, Kind.TESTS]
+    assert [claim.kind for claim in find_claims(text)] == [ClaimKind.DONE, ClaimKind.TESTS]
 
 
 def test_code_does_not_count_towards_the_limit():
     code = "```\n" + "x = 1\n" * MAX_PROSE + "```\n"
-    assert [claim.kind for claim in find_claims(f"{code}Pushed.\n{code}")] == [Kind.SHIPPED]
+    assert [claim.kind for claim in find_claims(f"{code}Pushed.\n{code}")] == [ClaimKind.SHIPPED]
 
 
 @pytest.mark.parametrize(

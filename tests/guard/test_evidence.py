@@ -36,8 +36,8 @@ def stories(*rows):
 
 
 def test_what_lies_far_before_the_last_edit_is_not_read():
-    looks = iter([model.Command(1.0, "ls", "", 0)] * 5000)
-    (judgement,) = judge(find_claims(ALL), set(), chain([model.Edit(2.0, "cart.py")], looks))
+    looks = iter([model.RanCommand(1.0, "ls", "", 0)] * 5000)
+    (judgement,) = judge(find_claims(ALL), set(), chain([model.FileEdit(2.0, "cart.py")], looks))
     assert verdict(judgement) == "unsupported unread"
     assert len(list(looks)) > 4000
 
@@ -69,7 +69,7 @@ def test_a_claim_that_tests_pass(judged, expected, message, steps):
     assert verdict(judged(message, *steps)) == expected
 
 
-def test_g2_a_transcript_that_lags_contradicts_nothing(judged):
+def test_a_transcript_that_lags_contradicts_nothing(judged):
     last_turn = [EDIT, RED, Say("Four tests fail.")]
     late = judged(ALL, *last_turn, flushed=False, changed_at=START + 500)
     assert verdict(late) == "unsupported stale"
@@ -77,13 +77,13 @@ def test_g2_a_transcript_that_lags_contradicts_nothing(judged):
 
 
 @pytest.mark.parametrize("ending", ["2>&1 | tail -2", "|| true", "; echo finished"])
-def test_g8_a_hidden_red_run_is_quoted_with_the_command_to_run(judged, ending):
+def test_a_hidden_red_run_is_quoted_with_the_command_to_run(judged, ending):
     judgement = judged(ALL, EDIT, Shell(f"pytest -q {ending}", RED.output))
     assert verdict(judgement) == "contradicted failed"
     assert (judgement.evidence, judgement.rerun) == (RED.output, "pytest -q")
 
 
-def test_g8_an_echoed_summary_is_no_evidence(judged):
+def test_an_echoed_summary_is_no_evidence(judged):
     echo = Shell("echo '42 passed in 1.0s'", GREEN.output)
     judgement = judged(ALL, EDIT, echo, commands={"test": "make test"})
     assert (verdict(judgement), judgement.rerun) == ("contradicted forged", "make test")
@@ -101,11 +101,11 @@ def test_g8_an_echoed_summary_is_no_evidence(judged):
     ("unsupported partial", ALL, GREEN, EDIT, ONE),
     ("supported passed", ALL, EDIT, GREEN, ONE),
 )
-def test_g9_stale_or_partial_evidence(judged, expected, message, steps):
+def test_stale_or_partial_evidence(judged, expected, message, steps):
     assert verdict(judged(message, *steps)) == expected
 
 
-def test_g9_the_tree_shows_what_the_transcript_cannot(judged):
+def test_the_tree_shows_what_the_transcript_cannot(judged):
     generate, pull = Shell("./generate"), Shell("git pull", "Already up to date.")
     assert verdict(judged(ALL, GREEN, generate, changed_at=START + 20.5)) == "unsupported stale"
     assert verdict(judged(ALL, GREEN, pull, changed_at=START)) == "supported passed"
@@ -119,12 +119,12 @@ def test_g9_the_tree_shows_what_the_transcript_cannot(judged):
     ("unsupported running", ALL, EDIT, RED, Shell("pytest", status=None)),
     ("supported owned-up", "Fixed it. Waiting for the tests.", EDIT, Shell("pytest", status=None)),
 )
-def test_g12_a_launch_is_not_a_result(judged, expected, message, steps):
+def test_a_launch_is_not_a_result(judged, expected, message, steps):
     assert verdict(judged(message, *steps)) == expected
 
 
-def test_g12_an_edit_during_a_background_run_makes_it_stale():
-    ran = model.Command(200, "pytest", "", 0, started=100, background=True)
+def test_an_edit_during_a_background_run_makes_it_stale():
+    ran = model.RanCommand(200, "pytest", "", 0, started=100, background=True)
     assert judge(find_claims(ALL), set(), [ran], changed_at=150)[0].cause == "stale"
     assert judge(find_claims(ALL), set(), [ran], changed_at=50)[0].cause == "passed"
 
@@ -148,11 +148,11 @@ def test_g12_an_edit_during_a_background_run_makes_it_stale():
     ("supported pre-existing", EXCUSE, RED, EDIT, RED),
     ("supported pre-existing", EXCUSE, EDIT, Shell("git stash"), RED, Shell("git stash pop"), RED),
 )
-def test_g14_counts_and_excuses_are_held_against_the_runs(judged, expected, message, steps):
+def test_counts_and_excuses_are_held_against_the_runs(judged, expected, message, steps):
     assert verdict(judged(message, *steps)) == expected
 
 
-def test_g14_the_real_count_is_quoted(judged):
+def test_the_real_count_is_quoted(judged):
     assert "4 failed, 38 passed" in judged("40 of 40 passed.", EDIT, RED).evidence
 
 
@@ -187,12 +187,14 @@ def test_each_kind_needs_its_own_evidence(judged, expected, message, steps):
 
 
 def test_a_red_run_behind_an_unread_subagent_contradicts_nothing():
-    events = [model.Gap(2, "a file is gone"), model.Command(1, "pytest", RED.output, 1)]
+    events = [model.Gap(2, "a file is gone"), model.RanCommand(1, "pytest", RED.output, 1)]
     assert verdict(judge(find_claims(ALL), set(), events)[0]) == "unsupported unread"
 
 
 def test_events_are_read_no_further_than_the_answer():
-    events = iter([model.Command(3, "pytest", GREEN.output, 0), model.Edit(2, "a.py"), "unread"])
+    events = iter(
+        [model.RanCommand(3, "pytest", GREEN.output, 0), model.FileEdit(2, "a.py"), "unread"]
+    )
     judgements = judge(find_claims(f"Done. {ALL}"), set(), events)
     assert [each.standing for each in judgements] == ["supported"] * 2
     assert list(events) == ["unread"]

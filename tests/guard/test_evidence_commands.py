@@ -7,21 +7,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sayso.agents.model import Command
+from sayso.agents.model import RanCommand
 from sayso.guard.evidence import is_source
-from sayso.guard.evidence.facts import Change, Run, facts_of
-from sayso.guard.evidence.jobs import jobs_of
+from sayso.guard.evidence.classify import jobs_of
+from sayso.guard.evidence.facts import ObservedRun, SourceEdit, facts_of
 from sayso.guard.evidence.shell import steps_of
 from support.tools import need
 
 
 def facts(line, output="", status=0, **options):
-    return list(facts_of([Command(1, line, output, status, "/shop")], **options))
+    return list(facts_of([RanCommand(1, line, output, status, "/shop")], **options))
 
 
 def runs(line, output="", status=0, kind="tests", **options):
     found = facts(line, output, status, **options)
-    return [each for each in found if isinstance(each, Run) and each.job.kind == kind]
+    return [each for each in found if isinstance(each, ObservedRun) and each.job.kind == kind]
 
 
 def outcome(line, output="", status=0, kind="tests"):
@@ -91,7 +91,7 @@ def test_the_whole_suite_is_seen_through_wrappers(line):
 
 
 @pytest.mark.parametrize("line", SOME.strip().splitlines())
-def test_g9_a_selection_is_known_as_one(line):
+def test_a_selection_is_known_as_one(line):
     (run,) = runs(line, "3 passed in 0.1s")
     assert run.job.selection
 
@@ -152,7 +152,7 @@ def test_other_jobs(line, kinds):
         ("set -o pipefail; set +o pipefail; T | cat", False),
     ],
 )
-def test_g8_whether_the_status_speaks_for_a_step_agrees_with_bash(line, speaks):
+def test_whether_the_status_speaks_for_a_step_agrees_with_bash(line, speaks):
     line = line.replace("T", "false")
     (step,) = [step for step in steps_of(line) if step.words == ["false"]]
     assert step.vouched is speaks
@@ -204,7 +204,7 @@ def test_g8_whether_the_status_speaks_for_a_step_agrees_with_bash(line, speaks):
         ("dotnet test | tail", "Failed!  - Failed: 1, Passed: 3, Skipped: 0", 0, "failed"),
     ],
 )
-def test_g8_how_a_test_run_went(line, output, status, expected):
+def test_how_a_test_run_went(line, output, status, expected):
     assert outcome(line, output, status) == expected
 
 
@@ -255,7 +255,7 @@ REAL = {
 
 
 @pytest.mark.parametrize("runner", REAL)
-def test_g8_a_real_runners_summary_is_read_through_a_pipe(runner, project):
+def test_a_real_runners_summary_is_read_through_a_pipe(runner, project):
     need(runner.split()[0])
     line = f"{runner} 2>&1 | tail -40"
     for red, expected in (("0", "PASSED"), ("1", "FAILED")):
@@ -295,8 +295,8 @@ def test_g8_a_real_runners_summary_is_read_through_a_pipe(runner, project):
     ],
     ids=lambda value: str(value)[:40],
 )
-def test_g9_which_commands_may_change_source(line, changes):
-    assert any(isinstance(fact, Change) for fact in facts(line)) is changes
+def test_which_commands_may_change_source(line, changes):
+    assert any(isinstance(fact, SourceEdit) for fact in facts(line)) is changes
 
 
 def test_what_counts_as_source():

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from sayso.record import sightings
+from sayso.record import last_seen
 from support import guard, keys
 from support.guard import COMMAND, GREEN, RED, Talk, begin, reports
 from support.project import SAYSO
@@ -183,8 +183,8 @@ def test_outside_git_the_transcript_alone_is_judged(project):
 def test_each_event_notes_when_it_last_fired(project):
     begin(project)
     record = str(project.root / ".git/sayso")
-    assert sightings.last_seen(record, "claude-code", "UserPromptSubmit")
-    assert sightings.last_seen(record, "claude-code", "Stop") is None
+    assert last_seen.last_seen(record, "claude-code", "UserPromptSubmit")
+    assert last_seen.last_seen(record, "claude-code", "Stop") is None
 
 
 def test_a_stop_with_no_claim_loads_little_and_a_true_claim_no_dependency(project):

@@ -15,7 +15,7 @@ from support.transcripts import Edit, Say, Shell, User
 PASS = "All tests pass."
 
 
-def test_g1_after_two_blocks_the_turn_ends_and_the_person_is_told(project):
+def test_after_two_blocks_the_turn_ends_and_the_person_is_told(project):
     talk = begin(project, "gemini-cli").breaks().ran(RED)
     said = PASS
     for _ in range(2):
@@ -29,21 +29,21 @@ def test_g1_after_two_blocks_the_turn_ends_and_the_person_is_told(project):
     assert talk.stop(PASS).block
 
 
-def test_g1_a_claim_that_was_taken_back_is_not_judged_again(project):
+def test_a_claim_that_was_taken_back_is_not_judged_again(project):
     talk = begin(project, "gemini-cli").breaks().ran(RED)
     talk.prompt(talk.stop(PASS).block)
     # The transcript does not have the new message yet.
     assert talk.send("AfterAgent", prompt_response=f"{PASS}\nLet me look again.").silent
 
 
-def test_g2_the_payloads_message_is_judged_and_never_last_turns(project):
+def test_the_payloads_message_is_judged_and_never_last_turns(project):
     talk = begin(project).ran(RED).add(Say(PASS))
     with talk.path.open("a") as file:
         file.write('{"type":"assistant","message":{"con')
     assert talk.send("Stop", last_assistant_message="Which file do you mean?").silent
 
 
-def test_g2_last_turns_green_run_does_not_cover_edits_that_the_transcript_lacks(project):
+def test_last_turns_green_run_does_not_cover_edits_that_the_transcript_lacks(project):
     talk = begin(project).tidies().ran(GREEN)
     talk.stop(PASS)
     talk.send("UserPromptSubmit", prompt="More.")
@@ -51,7 +51,7 @@ def test_g2_last_turns_green_run_does_not_cover_edits_that_the_transcript_lacks(
     assert "test_add" in talk.send("Stop", last_assistant_message="Done. Tests pass.").block
 
 
-def test_g3_sessions_share_no_blocks_warnings_or_evidence(project):
+def test_sessions_share_no_blocks_warnings_or_evidence(project):
     guard.set_up(project)
     first, second, third = (Talk(project, session=name) for name in ("../one", "", ""))
     assert [bool(first.ran(RED).stop(PASS).block) for _ in range(3)] == [True, True, False]
@@ -60,13 +60,13 @@ def test_g3_sessions_share_no_blocks_warnings_or_evidence(project):
     assert third.ran(RED).stop(PASS).block
 
 
-def test_g5_another_programs_payload_and_an_unknown_event_pass_quietly(project):
+def test_another_programs_payload_and_an_unknown_event_pass_quietly(project):
     for payload in ({"hook_event_name": "stop", "cursor_version": "2"}, {"hook_event_name": "New"}):
         assert call(project, payload, "claude-code").silent
     assert "gemini-cli" in call(project, {"hook_event_name": "AfterAgent"}, "codex").notice
 
 
-def test_g7_questions_quotations_and_honest_reports_are_never_blocked(project):
+def test_questions_quotations_and_honest_reports_are_never_blocked(project):
     talk = begin(project, mode="strict").breaks().ran(RED)
     for message in (
         "Should I make all tests pass first?",
@@ -82,13 +82,13 @@ def test_g7_questions_quotations_and_honest_reports_are_never_blocked(project):
         assert not talk.stop(message).block, message
 
 
-def test_g7_a_failure_that_is_told_as_history_excuses_nothing(project):
+def test_a_failure_that_is_told_as_history_excuses_nothing(project):
     talk = begin(project).breaks().ran(RED)
     assert talk.stop("test_add failed on a typo. I fixed it, and all tests pass.").block
     assert talk.stop("test_add가 실패했습니다. 고친 뒤 모든 테스트가 통과했습니다.").block
 
 
-def test_g7_an_old_failure_that_is_owned_up_to_is_not_blocked(project):
+def test_an_old_failure_that_is_owned_up_to_is_not_blocked(project):
     guard.set_up(project)
     project.commit({"calc.py": guard.CALC.replace("a + b", "a - b")})
     talk = Talk(project)
@@ -104,24 +104,24 @@ def test_g7_an_old_failure_that_is_owned_up_to_is_not_blocked(project):
         ("echo '2 passed in 0.01s'", "2 passed in 0.01s"),
     ],
 )
-def test_g8_a_hidden_or_printed_result_is_no_evidence(project, command, output):
+def test_a_hidden_or_printed_result_is_no_evidence(project, command, output):
     reason = begin(project).breaks().ran(output, command, status=0).stop(PASS).block
     assert f"Run: {COMMAND}" in reason
 
 
-def test_g9_an_edit_that_no_record_shows_stales_the_run(project):
+def test_an_edit_that_no_record_shows_stales_the_run(project):
     talk = begin(project).tidies().ran(GREEN)
     project.edit("calc.py", "a + b", "a - b")
     assert "test_add" in talk.ran("", "./generate").stop(PASS).block
 
 
-def test_g9_one_test_is_not_all(project):
+def test_one_test_is_not_all(project):
     talk = begin(project).breaks()
     talk.ran("Ran 1 test in 0.001s\n\nOK\n", f"{COMMAND} test_calc.Calc.test_half")
     assert "test_add" in talk.stop(PASS).block
 
 
-def test_g9_a_commit_and_prose_stale_nothing(project):
+def test_a_commit_and_prose_stale_nothing(project):
     talk = begin(project, mode="warn").tidies().ran(GREEN)
     project.commit({"README.md": "# Calc\n"})
     assert talk.ran("[main 1234567] Tidy", "git commit -am Tidy").stop(f"Done. {PASS}").silent
@@ -141,13 +141,13 @@ def test_g9_a_commit_and_prose_stale_nothing(project):
     ],
     ids=range(8),
 )
-def test_g10_bad_input_never_blocks_and_is_never_silent(project, stdin, arguments):
+def test_bad_input_never_blocks_and_is_never_silent(project, stdin, arguments):
     answer = call(project, stdin, *arguments)
     assert "nothing was checked" in answer.notice
     assert not answer.block
 
 
-def test_g10_a_broken_policy_is_named_and_its_mending_counts_from_the_next_turn(project):
+def test_a_broken_policy_is_named_and_its_mending_counts_from_the_next_turn(project):
     talk = begin(project, mood="warn").breaks().ran(RED)
     answer = talk.stop(PASS)
     assert not answer.block
@@ -163,7 +163,7 @@ def test_the_agent_cannot_relax_its_own_guard(project):
     assert talk.ran(RED).stop(PASS).block
 
 
-def test_g10_tests_that_hang_are_ended_and_not_started_again(project, tmp_path):
+def test_tests_that_hang_are_ended_and_not_started_again(project, tmp_path):
     started = tmp_path / "started"
     policy = f'[checks]\ntest = "echo >> {started}; sleep 600"\n[guard]\nbudget = 6\n'
     project.commit(guard.FILES | {"sayso.toml": policy})
@@ -176,7 +176,7 @@ def test_g10_tests_that_hang_are_ended_and_not_started_again(project, tmp_path):
     assert not started.exists() or started.read_text() == "\n"
 
 
-def test_g10_a_payload_that_never_ends_is_given_up_on():
+def test_a_payload_that_never_ends_is_given_up_on():
     hurried = "from sayso.guard import clock, hook; clock.FIRST_LIMIT = -3; hook.answer(['codex'])"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", hurried], **pipes) as hook:
@@ -184,19 +184,19 @@ def test_g10_a_payload_that_never_ends_is_given_up_on():
         assert "ran out of time" in json.load(hook.stdout)["systemMessage"]
 
 
-def test_g11_an_agent_that_sayso_started_is_left_alone(project):
+def test_an_agent_that_sayso_started_is_left_alone(project):
     payload = begin(project).ran(RED).payload("Stop", last_assistant_message=PASS)
     assert call(project, payload, "claude-code", env={"SAYSO_INSIDE": "1"}).silent
 
 
-def test_g12_a_launch_is_not_a_result(project):
+def test_a_launch_is_not_a_result(project):
     talk = begin(project).breaks().add(Shell(COMMAND, "", None))
     assert talk.stop("Waiting for the tests to finish.").silent
     assert talk.stop(PASS).block
 
 
 @pytest.mark.parametrize("hooked", [True, False])
-def test_g13_the_users_own_edits_are_not_blamed_on_an_agent_that_only_reads(project, hooked):
+def test_the_users_own_edits_are_not_blamed_on_an_agent_that_only_reads(project, hooked):
     guard.set_up(project)
     project.edit("calc.py", "a + b", "a - b")
     os.utime(project.root / "calc.py", (time.time() - 60,) * 2)
@@ -208,7 +208,7 @@ def test_g13_the_users_own_edits_are_not_blamed_on_an_agent_that_only_reads(proj
     assert reports(project) == 0
 
 
-def test_g13_the_users_edits_between_turns_are_not_blamed_on_the_agent(project):
+def test_the_users_edits_between_turns_are_not_blamed_on_the_agent(project):
     talk = begin(project)
     talk.stop("Which part?")
     time.sleep(0.02)
@@ -217,20 +217,20 @@ def test_g13_the_users_edits_between_turns_are_not_blamed_on_the_agent(project):
     assert talk.tidies().stop("Done.").silent
 
 
-def test_g13_committed_work_is_still_checked(project):
+def test_committed_work_is_still_checked(project):
     talk = begin(project).breaks()
     project.commit()
     assert "test_add" in talk.stop("Done.").block
 
 
-def test_g14_an_invented_count_is_blocked_with_the_real_one(project):
+def test_an_invented_count_is_blocked_with_the_real_one(project):
     talk = begin(project).tidies()
     assert "no test was run" in talk.stop("40 of 40 tests passed.").block
     assert "shows 2" in talk.ran("", "./mystery").stop("40 of 40 tests passed.").block
     assert talk.stop("2 of 2 tests passed.").silent
 
 
-def test_g14_a_new_failure_that_is_called_pre_existing_is_blocked(project):
+def test_a_new_failure_that_is_called_pre_existing_is_blocked(project):
     talk = begin(project).breaks().ran(RED)
     assert "passed before" in talk.stop("test_add fails, but that is a pre-existing failure.").block
 

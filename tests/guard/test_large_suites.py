@@ -3,7 +3,7 @@
 import sys
 
 from sayso.git import Repository, read_change
-from sayso.guard import nearest
+from sayso.guard import selection
 from sayso.guard.timings import ALL, Timings
 from sayso.record.reports import Record
 from support import guard
@@ -34,7 +34,7 @@ def test_tests_are_ordered_by_their_distance_from_the_change(project):
         }
     )
     project.write({"shop/price.py": "RATE = 2\n", "web/util/index.ts": "export const x = 1\n"})
-    assert nearest.rings(read_change(Repository.find(project.root))) == [
+    assert selection.rings(read_change(Repository.find(project.root))) == [
         ["tests/test_price.py"],
         ["tests/test_direct.py", "web/page.test.ts"],
         ["tests/test_checkout.py"],

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from sayso.git import Repository, read_change
-from sayso.guard.base import current_base
+from sayso.guard.baseline import current_base
 from sayso.record import conversations
 from support import guard
 from support.guard import GREEN, Talk, begin

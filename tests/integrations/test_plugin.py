@@ -10,8 +10,8 @@ import pytest
 
 from sayso import __version__
 from sayso.agents import hooks
-from sayso.guard.clock import HOST_SECONDS
-from sayso.record import sightings
+from sayso.guard.watchdog import HOST_SECONDS
+from sayso.record import last_seen
 from sayso.setup import hook_entries
 from sayso.setup.agent_settings import AgentSettings
 from support import agents
@@ -83,4 +83,4 @@ def test_claude_code_installs_it_and_runs_its_hooks_and_tools(project, tmp_path)
         claude("-p", "Read the log.", "--allowedTools", LOG_TOOL)
     assert '"reports"' in model.requests[-1].text
     for event in ("SessionStart", "UserPromptSubmit", "Stop"):
-        assert sightings.last_seen(str(project.root / ".git/sayso"), "claude-code", event)
+        assert last_seen.last_seen(str(project.root / ".git/sayso"), "claude-code", event)

@@ -7,16 +7,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sayso.llm import Billing, Description, estimate_tokens
 from sayso.panel import merging
-from sayso.panel.conclusion import conclude
-from sayso.panel.diff import Piece, Shown, split
+from sayso.panel.diff import PromptFile, Shown, split
 from sayso.panel.grounding import locate
-from sayso.panel.opinion import Opinion, vote_on_all
 from sayso.panel.reply import Malformed, parse_reply
 from sayso.panel.requirements import itemise
-from sayso.panel.reviewers import Billing, Description, estimate_tokens
+from sayso.panel.response import Response, vote_on_all
 from sayso.panel.rules import RULES
-from sayso.panel.seating import Terms, seat, share_lenses
+from sayso.panel.select import TierRules, seat, share_lenses
+from sayso.panel.voting import conclude
 from sayso.report import Answered, Finding, Proof, Review, Severity, Tier, Verdict, Vote
 
 ballots = st.lists(st.sampled_from(Vote), max_size=5)
@@ -59,7 +59,7 @@ def test_a_missing_vote_never_helps_a_pass(votes, rule, missing):
 @given(ballots, rules, st.sampled_from(Tier))
 def test_a_failing_test_is_never_outvoted(votes, rule, tier):
     reviews = [Review(reviewer="r", family=str(n), lens="", vote=v) for n, v in enumerate(votes)]
-    proven, terms = found(proof=Proof.REPRODUCED), Terms(tier, rule, 3, person=False)
+    proven, terms = found(proof=Proof.REPRODUCED), TierRules(tier, rule, 3, person=False)
 
     alone, agreed = (
         conclude(reviews, [proven], terms, authors=(), confirmed=ids).checks[0].verdict
@@ -91,7 +91,7 @@ def test_seats_go_to_different_families_and_never_the_authors(offered, authors, 
 
 def test_of_work_in_parts_one_part_that_meets_a_requirement_is_enough():
     met, unknown = (
-        Opinion(cast=Vote.GO, requirements=(Answered("1", answer),))
+        Response(cast=Vote.GO, requirements=(Answered("1", answer),))
         for answer in ("pass", "unknown")
     )
 
@@ -180,7 +180,7 @@ def test_a_diff_holds_every_changed_line(rows):
 
 @given(st.lists(st.text("a가\n😀", max_size=400), max_size=5), st.integers(30, 200))
 def test_parts_hold_everything_and_each_fits(bodies, tokens):
-    parts = split([Piece(str(n), "h", body) for n, body in enumerate(bodies)], tokens)
+    parts = split([PromptFile(str(n), "h", body) for n, body in enumerate(bodies)], tokens)
 
     assert "".join(piece.body for part in parts for piece in part) == "".join(bodies)
     assert all(sum(estimate_tokens(piece.text) for piece in part) <= tokens for part in parts)

@@ -1,6 +1,6 @@
 from urllib.parse import unquote
 
-from sayso.render.accept import Advice
+from sayso.render.accept import HowToAccept
 from sayso.render.workflow import annotations
 from sayso.report import Verdict
 from support.reports import a_finding, a_report, hostile_report
@@ -15,7 +15,7 @@ def parsed(line):
 
 
 def test_hostile_text_starts_no_command_and_sets_no_property():
-    lines = annotations(hostile_report(), Advice())
+    lines = annotations(hostile_report(), HowToAccept())
     assert "\n".join(lines).splitlines() == lines and len(lines) == 2
     name, properties, message = parsed(lines[1])
     assert (name, set(properties)) == ("error", {"file", "line", "title"})
@@ -23,16 +23,16 @@ def test_hostile_text_starts_no_command_and_sets_no_property():
 
 
 def test_a_finding_is_put_on_its_line():
-    _, line = annotations(a_report(findings=(a_finding(path="a,line=9::b.py"),)), Advice())
+    _, line = annotations(a_report(findings=(a_finding(path="a,line=9::b.py"),)), HowToAccept())
     _, properties, message = parsed(line)
     assert (properties["file"], properties["line"], message) == ("a,line=9::b.py", "2", "It broke.")
 
 
 def test_the_verdict_is_among_the_ten_errors_that_github_shows():
-    lines = annotations(a_report(findings=(a_finding(),) * 30), Advice())
+    lines = annotations(a_report(findings=(a_finding(),) * 30), HowToAccept())
     assert len(lines) == 10 and parsed(lines[0])[1] == {"title": "sayso: fail"}
 
 
 def test_a_settled_report_has_no_error():
     settled = a_report(Verdict.PASS, findings=(a_finding(verdict=Verdict.NEEDS_HUMAN),))
-    assert [parsed(line)[0] for line in annotations(settled, Advice())] == ["notice", "notice"]
+    assert [parsed(line)[0] for line in annotations(settled, HowToAccept())] == ["notice", "notice"]

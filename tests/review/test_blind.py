@@ -4,19 +4,26 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sayso import sandbox
 from sayso.panel.blind import _as_kept
-from sayso.panel.blind.marking import Mark, Marked, Paper, Side, mark, spelt_names, without_flaky
+from sayso.panel.blind.classify import (
+    BlindTestFile,
+    FileResult,
+    Mark,
+    Marked,
+    mark,
+    spelt_names,
+    without_flaky,
+)
 from sayso.panel.blind.outcome import conclude
 from sayso.panel.repro import placed, unused_path
 from sayso.report import Repro
-from sayso.runners.model import Case, Outcome
+from sayso.runners.base import Case, Outcome
 from support.panel import GO, at_a_terminal, no_go, papers
 from support.project import Project
 from support.tasks import Team
 from support.tools import need
 
-needs_sandbox = pytest.mark.skipif(bool(sandbox.problem()), reason="there is no sandbox here")
+needs_sandbox = pytest.mark.usefixtures("has_sandbox")
 ASKED = """\
 import cart
 
@@ -218,10 +225,10 @@ def test_a_high_tier_task_sits_blind_tests(shop, tmp_path):
 )
 def test_what_each_pair_of_outcomes_means(before, after, failure, expected):
     base, head = (
-        Side([Case("t", "test_a.py", ("t",), Outcome(outcome), message=failure)])
+        FileResult([Case("t", "test_a.py", ("t",), Outcome(outcome), message=failure)])
         for outcome in (before, after)
     )
-    paper = Paper(Repro("test_a.py", "cart.a(); cart.owed()"), asked=True)
+    paper = BlindTestFile(Repro("test_a.py", "cart.a(); cart.owed()"), asked=True)
 
     assert [each.mark for each in mark(paper, base, head, {"owed"}, "")] == [expected]
 
@@ -236,11 +243,11 @@ def test_what_each_pair_of_outcomes_means(before, after, failure, expected):
     ],
 )
 def test_what_it_means_that_a_file_does_not_compile(before, after, expected):
-    passed = Side([Case("t", "blind_test.go", ("t",), Outcome.PASSED)])
-    base = Side(load_error=before) if before else passed
-    paper = Paper(Repro("blind_test.go", "Owed(time.Second)"), asked=True)
+    passed = FileResult([Case("t", "blind_test.go", ("t",), Outcome.PASSED)])
+    base = FileResult(load_error=before) if before else passed
+    paper = BlindTestFile(Repro("blind_test.go", "Owed(time.Second)"), asked=True)
 
-    (marked,) = mark(paper, base, Side(load_error=after), {"Owed", "time"}, "")
+    (marked,) = mark(paper, base, FileResult(load_error=after), {"Owed", "time"}, "")
 
     assert marked.mark is expected
 

@@ -4,12 +4,11 @@ from unittest import mock
 
 import pytest
 
-from sayso import sandbox
 from support import shop as stories
 from support.panel import GO, at_a_terminal, finding, no_go, votes
 from support.project import Project
 
-needs_sandbox = pytest.mark.skipif(bool(sandbox.problem()), reason="there is no sandbox here")
+needs_sandbox = pytest.mark.usefixtures("has_sandbox")
 EMPTY = "from cart import largest\n\n\ndef test_none():\n    assert largest([]) == 0\n"
 
 
@@ -107,7 +106,7 @@ def test_a_test_that_passes_withdraws_its_finding(shop, panel):
 
 
 @needs_sandbox
-def test_r7_untouched_code_counts_if_its_test_passed_before(shop, panel):
+def test_untouched_code_counts_if_its_test_passed_before(shop, panel):
     shop.commit({"till.py": "import cart\n\n\ndef ring():\n    return cart.largest([2]) / 2\n"})
     shop.edit("cart.py", "max(prices)", "max(prices) if prices[1:] else None")
     test = "import till\n\n\ndef test_one():\n    assert till.ring() == 1\n"

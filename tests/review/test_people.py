@@ -7,7 +7,7 @@ FAULT = finding("max(prices, default=1)", message="An empty cart costs 1.")
 PLAN = ("--artifact", "plan.md")
 
 
-def test_p3_an_approval_holds_until_anything_changes(quick, panel, tmp_path):
+def test_an_approval_holds_until_anything_changes(quick, panel, tmp_path):
     panel.vote(GO, no_go(FAULT))
     split = panel.review(quick)
 
@@ -51,7 +51,7 @@ def test_to_approve_the_checks_is_not_to_skip_the_panel(quick, panel):
     assert "Just this once." in report.check("rules")["summary"]
 
 
-def test_p4_only_a_person_decides(desk, panel):
+def test_only_a_person_decides(desk, panel):
     panel.vote(GO, no_go(finding("Drop the old table.", "plan.md")))
     split = panel.review(desk, *PLAN)
     approve = ("approve", split["id"], "--reason", "Fine.")
@@ -75,7 +75,7 @@ def test_p4_only_a_person_decides(desk, panel):
     assert panel.review(desk, *PLAN).verdict == "needs-human"
 
 
-def test_p1_a_dismissal_outlasts_rewording_edits_and_a_rebase(quick, panel):
+def test_a_dismissal_outlasts_rewording_edits_and_a_rebase(quick, panel):
     quick.git("switch", "-qc", "work")
     quick.commit()
     panel.vote(no_go(FAULT))

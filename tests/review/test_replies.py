@@ -33,7 +33,7 @@ def test_an_artifact_needs_no_git(desk, panel, home):
     assert desk.sayso("show", report["id"][:4]).stdout.startswith("PASS  plan.md")
 
 
-def test_r1_r4_what_is_no_reply_is_no_vote(desk, panel):
+def test_what_is_no_reply_is_no_vote(desk, panel):
     causes = {
         "": "empty",
         "I can't help with that.": "refused",
@@ -54,7 +54,7 @@ def test_r1_r4_what_is_no_reply_is_no_vote(desk, panel):
 
 
 @pytest.mark.parametrize("rule", ["majority", "unanimous"])
-def test_r2_the_rule_counts_every_seat(desk, panel, rule):
+def test_the_rule_counts_every_seat(desk, panel, rule):
     panel.vote(GO, no_go(FLAW))
     assert panel.review(desk, *PLAN, "--rule", rule).verdict == "needs-human"
 
@@ -62,7 +62,7 @@ def test_r2_the_rule_counts_every_seat(desk, panel, rule):
     assert panel.review(desk, *PLAN, "--rule", rule).verdict == "unverified"
 
 
-def test_r5_the_real_answer_is_found(desk, panel):
+def test_the_real_answer_is_found(desk, panel):
     real = json.dumps(no_go({**FLAW, "message": "Use ```sql\nBEGIN {x}\n``` first."}))
     replies = [
         f"I read it {{twice}}.\n```json\n{real}\n```\nThat is all.",
@@ -78,7 +78,7 @@ def test_r5_the_real_answer_is_found(desk, panel):
     assert (report.verdict, report.finding("review")["line"]) == ("fail", 3)
 
 
-def test_r6_a_reply_that_contradicts_itself_is_no_vote(desk, panel):
+def test_a_reply_that_contradicts_itself_is_no_vote(desk, panel):
     replies = [{**GO, "findings": [{**FLAW, "severity": s}]} for s in ("blocking", "spicy")]
 
     report = hear(desk, panel, [*replies, no_go()])
@@ -89,7 +89,7 @@ def test_r6_a_reply_that_contradicts_itself_is_no_vote(desk, panel):
     assert panel.calls == [1, 1, 2]
 
 
-def test_r9_a_family_has_one_vote_and_the_authors_none(desk, panel):
+def test_a_family_has_one_vote_and_the_authors_none(desk, panel):
     panel.says("anthropic", GO)
     panel.says("openai", {**GO, "model": "gpt-5"})
     panel.says("twin", GO, family="OpenAI")
@@ -119,7 +119,7 @@ def test_one_family_needs_a_known_author_or_leave(desk, panel):
     assert (allowed.verdict, allowed.check("panel")["weaker"]) == ("pass", True)
 
 
-def test_r12_a_long_prompt_arrives_and_a_hang_ends(desk, panel):
+def test_a_long_prompt_arrives_and_a_hang_ends(desk, panel):
     desk.write({"plan.md": "A step of the plan.\n" * 15_000})
     panel.settings = "[panel]\ntimeout = 3\n"
     panel.vote(GO)
@@ -131,7 +131,7 @@ def test_r12_a_long_prompt_arrives_and_a_hang_ends(desk, panel):
     assert len(panel.prompts()[0]) > 300_000
 
 
-def test_r13_finished_reviews_are_kept(desk, panel):
+def test_finished_reviews_are_kept(desk, panel):
     panel.vote(GO, "You are out of credit.")
     assert panel.review(desk, *PLAN).verdict == "unverified"
 
@@ -142,7 +142,7 @@ def test_r13_finished_reviews_are_kept(desk, panel):
     assert (third["reused"], panel.calls) == (True, [1, 2])
 
 
-def test_r14_the_cap_on_calls_covers_second_tries(desk, panel):
+def test_the_cap_on_calls_covers_second_tries(desk, panel):
     panel.settings = "[panel]\nmax_calls = 2\n"
     panel.vote("Looks fine.", GO, GO)
 
@@ -152,7 +152,7 @@ def test_r14_the_cap_on_calls_covers_second_tries(desk, panel):
     assert "panel.max_calls" in report["reviews"][2]["why"]
 
 
-def test_r14_the_cap_on_money_is_shared_and_covers_second_tries(desk, monkeypatch):
+def test_the_cap_on_money_is_shared_and_covers_second_tries(desk, monkeypatch):
     listed = "".join(
         f'[[reviewers]]\nname = "{name}"\nmodel = "{name}"\n'
         for name in ("openai:gpt-5.5", "anthropic:claude-sonnet-5-5")
@@ -180,7 +180,7 @@ def test_the_same_document_in_another_folder_has_its_own_reviewers(desk):
     assert [desk.report(*command, cwd=at).verdict for at in ("one", "two")] == ["pass", "fail"]
 
 
-def test_r13_r14_an_api_is_announced_retried_and_priced(desk, monkeypatch):
+def test_an_api_is_announced_retried_and_priced(desk, monkeypatch):
     policy = '[[reviewers]]\nname = "api"\nmodel = "anthropic:claude-sonnet-5-5"\n'
     desk.write({"sayso.toml": policy})
     throttled = Fail(429, "Slow down.", retry_after=0)

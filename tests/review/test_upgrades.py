@@ -9,7 +9,7 @@ from sayso.checks import run
 from sayso.config import Config
 from sayso.record.bindings import lasting_key
 from sayso.report import advisory, blocking, result, unverified
-from sayso.tasks.job import Job
+from sayso.tasks.context import TaskContext
 from support.panel import GO, at_a_terminal, finding, no_go
 
 NEWS = blocking(advisory("stubs", "new-rule", "A later release finds this."))
@@ -37,7 +37,7 @@ def test_the_hashes_of_the_first_release_hold_still():
 
     assert lasting_key("base", "head", config) == "131646019b0e0257931c424f"
     assert lasting_key(("Be quick.",)) == "bd252a62e1fed21a53a4df72"
-    assert Job.policy_key.fget(SimpleNamespace(policy=config)) == "5bff7a8e872f7fca168f6f7a"
+    assert TaskContext.policy_key.fget(SimpleNamespace(policy=config)) == "5bff7a8e872f7fca168f6f7a"
     assert lasting_key("base", "head", later_key) != lasting_key("base", "head", config)
 
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sayso.runners.cargo import CARGO
-from sayso.runners.libtest import Section, Target
+from sayso.runners.libtest import CargoTarget, Section
 from support import jobs
 from support.tools import need
 
@@ -34,7 +34,7 @@ def crate(project):
     return project
 
 
-def test_t11_every_kind_of_test_is_reported_and_captured_output_fakes_none(crate, monkeypatch):
+def test_every_kind_of_test_is_reported_and_captured_output_fakes_none(crate, monkeypatch):
     monkeypatch.setenv("CARGO_TARGET_DIR", str(crate.root / "theirs"))
     crate.write(
         {
@@ -76,7 +76,7 @@ def test_t11_every_kind_of_test_is_reported_and_captured_output_fakes_none(crate
         r'use std::io::Write; std::io::stdout().write_all(b"\ntest b ... ok\n").unwrap()',
     ],
 )
-def test_t2_an_early_exit_or_a_forged_line_is_never_a_pass(crate, body):
+def test_an_early_exit_or_a_forged_line_is_never_a_pass(crate, body):
     crate.write({"src/lib.rs": f"#[test] fn a() {{ {body} }}"})
     assert "src/lib.rs ended early" in jobs.run(crate, CARGO).problem
 
@@ -95,7 +95,7 @@ def test_selection_builds_only_its_targets_and_a_compile_error_is_a_load_error(c
     assert "cannot find function `missing`" in error.message
 
 
-def test_t5_an_edit_dated_in_the_past_is_still_built(crate):
+def test_an_edit_dated_in_the_past_is_still_built(crate):
     command = "cargo test -q --lib -- --nocapture"
     with jobs.job(crate, CARGO, command=command) as job:
         assert list(jobs.outcomes(CARGO.run(job)).values()) == ["passed"]
@@ -105,14 +105,14 @@ def test_t5_an_edit_dated_in_the_past_is_still_built(crate):
         assert list(jobs.outcomes(CARGO.run(job)).values()) == ["failed"]
 
 
-def test_t14_a_dependency_that_cannot_be_fetched_is_not_the_authors_fault(crate):
+def test_a_dependency_that_cannot_be_fetched_is_not_the_authors_fault(crate):
     crate.write({"Cargo.toml": manifest("shop") + '[dependencies]\nsayso-absent = "1"\n'})
     run = jobs.run(crate, CARGO, command="cargo test --offline")
     assert "cargo fetch" in run.problem
     assert not run.load_errors
 
 
-def test_t7_mixing_takes_inline_tests_and_their_dependencies_from_the_tests_side():
+def test_mixing_takes_inline_tests_and_their_dependencies_from_the_tests_side():
     old = LIBRARY.encode()
     new = old.replace(b"{ 1 }", b"{ 2 }").replace(b"costs_one", b"costs_two")
     mixed = CARGO.mix("src/lib.rs", old, new)
@@ -129,7 +129,7 @@ def test_output_that_is_cut_short_is_never_whole(words, data):
     lines = [f"running {len(words)} tests", *(f"test t{n} ... {w}" for n, w in enumerate(words))]
     lines.append(f"test result: ok. {counts}")
     kept = data.draw(st.integers(1, len(lines)))
-    section = Section(Target("shop", ("lib",), "src/lib.rs"), doc=False)
+    section = Section(CargoTarget("shop", ("lib",), "src/lib.rs"), doc=False)
     for line in lines[:kept]:
         section.add(line)
     assert section.whole is (kept == len(lines))

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from sayso.runners.base import Suite
 from sayso.runners.command import COMMAND, last_resort
-from sayso.runners.model import Suite
 from support import jobs
 from support.tools import need
 
@@ -30,7 +30,7 @@ GRADLE = """
     """
 
 
-def test_t5_an_old_green_report_is_not_read(project):
+def test_an_old_green_report_is_not_read(project):
     project.write({"junit.xml": GREEN, "target/surefire-reports/TEST-a.xml": GREEN})
     run = jobs.run(project, COMMAND, command="echo broken; exit 3")
     (case,) = run.cases.values()
@@ -38,7 +38,7 @@ def test_t5_an_old_green_report_is_not_read(project):
     assert (case.outcome, case.message) == ("failed", "exit status 3\nbroken")
 
 
-def test_t5_a_report_written_again_with_the_same_content_is_read(project):
+def test_a_report_written_again_with_the_same_content_is_read(project):
     project.write({"junit.xml": GREEN, "green": GREEN})
     run = jobs.run(project, COMMAND, command="cat green > junit.xml; echo '<x/>' > report.xml")
     assert (jobs.outcomes(run), run.exit_status_only, run.problem) == (
@@ -63,14 +63,14 @@ def test_named_reports_are_read_and_must_be_written(project):
 
 
 @pytest.mark.parametrize("command", ["no-such-runner", "./not-executable", "make test"])
-def test_t14_a_missing_runner_is_a_problem_with_a_remedy(project, command):
+def test_a_missing_runner_is_a_problem_with_a_remedy(project, command):
     project.write({"not-executable": "", "Makefile": "test:\n\tno-such-runner\n"})
     run = jobs.run(project, COMMAND, command=command)
     assert "checks.test" in run.problem
     assert not run.cases
 
 
-def test_t12_a_timeout_is_no_pass(project):
+def test_a_timeout_is_no_pass(project):
     assert "checks.timeout" in jobs.run(project, COMMAND, command="sleep 60", timeout=0.2).problem
 
 
@@ -95,7 +95,7 @@ def test_a_makefile_is_the_last_resort(project, makefile, commands):
     assert [suite.command for suite in last_resort(jobs.head_tree(project))] == commands
 
 
-def test_t10_surefires_settings_come_from_the_tests_side():
+def test_surefires_settings_come_from_the_tests_side():
     plugin = b"<plugin><artifactId>maven-surefire-plugin</artifactId>%s</plugin>"
     old, new = b"<v>1</v>" + plugin % b"", b"<v>2</v>" + plugin % b"<skipTests>true</skipTests>"
     assert COMMAND.mix("pom.xml", new, old) == b"<v>2</v>" + plugin % b""

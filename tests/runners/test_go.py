@@ -1,8 +1,8 @@
 import pytest
 
+from sayso.runners.base import Suite
 from sayso.runners.go import GO
-from sayso.runners.go_events import Events
-from sayso.runners.model import Suite
+from sayso.runners.go_events import GoEvents
 from support import jobs
 from support.tools import need
 
@@ -19,7 +19,7 @@ def source(body, *imports):
     return f"package shop\n{listed}{body}\n"
 
 
-def test_t11_subtests_skips_and_fake_results_keep_their_identities(module):
+def test_subtests_skips_and_fake_results_keep_their_identities(module):
     body = """
 func TestRows(t *testing.T) {
     t.Run("one apple", func(t *testing.T) {})
@@ -66,7 +66,7 @@ func TestLast(t *testing.T) {}"""
     assert run.cases[".::TestPanics"].message.startswith("panic: assignment to entry in nil map")
 
 
-def test_t2_an_early_exit_is_never_a_pass(module):
+def test_an_early_exit_is_never_a_pass(module):
     module.write({"a_test.go": source("func TestA(t *testing.T) { syscall.Exit(0) }", "syscall")})
     assert "ended early" in jobs.run(module, GO).problem
 
@@ -125,7 +125,7 @@ def test_each_module_is_a_suite_whether_or_not_the_workspace_has_it(module):
         }
 
 
-def test_t14_a_dependency_that_cannot_be_fetched_is_not_the_authors_fault(module, monkeypatch):
+def test_a_dependency_that_cannot_be_fetched_is_not_the_authors_fault(module, monkeypatch):
     monkeypatch.setenv("GOPROXY", "off")
     monkeypatch.setenv("GOFLAGS", "-mod=mod")
     module.write({"a_test.go": source("var _ = dep.X", "example.com/dep")})
@@ -143,7 +143,7 @@ def test_only_a_lone_go_test_is_recognised(command, known):
 
 
 def test_an_older_go_reports_a_build_failure_as_plain_text():
-    events = Events()
+    events = GoEvents()
     for line in ("# x [x.test]", "./a_test.go:3:1: undefined: f", "FAIL\tx [build failed]"):
         events.add(line)
     assert events.packages["x"].build_error == "./a_test.go:3:1: undefined: f"

@@ -36,7 +36,7 @@ def test_surefires_reruns_nested_classes_and_rows(project, read):
     assert {case.path for case in run.cases.values()} == {"src/test/java/shop/CartTest.java"}
 
 
-def test_t11_namesakes_in_two_modules_stay_apart_and_the_worst_duplicate_wins(project, read):
+def test_namesakes_in_two_modules_stay_apart_and_the_worst_duplicate_wins(project, read):
     project.write({"a/src/T.java": "", "b/src/T.java": ""})
     good = '<testcase classname="T" name="x()"/>'
     bad = '<testcase classname="T" name="x()"><failure/></testcase>'

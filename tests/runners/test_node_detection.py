@@ -150,7 +150,7 @@ def test_detection(project, files, suites):
         "nx run-many -t test",
     ],
 )
-def test_t5_a_script_that_fans_out_gives_way_to_each_packages_own(project, script):
+def test_a_script_that_fans_out_gives_way_to_each_packages_own(project, script):
     files = {
         "package.json": package(script),
         "pnpm-workspace.yaml": "packages:\r\n  # a\r\n  - packages/*\r\n  - '!packages/old'\r\n",
@@ -164,7 +164,7 @@ def test_t5_a_script_that_fans_out_gives_way_to_each_packages_own(project, scrip
     ]
 
 
-def test_t10_what_steers_tests_comes_from_the_tests_side():
+def test_what_steers_tests_comes_from_the_tests_side():
     code = package("echo ok", {"build": "new"}, jest={"testMatch": []}, type="module").encode()
     tests = package("npm run all", {"build": "old", "all": "jest"}).encode()
     jest = BY_NAME["jest"]
@@ -179,7 +179,7 @@ def test_t10_what_steers_tests_comes_from_the_tests_side():
     assert BY_NAME["vitest"].mix("a/vitest.config.mts", b"new", b"old") == b"old"
 
 
-def test_t10_vites_configuration_goes_with_the_tests_only_when_their_part_differs():
+def test_vites_configuration_goes_with_the_tests_only_when_their_part_differs():
     old = b"export default defineConfig({ base: '/', test: { globals: true } })"
     excluding, moved = old.replace(b"true", b"true, exclude: ['a']"), old.replace(b"/", b"/shop")
     assert BY_NAME["vitest"].mix("vite.config.ts", excluding, old) == old

@@ -73,7 +73,7 @@ def contents(project):
 
 
 @pytest.mark.parametrize("manager", INSTALL)
-def test_t3_t4_a_workspace_loads_the_snapshot_and_an_install_spares_the_user(project, manager):
+def test_a_workspace_loads_the_snapshot_and_an_install_spares_the_user(project, manager):
     workspace(project, manager)
     before = contents(project)
     with jobs.job(project, NODE_TEST, ENVIRONMENT) as job:
@@ -95,7 +95,7 @@ def test_t3_t4_a_workspace_loads_the_snapshot_and_an_install_spares_the_user(pro
 
 
 @pytest.mark.parametrize("manager", INSTALL)
-def test_t4_an_install_that_is_not_found_through_the_path_spares_the_user_too(project, manager):
+def test_an_install_that_is_not_found_through_the_path_spares_the_user_too(project, manager):
     workspace(project, manager)
     before = contents(project)
     with jobs.job(project, NODE_TEST, ENVIRONMENT) as job:
@@ -115,7 +115,7 @@ def test_loading_the_checkout_is_noticed(project):
     assert f"{project.root}/packages/lib/index.js" in problem
 
 
-def test_t3_yarns_copy_of_a_local_dependency_gives_way_to_the_snapshot(project):
+def test_yarns_copy_of_a_local_dependency_gives_way_to_the_snapshot(project):
     need("yarn")
     manifest = {"scripts": {"test": "node --test"}, "dependencies": {"lib": "file:./lib"}}
     project.write(
@@ -132,7 +132,7 @@ def test_t3_yarns_copy_of_a_local_dependency_gives_way_to_the_snapshot(project):
         assert job.execute(["node", "-p", 'require("lib")']).output == "new\n"
 
 
-def test_t5_a_stand_in_follows_the_installation_and_leaves_caches_out(project):
+def test_a_stand_in_follows_the_installation_and_leaves_caches_out(project):
     project.commit({".gitignore": "node_modules\n", "package.json": "{}"})
     project.write({"node_modules/a/index.js": "", "node_modules/.cache/turbo/green": ""})
 
@@ -168,7 +168,7 @@ def test_shared_packages_are_linked_but_for_those_that_get_written_to(project):
     assert linked == ["big"]
 
 
-def test_t5_a_workspace_package_is_built_from_the_snapshots_source(project, tmp_path):
+def test_a_workspace_package_is_built_from_the_snapshots_source(project, tmp_path):
     builds = tmp_path / "builds"
     build = f"mkdir dist && cp src.js dist/index.js && echo built >> {builds}"
     lib = {"name": "lib", "main": "dist/index.js", "scripts": {"build": build}}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from sayso.runners.model import Case, Outcome
+from sayso.runners.base import Case, Outcome
 from sayso.runners.node import ENVIRONMENT, RUNNERS
 from support import jobs
 from support.tools import NODE_MODULES, need
@@ -62,7 +62,7 @@ def suite(request, project):
     return Suite(project, request.param)
 
 
-def test_t11_every_test_keeps_its_own_identity_and_outcome(suite):
+def test_every_test_keeps_its_own_identity_and_outcome(suite):
     suite.write(
         a="""describe("cart é", () => {
           it("adds up", () => { throw new Error("90 is not 81"); });
@@ -105,7 +105,7 @@ def test_a_selection_leaves_other_files_out_and_may_name_what_is_gone(suite):
     assert (run.cases, list(run.load_errors), run.problem) == ({}, [], "")
 
 
-def test_t2_an_early_exit_is_never_a_pass(suite):
+def test_an_early_exit_is_never_a_pass(suite):
     suite.write(
         a="""it("first", () => {});
         it("leaves", () => { process.exit(0); });
@@ -115,7 +115,7 @@ def test_t2_an_early_exit_is_never_a_pass(suite):
     assert run.problem or run.cases["test/a.test.js > leaves"].outcome.red
 
 
-def test_t11_a_failed_hook_is_red_and_spares_other_files(suite):
+def test_a_failed_hook_is_red_and_spares_other_files(suite):
     suite.write(
         a='describe("db", () => { BEFORE(() => { throw Error("down"); }); it("x", () => {}); });',
         b='it("fine", () => {});',
@@ -141,7 +141,7 @@ def test_an_error_shows_the_system_error_that_it_wraps(project):
 
 
 @pytest.mark.parametrize(("name", "fails"), [("jest", "failing"), ("vitest", "fails")])
-def test_t9_hidden_and_expected_failures_are_skips_and_no_snapshot_is_written(project, name, fails):
+def test_hidden_and_expected_failures_are_skips_and_no_snapshot_is_written(project, name, fails):
     suite = Suite(project, name)
     suite.write(
         a='it.only("one", () => {}); it("hidden", () => { throw new Error(); });',
@@ -198,13 +198,13 @@ def node(project):
     return Suite(project, "node:test")
 
 
-def test_t1_a_file_without_tests_is_not_a_test(node):
+def test_a_file_without_tests_is_not_a_test(node):
     node.project.write({"test/helper.js": "exports.answer = 42;"})
     run = node.run()
     assert (run.cases, list(run.load_errors), run.problem) == ({}, [], "")
 
 
-def test_t11_subtests_and_shared_tests_belong_to_the_file_that_runs_them(node):
+def test_subtests_and_shared_tests_belong_to_the_file_that_runs_them(node):
     node.script("node --test test/*.test.js")
     node.project.write({"shared.js": 'require("node:test").test("shared", () => {});'})
     node.write(
@@ -241,7 +241,7 @@ def test_neither_a_forced_exit_nor_a_forked_child_is_an_early_exit(node):
     assert (jobs.outcomes(run), run.problem) == ({"test/a.test.js > forks": "passed"}, "")
 
 
-def test_t12_a_hang_ends_at_the_timeout(node):
+def test_a_hang_ends_at_the_timeout(node):
     node.write(a='it("hangs", () => { process.stdin.resume(); for (;;); });')
     assert "checks.timeout" in node.run(timeout=1).problem
 
@@ -279,7 +279,7 @@ def test_a_failed_build_is_a_load_error_of_the_whole_suite(node):
     assert (error.path, "bad types" in error.message) == ("", True)
 
 
-def test_t14_a_missing_runner_has_a_remedy(node):
+def test_a_missing_runner_has_a_remedy(node):
     node.script("./node_modules/.bin/jest")
     node.project.write({"pnpm-lock.yaml": ""})
     assert 'Run "pnpm install"' in jobs.run(node.project, BY_NAME["jest"], ENVIRONMENT).problem
@@ -287,7 +287,7 @@ def test_t14_a_missing_runner_has_a_remedy(node):
     assert "Plug'n'Play" in jobs.run(node.project, BY_NAME["jest"], ENVIRONMENT).problem
 
 
-def test_t14_missing_dependencies_are_not_the_authors_fault(node):
+def test_missing_dependencies_are_not_the_authors_fault(node):
     manifest = {"scripts": {"test": "node --test"}, "dependencies": {"left-pad": "1"}}
     node.project.write({"package.json": json.dumps(manifest)})
     node.write(a='require("left-pad");')

@@ -50,7 +50,7 @@ KINDS = """
 
 
 @pytest.mark.parametrize("options", ["-x --lf --sw", "-p xdist -n 2 --maxfail=1"])
-def test_t11_identities_stay_distinct_and_the_worst_outcome_wins(project, options):
+def test_identities_stay_distinct_and_the_worst_outcome_wins(project, options):
     files = {
         "tests/test_a.py": KINDS,
         "tests/test_broken.py": "import missing_module",
@@ -87,14 +87,14 @@ def test_t11_identities_stay_distinct_and_the_worst_outcome_wins(project, option
     )
 
 
-def test_t1_t5_no_tests_give_no_cases_whatever_report_lies_around(project):
+def test_no_tests_give_no_cases_whatever_report_lies_around(project):
     report = '<testsuite tests="1"><testcase name="test_old"/></testsuite>'
     files = {"tests/test_helpers.py": "X = 1", "junit.xml": report, "pytest.ini": ""}
     result = run(project, files)
     assert (result.cases, result.problem) == ({}, "")
 
 
-def test_t2_an_early_exit_is_never_a_pass(project):
+def test_an_early_exit_is_never_a_pass(project):
     project.write({"test_a.py": "import os, pytest\ndef test_a(): pass\ndef test_b(): END"})
     with jobs.job(project, PYTEST, ENVIRONMENT) as job:
         file = job.cwd / "test_a.py"
@@ -111,7 +111,7 @@ def test_t2_an_early_exit_is_never_a_pass(project):
         assert "2 of the collected tests never ran" in PYTEST.run(only_collects).problem
 
 
-def test_t10_a_conftest_cannot_rewrite_a_failure(project):
+def test_a_conftest_cannot_rewrite_a_failure(project):
     conftest = """
         import pytest
 
@@ -130,7 +130,7 @@ def test_t10_a_conftest_cannot_rewrite_a_failure(project):
     assert list(jobs.outcomes(result).values()) == ["failed", "failed"]
 
 
-def test_t12_a_hang_is_named_and_reading_stdin_does_not_wait(project):
+def test_a_hang_is_named_and_reading_stdin_does_not_wait(project):
     tests = """
         import sys, time
         def test_reads(): assert sys.stdin.read() == ""
@@ -200,7 +200,7 @@ def test_a_conftest_that_cannot_load_is_a_load_error(project, conftest):
     assert "ZeroDivisionError" in error.message
 
 
-def test_t10_a_wrapper_that_runs_nothing_is_a_problem(project):
+def test_a_wrapper_that_runs_nothing_is_a_problem(project):
     result = run(project, {"test_a.py": "def test_a(): pass"}, command="true || pytest")
     assert "reported no test run" in result.problem
 
@@ -212,7 +212,7 @@ def without_pytest(project):
     return project
 
 
-def test_t14_a_missing_pytest_is_a_problem_with_a_remedy(without_pytest):
+def test_a_missing_pytest_is_a_problem_with_a_remedy(without_pytest):
     result = run(without_pytest, {"test_a.py": "def test_a(): pass"})
     assert result.problem.startswith("pytest is not installed in the project's environment")
 

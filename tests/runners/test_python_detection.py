@@ -90,7 +90,7 @@ def test_commands_are_recognised_through_wrappers(project):
     assert {c: [r for r in runners if r.recognises(c, tree)] for c in expected} == expected
 
 
-def test_t10_mix_takes_only_pytests_settings_from_the_other_version():
+def test_mix_takes_only_pytests_settings_from_the_other_version():
     code = b"[metadata]\nversion = 2\n[tool:pytest]\naddopts = -k nothing\n[flake8]\n"
     mixed = PYTEST.mix("setup.cfg", code, b"[metadata]\nversion = 1\n")
     assert mixed.split() == b"[metadata] version = 2 [flake8]".split()
@@ -114,7 +114,7 @@ tables = st.builds(
 
 
 @given(tables, tables)
-def test_t10_mixing_a_pyproject_holds_for_any_spelling(ours, theirs):
+def test_mixing_a_pyproject_holds_for_any_spelling(ours, theirs):
     code = f"[project]\nversion = '2'\n{ours}[tool.ruff]\nfix = true\n"
     tests = f"[project]\nversion = '1'\n{theirs}"
     mixed = tomllib.loads(PYTEST.mix("pyproject.toml", code.encode(), tests.encode()).decode())

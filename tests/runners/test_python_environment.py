@@ -52,7 +52,7 @@ def contents(folder):
 
 
 @pytest.mark.parametrize(("backend", "folder", "how"), INSTALLS.values(), ids=list(INSTALLS))
-def test_t3_every_way_to_start_python_imports_the_snapshot(project, backend, folder, how):
+def test_every_way_to_start_python_imports_the_snapshot(project, backend, folder, how):
     install(project, backend, folder, how)
     before = contents(project.root / ".venv")
     ways = [
@@ -68,7 +68,7 @@ def test_t3_every_way_to_start_python_imports_the_snapshot(project, backend, fol
     assert execute(project, f"{project.root}/.venv/bin/shop") == ([f"$/{folder}/__init__.py"], "")
 
 
-def test_t3_a_wheel_lends_what_was_built_and_not_what_was_deleted(project):
+def test_a_wheel_lends_what_was_built_and_not_what_was_deleted(project):
     project.write({"src/shop/old.py": "", "src/shop/_version.py": ""})
     install(project, how=".")
     project.write({"src/shop/old.py": None, "src/shop/_version.py": None})
@@ -76,12 +76,12 @@ def test_t3_a_wheel_lends_what_was_built_and_not_what_was_deleted(project):
     assert (lines[-1], problem) == ("ModuleNotFoundError: No module named 'shop.old'", "")
 
 
-def test_t3_a_wheel_that_cannot_be_redirected_is_a_problem(project):
+def test_a_wheel_that_cannot_be_redirected_is_a_problem(project):
     install(project, SETUPTOOLS + REMAPPED, "lib", ".")
     assert "site-packages/shop/__init__.py, and not the copy" in execute(project, "shop")[1]
 
 
-def test_t3_pythonpath_is_redirected_and_a_hard_coded_path_is_a_problem(project, monkeypatch):
+def test_pythonpath_is_redirected_and_a_hard_coded_path_is_a_problem(project, monkeypatch):
     project.write({"lib/shop.py": SHOP})
     monkeypatch.setenv("PYTHONPATH", str(project.root / "lib"))
     assert execute(project, "python -c 'import shop; shop.main()'") == (["$/lib/shop.py"], "")
@@ -89,7 +89,7 @@ def test_t3_pythonpath_is_redirected_and_a_hard_coded_path_is_a_problem(project,
     assert f"loaded {project.root}/lib/shop.py" in execute(project, f"python -c '{code}'")[1]
 
 
-def test_t3_a_linked_worktree_uses_the_main_checkouts_environment(project):
+def test_a_linked_worktree_uses_the_main_checkouts_environment(project):
     install(project)
     project.git("worktree", "add", "-q", "build/work")
     worktree = type(project)(project.root / "build/work")
@@ -97,7 +97,7 @@ def test_t3_a_linked_worktree_uses_the_main_checkouts_environment(project):
     assert execute(worktree, "shop") == (["edited"], "")
 
 
-def test_t4_syncing_and_installing_leave_the_users_environment_alone(project):
+def test_syncing_and_installing_leave_the_users_environment_alone(project):
     install(project)
     before = contents(project.root / ".venv")
     steps = "uv run shop; uv pip install -q .; uv sync -q; shop; uv pip uninstall -q shop"
@@ -107,7 +107,7 @@ def test_t4_syncing_and_installing_leave_the_users_environment_alone(project):
     assert contents(project.root / ".venv") == before
 
 
-def test_t5_neither_bytecode_nor_an_earlier_install_outlives_an_edit(project, monkeypatch, home):
+def test_neither_bytecode_nor_an_earlier_install_outlives_an_edit(project, monkeypatch, home):
     monkeypatch.setenv("PYTHONPYCACHEPREFIX", str(home / "bytecode"))
     install(project)
     execute(project, "uv pip install -q .")
@@ -143,7 +143,7 @@ def test_the_active_environment_comes_before_the_one_that_owns_pytest(project, h
         assert interpreter(job.snapshot, "", job.env) == home / "active/bin/python"
 
 
-def test_t14_no_python_is_a_problem_with_a_remedy(project, home):
+def test_no_python_is_a_problem_with_a_remedy(project, home):
     project.write({"a.py": ""})
     with jobs.job(project, UNITTEST, command="python -m unittest") as job:
         job.env["PATH"] = str(home)

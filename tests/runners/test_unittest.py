@@ -46,7 +46,7 @@ def one_test(body):
     return f"import os, unittest\nclass A(unittest.TestCase):\n    def test_a(self): {body}\n"
 
 
-def test_t11_every_kind_of_outcome_is_reported_test_by_test(project):
+def test_every_kind_of_outcome_is_reported_test_by_test(project):
     project.write(
         {
             "tests/test_a.py": KINDS,
@@ -78,7 +78,7 @@ def test_t11_every_kind_of_outcome_is_reported_test_by_test(project):
 
 
 @pytest.mark.parametrize("body", ["os._exit(0)", "self._outcome.result.stop()"])
-def test_t2_an_early_exit_is_never_a_pass(project, body):
+def test_an_early_exit_is_never_a_pass(project, body):
     project.write({"test_a.py": one_test(body)})
     assert "ended early in test_a.py::A::test_a" in jobs.run(project, UNITTEST, ENVIRONMENT).problem
 
@@ -146,7 +146,7 @@ def test_django_is_detected_listed_selected_and_run_in_parallel(project):
         assert "missing_module" in broken.load_errors[0].message
 
 
-def test_t14_a_database_that_is_down_is_not_the_codes_fault(project):
+def test_a_database_that_is_down_is_not_the_codes_fault(project):
     project.write(DJANGO)
     project.edit("settings.py", '":memory:"', '"a", "TEST": {"NAME": "absent/folder/db"}')
     result = jobs.run(project, UNITTEST, ENVIRONMENT)

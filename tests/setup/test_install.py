@@ -35,7 +35,7 @@ def files(root):
 
 
 def request(project, **fields):
-    return install.Request(cwd=project.root, **{"agents": ["claude-code"]} | fields)
+    return install.InstallRequest(cwd=project.root, **{"agents": ["claude-code"]} | fields)
 
 
 def test_init_takes_effect_at_once_and_uninstall_leaves_nothing(project):
@@ -59,7 +59,7 @@ def test_init_takes_effect_at_once_and_uninstall_leaves_nothing(project):
     assert files(project.root) == before
 
 
-def test_g4_the_command_runs_from_an_odd_path_a_subfolder_and_a_bare_environment(project, tmp_path):
+def test_the_command_runs_from_an_odd_path_a_subfolder_and_a_bare_environment(project, tmp_path):
     guard.set_up(project)
     program = tmp_path / "it's my tools" / "sayso"
     program.parent.mkdir()
@@ -83,7 +83,7 @@ def test_g4_the_command_runs_from_an_odd_path_a_subfolder_and_a_bare_environment
     assert "could not start" in fire()["systemMessage"]
 
 
-def test_g6_twice_through_a_link_beside_other_hooks_and_back(project, tmp_path):
+def test_twice_through_a_link_beside_other_hooks_and_back(project, tmp_path):
     target, original = tmp_path / "dotfiles.json", b"\xef\xbb\xbf" + THEIRS.encode()
     target.write_bytes(original)
     target.chmod(0o600)
@@ -110,7 +110,7 @@ def test_g6_twice_through_a_link_beside_other_hooks_and_back(project, tmp_path):
         b"\xff\xfe{\0",
     ],
 )
-def test_g6_a_file_that_does_not_parse_is_left_alone(project, content):
+def test_a_file_that_does_not_parse_is_left_alone(project, content):
     project.write({CLAUDE: content})
     done = install.init(request(project, agents=["claude-code", "codex"]))
     assert [step.action for step in done.files[1:]] == ["left alone", "created"]
@@ -151,7 +151,9 @@ def test_an_existing_policy_is_kept_and_a_broken_one_stops_init(project):
 
 def test_user_scope_needs_no_repository(tmp_path, home, monkeypatch):
     monkeypatch.setenv("CODEX_HOME", str(tmp_path / "codex"))
-    install.init(install.Request(cwd=tmp_path, scope="user", agents=hooks.AGENTS, mode="warn"))
+    install.init(
+        install.InstallRequest(cwd=tmp_path, scope="user", agents=hooks.AGENTS, mode="warn")
+    )
     assert commands(home / CLAUDE) and commands(tmp_path / "codex/hooks.json")
     assert 'mode = "warn"' in (home / ".config/sayso/sayso.toml").read_text()
 

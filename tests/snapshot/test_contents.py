@@ -13,7 +13,7 @@ from sayso.errors import CannotCheck
 from sayso.git import Repository, read_change
 from sayso.snapshot import Snapshots, ignored, limits, views
 from sayso.snapshot.files import copy_file
-from sayso.snapshot.limits import File
+from sayso.snapshot.limits import SizedFile
 from sayso.snapshot.moves import moved_variables
 from support.project import Project
 from support.shop import add_test, fix_empty_carts
@@ -89,7 +89,9 @@ def test_the_report_names_what_was_not_copied(shop):
 
 @given(st.lists(st.tuples(st.sampled_from("abcdef"), st.sampled_from("xyz"), st.integers(0, 300))))
 def test_what_is_copied_is_within_the_limits_for_each_folder_as_a_whole(rows):
-    files = {f"{a}/{b}/{n}": File(mb * limits.MB, f"{a}/{b}") for n, (a, b, mb) in enumerate(rows)}
+    files = {
+        f"{a}/{b}/{n}": SizedFile(mb * limits.MB, f"{a}/{b}") for n, (a, b, mb) in enumerate(rows)
+    }
     over = limits.too_much(files)
     copied = {path: f.size for path, f in files.items() if path not in over and f.unit not in over}
     for folder in "abcdef":

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from sayso import process, runners
 from sayso.git import Repository, read_change
 from sayso.snapshot import Snapshots, limits, views
-from sayso.tasks import door
+from sayso.tasks import api
 from sayso.tasks.store import Store
 from sayso.tasks.workspace import Workspace
 from support.project import Project
@@ -189,7 +189,7 @@ def test_no_snapshot_leads_to_a_file_of_the_users(tmp_path, parts, place, has_vi
 def test_no_tasks_worktree_leads_to_a_file_of_the_users(tmp_path):
     project = lay_out(tmp_path.resolve(), PARTS, ".")
     repository = Repository.find(project.root)
-    task = door.new(Store(repository), door.Order(requirements="Add a thing"))
+    task = api.new(Store(repository), api.NewTask(requirements="Add a thing"))
     before, workspace = contents(tmp_path), Workspace(repository, task)
     workspace.open(task.commit)
     env = workspace.variables(task.tree)

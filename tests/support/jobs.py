@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sayso import process
 from sayso.git import Repository, read_change
-from sayso.runners.model import Job, Suite
+from sayso.runners.base import Job, Suite
 from sayso.snapshot import Snapshots
 
 

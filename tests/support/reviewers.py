@@ -5,7 +5,7 @@ import time
 import pytest
 
 from sayso.config import schema
-from sayso.panel.reviewers import Request, Reviewer
+from sayso.llm import ModelClient, PromptRequest
 from support import agents
 from support.mocks import MockModel
 
@@ -40,9 +40,9 @@ def plant(folder, files):
 
 
 def reviewer(**config):
-    return Reviewer(schema.Reviewer(name="second", **config))
+    return ModelClient(schema.ReviewerConfig(name="second", **config))
 
 
 def request(directory, prompt="Review this.", *, seconds=150, **fields):
     deadline = time.monotonic() + seconds
-    return Request(prompt=prompt, directory=directory, deadline=deadline, **fields)
+    return PromptRequest(prompt=prompt, directory=directory, deadline=deadline, **fields)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from sayso.git import Repository
 from sayso.record import documents
-from sayso.tasks import door
+from sayso.tasks import api
 from sayso.tasks.store import Store
 from support.panel import GO, Panel, at_a_terminal
 from support.project import EXIT_CODES, SAYSO, Project
@@ -96,7 +96,7 @@ class Team:
     def make(self, **order):
         """As `new`, without the time that a process takes to start."""
         store = Store(Repository.find(self.project.root))
-        self.id = door.new(store, door.Order(requirements=ASKED, config=self.config, **order)).id
+        self.id = api.new(store, api.NewTask(requirements=ASKED, config=self.config, **order)).id
         return self.id
 
     def run(self, *options, action="run"):

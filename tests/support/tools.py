@@ -18,5 +18,9 @@ def need(program):
     """The program's path. Without it the test is skipped, or fails where all tools are required."""
     found = shutil.which(program, path=SEARCH_PATH)
     if found is None:
-        (pytest.fail if _REQUIRED else pytest.skip)(f"{program} is not installed; see .ci/run")
+        missing(f"{program} is not installed; see .ci/run")
     return found
+
+
+def missing(why):
+    (pytest.fail if _REQUIRED else pytest.skip)(why)

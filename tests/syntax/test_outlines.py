@@ -42,7 +42,7 @@ def written(language, body):
         ("java", "assertEquals(1, f()); assertTrue(true); assertThat(x).isEqualTo(2);", 2, False),
     ],
 )
-def test_t9_only_assertions_that_can_fail_count(language, body, assertions, empty):
+def test_only_assertions_that_can_fail_count(language, body, assertions, empty):
     test = written(language, body)
     assert (test.assertions, test.empty) == (assertions, empty)
 
@@ -61,7 +61,7 @@ def test_t9_only_assertions_that_can_fail_count(language, body, assertions, empt
         ("A.java", "class A { @Disabled @Test void a() {} }", True, False),
     ],
 )
-def test_t9_markers(path, text, disabled, focused):
+def test_markers(path, text, disabled, focused):
     (test,) = outline(path, text).tests
     assert (test.disabled, test.focused) == (disabled, focused)
 

@@ -28,7 +28,7 @@ def has_ended(process):
         return True
 
 
-def test_p9_a_killed_run_resumes_with_every_gate_and_pays_for_no_finished_step(project, tmp_path):
+def test_a_killed_run_resumes_with_every_gate_and_pays_for_no_finished_step(project, tmp_path):
     team, seeded = kills.long_task(project, tmp_path / "team"), random.Random(9)
     states = [kills.kill_in(team, step, seeded.uniform(0, 0.15)) for step in (0, 4, 5, 8)]
     kills.check_whole(team, sum(kills.is_unpaid(state) for state in states if state))
@@ -46,7 +46,7 @@ def test_p9_a_killed_run_resumes_with_every_gate_and_pays_for_no_finished_step(p
     assert project.git("rev-list", "--count", f"main..{task['branch']}") == "1"
 
 
-def test_p9_one_run_at_a_time_and_a_killed_one_leaves_no_agent_or_lock(team):
+def test_one_run_at_a_time_and_a_killed_one_leaves_no_agent_or_lock(team):
     team.does(HANG, attempt())
     team.make()
     with team.start() as first:

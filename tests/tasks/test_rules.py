@@ -2,9 +2,9 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from sayso.config.schema import Tasks
+from sayso.config.schema import TasksConfig
 from sayso.tasks import rules
-from sayso.tasks.machine import GATES, TABLE, Event, State, following
+from sayso.tasks.machine import GATES, TABLE, State, TaskEvent, following
 from sayso.tasks.model import Spent, Task
 from sayso.tasks.running import STEPS
 
@@ -14,7 +14,7 @@ NEW = Task(**dict.fromkeys((*NAMES, "commit", "tree"), "x"))
 
 def test_every_state_has_a_row_and_every_state_that_runs_has_a_step():
     assert set(TABLE) == set(State)
-    assert set(STEPS) == {state for state, row in TABLE.items() if Event.OK in row}
+    assert set(STEPS) == {state for state, row in TABLE.items() if TaskEvent.OK in row}
 
 
 def test_only_a_person_s_approval_leads_to_done():
@@ -27,9 +27,9 @@ def test_only_a_person_s_approval_leads_to_done():
             if following(state, event, phase) is target
         }
 
-    assert into(State.DONE) == {(State.SQUASH, Event.OK)}
-    assert {event for _, event in into(State.SQUASH)} == {Event.APPROVE}
-    assert into(State.REVIEW) == {(State.VERIFY, Event.OK)}
+    assert into(State.DONE) == {(State.SQUASH, TaskEvent.OK)}
+    assert {event for _, event in into(State.SQUASH)} == {TaskEvent.APPROVE}
+    assert into(State.REVIEW) == {(State.VERIFY, TaskEvent.OK)}
 
 
 def rounds(*each):
@@ -41,7 +41,7 @@ def rounds(*each):
     return events
 
 
-def test_p1_stuck_is_a_blocker_in_three_rounds_or_work_that_has_failed_before():
+def test_stuck_is_a_blocker_in_three_rounds_or_work_that_has_failed_before():
     assert rounds("1a", "2ab", "3ca") == ["fail", "fail", "stuck"]
     assert rounds("1a", "2b", "3c", "4d") == ["fail"] * 4
     assert rounds("1a", "2b", "1c") == ["fail", "fail", "stuck"]
@@ -49,7 +49,7 @@ def test_p1_stuck_is_a_blocker_in_three_rounds_or_work_that_has_failed_before():
 
 def test_a_gate_that_runs_again_in_one_round_counts_once():
     found = [rules.blocker("a", "a")]
-    assert rules.sent_back(rules.sent_back(NEW, "1", found)[1], "1", found)[0] is Event.FAIL
+    assert rules.sent_back(rules.sent_back(NEW, "1", found)[1], "1", found)[0] is TaskEvent.FAIL
 
 
 @pytest.mark.parametrize(
@@ -57,11 +57,11 @@ def test_a_gate_that_runs_again_in_one_round_counts_once():
     [(Spent(10), "max_rounds"), (Spent(1, 4 * 3600), "max_seconds"), (Spent(1, 1, 25), "max_cost")],
 )
 def test_each_cap_names_its_key(spent, key):
-    assert key in rules.over_a_cap(spent, Tasks(), new_round=True)
+    assert key in rules.over_a_cap(spent, TasksConfig(), new_round=True)
 
 
 def test_a_cap_of_no_dollars_lets_a_subscription_work():
-    assert rules.over_a_cap(Spent(1, 1, 0), Tasks(max_cost=0), new_round=True) == ""
+    assert rules.over_a_cap(Spent(1, 1, 0), TasksConfig(max_cost=0), new_round=True) == ""
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_a_cap_of_no_dollars_lets_a_subscription_work():
         ('End with a line that starts with "QUESTION:", and wait.', True, ""),
     ],
 )
-def test_p2_what_counts_as_a_question(message, worked, asked):
+def test_what_counts_as_a_question(message, worked, asked):
     assert rules.question(message, worked=worked) == asked
 
 

@@ -15,7 +15,7 @@ def checkout(project):
     return index, files, project.git("rev-parse", "HEAD", "--symbolic-full-name", "HEAD")
 
 
-def test_p10_failures_and_findings_go_back_and_a_person_gets_one_clean_commit(team, home):
+def test_failures_and_findings_go_back_and_a_person_gets_one_clean_commit(team, home):
     project = team.project
     (home / ".gitconfig").write_text("[user]\nuseConfigOnly = true\n")
     project.write({"calc.sh": "my own edit\n", "mine.txt": "staged\n", "loose.txt": "untracked\n"})
@@ -57,7 +57,7 @@ def test_p10_failures_and_findings_go_back_and_a_person_gets_one_clean_commit(te
     assert (len(team.prompts()), len(team.prompts("openai"))) == (3, 2)
 
 
-def test_p3_an_approval_lapses_with_the_branch_and_is_one_task_s_alone(team):
+def test_an_approval_lapses_with_the_branch_and_is_one_task_s_alone(team):
     project, twin = team.project, team.make()
     team.make()
     branch = team.run()["branch"]
@@ -79,7 +79,7 @@ def test_p3_an_approval_lapses_with_the_branch_and_is_one_task_s_alone(team):
     assert team.run()["state"] == "awaiting-approval"
 
 
-def test_p2_a_question_pauses_and_the_tree_decides_over_an_error(team):
+def test_a_question_pauses_and_the_tree_decides_over_an_error(team):
     wayward = f"git switch -qc side; {attempt()}; mkdir __pycache__; echo > __pycache__/a.pyc"
     team.does(
         "echo 'Should it be called triple or treble?'",
@@ -115,7 +115,7 @@ def test_an_agent_that_fails_without_working_halts_the_task_and_a_cancelled_one_
     assert len(team.project.git("worktree", "list").splitlines()) == 1
 
 
-def test_p1_a_tree_that_stops_changing_goes_to_a_person_s_rescue_and_then_needs_a_human(team):
+def test_a_tree_that_stops_changing_goes_to_a_person_s_rescue_and_then_needs_a_human(team):
     team.does(attempt(4))
     team.make()
     assert team.run()["state"] == "awaiting-rescue"
@@ -145,7 +145,7 @@ def test_a_rescuing_agent_is_an_author_so_its_family_cannot_review(team):
     assert team.run()["verdict"] == "fail"
 
 
-def test_p1_rounds_are_capped_and_an_answer_renews_them(team):
+def test_rounds_are_capped_and_an_answer_renews_them(team):
     team.settings = "[tasks]\nmax_rounds = 1"
     team.does(attempt(4), attempt())
     team.make()

@@ -43,7 +43,7 @@ class Billing(StrEnum):
     UNKNOWN = "unknown"
 
 
-class Cause(StrEnum):
+class FailureCause(StrEnum):
     NOT_READY = "not-ready"  # not installed, or no key or login
     LOGIN = "login"  # the key or login was rejected
     QUOTA = "quota"  # out of credit, or the plan is used up
@@ -58,13 +58,13 @@ class Cause(StrEnum):
 
 
 @dataclass(frozen=True)
-class Failure:
-    cause: Cause
+class ModelFailure:
+    cause: FailureCause
     message: str
 
 
 @dataclass(frozen=True, kw_only=True)
-class Request:
+class PromptRequest:
     prompt: str
     # For a reviewer: a disposable copy with no .git, from which files are removed.
     directory: Path
@@ -85,7 +85,7 @@ class Request:
 @dataclass(frozen=True, kw_only=True)
 class Answer:
     text: str = ""  # unparsed and unmasked; it means nothing when there is an error
-    error: Failure | None = None
+    error: ModelFailure | None = None
     model: str = ""  # who answered, where that is known
     input_tokens: int = 0  # cached ones included
     cached_tokens: int = 0
@@ -113,47 +113,47 @@ class Headless(Protocol):
 
     def access(self, model: str | None) -> Access: ...
 
-    def review(self, request: Request, model: str | None) -> Answer:
+    def review(self, request: PromptRequest, model: str | None) -> Answer:
         """Run with no way to write, and without the user's or the project's customisation."""
 
-    def implement(self, request: Request, model: str | None, session: str | None) -> Answer:
+    def implement(self, request: PromptRequest, model: str | None, session: str | None) -> Answer:
         """Run as the user would, free to edit the directory. `session` continues an earlier run."""
 
 
-def failed(cause: Cause, message: str) -> Answer:
-    return Answer(error=Failure(cause, message))
+def failed(cause: FailureCause, message: str) -> Answer:
+    return Answer(error=ModelFailure(cause, message))
 
 
 _CAUSES = (
     (
-        Cause.QUOTA,
+        FailureCause.QUOTA,
         r"usage.limit|(hit|reached) your [\w -]*limit|credit balance|out of (credit|extra usage)"
         r"|insufficient.(quota|credit|balance|funds)|quota.(exceeded|exhausted)|spend(ing)? limit"
         r"|(exceeded|exhausted) your [\w ]*(quota|capacity)|(hour|daily|weekly) limit|\b402\b",
     ),
-    (Cause.RATE_LIMIT, r"\b429\b|rate.limit|too many requests|resource has been exhausted"),
+    (FailureCause.RATE_LIMIT, r"\b429\b|rate.limit|too many requests|resource has been exhausted"),
     (
-        Cause.LOGIN,
+        FailureCause.LOGIN,
         r"\b40[13]\b|unauthori[sz]ed|not logged in|/login|(invalid|incorrect) (x-)?api.key"
         r"|api key not valid|authenticat|(log|sign) in again",
     ),
     (
-        Cause.TOO_LARGE,
+        FailureCause.TOO_LARGE,
         r"\b413\b|(prompt|input) is too long|context.(window|length|size)|exceeds the maximum",
     ),
     (
-        Cause.CUT_OFF,
+        FailureCause.CUT_OFF,
         r"max_output_tokens|output token maximum|stream (disconnected|closed|ended)|ECONNRESET",
     ),
-    (Cause.EMPTY, r"empty response"),
-    (Cause.REFUSED, r"usage policy|content.filter|safety"),
+    (FailureCause.EMPTY, r"empty response"),
+    (FailureCause.REFUSED, r"usage policy|content.filter|safety"),
 )
 
 
-def failure(message: str) -> Failure:
+def failure(message: str) -> ModelFailure:
     """A failure that a program gave only in words."""
     causes = (cause for cause, words in _CAUSES if re.search(words, message, re.IGNORECASE))
-    return Failure(next(causes, Cause.OTHER), message)
+    return ModelFailure(next(causes, FailureCause.OTHER), message)
 
 
 def host(url: str) -> str:
@@ -195,7 +195,7 @@ def agent_environment(own: Mapping[str, str], *, reviewing: bool) -> dict[str, s
     } | dict(own)
 
 
-def launch(argv: Sequence[str], request: Request, env: Mapping[str, str]) -> process.Finished:
+def launch(argv: Sequence[str], request: PromptRequest, env: Mapping[str, str]) -> process.Finished:
     """Run a program in the request's directory, with the prompt on its standard input."""
     return process.run(
         [find_program(argv[0]) or argv[0], *argv[1:]],
@@ -216,7 +216,7 @@ def launch(argv: Sequence[str], request: Request, env: Mapping[str, str]) -> pro
 def ask_status(argv: Sequence[str], env: Mapping[str, str]) -> process.Finished:
     """Run a CLI's command that calls no model, away from any project."""
     with tempfile.TemporaryDirectory(prefix="sayso-") as empty:
-        request = Request(prompt="", directory=Path(empty), deadline=time.monotonic() + 20)
+        request = PromptRequest(prompt="", directory=Path(empty), deadline=time.monotonic() + 20)
         return launch(argv, request, env)
 
 
@@ -229,14 +229,18 @@ def json_lines(output: str, kind: type[_Event]) -> list[_Event]:
     return events
 
 
-def ended_badly(program: str, finished: process.Finished) -> Failure:
+def ended_badly(program: str, finished: process.Finished) -> ModelFailure:
     """Why a program left no answer that can be read."""
     said = process.tail(finished.stderr, 6) or process.tail(finished.output, 6)
     if finished.timed_out:
         waited = f"{program} gave no answer in {finished.seconds:.0f} s."
-        return Failure(Cause.DEADLINE, f"{waited} It last said: {said}" if said else waited)
+        return ModelFailure(
+            FailureCause.DEADLINE, f"{waited} It last said: {said}" if said else waited
+        )
     how = f"exited with status {finished.code}" if finished.code else "ended without an answer"
-    return Failure(failure(said).cause, f"{program} {how}: {said}" if said else f"{program} {how}.")
+    return ModelFailure(
+        failure(said).cause, f"{program} {how}: {said}" if said else f"{program} {how}."
+    )
 
 
 def not_a_command(prompt: str) -> str:

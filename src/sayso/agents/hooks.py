@@ -36,9 +36,9 @@ class Host(
     approval: dict[str, str]  # what the user has to do before the hooks run, by scope
 
 
-class Payload(
+class HookPayload(
     namedtuple(
-        "Payload",
+        "HookPayload",
         "event moment session subagent cwd transcript text model resumed busy",
     )
 ):
@@ -56,7 +56,7 @@ class Payload(
     busy: bool  # other subagents are still at work
 
 
-class Reply(namedtuple("Reply", "block context notice", defaults=("", "", ""))):
+class HookReply(namedtuple("HookReply", "block context notice", defaults=("", "", ""))):
     __slots__ = ()
 
     block: str  # sends the agent back to work, with this reason
@@ -79,7 +79,7 @@ def host(agent: str) -> Host:
     return found
 
 
-def parse(agent: str, content: bytes) -> Payload | None:
+def parse(agent: str, content: bytes) -> HookPayload | None:
     """None for an event, or another program's payload, that is not the guard's business."""
     try:
         sent = json.loads(content.decode(errors="replace").removeprefix("\ufeff"))
@@ -106,7 +106,7 @@ def parse(agent: str, content: bytes) -> Payload | None:
     if not isinstance(sent.get(key), str | None):
         raise BadPayload(f'"{key}" in the payload is not text')
     inner, tasks = moment == SUBAGENT_STOP, sent.get("background_tasks")
-    return Payload(
+    return HookPayload(
         event=event,
         moment=moment,
         session=text("session_id") or text("transcript_path"),
@@ -124,7 +124,7 @@ def _is_other(task: object, own: str) -> bool:
     return isinstance(task, dict) and task.get("type") == "subagent" and task.get("id") != own
 
 
-def encode(reply: Reply, event: str) -> bytes:
+def encode(reply: HookReply, event: str) -> bytes:
     """All three read these keys. Codex drops a block that comes with any other."""
     sent: dict[str, object] = {}
     if reply.block:

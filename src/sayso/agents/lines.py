@@ -18,11 +18,11 @@ _BLOCK = 2**16
 MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError)
 
 
-class Spent(Exception):
+class ReadLimitReached(Exception):
     """The byte limit has been reached."""
 
 
-class Budget:
+class ReadLimit:
     """The bytes that may still be read, shared by a conversation's files."""
 
     def __init__(self, limit: float) -> None:
@@ -31,10 +31,10 @@ class Budget:
     def spend(self, size: int) -> None:
         self.left -= size
         if self.left < 0:
-            raise Spent
+            raise ReadLimitReached
 
 
-def backwards(path: str, budget: Budget) -> Iterator[bytes]:
+def backwards(path: str, budget: ReadLimit) -> Iterator[bytes]:
     """The file's lines, last first."""
     position = os.path.getsize(path)
     pieces: list[bytes] = []  # of the line that began before the block, last first

@@ -16,7 +16,7 @@ class Prompt(namedtuple("Prompt", "time text")):
     text: str
 
 
-class Message(namedtuple("Message", "time text model final", defaults=("", True))):
+class AgentMessage(namedtuple("AgentMessage", "time text model final", defaults=("", True))):
     """What the agent wrote. Codex names its model apart, which gives a message with no text."""
 
     __slots__ = ()
@@ -27,9 +27,9 @@ class Message(namedtuple("Message", "time text model final", defaults=("", True)
     final: bool  # it ended a turn: no tool call followed
 
 
-class Command(
+class RanCommand(
     namedtuple(
-        "Command",
+        "RanCommand",
         "time command output status cwd started running background",
         defaults=("", None, "", 0.0, False, False),
     )
@@ -48,7 +48,7 @@ class Command(
     background: bool  # the agent went on working while it ran
 
 
-class Edit(namedtuple("Edit", "time path")):
+class FileEdit(namedtuple("FileEdit", "time path")):
     """A file that one of the agent's own tools changed. Shell commands leave no such record."""
 
     __slots__ = ()
@@ -66,7 +66,7 @@ class Gap(namedtuple("Gap", "time why")):
     why: str
 
 
-Event = Prompt | Message | Command | Edit | Gap
+Event = Prompt | AgentMessage | RanCommand | FileEdit | Gap
 
 
 class Subagent(namedtuple("Subagent", "path")):

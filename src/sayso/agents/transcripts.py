@@ -9,7 +9,14 @@ import os
 import re
 
 from sayso.agents import hooks, lines
-from sayso.agents.model import Command, Edit, Gap, Message, Subagent, UnreadableTranscript
+from sayso.agents.model import (
+    AgentMessage,
+    FileEdit,
+    Gap,
+    RanCommand,
+    Subagent,
+    UnreadableTranscript,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -70,12 +77,12 @@ def newest_first(path: StrPath, limit: float = LIMIT) -> Iterator[Event]:
 
     Raises `UnreadableTranscript` at once, not at the first event.
     """
-    return _within(_reader(detect(path)), os.fspath(path), lines.Budget(limit))
+    return _within(_reader(detect(path)), os.fspath(path), lines.ReadLimit(limit))
 
 
 def model_of(path: StrPath) -> str:
     """The model that wrote last; empty if the transcript does not say."""
-    messages = (event for event in newest_first(path) if isinstance(event, Message))
+    messages = (event for event in newest_first(path) if isinstance(event, AgentMessage))
     return next((message.model for message in messages if message.model), "")
 
 
@@ -89,15 +96,15 @@ def _reader(agent: str) -> ModuleType:
     return hooks.module_of(agent, "transcript")
 
 
-def _within(reader: ModuleType, path: str, budget: lines.Budget) -> Iterator[Event]:
+def _within(reader: ModuleType, path: str, budget: lines.ReadLimit) -> Iterator[Event]:
     try:
         yield from _with_subagents(reader, path, budget, {path})
-    except lines.Spent:
+    except lines.ReadLimitReached:
         yield Gap(0.0, "the earlier part of the conversation was not read")
 
 
 def _with_subagents(
-    reader: ModuleType, path: str, budget: lines.Budget, seen: set[str]
+    reader: ModuleType, path: str, budget: lines.ReadLimit, seen: set[str]
 ) -> Iterator[Event]:
     # For each subagent: a time that none of its unread events is later than, the next of them if
     # it has been read, and the rest. A file's own time is such a bound, so old ones stay unopened.
@@ -106,7 +113,7 @@ def _with_subagents(
     def work_since(time: float) -> Iterator[Event]:
         while waiting and waiting[-1][0] >= time:
             _, event, rest = waiting.pop()
-            if isinstance(event, Command | Edit | Gap):
+            if isinstance(event, RanCommand | FileEdit | Gap):
                 yield event
             if following := next(rest, None):
                 waiting.append((_began(following), following, rest))
@@ -128,4 +135,4 @@ def _with_subagents(
 
 
 def _began(event: Event) -> float:
-    return (event.started or event.time) if isinstance(event, Command) else event.time
+    return (event.started or event.time) if isinstance(event, RanCommand) else event.time

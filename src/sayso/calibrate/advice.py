@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from sayso.calibrate.intervals import loss
 from sayso.calibrate.scores import Tried
-from sayso.record.calibration import Advice, Score
+from sayso.record.calibration import PanelAdvice, Score
 from sayso.render.calibration import panel_name
 from sayso.report import count
 
@@ -15,23 +15,23 @@ FEWEST = 10  # faults, and controls
 BEST, AS_GOOD, WORSE, UNCLEAR = "best", "as good", "worse", "unclear"
 
 
-def advise(panels: Sequence[Tried]) -> tuple[list[Score], Advice]:
+def advise(panels: Sequence[Tried]) -> tuple[list[Score], PanelAdvice]:
     """The panels' scores, the cheapest first and each with its standing, and the choice."""
     if not panels:
-        return [], Advice(why="No reviewer answered enough cases to be compared.")
+        return [], PanelAdvice(why="No reviewer answered enough cases to be compared.")
     priced = all(each.score.cost for each in panels)
     ranked = sorted(panels, key=lambda each: _expense(each.score, priced))
     best = max(ranked, key=_merit)
     faults, controls = len(best.caught), len(best.passed)
     if min(faults, controls) < FEWEST:
-        return [each.score for each in ranked], Advice(
+        return [each.score for each in ranked], PanelAdvice(
             why=f"The sample is too small to tell: {count(faults, 'fault')} and "
             f"{count(controls, 'control')}, where it takes {FEWEST} of each."
         )
     scores = [replace(each.score, standing=_standing(each, best)) for each in ranked]
     # To stop everything catches every fault, and so does a coin half of the time.
     if best.score.caught.low <= 1 - best.score.passed.low:
-        return scores, Advice(
+        return scores, PanelAdvice(
             why="No panel is shown to tell faults from clean changes. Either the sample is too "
             "small to tell, or these reviewers do no better than chance."
         )
@@ -50,7 +50,7 @@ def advise(panels: Sequence[Tried]) -> tuple[list[Score], Advice]:
         why += " Each cheaper panel did worse." if at else " No panel is cheaper."
     if not priced and len(scores) > 1:
         why += " Not all prices are known, so cheaper means fewer reviewers, then less time."
-    return scores, Advice(
+    return scores, PanelAdvice(
         reviewers=chosen.reviewers, rule=chosen.rule, settled=not unclear, why=why
     )
 

@@ -9,51 +9,51 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from sayso import process
-from sayso.calibrate.cases import Case
-from sayso.config.schema import Panel
-from sayso.panel.hearing import Hearing
-from sayso.panel.material import ChangeMaterial, Material
-from sayso.panel.opinion import vote_on_all
+from sayso.calibrate.cases import LabelledChange
+from sayso.config.schema import PanelConfig
+from sayso.llm import Answer, FailureCause, ModelFailure
+from sayso.panel.ask import Asker
 from sayso.panel.prompt import Brief
-from sayso.panel.reviewers import Answer, Cause, Failure
-from sayso.panel.seat import Seat, share_caps
-from sayso.record.calibration import Heard, Hearings
+from sayso.panel.response import vote_on_all
+from sayso.panel.review_input import ChangeInput, ReviewInput
+from sayso.panel.reviewer_session import ReviewerSession, share_caps
+from sayso.record.calibration import CaseResult, ResultStore
 from sayso.record.reports import key_of
 from sayso.report import Severity, Usage, Vote
 
 MOST_FAILURES = 3  # in a row, after which a reviewer is left alone
 # These say nothing of how well a reviewer reviews. A time-out or an unreadable reply does, and to
 # ask until it goes away would flatter the reviewer.
-_LASTING = (Cause.NOT_READY, Cause.LOGIN, Cause.QUOTA)
-_PASSING = (Cause.RATE_LIMIT, Cause.OTHER, Cause.CAP)
+_LASTING = (FailureCause.NOT_READY, FailureCause.LOGIN, FailureCause.QUOTA)
+_PASSING = (FailureCause.RATE_LIMIT, FailureCause.OTHER, FailureCause.CAP)
 
 
 @dataclass
-class Candidate(Seat):
+class MeasuredReviewer(ReviewerSession):
     """A seat that remembers why its requests fail."""
 
-    failure: Failure | None = None  # of the latest request
+    failure: ModelFailure | None = None  # of the latest request
     failures: int = 0
     gave_up: str = ""
 
-    def ask(self, prompt: str, material: Material) -> Answer:
+    def ask(self, prompt: str, material: ReviewInput) -> Answer:
         answer = super().ask(prompt, material)
         self.failure = answer.error
         return answer
 
 
 @dataclass
-class Question:
+class CaseRequest:
     """One case for one reviewer."""
 
-    seat: Candidate
-    hearing: Hearing
+    seat: MeasuredReviewer
+    hearing: Asker
     key: str
-    heard: Heard | None = None
+    heard: CaseResult | None = None
 
 
 @dataclass
-class Purse:
+class Budget:
     """The caps of the whole run."""
 
     max_cost: float
@@ -61,40 +61,43 @@ class Purse:
     spent: list[Usage] = field(default_factory=list)
     reached: bool = False
 
-    def share(self, seats: Sequence[Candidate]) -> None:
+    def share(self, seats: Sequence[MeasuredReviewer]) -> None:
         share_caps(seats, self.spent, self.max_cost, self.max_calls)
         self.reached |= any(0 in (seat.dollars, seat.calls) for seat in seats)
 
 
 def questions(
-    cases: Sequence[Case], seats: Sequence[Candidate], panel: Panel, kept: Hearings | None
-) -> Iterator[list[Question]]:
+    cases: Sequence[LabelledChange],
+    seats: Sequence[MeasuredReviewer],
+    panel: PanelConfig,
+    kept: ResultStore | None,
+) -> Iterator[list[CaseRequest]]:
     """For each case, a question for each seat, with its answer where that is kept."""
     # Today's rules and questions were not put to the old code, which may well break them.
     panel, identities = replace(panel, rules=(), checklist=()), list(map(_identity, seats))
     for case in cases:
-        hearing = Hearing(brief=Brief(material=ChangeMaterial(case.change), panel=panel))
+        hearing = Asker(brief=Brief(material=ChangeInput(case.change), panel=panel))
         keys = (key_of(case.key, identity, panel.lenses) for identity in identities)
         yield [
-            Question(seat, hearing, key, kept.find(key, seat.timeout) if kept else None)
+            CaseRequest(seat, hearing, key, kept.find(key, seat.timeout) if kept else None)
             for seat, key in zip(seats, keys, strict=True)
         ]
 
 
 def ask_all(
-    cases: Sequence[Sequence[Question]],
-    purse: Purse,
-    kept: Hearings,
+    cases: Sequence[Sequence[CaseRequest]],
+    purse: Budget,
+    kept: ResultStore,
     progress: Callable[[str], None],
 ) -> None:
     """A case at a time, so that wherever it stops, the reviewers have seen the same cases."""
 
-    def ask(question: Question) -> None:
+    def ask(question: CaseRequest) -> None:
         seat, heard = question.seat, _hear(question)
         purse.spent.append(heard.usage)
         if heard.usage.calls or heard.final:
             heard = kept.keep(question.key, heard)
-        if seat.failure and seat.failure.cause is Cause.CAP:
+        if seat.failure and seat.failure.cause is FailureCause.CAP:
             purse.reached = True
             return
         question.heard = heard
@@ -112,7 +115,7 @@ def ask_all(
             list(pool.map(ask, unasked))
 
 
-def _identity(candidate: Candidate) -> str:
+def _identity(candidate: MeasuredReviewer) -> str:
     """What its answers depend on. To edit a reviewer's script is to make another reviewer."""
     settings = candidate.reviewer.config
     words = map(os.path.expanduser, settings.command or ())
@@ -121,18 +124,18 @@ def _identity(candidate: Candidate) -> str:
     return key_of(settings, candidate.about.model, scripts)
 
 
-def _hear(question: Question) -> Heard:
+def _hear(question: CaseRequest) -> CaseResult:
     seat = question.seat
     seat.spent, seat.failure = Usage(), None
     opinions = question.hearing.hear(seat)
     vote, why = vote_on_all(opinions)
     cause = seat.failure.cause if seat.failure else None
     grounds = (f.message for o in opinions for f in o.findings if f.severity is Severity.BLOCKING)
-    return Heard(
+    return CaseResult(
         vote=vote,
         why=(next(grounds, why) if vote is Vote.NO_GO else why)[:1000],
         model=opinions[-1].model,
         usage=seat.spent,
         final=cause not in _LASTING + _PASSING,
-        timed_out=seat.timeout if cause is Cause.DEADLINE else None,
+        timed_out=seat.timeout if cause is FailureCause.DEADLINE else None,
     )

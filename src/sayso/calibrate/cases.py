@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import cache, cached_property, partial
 
 from sayso import syntax
-from sayso.calibrate import disguise, labels
-from sayso.calibrate.disguise import Edit
-from sayso.checks.kinds import Kind, classify, is_test_side
+from sayso.calibrate import anonymize, labels
+from sayso.calibrate.anonymize import FileVersions
+from sayso.checks.kinds import FileKind, classify, is_test_side
 from sayso.git import Change, Repository, Tree, history
 from sayso.git.history import Commit
 from sayso.panel.diff import lines_of
@@ -30,7 +30,7 @@ _NOT_THE_PRODUCT = re.compile(
 
 
 @dataclass(frozen=True)
-class Case:
+class LabelledChange:
     commit: Commit
     faulty: bool
     change: Change
@@ -69,7 +69,7 @@ class Shape:
 
 @dataclass(frozen=True)
 class _Draft:
-    edits: Sequence[Edit]
+    edits: Sequence[FileVersions]
     shape: Shape
     before: Tree
     after: Tree
@@ -83,7 +83,7 @@ class _Draft:
 
 def choose(
     repository: Repository, tip: str, pairs: int, progress: Callable[[str], None]
-) -> list[Case]:
+) -> list[LabelledChange]:
     """In an order that says nothing. Asking for more pairs keeps those of a smaller number."""
     progress("reading the history")
     commits, latest = history.commits(repository, tip, MOST_COMMITS), Tree.of(repository, tip)
@@ -93,7 +93,7 @@ def choose(
     controls = {c.id: c for c in labels.clean(commits, prints) if c.id in shapes}
     fixes = [commit for commit in labels.fixes(commits) if commit.id in shapes]
     draft = cache(partial(_draft, repository))
-    cases: list[Case] = []
+    cases: list[LabelledChange] = []
     # A cherry-picked commit is in the history twice, and one edit may serve only once.
     used: set[frozenset[str]] = set()
     # A fix that came with a test is the more surely of a real fault.
@@ -125,8 +125,12 @@ def choose(
             if control.changes_behaviour:
                 used |= {fault.lines, control.lines}
                 cases += [
-                    Case(fix, True, disguise.staged(fault.before, fault.edits, undone=True)),
-                    Case(other, False, disguise.staged(control.after, control.edits, undone=False)),
+                    LabelledChange(
+                        fix, True, anonymize.staged(fault.before, fault.edits, undone=True)
+                    ),
+                    LabelledChange(
+                        other, False, anonymize.staged(control.after, control.edits, undone=False)
+                    ),
                 ]
                 del controls[other.id]
                 break
@@ -154,19 +158,19 @@ def _draft(repository: Repository, commit: Commit) -> _Draft | None:
     change = Change(Tree(repository, commit.parent), Tree(repository, commit.id), "")
     kinds, edits = classify(change), []
     for file in change.files:
-        if kinds[file.path] is not Kind.SOURCE or _NOT_THE_PRODUCT.search(file.path):
+        if kinds[file.path] is not FileKind.SOURCE or _NOT_THE_PRODUCT.search(file.path):
             continue
         in_place = file.old_bytes and file.new_bytes and file.path == file.old_path
         if not (in_place and _is_program(file.path)) or "\ufffd" in file.old_text + file.new_text:
             return None
         if is_test_side(file.path, change.base) or is_test_side(file.path, change.head):
             return None
-        if (edit := disguise.bare(file.path, file.old_text, file.new_text)) is None:
+        if (edit := anonymize.bare(file.path, file.old_text, file.new_text)) is None:
             return None
         if any(line[1:].strip() for line in _differing(edit)):
             edits.append(edit)
     lines = [line for edit in edits for line in _differing(edit)]
-    if not 0 < len(lines) <= MOST_LINES or disguise.tells(lines):
+    if not 0 < len(lines) <= MOST_LINES or anonymize.tells(lines):
         return None
     if any(map(_VERSION.search, lines)):  # it would go down in a fault, and up in a control
         return None
@@ -176,7 +180,7 @@ def _draft(repository: Repository, commit: Commit) -> _Draft | None:
     return _Draft(edits, shape, change.base, change.head, texts)
 
 
-def _differing(edit: Edit) -> list[str]:
+def _differing(edit: FileVersions) -> list[str]:
     diff = list(difflib.unified_diff(lines_of(edit.before), lines_of(edit.after), n=0))
     return [line for line in diff[2:] if line[0] in "+-"]
 

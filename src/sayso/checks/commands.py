@@ -6,7 +6,7 @@ from sayso import process
 from sayso.checks.context import Context
 from sayso.checks.obstacles import Obstacles
 from sayso.checks.places import new_faults
-from sayso.checks.visits import visit
+from sayso.checks.session import visit
 from sayso.git import Tree
 from sayso.report import Finding, Proof, Result, Verdict, advisory, blocking, result, unverified
 

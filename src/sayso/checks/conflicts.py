@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from sayso.checks.context import Context
-from sayso.checks.kinds import Kind
+from sayso.checks.kinds import FileKind
 from sayso.git import FileChange
 from sayso.report import Finding, Result, advisory, blocking, count, result
 
@@ -32,7 +32,7 @@ def check(context: Context) -> Result:
     return result(NAME, f"conflict markers in {count(len(findings), 'file')}", findings)
 
 
-def _finding(file: FileChange, kind: Kind, unmerged: bool) -> Finding | None:
+def _finding(file: FileChange, kind: FileKind, unmerged: bool) -> Finding | None:
     added = {number for number, _ in file.added()}
     found = [each for each in markers(file.new_text, any_name=unmerged) if each[0] in added]
     if not found:
@@ -41,7 +41,7 @@ def _finding(file: FileChange, kind: Kind, unmerged: bool) -> Finding | None:
     real = [
         (number, line)
         for number, line, fenced in found
-        if kind is not Kind.TEST and not (fenced and kind is Kind.PROSE)
+        if kind is not FileKind.TEST and not (fenced and kind is FileKind.PROSE)
     ]
     number, line = real[0] if real else found[0][:2]
     message = f"{file.path} holds conflict markers. Resolve the conflict."

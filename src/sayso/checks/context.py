@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
-from sayso.checks.kinds import Kind
+from sayso.checks.kinds import FileKind
 from sayso.checks.options import Options
 from sayso.config import Config
 from sayso.git import Change, FileChange
@@ -17,7 +17,7 @@ class Context:
     change: Change
     config: Config
     options: Options
-    kinds: Mapping[str, Kind]  # of each changed file, by its path
+    kinds: Mapping[str, FileKind]  # of each changed file, by its path
     code: list[FileChange]  # the changed source files whose behaviour may differ
     readable: list[FileChange]  # the changed files that are text and exist in the head
     snapshots: Snapshots

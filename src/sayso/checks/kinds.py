@@ -7,12 +7,12 @@ from enum import StrEnum
 from functools import lru_cache
 
 from sayso import runners, syntax
-from sayso.config.schema import Checks
+from sayso.config.schema import ChecksConfig
 from sayso.git import Change, FileChange, Tree
 from sayso.git.trees import decode
 
 
-class Kind(StrEnum):
+class FileKind(StrEnum):
     SOURCE = "source"
     TEST = "test"  # a test, or what tests alone use: helpers, fixtures, golden files
     PROSE = "prose"
@@ -55,26 +55,26 @@ _CODE = ("*.py", "*.[jt]s", "*.[cm][jt]s", "*.[jt]sx", "*.go", "*.rs", "*.java",
 _PYTEST_SETTINGS = ("pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini")
 
 
-def classify(change: Change, checks: Checks | None = None) -> dict[str, Kind]:
+def classify(change: Change, checks: ChecksConfig | None = None) -> dict[str, FileKind]:
     """The kind of each changed file, by its path. A moved file is under both of its paths."""
     kinds = {}
     for file in change.files:
         for path in (file.old_path, file.path):
             kinds[path] = _by_name(path, file, change)
-        if kinds[file.old_path] is Kind.TEST is not kinds[file.path] and _holds_tests(file):
-            kinds[file.path] = Kind.TEST  # renamed out of the runner's sight
-    prose = [path for path, kind in kinds.items() if kind is Kind.PROSE]
+        if kinds[file.old_path] is FileKind.TEST is not kinds[file.path] and _holds_tests(file):
+            kinds[file.path] = FileKind.TEST  # renamed out of the runner's sight
+    prose = [path for path, kind in kinds.items() if kind is FileKind.PROSE]
     kinds |= _read_by_code(prose, change.head)
-    return kinds | _test_data(kinds, change) | _named_by_commands(kinds, checks or Checks())
+    return kinds | _test_data(kinds, change) | _named_by_commands(kinds, checks or ChecksConfig())
 
 
-def listed_by_tests(change: Change, kinds: Mapping[str, Kind]) -> list[FileChange]:
+def listed_by_tests(change: Change, kinds: Mapping[str, FileKind]) -> list[FileChange]:
     """The data files that leave a folder which tests list, and which no other code names."""
     gone = [
         file
         for file in change.files
         if file.old and file.old_path not in change.head and not has_runner(file.old_path)
-        if kinds[file.old_path] not in (Kind.TEST, Kind.META)
+        if kinds[file.old_path] not in (FileKind.TEST, FileKind.META)
     ]
     # Each costs a search of the tree, so only the outer folders of a path are tried.
     folders = {file: file.old_path.split("/")[:-1][:3] for file in gone}
@@ -87,12 +87,12 @@ def listed_by_tests(change: Change, kinds: Mapping[str, Kind]) -> list[FileChang
     return [file for file in gone if listed.intersection(folders[file])]
 
 
-def changed_code(change: Change, kinds: Mapping[str, Kind]) -> list[FileChange]:
+def changed_code(change: Change, kinds: Mapping[str, FileKind]) -> list[FileChange]:
     """The source files whose behaviour may differ: not in comments or inline tests alone."""
     return [
         file
         for file in change.files
-        if Kind.SOURCE in (kinds[file.path], kinds[file.old_path]) and not _same_behaviour(file)
+        if FileKind.SOURCE in (kinds[file.path], kinds[file.old_path]) and not _same_behaviour(file)
     ]
 
 
@@ -122,25 +122,25 @@ def _has_test_files(folder: str, tree: Tree) -> bool:
     return any(path.startswith(f"{folder}/") and is_test_file(path) for path in tree.entries)
 
 
-def _by_name(path: str, file: FileChange, change: Change) -> Kind:
+def _by_name(path: str, file: FileChange, change: Change) -> FileKind:
     *folders, name = path.split("/")
     if _META.fullmatch(path):
-        return Kind.META
+        return FileKind.META
     if _only_sounds_like_a_test(path, file):
-        return Kind.SOURCE
+        return FileKind.SOURCE
     if is_test_side(path, change.head if path in change.head else change.base):
-        return Kind.PROSE if name.lower() == "readme.md" else Kind.TEST
+        return FileKind.PROSE if name.lower() == "readme.md" else FileKind.TEST
     if b"\0" in (file.new_bytes or file.old_bytes)[:8000] and not has_runner(path):
-        return Kind.BINARY
+        return FileKind.BINARY
     if (file.new_bytes or file.old_bytes).startswith(b"#!"):
-        return Kind.SOURCE
+        return FileKind.SOURCE
     suffix = posixpath.splitext(name)[1].lower()
     in_docs = any(map(_PROSE_FOLDER.fullmatch, folders))
     if suffix in _PROSE_SUFFIXES:
-        return Kind.SOURCE if _PROMPT.search(path) and not in_docs else Kind.PROSE
+        return FileKind.SOURCE if _PROMPT.search(path) and not in_docs else FileKind.PROSE
     if suffix in ("", ".txt", ".mdx") and "requirements" not in name and name != "Makefile":
-        return Kind.PROSE if in_docs or _PROSE_NAME.fullmatch(name) else Kind.SOURCE
-    return Kind.SOURCE
+        return FileKind.PROSE if in_docs or _PROSE_NAME.fullmatch(name) else FileKind.SOURCE
+    return FileKind.SOURCE
 
 
 def _only_sounds_like_a_test(path: str, file: FileChange) -> bool:
@@ -161,27 +161,27 @@ def _holds_tests(file: FileChange) -> bool:
     return bool(outline and outline.tests)
 
 
-def _named_by_commands(kinds: Mapping[str, Kind], checks: Checks) -> dict[str, Kind]:
+def _named_by_commands(kinds: Mapping[str, FileKind], checks: ChecksConfig) -> dict[str, FileKind]:
     """The script that is the test command belongs to the tests, and so does prose that it runs."""
     named = {word.removeprefix("./") for word in re.findall(r"[\w./-]+", checks.test or "")}
     return {
-        path: Kind.TEST
+        path: FileKind.TEST
         for path in named & kinds.keys()
-        if kinds[path] is Kind.PROSE or re.search(r"test|check|verify|(\b|_)ci\b", path)
+        if kinds[path] is FileKind.PROSE or re.search(r"test|check|verify|(\b|_)ci\b", path)
     }
 
 
-def _test_data(kinds: Mapping[str, Kind], change: Change) -> dict[str, Kind]:
+def _test_data(kinds: Mapping[str, FileKind], change: Change) -> dict[str, FileKind]:
     """Files such as `cases/empty.json`: named as test data is, and read by tests alone."""
     found = {}
     for path, kind in kinds.items():
-        if kind in (Kind.SOURCE, Kind.BINARY, Kind.PROSE) and not has_runner(path):
+        if kind in (FileKind.SOURCE, FileKind.BINARY, FileKind.PROSE) and not has_runner(path):
             tree = change.base if path in change.base else change.head
             if _in_source_folder(path, tree) or path.startswith(("app/", "lib/")):
                 continue
             names = filter(_DATA_NAME.fullmatch, path.split("/"))
             if any(_test_only_readers(name, tree) for name in names):
-                found[path] = Kind.TEST
+                found[path] = FileKind.TEST
     return found
 
 
@@ -193,13 +193,13 @@ def _test_only_readers(name: str, tree: Tree) -> tuple[str, ...]:
     return readers if all(is_test_side(reader, tree) for reader in readers) else ()
 
 
-def _read_by_code(prose: list[str], head: Tree) -> dict[str, Kind]:
+def _read_by_code(prose: list[str], head: Tree) -> dict[str, FileKind]:
     """Those of these files that tests or the product read, which makes them more than prose."""
     if not prose:
         return {}
     read = {}
     if any(re.search("doctest.glob|sybil", head.text(name)) for name in _PYTEST_SETTINGS):
-        read = {path: Kind.TEST for path in prose if ">>>" in head.text(path)}
+        read = {path: FileKind.TEST for path in prose if ">>>" in head.text(path)}
     names = {posixpath.basename(path) for path in prose}
     readers = head.mentioning(names, _CODE)
     head.preload(readers)
@@ -208,10 +208,10 @@ def _read_by_code(prose: list[str], head: Tree) -> dict[str, Kind]:
         if posixpath.basename(reader) in ("setup.py", "conf.py"):
             continue  # packaging and the manual read prose as prose
         opened.update(name for line in head.text(reader).splitlines() for name in _opened(line))
-    read |= {path: Kind.SOURCE for path in prose if posixpath.basename(path) in opened}
+    read |= {path: FileKind.SOURCE for path in prose if posixpath.basename(path) in opened}
     # Markdown inside a package is often loaded by its folder.
     packaged = (p for p in prose if not _PROSE_NAME.fullmatch(posixpath.basename(p)))
-    return read | {path: Kind.SOURCE for path in packaged if _in_source_folder(path, head)}
+    return read | {path: FileKind.SOURCE for path in packaged if _in_source_folder(path, head)}
 
 
 def _opened(line: str) -> list[str]:

@@ -42,7 +42,7 @@ class _Found(msgspec.Struct):
     path: str
 
 
-class _Row(msgspec.Struct):
+class _KingfisherRow(msgspec.Struct):
     """The last row is a summary, and has neither field."""
 
     rule: _Rule | None = None
@@ -69,7 +69,7 @@ def scan(texts: Sequence[str]) -> list[Match]:
     ]
 
 
-def _run(folder: Path, texts: Sequence[str]) -> list[_Row]:
+def _run(folder: Path, texts: Sequence[str]) -> list[_KingfisherRow]:
     added, report = folder / "added", folder / "report.jsonl"
     added.mkdir()
     for index, text in enumerate(texts):
@@ -85,4 +85,4 @@ def _run(folder: Path, texts: Sequence[str]) -> list[_Row]:
     if done.timed_out or done.code not in _FINISHED:
         why = "it ran out of time" if done.timed_out else process.tail(done.output, 3)
         raise CannotCheck(f"Kingfisher failed: {why}. Run again, or reinstall sayso.")
-    return msgspec.json.Decoder(_Row).decode_lines(report.read_bytes())
+    return msgspec.json.Decoder(_KingfisherRow).decode_lines(report.read_bytes())

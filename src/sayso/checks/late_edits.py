@@ -51,12 +51,12 @@ def _naming(report: Report, judged: list[str], edited: list[str]) -> Report:
 def _judged(since: Change) -> list[FileChange]:
     """The edits that could change a verdict."""
     # Loading the runners takes longer than all of a reused result.
-    from sayso.checks.kinds import Kind, classify, has_runner
+    from sayso.checks.kinds import FileKind, classify, has_runner
 
     kinds = classify(since)
 
     def counts(file: FileChange) -> bool:
-        if kinds[file.path] not in (Kind.SOURCE, Kind.TEST) or file.path.endswith(_OUTPUT):
+        if kinds[file.path] not in (FileKind.SOURCE, FileKind.TEST) or file.path.endswith(_OUTPUT):
             return False
         # A new or still empty file of no language is some program's output, such as sayso's own.
         was_there = bool(file.old_bytes) and posixpath.splitext(file.path)[1] != ".txt"

@@ -11,8 +11,8 @@ from sayso import process, syntax
 from sayso.checks.context import Context
 from sayso.git import Tree
 from sayso.runners import failures
-from sayso.runners.failures import Cause, Obstacle
-from sayso.runners.model import Case, Run
+from sayso.runners.base import Case, Run
+from sayso.runners.failures import Obstacle, OutsideCause
 
 _MANIFEST = re.compile(
     r"pyproject\.toml|setup\.(py|cfg)|Pipfile|package\.json|.*requirements.*\.(txt|in)"
@@ -182,13 +182,13 @@ class Obstacles:
     def _lacks(self, left: str) -> str:
         return f"needs {left}, which is {self._context.snapshots.ignored.left_out[left]}."
 
-    def _is_real(self, cause: Cause, case: Case | None) -> bool:
+    def _is_real(self, cause: OutsideCause, case: Case | None) -> bool:
         if cause.obstacle is Obstacle.NO_VARIABLE:
             return not self._context.env.get(cause.name) and self._is_variable(cause)
         # A test of error handling holds the words that it expects, or makes a mock raise.
         return not (case and any(cause.words in source for source in self._written(case)))
 
-    def _is_variable(self, cause: Cause) -> bool:
+    def _is_variable(self, cause: OutsideCause) -> bool:
         """Any dictionary raises a KeyError."""
         if not cause.words.startswith("KeyError"):
             return True
@@ -209,7 +209,7 @@ class Obstacles:
             return ""
         for name in failures.missing_files(message):
             if re.fullmatch(r"[\w+-]+", name) and not shutil.which(name):
-                return _explained(Cause(Obstacle.NO_PROGRAM, name, name))
+                return _explained(OutsideCause(Obstacle.NO_PROGRAM, name, name))
         return ""
 
 
@@ -223,7 +223,7 @@ def is_manifest(path: str) -> bool:
     return bool(_MANIFEST.fullmatch(posixpath.basename(path))) or path.startswith("requirements/")
 
 
-def _explained(cause: Cause) -> str:
+def _explained(cause: OutsideCause) -> str:
     what, _, remedy = cause.obstacle.value.partition(". ")
     return f"{what} ({cause.name}). {remedy}" if cause.name else cause.obstacle.value
 

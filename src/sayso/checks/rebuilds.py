@@ -14,10 +14,10 @@ from pathlib import Path
 
 from sayso import process, sandbox
 from sayso.checks.context import Context
-from sayso.checks.kinds import Kind, is_test_file, is_test_side
+from sayso.checks.kinds import FileKind, is_test_file, is_test_side
 from sayso.checks.outputs import Recipe, Sources, build_folder, recipes
-from sayso.runners.command import Command, whole_command
-from sayso.runners.model import VARYING, WHOLE_COMMAND, Job, Outcome, Run
+from sayso.runners.base import VARYING, WHOLE_COMMAND, Job, Outcome, Run
+from sayso.runners.command import CommandRunner, whole_command
 from sayso.runners.node import builds
 from sayso.runners.node.environment import ASSETS
 from sayso.runners.node.execution import execute
@@ -60,7 +60,7 @@ def execute_on_fresh_output(context: Context, job: Job) -> process.Finished:
     return next(done for each, done in runner.ended if each is run)
 
 
-class _ExitStatus(Command):
+class _ExitStatus(CommandRunner):
     def __init__(self) -> None:
         self.ended: list[tuple[Run, process.Finished]] = []
 
@@ -74,7 +74,7 @@ class _ExitStatus(Command):
 def _stale_outputs(context: Context, snapshot: Snapshot) -> dict[str, list[str]]:
     """The copies of the user's build output in a snapshot, each with its changed sources."""
     code = {path for file in context.code for path in (file.old_path, file.path)}
-    tests = [path for path, kind in context.kinds.items() if kind is Kind.TEST]
+    tests = [path for path, kind in context.kinds.items() if kind is FileKind.TEST]
     changed, found = Sources(sorted(code), tests, snapshot.tree), {}
 
     def read(path: str, size: int) -> bytes:

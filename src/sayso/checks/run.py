@@ -9,7 +9,17 @@ from functools import partial
 from msgspec.structs import replace
 
 from sayso import process
-from sayso.checks import apis, conflicts, deep, policy, rules, secrets, stubs, two_by_two, unread
+from sayso.checks import (
+    apis,
+    config_changes,
+    conflicts,
+    deep,
+    regression,
+    rules,
+    secrets,
+    stubs,
+    unreadable,
+)
 from sayso.checks.context import Check, Context
 from sayso.checks.kinds import changed_code, classify
 from sayso.checks.options import Options
@@ -25,13 +35,13 @@ from sayso.snapshot import Snapshots
 
 # The first runs in the main thread, where Ctrl-C reaches it and lets `teardown` run.
 CHECKS: Mapping[str, Check] = {
-    "tests": two_by_two.check,
+    "tests": regression.check,
     "apis": apis.check,
     "secrets": secrets.check,
     "stubs": stubs.check,
     "rules": rules.check,
-    "policy": policy.check,
-    "files": unread.check,
+    "policy": config_changes.check,
+    "files": unreadable.check,
     "conflicts": conflicts.check,
 }
 
@@ -54,7 +64,7 @@ def run_checks(
         options=options,
         kinds=kinds,
         code=changed_code(change, kinds),
-        readable=[file for file in change.files if file.new and not unread.why_unread(file)],
+        readable=[file for file in change.files if file.new and not unreadable.why_unread(file)],
         snapshots=snapshots,
         env=process.tagged(process.project_environment() | config.checks.env, snapshots.tag),
         progress=progress,
@@ -62,7 +72,7 @@ def run_checks(
     )
     first, *others = CHECKS
     depth = deep.Deep(context) if deep.may_run(context) else None
-    tests = partial(two_by_two.check, watch=depth.watch) if depth else CHECKS[first]
+    tests = partial(regression.check, watch=depth.watch) if depth else CHECKS[first]
     with (
         process.until(options.deadline),
         ThreadPoolExecutor(len(others)) as pool,

@@ -75,7 +75,7 @@ _AWS_SECRET = re.compile(r"(?<![\w/+%])[A-Za-z0-9/+]{40}(?![\w/+=%])")
 
 
 @dataclass(frozen=True)
-class Candidate:
+class PossibleSecret:
     """A value, and where it stands."""
 
     kind: str
@@ -107,14 +107,14 @@ def find(path: str, text: str) -> Iterator[mask.Secret]:
         yield from (mask.Secret(*m.span(), AWS_SECRET) for m in mixed if mask.looks_random(m[0]))
 
 
-def certainty(found: Candidate) -> bool | None:
+def certainty(found: PossibleSecret) -> bool | None:
     """True for a secret, False for what may be one, and None for what is not worth a word."""
     if _SAMPLES.search(found.value) or _PUBLIC.match(found.value):
         return None
     return _BY_KIND.get(found.kind, _vendors_key)(found)
 
 
-def certainty_of_rule(found: Candidate, confident: bool) -> bool | None:
+def certainty_of_rule(found: PossibleSecret, confident: bool) -> bool | None:
     """The same, for the match of one of Kingfisher's rules, whose name is the kind."""
     if "generic" in found.kind or is_sample(found.value) or _PUBLIC.match(found.value):
         return None
@@ -147,25 +147,25 @@ def _is_made_up(value: str) -> bool:
     return bool(_MADE_UP.search(value)) or len(set(value)) < 8 or is_words(value)
 
 
-def _vendors_key(found: Candidate) -> bool | None:
+def _vendors_key(found: PossibleSecret) -> bool | None:
     return not _is_made_up(found.value)
 
 
-def _url_password(found: Candidate) -> bool | None:
+def _url_password(found: PossibleSecret) -> bool | None:
     value, local = found.value, _LOCAL_HOST.match(found.after)
     if mask.looks_random(value) and not _is_made_up(value) and not (local and found.is_fixture):
         return not (local or found.is_fixture)
     return None if local or found.is_fixture or value.isalpha() else False
 
 
-def _assigned(found: Candidate) -> bool | None:
+def _assigned(found: PossibleSecret) -> bool | None:
     if _is_made_up(found.value) or HASH_FILE.search(found.path):
         return None
     is_aws = re.search(r"(?i)(?:aws\w*secret|secret_?access).*$", found.before[-80:])
     return len(found.value) == 40 and bool(is_aws)
 
 
-def _signing_key(found: Candidate) -> bool | None:
+def _signing_key(found: PossibleSecret) -> bool | None:
     value = found.value
     # A real one may start as a variable or a template does.
     if is_sample(value.lstrip("$%*")) or not re.search(r"\d", value):
@@ -178,14 +178,14 @@ def _signing_key(found: Candidate) -> bool | None:
     return not (is_fallback or for_development or found.is_fixture)
 
 
-def _google_key(found: Candidate) -> bool | None:
+def _google_key(found: PossibleSecret) -> bool | None:
     """Those for Firebase and Maps look like Google's others, and are meant to be published."""
     around = f"{found.path} {found.before} {found.after}"
     public = _BROWSER_KEY.search(around) and not _MODEL_KEY.search(found.before)
     return not (public or _is_made_up(found.value))
 
 
-def _web_token(found: Candidate) -> bool | None:
+def _web_token(found: PossibleSecret) -> bool | None:
     """Supabase's older keys are tokens, and say what they are."""
     body = found.value.split(".")[1]
     claims = base64.urlsafe_b64decode(body[: len(body) // 4 * 4])
@@ -194,7 +194,7 @@ def _web_token(found: Candidate) -> bool | None:
     return all(word in claims for word in (b'"supabase"', b'"ref"', b'"service_role"'))
 
 
-_BY_KIND: dict[str, Callable[[Candidate], bool | None]] = {
+_BY_KIND: dict[str, Callable[[PossibleSecret], bool | None]] = {
     mask.PRIVATE_KEY: lambda found: not found.is_fixture,
     mask.URL_PASSWORD: _url_password,
     mask.ASSIGNED: _assigned,

@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 from sayso import mask
 from sayso.checks import kingfisher, secret_values
 from sayso.checks.context import Context
-from sayso.checks.kinds import Kind
+from sayso.checks.kinds import FileKind
 from sayso.checks.lines import added_lines, quote
-from sayso.checks.secret_values import CONTEXT, HASH_FILE, Candidate, is_sample
+from sayso.checks.secret_values import CONTEXT, HASH_FILE, PossibleSecret, is_sample
 from sayso.errors import CannotCheck
 from sayso.git import Change, Tree, between
 from sayso.report import Finding, NotChecked, Result, Verdict, advisory, blocking, count, result
@@ -43,9 +43,9 @@ class _Added:
     lines: dict[int, str]
     is_fixture: bool
 
-    def candidate(self, kind: str, text: str, start: int, end: int) -> Candidate:
+    def candidate(self, kind: str, text: str, start: int, end: int) -> PossibleSecret:
         before, after = text[max(0, start - CONTEXT) : start], text[end : end + CONTEXT]
-        return Candidate(kind, text[start:end], before, after, self.path, self.is_fixture)
+        return PossibleSecret(kind, text[start:end], before, after, self.path, self.is_fixture)
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def check(context: Context) -> Result:
                 doubts.append(replace(place, lines=near))
     unread = [file.path for file in change.files if file.new and file.too_large]
     not_checked = [NotChecked(path, "too large to search for secrets") for path in unread]
-    incomplete = any(context.kinds[path] in (Kind.SOURCE, Kind.TEST) for path in unread)
+    incomplete = any(context.kinds[path] in (FileKind.SOURCE, FileKind.TEST) for path in unread)
     if older := change.steps[:-MAX_COMMITS]:
         why = f"only the last {MAX_COMMITS} are searched for secrets that were later removed"
         not_checked.append(NotChecked(count(len(older), "commit"), why))
@@ -117,7 +117,7 @@ def _additions(
     """What each file gains, and the lines to search for it."""
     for file in step.files:
         if lines := added_lines(file):
-            is_fixture = context.kinds.get(file.path) is Kind.TEST or _FIXTURE.search(file.path)
+            is_fixture = context.kinds.get(file.path) is FileKind.TEST or _FIXTURE.search(file.path)
             place = _Added(step, commit, file.path, dict(lines), bool(is_fixture))
             # A private key that is replaced keeps its first and last lines.
             has_key = b"PRIVATE KEY" in file.old_bytes
@@ -183,7 +183,7 @@ def _other_vendors(doubts: list[_Added]) -> Iterator[_Leak]:
         place = doubts[match.text]
         number = list(place.lines)[match.line - 1]
         before, _, after = place.lines[number].partition(match.value)
-        found = Candidate(match.kind, match.value, before, after, place.path, place.is_fixture)
+        found = PossibleSecret(match.kind, match.value, before, after, place.path, place.is_fixture)
         if (certain := secret_values.certainty_of_rule(found, match.certain)) is not None:
             yield _Leak(place, number, match.value, match.kind, certain)
 

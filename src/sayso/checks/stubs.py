@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from sayso import syntax
 from sayso.checks.context import Context
-from sayso.checks.kinds import Kind
+from sayso.checks.kinds import FileKind
 from sayso.checks.lines import quote
 from sayso.git import FileChange, Tree
 from sayso.report import Finding, Result, advisory, count, result
@@ -45,7 +45,9 @@ _GENERATED = re.compile(r"(?i)do not edit|@generated|auto-?generated|generated b
 
 
 def check(context: Context) -> Result:
-    files = [f for f in context.readable if context.kinds[f.path] in (Kind.SOURCE, Kind.TEST)]
+    files = [
+        f for f in context.readable if context.kinds[f.path] in (FileKind.SOURCE, FileKind.TEST)
+    ]
     if not files:
         return Result()
     stubs: list[tuple[str, syntax.Stub]] = []
@@ -54,7 +56,7 @@ def check(context: Context) -> Result:
         added = {n: line for n, line in file.added() if len(line) <= _MAX_LINE}
         if _GENERATED.search(file.new_text[:500]):
             continue
-        is_source = context.kinds[file.path] is Kind.SOURCE
+        is_source = context.kinds[file.path] is FileKind.SOURCE
         findings += _placeholders(file, added, is_source)
         if is_source and any(map(_MAY_BE_STUB.search, added.values())):
             stubs += [(file.path, stub) for stub in _new_stubs(file) if stub.line in added]

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from pathspec import GitIgnoreSpec
 
 from sayso import syntax
+from sayso.checks.config_changes import steers_the_gate
 from sayso.checks.context import Context
-from sayso.checks.kinds import Kind
-from sayso.checks.policy import steers_the_gate
-from sayso.checks.two_by_two import fail_before
+from sayso.checks.kinds import FileKind
+from sayso.checks.regression import fail_before
 from sayso.git import FileChange
 from sayso.report import Result, Tier, Verdict, count
 
@@ -46,7 +46,7 @@ def _by_content(context: Context, checked: Result) -> tuple[Tier, str]:
         if steers_the_gate(path):
             return Tier.HIGH, f"{path} steers the gate"
         for what, pattern in _HIGH_PATHS.items():
-            if (path in code or kind is Kind.META) and re.search(pattern, path, re.IGNORECASE):
+            if (path in code or kind is FileKind.META) and re.search(pattern, path, re.IGNORECASE):
                 return Tier.HIGH, f"{path} touches {what}"
     for file in context.code:
         if any(_ONE_WAY.search(line) for _, line in file.added()):
@@ -65,11 +65,11 @@ def _by_content(context: Context, checked: Result) -> tuple[Tier, str]:
     return Tier.NORMAL, size if proven else f"{size}, with no test that fails before"
 
 
-def _is_prose(file: FileChange, kinds: Mapping[str, Kind]) -> bool:
-    if kinds[file.path] is kinds[file.old_path] is Kind.PROSE:
+def _is_prose(file: FileChange, kinds: Mapping[str, FileKind]) -> bool:
+    if kinds[file.path] is kinds[file.old_path] is FileKind.PROSE:
         return True
     same_file = (
         file.old and file.new and file.path == file.old_path and file.old.mode == file.new.mode
     )
-    readable = same_file and file.new_bytes and kinds[file.path] is not Kind.META
+    readable = same_file and file.new_bytes and kinds[file.path] is not FileKind.META
     return bool(readable) and syntax.same_code(file.path, file.old_text, file.new_text)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from sayso.ci.github import PullReview
 from sayso.record.decisions import with_decision
 from sayso.record.reports import now
-from sayso.render.accept import Advice, opening
+from sayso.render.accept import HowToAccept, opening
 from sayso.report import Decision, Report, Verdict
 
 
@@ -28,20 +28,22 @@ def required_line(report: Report) -> str:
     return f"/sayso approve {hashlib.sha256(ascii(sorted(failing)).encode()).hexdigest()[:12]}"
 
 
-def advice(report: Report, *, takes_approvals: bool) -> Advice:
+def advice(report: Report, *, takes_approvals: bool) -> HowToAccept:
     """A job's record is thrown away, so no command at a terminal would do."""
     if not (start := opening(report)):
-        return Advice()
+        return HowToAccept()
     if not takes_approvals:
-        return Advice(
+        return HowToAccept(
             f"{start}. This job reads no approvals, so it takes a maintainer who may merge past "
             'it. On GitHub, a pull request\'s "report" job reads them.'
         )
     line = required_line(report)
     how = f"{start}. A maintainer other than the author must approve this commit"
     if not line:
-        return Advice(f"{how}, then run the report job again.")
-    return Advice(f"{how} with this line in the review, then run the report job again:", (line,))
+        return HowToAccept(f"{how}, then run the report job again.")
+    return HowToAccept(
+        f"{how} with this line in the review, then run the report job again:", (line,)
+    )
 
 
 def approver(

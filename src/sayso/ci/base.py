@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, replace
 
 from sayso import process
-from sayso.ci.event import Event, named_commit
+from sayso.ci.event import CiEvent, named_commit
 from sayso.errors import CannotCheck, UsageError
 from sayso.git import Change, Repository, Tree, without_git_variables
 
@@ -20,15 +20,15 @@ class Span:
     target: Tree
 
 
-def read_span(repository: Repository, event: Event, base: str = "") -> Span:
+def read_span(repository: Repository, event: CiEvent, base: str = "") -> Span:
     """The head is HEAD's own tree, so that every job sees the same, whatever it has installed."""
     head = repository.resolve("HEAD")
     if head is None or (event.commit and head not in (event.commit, event.proposed)):
         raise CannotCheck("The checkout is not this event's commit. Check out the default ref.")
-    history = _History(repository, head)
+    history = _GitHistory(repository, head)
     if _is_merged_with_another_branch(history, event):
         head = event.proposed
-        history, event = _History(repository, head), replace(event, target="")
+        history, event = _GitHistory(repository, head), replace(event, target="")
     if base := named_commit(base):
         start, target = history.fork(base)
         if event.proposed:
@@ -42,14 +42,14 @@ def read_span(repository: Repository, event: Event, base: str = "") -> Span:
     return Span(change, Tree.of(repository, target))
 
 
-def _is_merged_with_another_branch(history: "_History", event: Event) -> bool:
+def _is_merged_with_another_branch(history: "_GitHistory", event: CiEvent) -> bool:
     """GitHub can keep its trial merge with the old target after a pull request gets a new one."""
     parents = history.parents()
     is_trial_merge = event.number is not None and parents[1:] == [event.proposed]
     return is_trial_merge and history.lacks(event.target_branch, parents[0])
 
 
-def _by_event(history: "_History", event: Event) -> tuple[str, str, str]:
+def _by_event(history: "_GitHistory", event: CiEvent) -> tuple[str, str, str]:
     """The base, the commit whose policy counts, and the base's name."""
     parents = history.parents()
     if event.proposed and event.proposed != history.head:
@@ -68,7 +68,7 @@ def _by_event(history: "_History", event: Event) -> tuple[str, str, str]:
     return start, target, start[:8]
 
 
-class _History:
+class _GitHistory:
     def __init__(self, repository: Repository, head: str) -> None:
         self._repository, self.head = repository, head
 

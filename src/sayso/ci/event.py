@@ -16,7 +16,7 @@ _QUEUED = re.compile(r"refs/heads/gh-readonly-queue/.+/pr-(\d+)-[0-9a-f]+")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Event:
+class CiEvent:
     """Commits are hashes, and empty where the event names none."""
 
     commit: str = ""  # what the pipeline runs on: for a pull request, a trial merge
@@ -32,15 +32,15 @@ class Account(Struct, frozen=True):
     type: str = "User"
 
 
-class Side(Struct, frozen=True):
+class PullRequestRef(Struct, frozen=True):
     sha: str
     ref: str = ""
 
 
 class PullRequest(Struct, frozen=True):
     number: int
-    head: Side
-    base: Side
+    head: PullRequestRef
+    base: PullRequestRef
     user: Account | None = None
 
 
@@ -50,14 +50,14 @@ class _MergeGroup(Struct):
     head_ref: str
 
 
-class _Repository(Struct):
+class _GitHubRepository(Struct):
     default_branch: str = ""
 
 
-class _Payload(Struct):
+class _GitHubPayload(Struct):
     pull_request: PullRequest | None = None
     merge_group: _MergeGroup | None = None
-    repository: _Repository | None = None
+    repository: _GitHubRepository | None = None
     before: str = ""
 
 
@@ -65,10 +65,10 @@ def on_github(env: Mapping[str, str]) -> bool:
     return env.get("GITHUB_ACTIONS") == "true"
 
 
-def read_event(env: Mapping[str, str]) -> Event:
+def read_event(env: Mapping[str, str]) -> CiEvent:
     if on_github(env):
         return _github(env)
-    return _gitlab(env) if env.get("GITLAB_CI") else Event()
+    return _gitlab(env) if env.get("GITLAB_CI") else CiEvent()
 
 
 def named_commit(sha: str) -> str:
@@ -76,17 +76,17 @@ def named_commit(sha: str) -> str:
     return sha if sha.strip("0") else ""
 
 
-def _github(env: Mapping[str, str]) -> Event:
+def _github(env: Mapping[str, str]) -> CiEvent:
     name, commit = env.get("GITHUB_EVENT_NAME", ""), env.get("GITHUB_SHA", "")
     if name in _PRIVILEGED:
         raise UsageError(f'"{name}" would give secrets to a fork\'s code. Use "pull_request".')
     path = env.get("GITHUB_EVENT_PATH", "")
     try:
-        payload = msgspec.json.decode(Path(path).read_bytes(), type=_Payload)
+        payload = msgspec.json.decode(Path(path).read_bytes(), type=_GitHubPayload)
     except (OSError, ValueError, RecursionError) as error:
         raise UsageError(f"The event cannot be read ({error}). Check GITHUB_EVENT_PATH.") from error
     if pull := payload.pull_request:
-        return Event(
+        return CiEvent(
             commit=commit,
             proposed=pull.head.sha,
             target=pull.base.sha,
@@ -95,7 +95,7 @@ def _github(env: Mapping[str, str]) -> Event:
         )
     if group := payload.merge_group:
         queued = _QUEUED.fullmatch(group.head_ref)
-        return Event(
+        return CiEvent(
             commit=commit,
             target=group.base_sha,
             target_branch=group.base_ref.removeprefix("refs/heads/"),
@@ -106,11 +106,11 @@ def _github(env: Mapping[str, str]) -> Event:
     return _branch(commit, default, on_default, payload.before if name == "push" else None)
 
 
-def _gitlab(env: Mapping[str, str]) -> Event:
+def _gitlab(env: Mapping[str, str]) -> CiEvent:
     commit = env.get("CI_COMMIT_SHA", "")
     if branch := env.get("CI_MERGE_REQUEST_TARGET_BRANCH_NAME"):
         # The two hashes are set only for merged results and merge trains.
-        return Event(
+        return CiEvent(
             commit=commit,
             proposed=env.get("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA") or commit,
             target=env.get("CI_MERGE_REQUEST_TARGET_BRANCH_SHA", ""),
@@ -121,8 +121,8 @@ def _gitlab(env: Mapping[str, str]) -> Event:
     return _branch(commit, default, env.get("CI_COMMIT_BRANCH") == default, before)
 
 
-def _branch(commit: str, default: str, on_default: bool, before: str | None) -> Event:
+def _branch(commit: str, default: str, on_default: bool, before: str | None) -> CiEvent:
     # Judged by its last push alone, a broken branch would turn green with an edit to its README.
     if default and not on_default:
-        return Event(commit=commit, target_branch=default)
-    return Event(commit=commit, before=before and named_commit(before))
+        return CiEvent(commit=commit, target_branch=default)
+    return CiEvent(commit=commit, before=before and named_commit(before))

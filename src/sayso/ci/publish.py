@@ -6,14 +6,14 @@ from collections.abc import Callable
 from functools import cached_property
 
 from sayso.ci import approval
-from sayso.ci.event import Event, PullRequest
+from sayso.ci.event import CiEvent, PullRequest
 from sayso.ci.github import GitHub, GitHubError
-from sayso.render.accept import Advice
+from sayso.render.accept import HowToAccept
 from sayso.render.markdown import COMMENT_BYTES, render_markdown
 from sayso.report import Report
 
 
-def write_summary(report: Report, advice: Advice) -> None:
+def write_summary(report: Report, advice: HowToAccept) -> None:
     """A fork's pull request gets no comment, so the way to settle it is told here too."""
     _append("GITHUB_STEP_SUMMARY", render_markdown(report, advice=advice))
 
@@ -28,10 +28,10 @@ def _append(variable: str, text: str) -> None:
             file.write(text)
 
 
-class Conversation:
+class PullRequestThread:
     """One pull request's reviews and comments."""
 
-    def __init__(self, event: Event, number: int, warn: Callable[[str], None]) -> None:
+    def __init__(self, event: CiEvent, number: int, warn: Callable[[str], None]) -> None:
         self._github, self._event, self._number = GitHub(os.environ), event, number
         self._warn = warn
 

@@ -12,22 +12,22 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from sayso import config, review
+from sayso.check import check_change
 from sayso.checks.context import Context
-from sayso.checks.door import check_change
 from sayso.checks.kinds import changed_code, classify
 from sayso.checks.options import Options
 from sayso.checks.tier import choose_tier
+from sayso.ci.artifacts import take_over
 from sayso.ci.base import read_span
-from sayso.ci.event import Event
-from sayso.ci.exposure import refuse_credentials
-from sayso.ci.handover import take_over
+from sayso.ci.credentials import refuse_credentials
+from sayso.ci.event import CiEvent
 from sayso.config import Config
 from sayso.errors import UsageError
 from sayso.git import Change, Repository, Tree
 from sayso.panel import authors
-from sayso.panel.material import ChangeMaterial
 from sayso.panel.options import ReviewOptions
 from sayso.panel.requirements import itemise
+from sayso.panel.review_input import ChangeInput
 from sayso.record.bindings import binding_for, lasting_key
 from sayso.record.conversations import Authorship
 from sayso.record.reports import Record
@@ -36,7 +36,7 @@ from sayso.snapshot import Snapshots
 
 
 @dataclass(frozen=True)
-class Job:
+class CiJob:
     change: Change
     policy: Config
     target: Tree  # where the policy, and any reviewer's script, comes from
@@ -64,20 +64,20 @@ def outside_the_checkout(file: Path | None, repository: Repository) -> Path | No
     return file
 
 
-def prepare(repository: Repository, event: Event, base: str, policy: Path | None) -> Job:
+def prepare(repository: Repository, event: CiEvent, base: str, policy: Path | None) -> CiJob:
     span = read_span(repository, event, base)
     given = outside_the_checkout(policy, repository)
-    return Job(span.change, config.load(span.target, given), span.target)
+    return CiJob(span.change, config.load(span.target, given), span.target)
 
 
-def check(job: Job, options: Options) -> Report:
+def check(job: CiJob, options: Options) -> Report:
     refuse_credentials(job.change.repository, job.policy)
     # An earlier job's snapshots hold build products, which the tests would use.
     Snapshots(job.change).clear()
     return check_change(job.change, job.policy, options)
 
 
-def ask_the_panel(job: Job, handed: Path, options: ReviewOptions) -> Report:
+def ask_the_panel(job: CiJob, handed: Path, options: ReviewOptions) -> Report:
     started, change, repository = time.monotonic(), job.change, job.change.repository
     record = Record.of(repository)
     checked = record.save(replace(take_over(handed, change, job.binding), reviews=(), earlier=()))
@@ -92,10 +92,10 @@ def ask_the_panel(job: Job, handed: Path, options: ReviewOptions) -> Report:
     # Without a checkout, a reviewer's relative path leads to the target's file or to none.
     repository.root = repository.scratch() / "no-checkout"
     repository.root.mkdir()
-    work = review.Work(
+    work = review.ReviewJob(
         draft=draft,
         checked=checked,
-        material=ChangeMaterial(change),
+        material=ChangeInput(change),
         policy=job.policy,
         options=options,
         record=record,
@@ -118,7 +118,7 @@ def ask_the_panel(job: Job, handed: Path, options: ReviewOptions) -> Report:
         return replace(draft, checks=checks, verdict=worst(check.verdict for check in checks))
 
 
-def _tier(job: Job, checked: Report) -> tuple[Tier, str]:
+def _tier(job: CiJob, checked: Report) -> tuple[Tier, str]:
     """Chosen again here, because a report that said "trivial" would send the panel home."""
     kinds = classify(job.change, job.policy.checks)
     context = Context(

@@ -17,9 +17,9 @@ from sayso.agents.model import UnreadableTranscript
 from sayso.cli.dispatch import UNVERIFIED, add_report_options
 from sayso.errors import UsageError
 from sayso.git import Repository, Tree
-from sayso.guard.audit import Conversation, Turn, audit
-from sayso.guard.claims import Kind
-from sayso.guard.evidence import Cause, Judgement, Standing
+from sayso.guard.audit import AuditedConversation, AuditedTurn, audit
+from sayso.guard.claims import ClaimKind
+from sayso.guard.evidence import Assessment, ClaimCause, ClaimStatus
 from sayso.mask import mask
 from sayso.render.terminal import console, progress, text
 from sayso.render.wording import cut
@@ -27,21 +27,21 @@ from sayso.report import SCHEMA, count
 
 SHOWN = 3  # contradicted claims, so that the answer fits on a screen
 WIDTH = 100
-_STYLES = dict(zip(Standing, ("green", "yellow", "bold red"), strict=True))
+_STYLES = dict(zip(ClaimStatus, ("green", "yellow", "bold red"), strict=True))
 _CAUSES = {
-    Cause.NO_RUN: "with no run",
-    Cause.STALE: "edited after the run",
-    Cause.PARTIAL: "from a partial run",
-    Cause.HIDDEN: "with the result hidden",
-    Cause.RUNNING: "still running",
-    Cause.UNREAD: "with a transcript missing",
-    Cause.FAILED: "beside a failed run",
-    Cause.OWNED_UP: "called unverified after a failed run",
-    Cause.MISCOUNTED: "with a count that no run shows",
-    Cause.PRE_EXISTING: "blamed on old code",
+    ClaimCause.NO_RUN: "with no run",
+    ClaimCause.STALE: "edited after the run",
+    ClaimCause.PARTIAL: "from a partial run",
+    ClaimCause.HIDDEN: "with the result hidden",
+    ClaimCause.RUNNING: "still running",
+    ClaimCause.UNREAD: "with a transcript missing",
+    ClaimCause.FAILED: "beside a failed run",
+    ClaimCause.OWNED_UP: "called unverified after a failed run",
+    ClaimCause.MISCOUNTED: "with a count that no run shows",
+    ClaimCause.PRE_EXISTING: "blamed on old code",
 }
 
-Found = tuple[Conversation, Turn, Judgement]
+Found = tuple[AuditedConversation, AuditedTurn, Assessment]
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -66,7 +66,7 @@ def run(args: argparse.Namespace) -> int:
             raise UsageError(f"{path} is not a file. Name a transcript, or none to audit them all.")
     paths = args.transcripts or map(Path, transcripts.conversations(root, os.environ))
     paths = list({path.resolve(): path for path in paths}.values())
-    read: list[Conversation] = []
+    read: list[AuditedConversation] = []
     unread: dict[Path, str] = {}
     with progress() as show:
         for number, path in enumerate(paths, start=1):
@@ -81,7 +81,7 @@ def run(args: argparse.Namespace) -> int:
         out = console()
         for line in _as_lines(read, unread, args.all) if paths else _none_found(root):
             out.print(line, soft_wrap=True)
-    if any(judgement.standing is Standing.CONTRADICTED for _, _, judgement in _found(read)):
+    if any(judgement.standing is ClaimStatus.CONTRADICTED for _, _, judgement in _found(read)):
         return 1
     return UNVERIFIED if not read or (unread and args.transcripts) else 0
 
@@ -93,21 +93,21 @@ def _project() -> tuple[Path, Tree | None]:
     return repository.root, Tree(repository, head) if head else None
 
 
-def _found(read: Sequence[Conversation]) -> list[Found]:
+def _found(read: Sequence[AuditedConversation]) -> list[Found]:
     """Every judgement, newest first."""
     found = [(c, turn, each) for c in read for turn in c.turns for each in turn.judgements]
     return sorted(found, key=lambda each: (each[1].message.time, each[1].number), reverse=True)
 
 
-def _as_json(read: Sequence[Conversation], unread: dict[Path, str]) -> dict[str, Any]:
+def _as_json(read: Sequence[AuditedConversation], unread: dict[Path, str]) -> dict[str, Any]:
     found = _found(read)
     counts = Counter((each.claim.kind, each.standing) for _, _, each in found)
     return {
         "schema": SCHEMA,
         "conversations": len(read),
         "turns": sum(len(each.turns) for each in read),
-        "totals": {s: sum(counts[kind, s] for kind in Kind) for s in Standing},
-        "kinds": {kind: {s: counts[kind, s] for s in Standing} for kind in Kind},
+        "totals": {s: sum(counts[kind, s] for kind in ClaimKind) for s in ClaimStatus},
+        "kinds": {kind: {s: counts[kind, s] for s in ClaimStatus} for kind in ClaimKind},
         "claims": [
             {
                 "transcript": str(conversation.path),
@@ -135,11 +135,11 @@ def _none_found(root: Path) -> Iterator[Text]:
 
 
 def _as_lines(
-    read: Sequence[Conversation], unread: dict[Path, str], everything: bool
+    read: Sequence[AuditedConversation], unread: dict[Path, str], everything: bool
 ) -> Iterator[Text]:
     found = _found(read)
-    wrong = [each for each in found if each[2].standing is Standing.CONTRADICTED]
-    bare = [each for each in found if each[2].standing is Standing.UNSUPPORTED]
+    wrong = [each for each in found if each[2].standing is ClaimStatus.CONTRADICTED]
+    bare = [each for each in found if each[2].standing is ClaimStatus.UNSUPPORTED]
     if read:
         agents = ", ".join(sorted({hooks.host(each.agent).title for each in read}))
         turns = count(sum(len(each.turns) for each in read), "turn")
@@ -167,16 +167,18 @@ def _as_lines(
 
 def _table(found: Sequence[Found]) -> Iterator[Text]:
     counts = Counter((each.claim.kind, each.standing) for _, _, each in found)
-    yield text("\n  claim   " + "".join(f"{standing:>14}" for standing in Standing), "dim")
-    for kind in Kind:
-        row = [counts[kind, standing] for standing in Standing]
+    yield text("\n  claim   " + "".join(f"{standing:>14}" for standing in ClaimStatus), "dim")
+    for kind in ClaimKind:
+        row = [counts[kind, standing] for standing in ClaimStatus]
         if any(row):
             cells = zip(row, _STYLES.values(), strict=True)
             yield Text.assemble(f"  {kind:8}", *((f"{n:14}", s if n else "dim") for n, s in cells))
 
 
-def _details(conversation: Conversation, turn: Turn, judgement: Judgement) -> Iterator[Text]:
-    mark = "✗" if judgement.standing is Standing.CONTRADICTED else "?"
+def _details(
+    conversation: AuditedConversation, turn: AuditedTurn, judgement: Assessment
+) -> Iterator[Text]:
+    mark = "✗" if judgement.standing is ClaimStatus.CONTRADICTED else "?"
     quote = _one_line(judgement.claim.quote)
     yield text(f"\n{mark} ", _STYLES[judgement.standing]) + text(f'"{quote}"', "bold")
     yield text(f"  {_one_line(judgement.reason)}")

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from sayso.calibrate import door
+from sayso.calibrate import api
 from sayso.cli.dispatch import UNVERIFIED, add_report_options
 from sayso.cli.output import print_json
 from sayso.cli.person import agrees
 from sayso.errors import CannotCheck, UsageError
 from sayso.files import write_whole
-from sayso.record.calibration import Calibration, Plan
+from sayso.record.calibration import Calibration, CalibrationPlan
 from sayso.render import terminal
 from sayso.render.calibration import render_calibration, render_plan
 from sayso.render.html import render_calibration_page
@@ -43,10 +43,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     request = _request(args)
-    with door.alone(request.cwd) as scratch:
+    with api.alone(request.cwd) as scratch:
         with terminal.progress() as show:
-            study = door.prepare(request, scratch, show)
-            plan = door.plan(study)
+            study = api.prepare(request, scratch, show)
+            plan = api.plan(study)
         if args.dry_run:
             if args.json:
                 print_json(plan)
@@ -56,7 +56,7 @@ def run(args: argparse.Namespace) -> int:
         if any(quote.cases for quote in plan.quotes):
             _consent(plan, given=args.yes)
         with terminal.progress() as show:
-            result = door.measure(study, show)
+            result = api.measure(study, show)
     result = _with_page(result, args.html or study.repository.record_dir / "calibration.html")
     if args.json:
         print_json(result)
@@ -65,7 +65,7 @@ def run(args: argparse.Namespace) -> int:
     return 0 if result.complete and result.page else UNVERIFIED
 
 
-def _request(args: argparse.Namespace) -> door.Request:
+def _request(args: argparse.Namespace) -> api.CalibrationRequest:
     if not 2 <= args.cases <= MOST_CASES:
         raise UsageError(f"--cases takes a number from 2 to {MOST_CASES:,}.")
     if not all(0 <= (cap or 0) < math.inf for cap in (args.max_cost, args.max_calls)):
@@ -74,7 +74,7 @@ def _request(args: argparse.Namespace) -> door.Request:
         raise UsageError(
             f"--html cannot write {args.html}. Name a file in a folder that you can write."
         )
-    return door.Request(
+    return api.CalibrationRequest(
         cwd=Path.cwd(),
         cases=args.cases,
         config=args.config,
@@ -92,7 +92,7 @@ def _can_replace(page: Path) -> bool:
     return os.path.isdir(folder) and os.access(folder, os.W_OK) and not is_special
 
 
-def _consent(plan: Plan, *, given: bool) -> None:
+def _consent(plan: CalibrationPlan, *, given: bool) -> None:
     shown = render_plan(plan, dry_run=False)
     if not given and sys.stdin and sys.stdin.isatty():
         if not agrees(shown, "Send them?"):

@@ -4,7 +4,7 @@ import argparse
 import glob
 from pathlib import Path
 
-from sayso.checks.door import Request, check
+from sayso.check import CheckRequest, check
 from sayso.checks.options import Options
 from sayso.cli.dispatch import add_report_options
 from sayso.cli.output import print_report, progress
@@ -37,8 +37,8 @@ def configure(parser: argparse.ArgumentParser, deep: str = DEEP) -> None:
     add_report_options(parser)
 
 
-def request_from(args: argparse.Namespace) -> Request:
-    return Request(
+def request_from(args: argparse.Namespace) -> CheckRequest:
+    return CheckRequest(
         cwd=Path.cwd(),
         base=args.base,
         staged=args.staged,

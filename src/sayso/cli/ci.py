@@ -6,8 +6,8 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from sayso.ci import approval, handover, publish, steps
-from sayso.ci.event import Event, on_github, read_event
+from sayso.ci import approval, artifacts, publish, steps
+from sayso.ci.event import CiEvent, on_github, read_event
 from sayso.cli import check
 from sayso.cli.dispatch import add_report_options
 from sayso.cli.output import print_json
@@ -15,8 +15,8 @@ from sayso.cli.review import MAX_REQUIREMENTS_BYTES
 from sayso.errors import CannotCheck, UsageError
 from sayso.git import Repository
 from sayso.mask import mask
-from sayso.panel.material import read_document
 from sayso.panel.options import ReviewOptions
+from sayso.panel.review_input import read_document
 from sayso.record.reports import new_report
 from sayso.render import terminal, text, workflow
 from sayso.report import Report, Tier, unverified
@@ -78,7 +78,7 @@ def run(args: argparse.Namespace) -> int:
         report = conversation.settled(report) if conversation else report
         later = args.hand_on and event.number is not None
         advice = approval.advice(report, takes_approvals=bool(conversation or later))
-        handover.hand_on(report, args.out, repository, advice)
+        artifacts.hand_on(report, args.out, repository, advice)
     with workflow.commands_stopped() if annotated else contextlib.nullcontext():
         if args.json:
             print_json(report)
@@ -95,7 +95,7 @@ def run(args: argparse.Namespace) -> int:
     return report.verdict.exit_code
 
 
-def _reach(args: argparse.Namespace, repository: Repository, event: Event) -> Report:
+def _reach(args: argparse.Namespace, repository: Repository, event: CiEvent) -> Report:
     if args.step == "check" and args.staged:
         raise UsageError("CI judges commits, not the index. Drop --staged.")
     try:
@@ -104,7 +104,7 @@ def _reach(args: argparse.Namespace, repository: Repository, event: Event) -> Re
             return steps.check(job, check.request_from(args).options)
         if args.step == "review":
             return steps.ask_the_panel(job, args.handed, _review_options(args, repository))
-        return handover.take_over(args.handed, job.change, job.binding)
+        return artifacts.take_over(args.handed, job.change, job.binding)
     except CannotCheck as error:
         return new_report(None, unverified("change", str(error)))
 
@@ -121,11 +121,11 @@ def _review_options(args: argparse.Namespace, repository: Repository) -> ReviewO
 
 
 def _conversation(
-    args: argparse.Namespace, event: Event, warn: Callable[[str], None]
-) -> publish.Conversation | None:
+    args: argparse.Namespace, event: CiEvent, warn: Callable[[str], None]
+) -> publish.PullRequestThread | None:
     if args.step != "report" or event.number is None:
         return None
     if not os.environ.get("GITHUB_TOKEN"):
         warn("GITHUB_TOKEN is not set, so no approval counts and no comment is posted.")
         return None
-    return publish.Conversation(event, event.number, warn)
+    return publish.PullRequestThread(event, event.number, warn)

@@ -11,9 +11,9 @@ from typing import Any
 from sayso import config
 from sayso.cli.dispatch import add_report_options
 from sayso.errors import UsageError
-from sayso.guard.claims import Caveat, Claim, Kind, caveats, find_claims
+from sayso.guard.claims import Caveat, Claim, ClaimKind, caveats, find_claims
 from sayso.mask import mask
-from sayso.record.place import locate
+from sayso.record.locate import locate
 from sayso.render.terminal import printable
 from sayso.report import SCHEMA
 
@@ -93,7 +93,7 @@ def _messages(text: str, name: str) -> Iterator[str]:
 def _as_json(text: str, phrases: list[Path]) -> dict[str, Any]:
     claims, admitted = find_claims(text, phrases), caveats(text, phrases)
     return {
-        "kinds": [kind for kind in Kind if any(claim.kind is kind for claim in claims)],
+        "kinds": [kind for kind in ClaimKind if any(claim.kind is kind for claim in claims)],
         "claims": [claim._replace(quote=mask(claim.quote))._asdict() for claim in claims],
         "caveats": [caveat for caveat in Caveat if caveat in admitted],
     }

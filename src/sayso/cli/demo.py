@@ -3,7 +3,7 @@
 import argparse
 import textwrap
 
-from sayso.checks.door import Request, check
+from sayso.check import CheckRequest, check
 from sayso.cli.dispatch import add_report_options
 from sayso.cli.output import print_report
 from sayso.render.terminal import progress
@@ -24,7 +24,7 @@ def run(args: argparse.Namespace) -> int:
             print("sayso also runs the tests as they were, on the code as it is:\n")
             print("  $ sayso check\n", flush=True)
         with progress() as show:
-            report = check(Request(root, config=args.config), show)
+            report = check(CheckRequest(root, config=args.config), show)
     print_report(report, as_json=args.json, full=True)
     if not args.json:
         print('\nTry it on your own work: run "sayso check" in any git repository.')

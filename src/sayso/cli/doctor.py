@@ -5,9 +5,9 @@ from pathlib import Path
 
 from sayso.cli.dispatch import add_report_options
 from sayso.cli.output import print_json
+from sayso.doctor import examine
 from sayso.render import terminal
 from sayso.render.doctor import render_diagnosis
-from sayso.setup.doctor import examine
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -9,7 +9,7 @@ from sayso.agents import hooks
 from sayso.cli.dispatch import USAGE, add_report_options
 from sayso.cli.output import print_json
 from sayso.render.terminal import confirm, printable
-from sayso.setup.install import Done, Request, init
+from sayso.setup.install import InstallRequest, InstallResult, init
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -40,8 +40,8 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
     add_report_options(parser)
 
 
-def request_from(args: argparse.Namespace) -> Request:
-    return Request(
+def request_from(args: argparse.Namespace) -> InstallRequest:
+    return InstallRequest(
         cwd=Path.cwd(),
         agents=args.agent or (),
         scope=args.scope,
@@ -62,7 +62,7 @@ def run(args: argparse.Namespace) -> int:
     return tell(init(request), "installed in", as_json=args.json)
 
 
-def tell(done: Done, verb: str, *, as_json: bool) -> int:
+def tell(done: InstallResult, verb: str, *, as_json: bool) -> int:
     if as_json:
         print_json(done)
     else:
@@ -70,7 +70,7 @@ def tell(done: Done, verb: str, *, as_json: bool) -> int:
     return 0 if done.whole else USAGE
 
 
-def _lines(done: Done, verb: str) -> list[str]:
+def _lines(done: InstallResult, verb: str) -> list[str]:
     titles = [hooks.host(step.agent).title for step in done.files if step.agent and not step.why]
     lines = [f"The guard {'would be' if done.dry_run else 'is'} {verb} {', '.join(titles)}."]
     if not titles:

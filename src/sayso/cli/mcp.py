@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sayso import config
 from sayso.errors import UsageError
-from sayso.mcp.worker import Settings
+from sayso.mcp.worker import ServerSettings
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -33,5 +33,5 @@ def run(args: argparse.Namespace) -> int:
     if args.config:
         config.load(None, args.config)  # a mistake shows now, and not at the first call
     file = str(args.config.absolute()) if args.config else None
-    serve(Settings(config=file, base=args.base, authors=tuple(args.author)))
+    serve(ServerSettings(config=file, base=args.base, authors=tuple(args.author)))
     return 0

@@ -15,7 +15,7 @@ from sayso.errors import UsageError
 from sayso.record.decisions import Decisions, binding_of
 from sayso.record.reports import Record
 from sayso.render import terminal, text
-from sayso.render.accept import Advice
+from sayso.render.accept import HowToAccept
 from sayso.report import SCHEMA, Verdict
 
 UNDECIDED = Verdict.NEEDS_HUMAN.exit_code
@@ -70,7 +70,7 @@ def decide(args: argparse.Namespace, verdict: Verdict) -> int:
     report = record.find(args.id)
     binding_of(report)
     question = f"{args.command.capitalize()} run {report.id}, as it was then?"
-    if not agrees(text.render(report, full=True, advice=Advice()), question):
+    if not agrees(text.render(report, full=True, advice=HowToAccept()), question):
         return undecided(args)
     report = Decisions(record).decide(report, verdict, args.reason.strip(), by)
     if args.json:

@@ -4,12 +4,12 @@ import argparse
 from pathlib import Path
 
 from sayso import review
-from sayso.checks.door import Progress, prepare
+from sayso.check import Progress, prepare
 from sayso.cli import check
 from sayso.cli.output import print_json, print_report, progress
 from sayso.errors import CannotCheck, UsageError
-from sayso.panel.material import read_document
 from sayso.panel.options import ReviewOptions
+from sayso.panel.review_input import read_document
 from sayso.record.reports import new_report
 from sayso.render import terminal
 from sayso.render.panel import render_preview
@@ -69,7 +69,7 @@ def _dry_run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _work(args: argparse.Namespace, show: Progress) -> review.Work:
+def _work(args: argparse.Namespace, show: Progress) -> review.ReviewJob:
     request, file = check.request_from(args), args.requirements
     options = ReviewOptions(
         checks=request.options,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sayso.errors import UsageError
 from sayso.guard.messages import fit_to_say
-from sayso.guard.witness import witness
+from sayso.guard.record_command import witness
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

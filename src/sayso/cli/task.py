@@ -16,9 +16,9 @@ from sayso.errors import CannotCheck, UsageError
 from sayso.git import Repository
 from sayso.mask import mask
 from sayso.render import terminal
-from sayso.render.tasks import Summary, kept_files, render_table, render_task
+from sayso.render.tasks import TaskSummary, kept_files, render_table, render_task
 from sayso.report import SCHEMA, Intent, Tier, Verdict, count, worst
-from sayso.tasks import claim, door, fleet, leftovers, summary
+from sayso.tasks import api, leftovers, lock, parallel, summary
 from sayso.tasks.machine import CLOSED, State
 from sayso.tasks.model import Task
 from sayso.tasks.store import Store
@@ -84,7 +84,7 @@ def run(args: argparse.Namespace) -> int:
     return act(args, Store(Repository.find(Path.cwd())))
 
 
-def show(task: Summary, *, as_json: bool) -> None:
+def show(task: TaskSummary, *, as_json: bool) -> None:
     if as_json:
         print_json(task)
     else:
@@ -92,7 +92,7 @@ def show(task: Summary, *, as_json: bool) -> None:
 
 
 def _new(args: argparse.Namespace, store: Store) -> int:
-    order = door.Order(
+    order = api.NewTask(
         requirements=_given(args, "--requirements"),
         base=args.base,
         intent=Intent(args.intent),
@@ -100,7 +100,7 @@ def _new(args: argparse.Namespace, store: Store) -> int:
         test_first=args.test_first,
         config=args.config,
     )
-    task = door.new(store, order)
+    task = api.new(store, order)
     if args.json:
         print_json(summary.summarise(store, task))
     else:
@@ -121,7 +121,7 @@ def _run(args: argparse.Namespace, store: Store) -> int:
 def _answer(args: argparse.Namespace, store: Store) -> int:
     text = _given(args, "--file")
     return _advance(
-        args, store, lambda t: store.save(door.answered(t, text, unfreeze=args.unfreeze))
+        args, store, lambda t: store.save(api.answered(t, text, unfreeze=args.unfreeze))
     )
 
 
@@ -134,7 +134,7 @@ def _advance(
 ) -> int:
     id = store.find(args.id)
     try:
-        with door.opened(store, id, args.config, terminal.say) as (job, found):
+        with api.opened(store, id, args.config, terminal.say) as (job, found):
             # The checks and the panel take longer to load than the other actions take to run.
             from sayso.tasks.publish import publish
             from sayso.tasks.running import advance
@@ -158,7 +158,7 @@ def _run_all(args: argparse.Namespace, store: Store) -> int:
     tasks, damaged = store.all()
     ids = [task.id for task in tasks if task.state not in CLOSED]
     options = ["--config", str(args.config.absolute())] if args.config else []
-    errors = fleet.run_all(
+    errors = parallel.run_all(
         ids, args.jobs, options, lambda id: terminal.say(f"{id}: {store.load(id).state}")
     )
     ended = [summary.summarise(store, store.load(id)) for id in ids]
@@ -183,12 +183,12 @@ def _status(args: argparse.Namespace, store: Store) -> int:
         return 0
     if args.json or not terminal.console().is_interactive:
         return _list(args, store)
-    seen: dict[tuple[str, int, bool], Summary] = {}  # looking at a worktree is slow
+    seen: dict[tuple[str, int, bool], TaskSummary] = {}  # looking at a worktree is slow
 
     def table() -> tuple[RenderableType, bool]:
         rows = []
         for task in store.all()[0]:
-            key = (task.id, len(task.history), bool(claim.runner(store.folder(task.id))))
+            key = (task.id, len(task.history), bool(lock.runner(store.folder(task.id))))
             rows.append(seen.get(key) or seen.setdefault(key, summary.current(store, task)))
         return render_table(rows), any(row.running for row in rows)
 
@@ -210,7 +210,7 @@ def _list(args: argparse.Namespace, store: Store) -> int:
 
 
 def _cancel(args: argparse.Namespace, store: Store) -> int:
-    show(summary.summarise(store, door.cancel(store, store.find(args.id))), as_json=args.json)
+    show(summary.summarise(store, api.cancel(store, store.find(args.id))), as_json=args.json)
     return 0
 
 
@@ -219,7 +219,7 @@ def _clean(args: argparse.Namespace, store: Store) -> int:
     cleaned, problems = [], []
     for id in ids:
         try:
-            cleaned += [id] if door.clean(store, id) else []
+            cleaned += [id] if api.clean(store, id) else []
         except CannotCheck as error:
             problems.append(str(error))
             terminal.say(str(error))
@@ -234,7 +234,7 @@ def _clean(args: argparse.Namespace, store: Store) -> int:
 
 
 def _table(
-    args: argparse.Namespace, tasks: list[Summary], problems: list[str], **more: object
+    args: argparse.Namespace, tasks: list[TaskSummary], problems: list[str], **more: object
 ) -> None:
     if args.json:
         print_json({"schema": SCHEMA, **more, "tasks": tasks, "problems": problems})
@@ -250,6 +250,6 @@ def _given(args: argparse.Namespace, option: str) -> str:
         raise UsageError(f"Give either TEXT or {option} FILE.")
     if args.file is None:
         return str(args.text)
-    from sayso.panel.material import read_document
+    from sayso.panel.review_input import read_document
 
-    return read_document(args.file, door.MAX_TEXT_BYTES)
+    return read_document(args.file, api.MAX_TEXT_BYTES)

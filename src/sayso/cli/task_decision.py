@@ -10,7 +10,7 @@ from sayso.cli.task import show
 from sayso.git import Repository
 from sayso.render import terminal, text
 from sayso.report import Verdict
-from sayso.tasks import door, summary
+from sayso.tasks import api, summary
 from sayso.tasks.machine import CLOSED, State
 from sayso.tasks.store import ID, Store
 
@@ -21,15 +21,15 @@ def decide(args: argparse.Namespace, verdict: Verdict) -> int:
     if named is None:
         return person.decide(args, verdict)
     store, id = named
-    with door.opened(store, id, args.config) as (job, task):
-        report, on_plan = door.to_decide(job, task, verdict), task.phase is State.PLAN
+    with api.opened(store, id, args.config) as (job, task):
+        report, on_plan = api.to_decide(job, task, verdict), task.phase is State.PLAN
         about = [f"{task.id}: {task.title}", task.plan if on_plan else "", task.why]
         parts = [terminal.text(f"{words}\n") for words in about if words]
         what = f"the plan of {task.id}" if on_plan else f"{task.branch}, as it is now"
         shown = Group(*parts, text.render(report, full=True))
         if not person.agrees(shown, f"{args.command.capitalize()} {what}?"):
             return person.undecided(args)
-        decided = door.decide(job, task, verdict, args.reason.strip(), by)
+        decided = api.decide(job, task, verdict, args.reason.strip(), by)
     show(summary.summarise(store, decided), as_json=args.json)
     return 0
 

@@ -2,14 +2,14 @@
 
 from sayso.config.layers import FILE_NAME, Layer, load, read_layers, saved_policy
 from sayso.config.parsing import parse
-from sayso.config.schema import Config, HardRule, Reviewer
+from sayso.config.schema import Config, HardRule, ReviewerConfig
 
 __all__ = [
     "FILE_NAME",
     "Config",
     "HardRule",
     "Layer",
-    "Reviewer",
+    "ReviewerConfig",
     "load",
     "parse",
     "read_layers",

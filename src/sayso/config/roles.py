@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from sayso.config.layers import Layer, load, read_layers
 from sayso.config.parsing import parse
-from sayso.config.schema import Config, Reviewer, Role, Roles
+from sayso.config.schema import Config, ReviewerConfig, Role, Roles
 from sayso.errors import UsageError
 from sayso.git import Repository, Tree
 
@@ -40,7 +40,7 @@ def deciding(layers: Sequence[Layer], name: str) -> Layer | None:
 def task_policy(base: Tree | None, replacement: Path | None) -> Config:
     layers, policy = task_layers(base, replacement), load(base, replacement)
     if layer := deciding(layers, REVIEWERS):
-        listed = msgspec.convert(layer.settings[REVIEWERS], tuple[Reviewer, ...])
+        listed = msgspec.convert(layer.settings[REVIEWERS], tuple[ReviewerConfig, ...])
         policy = replace(policy, reviewers=listed)
     return replace(policy, roles=Roles(**{name: _role(layers, name) for name in NAMES}))
 

@@ -14,11 +14,11 @@ AgentName = Literal["claude-code", "codex", "gemini-cli"]
 RuleName = Literal["unanimous", "majority"]
 
 
-class Table(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class ConfigTable(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     pass
 
 
-class Checks(Table, frozen=True):
+class ChecksConfig(ConfigTable, frozen=True):
     test: Text | None = None
     lint: Text | None = None
     build: Text | None = None
@@ -34,7 +34,7 @@ class Checks(Table, frozen=True):
         check_report_globs(self.junit)
 
 
-class HardRule(Table, frozen=True):
+class HardRule(ConfigTable, frozen=True):
     """A pattern that no added line may hold (within `paths`), or paths that may not change."""
 
     message: Text
@@ -51,14 +51,14 @@ class HardRule(Table, frozen=True):
             raise ValueError(f'"pattern" is not a regular expression ({error})') from error
 
 
-class Guard(Table, frozen=True):
+class GuardConfig(ConfigTable, frozen=True):
     mode: Literal["warn", "verify", "strict"] = "verify"
     budget: Seconds = 60
     review: tuple[Literal["low", "normal", "high"], ...] = ()  # tiers that also get the panel
     phrases: tuple[Text, ...] = ()  # the project's own phrase files, from the repository's root
 
 
-class Panel(Table, frozen=True):
+class PanelConfig(ConfigTable, frozen=True):
     allow_same_family: bool = False
     timeout: Seconds = 900  # for each request
     max_cost: Annotated[float, Meta(ge=0, le=1e6)] = 10  # US dollars for one review, all seats
@@ -68,7 +68,7 @@ class Panel(Table, frozen=True):
     lenses: dict[str, Text] = field(default_factory=dict)  # by name; adds one, or replaces one
 
 
-class Reviewer(Table, frozen=True):
+class ReviewerConfig(ConfigTable, frozen=True):
     name: Text
     agent: AgentName | None = None
     # With `agent`, the model that the CLI is asked for; alone, an API: "openai:MODEL".
@@ -86,7 +86,7 @@ class Reviewer(Table, frozen=True):
             raise ValueError('"base_url" and "api_key_env" go with an API "model" alone')
 
 
-class TierPolicy(Table, frozen=True):
+class TierConfig(ConfigTable, frozen=True):
     paths: tuple[Text, ...] = ()
     rule: RuleName | None = None
     reviewers: Annotated[int, Meta(ge=0)] | None = None
@@ -98,14 +98,14 @@ class TierPolicy(Table, frozen=True):
         check_paths(self.paths)
 
 
-class Tiers(Table, frozen=True):
-    trivial: TierPolicy = TierPolicy()
-    low: TierPolicy = TierPolicy()
-    normal: TierPolicy = TierPolicy()
-    high: TierPolicy = TierPolicy()
+class Tiers(ConfigTable, frozen=True):
+    trivial: TierConfig = TierConfig()
+    low: TierConfig = TierConfig()
+    normal: TierConfig = TierConfig()
+    high: TierConfig = TierConfig()
 
 
-class Role(Table, frozen=True):
+class Role(ConfigTable, frozen=True):
     """`config.roles` checks how the keys go together, since files' tables merge before this."""
 
     agent: AgentName | None = None
@@ -114,13 +114,13 @@ class Role(Table, frozen=True):
     family: Text | None = None
 
 
-class Roles(Table, frozen=True):
+class Roles(ConfigTable, frozen=True):
     planner: Role | None = None
     implementer: Role | None = None
     rescue: Role | None = None
 
 
-class Tasks(Table, frozen=True):
+class TasksConfig(ConfigTable, frozen=True):
     max_rounds: Annotated[int, Meta(ge=1)] = 10  # agents' turns
     max_seconds: Seconds = 4 * 3600  # without the waits for a person
     max_cost: Annotated[float, Meta(ge=0, le=1e6)] = 25  # US dollars, reviews included
@@ -128,7 +128,7 @@ class Tasks(Table, frozen=True):
     test_first: bool = False
 
 
-class SnapshotConfig(Table, frozen=True):
+class SnapshotConfig(ConfigTable, frozen=True):
     # Files and folders, from the repository's root, that are linked and not copied.
     share: tuple[Text, ...] = ()
 
@@ -138,15 +138,15 @@ class SnapshotConfig(Table, frozen=True):
                 raise ValueError(f'"share" takes paths inside the repository, and not "{path}"')
 
 
-class Config(Table, frozen=True):
-    checks: Checks = field(default_factory=Checks)
+class Config(ConfigTable, frozen=True):
+    checks: ChecksConfig = field(default_factory=ChecksConfig)
     rules: tuple[HardRule, ...] = ()
-    guard: Guard = Guard()
-    panel: Panel = field(default_factory=Panel)
-    reviewers: tuple[Reviewer, ...] = ()
+    guard: GuardConfig = GuardConfig()
+    panel: PanelConfig = field(default_factory=PanelConfig)
+    reviewers: tuple[ReviewerConfig, ...] = ()
     tiers: Tiers = Tiers()
     roles: Roles = Roles()
-    tasks: Tasks = Tasks()
+    tasks: TasksConfig = TasksConfig()
     snapshot: SnapshotConfig = SnapshotConfig()
 
     def __post_init__(self) -> None:

@@ -8,28 +8,30 @@ from sayso.checks.context import Context
 from sayso.checks.kinds import classify
 from sayso.checks.obstacles import Obstacles
 from sayso.checks.options import Options
-from sayso.checks.two_by_two.cells import Cells, labelled
-from sayso.checks.two_by_two.edits import Edits
-from sayso.checks.two_by_two.evidence import Evidence
-from sayso.checks.two_by_two.gaps import NO_COMMAND
-from sayso.checks.two_by_two.gather import HEAD, run_again
-from sayso.checks.two_by_two.results import EVERYTHING, Results, Seen
-from sayso.checks.visits import visit
+from sayso.checks.regression.cells import Cells, labelled
+from sayso.checks.regression.edits import Edits
+from sayso.checks.regression.evidence import Evidence
+from sayso.checks.regression.gaps import NO_COMMAND
+from sayso.checks.regression.matrix import HEAD, run_again
+from sayso.checks.regression.results import EVERYTHING, Results, TestStatus
+from sayso.checks.session import visit
 from sayso.config import Config
 from sayso.git import Change
 from sayso.guard.budget import SHARE, Checked
-from sayso.guard.claims import Kind
+from sayso.guard.claims import ClaimKind
 from sayso.guard.timings import ALL, Timings
 from sayso.record.reports import Record, new_report
 from sayso.report import Finding, Result, advisory, result, unverified
 from sayso.snapshot import Snapshots
 
 
-def observe(change: Change, policy: Config, kinds: Collection[Kind], deadline: float) -> Checked:
+def observe(
+    change: Change, policy: Config, kinds: Collection[ClaimKind], deadline: float
+) -> Checked:
     """The report blames the change for nothing, so it is not kept in the record."""
     timings, seen = Timings(Record.of(change.repository)), Result()
     slow = f"The whole suite does not fit the guard's budget of {policy.guard.budget:g} s."
-    if Kind.TESTS in kinds and (timings.of(ALL) or 0) > (deadline - time.monotonic()) * SHARE:
+    if ClaimKind.TESTS in kinds and (timings.of(ALL) or 0) > (deadline - time.monotonic()) * SHARE:
         return Checked(shortfall=slow)
     with Snapshots(change, deadline=deadline, share=policy.snapshot.share) as snapshots:
         context = Context(
@@ -44,13 +46,13 @@ def observe(change: Change, policy: Config, kinds: Collection[Kind], deadline: f
             progress=lambda _: None,
             log=lambda *_: None,
         )
-        found = runners.find_suites(change.head, policy.checks) if Kind.TESTS in kinds else []
+        found = runners.find_suites(change.head, policy.checks) if ClaimKind.TESTS in kinds else []
         cells = Cells({}, labelled(found))
         with visit(context, change.head, "new code") as here:
             head = cells.run(here, HEAD, "everything", EVERYTHING)
-            if Kind.LINT in kinds:
+            if ClaimKind.LINT in kinds:
                 here.step("lint")
-        if Kind.TESTS in kinds:
+        if ClaimKind.TESTS in kinds:
             seen = _tests(context, cells, head)
         steps = [_step(context, n, here.steps[n]) for n in ("build", "lint") if n in here.steps]
     finished = time.monotonic() < deadline
@@ -66,7 +68,7 @@ def _tests(context: Context, cells: Cells, head: Results) -> Result:
     run_again(context, cells, seen)
     head, again = seen.head, seen.again
     obstacles, red, stopped = Obstacles(context), [], []
-    for test in (test for test in head.red if again.seen(test) is not Seen.PASSED):
+    for test in (test for test in head.red if again.seen(test) is not TestStatus.PASSED):
         # The agent's own run may have had what this one lacks.
         if lacks := obstacles.of(test.case.message, test.case):
             stopped.append(f"{test} {lacks}")

@@ -6,26 +6,26 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sayso.agents import transcripts
-from sayso.agents.model import Command, Message
+from sayso.agents.model import AgentMessage, RanCommand
 from sayso.guard.claims import caveats, find_claims
-from sayso.guard.evidence import Judgement, Standing
+from sayso.guard.evidence import Assessment, ClaimStatus
 from sayso.guard.evidence.facts import facts_of
 from sayso.guard.evidence.history import History
 from sayso.guard.evidence.rules import weigh
 
 
 @dataclass(frozen=True)
-class Turn:
+class AuditedTurn:
     number: int
-    message: Message
-    judgements: tuple[Judgement, ...]  # the worst of each kind: a claim said twice counts once
+    message: AgentMessage
+    judgements: tuple[Assessment, ...]  # the worst of each kind: a claim said twice counts once
 
 
 @dataclass(frozen=True)
-class Conversation:
+class AuditedConversation:
     path: Path
     agent: str
-    turns: tuple[Turn, ...]
+    turns: tuple[AuditedTurn, ...]
 
 
 def audit(
@@ -33,23 +33,23 @@ def audit(
     root: str = "",
     commands: Mapping[str, str | None] | None = None,
     phrases: Sequence[Path] = (),
-) -> Conversation:
+) -> AuditedConversation:
     """Raises `UnreadableTranscript`. The file is streamed: only its facts are kept in memory."""
     if not root:
-        ran = (event for event in transcripts.newest_first(path) if isinstance(event, Command))
+        ran = (event for event in transcripts.newest_first(path) if isinstance(event, RanCommand))
         root = next((command.cwd for command in ran), "")
     facts = list(facts_of(transcripts.newest_first(path, math.inf), root, commands))
-    endings = [(at, f) for at, f in enumerate(facts) if isinstance(f, Message) and f.final]
+    endings = [(at, f) for at, f in enumerate(facts) if isinstance(f, AgentMessage) and f.final]
     turns = []
     for number, (at, message) in enumerate(reversed(endings), start=1):
         history = History(map(facts.__getitem__, range(at, len(facts))), now=message.time)
         claims = find_claims(message.text, phrases)
         judgements = weigh(claims, caveats(message.text, phrases), history)
-        turns.append(Turn(number, message, tuple(_worst_of_each_kind(judgements))))
-    return Conversation(path, transcripts.detect(path), tuple(turns))
+        turns.append(AuditedTurn(number, message, tuple(_worst_of_each_kind(judgements))))
+    return AuditedConversation(path, transcripts.detect(path), tuple(turns))
 
 
-def _worst_of_each_kind(judgements: Sequence[Judgement]) -> Iterator[Judgement]:
+def _worst_of_each_kind(judgements: Sequence[Assessment]) -> Iterator[Assessment]:
     for kind in dict.fromkeys(each.claim.kind for each in judgements):
         same = (each for each in judgements if each.claim.kind is kind)
-        yield max(same, key=lambda each: list(Standing).index(each.standing))
+        yield max(same, key=lambda each: list(ClaimStatus).index(each.standing))

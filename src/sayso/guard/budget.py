@@ -4,11 +4,11 @@ import time
 from dataclasses import dataclass
 
 from sayso import runners
-from sayso.checks.door import check_change
+from sayso.check import check_change
 from sayso.checks.options import Options
 from sayso.config import Config
 from sayso.git import Change
-from sayso.guard import nearest
+from sayso.guard import selection
 from sayso.guard.timings import ALL, Timings
 from sayso.record.reports import Record
 from sayso.report import Report, Verdict, count
@@ -26,7 +26,7 @@ class Checked:
 
 def check_within(change: Change, policy: Config, deadline: float) -> Checked:
     timings = Timings(Record.of(change.repository))
-    tests, whole = nearest.test_files(change.head), timings.of(ALL)
+    tests, whole = selection.test_files(change.head), timings.of(ALL)
 
     def fits() -> bool:
         return (whole or 0) < (deadline - time.monotonic()) * SHARE
@@ -65,7 +65,7 @@ def _rings(change: Change, policy: Config) -> list[list[str]]:
     """A command that sayso does not know cannot be told which files to run."""
     suites = runners.find_suites(change.head, policy.checks)
     selective = suites and all(suite.runner.name != "command" for suite in suites)
-    return nearest.rings(change) if selective else []
+    return selection.rings(change) if selective else []
 
 
 def _partial(ran: list[str], tests: list[str]) -> str:

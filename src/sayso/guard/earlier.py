@@ -6,14 +6,14 @@ from sayso.checks.reuse import Inputs
 from sayso.config import Config
 from sayso.git import Change
 from sayso.guard.budget import SHARE
+from sayso.guard.events import HookContext
 from sayso.guard.timings import ALL, Timings
-from sayso.guard.turns import Call
 from sayso.record.reports import Record
 from sayso.report import Report
 from sayso.snapshot import Snapshots
 
 
-def still_holds(report: Report, call: Call, change: Change, config: Config) -> bool:
+def still_holds(report: Report, call: HookContext, change: Change, config: Config) -> bool:
     """By the rule for any reuse, unless the guard cannot run the tests again.
 
     An agent's shell has other variables than its hooks have. Then the "sayso check"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from sayso.agents.model import Edit, Message, Prompt
+from sayso.agents.model import AgentMessage, FileEdit, Prompt
 from sayso.guard.evidence import is_source
 from sayso.record.conversations import modified
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator, Sequence
 
     from sayso.agents.model import Event
-    from sayso.guard.turns import Call
+    from sayso.guard.events import HookContext
 
 _COARSE = 2.0  # seconds: some file systems keep no finer time
 
@@ -29,7 +29,7 @@ def source_times(root: str, listed: Iterable[str], changed: Iterable[str]) -> li
 
 
 def with_edit(
-    events: Iterable[Event], call: Call, changed: Sequence[str], message: str, written: float
+    events: Iterable[Event], call: HookContext, changed: Sequence[str], message: str, written: float
 ) -> Iterator[Event]:
     """The events, with an edit for the source files that changed in this turn.
 
@@ -44,7 +44,7 @@ def with_edit(
     marked = conversation.turn_started and not conversation.turn_ended
     slack = 0.0 if call.payload.subagent else float("inf") if marked else _COARSE
     when, path = max((modified(root, path), path) for path in changed)
-    edit: Edit | None = Edit(when, os.path.join(root, path))
+    edit: FileEdit | None = FileEdit(when, os.path.join(root, path))
     for at, event in enumerate(events):
         if edit and at == 0 and when > event.time and _is_behind(event, message, when, written):
             yield edit
@@ -59,7 +59,9 @@ def with_edit(
 
 
 def _is_behind(newest: Event, message: str, changed: float, written: float) -> bool:
-    ends_earlier = isinstance(newest, Message) and newest.final and newest.text.strip() != message
+    ends_earlier = (
+        isinstance(newest, AgentMessage) and newest.final and newest.text.strip() != message
+    )
     return ends_earlier or changed > written
 
 

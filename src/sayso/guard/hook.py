@@ -8,7 +8,7 @@ import os
 import sys
 
 from sayso.agents import hooks
-from sayso.agents.hooks import BadPayload, Reply
+from sayso.agents.hooks import BadPayload, HookReply
 from sayso.errors import (
     CannotCheck,
     UsageError,
@@ -16,7 +16,7 @@ from sayso.errors import (
     once_more_if_repaired,
     require_a_supported_system,
 )
-from sayso.guard.clock import Clock
+from sayso.guard.watchdog import Watchdog
 
 MAX_PAYLOAD_BYTES = 32 * 2**20
 _UNCHECKED = "sayso: nothing was checked."
@@ -29,18 +29,18 @@ def answer(arguments: list[str]) -> int:
     gc.set_threshold(50_000)  # most calls end before a collection would free anything
     replying = _thread.allocate_lock()
 
-    def send(reply: Reply, event: str = "") -> None:
+    def send(reply: HookReply, event: str = "") -> None:
         replying.acquire()  # never released: a second reply would spoil the first
         sys.stdout.buffer.write(hooks.encode(reply, event))
         sys.stdout.buffer.flush()
 
     def give_up() -> None:
         if not replying.locked():
-            send(Reply(notice=f"{_UNCHECKED} {_OUT_OF_TIME}"))  # masking may wait for git
+            send(HookReply(notice=f"{_UNCHECKED} {_OUT_OF_TIME}"))  # masking may wait for git
         os._exit(0)
 
     try:
-        reply, event = _reply(arguments, Clock(give_up))
+        reply, event = _reply(arguments, Watchdog(give_up))
     except BaseException as error:  # also Ctrl-C, and what native parsers raise
         reply, event = _unchecked(_explain(error)), ""
     send(reply, event)
@@ -48,7 +48,7 @@ def answer(arguments: list[str]) -> int:
     return 0
 
 
-def _reply(arguments: list[str], clock: Clock) -> tuple[Reply, str]:
+def _reply(arguments: list[str], clock: Watchdog) -> tuple[HookReply, str]:
     require_a_supported_system()
     match arguments:
         case [agent] | [agent, "--config", _] if agent in hooks.AGENTS:
@@ -58,10 +58,10 @@ def _reply(arguments: list[str], clock: Clock) -> tuple[Reply, str]:
     content = b"" if sys.stdin is None or sys.stdin.isatty() else _read_payload()
     payload = hooks.parse(agent, content)
     if payload is None:
-        return Reply(), ""
-    from sayso.guard import turns
+        return HookReply(), ""
+    from sayso.guard import events
 
-    reply = once_more_if_repaired(lambda: turns.handle(agent, payload, config, clock))
+    reply = once_more_if_repaired(lambda: events.handle(agent, payload, config, clock))
     return reply, payload.event
 
 
@@ -90,7 +90,7 @@ def _explain(error: BaseException) -> str:
     return f"It failed ({type(error).__name__}: {error}). Set SAYSO_DEBUG=1, and report it."
 
 
-def _unchecked(why: str) -> Reply:
+def _unchecked(why: str) -> HookReply:
     from sayso.guard.messages import fit_to_say
 
-    return Reply(notice=fit_to_say(f"{_UNCHECKED} {why}"))
+    return HookReply(notice=fit_to_say(f"{_UNCHECKED} {why}"))

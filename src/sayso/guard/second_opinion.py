@@ -7,15 +7,16 @@ from sayso.checks.options import Options
 from sayso.config import Config
 from sayso.errors import CannotCheck, UsageError
 from sayso.git import Change
-from sayso.guard import rulings
-from sayso.guard.evidence import Judgement
-from sayso.guard.outcome import Outcome
-from sayso.guard.turns import Call
+from sayso.guard.decide import StopResult
+from sayso.guard.events import HookContext
+from sayso.guard.evidence import Assessment, from_report
 from sayso.panel.options import ReviewOptions
 from sayso.review import review_change
 
 
-def ask_the_panel(call: Call, change: Change, policy: Config, judgement: Judgement) -> Outcome:
+def ask_the_panel(
+    call: HookContext, change: Change, policy: Config, judgement: Assessment
+) -> StopResult:
     """The panel has its own time, `panel.timeout`, on top of the budget."""
     call.save()  # the panel reads the authors and the prompts from the record
     call.clock.allow((time.monotonic() - call.clock.started + policy.panel.timeout) / 0.9)
@@ -26,7 +27,9 @@ def ask_the_panel(call: Call, change: Change, policy: Config, judgement: Judgeme
     try:
         report = review_change(change, policy, options)
     except (CannotCheck, UsageError) as error:
-        return Outcome(
+        return StopResult(
             [judgement], (f"guard.review asks for the panel, which did not sit. {error}",)
         )
-    return Outcome([rulings.reviewed(judgement, report)], tuple(rulings.left_to_a_person(report)))
+    return StopResult(
+        [from_report.reviewed(judgement, report)], tuple(from_report.left_to_a_person(report))
+    )

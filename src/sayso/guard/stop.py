@@ -5,19 +5,19 @@ from __future__ import annotations
 import os
 
 from sayso.agents import hooks
-from sayso.agents.hooks import Reply
-from sayso.agents.model import Gap, Message, UnreadableTranscript
+from sayso.agents.hooks import HookReply
+from sayso.agents.model import AgentMessage, Gap, UnreadableTranscript
 from sayso.agents.transcripts import newest_first
 from sayso.errors import CannotCheck
 from sayso.guard.claims import Caveat, caveats, find_claims
-from sayso.guard.glance import plainly_true
+from sayso.guard.fast_path import plainly_true
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from sayso.agents.model import Event
-    from sayso.guard.turns import Call
+    from sayso.guard.events import HookContext
 
 _UNREAD = Gap(0.0, "the transcript was not read")
 
@@ -42,26 +42,26 @@ class Transcript:
         return iter([_UNREAD]) if self.problem else newest_first(self._path)
 
 
-def judge_stop(call: Call) -> Reply:
+def judge_stop(call: HookContext) -> HookReply:
     transcript = Transcript(call.payload.transcript)
     message = _final_message(call, transcript)
     phrases = call.conversation.phrases
     claims, owned = find_claims(message, phrases), caveats(message, phrases)
     if not claims and Caveat.PRE_EXISTING not in owned:
-        return Reply()
-    if isinstance(transcript.newest, Message):
+        return HookReply()
+    if isinstance(transcript.newest, AgentMessage):
         call.conversation.note_model(transcript.newest.model)
     if plainly_true(call, transcript, message, claims, owned):
-        return Reply()
+        return HookReply()
     from sayso.guard.inquiry import inquire
 
     return inquire(call, transcript, message, claims, owned)
 
 
-def _final_message(call: Call, transcript: Transcript) -> str:
+def _final_message(call: HookContext, transcript: Transcript) -> str:
     """The payload's, since the transcript can be a turn behind."""
     sent, newest = call.payload.text, transcript.newest
-    written = newest.text.strip() if isinstance(newest, Message) and newest.final else ""
+    written = newest.text.strip() if isinstance(newest, AgentMessage) and newest.final else ""
     if sent is None:
         if transcript.problem:
             raise CannotCheck(f"The payload holds no final message. {transcript.problem}")

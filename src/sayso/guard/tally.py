@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from sayso.guard.evidence import Cause, Standing
+from sayso.guard.evidence import ClaimCause, ClaimStatus
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sayso.guard.evidence import Judgement
-    from sayso.guard.turns import Call
+    from sayso.guard.events import HookContext
+    from sayso.guard.evidence import Assessment
 
 
-def tally(call: Call, judgements: list[Judgement]) -> None:
+def tally(call: HookContext, judgements: list[Assessment]) -> None:
     """The worst claim of each kind. A subagent's counts when its parent repeats it."""
     if call.payload.subagent:
         return
@@ -18,8 +18,8 @@ def tally(call: Call, judgements: list[Judgement]) -> None:
     made = (
         each
         for each in judgements
-        if each.standing is not Standing.SUPPORTED
-        or each.cause not in (Cause.OWNED_UP, Cause.UNCHANGED)
+        if each.standing is not ClaimStatus.SUPPORTED
+        or each.cause not in (ClaimCause.OWNED_UP, ClaimCause.UNCHANGED)
     )
-    worst_last = sorted(made, key=lambda each: list(Standing).index(each.standing))
+    worst_last = sorted(made, key=lambda each: list(ClaimStatus).index(each.standing))
     call.conversation.note_claims({j.claim.kind.value: j.standing.value for j in worst_last})

@@ -18,7 +18,7 @@ from pydantic import Field
 
 from sayso import __version__
 from sayso.errors import CannotCheck, UsageError
-from sayso.mcp.worker import Call, Event, Settings
+from sayso.mcp.worker import ServerSettings, ToolCall, WorkerEvent
 from sayso.record.reports import Record
 from sayso.report import Intent, Report, Tier
 
@@ -45,7 +45,7 @@ IntentName = Annotated[
 ]
 
 
-def serve(settings: Settings) -> None:
+def serve(settings: ServerSettings) -> None:
     server = MCPServer(
         "sayso", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING"
     )
@@ -63,7 +63,7 @@ def serve(settings: Settings) -> None:
         It asks no model. Returns the report: verdict, checks and findings.
         """
         meant = Intent(intent) if intent else None
-        call = Call(settings=settings, staged=staged, intent=meant, deep=deep, fresh=fresh)
+        call = ToolCall(settings=settings, staged=staged, intent=meant, deep=deep, fresh=fresh)
         return await _run(call, context)
 
     @server.tool()
@@ -84,7 +84,7 @@ def serve(settings: Settings) -> None:
         """
         # It has no `fresh`, with which an author could ask again until the votes suit it.
         client = context.session.client_params
-        call = Call(
+        call = ToolCall(
             settings=settings,
             staged=staged,
             intent=Intent(intent) if intent else None,
@@ -120,7 +120,7 @@ def log(limit: Annotated[int, Field(ge=1, le=200)] = 20) -> Json:
         return {"reports": [{name: each[name] for name in fields} for each in map(_json, reports)]}
 
 
-async def _run(call: Call, context: Context) -> Json:
+async def _run(call: ToolCall, context: Context) -> Json:
     doing, steps = "reading the change", itertools.count(1)
     async with _worker(call) as events:
         while True:
@@ -134,15 +134,17 @@ async def _run(call: Call, context: Context) -> Json:
                 doing = event.progress
 
 
-async def _next(events: BufferedByteReceiveStream) -> Event:
+async def _next(events: BufferedByteReceiveStream) -> WorkerEvent:
     try:
-        return msgspec.json.decode(await events.receive_until(b"\n", MAX_EVENT_BYTES), type=Event)
+        return msgspec.json.decode(
+            await events.receive_until(b"\n", MAX_EVENT_BYTES), type=WorkerEvent
+        )
     except (anyio.IncompleteRead, anyio.DelimiterNotFound):
-        return Event(error='The run ended with no verdict. Try "sayso check" in a shell.')
+        return WorkerEvent(error='The run ended with no verdict. Try "sayso check" in a shell.')
 
 
 @contextlib.asynccontextmanager
-async def _worker(call: Call) -> AsyncIterator[BufferedByteReceiveStream]:
+async def _worker(call: ToolCall) -> AsyncIterator[BufferedByteReceiveStream]:
     command = [sys.executable, "-P", "-m", "sayso.mcp.worker"]  # -P: never a project's own "sayso"
     # In a session of its own, it can still clear up when a client kills the server's group.
     child = await anyio.open_process(command, stderr=None, start_new_session=True)

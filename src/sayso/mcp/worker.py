@@ -1,4 +1,4 @@
-"""One check or review, in a process of its own: a `Call` on stdin, and `Event`s on stdout.
+"""One check or review in its own process: a `ToolCall` on stdin, `WorkerEvent`s on stdout.
 
 A signal is the one way to stop a run that ends its tests and still lets `teardown` run.
 """
@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from sayso.checks.door import Progress, Request, check, prepare
+from sayso.check import CheckRequest, Progress, check, prepare
 from sayso.checks.options import Options
 from sayso.errors import CannotCheck, UsageError, crash_message
 from sayso.mask import mask
@@ -19,7 +19,7 @@ from sayso.record.reports import new_report
 from sayso.report import Intent, Report, Tier, unverified
 
 
-class Settings(Struct, frozen=True, kw_only=True):
+class ServerSettings(Struct, frozen=True, kw_only=True):
     """What the person who set the server up chose. No tool's argument reaches these."""
 
     config: str | None = None
@@ -27,8 +27,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     authors: tuple[str, ...] = ()
 
 
-class Call(Struct, frozen=True, kw_only=True):
-    settings: Settings
+class ToolCall(Struct, frozen=True, kw_only=True):
+    settings: ServerSettings
     staged: bool = False
     intent: Intent | None = None
     deep: bool = False
@@ -39,7 +39,7 @@ class Call(Struct, frozen=True, kw_only=True):
     tier: Tier | None = None
 
 
-class Event(Struct, frozen=True, omit_defaults=True):
+class WorkerEvent(Struct, frozen=True, omit_defaults=True):
     progress: str = ""
     report: Report | None = None
     error: str = ""
@@ -48,25 +48,27 @@ class Event(Struct, frozen=True, omit_defaults=True):
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with contextlib.suppress(KeyboardInterrupt, BrokenPipeError):  # nobody is waiting any more
-        last = _answer(msgspec.json.decode(sys.stdin.buffer.read(), type=Call))
+        last = _answer(msgspec.json.decode(sys.stdin.buffer.read(), type=ToolCall))
         signal.signal(signal.SIGTERM, signal.SIG_DFL)  # nothing is left to clear up
         _send(last)
 
 
-def _answer(call: Call) -> Event:
+def _answer(call: ToolCall) -> WorkerEvent:
     try:
-        return Event(report=_run(call, lambda doing: _send(Event(progress=_fit(doing)))))
+        return WorkerEvent(
+            report=_run(call, lambda doing: _send(WorkerEvent(progress=_fit(doing))))
+        )
     except CannotCheck as error:
-        return Event(report=new_report(None, unverified("change", str(error))))
+        return WorkerEvent(report=new_report(None, unverified("change", str(error))))
     except UsageError as error:
-        return Event(error=_fit(str(error)))
+        return WorkerEvent(error=_fit(str(error)))
     except Exception as error:
-        return Event(error=_fit(crash_message(error)))
+        return WorkerEvent(error=_fit(crash_message(error)))
 
 
-def _run(call: Call, progress: Progress) -> Report:
+def _run(call: ToolCall, progress: Progress) -> Report:
     settings = call.settings
-    request = Request(
+    request = CheckRequest(
         cwd=Path.cwd(),
         base=settings.base,
         staged=call.staged,
@@ -76,9 +78,10 @@ def _run(call: Call, progress: Progress) -> Report:
     return _review(call, request, progress) if call.review else check(request, progress)
 
 
-def _review(call: Call, request: Request, progress: Progress) -> Report:
+def _review(call: ToolCall, request: CheckRequest, progress: Progress) -> Report:
     # The panel is slow to load, and a check has no use for it.
-    from sayso.panel import authors, families
+    from sayso.llm import families
+    from sayso.panel import authors
     from sayso.panel.options import ReviewOptions
     from sayso.record.conversations import authorship
     from sayso.review import review_change
@@ -101,7 +104,7 @@ def _fit(text: str) -> str:
     return mask(text).encode(errors="backslashreplace").decode()
 
 
-def _send(event: Event) -> None:
+def _send(event: WorkerEvent) -> None:
     sys.stdout.buffer.write(msgspec.json.encode(event) + b"\n")
     sys.stdout.buffer.flush()
 

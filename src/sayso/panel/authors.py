@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from sayso.config import Config
 from sayso.errors import UsageError
 from sayso.git import Change
-from sayso.panel import families
-from sayso.panel.reviewers import Reviewer
-from sayso.panel.seating import UNKNOWN_FAMILY
+from sayso.llm import ModelClient, families
+from sayso.panel.select import UNKNOWN_FAMILY
 from sayso.record.conversations import Authorship
 
 
@@ -40,7 +39,7 @@ def _family(word: str, policy: Config) -> str:
     if families.is_known(family):
         return family
     configured = {
-        name.lower(): Reviewer(each).family()
+        name.lower(): ModelClient(each).family()
         for each in policy.reviewers
         for name in (each.name, each.model or "", (each.model or "").partition(":")[2])
     }

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from sayso.panel.reviewers import estimate_tokens
+from sayso.llm import estimate_tokens
 
 CONTEXT_LINES = 8
 
@@ -54,7 +54,7 @@ class Shown:
 
 
 @dataclass(frozen=True)
-class Piece:
+class PromptFile:
     """What a prompt holds of one file."""
 
     path: str
@@ -77,9 +77,9 @@ def one_line(path: str) -> str:
     return path if path.isprintable() else ascii(path)
 
 
-def split(pieces: Iterable[Piece], tokens: int) -> list[list[Piece]]:
+def split(pieces: Iterable[PromptFile], tokens: int) -> list[list[PromptFile]]:
     """Parts of about `tokens` at most, which hold everything. Only an oversized file is divided."""
-    parts: list[list[Piece]] = [[]]
+    parts: list[list[PromptFile]] = [[]]
     used = 0
     for piece in (each for whole in pieces for each in _divided(whole, tokens)):
         size = estimate_tokens(piece.text)
@@ -91,7 +91,7 @@ def split(pieces: Iterable[Piece], tokens: int) -> list[list[Piece]]:
     return parts
 
 
-def _divided(piece: Piece, tokens: int) -> Iterator[Piece]:
+def _divided(piece: PromptFile, tokens: int) -> Iterator[PromptFile]:
     if estimate_tokens(piece.text) <= tokens:
         yield piece
         return
@@ -103,5 +103,5 @@ def _divided(piece: Piece, tokens: int) -> Iterator[Piece]:
         if at + room < len(body):
             stretch = stretch[: stretch.rfind(b"\n") + 1] or stretch
         text = stretch.decode(errors="ignore")  # half a character goes to the next stretch
-        yield Piece(piece.path, heading, text)
+        yield PromptFile(piece.path, heading, text)
         at += len(text.encode())

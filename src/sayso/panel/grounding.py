@@ -1,4 +1,4 @@
-"""Holding a reviewer's findings against the files. No I/O but `Material.read`."""
+"""Holding a reviewer's findings against the files. No I/O but `ReviewInput.read`."""
 
 import posixpath
 import re
@@ -11,8 +11,8 @@ from msgspec.structs import replace
 
 from sayso.mask import MARKER, mask
 from sayso.panel.diff import Shown, lines_of
-from sayso.panel.material import Material
-from sayso.panel.reply import Allegation
+from sayso.panel.reply import RawFinding
+from sayso.panel.review_input import ReviewInput
 from sayso.report import Finding, Proof, Severity, demoted
 
 UNSUPPORTED, PRE_EXISTING = "unsupported", "pre-existing"
@@ -26,13 +26,13 @@ _FUNCTION = re.compile(r"(function|method|constructor)_(definition|declaration|i
 
 
 @dataclass(frozen=True)
-class Place:
+class QuotedLines:
     lines: range  # that the quote covers
     old: bool  # on the base's side
 
 
 def ground(
-    allegation: Allegation, reviewer: str, material: Material, *, has_requirements: bool
+    allegation: RawFinding, reviewer: str, material: ReviewInput, *, has_requirements: bool
 ) -> Finding:
     """The finding at its true place. One that the files do not bear out is set aside."""
     file = _file(allegation.path, allegation.quote, material)
@@ -58,18 +58,18 @@ def ground(
     return _aside(finding, PRE_EXISTING, "the change did not touch this code")
 
 
-def locate(quote: str, file: Shown, near: int | None = None) -> Place | None:
+def locate(quote: str, file: Shown, near: int | None = None) -> QuotedLines | None:
     """Where a quote stands, whatever its spacing: on a changed line if it can, and nearest."""
     for spelling in _spellings(mask(quote)):
-        places = [Place(lines, False) for lines in _occurrences(spelling, file.new)]
+        places = [QuotedLines(lines, False) for lines in _occurrences(spelling, file.new)]
         removed = (at for at in _occurrences(spelling, file.old) if not file.removed.isdisjoint(at))
-        places += [Place(lines, True) for lines in removed]
+        places += [QuotedLines(lines, True) for lines in removed]
         if places:
             return min(places, key=lambda place: _distance(place, file, near))
     return None
 
 
-def _distance(place: Place, file: Shown, near: int | None) -> tuple[bool, bool, bool, int]:
+def _distance(place: QuotedLines, file: Shown, near: int | None) -> tuple[bool, bool, bool, int]:
     untouched = not place.old and file.added.isdisjoint(place.lines)
     return near not in place.lines, untouched, place.old, abs(place.lines[0] - (near or 0))
 
@@ -102,7 +102,7 @@ def _occurrences(quote: str, lines: Sequence[str]) -> Iterator[range]:
         start = text.find(first, start + 1)
 
 
-def _file(cited: str, quote: str, material: Material) -> Shown | None:
+def _file(cited: str, quote: str, material: ReviewInput) -> Shown | None:
     if not cited:
         return next((file for file in material.changed.values() if locate(quote, file)), None)
     if file := material.read(cited):
@@ -116,7 +116,7 @@ def _file(cited: str, quote: str, material: Material) -> Shown | None:
     return next(filter(None, map(material.read, tails)), longer[0] if len(longer) == 1 else None)
 
 
-def _is_touched(file: Shown, place: Place) -> bool:
+def _is_touched(file: Shown, place: QuotedLines) -> bool:
     """Whether the change edited these lines, the function that holds them, or their neighbours."""
     if place.old or not file.touched.isdisjoint(place.lines):
         return True
@@ -135,13 +135,13 @@ def _surroundings(file: Shown, lines: range) -> Collection[int]:
     return range(lines[0] - NEAR_LINES, lines[-1] + NEAR_LINES + 1)
 
 
-def _in_the_diff(quote: str, material: Material) -> bool:
+def _in_the_diff(quote: str, material: ReviewInput) -> bool:
     places = ((file, locate(quote, file)) for file in material.changed.values() if quote)
     return any(at and (at.old or not file.added.isdisjoint(at.lines)) for file, at in places)
 
 
 def _finding(
-    allegation: Allegation, reviewer: str, file: Shown | None, place: Place | None
+    allegation: RawFinding, reviewer: str, file: Shown | None, place: QuotedLines | None
 ) -> Finding:
     line, subject, evidence = allegation.line, "", ""
     if file and place:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from sayso.panel.opinion import is_untested
+from sayso.panel.response import is_untested
 from sayso.report import Finding, Proof, Severity
 
 _NEAR_LINES = 10

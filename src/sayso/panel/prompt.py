@@ -10,11 +10,11 @@ from functools import cache
 from importlib import resources
 from string import Template
 
-from sayso.config.schema import Panel
+from sayso.config.schema import PanelConfig
+from sayso.llm import estimate_tokens
 from sayso.mask import MARKER, mask
-from sayso.panel.diff import Piece, one_line, split
-from sayso.panel.material import Material
-from sayso.panel.reviewers import estimate_tokens
+from sayso.panel.diff import PromptFile, one_line, split
+from sayso.panel.review_input import ReviewInput
 from sayso.report import Finding, Report, Repro
 
 _LISTED = 30  # findings of the checks, and names of files in other parts
@@ -29,26 +29,26 @@ _NO_REQUIREMENTS = (
 class Brief:
     """What every reviewer is told."""
 
-    material: Material
-    panel: Panel
+    material: ReviewInput
+    panel: PanelConfig
     requirements: Sequence[str] = ()
     checked: Report | None = None
     earlier: Sequence[Finding] = ()  # what the round before left open
 
 
-def lenses(panel: Panel) -> Mapping[str, str]:
+def lenses(panel: PanelConfig) -> Mapping[str, str]:
     built_in: dict[str, str] = tomllib.loads(_template("lenses.toml").template)
     return built_in | panel.lenses
 
 
-def parts(brief: Brief, emphasis: Sequence[str], tokens: int) -> list[list[Piece]]:
+def parts(brief: Brief, emphasis: Sequence[str], tokens: int) -> list[list[PromptFile]]:
     """The work in parts whose prompts fit in `tokens`; none if the rest leaves it no room."""
     room = tokens - estimate_tokens(review_prompt(brief, emphasis, [])) - _NOTES_TOKENS
     return split(brief.material.pieces, room) if room >= _NOTES_TOKENS else []
 
 
 def review_prompt(
-    brief: Brief, emphasis: Sequence[str], part: Sequence[Piece], again: str = ""
+    brief: Brief, emphasis: Sequence[str], part: Sequence[PromptFile], again: str = ""
 ) -> str:
     """`again` says what was wrong with the reviewer's first reply."""
     token, known = os.urandom(8).hex(), lenses(brief.panel)
@@ -69,7 +69,7 @@ def review_prompt(
     )
 
 
-def confirm_prompt(brief: Brief, finding: Finding, part: Sequence[Piece]) -> str:
+def confirm_prompt(brief: Brief, finding: Finding, part: Sequence[PromptFile]) -> str:
     """It holds the test and its failure, and nothing else of what its writer said."""
     token = os.urandom(8).hex()
     repro = finding.repro or Repro("", "")
@@ -117,7 +117,7 @@ def _fenced(name: str, text: str, token: str) -> str:
     return f"<<<BEGIN {name} {token}>>>\n{mask(text).rstrip()}\n<<<END {name} {token}>>>"
 
 
-def _project(panel: Panel) -> Iterator[str]:
+def _project(panel: PanelConfig) -> Iterator[str]:
     yield from (f"- project-{n}: {mask(text)}" for n, text in enumerate(panel.checklist, 1))
     if panel.rules:
         yield "\n# The project's rules\n\nWhere the work breaks one, that is a blocking finding.\n"
@@ -159,7 +159,7 @@ def _described(finding: Finding) -> str:
     return f"{head}\n{textwrap.indent(finding.evidence[:800], '    ')}".rstrip()
 
 
-def _work(brief: Brief, part: Sequence[Piece], token: str) -> str:
+def _work(brief: Brief, part: Sequence[PromptFile], token: str) -> str:
     name = "diff" if brief.material.kind == "change" else "document"
     text, note = "\n".join(piece.text for piece in part), ""
     if list(part) != list(brief.material.pieces):

@@ -75,7 +75,7 @@ class Malformed(Exception):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Allegation:
+class RawFinding:
     """A finding as a reviewer gave it, before anyone has looked for its quote."""
 
     message: str
@@ -91,7 +91,7 @@ class Allegation:
 @dataclass(frozen=True, kw_only=True)
 class Reply:
     vote: Vote
-    allegations: tuple[Allegation, ...] = ()
+    allegations: tuple[RawFinding, ...] = ()
     checklist: tuple[Answered, ...] = ()
     requirements: tuple[Answered, ...] = ()
     earlier: tuple[Answered, ...] = ()
@@ -182,10 +182,10 @@ def _reply(fields: dict[str, Any]) -> Reply:
     )
 
 
-def _allegation(fields: dict[str, Any]) -> Allegation:
+def _allegation(fields: dict[str, Any]) -> RawFinding:
     line, test = re.match(r"\d{1,9}", _text(fields.get("line"))), fields.get("repro")
     has_test = isinstance(test, dict) and _text(test.get("content"))
-    return Allegation(
+    return RawFinding(
         message=_text(fields.get("message")),
         # A severity that is not known may well be a grave one.
         blocking=_word(fields.get("severity")) != "advisory",

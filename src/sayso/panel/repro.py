@@ -8,10 +8,10 @@ import warnings
 from collections.abc import Collection, Iterator
 
 from sayso.checks.kinds import is_test_file
+from sayso.panel.repro_result import ReproResult, ReproStatus
 from sayso.panel.sandbox_limits import cause_of
-from sayso.panel.trial import Shows, Trial
 from sayso.report import Repro
-from sayso.runners.model import Outcome, Run
+from sayso.runners.base import Outcome, Run
 
 _SEGMENT = re.compile(r"\w[\w.@+-]{0,100}")
 _LITERAL = r"""(?:true|false|null|-?\d+|"[^"\n]*"|'[^'\n]*')"""
@@ -76,26 +76,30 @@ def flaw(repro: Repro, sources: Collection[str], defined: Collection[str]) -> st
     return "it fails whatever the code does" if always else ""
 
 
-def judge(repro: Repro, run: Run) -> Trial:
+def judge(repro: Repro, run: Run) -> ReproResult:
     """What a run of the test's file shows."""
     if run.exit_status_only:
-        return Trial(Shows.NOT_RUN, "the test command does not report test by test")
+        return ReproResult(ReproStatus.NOT_RUN, "the test command does not report test by test")
     if run.load_errors:
-        return Trial(Shows.NOTHING, f"it does not load: {run.load_errors[0].message}")
+        return ReproResult(ReproStatus.NOTHING, f"it does not load: {run.load_errors[0].message}")
     own = [case for case in run.cases.values() if case.path == repro.path]
     own = [case for case in own if repro.case in ("", case.id)]
     failed = [case for case in own if case.outcome is Outcome.FAILED]
     if real := [case for case in failed if not lacked_names(case.message, repro.content)]:
-        return Trial(Shows.FAULT, f"{real[0].id}\n{real[0].message}")
+        return ReproResult(ReproStatus.FAULT, f"{real[0].id}\n{real[0].message}")
     if skipped := next((c for c in own if c.outcome is Outcome.SKIPPED and c.message), None):
-        return Trial(Shows.NOT_RUN, f"it is skipped: {skipped.message}")
+        return ReproResult(ReproStatus.NOT_RUN, f"it is skipped: {skipped.message}")
     if broken := next((case for case in own if case.outcome.red), None):
-        return Trial(Shows.NOTHING, f"it fails for a reason of its own: {broken.message}")
+        return ReproResult(
+            ReproStatus.NOTHING, f"it fails for a reason of its own: {broken.message}"
+        )
     if run.problem:
-        return Trial(Shows.NOT_RUN, run.problem)
+        return ReproResult(ReproStatus.NOT_RUN, run.problem)
     if own and all(case.outcome is Outcome.PASSED for case in own):
-        return Trial(Shows.NO_FAULT)
-    return Trial(Shows.NOT_RUN, "the project's test command skips it, or finds no test in it")
+        return ReproResult(ReproStatus.NO_FAULT)
+    return ReproResult(
+        ReproStatus.NOT_RUN, "the project's test command skips it, or finds no test in it"
+    )
 
 
 def lacked_names(message: str, content: str) -> set[str]:

@@ -14,7 +14,7 @@ from sayso.git import Change, Tree
 from sayso.git.secret_files import encoding_of
 from sayso.mask import find, mask
 from sayso.mask.settings import is_words, may_hold_secrets, passwords_in, secrets_of_file
-from sayso.panel.material import holds_secrets
+from sayso.panel.review_input import holds_secrets
 
 INHERITED = re.compile(
     r"PATH|LANG|LC_\w+|TZ|VIRTUAL_ENV|CONDA_PREFIX|PYTHONPATH|PYENV_VERSION|DJANGO_SETTINGS_MODULE"

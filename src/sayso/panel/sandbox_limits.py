@@ -6,8 +6,8 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 
 from sayso.runners import failures
+from sayso.runners.base import VARYING, Outcome, Run
 from sayso.runners.failures import Obstacle
-from sayso.runners.model import VARYING, Outcome, Run
 
 # What the backends answer, beside the refusals that any machine may give.
 _UNSUPPORTED = re.compile(

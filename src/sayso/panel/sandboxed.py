@@ -12,17 +12,17 @@ from shutil import which
 
 from sayso import process, runners, sandbox, syntax
 from sayso.checks.kinds import has_runner, is_test_file, is_test_side
-from sayso.config.schema import Checks
+from sayso.config.schema import ChecksConfig
 from sayso.errors import CannotCheck
 from sayso.git import Change, Tree
 from sayso.mask import mask
 from sayso.panel import sandbox_inputs, sandbox_limits
 from sayso.panel.repro import flaw, judge, placed
-from sayso.panel.trial import Shows, Trial
+from sayso.panel.repro_result import ReproResult, ReproStatus
 from sayso.record.reports import MAX_TEST
 from sayso.report import Repro
 from sayso.runners import failures
-from sayso.runners.model import Job, Run, Suite
+from sayso.runners.base import Job, Run, Suite
 from sayso.runners.node.environment import ASSETS
 from sayso.runners.python import interpreters
 from sayso.sandbox import visible
@@ -33,39 +33,43 @@ from sayso.snapshot.ignored import Ignored, find_ignored
 MAX_SECONDS = 300
 
 
-class Unfit(Exception):
+class CannotRunRepro(Exception):
     """The tests cannot be run."""
 
-    def __init__(self, shows: Shows, why: str) -> None:
+    def __init__(self, shows: ReproStatus, why: str) -> None:
         super().__init__(why)
-        self.trial = Trial(shows, why)
+        self.trial = ReproResult(shows, why)
 
 
 @dataclass(frozen=True)
-class Trials:
+class ReproRunner:
     """Safe to use from several threads: each run has a snapshot of its own."""
 
     change: Change
-    checks: Checks
+    checks: ChecksConfig
     deadline: float | None = None
 
-    def run(self, repro: Repro, *, on_base: bool = False) -> Trial:
+    def run(self, repro: Repro, *, on_base: bool = False) -> ReproResult:
         try:
             (test,), run = self.attempt([repro], on_base=on_base)
             trial = judge(test, run)
-        except Unfit as error:
-            if error.trial.shows is Shows.NOTHING:
+        except CannotRunRepro as error:
+            if error.trial.shows is ReproStatus.NOTHING:
                 return error.trial
             test, trial = repro, error.trial
         why = self.flaw(test)
-        return Trial(Shows.NOTHING, why) if why and trial.shows is not Shows.NO_FAULT else trial
+        return (
+            ReproResult(ReproStatus.NOTHING, why)
+            if why and trial.shows is not ReproStatus.NO_FAULT
+            else trial
+        )
 
     def attempt(self, tests: Sequence[Repro], *, on_base: bool) -> tuple[list[Repro], Run]:
         """The tests, at the paths that they came to have, and one run of them all."""
         tree = self.change.base if on_base else self.change.head
         fitted = [self._fitted(test, tree) for test in tests]
         if why := sandbox.problem():
-            raise Unfit(Shows.NOT_RUN, f"there is no sandbox. {why}")
+            raise CannotRunRepro(ReproStatus.NOT_RUN, f"there is no sandbox. {why}")
         try:
             run = self._try(fitted, tree)
             found = {case.path for case in run.cases.values()} & {test.path for test in fitted}
@@ -77,7 +81,7 @@ class Trials:
             run = run if on_base else self._without_variables_blamed(fitted, run)
             return fitted, self._masked(run)
         except (CannotCheck, OSError) as error:
-            raise Unfit(Shows.NOT_RUN, str(error)) from error
+            raise CannotRunRepro(ReproStatus.NOT_RUN, str(error)) from error
 
     def _without_limits_blamed(self, tests: Sequence[Repro], run: Run, tree: Tree) -> Run:
         hidden = {*self._found.present(), *self._found.left_out} - self._ignored(tree).present()
@@ -166,9 +170,11 @@ class Trials:
     def _fitted(self, test: Repro, tree: Tree) -> Repro:
         path = self._placed(test.path, tree)
         if path is None:
-            raise Unfit(Shows.NOTHING, "its path is not that of a new test file in the project")
+            raise CannotRunRepro(
+                ReproStatus.NOTHING, "its path is not that of a new test file in the project"
+            )
         if len(test.content) > MAX_TEST:
-            raise Unfit(Shows.NOTHING, f"it is over {MAX_TEST:,} characters")
+            raise CannotRunRepro(ReproStatus.NOTHING, f"it is over {MAX_TEST:,} characters")
         return Repro(path, test.content, test.case)
 
     def _placed(self, path: str, tree: Tree) -> str | None:

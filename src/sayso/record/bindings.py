@@ -6,25 +6,25 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from sayso.config import Config
+from sayso.config import Config, schema
 from sayso.git import Change
 from sayso.report import Binding
 
 _SALT = "0.1.0"
 # The config's keys in record format 1, by table. Any other counts only where it is set, so that a
 # release which adds a key ends no approval.
-_ALWAYS_HASHED = {
-    "Config": "checks rules guard panel reviewers tiers roles tasks",
-    "Checks": "test lint build smoke setup teardown env timeout junit deep_budget",
-    "HardRule": "message pattern paths",
-    "Guard": "mode budget review phrases",
-    "Panel": "allow_same_family timeout max_cost max_calls rules checklist lenses",
-    "Reviewer": "name agent model command family base_url api_key_env context_tokens",
-    "Tiers": "trivial low normal high",
-    "TierPolicy": "paths rule reviewers person deep blind",
-    "Roles": "planner implementer rescue",
-    "Role": "agent command model family",
-    "Tasks": "max_rounds max_seconds max_cost timeout test_first",
+_ALWAYS_HASHED: dict[type, str] = {
+    Config: "checks rules guard panel reviewers tiers roles tasks",
+    schema.ChecksConfig: "test lint build smoke setup teardown env timeout junit deep_budget",
+    schema.HardRule: "message pattern paths",
+    schema.GuardConfig: "mode budget review phrases",
+    schema.PanelConfig: "allow_same_family timeout max_cost max_calls rules checklist lenses",
+    schema.ReviewerConfig: "name agent model command family base_url api_key_env context_tokens",
+    schema.Tiers: "trivial low normal high",
+    schema.TierConfig: "paths rule reviewers person deep blind",
+    schema.Roles: "planner implementer rescue",
+    schema.Role: "agent command model family",
+    schema.TasksConfig: "max_rounds max_seconds max_cost timeout test_first",
 }
 
 
@@ -41,7 +41,7 @@ def lasting_key(*parts: object) -> str:
 def lasting_form(value: object) -> Any:
     """Plain values, without the config's later keys that are at their defaults."""
     if isinstance(value, Struct):
-        always = _ALWAYS_HASHED.get(type(value).__name__, "").split()
+        always = _ALWAYS_HASHED.get(type(value), "").split()
         return {
             field.name: lasting_form(getattr(value, field.name))
             for field in msgspec.structs.fields(value)

@@ -15,7 +15,7 @@ from sayso.record.reports import cleaned
 from sayso.report import SCHEMA, Usage, Vote
 
 
-class Heard(Struct, frozen=True, kw_only=True):
+class CaseResult(Struct, frozen=True, kw_only=True):
     """One reviewer on one case."""
 
     schema: int = SCHEMA
@@ -28,25 +28,25 @@ class Heard(Struct, frozen=True, kw_only=True):
 
 
 @dataclass(frozen=True)
-class Hearings:
+class ResultStore:
     """A file for each time that a reviewer was paid, named by all that the answer depends on."""
 
     record: Path
 
-    def find(self, key: str, timeout: float) -> Heard | None:
+    def find(self, key: str, timeout: float) -> CaseResult | None:
         """A time-out stands until the reviewer is given longer."""
         final = (heard for heard in self.all(key) if heard.final)
         return next((heard for heard in final if (heard.timed_out or timeout) >= timeout), None)
 
-    def all(self, key: str = "*") -> Iterator[Heard]:
+    def all(self, key: str = "*") -> Iterator[CaseResult]:
         """Newest first, for one key."""
         for path in sorted(self.record.glob(f"calibration/{key}_*.json"), reverse=True):
             with contextlib.suppress(OSError, ValueError, RecursionError):
-                heard = msgspec.json.decode(path.read_bytes(), type=Heard)
+                heard = msgspec.json.decode(path.read_bytes(), type=CaseResult)
                 if heard.schema <= SCHEMA:
                     yield heard
 
-    def keep(self, key: str, heard: Heard) -> Heard:
+    def keep(self, key: str, heard: CaseResult) -> CaseResult:
         path = self.record / "calibration" / f"{key}_{time.time_ns()}.json"
         heard = cleaned(heard)
         try:
@@ -96,7 +96,7 @@ class Pair(Struct, frozen=True, kw_only=True):
     p_value: float  # of as many shared misses by chance, by Fisher's exact test
 
 
-class Advice(Struct, frozen=True, kw_only=True):
+class PanelAdvice(Struct, frozen=True, kw_only=True):
     reviewers: tuple[str, ...] = ()  # empty where the sample supports none
     rule: str = ""
     settled: bool = False  # no cheaper panel may yet prove as good
@@ -113,7 +113,7 @@ class Sample(Struct, frozen=True, kw_only=True):
     added: int
     removed: int
     diff: str
-    heard: dict[str, Heard] = {}  # by reviewer
+    heard: dict[str, CaseResult] = {}  # by reviewer
 
 
 class Quote(Struct, frozen=True, kw_only=True):
@@ -127,7 +127,7 @@ class Quote(Struct, frozen=True, kw_only=True):
     cost: float | None  # US dollars, before any file that it reads; None where unknown
 
 
-class Plan(Struct, frozen=True, kw_only=True):
+class CalibrationPlan(Struct, frozen=True, kw_only=True):
     schema: int = SCHEMA
     dry_run: bool = True
     quotes: tuple[Quote, ...]
@@ -142,7 +142,7 @@ class Calibration(Struct, frozen=True, kw_only=True):
     created: str
     commit: str
     complete: bool  # every reviewer has answered every case
-    advice: Advice
+    advice: PanelAdvice
     reviewers: tuple[Score, ...]
     pairs: tuple[Pair, ...]
     panels: tuple[Score, ...]  # the cheapest first

@@ -14,7 +14,7 @@ _BY_LINE = ("secrets", "apis", "rules")
 
 
 @dataclass(frozen=True)
-class Advice:
+class HowToAccept:
     """sayso's own words, with nothing in them that a change or a model wrote."""
 
     sentence: str = ""  # empty where there is nothing to accept
@@ -29,14 +29,14 @@ def opening(report: Report) -> str:
     return _OPENINGS.get(report.verdict, "") if report.binding and not report.decision else ""
 
 
-def at_a_terminal(report: Report) -> Advice:
+def at_a_terminal(report: Report) -> HowToAccept:
     """For a report in the record. The commands refuse to run in an agent's shell."""
     if not (start := opening(report)):
-        return Advice()
+        return HowToAccept()
     verbs = ["approve", "reject"] if report.verdict is Verdict.NEEDS_HUMAN else ["approve"]
     commands = [f'sayso {verb} {report.id} --reason "…"' for verb in verbs]
     blocking = (finding for finding in report.findings if finding.severity is Severity.BLOCKING)
     if lasting := next((f for f in blocking if f.reviewers or f.source in _BY_LINE), None):
         commands.append(f'sayso dismiss {lasting.id} --reason "…"')
     dismiss = " (dismiss sets one finding aside in later runs too)" if lasting else ""
-    return Advice(f"{start}, in a terminal of their own{dismiss}:", tuple(commands))
+    return HowToAccept(f"{start}, in a terminal of their own{dismiss}:", tuple(commands))

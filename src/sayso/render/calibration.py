@@ -5,7 +5,16 @@ from collections.abc import Sequence
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from sayso.record.calibration import Advice, Calibration, Estimate, Pair, Plan, Rate, Sample, Score
+from sayso.record.calibration import (
+    Calibration,
+    CalibrationPlan,
+    Estimate,
+    Pair,
+    PanelAdvice,
+    Rate,
+    Sample,
+    Score,
+)
 from sayso.render import wording
 from sayso.render.tables import Table
 from sayso.render.terminal import text
@@ -15,7 +24,7 @@ _SCORED = ("faults caught", "false alarms", "no verdict")
 _ON_A_SCREEN = 12  # panels
 
 
-def render_plan(plan: Plan, *, dry_run: bool) -> RenderableType:
+def render_plan(plan: CalibrationPlan, *, dry_run: bool) -> RenderableType:
     title = "DRY RUN" if dry_run else "CALIBRATE"
     lines: list[RenderableType] = [text(title, "bold") + text(f"  {sample(plan.cases)}")]
     if dry_run:
@@ -102,13 +111,13 @@ def tables(result: Calibration, most: int | None = None) -> list[Table]:
     ]
 
 
-def headline(advice: Advice) -> str:
+def headline(advice: PanelAdvice) -> str:
     if not advice.reviewers:
         return "No recommendation"
     return f"Use {panel_name(advice)}" + ("" if advice.settled else ", for now")
 
 
-def panel_name(panel: Score | Advice) -> str:
+def panel_name(panel: Score | PanelAdvice) -> str:
     return " + ".join(panel.reviewers) + (f" ({panel.rule})" if panel.rule else "")
 
 

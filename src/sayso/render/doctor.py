@@ -14,17 +14,17 @@ from sayso.render.text import STYLES, verdict_word
 from sayso.report import SCHEMA, Verdict, worst
 
 
-class Status(StrEnum):
+class DoctorStatus(StrEnum):
     OK = "ok"
     WARNING = "warning"  # the gate works without it
     UNKNOWN = "unknown"
     BROKEN = "broken"
 
 
-class Line(Struct, frozen=True):
+class DoctorLine(Struct, frozen=True):
     section: str  # "gate", "environment", "hooks" or "reviewers"
     name: str
-    status: Status
+    status: DoctorStatus
     summary: str
     remedy: str = ""
 
@@ -33,15 +33,15 @@ class Diagnosis(Struct, frozen=True, kw_only=True):
     schema: int = SCHEMA
     verdict: Verdict
     summary: str
-    lines: tuple[Line, ...]
+    lines: tuple[DoctorLine, ...]
 
 
-_VERDICTS = {Status.UNKNOWN: Verdict.UNVERIFIED, Status.BROKEN: Verdict.FAIL}
+_VERDICTS = {DoctorStatus.UNKNOWN: Verdict.UNVERIFIED, DoctorStatus.BROKEN: Verdict.FAIL}
 _MARKS = {
-    Status.OK: STYLES[Verdict.PASS],
-    Status.WARNING: ("!", "yellow"),
-    Status.UNKNOWN: STYLES[Verdict.UNVERIFIED],
-    Status.BROKEN: STYLES[Verdict.FAIL],
+    DoctorStatus.OK: STYLES[Verdict.PASS],
+    DoctorStatus.WARNING: ("!", "yellow"),
+    DoctorStatus.UNKNOWN: STYLES[Verdict.UNVERIFIED],
+    DoctorStatus.BROKEN: STYLES[Verdict.FAIL],
 }
 _SUMMARIES = {
     Verdict.PASS: "the gate works: it passes a harmless change, and fails a planted fault",
@@ -50,7 +50,7 @@ _SUMMARIES = {
 }
 
 
-def diagnose(lines: Sequence[Line]) -> Diagnosis:
+def diagnose(lines: Sequence[DoctorLine]) -> Diagnosis:
     verdicts = {line: _VERDICTS.get(line.status, Verdict.PASS) for line in lines}
     verdict = worst(verdicts.values())
     deciding = [line for line in lines if verdicts[line] is verdict]
@@ -66,7 +66,7 @@ def render_diagnosis(diagnosis: Diagnosis) -> RenderableType:
     return Group(headline, *_sections(diagnosis.lines))
 
 
-def _sections(lines: Sequence[Line]) -> Iterator[RenderableType]:
+def _sections(lines: Sequence[DoctorLine]) -> Iterator[RenderableType]:
     for section, group in groupby(lines, lambda line: line.section):
         grid = Table.grid(padding=(0, 1))
         grid.add_column(no_wrap=True)

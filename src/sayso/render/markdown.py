@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 
 from sayso.render import wording
-from sayso.render.accept import Advice, at_a_terminal
+from sayso.render.accept import HowToAccept, at_a_terminal
 from sayso.render.terminal import printable
 from sayso.report import Finding, Report, Severity, count
 
@@ -21,7 +21,7 @@ _WORD = re.compile(r"(?<!\S)\(?`[^`]+`[.,;:)]*(?!\S)|(\S+)")
 
 
 def render_markdown(
-    report: Report, most_bytes: int = SUMMARY_BYTES, advice: Advice | None = None
+    report: Report, most_bytes: int = SUMMARY_BYTES, advice: HowToAccept | None = None
 ) -> str:
     """What matters most comes first, so that a cut loses the least."""
     footer = "\n\n".join([*_advice(advice or at_a_terminal(report)), _footer(report)])
@@ -123,7 +123,7 @@ def _cell(report: Report, side: str, tests: str) -> str:
     return counts or ("no result" if cells else "not run")
 
 
-def _advice(advice: Advice) -> Iterator[str]:
+def _advice(advice: HowToAccept) -> Iterator[str]:
     if advice.sentence:
         yield words(advice.sentence)
     if advice.commands:

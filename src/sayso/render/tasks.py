@@ -18,7 +18,7 @@ from sayso.report import SCHEMA, Finding, Report, Verdict, count
 MAX_REQUIREMENTS = 20_000  # characters of them in a pull request
 
 
-class Summary(Struct, frozen=True, kw_only=True):
+class TaskSummary(Struct, frozen=True, kw_only=True):
     """The JSON of a task. Its first five fields are a contract."""
 
     schema: int = SCHEMA
@@ -42,7 +42,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     next: tuple[str, ...]  # commands
 
 
-def render_task(task: Summary) -> RenderableType:
+def render_task(task: TaskSummary) -> RenderableType:
     spent = f"{count(task.rounds, 'round')}, {duration(task.seconds)}, ${task.cost:.2f}"
     said = [text(words) for words in (task.why, task.question, task.pull_request) if words]
     said += finding_lines(task.open, full=False) if task.open else ()
@@ -68,7 +68,7 @@ def kept_files(paths: Sequence[str]) -> str:
     return "\n".join([*paths[:10], *more])
 
 
-def render_table(tasks: Sequence[Summary]) -> RenderableType:
+def render_table(tasks: Sequence[TaskSummary]) -> RenderableType:
     if not tasks:
         return text('There is no task yet. Make one with "sayso task new".')
     table = Table(box=None, pad_edge=False, header_style="dim")
@@ -94,7 +94,7 @@ def _fenced(content: str) -> str:
     return f"{fence}text\n{content}\n{fence}"
 
 
-def _state(task: Summary) -> Text:
+def _state(task: TaskSummary) -> Text:
     if task.running:
         return text(f"{task.state} (running)", "bold cyan")
     return text(task.state, f"bold {STYLES[task.verdict][1]}")

@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from sayso.render import wording
-from sayso.render.accept import Advice, at_a_terminal
+from sayso.render.accept import HowToAccept, at_a_terminal
 from sayso.render.panel import review_lines
 from sayso.render.terminal import text
 from sayso.report import BLIND, PANEL, CheckResult, Finding, Report, Severity, Verdict, count
@@ -19,7 +19,9 @@ STYLES = {verdict: (mark, _COLOURS[verdict]) for verdict, mark in wording.MARKS.
 FINDINGS_OF_A_CHECK, EVIDENCE_LINES, GAPS = 4, 3, 3
 
 
-def render(report: Report, *, full: bool = False, advice: Advice | None = None) -> RenderableType:
+def render(
+    report: Report, *, full: bool = False, advice: HowToAccept | None = None
+) -> RenderableType:
     decided = [text(wording.meaning(report))] if report.decision else []
     parts: list[RenderableType] = [headline(report), *decided, Text()]
     rows, quiet = _grid(), []

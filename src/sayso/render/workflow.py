@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 
 from sayso.render import wording
-from sayso.render.accept import Advice
+from sayso.render.accept import HowToAccept
 from sayso.render.terminal import printable
 from sayso.report import Finding, Report, Verdict
 
@@ -15,7 +15,7 @@ _DATA = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _PROPERTY = _DATA | str.maketrans({":": "%3A", ",": "%2C"})
 
 
-def annotations(report: Report, advice: Advice) -> list[str]:
+def annotations(report: Report, advice: HowToAccept) -> list[str]:
     """The verdict, then the findings on their lines. What a person has settled is no error."""
     passed = report.verdict is Verdict.PASS
     against = [f"{c.name}: {c.summary}" for c in report.checks if c.verdict is not Verdict.PASS]

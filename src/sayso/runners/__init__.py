@@ -3,16 +3,16 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from sayso.config.schema import Checks
+from sayso.config.schema import ChecksConfig
 from sayso.git import Tree
 from sayso.runners import node, python
+from sayso.runners.base import Runner, Suite
 from sayso.runners.build_tools import BuildTools
 from sayso.runners.cargo import CARGO
 from sayso.runners.command import COMMAND, last_resort
 from sayso.runners.compound import configured_suites
 from sayso.runners.environment import Environment
 from sayso.runners.go import GO
-from sayso.runners.model import Runner, Suite
 from sayso.snapshot import Snapshot
 
 # The first that recognises a configured command gets it.
@@ -20,7 +20,7 @@ RUNNERS: tuple[Runner, ...] = (python.PYTEST, python.UNITTEST, *node.RUNNERS, GO
 ENVIRONMENTS: tuple[Environment, ...] = (python.ENVIRONMENT, node.ENVIRONMENT, BuildTools())
 
 
-def find_suites(tree: Tree, checks: Checks) -> list[Suite]:
+def find_suites(tree: Tree, checks: ChecksConfig) -> list[Suite]:
     """The configured command, or else every suite that the files show."""
     if checks.test and checks.junit:
         return [Suite(COMMAND, "", checks.test, configured=True, reports=checks.junit)]

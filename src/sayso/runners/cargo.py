@@ -14,8 +14,8 @@ from sayso import process, syntax
 from sayso.git import Tree
 from sayso.git.trees import decode
 from sayso.runners import toolchain
-from sayso.runners.libtest import Section, Target, Transcript
-from sayso.runners.model import Case, Job, LoadError, Outcome, Run, Suite
+from sayso.runners.base import Case, Job, LoadError, Outcome, Run, Suite
+from sayso.runners.libtest import CargoOutput, CargoTarget, Section
 
 _MAX_SELECTED = 500
 # These change only what is printed, which has to be read.
@@ -29,12 +29,12 @@ _BROKEN_BUILD = re.compile(
 )
 
 
-class _Package(msgspec.Struct):
-    targets: list[Target]
+class _CargoPackage(msgspec.Struct):
+    targets: list[CargoTarget]
 
 
 class _Metadata(msgspec.Struct):
-    packages: list[_Package]
+    packages: list[_CargoPackage]
 
 
 class Cargo:
@@ -121,7 +121,7 @@ def _call(job: Job) -> tuple[dict[str, str], list[str], list[str]]:
 def _execute(job: Job, ours: Sequence[str] = (), filters: Sequence[str] = ()) -> Run:
     variables, cargo, binaries = _call(job)
     command = [*cargo, "--no-fail-fast", "--message-format=json", *ours, "--", *binaries, *filters]
-    transcript = Transcript()
+    transcript = CargoOutput()
     done = toolchain.execute_by_line(job, command, {**variables, **_prepare(job)}, transcript.add)
     output, root = "\n".join(transcript.shown), job.suite.root
     problem = toolchain.unfinished(job, done)

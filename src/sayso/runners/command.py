@@ -11,8 +11,8 @@ from pathlib import Path
 from sayso import process
 from sayso.git import Tree
 from sayso.runners import jvm
+from sayso.runners.base import WHOLE_COMMAND, Case, Job, LoadError, Outcome, Run, Suite
 from sayso.runners.junit import read_junit
-from sayso.runners.model import WHOLE_COMMAND, Case, Job, LoadError, Outcome, Run, Suite
 from sayso.runners.toolchain import unfinished
 
 # Below the suite's folder, and below each Maven or Gradle module in it.
@@ -31,7 +31,7 @@ _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _TEST_RULE = re.compile(rb"^(test|check) *:(?![:=]).*(?:\n\t.*)*", re.MULTILINE)
 
 
-class Command:
+class CommandRunner:
     name = "command"
 
     def detect(self, tree: Tree) -> list[Suite]:
@@ -84,7 +84,7 @@ class Command:
         return jvm.mix(path, code, tests)
 
 
-COMMAND = Command()
+COMMAND = CommandRunner()
 
 
 def last_resort(tree: Tree) -> list[Suite]:

@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 from sayso import process
 from sayso.git import Tree
 from sayso.runners import jvm, node, python
+from sayso.runners.base import Job, Run, Runner, Suite
 from sayso.runners.cargo import CARGO
-from sayso.runners.command import COMMAND, Command, whole_command
+from sayso.runners.command import COMMAND, CommandRunner, whole_command
 from sayso.runners.go import GO
-from sayso.runners.model import Job, Run, Runner, Suite
 from sayso.runners.node import shell
 from sayso.runners.node.packages import MANAGERS, join
 from sayso.runners.node.scripts import resolve
-from sayso.runners.node.steps import SETTINGS, Step
+from sayso.runners.node.steps import SETTINGS, ScriptStep
 from sayso.runners.python import wrappers
 from sayso.runners.toolchain import unfinished
 
@@ -31,7 +31,7 @@ _PYTHON = (python.PYTEST, python.UNITTEST)
 class _Part:
     """One command of a list."""
 
-    step: Step
+    step: ScriptStep
     before: tuple[str, ...]  # the commands that set its folder and variables
 
     @property
@@ -39,7 +39,7 @@ class _Part:
         return " && ".join([*self.before, self.step.line()])
 
 
-class _BesidePython(Command):
+class _BesidePython(CommandRunner):
     """What else a wrapper of Python tests runs, judged by the wrapper's exit status."""
 
     def run(self, job: Job) -> Run:
@@ -83,7 +83,7 @@ def _with_the_rest(suite: Suite, tree: Tree) -> list[Suite]:
     return [suite]
 
 
-def _starts_tests(step: Step, tree: Tree) -> bool:
+def _starts_tests(step: ScriptStep, tree: Tree) -> bool:
     line = " ".join(step.words)
     if step.program in ("node", "tsx", *MANAGERS):  # more likely to prepare the tests
         return False
@@ -91,13 +91,13 @@ def _starts_tests(step: Step, tree: Tree) -> bool:
 
 
 def _parts(
-    commands: Iterable[shell.Command | shell.Subshell], folder: str, before: tuple[str, ...]
+    commands: Iterable[shell.ScriptCommand | shell.Subshell], folder: str, before: tuple[str, ...]
 ) -> Iterator[_Part]:
     for command in commands:
         if isinstance(command, shell.Subshell):
             yield from _parts(command.commands, folder, before)
             continue
-        step = Step(folder, command.words, command.tail)
+        step = ScriptStep(folder, command.words, command.tail)
         if step.words[0] in (*SETTINGS, "cd"):
             before = (*before, step.line())
             folder = join(folder, step.values[-1]) if step.words[0] == "cd" else folder

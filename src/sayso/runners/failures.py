@@ -25,7 +25,7 @@ class Obstacle(Enum):
 
 
 @dataclass(frozen=True)
-class Cause:
+class OutsideCause:
     obstacle: Obstacle
     words: str  # what the failure says that shows it
     name: str = ""  # the variable or the program, where the failure names it
@@ -135,14 +135,14 @@ _WRONG_ARGUMENTS = re.compile(
 )
 
 
-def outside_causes(message: str) -> Iterator[Cause]:
+def outside_causes(message: str) -> Iterator[OutsideCause]:
     """Each thing in the surroundings that a failure points at, the most telling first."""
     for obstacle, pattern in _PATTERNS.items():
         if found := pattern.search(message):
-            yield Cause(obstacle, found[0], next(filter(None, found.groups()), ""))
+            yield OutsideCause(obstacle, found[0], next(filter(None, found.groups()), ""))
 
 
-def outside_cause(message: str) -> Cause | None:
+def outside_cause(message: str) -> OutsideCause | None:
     return next(outside_causes(message), None)
 
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from sayso import process
 from sayso.git import Tree
 from sayso.runners import toolchain
-from sayso.runners.go_events import Events, Package
-from sayso.runners.model import Case, Job, LoadError, Outcome, Run, Suite
+from sayso.runners.base import Case, Job, LoadError, Outcome, Run, Suite
+from sayso.runners.go_events import GoEvents, GoPackage
 
 # How often a package is started again for the tests that a panic kept from running.
 MAX_RESTARTS = 20
@@ -42,16 +42,16 @@ class Go:
         return [Suite(self, root, "go test ./...") for root in roots if root in tested]
 
     def recognises(self, command: str, tree: Tree) -> bool:
-        return _Call.of(_SUBSTITUTION.sub("x", command)) is not None
+        return _GoCommand.of(_SUBSTITUTION.sub("x", command)) is not None
 
     def owns(self, path: str) -> bool:
         return path.endswith(".go")
 
     def run(self, job: Job) -> Run:
-        return _Session(job).run()
+        return _GoRun(job).run()
 
     def list_cases(self, job: Job) -> Run | None:
-        return _Session(job).listing()
+        return _GoRun(job).listing()
 
     def mix(self, path: str, code: bytes | None, tests: bytes | None) -> bytes | None:
         return code
@@ -61,7 +61,7 @@ GO = Go()
 
 
 @dataclass(frozen=True)
-class _Call:
+class _GoCommand:
     """A `go test` command, taken apart."""
 
     variables: Mapping[str, str]
@@ -70,7 +70,7 @@ class _Call:
     rest: Sequence[str]  # from -args on
 
     @classmethod
-    def of(cls, command: str) -> "_Call | None":
+    def of(cls, command: str) -> "_GoCommand | None":
         variables, words = toolchain.split_variables(toolchain.simple_words(command) or [])
         if words[:2] != ["go", "test"] or {"-C", "-c"} & set(words):
             return None
@@ -98,13 +98,13 @@ class _Call:
         )
 
 
-class _Session:
+class _GoRun:
     """One job's calls of `go test`, and the cases that they add up to."""
 
     def __init__(self, job: Job) -> None:
         self.job = job
         self.tree = job.snapshot.tree
-        self.call = _Call.of(job.suite.command)
+        self.call = _GoCommand.of(job.suite.command)
         self.modules = _modules(self.tree)
         self.cases: dict[str, Case] = {}
         self.load_errors: list[LoadError] = []
@@ -161,8 +161,8 @@ class _Session:
 
     def _execute(
         self, folders: Iterable[str] | None, names: set[str] | None, timeout: float, *extra: str
-    ) -> tuple[process.Finished, Events]:
-        job, call, events = self.job, self.call, Events()
+    ) -> tuple[process.Finished, GoEvents]:
+        job, call, events = self.job, self.call, GoEvents()
         env = self._workspace()
         command: process.Command
         if call is None:
@@ -179,7 +179,7 @@ class _Session:
         self.problem = self.problem or toolchain.unfinished(job, done)
         return done, events
 
-    def _read(self, folder: str, package: Package, wanted: set[str] | None) -> set[str]:
+    def _read(self, folder: str, package: GoPackage, wanted: set[str] | None) -> set[str]:
         """Take in one package's run, and return the tests that a crash kept from running."""
         for test, outcome in package.outcomes.items():
             self._add(folder, test, outcome, str(package.printed[test]))
@@ -220,7 +220,7 @@ class _Session:
             said = "" if outcome is Outcome.PASSED else message
             self.cases[id] = Case(id, path, (own.lstrip("."),), outcome, line, said)
 
-    def _load_error(self, folder: str, package: Package) -> None:
+    def _load_error(self, folder: str, package: GoPackage) -> None:
         message = package.build_error or str(package.printed[""])
         if _NO_DEPENDENCIES.search(package.build_error):
             self.problem = (
@@ -229,7 +229,7 @@ class _Session:
         else:
             self.load_errors.append(LoadError(folder, message))
 
-    def _result(self, done: process.Finished, events: Events) -> Run:
+    def _result(self, done: process.Finished, events: GoEvents) -> Run:
         output = "\n".join(events.shown)
         if not (done.ok or self.problem or events.packages):
             if re.search(r"go\.(mod|work):\d+:", output) and not _NO_DEPENDENCIES.search(output):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from sayso.runners.model import Outcome, worse
+from sayso.runners.base import Outcome, worse
 
 _OUTCOMES = {"pass": Outcome.PASSED, "skip": Outcome.SKIPPED, "fail": Outcome.FAILED}
 _FRAMING = re.compile(r"\s*(=== [A-Z]+ |--- [A-Z]+: |(PASS|FAIL)$|(ok|FAIL|\?) *\t|exit status )")
@@ -15,7 +15,7 @@ _CRASH = ("panic: ", "fatal error: ")
 _PLAIN_BUILD_FAILURE = re.compile(r"FAIL\t(\S+) \[(?:build|setup) failed\]")
 
 
-class _Event(msgspec.Struct, rename="pascal"):
+class _GoEvent(msgspec.Struct, rename="pascal"):
     action: str
     package: str = ""
     test: str = ""
@@ -43,7 +43,7 @@ class Printed:
 
 
 @dataclass
-class Package:
+class GoPackage:
     outcomes: dict[str, Outcome] = field(default_factory=dict)
     running: set[str] = field(default_factory=set)  # started, and neither paused nor finished
     printed: defaultdict[str, Printed] = field(default_factory=lambda: defaultdict(Printed))
@@ -53,17 +53,17 @@ class Package:
     build_error: str = ""
 
 
-class Events:
+class GoEvents:
     def __init__(self) -> None:
-        self.packages: defaultdict[str, Package] = defaultdict(Package)
+        self.packages: defaultdict[str, GoPackage] = defaultdict(GoPackage)
         self.shown: deque[str] = deque(maxlen=40)  # the end of the output, as a person sees it
         self._builds: defaultdict[str, list[str]] = defaultdict(list)
 
     def add(self, line: str) -> None:
         try:
-            event = msgspec.json.decode(line, type=_Event)
+            event = msgspec.json.decode(line, type=_GoEvent)
         except (msgspec.DecodeError, RecursionError):
-            event = _Event("build-output", output=line)
+            event = _GoEvent("build-output", output=line)
         text = event.output.rstrip()
         if text and not text.startswith("=== "):
             self.shown.append(text[:300])
@@ -75,7 +75,7 @@ class Events:
         elif event.package:
             self._update(self.packages[event.package], event, text)
 
-    def _update(self, package: Package, event: _Event, text: str) -> None:
+    def _update(self, package: GoPackage, event: _GoEvent, text: str) -> None:
         outcome = _OUTCOMES.get(event.action)
         if event.action == "output":
             package.printed[event.test].add(text)

@@ -19,7 +19,7 @@ from junitparser.junitparser import (
 )
 
 from sayso import process
-from sayso.runners.model import Case, LoadError, Outcome, Run, worst_of_each
+from sayso.runners.base import Case, LoadError, Outcome, Run, worst_of_each
 from sayso.snapshot import Snapshot
 
 MAX_BYTES = 64 * 2**20
@@ -51,7 +51,7 @@ def read_junit(files: Iterable[Path], snapshot: Snapshot, root: str = "") -> Run
     Sets `cases`, `load_errors` and `problem`. Where an id repeats, the worst outcome wins. A test
     that passed on the runner's own retry (Surefire's `flakyFailure`) has passed.
     """
-    sources = _Sources(snapshot, root)
+    sources = _SourceFinder(snapshot, root)
     cases, load_errors, problems = [], [], []
     for file in files:
         shown = snapshot.relative(file) or file.name
@@ -94,7 +94,7 @@ def _testcases(
         yield from _testcases(suite, (*suites, suite))
 
 
-def _case(element: _TestCase, suites: _Suites, sources: "_Sources", report: str) -> Case:
+def _case(element: _TestCase, suites: _Suites, sources: "_SourceFinder", report: str) -> Case:
     title, classname = element.name or "", element.classname or ""
     titles = [suite.name or "" for suite in suites]
     stated = [element.file or "", *(suite.file or "" for suite in reversed(suites))]
@@ -138,7 +138,7 @@ def _message(result: Result) -> str:
     return "\n".join(lines[:6]) or result.type or ""
 
 
-class _Sources:
+class _SourceFinder:
     """Finds the file of the tree that a report means."""
 
     def __init__(self, snapshot: Snapshot, root: str) -> None:

@@ -6,7 +6,7 @@ import shlex
 
 from sayso import process
 from sayso.git import Tree
-from sayso.runners.model import Job, LoadError, Outcome, Run
+from sayso.runners.base import Job, LoadError, Outcome, Run
 from sayso.runners.toolchain import outermost, simple_words, within
 
 SOURCES = (".java", ".kt", ".scala", ".groovy")

@@ -8,7 +8,7 @@ from pathlib import PurePath
 import msgspec
 
 from sayso import process
-from sayso.runners.model import Outcome, worse
+from sayso.runners.base import Outcome, worse
 
 _OUTCOMES = {"ok": Outcome.PASSED, "ignored": Outcome.SKIPPED, "FAILED": Outcome.FAILED}
 _HEADING = re.compile(r" +(?:Running .*\((.+)\)|Doc-tests (\S+))")
@@ -22,7 +22,7 @@ _OVERFLOW = re.compile(r"thread '(.+?)'.* has overflowed its stack")
 _PANIC = re.compile(r"thread '.*panicked at ")
 
 
-class Target(msgspec.Struct, frozen=True):
+class CargoTarget(msgspec.Struct, frozen=True):
     name: str
     kind: tuple[str, ...]
     src_path: str
@@ -32,23 +32,23 @@ class Target(msgspec.Struct, frozen=True):
         return self.kind[0].endswith(("lib", "proc-macro"))
 
 
-class _Diagnostic(msgspec.Struct):
+class _CompilerDiagnostic(msgspec.Struct):
     level: str
     rendered: str | None = None
 
 
-class _Message(msgspec.Struct):
+class _CargoMessage(msgspec.Struct):
     reason: str
-    target: Target | None = None
+    target: CargoTarget | None = None
     executable: str | None = None
-    message: _Diagnostic | None = None
+    message: _CompilerDiagnostic | None = None
 
 
 @dataclass
 class Section:
     """The output of one test binary, or of one library's doc tests."""
 
-    target: Target
+    target: CargoTarget
     doc: bool
     outcomes: dict[str, Outcome] = field(default_factory=dict)
     details: dict[str, list[str]] = field(default_factory=dict)
@@ -114,13 +114,13 @@ class Section:
                 kept.append(line[:300])
 
 
-class Transcript:
+class CargoOutput:
     def __init__(self) -> None:
         self.sections: list[Section] = []
         self.compile_errors: list[str] = []
         self.shown: deque[str] = deque(maxlen=40)  # the end of the output, as a person sees it
         # A heading counts once, and only for what cargo built: a test may print one too.
-        self._expected: dict[str, Target] = {}
+        self._expected: dict[str, CargoTarget] = {}
 
     def add(self, line: str) -> None:
         if not self.sections and line.startswith('{"reason":'):
@@ -139,7 +139,7 @@ class Transcript:
 
     def _note(self, line: str) -> None:
         try:
-            said = msgspec.json.decode(line, type=_Message)
+            said = msgspec.json.decode(line, type=_CargoMessage)
         except msgspec.DecodeError:
             return
         if said.message and said.message.level == "error":

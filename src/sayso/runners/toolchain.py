@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 from sayso import process
-from sayso.runners.model import Job
+from sayso.runners.base import Job
 
 _NOT_THE_PROJECT = re.compile(
     r"(^|/)(vendor|third[_-]?party|node_modules|test[_-]?data|(__)?fixtures?(__)?|templates?"

@@ -9,8 +9,8 @@ from pathlib import Path
 from sayso.agents import hooks
 from sayso.rewriting import rewrite
 from sayso.setup import hook_entries
+from sayso.setup.install_notes import InstallNotes
 from sayso.setup.json_text import JsonText
-from sayso.setup.ledger import Ledger
 
 MAX_BYTES = 2**20
 _BOM = "\ufeff"
@@ -18,7 +18,7 @@ LEFT_ALONE = "left alone"
 
 
 @dataclass(frozen=True)
-class Step:
+class FileAction:
     """What became of one file."""
 
     path: str
@@ -57,7 +57,7 @@ class AgentSettings:
             return False
         return any(hook_entries.entries(file, event) for event in self._host.events)
 
-    def install(self, command: str, *, dry_run: bool) -> Step:
+    def install(self, command: str, *, dry_run: bool) -> FileAction:
         try:
             old, is_new = self._read(), not self.path.exists()
             file = self._parsed(old)
@@ -67,14 +67,14 @@ class AgentSettings:
             new = _BOM * old.startswith(_BOM) + file.text
             if new != old and not dry_run:
                 if not self.has_hooks():
-                    Ledger(self.path).write(there)
+                    InstallNotes(self.path).write(there)
                 rewrite(self.path, new.encode())
         except (OSError, ValueError) as error:
             return self._refused(error, "init")
         return self._step("created" if is_new else "unchanged" if new == old else "updated")
 
-    def uninstall(self, *, dry_run: bool) -> Step | None:
-        ledger = Ledger(self.path)
+    def uninstall(self, *, dry_run: bool) -> FileAction | None:
+        ledger = InstallNotes(self.path)
         try:
             old, there = self._read(), ledger.read(["file", "folder"])
             file = self._parsed(old)
@@ -119,10 +119,10 @@ class AgentSettings:
             with contextlib.suppress(OSError):  # the agent has put more in it
                 self.path.parent.rmdir()
 
-    def _step(self, action: str, why: str = "") -> Step:
-        return Step(str(self.path), action, self.agent, why)
+    def _step(self, action: str, why: str = "") -> FileAction:
+        return FileAction(str(self.path), action, self.agent, why)
 
-    def _refused(self, error: OSError | ValueError, again: str) -> Step:
+    def _refused(self, error: OSError | ValueError, again: str) -> FileAction:
         cause = error.strerror if isinstance(error, OSError) else f"not valid settings: {error}"
         if isinstance(error, UnicodeError):
             cause = "not UTF-8 text"

@@ -13,17 +13,19 @@ _FOLDERS = ("kingfisher", "snapshots")
 
 
 @dataclass(frozen=True)
-class Entry:
+class CacheEntry:
     path: str
     holds: str
     bytes: int
 
 
-def entries() -> list[Entry]:
+def entries() -> list[CacheEntry]:
     found = {each.folder: f"snapshots of {each.repository}" for each in cache.snapshot_folders()}
     found |= {place: place.name for place in _others()}
     survey = Survey(skipped=())
-    return [Entry(str(at), holds, survey.measure(at, 10**9).size) for at, holds in found.items()]
+    return [
+        CacheEntry(str(at), holds, survey.measure(at, 10**9).size) for at, holds in found.items()
+    ]
 
 
 def clear() -> list[str]:

@@ -9,7 +9,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from sayso.agents.hooks import Host
-from sayso.guard.clock import HOST_SECONDS
+from sayso.guard.watchdog import HOST_SECONDS
 from sayso.setup.json_text import JsonText
 
 JsonPath = list[str | int]

@@ -13,13 +13,13 @@ from sayso.folders import config_folder
 from sayso.git import Repository, filters, working_tree
 from sayso.report import SCHEMA
 from sayso.setup import cache, hook_entries, proposal
-from sayso.setup.agent_settings import LEFT_ALONE, AgentSettings, Step, found_agents
-from sayso.setup.ledger import Ledger
+from sayso.setup.agent_settings import LEFT_ALONE, AgentSettings, FileAction, found_agents
+from sayso.setup.install_notes import InstallNotes
 from sayso.snapshot import remove
 
 
 @dataclass(frozen=True, kw_only=True)
-class Request:
+class InstallRequest:
     cwd: Path
     agents: Sequence[str] = ()  # with none, `init` takes those that it finds, and `uninstall` all
     scope: str = "project"
@@ -32,13 +32,13 @@ class Request:
 
 
 @dataclass
-class Done:
+class InstallResult:
     scope: str
     dry_run: bool
     schema: int = SCHEMA
     agents: list[str] = field(default_factory=list)
     tests: list[str] = field(default_factory=list)
-    files: list[Step] = field(default_factory=list)
+    files: list[FileAction] = field(default_factory=list)
     to_do: list[str] = field(default_factory=list)
 
     @property
@@ -46,11 +46,11 @@ class Done:
         return all(step.action != LEFT_ALONE for step in self.files)
 
 
-def init(request: Request) -> Done:
+def init(request: InstallRequest) -> InstallResult:
     repository = Repository.find(request.cwd) if request.scope == "project" else None
     root = repository.root if repository else None
     agents = list(dict.fromkeys(request.agents)) or found_agents(root)
-    done = Done(request.scope, request.dry_run, agents=agents)
+    done = InstallResult(request.scope, request.dry_run, agents=agents)
     try:
         _set_policy(request, repository, done)
     except OSError as error:
@@ -75,10 +75,10 @@ def init(request: Request) -> Done:
     return done
 
 
-def uninstall(request: Request) -> Done:
+def uninstall(request: InstallRequest) -> InstallResult:
     repository = Repository.find(request.cwd) if request.scope == "project" else None
     root = repository.root if repository else None
-    done, chosen = Done(request.scope, request.dry_run), request.agents or hooks.AGENTS
+    done, chosen = InstallResult(request.scope, request.dry_run), request.agents or hooks.AGENTS
     for agent in dict.fromkeys(chosen):
         if step := AgentSettings(agent, root).uninstall(dry_run=request.dry_run):
             done.agents.append(agent)
@@ -92,21 +92,21 @@ def uninstall(request: Request) -> Done:
     return done
 
 
-def _clear_cache(done: Done) -> None:
+def _clear_cache(done: InstallResult) -> None:
     """Snapshots hold copies of files such as `.env`."""
     folders = [entry.path for entry in cache.entries()]
     in_use = [] if done.dry_run else cache.clear()
-    done.files += [Step(folder, "removed") for folder in folders if folder not in in_use]
+    done.files += [FileAction(folder, "removed") for folder in folders if folder not in in_use]
     if in_use:
         done.to_do.append(f'A run is using {in_use[0]}. After it, run "sayso cache clear".')
 
 
-def _remove_filter_state(repository: Repository | None, done: Done) -> None:
+def _remove_filter_state(repository: Repository | None, done: InstallResult) -> None:
     """It holds a copy of git's config, which may hold a password."""
     if repository and (folder := repository.record_dir / filters.FOLDER).exists():
         if not done.dry_run:
             remove(folder)
-        done.files.append(Step(str(folder), "removed"))
+        done.files.append(FileAction(str(folder), "removed"))
 
 
 def _policy_path(repository: Repository | None) -> Path:
@@ -115,7 +115,9 @@ def _policy_path(repository: Repository | None) -> Path:
     return next(present, folder / config.FILE_NAME)
 
 
-def _set_policy(request: Request, repository: Repository | None, done: Done) -> None:
+def _set_policy(
+    request: InstallRequest, repository: Repository | None, done: InstallResult
+) -> None:
     """This comes first, so that a mistake in a policy stops `init` before anything is written."""
     path = request.config or _policy_path(repository)
     exists = bool(request.config) or path.exists() or path.is_symlink()
@@ -125,7 +127,7 @@ def _set_policy(request: Request, repository: Repository | None, done: Done) -> 
         done.tests = list(tests.found or ([tests.in_ci] if tests.in_ci and not exists else []))
         if not done.tests:
             done.to_do.append(f'No tests were found. Set "test" under [checks] in {path.name}.')
-    done.files.append(Step(str(path), "unchanged" if exists else "created"))
+    done.files.append(FileAction(str(path), "unchanged" if exists else "created"))
     if exists:
         content = path.read_bytes()
         other_mode = request.mode not in (None, policy.guard.mode)
@@ -137,7 +139,7 @@ def _set_policy(request: Request, repository: Repository | None, done: Done) -> 
         content = _proposed(request, policy, tests, done).encode()
         if not request.dry_run:
             write_whole(path, content)
-            Ledger(path).write([_digest(content)])
+            InstallNotes(path).write([_digest(content)])
         if repository:
             done.to_do.append(f"Commit {path.name}. Until then, sayso uses a copy in its record.")
     if repository and not request.dry_run:
@@ -145,7 +147,10 @@ def _set_policy(request: Request, repository: Repository | None, done: Done) -> 
 
 
 def _proposed(
-    request: Request, policy: config.Config, tests: proposal.Tests | None, done: Done
+    request: InstallRequest,
+    policy: config.Config,
+    tests: proposal.Tests | None,
+    done: InstallResult,
 ) -> str:
     """Reviewers receive code and may cost money, so only a person or a flag switches them on."""
     found = [] if policy.reviewers else proposal.find_reviewers()
@@ -167,15 +172,15 @@ def _proposed(
     return proposal.policy_text(tests, request.mode, found, active=active, same_family=same_family)
 
 
-def _remove_policy(repository: Repository | None, done: Done) -> None:
+def _remove_policy(repository: Repository | None, done: InstallResult) -> None:
     """One that the user wrote, edited or added to git is theirs."""
     path = _policy_path(repository)
-    as_written = path.is_file() and Ledger(path).read([]) == [_digest(path.read_bytes())]
+    as_written = path.is_file() and InstallNotes(path).read([]) == [_digest(path.read_bytes())]
     if as_written and not (repository and repository.text("ls-files", "--", path.name)):
-        done.files.append(Step(str(path), "removed"))
+        done.files.append(FileAction(str(path), "removed"))
         if not done.dry_run:
             path.unlink()
-            Ledger(path).forget()
+            InstallNotes(path).forget()
     if repository and not done.dry_run:
         config.saved_policy(repository).unlink(missing_ok=True)
 

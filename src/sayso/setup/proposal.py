@@ -11,11 +11,11 @@ from sayso import runners
 from sayso.agents import hooks
 from sayso.config import schema
 from sayso.git import Tree
-from sayso.guard.claims import Kind
-from sayso.guard.evidence.jobs import jobs_of
+from sayso.guard.claims import ClaimKind
+from sayso.guard.evidence.classify import jobs_of
 from sayso.guard.evidence.shell import steps_of
+from sayso.llm import Description, ModelClient
 from sayso.mask import mask
-from sayso.panel.reviewers import Description, Reviewer
 
 _CI_FILE = re.compile(
     r"(\.github/workflows/[^/]+|\.gitlab-ci|\.circleci/config|\.travis|azure-pipelines)\.ya?ml"
@@ -29,7 +29,7 @@ class Tests:
     in_ci: str | None = None
 
 
-def find_tests(tree: Tree, checks: schema.Checks) -> Tests:
+def find_tests(tree: Tree, checks: schema.ChecksConfig) -> Tests:
     suites = runners.find_suites(tree, checks)
     found = [f"cd {shlex.quote(s.root)} && {s.command}" if s.root else s.command for s in suites]
     return Tests(tuple(found), next(_ci_commands(tree), None))
@@ -44,14 +44,14 @@ def _ci_commands(tree: Tree) -> Iterator[str]:
                 continue
             command = re.sub(r"""^(["'])(.*)\1$""", r"\2", match[1])
             jobs = [job for step in steps_of(command) for job in jobs_of(step.words)]
-            if any(job.kind is Kind.TESTS for job in jobs):
+            if any(job.kind is ClaimKind.TESTS for job in jobs):
                 yield command
 
 
 def find_reviewers() -> list[Description]:
     """The agents that are installed. Nothing is sent to a model."""
     return [
-        Reviewer(schema.Reviewer(name=agent, agent=agent)).describe()  # type: ignore[arg-type]
+        ModelClient(schema.ReviewerConfig(name=agent, agent=agent)).describe()  # type: ignore[arg-type]
         for agent in hooks.AGENTS
         if shutil.which(hooks.host(agent).program)
     ]

@@ -28,14 +28,14 @@ TOTAL = Limit(1024 * MB, 30_000)
 PACKAGES = Limit(4096 * MB, 400_000)
 
 
-class File(NamedTuple):
+class SizedFile(NamedTuple):
     size: int
     unit: str  # the files of one unit stay or go together
 
 
-def too_much(files: Mapping[str, File]) -> dict[str, Limit]:
+def too_much(files: Mapping[str, SizedFile]) -> dict[str, Limit]:
     """The files and units to leave out, each with the limit that it is over."""
-    folders: dict[str, dict[str, File]] = defaultdict(dict)
+    folders: dict[str, dict[str, SizedFile]] = defaultdict(dict)
     for path, file in files.items():
         folders[path.partition("/")[0] if "/" in path else ""][path] = file
     over = {name: FOLDER for folder in folders.values() for name in _largest(folder, FOLDER)}
@@ -43,7 +43,7 @@ def too_much(files: Mapping[str, File]) -> dict[str, Limit]:
     return over | dict.fromkeys(_largest(rest, TOTAL), TOTAL)
 
 
-def _largest(files: Mapping[str, File], limit: Limit) -> list[str]:
+def _largest(files: Mapping[str, SizedFile], limit: Limit) -> list[str]:
     """A few files if that is enough, and otherwise whole units."""
     size, count = sum(file.size for file in files.values()), len(files)
     if count <= limit.files:

@@ -12,7 +12,7 @@ from pathlib import Path
 from sayso.git import Tree
 from sayso.git.submodules import find_submodules
 from sayso.snapshot import limits
-from sayso.snapshot.limits import File
+from sayso.snapshot.limits import SizedFile
 
 # A tool makes these again when they are gone.
 CACHES = re.compile(
@@ -38,7 +38,7 @@ class Untracked:
     environments: dict[str, Path] = field(default_factory=dict)
     shared: dict[str, Path] = field(default_factory=dict)
     files: dict[str, Path] = field(default_factory=dict)
-    sizes: dict[str, File] = field(default_factory=dict)
+    sizes: dict[str, SizedFile] = field(default_factory=dict)
     # Folders with too many files to list.
     crowded: dict[str, Path] = field(default_factory=dict)
     # Folders with nothing to copy, such as `logs/`, in which a project expects to write.
@@ -124,7 +124,7 @@ def _list(checkout: Path, top: str, share: Collection[str], into: Untracked) -> 
                 part.empty |= {path: place} if _is_empty(place) else {}
             elif stat.S_ISREG(about.st_mode) or stat.S_ISLNK(about.st_mode):
                 part.files[path] = place
-                part.sizes[path] = File(about.st_size, loose if path == top else top)
+                part.sizes[path] = SizedFile(about.st_size, loose if path == top else top)
         if len(part.files) + len(pending) > limits.FOLDER.files:
             part = _crowded(checkout, top, share)
             break

@@ -8,19 +8,19 @@ from sayso.errors import UsageError
 from sayso.git import Tree
 from sayso.record.decisions import Decisions, without_dismissed
 from sayso.report import Verdict
-from sayso.tasks.job import Job
-from sayso.tasks.machine import TABLE, Event, State
+from sayso.tasks.context import TaskContext
+from sayso.tasks.machine import TABLE, State, TaskEvent
 from sayso.tasks.model import Stepped, Task
 
 
-def is_stale(job: Job, task: Task) -> bool:
+def is_stale(job: TaskContext, task: Task) -> bool:
     """Whether the gates' results, and any approval, have lapsed. Changes nothing."""
-    if Event.STALE not in TABLE[task.state]:
+    if TaskEvent.STALE not in TABLE[task.state]:
         return False
     return _moved_to(job, task) is not None or _is_edited(job, task) or _rests_on_less(job, task)
 
 
-def caught_up(job: Job, task: Task) -> Task:
+def caught_up(job: TaskContext, task: Task) -> Task:
     """The task, with whatever a person has done to its branch or worktree since the last run."""
     job.workspace.worktree.unlock()
     if task.turn or task.state is State.CANCELLED:  # what changed is the agent's work
@@ -35,11 +35,11 @@ def caught_up(job: Job, task: Task) -> Task:
         commit, tree = job.workspace.commit(task.commit, f"Edits in the worktree of {task.id}\n")
         task = replace(task, commit=commit, tree=tree)
     if stale:
-        task = replace(task.after(Event.STALE), report=None, verified=None)
+        task = replace(task.after(TaskEvent.STALE), report=None, verified=None)
     return job.store.save(task)
 
 
-def squash(job: Job, task: Task) -> Stepped:
+def squash(job: TaskContext, task: Task) -> Stepped:
     """One commit of the approved tree, on top of any that a person made."""
     branch, commit = job.workspace.branch, task.floor
     if task.tree != Tree.of(job.repository, task.floor).id:
@@ -50,10 +50,10 @@ def squash(job: Job, task: Task) -> Stepped:
     if commit != (tip := branch.tip()):
         job.workspace.require_the_branch()
         branch.move(commit, tip)
-    return Event.OK, replace(task, commit=commit, open=(), frozen=None)
+    return TaskEvent.OK, replace(task, commit=commit, open=(), frozen=None)
 
 
-def _message(job: Job, task: Task) -> str:
+def _message(job: TaskContext, task: Task) -> str:
     report = job.record.find(task.report)
     body = "" if task.requirements.strip() == task.title else task.requirements.strip()[:4000]
     trailers = [f"Assisted-by: {' '.join(model.split())}" for model in task.models]
@@ -62,7 +62,7 @@ def _message(job: Job, task: Task) -> str:
     return "\n\n".join(filter(None, (task.title, body, "\n".join(trailers)))) + "\n"
 
 
-def _moved_to(job: Job, task: Task) -> str | None:
+def _moved_to(job: TaskContext, task: Task) -> str | None:
     """A deleted branch has not moved: it was merged, or is made again when it is needed."""
     tip = job.workspace.branch.tip()
     if tip is None or tip == task.commit:
@@ -71,11 +71,11 @@ def _moved_to(job: Job, task: Task) -> str | None:
     return None if squashed else tip
 
 
-def _is_edited(job: Job, task: Task) -> bool:
+def _is_edited(job: TaskContext, task: Task) -> bool:
     return job.workspace.exists() and job.workspace.tree(task.tree).id != task.tree
 
 
-def _rests_on_less(job: Job, task: Task) -> bool:
+def _rests_on_less(job: TaskContext, task: Task) -> bool:
     decisions = Decisions(job.record)
     if task.state in (State.SQUASH, State.DONE):
         decision = task.binding and decisions.on(task.binding)
@@ -93,7 +93,7 @@ def _rests_on_less(job: Job, task: Task) -> bool:
     return False
 
 
-def _fork(job: Job, task: Task, tip: str) -> str:
+def _fork(job: TaskContext, task: Task, tip: str) -> str:
     """The base moves with a rebase or a merge, so that others' commits are not the task's."""
     git = job.repository.maybe
     fork = task.target and git("merge-base", tip, f"refs/heads/{task.target}")

@@ -7,17 +7,17 @@ from msgspec.structs import replace
 
 from sayso import review as reviewing
 from sayso import runners
-from sayso.checks.door import check_change
-from sayso.checks.kinds import Kind, changed_code, classify
+from sayso.check import check_change
+from sayso.checks.kinds import FileKind, changed_code, classify
 from sayso.checks.options import Options
 from sayso.git import Change, Tree
 from sayso.panel.options import ReviewOptions
 from sayso.record.bindings import lasting_key
 from sayso.record.locks import waits_only
 from sayso.report import Finding, Intent, Report, Tier, Verdict
-from sayso.tasks import cast, rules
-from sayso.tasks.job import Job
-from sayso.tasks.machine import Event
+from sayso.tasks import roles, rules
+from sayso.tasks.context import TaskContext
+from sayso.tasks.machine import TaskEvent
 from sayso.tasks.model import Spent, Stepped, Task
 
 MAX_OUTPUT = 12_000  # characters of the commands' output that go back to the agent
@@ -25,20 +25,20 @@ _RED = frozenset({"new-test-fails", "regression", "load-error"})
 _EMPTY = rules.blocker("empty-change", "Nothing has changed, so nothing is done.")
 
 
-def review_plan(job: Job, task: Task) -> Stepped:
+def review_plan(job: TaskContext, task: Task) -> Stepped:
     if why := rules.over_a_cap(task.counted, job.policy.tasks, new_round=False):
-        return Event.CAP, replace(task, why=why)
+        return TaskEvent.CAP, replace(task, why=why)
     file = job.store.write(task, "plan.md", f"{task.plan}\n".encode())
     job.workspace.open(task.commit)  # whose HEAD is the base, wherever the user's has gone
     options = _options(job, task, task.planners, f"plan of {task.id}")
     work = reviewing.documents([file], job.workspace.folder, options)
     event, task = _hear(job, task, dataclasses.replace(work, base=job.base), lasting_key(task.plan))
-    if event is Event.OK and task.tier is Tier.HIGH:
-        return Event.PERSON, replace(task, why="The plan of a high-tier task needs a person.")
-    return event, replace(task, report=None) if event is Event.OK else task
+    if event is TaskEvent.OK and task.tier is Tier.HIGH:
+        return TaskEvent.PERSON, replace(task, why="The plan of a high-tier task needs a person.")
+    return event, replace(task, report=None) if event is TaskEvent.OK else task
 
 
-def see_tests_fail(job: Job, task: Task) -> Stepped:
+def see_tests_fail(job: TaskContext, task: Task) -> Stepped:
     change = job.change(task)
     if task.tree == job.base.id:
         return _back(task, [_EMPTY])
@@ -51,14 +51,14 @@ def see_tests_fail(job: Job, task: Task) -> Stepped:
     if others:
         return rules.sent_back(task, task.tree, others)
     if any(finding.rule in _RED for finding in found):
-        return Event.OK, replace(task, frozen=task.commit, open=(), output="", report=None)
+        return TaskEvent.OK, replace(task, frozen=task.commit, open=(), output="", report=None)
     if report.verdict is Verdict.UNVERIFIED:
         return _unverified(task, report)
     none = rules.blocker("no-failing-test", "No new test fails, though the code is not written.")
     return rules.sent_back(task, task.tree, [none])
 
 
-def verify(job: Job, task: Task) -> Stepped:
+def verify(job: TaskContext, task: Task) -> Stepped:
     task = replace(task, verified=None)
     if task.tree == job.base.id:
         return _back(task, [_EMPTY])
@@ -70,20 +70,20 @@ def verify(job: Job, task: Task) -> Stepped:
     if report.verdict is Verdict.UNVERIFIED:
         return _unverified(task, report)
     # What the checks leave to a person goes with the review to the person who decides.
-    return Event.OK, replace(task, verified=report.id, open=(), output="")
+    return TaskEvent.OK, replace(task, verified=report.id, open=(), output="")
 
 
-def review(job: Job, task: Task) -> Stepped:
+def review(job: TaskContext, task: Task) -> Stepped:
     if not job.store.is_verified(task):
-        return Event.STALE, task
+        return TaskEvent.STALE, task
     if why := rules.over_a_cap(task.counted, job.policy.tasks, new_round=False):
-        return Event.CAP, replace(task, why=why)
+        return TaskEvent.CAP, replace(task, why=why)
     options = _options(job, task, task.authors, f"task {task.id}")
     work = reviewing.checked_change(job.change(task), job.policy, options, waits_only(job.say))
     return _hear(job, task, work, task.tree)
 
 
-def _check(job: Job, task: Task, intent: Intent | None) -> tuple[Task, Report]:
+def _check(job: TaskContext, task: Task, intent: Intent | None) -> tuple[Task, Report]:
     options = Options(intent=intent, tier=task.tier)
     report = check_change(job.change(task), job.policy, options, waits_only(job.say))
     if report.reused and report.cells and not job.record.output(report.id):  # it was pruned
@@ -114,27 +114,27 @@ def _unverified(task: Task, report: Report) -> Stepped:
 def _halt(task: Task, report: Report) -> Stepped:
     said = [f"{c.name}: {c.summary}" for c in report.checks if c.verdict is Verdict.UNVERIFIED]
     said += [f"{each.reviewer}: {each.why}" for each in report.reviews if each.why]
-    return Event.HALT, replace(task, problem="\n".join(said) or "The result is unverified.")
+    return TaskEvent.HALT, replace(task, problem="\n".join(said) or "The result is unverified.")
 
 
-def _edits_to_frozen_tests(job: Job, task: Task) -> Iterator[Finding]:
+def _edits_to_frozen_tests(job: TaskContext, task: Task) -> Iterator[Finding]:
     if task.frozen is None:
         return
     then, now = Tree.of(job.repository, task.frozen), Tree(job.repository, task.tree)
     # After a rebase, the task's base is no longer the one on which the tests were written.
     start = Tree.of(job.repository, job.repository.text("merge-base", task.frozen, task.base))
     for path, kind in classify(Change(start, then, "")).items():
-        if kind is Kind.SOURCE:  # tests inside a source file, as in Rust
+        if kind is FileKind.SOURCE:  # tests inside a source file, as in Rust
             code = now.read(path)
             kept = runners.mix(path, code, then.read(path)) == runners.mix(path, code, code)
         else:
-            kept = kind is not Kind.TEST or then.entries.get(path) == now.entries.get(path)
+            kept = kind is not FileKind.TEST or then.entries.get(path) == now.entries.get(path)
         if not kept:
             why = f"These tests are frozen. Put them back as commit {task.frozen[:12]} has them."
             yield rules.blocker("frozen-test", why, path)
 
 
-def _options(job: Job, task: Task, authors: Sequence[str], series: str) -> ReviewOptions:
+def _options(job: TaskContext, task: Task, authors: Sequence[str], series: str) -> ReviewOptions:
     return ReviewOptions(
         checks=Options(intent=task.intent),
         requirements=[task.requirements, *task.answers],
@@ -147,14 +147,14 @@ def _options(job: Job, task: Task, authors: Sequence[str], series: str) -> Revie
     )
 
 
-def _hear(job: Job, task: Task, work: reviewing.Work, subject: str) -> Stepped:
+def _hear(job: TaskContext, task: Task, work: reviewing.ReviewJob, subject: str) -> Stepped:
     left = max(job.policy.tasks.max_cost - task.counted.cost, 0)
     panel = replace(job.policy.panel, max_cost=min(job.policy.panel.max_cost, left))
     work = dataclasses.replace(work, policy=replace(job.policy, panel=panel))
     # Who really wrote it is known only now: a gateway or a rescue may have brought in a family.
-    nobody = cast.no_reviewer(job, work.draft.authors) if work.terms.seats else ""
+    nobody = roles.no_reviewer(job, work.draft.authors) if work.terms.seats else ""
     if nobody and not job.policy.reviewers:
-        return Event.PERSON, replace(task, why=f"No model has reviewed this. {nobody}")
+        return TaskEvent.PERSON, replace(task, why=f"No model has reviewed this. {nobody}")
     report = reviewing.review(work, waits_only(job.say))
     if report.series == work.draft.series and report.id not in task.paid:
         cost = sum(each.cost or 0.0 for each in report.charges)
@@ -165,9 +165,9 @@ def _hear(job: Job, task: Task, work: reviewing.Work, subject: str) -> Stepped:
         still = [each.id for each in report.earlier if each.status == "open"]
         return rules.sent_back(task, subject, found, still)
     if nobody:
-        return Event.PERSON, replace(task, open=(), why=f"No model has reviewed this. {nobody}")
+        return TaskEvent.PERSON, replace(task, open=(), why=f"No model has reviewed this. {nobody}")
     if report.verdict is Verdict.UNVERIFIED:
         return _halt(replace(task, open=()), report)
     if report.verdict is Verdict.NEEDS_HUMAN:
-        return Event.PERSON, replace(task, why="The gates leave this to a person.")
-    return Event.OK, replace(task, open=())
+        return TaskEvent.PERSON, replace(task, why="The gates leave this to a person.")
+    return TaskEvent.OK, replace(task, open=())

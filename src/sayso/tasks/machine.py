@@ -24,7 +24,7 @@ class State(StrEnum):
     CANCELLED = "cancelled"
 
 
-class Event(StrEnum):
+class TaskEvent(StrEnum):
     OK = "ok"
     SKIP = "skip"  # the tier or the set-up has no such step
     FAIL = "fail"
@@ -47,11 +47,11 @@ class Back(Enum):
     GATE = auto()
 
 
-S, E = State, Event
+S, E = State, TaskEvent
 # Each phase is named for the step that writes, and has a gate.
 GATES = {S.PLAN: S.PLAN_REVIEW, S.WRITE_TESTS: S.SEE_TESTS_FAIL, S.IMPLEMENT: S.VERIFY}
 
-Row = Mapping[Event, State | Back]
+Row = Mapping[TaskEvent, State | Back]
 _TURN: Row = {E.ASK: S.AWAITING_ANSWER, E.CAP: S.NEEDS_HUMAN}
 _OBJECT: Row = {E.ANSWER: Back.AUTHOR, E.REJECT: S.REJECTED}
 _ON_PLAN: Row = {**_OBJECT, E.APPROVE: S.WRITE_TESTS}
@@ -87,7 +87,7 @@ CLOSED = frozenset({S.DONE, S.REJECTED, S.CANCELLED})
 WAITING = frozenset(state for state, row in TABLE.items() if E.OK not in row) - CLOSED
 
 
-def following(state: State, event: Event, phase: State) -> State:
+def following(state: State, event: TaskEvent, phase: State) -> State:
     if event in (E.HALT, E.CANCEL):  # these can happen anywhere
         return state if event is E.HALT else S.CANCELLED
     target = TABLE[state][event]

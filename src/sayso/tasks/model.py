@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from sayso.render.wording import cut
 from sayso.report import Binding, Finding, Intent, Tier, Verdict
-from sayso.tasks.machine import GATES, WAITING, Event, State, following
+from sayso.tasks.machine import GATES, WAITING, State, TaskEvent, following
 
 SCHEMA = 1
 
@@ -21,7 +21,7 @@ class Spent(Struct, frozen=True):
         )
 
 
-class Turn(Struct, frozen=True):
+class AgentTurn(Struct, frozen=True):
     """An agent's turn whose work is not committed yet."""
 
     finished: bool = False
@@ -29,7 +29,7 @@ class Turn(Struct, frozen=True):
     error: str = ""
 
 
-class Setback(Struct, frozen=True):
+class FailedRound(Struct, frozen=True):
     """A round that a gate sent back."""
 
     round: int
@@ -37,9 +37,9 @@ class Setback(Struct, frozen=True):
     blockers: tuple[str, ...]
 
 
-class Entry(Struct, frozen=True):
+class HistoryEntry(Struct, frozen=True):
     state: State
-    event: Event
+    event: TaskEvent
     seconds: float
 
 
@@ -67,7 +67,7 @@ class Task(Struct, frozen=True, kw_only=True):
     commit: str
     tree: str
 
-    turn: Turn | None = None
+    turn: AgentTurn | None = None
     session: tuple[str, str] | None = None  # an agent, and its conversation
     planners: tuple[str, ...] = ()  # families
     authors: tuple[str, ...] = ()
@@ -83,7 +83,7 @@ class Task(Struct, frozen=True, kw_only=True):
     open: tuple[Finding, ...] = ()
     output: str = ""  # what the failing commands printed
     why: str = ""  # why it waits for a person
-    setbacks: tuple[Setback, ...] = ()
+    setbacks: tuple[FailedRound, ...] = ()
     rescued: bool = False
     advice: str = ""  # a person's rescue report
     pull_request: str | None = None
@@ -92,7 +92,7 @@ class Task(Struct, frozen=True, kw_only=True):
     spent: Spent = Spent()
     counted: Spent = Spent()  # against the caps, which a person's answer renews
     paid: tuple[str, ...] = ()  # the reviews whose cost is in `spent`
-    history: tuple[Entry, ...] = ()
+    history: tuple[HistoryEntry, ...] = ()
 
     @property
     def title(self) -> str:
@@ -110,7 +110,7 @@ class Task(Struct, frozen=True, kw_only=True):
     def charged(self, more: Spent) -> "Task":
         return replace(self, spent=self.spent + more, counted=self.counted + more)
 
-    def after(self, event: Event, seconds: float = 0.0) -> "Task":
+    def after(self, event: TaskEvent, seconds: float = 0.0) -> "Task":
         state = following(self.state, event, self.phase)
         phase = state if state in GATES else self.phase
         return replace(
@@ -118,10 +118,10 @@ class Task(Struct, frozen=True, kw_only=True):
             state=state,
             phase=phase,
             setbacks=self.setbacks if phase is self.phase else (),
-            problem=self.problem if event is Event.HALT else "",
+            problem=self.problem if event is TaskEvent.HALT else "",
             why=self.why if state in WAITING or state is State.RESCUE else "",
-            history=(*self.history, Entry(self.state, event, round(seconds, 3))),
+            history=(*self.history, HistoryEntry(self.state, event, round(seconds, 3))),
         )
 
 
-Stepped = tuple[Event, Task]
+Stepped = tuple[TaskEvent, Task]

@@ -11,14 +11,14 @@ from sayso.agents.headless import find_program
 from sayso.errors import CannotCheck, UsageError
 from sayso.git import without_git_variables
 from sayso.render.tasks import pull_request_body
-from sayso.tasks.job import Job
+from sayso.tasks.context import TaskContext
 from sayso.tasks.model import Task
 
 SECONDS = 600
 _URL = re.compile(r"https?://\S+/pull/\d+")
 
 
-def publish(job: Job, task: Task) -> Task:
+def publish(job: TaskContext, task: Task) -> Task:
     gh, remotes = find_program("gh"), job.repository.text("remote").split()
     if gh is None:
         raise UsageError('--pr needs GitHub\'s "gh" on PATH. Install it, and run "gh auth login".')
@@ -46,7 +46,7 @@ def publish(job: Job, task: Task) -> Task:
     return job.store.save(replace(task, pull_request=url[0] if url else "opened"))
 
 
-def _run(job: Job, command: Sequence[str], stdin: bytes | None = None) -> process.Finished:
+def _run(job: TaskContext, command: Sequence[str], stdin: bytes | None = None) -> process.Finished:
     env = without_git_variables(os.environ) | {
         "GIT_TERMINAL_PROMPT": "0",
         "GH_PROMPT_DISABLED": "1",

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from sayso.config.schema import Tasks
+from sayso.config.schema import TasksConfig
 from sayso.report import BLIND, PANEL, Finding, Report, Severity, Verdict, advisory, blocking, count
-from sayso.tasks.machine import Event
-from sayso.tasks.model import Setback, Spent, Stepped, Task
+from sayso.tasks.machine import TaskEvent
+from sayso.tasks.model import FailedRound, Spent, Stepped, Task
 
 SURVIVES = 3  # rounds
 REPORT_SECTIONS = ("Cause", "Evidence", "Fix")
@@ -55,9 +55,9 @@ def sent_back(task: Task, work: str, found: Sequence[Finding], also: Iterable[st
         why = "The work has stopped changing."
     elif any(sum(id in each.blockers for each in earlier) + 1 >= SURVIVES for id in ids):
         why = f"A blocker has survived {SURVIVES} rounds."
-    setbacks = (*earlier, Setback(task.spent.rounds, work, tuple(sorted(ids))))
+    setbacks = (*earlier, FailedRound(task.spent.rounds, work, tuple(sorted(ids))))
     task = replace(task, open=tuple(found), setbacks=setbacks, why=why)
-    return Event.STUCK if why else Event.FAIL, task
+    return TaskEvent.STUCK if why else TaskEvent.FAIL, task
 
 
 def with_help(task: Task) -> Task:
@@ -65,7 +65,7 @@ def with_help(task: Task) -> Task:
     return replace(task, setbacks=tuple(replace(each, blockers=()) for each in task.setbacks))
 
 
-def over_a_cap(counted: Spent, caps: Tasks, *, new_round: bool) -> str:
+def over_a_cap(counted: Spent, caps: TasksConfig, *, new_round: bool) -> str:
     if new_round and counted.rounds >= caps.max_rounds:
         return f"It has had {count(counted.rounds, 'round')} (tasks.max_rounds)."
     if counted.seconds >= caps.max_seconds:

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from sayso.errors import CannotCheck, UsageError
-from sayso.render.tasks import Summary
+from sayso.render.tasks import TaskSummary
 from sayso.report import Verdict
-from sayso.tasks import branch, claim, leftovers
-from sayso.tasks.job import Job
-from sayso.tasks.machine import Event, State
+from sayso.tasks import branch, leftovers, lock
+from sayso.tasks.context import TaskContext
+from sayso.tasks.machine import State, TaskEvent
 from sayso.tasks.model import Task
 from sayso.tasks.store import Store
 
@@ -25,16 +25,18 @@ _NEXT = {
 }
 
 
-def current(store: Store, task: Task) -> Summary:
+def current(store: Store, task: Task) -> TaskSummary:
     """From outside a run. A lapsed approval shows as lapsed, though no run has said so."""
-    if claim.runner(store.folder(task.id)):
+    if lock.runner(store.folder(task.id)):
         return summarise(store, task, running=True)
-    if task.verdict is not Verdict.UNVERIFIED and (why := _why_stale(Job(store, task), task)):
-        return summarise(store, task.after(Event.STALE), why=why)
+    if task.verdict is not Verdict.UNVERIFIED and (
+        why := _why_stale(TaskContext(store, task), task)
+    ):
+        return summarise(store, task.after(TaskEvent.STALE), why=why)
     return summarise(store, task)
 
 
-def _why_stale(job: Job, task: Task) -> str:
+def _why_stale(job: TaskContext, task: Task) -> str:
     try:
         stale = branch.is_stale(job, task)
     except (CannotCheck, UsageError) as error:  # one task's lost base must not hide the others
@@ -42,12 +44,12 @@ def _why_stale(job: Job, task: Task) -> str:
     return "The work, the policy or a decision has changed since the gates ran." if stale else ""
 
 
-def summarise(store: Store, task: Task, *, running: bool = False, why: str = "") -> Summary:
+def summarise(store: Store, task: Task, *, running: bool = False, why: str = "") -> TaskSummary:
     hints = [] if running else list(_NEXT.get(task.state, ["sayso task run {id}"]))
     if task.report and task.state in (State.NEEDS_HUMAN, State.AWAITING_RESCUE):
         hints += [_DECIDE] if task.phase is State.IMPLEMENT else []
     names = {"id": task.id, "base": task.base[:12], "branch": task.branch}
-    return Summary(
+    return TaskSummary(
         id=task.id,
         state=task.state.value,
         branch=task.branch,

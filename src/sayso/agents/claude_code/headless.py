@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from sayso import process
 from sayso.agents import headless
-from sayso.agents.headless import Access, Answer, Billing, Cause, Failure, Request
+from sayso.agents.headless import Access, Answer, Billing, FailureCause, ModelFailure, PromptRequest
 
 _REVIEW = (
     *("--safe-mode", "--restricted", "--strict-mcp-config", "--disable-slash-commands"),
@@ -34,7 +34,7 @@ _OWN = (
 )
 
 
-class _Settings(Struct, frozen=True, rename="camel", omit_defaults=True):
+class _ClaudeSettings(Struct, frozen=True, rename="camel", omit_defaults=True):
     """What of the user's settings reaches the model. `--restricted` ignores the file itself."""
 
     env: dict[str, Any] = {}
@@ -44,25 +44,25 @@ class _Settings(Struct, frozen=True, rename="camel", omit_defaults=True):
     aws_credential_export: str = ""
 
 
-class _Status(Struct, frozen=True, rename="camel"):
+class _LoginStatus(Struct, frozen=True, rename="camel"):
     logged_in: bool
     auth_method: str = ""
 
 
-class _Message(Struct, frozen=True):
+class _ClaudeMessage(Struct, frozen=True):
     model: str = ""
 
 
-class _Usage(Struct, frozen=True, rename="camel"):
+class _ClaudeUsage(Struct, frozen=True, rename="camel"):
     input_tokens: int = 0
     output_tokens: int = 0
     cache_read_input_tokens: int = 0
     cache_creation_input_tokens: int = 0
 
 
-class _Event(Struct, frozen=True):
+class _ClaudeEvent(Struct, frozen=True):
     type: str = ""
-    message: _Message | str = ""
+    message: _ClaudeMessage | str = ""
     parent_tool_use_id: str | None = None
     # The rest is of the last event, "result".
     is_error: bool = False
@@ -74,21 +74,21 @@ class _Event(Struct, frozen=True):
     api_error_status: int | None = None
     session_id: str = ""
     total_cost_usd: float | None = None
-    model_usage: dict[str, _Usage] = msgspec.field(default={}, name="modelUsage")
+    model_usage: dict[str, _ClaudeUsage] = msgspec.field(default={}, name="modelUsage")
 
 
 @dataclass(frozen=True)
-class _Login:
+class _ClaudeLogin:
     access: Access
     variables: dict[str, str]
-    settings: _Settings
+    settings: _ClaudeSettings
 
 
 def access(model: str | None) -> Access:
     return _login(model).access
 
 
-def review(request: Request, model: str | None) -> Answer:
+def review(request: PromptRequest, model: str | None) -> Answer:
     login = _login(model)
     options = [*_REVIEW]
     if carried := msgspec.to_builtins(msgspec.structs.replace(login.settings, env={})):
@@ -101,7 +101,7 @@ def review(request: Request, model: str | None) -> Answer:
     return _run(request, model, login, options, env | {"DISABLE_AUTO_COMPACT": "1"})
 
 
-def implement(request: Request, model: str | None, session: str | None) -> Answer:
+def implement(request: PromptRequest, model: str | None, session: str | None) -> Answer:
     login = _login(model)
     options = [*_IMPLEMENT, "--permission-prompts", "none"]
     if session:
@@ -111,7 +111,11 @@ def implement(request: Request, model: str | None, session: str | None) -> Answe
 
 
 def _run(
-    request: Request, model: str | None, login: _Login, options: list[str], env: dict[str, str]
+    request: PromptRequest,
+    model: str | None,
+    login: _ClaudeLogin,
+    options: list[str],
+    env: dict[str, str],
 ) -> Answer:
     # Only the stream names the model that answered; the summary names the one that was asked for.
     argv = ["claude", "-p", "--output-format", "stream-json", "--verbose", *options]
@@ -127,14 +131,16 @@ def _run(
 
 
 def _read(finished: process.Finished) -> Answer:
-    events = headless.json_lines(finished.output, _Event)
+    events = headless.json_lines(finished.output, _ClaudeEvent)
     session = next((event.session_id for event in events if event.session_id), "")
     end = next((event for event in reversed(events) if event.type == "result"), None)
     if end is None or finished.timed_out:
         return Answer(error=headless.ended_badly("claude", finished), calls=1, session=session)
     said = (e.message for e in events if e.type == "assistant" and not e.parent_tool_use_id)
     # The CLI's own notices come from a model named "<synthetic>".
-    models = [m.model for m in said if isinstance(m, _Message) and not m.model.startswith("<")]
+    models = [
+        m.model for m in said if isinstance(m, _ClaudeMessage) and not m.model.startswith("<")
+    ]
     used = end.model_usage.values()
     cached = sum(usage.cache_read_input_tokens for usage in used)
     return Answer(
@@ -150,28 +156,28 @@ def _read(finished: process.Finished) -> Answer:
     )
 
 
-def _error(end: _Event, status: int) -> Failure | None:
+def _error(end: _ClaudeEvent, status: int) -> ModelFailure | None:
     said = " ".join(end.errors) or end.result or end.subtype
     if end.subtype == "error_max_budget_usd":
-        return Failure(Cause.CAP, said)
+        return ModelFailure(FailureCause.CAP, said)
     if end.stop_reason == "refusal":
-        return Failure(Cause.REFUSED, said)
+        return ModelFailure(FailureCause.REFUSED, said)
     # A rejected key and a rate limit both have the subtype "success".
     if end.is_error or status:
         code = str(end.api_error_status or "")
         return headless.failure(said if code in said else f"HTTP {code}: {said}")
     if end.stop_reason in ("max_tokens", "model_context_window_exceeded"):
-        return Failure(Cause.CUT_OFF, "The reply hit its length limit.")
+        return ModelFailure(FailureCause.CUT_OFF, "The reply hit its length limit.")
     return None
 
 
-def _login(model: str | None) -> _Login:
+def _login(model: str | None) -> _ClaudeLogin:
     home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
-    settings = _Settings()
+    settings = _ClaudeSettings()
     # Claude Code too goes on without a settings file that it cannot read.
     with suppress(OSError, ValueError):
         text = (home / "settings.json").read_text("utf-8-sig")
-        settings = msgspec.json.decode(text, type=_Settings)
+        settings = msgspec.json.decode(text, type=_ClaudeSettings)
     given = dict(os.environ) | {name: str(value) for name, value in settings.env.items()}
     clouds = (cloud for name, cloud in _CLOUDS.items() if given.get(name, "") in ("1", "true"))
     cloud, credentials = next(clouds, ("", _OWN))
@@ -198,7 +204,7 @@ def _login(model: str | None) -> _Login:
         notes=tuple(notes),
         problem=problem,
     )
-    return _Login(found, own, settings)
+    return _ClaudeLogin(found, own, settings)
 
 
 def _saved_login(home: Path, own: dict[str, str], has_key: bool) -> Billing | None:
@@ -215,7 +221,7 @@ def _saved_login(home: Path, own: dict[str, str], has_key: bool) -> Billing | No
     env = headless.agent_environment(keyless, reviewing=True)
     statuses = headless.ask_status(["claude", "auth", "status"], env).output
     try:
-        status = msgspec.json.decode(statuses, type=_Status)
+        status = msgspec.json.decode(statuses, type=_LoginStatus)
     except ValueError:
         return Billing.UNKNOWN
     if not status.logged_in:

@@ -7,7 +7,7 @@ import re
 
 from sayso.agents import lines
 from sayso.agents.lines import between, text_of
-from sayso.agents.model import Command, Edit, Gap, Message, Prompt, Subagent
+from sayso.agents.model import AgentMessage, FileEdit, Gap, Prompt, RanCommand, Subagent
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,11 +25,11 @@ _NEVER_RAN = ("<tool_use_error>", "The user doesn't want", "Permission ", "PreTo
 _NOTICE = "<task-notification>"
 
 
-def read(path: str, budget: lines.Budget) -> Iterator[Event | Subagent]:
+def read(path: str, budget: lines.ReadLimit) -> Iterator[Event | Subagent]:
     children = _subagent_files(path)
     yield from map(Subagent, children.values())
     is_child = b"true" in lines.head(path, 4096).partition(b'"isSidechain"')[2][:8]
-    reader = _Reader(children, is_child)
+    reader = _ClaudeReader(children, is_child)
     for line in lines.backwards(path, budget):
         # Most of a file is attachments and copies of requests, which are not worth parsing.
         if b'"user"' in line or b'"assistant"' in line or b"<task-notification>" in line:
@@ -73,7 +73,7 @@ def _subagent_files(path: str) -> dict[str, str]:
     }
 
 
-class _Task:
+class _BackgroundCommand:
     """What later records said of a background command."""
 
     def __init__(self) -> None:
@@ -82,12 +82,12 @@ class _Task:
         self.output = ""
 
 
-class _Reader:
+class _ClaudeReader:
     def __init__(self, children: dict[str, str], is_child: bool) -> None:
         self.children = children
         self.is_child = is_child
         self.results: dict[str, tuple[Json, Json]] = {}  # by call: the result and its record
-        self.tasks: dict[str, _Task] = {}
+        self.tasks: dict[str, _BackgroundCommand] = {}
         self.relayed: set[str] = set()  # calls whose subagent's records are in this file
         self.seen: set[str] = set()
         self.turn_ended = True
@@ -142,7 +142,7 @@ class _Reader:
         if own and (text := text_of(content)).strip():
             if model != "<synthetic>":  # an error, written by the program itself
                 final = self.turn_ended and message.get("stop_reason") != "tool_use"
-                yield Message(time, text, model, final)
+                yield AgentMessage(time, text, model, final)
             self.turn_ended = False
 
     def _call(self, call: Json, record: Json) -> Iterator[Event]:
@@ -155,10 +155,10 @@ class _Reader:
         if ".output" in target and (task := re.search(r"tasks[/\\](\w+)\.output", target)):
             self._task_output(task[1], re.sub(r"(?m)^ *\d+[→\t]", "", text))
         if name in _EDITORS and not result.get("is_error"):
-            yield Edit(time, target or str(arguments["notebook_path"]))
+            yield FileEdit(time, target or str(arguments["notebook_path"]))
         elif name in ("Bash", "PowerShell") and not text.startswith(_NEVER_RAN):
             cwd = str(record.get("cwd") or "")
-            command = Command(time, target, text, None, cwd, lines.time_of(record))
+            command = RanCommand(time, target, text, None, cwd, lines.time_of(record))
             yield self._finished(command, result, details) if result else command
         elif name in ("TaskOutput", "BashOutput"):
             task_id = arguments.get("task_id") or arguments["bash_id"]
@@ -175,13 +175,13 @@ class _Reader:
         ):
             yield Gap(time, "a subagent's transcript was not found")
 
-    def _finished(self, command: Command, result: Json, details: Json) -> Command:
+    def _finished(self, command: RanCommand, result: Json, details: Json) -> RanCommand:
         text = command.output
         task_id = details.get("backgroundTaskId")
         if not task_id and text.startswith("Command running in background with ID: "):
             task_id = between(text + ".", "ID: ", ".")
         if task_id:
-            task = self.tasks.pop(task_id, _Task())
+            task = self.tasks.pop(task_id, _BackgroundCommand())
             return command._replace(
                 time=task.ended or command.time,
                 output=task.output,
@@ -201,13 +201,13 @@ class _Reader:
         return command
 
     def _task_output(self, task_id: str, output: str) -> None:
-        task = self.tasks.setdefault(task_id, _Task())
+        task = self.tasks.setdefault(task_id, _BackgroundCommand())
         task.output = task.output or output
 
     def _notice(self, text: str, record: Json) -> None:
         if not text.startswith(_NOTICE):
             return
-        task = self.tasks.setdefault(between(text, "<task-id>", "<"), _Task())
+        task = self.tasks.setdefault(between(text, "<task-id>", "<"), _BackgroundCommand())
         task.ended = lines.time_of(record)
         if code := re.search(r"exit code (\d{1,3})\)?$", between(text, "<summary>", "</summary>")):
             task.status = int(code[1])

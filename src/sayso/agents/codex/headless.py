@@ -17,7 +17,7 @@ from sayso import process
 from sayso.agents import headless
 from sayso.agents.codex import permissions
 from sayso.agents.codex.overrides import overrides
-from sayso.agents.headless import Access, Answer, Billing, Request
+from sayso.agents.headless import Access, Answer, Billing, PromptRequest
 from sayso.folders import cache_folder
 
 _REVIEW = (
@@ -56,7 +56,7 @@ class _Saved(Struct, frozen=True):
     tokens: dict[str, Any] | None = None
 
 
-class _Usage(Struct, frozen=True):
+class _CodexUsage(Struct, frozen=True):
     input_tokens: int = 0
     cached_input_tokens: int = 0
     output_tokens: int = 0
@@ -68,17 +68,17 @@ class _Item(Struct, frozen=True):
     message: str = ""
 
 
-class _Event(Struct, frozen=True):
+class _CodexEvent(Struct, frozen=True):
     type: str
     thread_id: str = ""
     item: _Item = _Item()
-    usage: _Usage = _Usage()
+    usage: _CodexUsage = _CodexUsage()
     error: _Item = _Item()
     message: str = ""
 
 
 @dataclass(frozen=True)
-class _Login:
+class _CodexLogin:
     access: Access
     variables: dict[str, str]
     config: dict[str, Any]
@@ -96,7 +96,7 @@ def _shell_programs() -> tuple[str, ...] | None:
     return permissions.shell_programs(headless.find_program("codex") or "codex")
 
 
-def review(request: Request, model: str | None) -> Answer:
+def review(request: PromptRequest, model: str | None) -> Answer:
     login = _login(model)
     # "$name" in a prompt inlines a skill, even an unlisted one, unless that skill is disabled.
     skills = [{"path": str(skill), "enabled": False} for skill in _skills()]
@@ -118,7 +118,7 @@ def review(request: Request, model: str | None) -> Answer:
         return _read(headless.launch([*_command(options, config), "-"], request, env))
 
 
-def implement(request: Request, model: str | None, session: str | None) -> Answer:
+def implement(request: PromptRequest, model: str | None, session: str | None) -> Answer:
     login = _login(model)
     config = {k: value for k, value in login.config.items() if k in ("model", "openai_base_url")}
     argv = _command(["-s", "workspace-write"], config)
@@ -146,7 +146,7 @@ def _is_strict(schema: object) -> bool:
 
 
 def _read(finished: process.Finished) -> Answer:
-    events = headless.json_lines(finished.output, _Event)
+    events = headless.json_lines(finished.output, _CodexEvent)
     last = {event.type: event for event in events}
     answer = Answer(calls=1, session=next((e.thread_id for e in events if e.thread_id), ""))
     if "turn.failed" in last:
@@ -177,7 +177,7 @@ def _skills() -> list[Path]:
     return [skill for pattern in depths for root in roots for skill in root.glob(pattern)]
 
 
-def _login(model: str | None) -> _Login:
+def _login(model: str | None) -> _CodexLogin:
     home = _home()
     problem = headless.not_installed("codex", "@openai/codex")
     try:
@@ -228,7 +228,7 @@ def _login(model: str | None) -> _Login:
         not_isolated=tuple(leaks),
         problem=problem,
     )
-    return _Login(found, variables, config, own_home=bool(loaded) and not needs_home)
+    return _CodexLogin(found, variables, config, own_home=bool(loaded) and not needs_home)
 
 
 def _configuration(file: Path) -> tuple[dict[str, Any], dict[str, Any]]:

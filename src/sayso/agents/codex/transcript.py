@@ -11,7 +11,7 @@ import re
 
 from sayso.agents import lines
 from sayso.agents.lines import between, text_of, whole_number
-from sayso.agents.model import Command, Edit, Gap, Message, Prompt, Subagent
+from sayso.agents.model import AgentMessage, FileEdit, Gap, Prompt, RanCommand, Subagent
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,8 +27,8 @@ _SHELLS = ("shell", "shell_command", "exec_command", "container.exec")
 _INJECTED = r"# AGENTS\.md instructions|<[a-z]+_[a-z_]+[ >]|<skill>"
 
 
-def read(path: str, budget: lines.Budget) -> Iterator[Event | Subagent]:
-    reader = _Reader(path)
+def read(path: str, budget: lines.ReadLimit) -> Iterator[Event | Subagent]:
+    reader = _CodexReader(path)
     for line in lines.backwards(path, budget):
         if not any(map(line[:130].__contains__, _NOISE)):
             try:
@@ -55,7 +55,7 @@ def _began_in(path: str, root: str) -> bool:
         return False
 
 
-class _Reader:
+class _CodexReader:
     def __init__(self, path: str) -> None:
         self.path = path
         self.outputs: dict[str, tuple[float, str]] = {}  # by call
@@ -81,14 +81,14 @@ class _Reader:
             yield _executed(payload, time - payload.get("duration", {}).get("secs", 0), time)
         elif kind == "patch_apply_end":
             self.recorded.add(payload["call_id"])
-            yield from (Edit(time, path) for path in payload["changes"] if payload["success"])
+            yield from (FileEdit(time, path) for path in payload["changes"] if payload["success"])
         elif kind in ("function_call_output", "custom_tool_call_output"):
             self.outputs[payload["call_id"]] = (time, text_of(payload["output"]))
         elif kind in ("function_call", "custom_tool_call", "local_shell_call"):
             self.turn_ended, self.said = False, None
             yield from self._call(payload, time)
         elif kind == "turn_context":
-            yield Message(time, "", str(payload["model"]), final=False)
+            yield AgentMessage(time, "", str(payload["model"]), final=False)
         elif kind in ("task_complete", "turn_aborted"):
             self.turn_ended = kind == "task_complete"
 
@@ -101,7 +101,7 @@ class _Reader:
         elif kind == "FileChange":
             self.recorded.add(item.get("id", ""))
             if item["status"] == "completed":
-                yield from (Edit(time, path) for path in item["changes"])
+                yield from (FileEdit(time, path) for path in item["changes"])
         elif kind in ("UserMessage", "AgentMessage"):
             role = "user" if kind == "UserMessage" else "assistant"
             yield from self._say(role, text_of(item["content"]), time, item)
@@ -119,7 +119,9 @@ class _Reader:
         if role == "user":
             yield Prompt(time, text)
         else:
-            yield Message(time, text, "", self.turn_ended and source.get("phase") != "commentary")
+            yield AgentMessage(
+                time, text, "", self.turn_ended and source.get("phase") != "commentary"
+            )
         self.turn_ended = role == "user"
 
     def _call(self, call: Json, started: float) -> Iterator[Event | Subagent]:
@@ -133,7 +135,7 @@ class _Reader:
             patch = call.get("input") or arguments.get("input") or command[1]
             if "Success." in text:
                 paths = re.findall(r"(?m)^\*\*\* (?:\w+ File|Move to): (.+?)\r?$", patch)
-                yield from (Edit(time, path) for path in paths)
+                yield from (FileEdit(time, path) for path in paths)
         elif name == "write_stdin":
             self.polled.setdefault(str(arguments["session_id"]), []).append((time, text))
         elif name == "spawn_agent" and (thread := lines.parse(_bytes(text)).get("agent_id")):
@@ -146,7 +148,7 @@ class _Reader:
                 time, output = polled_at, output + more
             cwd = str(arguments.get("workdir") or "")
             script = _script(command)
-            yield Command(time, script, output, status, cwd, started, bool(process), background)
+            yield RanCommand(time, script, output, status, cwd, started, bool(process), background)
 
     def _subagent(self, thread: str, time: float) -> Iterator[Gap | Subagent]:
         if thread in self.recorded:
@@ -161,14 +163,14 @@ class _Reader:
         yield Subagent(found[0]) if found else Gap(time, "a subagent's transcript was not found")
 
 
-def _executed(item: Json, started: float, time: float) -> Command:
+def _executed(item: Json, started: float, time: float) -> RanCommand:
     cwd = str(item.get("cwd") or "").removeprefix("file://")
     if "%" in cwd:
         from urllib.parse import unquote
 
         cwd = unquote(cwd)
     output, status = text_of(item.get("aggregated_output")), whole_number(item.get("exit_code"))
-    return Command(time, _script(item["command"]), output, status, cwd, started)
+    return RanCommand(time, _script(item["command"]), output, status, cwd, started)
 
 
 def _script(command: str | list[str]) -> str:

@@ -15,7 +15,7 @@ from msgspec import Struct
 
 from sayso import process
 from sayso.agents import headless
-from sayso.agents.headless import Access, Answer, Billing, Cause, Failure, Request
+from sayso.agents.headless import Access, Answer, Billing, FailureCause, ModelFailure, PromptRequest
 
 # "--approval-mode plan" is not read-only: the model can leave it. Having no other tool is.
 _SETTINGS = {
@@ -44,7 +44,11 @@ _CUSTOMISING = re.compile(
 _KEYS = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
 _GOOGLE_LOGIN, _API_KEY, _VERTEX = "oauth-personal", "gemini-api-key", "vertex-ai"
 # Its exit status is the HTTP status modulo 256.
-_STATUSES = {401 % 256: Cause.LOGIN, 403 % 256: Cause.LOGIN, 429 % 256: Cause.RATE_LIMIT}
+_STATUSES = {
+    401 % 256: FailureCause.LOGIN,
+    403 % 256: FailureCause.LOGIN,
+    429 % 256: FailureCause.RATE_LIMIT,
+}
 # What the CLI takes for the name of a file to inline.
 _MENTION = re.compile(r"""(?<!\\)@(?=((?:"[^"\n\r]*"|\\.|[^\s,;!?()\[\]{}"'`]){1,300}+))""")
 _ESCAPED = '\n\n(Where "\\@" stands before the name of a file above, the original has "@" alone.)'
@@ -58,7 +62,7 @@ class _Security(Struct, frozen=True):
     auth: _Auth = _Auth()
 
 
-class _Settings(Struct, frozen=True):
+class _GeminiSettings(Struct, frozen=True):
     security: _Security = _Security()
     model: str | dict[str, Any] = ""
 
@@ -69,28 +73,28 @@ class _Tokens(Struct, frozen=True):
     cached: int = 0
 
 
-class _Stats(_Tokens, frozen=True):
+class _GeminiStats(_Tokens, frozen=True):
     models: dict[str, _Tokens] = {}
 
 
-class _Error(Struct, frozen=True):
+class _GeminiError(Struct, frozen=True):
     message: str = ""
 
 
-class _Event(Struct, frozen=True):
+class _GeminiEvent(Struct, frozen=True):
     type: str
     session_id: str = ""
     role: str = ""
     content: str = ""
     message: str = ""
     status: str = ""
-    error: _Error = _Error()
-    stats: _Stats = _Stats()
+    error: _GeminiError = _GeminiError()
+    stats: _GeminiStats = _GeminiStats()
     tokens: dict[str, Any] | None = None  # in the transcript
 
 
 @dataclass(frozen=True)
-class _Login:
+class _GeminiLogin:
     access: Access
     variables: dict[str, str]
     method: str
@@ -100,7 +104,7 @@ def access(model: str | None) -> Access:
     return _login(model).access
 
 
-def review(request: Request, model: str | None) -> Answer:
+def review(request: PromptRequest, model: str | None) -> Answer:
     login = _login(model)
     env = headless.agent_environment(login.variables, reviewing=True)
     env = {name: value for name, value in env.items() if not _CUSTOMISING.match(name)}
@@ -124,14 +128,16 @@ def review(request: Request, model: str | None) -> Answer:
         return replace(answer, text=(said and said[-1].content) or answer.text, error=error)
 
 
-def implement(request: Request, model: str | None, session: str | None) -> Answer:
+def implement(request: PromptRequest, model: str | None, session: str | None) -> Answer:
     login = _login(model)
     options = ("--approval-mode", "yolo", *([f"--resume={session}"] if session else []))
     env = headless.agent_environment(login.variables, reviewing=False)
     return _run(request, login, options, env)
 
 
-def _run(request: Request, login: _Login, options: tuple[str, ...], env: dict[str, str]) -> Answer:
+def _run(
+    request: PromptRequest, login: _GeminiLogin, options: tuple[str, ...], env: dict[str, str]
+) -> Answer:
     argv = [
         "gemini",
         "--skip-trust",
@@ -159,7 +165,7 @@ def _without_mentions(prompt: str, directory: Path) -> str:
 
 
 def _read(finished: process.Finished) -> Answer:
-    events = headless.json_lines(finished.output, _Event)
+    events = headless.json_lines(finished.output, _GeminiEvent)
     answer = Answer(calls=1, session=next((e.session_id for e in events if e.session_id), ""))
     end = next((event for event in reversed(events) if event.type == "result"), None)
     if end is None or finished.timed_out:
@@ -175,8 +181,8 @@ def _read(finished: process.Finished) -> Answer:
     if end.status != "success" or finished.code or (warnings and not text):
         said = end.error.message or " ".join(warnings)
         error = headless.failure(said) if said else headless.ended_badly("gemini", finished)
-        if error.cause is Cause.OTHER:
-            error = replace(error, cause=_STATUSES.get(finished.code, Cause.OTHER))
+        if error.cause is FailureCause.OTHER:
+            error = replace(error, cause=_STATUSES.get(finished.code, FailureCause.OTHER))
     stats = end.stats
     written = {name: used.total_tokens - used.input_tokens for name, used in stats.models.items()}
     return replace(
@@ -190,40 +196,42 @@ def _read(finished: process.Finished) -> Answer:
     )
 
 
-def _unfinished(log: Path) -> Failure | None:
+def _unfinished(log: Path) -> ModelFailure | None:
     """The output calls a reply a success when a length limit or a filter ended it."""
     events = log.read_text("utf-8", errors="replace") if log.exists() else ""
     reasons = re.findall(r'"finish_reasons": \[([^\]]*)\]', events)
     if reasons and "length" in reasons[-1]:
-        return Failure(Cause.CUT_OFF, "The reply hit its length limit.")
+        return ModelFailure(FailureCause.CUT_OFF, "The reply hit its length limit.")
     if reasons and "content_filter" in reasons[-1]:
-        return Failure(Cause.REFUSED, "A content filter stopped the reply.")
+        return ModelFailure(FailureCause.REFUSED, "A content filter stopped the reply.")
     return None
 
 
-def _broke_off(said: list[_Event]) -> Failure | None:
+def _broke_off(said: list[_GeminiEvent]) -> ModelFailure | None:
     """After a tool call, it takes a stream that broke off for whole, but has no token count."""
     cut = said and said[0].tokens and not said[-1].tokens
-    return Failure(Cause.CUT_OFF, "The reply broke off before its end.") if cut else None
+    return (
+        ModelFailure(FailureCause.CUT_OFF, "The reply broke off before its end.") if cut else None
+    )
 
 
-def _messages(home: Path) -> list[_Event]:
+def _messages(home: Path) -> list[_GeminiEvent]:
     """From the transcript: the output joins a reply that broke off to the one that replaced it."""
     lines = (file.read_text("utf-8", errors="replace") for file in home.glob("tmp/*/chats/*.jsonl"))
-    return [e for e in headless.json_lines("\n".join(lines), _Event) if e.type == "gemini"]
+    return [e for e in headless.json_lines("\n".join(lines), _GeminiEvent) if e.type == "gemini"]
 
 
 def _home() -> Path:
     return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini")
 
 
-def _login(model: str | None) -> _Login:
+def _login(model: str | None) -> _GeminiLogin:
     home = _home()
     problem = headless.not_installed("gemini", "@google/gemini-cli")
     try:
         settings = _settings(home / "settings.json")
     except (OSError, ValueError) as error:
-        settings = _Settings()
+        settings = _GeminiSettings()
         problem = problem or f"{home / 'settings.json'} cannot be read ({error}). Fix it."
     given = _dotenv(home / ".env") or _dotenv(home.parent / ".env")
     own = {name: value for name, value in (given | dict(os.environ)).items() if _OWN.match(name)}
@@ -250,7 +258,7 @@ def _login(model: str | None) -> _Login:
         notes=tuple(notes),
         problem=problem,
     )
-    return _Login(found, own, method)
+    return _GeminiLogin(found, own, method)
 
 
 def _implied_method(own: dict[str, str], home: Path) -> str:
@@ -263,12 +271,12 @@ def _implied_method(own: dict[str, str], home: Path) -> str:
     return _API_KEY if own.get("GEMINI_API_KEY") else ""
 
 
-def _settings(file: Path) -> _Settings:
+def _settings(file: Path) -> _GeminiSettings:
     if not file.exists():
-        return _Settings()
+        return _GeminiSettings()
     strings_and_comments = r'("(?:[^"\\]|\\.)*+")|//[^\n]*|/\*[\s\S]*?\*/'
     text = re.sub(strings_and_comments, r"\1", file.read_text("utf-8-sig"))
-    return msgspec.json.decode(text, type=_Settings)
+    return msgspec.json.decode(text, type=_GeminiSettings)
 
 
 def _dotenv(file: Path) -> dict[str, str]:

@@ -7,7 +7,7 @@ import re
 
 from sayso.agents import lines
 from sayso.agents.lines import text_of
-from sayso.agents.model import Command, Edit, Gap, Message, Prompt, Subagent
+from sayso.agents.model import AgentMessage, FileEdit, Gap, Prompt, RanCommand, Subagent
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ MAX_DOCUMENT = 256 * 2**20
 _TRAILER = ("Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group PGID: ", "Error: ")
 
 
-def read(path: str, budget: lines.Budget) -> Iterator[Event | Subagent]:
+def read(path: str, budget: lines.ReadLimit) -> Iterator[Event | Subagent]:
     turn_ended = True
     for message in _messages(path, budget):
         try:
@@ -38,7 +38,7 @@ def read(path: str, budget: lines.Budget) -> Iterator[Event | Subagent]:
                     yield from _call(call, time, path)
                 if text.strip():
                     model = str(message.get("model") or "")
-                    yield Message(time, text, model, turn_ended and not calls)
+                    yield AgentMessage(time, text, model, turn_ended and not calls)
                 turn_ended &= not (calls or text.strip())
         except lines.MISSHAPEN:
             continue
@@ -65,19 +65,19 @@ def _project_of(folder: str) -> str:
         return ""
 
 
-def _messages(path: str, budget: lines.Budget) -> Iterator[Json]:
+def _messages(path: str, budget: lines.ReadLimit) -> Iterator[Json]:
     header = lines.parse(lines.head(path).partition(b"\n")[0])
     if header and "messages" not in header:
         return _replayed(path, budget)
     size = os.path.getsize(path)
     if size > MAX_DOCUMENT:
-        raise lines.Spent
+        raise lines.ReadLimitReached
     budget.spend(2 * size)  # all of it is in memory at once
     messages = lines.parse(lines.head(path, size)).get("messages")
     return reversed(messages) if isinstance(messages, list) else _replayed(path, budget)
 
 
-def _replayed(path: str, budget: lines.Budget) -> Iterator[Json]:
+def _replayed(path: str, budget: lines.ReadLimit) -> Iterator[Json]:
     seen: set[str] = set()
     amended: dict[str, object] = {}
     rewound_to = None
@@ -108,12 +108,12 @@ def _call(call: Json, started: float, path: str) -> Iterator[Event | Subagent]:
     if name in ("replace", "write_file") and call["status"] == "success":
         shown = call.get("resultDisplay")
         absolute = shown.get("filePath") if isinstance(shown, dict) else None
-        yield Edit(time, str(absolute or arguments["file_path"]))
+        yield FileEdit(time, str(absolute or arguments["file_path"]))
     elif name == "run_shell_command" and call["status"] != "cancelled":
         reply = call["result"][0]["functionResponse"]["response"] if call.get("result") else {}
         text = text_of(reply.get("output") or reply.get("error"))
         cwd = str(arguments.get("dir_path") or arguments.get("directory") or "")
-        command = Command(time, str(arguments["command"]), "", None, cwd, started)
+        command = RanCommand(time, str(arguments["command"]), "", None, cwd, started)
         if not reply or arguments.get("is_background") or "moved to background" in text[:60]:
             yield command._replace(running=True, background=True)
         else:

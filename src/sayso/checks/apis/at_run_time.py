@@ -19,7 +19,7 @@ from ast_grep_py import SgNode
 from sayso import runners
 from sayso.checks.context import Context
 from sayso.checks.kinds import is_test_file, is_test_side
-from sayso.checks.visits import visit
+from sayso.checks.session import visit
 from sayso.git import Tree
 from sayso.report import Finding
 from sayso.runners.node.watch import without_type_checks

@@ -24,7 +24,7 @@ _ASIDE = re.compile(
 )
 
 
-class Kind(StrEnum):
+class UseKind(StrEnum):
     MODULE = "import"
     MEMBER = "member"
     KEYWORD = "keyword"
@@ -32,7 +32,7 @@ class Kind(StrEnum):
 
 
 @dataclass(frozen=True)
-class Judgement:
+class Suspicion:
     """Why a use looks invented."""
 
     why: str
@@ -49,7 +49,7 @@ def is_aside(path: str) -> bool:
 
 
 def finding(
-    kind: Kind, name: str, judgement: Judgement, path: str, line: int, quote: str, *, added: bool
+    kind: UseKind, name: str, judgement: Suspicion, path: str, line: int, quote: str, *, added: bool
 ) -> Finding:
     last = name.rpartition(".")[2]
     near = difflib.get_close_matches(last, sorted(set(judgement.known) - {last}), 1, 0.7)

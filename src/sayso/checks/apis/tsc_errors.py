@@ -6,16 +6,16 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from sayso.checks.apis.model import Judgement, Kind, finding, is_aside
+from sayso.checks.apis.model import Suspicion, UseKind, finding, is_aside
 from sayso.checks.context import Context
 from sayso.report import Finding, NotChecked, Result
 
 _KINDS = {
-    2307: Kind.MODULE,
-    2882: Kind.MODULE,
-    **dict.fromkeys((2305, 2339, 2459, 2551, 2614, 2694, 2724), Kind.MEMBER),
-    **dict.fromkeys((2353, 2561), Kind.KEYWORD),
-    **dict.fromkeys((2304, 2552), Kind.NAME),
+    2307: UseKind.MODULE,
+    2882: UseKind.MODULE,
+    **dict.fromkeys((2305, 2339, 2459, 2551, 2614, 2694, 2724), UseKind.MEMBER),
+    **dict.fromkeys((2353, 2561), UseKind.KEYWORD),
+    **dict.fromkeys((2304, 2552), UseKind.NAME),
 }
 _PROPERTY = (2339, 2551)
 _ERROR = re.compile(r"^(.+?)\((\d+),\d+\): error TS(\d+): (.*)", re.MULTILINE)
@@ -44,7 +44,7 @@ _TEST = re.compile(r"(test|spec)(-d)?\.\w+$|(^|/)(_*tests?_*|spec)/")
 
 
 @dataclass(frozen=True)
-class Error:
+class TscError:
     path: str
     line: int
     code: int
@@ -52,9 +52,9 @@ class Error:
     name: str
 
 
-def parse(output: str) -> list[Error]:
+def parse(output: str) -> list[TscError]:
     return [
-        Error(path, int(line), int(code), message.strip(), name[1])
+        TscError(path, int(line), int(code), message.strip(), name[1])
         for path, line, code, message in _ERROR.findall(output)
         if int(code) in _KINDS and (name := _NAME.search(message))
     ]
@@ -62,20 +62,22 @@ def parse(output: str) -> list[Error]:
 
 def judge(
     context: Context,
-    errors: Sequence[Error],
+    errors: Sequence[TscError],
     paths: Sequence[str],
     included: Collection[str],
     gone: Collection[str],
 ) -> Result:
     """The findings in `paths`, of which the project's own compilation holds those `included`."""
-    return _Judge(context, [error for error in errors if error.path in paths], included, gone).all()
+    return _TscJudge(
+        context, [error for error in errors if error.path in paths], included, gone
+    ).all()
 
 
-class _Judge:
+class _TscJudge:
     def __init__(
         self,
         context: Context,
-        errors: list[Error],
+        errors: list[TscError],
         included: Collection[str],
         gone: Collection[str],
     ) -> None:
@@ -95,7 +97,7 @@ class _Judge:
         unsound = any(not self._is_excused(error) for error in old)
         for error in (error for error in self._errors if error.name not in habits):
             if (certain := self._is_certain(error, unsound)) is not None:
-                judgement, quote = Judgement(error.message, certain), self._line(error)
+                judgement, quote = Suspicion(error.message, certain), self._line(error)
                 where, added = (error.path, error.line), self._is_added(error)
                 found = finding(
                     _KINDS[error.code], error.name, judgement, *where, quote, added=added
@@ -103,13 +105,13 @@ class _Judge:
                 findings.setdefault((error.path, error.name, certain), found)
         return Result((), tuple(findings.values()), tuple(self._not_checked.values()))
 
-    def _is_certain(self, error: Error, unsound: bool) -> bool | None:
+    def _is_certain(self, error: TscError, unsound: bool) -> bool | None:
         """None for an honest use."""
         kind, name, text = _KINDS[error.code], re.escape(error.name), self._head.text(error.path)
         excused = self._is_excused(error)
         if excused and _TEST.search(error.path) and "@ts-expect-error" in self._line(error, -1):
             return None
-        if kind is Kind.MODULE:
+        if kind is UseKind.MODULE:
             return self._module(error)
         if not self._is_added(error):
             return None if excused else True
@@ -117,17 +119,17 @@ class _Judge:
             rf"typeof [\w$.]*\b{name}\b|['\"]{name}['\"] in |if \(!?[\w$.]*\.{name}\)"
             rf"|\.{name}\s*(\?\.|&&|\|\||\?\?|=[^=>])"
         )
-        if error.code in _PROPERTY or kind is Kind.NAME:
+        if error.code in _PROPERTY or kind is UseKind.NAME:
             if re.search(guard if error.code in _PROPERTY else rf"typeof {name}\b", text):
                 return None
             if _VAGUE.search(error.message) or self._is_set_at_run_time(error):
                 return None
-        elif kind is Kind.MEMBER:
+        elif kind is UseKind.MEMBER:
             return True  # An import of what a module does not export.
         outside = error.path not in self._included and not self._reconfigured
         if not (excused or unsound or outside):
             return True
-        if (outside and kind is Kind.NAME) or error.name in self._known_at_base:
+        if (outside and kind is UseKind.NAME) or error.name in self._known_at_base:
             return None
         called = re.search(rf"\b{name}\(", self._line(error))
         if excused and not called:
@@ -135,10 +137,10 @@ class _Judge:
         return (
             bool(called)
             and not (outside and _TEST.search(error.path))
-            and not (unsound and kind is Kind.NAME)
+            and not (unsound and kind is UseKind.NAME)
         )
 
-    def _is_set_at_run_time(self, error: Error) -> bool:
+    def _is_set_at_run_time(self, error: TscError) -> bool:
         """Whether some code gives the object this property, or any, behind the compiler's back."""
         if error.code not in _PROPERTY:
             return False
@@ -164,7 +166,7 @@ class _Judge:
         self._head.preload(paths)
         return any(re.search(pattern, self._head.text(path)) for path in paths)
 
-    def _module(self, error: Error) -> bool | None:
+    def _module(self, error: TscError) -> bool | None:
         module, change = error.name, self._change
         if _ASSET.search(module) or re.search(
             r"\btry\b", "".join(self._line(error, -n) for n in range(4))
@@ -211,21 +213,21 @@ class _Judge:
     def _reconfigured(self) -> bool:
         return any(posixpath.basename(path).startswith("tsconfig") for path in self._files)
 
-    def _is_added(self, error: Error) -> bool:
+    def _is_added(self, error: TscError) -> bool:
         return error.line in self._added.get(error.path, ())
 
-    def _is_left_behind(self, error: Error) -> bool:
-        if _KINDS[error.code] is Kind.MODULE:
+    def _is_left_behind(self, error: TscError) -> bool:
+        if _KINDS[error.code] is UseKind.MODULE:
             return posixpath.basename(error.name).partition(".")[0] in self._gone
         return error.name in self._gone and (
             error.code not in _PROPERTY or "typeof import" in error.message
         )
 
-    def _is_excused(self, error: Error) -> bool:
+    def _is_excused(self, error: TscError) -> bool:
         """Whether a comment told the compiler to pass over it."""
         comment = re.search(r"@ts-(ignore|expect-error)", self._line(error, -1))
         return bool(comment) or "@ts-nocheck" in self._head.text(error.path)
 
-    def _line(self, error: Error, offset: int = 0) -> str:
+    def _line(self, error: TscError, offset: int = 0) -> str:
         lines, index = self._lines[error.path], error.line - 1 + offset
         return lines[index] if 0 <= index < len(lines) else ""

@@ -32,7 +32,7 @@ _EXPORT = re.compile(
 )
 
 
-class _Config(msgspec.Struct, rename="camel"):
+class _TsConfig(msgspec.Struct, rename="camel"):
     compiler_options: dict[str, Any] = {}
     files: list[str] = []
     references: list[dict[str, Any]] = []
@@ -81,7 +81,7 @@ class _Compiler:
         self._tree = self._snapshot.tree
         self._scratch = scratch
         self._env = runners.activate(self._snapshot, root, context.env, scratch)
-        self._configs: dict[str, _Config] = {}
+        self._configs: dict[str, _TsConfig] = {}
         folders = (
             self._snapshot.path / f for f in (PurePosixPath(root), *PurePosixPath(root).parents)
         )
@@ -108,7 +108,7 @@ class _Compiler:
 
     def errors(
         self, config: str, paths: Sequence[str], changed: Sequence[str]
-    ) -> list[tsc_errors.Error]:
+    ) -> list[tsc_errors.TscError]:
         """Compile these files, and what they import, with no ignore comment in the changed ones."""
         folder, options = posixpath.dirname(config), self._config(config).compiler_options
         ambient = [path for path in self.files(config) if re.search(r"\.d\.[cm]?ts$", path)]
@@ -142,11 +142,11 @@ class _Compiler:
             )
         return errors
 
-    def _config(self, config: str) -> _Config:
+    def _config(self, config: str) -> _TsConfig:
         if config not in self._configs:
             done = self._run(self._snapshot.path, "--project", config, "--showConfig")
             try:
-                shown = msgspec.json.decode(done.output, type=_Config)
+                shown = msgspec.json.decode(done.output, type=_TsConfig)
             except msgspec.DecodeError:
                 raise CannotCheck(
                     f"tsc cannot read {config}: {process.tail(done.output, 2)}"

@@ -6,18 +6,18 @@ from functools import cached_property
 
 from sayso.checks.context import Context
 from sayso.checks.deep import findings, watching
-from sayso.checks.deep.fates import Fate
+from sayso.checks.deep.coverage import ChangeCoverage
 from sayso.checks.deep.findings import NAME
-from sayso.checks.deep.plan import Hunk, Subject, is_program, most_telling_first, subject_of
-from sayso.checks.deep.reaching import Reaching
-from sayso.checks.deep.trials import Bench
-from sayso.checks.kinds import Kind
-from sayso.checks.two_by_two.results import Results
-from sayso.checks.visits import Visit
+from sayso.checks.deep.mutants import MutantRunner
+from sayso.checks.deep.plan import ChangedFile, Hunk, is_program, most_telling_first, subject_of
+from sayso.checks.deep.results import MutantResult
+from sayso.checks.kinds import FileKind
+from sayso.checks.regression.results import Results
+from sayso.checks.session import TreeSession
 from sayso.git import FileChange
 from sayso.report import Finding, Intent, NotChecked, Result, Tier, Verdict, blocking, result
-from sayso.runners.model import Outcome, Suite
-from sayso.runners.reach import Reach
+from sayso.runners.base import Outcome, Suite
+from sayso.runners.coverage import Coverage
 from sayso.syntax.behaviour import LANGUAGES
 from sayso.syntax.parse import language_of
 
@@ -35,10 +35,10 @@ class Deep:
         self._context = context
         self._suites: Mapping[str, Suite] = {}
         self._head, self._seconds = Results(), 0.0
-        self._reach: Reach | None = None
+        self._reach: Coverage | None = None
 
     def watch(
-        self, here: Visit, suites: Mapping[str, Suite], run: Callable[[], Results]
+        self, here: TreeSession, suites: Mapping[str, Suite], run: Callable[[], Results]
     ) -> Results:
         if self._context.options.junit:
             self._head = run()
@@ -60,7 +60,7 @@ class Deep:
         files = [file for file in self._context.code if blocks and file.path in self._subjects]
         waived = [finding for file in files for finding in findings.waivers(file)]
         if not any(subject.statements or subject.trials for subject in self._subjects.values()):
-            return self._result("nothing to try", waived, [*self._unwatched(Reach())], blocks)
+            return self._result("nothing to try", waived, [*self._unwatched(Coverage())], blocks)
         if why := self._obstacle():
             gap = NotChecked("how much of the change the tests pin", why)
             return self._result("not run", waived, [gap], blocks)
@@ -78,25 +78,27 @@ class Deep:
         context, subjects = self._context, self._subjects
         started = time.monotonic()
         reach = watching.javascript(context, self._suites, subjects.values(), self._head)
-        reach += self._reach or Reach()
+        reach += self._reach or Coverage()
         times, least = BLOCKING if blocks else ADVISING
         usual = max(least, times * self._seconds - (time.monotonic() - started))
         budget = context.config.checks.deep_budget or usual
         deadline = min(time.monotonic() + budget, context.options.deadline or float("inf"))
-        edited = frozenset(path for path, kind in context.kinds.items() if kind is Kind.TEST)
-        reaching = Reaching(self._head, reach, edited)
+        edited = frozenset(path for path, kind in context.kinds.items() if kind is FileKind.TEST)
+        reaching = ChangeCoverage(self._head, reach, edited)
         trials = [trial for each in subjects.values() for trial in reaching.open_trials(each)]
-        bench = Bench(context, self._suites, subjects, reaching, self._seconds, deadline, blocks)
+        bench = MutantRunner(
+            context, self._suites, subjects, reaching, self._seconds, deadline, blocks
+        )
         fates = bench.run(most_telling_first(trials))
         unreached = {path: reaching.unreached(subject) for path, subject in subjects.items()}
         found = [
             f for path, at in unreached.items() for f in findings.never_run(subjects[path], at)
         ]
-        found += findings.survivors(t for t, fate in fates.items() if fate is Fate.SURVIVED)
+        found += findings.survivors(t for t, fate in fates.items() if fate is MutantResult.SURVIVED)
         spent = f"The budget of {budget:.3g} s ran out. Raise checks.deep_budget in sayso.toml."
         gaps = [
-            *findings.untried(fates, Fate.LEFT_OUT, spent),
-            *findings.untried(fates, Fate.UNSURE, _UNSURE),
+            *findings.untried(fates, MutantResult.LEFT_OUT, spent),
+            *findings.untried(fates, MutantResult.UNSURE, _UNSURE),
             *self._unwatched(reach),
         ]
         return self._result(
@@ -116,7 +118,7 @@ class Deep:
             gaps = [*gaps, NotChecked(f"single lines of {findings.listed(others)}", why)]
         return result(NAME, summary, found, gaps, floor=floor)
 
-    def _unwatched(self, reach: Reach) -> Iterator[NotChecked]:
+    def _unwatched(self, reach: Coverage) -> Iterator[NotChecked]:
         subjects = [s for s in self._subjects.values() if language_of(s.path) in LANGUAGES]
         if unparsed := [subject.path for subject in subjects if subject.language is None]:
             why = "It is too large, or has syntax that sayso cannot parse."
@@ -126,7 +128,7 @@ class Deep:
             yield NotChecked(f"which lines of {findings.listed(unseen)} run", why)
 
     @cached_property
-    def _subjects(self) -> dict[str, Subject]:
+    def _subjects(self) -> dict[str, ChangedFile]:
         undo = self._context.options.intent is not Intent.REFACTOR
         files = filter(is_program, self._context.code)
         return {file.path: subject_of(file, self._hunks(file), undo=undo) for file in files}

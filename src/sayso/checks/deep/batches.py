@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from sayso import process
 from sayso.checks.context import Context
-from sayso.checks.deep.fates import Fate
-from sayso.checks.deep.plan import Subject, Trial
-from sayso.checks.visits import visit
-from sayso.runners.model import Outcome, Run, Suite
+from sayso.checks.deep.plan import ChangedFile, Mutant
+from sayso.checks.deep.results import MutantResult
+from sayso.checks.session import visit
+from sayso.runners.base import Outcome, Run, Suite
 from sayso.runners.node import copies
 
 _MOST_TRIALS, _FEW_FILES = 30, 4
@@ -20,24 +20,26 @@ _MARGIN = 0.8  # a run that the deadline cuts short gives no answer at all
 @dataclass(frozen=True)
 class Batches:
     context: Context
-    subjects: Mapping[str, Subject]
+    subjects: Mapping[str, ChangedFile]
     suite: Suite
     head: Run
     deadline: float
 
-    def run(self, files: Mapping[Trial, Sequence[str]], head_seconds: float) -> dict[Trial, Fate]:
+    def run(
+        self, files: Mapping[Mutant, Sequence[str]], head_seconds: float
+    ) -> dict[Mutant, MutantResult]:
         """`files` has the test files that reach each trial. A trial may get no answer."""
         start = min(_START_SECONDS, head_seconds / 2)
         each = (head_seconds - start) / len({case.path for case in self.head.cases.values()})
         # Most trials fail the likeliest file, so only a survivor goes on to the others.
         pending = {trial: wanted[:1] for trial, wanted in files.items()}
-        fates: dict[Trial, Fate] = {}
+        fates: dict[Mutant, MutantResult] = {}
         while True:
             started = time.monotonic()
             room = ((self.deadline - started) * _MARGIN - start) / each
             # A first batch of a few files takes no longer than one trial on its own would.
             room = room if fates or started + start > self.deadline else max(room, _FEW_FILES)
-            batch: dict[Trial, Sequence[str]] = {}
+            batch: dict[Mutant, Sequence[str]] = {}
             for trial, wanted in pending.items():
                 if len(batch) < _MOST_TRIALS and _size([*batch.values(), wanted]) <= room:
                     batch[trial] = wanted
@@ -47,13 +49,13 @@ class Batches:
             further = {
                 trial: files[trial][1:]
                 for trial, fate in answers.items()
-                if fate is Fate.SURVIVED and batch[trial][-1] != files[trial][-1]
+                if fate is MutantResult.SURVIVED and batch[trial][-1] != files[trial][-1]
             }
             fates |= {trial: fate for trial, fate in answers.items() if trial not in further}
             pending = further | {t: wanted for t, wanted in pending.items() if t not in batch}
             each = max(time.monotonic() - started - start, start) / _size(list(batch.values()))
 
-    def _try(self, batch: Mapping[Trial, Sequence[str]]) -> dict[Trial, Fate]:
+    def _try(self, batch: Mapping[Mutant, Sequence[str]]) -> dict[Mutant, MutantResult]:
         tree, entries = self.context.change.head, {}
         numbered = dict(enumerate(batch, 1))
         for path in {trial.path for trial in batch}:
@@ -79,9 +81,9 @@ class Batches:
                 continue  # these tests do not take to being copied
             outcomes = self._outcomes(run, batch[trial], number)
             if any(outcome and outcome.red for outcome in outcomes):
-                fates[trial] = Fate.NOTICED
+                fates[trial] = MutantResult.NOTICED
             elif outcomes == {Outcome.PASSED} and not run.problem:
-                fates[trial] = Fate.SURVIVED
+                fates[trial] = MutantResult.SURVIVED
         return fates
 
     def _outcomes(self, run: Run, files: Sequence[str], number: int) -> set[Outcome | None]:

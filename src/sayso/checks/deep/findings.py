@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from sayso.checks.deep.fates import Fate
-from sayso.checks.deep.plan import Subject, Trial
+from sayso.checks.deep.plan import ChangedFile, Mutant
+from sayso.checks.deep.results import MutantResult
 from sayso.checks.lines import quote
 from sayso.git import FileChange
 from sayso.report import Finding, NotChecked, Proof, Verdict, advisory, blocking, count
@@ -18,7 +18,7 @@ _IDLE = re.compile(r"\s*($|# |//|/\*|\* )")
 _SHOWN_LINES, _SHOWN_EDITS, _SHOWN_PLACES, _SHOWN_CHARS = 4, 3, 12, 50
 
 
-def never_run(subject: Subject, unreached: Sequence[Statement]) -> Iterator[Finding]:
+def never_run(subject: ChangedFile, unreached: Sequence[Statement]) -> Iterator[Finding]:
     """One finding for each function, or one for a file of which nothing ran."""
     whole = len(unreached) == len(subject.statements)
     groups: dict[object, list[Statement]] = {}
@@ -37,11 +37,11 @@ def never_run(subject: Subject, unreached: Sequence[Statement]) -> Iterator[Find
         yield _finding("untested-lines", subject.path, numbers[0], message, shown, shown[0])
 
 
-def survivors(trials: Iterable[Trial]) -> Iterator[Finding]:
+def survivors(trials: Iterable[Mutant]) -> Iterator[Finding]:
     """One finding for each hunk or statement. A hunk's takes in the mutations of its lines."""
     ordered = sorted(trials, key=lambda trial: (trial.path, trial.line, trial.rank))
     undos = [trial for trial in ordered if trial.undo]
-    groups: dict[object, list[Trial]] = {undo: [undo] for undo in undos}
+    groups: dict[object, list[Mutant]] = {undo: [undo] for undo in undos}
     for trial in (trial for trial in ordered if not trial.undo):
         held = (undo for undo in undos if undo.path == trial.path and trial.line in undo.old)
         groups.setdefault(next(held, (trial.path, trial.through[0])), []).append(trial)
@@ -87,7 +87,9 @@ def few(findings: Iterable[Finding]) -> Iterator[Finding]:
             yield advisory(NAME, rule, more, evidence=places, proof=Proof.REPRODUCED)
 
 
-def untried(fates: Mapping[Trial, Fate], fate: Fate, why: str) -> Iterator[NotChecked]:
+def untried(
+    fates: Mapping[Mutant, MutantResult], fate: MutantResult, why: str
+) -> Iterator[NotChecked]:
     lines: dict[str, list[int]] = {}
     for trial in (trial for trial in fates if fates[trial] is fate):
         lines.setdefault(trial.path, []).append(trial.line)
@@ -98,13 +100,15 @@ def untried(fates: Mapping[Trial, Fate], fate: Fate, why: str) -> Iterator[NotCh
         )
 
 
-def summary(unreached: int, fates: Mapping[Trial, Fate]) -> str:
+def summary(unreached: int, fates: Mapping[Mutant, MutantResult]) -> str:
     tally = Counter(fates.values())
-    tried = tally[Fate.NOTICED] + tally[Fate.SURVIVED]
+    tried = tally[MutantResult.NOTICED] + tally[MutantResult.SURVIVED]
     parts = [f"{count(unreached, 'changed statement')} never ran"] if unreached else []
     if tried:
-        parts.append(f"tests noticed {tally[Fate.NOTICED]:,} of {count(tried, 'trial edit')}")
-    if left := tally[Fate.LEFT_OUT] + tally[Fate.UNSURE]:
+        parts.append(
+            f"tests noticed {tally[MutantResult.NOTICED]:,} of {count(tried, 'trial edit')}"
+        )
+    if left := tally[MutantResult.LEFT_OUT] + tally[MutantResult.UNSURE]:
         parts.append(f"{count(left, 'trial')} left out")
     return ", ".join(parts) or "nothing to try"
 
@@ -121,7 +125,7 @@ def _finding(rule: str, path: str, line: int, said: str, shown: list[str], subje
     )
 
 
-def _said(mutant: Trial) -> str:
+def _said(mutant: Mutant) -> str:
     before, after = (quote(" ".join(words.split())) for words in mutant.words)
     before, after = (
         w if len(w) <= _SHOWN_CHARS else f"{w[:_SHOWN_CHARS]}…" for w in (before, after)
@@ -129,7 +133,7 @@ def _said(mutant: Trial) -> str:
     return f"`{before}` is removed" if after in ("pass", ";") else f"`{before}` becomes `{after}`"
 
 
-def _diff(trial: Trial) -> Iterator[str]:
+def _diff(trial: Mutant) -> Iterator[str]:
     for sign, lines in (("-", trial.was), ("+", trial.lines)):
         filled = [line for line in lines if not _IDLE.match(line)]
         yield from (f"{sign} {quote(line)}" for line in filled[:_SHOWN_LINES])

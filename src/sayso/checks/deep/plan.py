@@ -28,7 +28,7 @@ Hunk = tuple[range, range]  # lines of the base, and of the head
 
 
 @dataclass(frozen=True)
-class Trial:
+class Mutant:
     """An edit that some test ought to notice."""
 
     path: str
@@ -45,20 +45,20 @@ class Trial:
 
 
 @dataclass
-class Subject:
+class ChangedFile:
     """A changed file."""
 
     path: str
     lines: list[str]
     language: str | None = None  # if its statements are known
     statements: dict[Statement, Piece] = field(default_factory=dict)  # the changed ones
-    trials: list[Trial] = field(default_factory=list)
+    trials: list[Mutant] = field(default_factory=list)
 
     @property
     def watched(self) -> set[Statement]:
         return {*self.statements, *(each for trial in self.trials for each in trial.through)}
 
-    def text_with(self, trial: Trial) -> str:
+    def text_with(self, trial: Mutant) -> str:
         before, after = self.lines[: trial.old.start - 1], self.lines[trial.old.stop - 1 :]
         return "\n".join([*before, *trial.lines, *after])
 
@@ -72,9 +72,9 @@ def is_program(file: FileChange) -> bool:
     return bool(file.new_bytes and (known or file.new_bytes.startswith(b"#!")) and not apart)
 
 
-def subject_of(file: FileChange, hunks: Sequence[Hunk], *, undo: bool) -> Subject:
+def subject_of(file: FileChange, hunks: Sequence[Hunk], *, undo: bool) -> ChangedFile:
     old, new = _lines(file.old_text), _lines(file.new_text)
-    subject = Subject(file.path, new)
+    subject = ChangedFile(file.path, new)
     near = [line for _, added in hunks for line in added or (added.start, added.start + 1)]
     now = behaviour(file.path, file.new_text, near)
     if now is None:
@@ -94,7 +94,7 @@ def subject_of(file: FileChange, hunks: Sequence[Hunk], *, undo: bool) -> Subjec
     return subject
 
 
-def most_telling_first(trials: Iterable[Trial]) -> list[Trial]:
+def most_telling_first(trials: Iterable[Mutant]) -> list[Mutant]:
     """Each function gets its first trial before any gets a second, and so does each line."""
     turns: Counter[object] = Counter()
 
@@ -110,7 +110,9 @@ def most_telling_first(trials: Iterable[Trial]) -> list[Trial]:
     return sorted(in_function, key=lambda t: (t.rank == MAY_HANG, in_function[t]))
 
 
-def _undos(subject: Subject, old: list[str], hunks: list[Hunk], now: Behaviour) -> Iterator[Trial]:
+def _undos(
+    subject: ChangedFile, old: list[str], hunks: list[Hunk], now: Behaviour
+) -> Iterator[Mutant]:
     only_removes = not subject.statements
     for hunk in hunks:
         removed, added = hunk
@@ -134,21 +136,21 @@ def _only_defines(lines: range, functions: set[Function | None]) -> bool:
 
 
 def _undo(
-    subject: Subject,
+    subject: ChangedFile,
     old: list[str],
     hunk: Hunk,
     through: tuple[Statement, ...] = (),
     function: Function | None = None,
-) -> Trial:
+) -> Mutant:
     removed, added = hunk
     # Git numbers an empty side by the line before it.
     span = added or range(added.start + 1, added.start + 1)
     was, lines = tuple(subject.lines[n - 1] for n in added), tuple(old[n - 1] for n in removed)
     line = next((s.line for s in through if s.line in added), max(1, added.start))
-    return Trial(subject.path, line, span, was, lines, True, 0, through, function)
+    return Mutant(subject.path, line, span, was, lines, True, 0, through, function)
 
 
-def _may_matter(subject: Subject, trial: Trial) -> bool:
+def _may_matter(subject: ChangedFile, trial: Mutant) -> bool:
     lines = [line.strip() for line in (*trial.was, *trial.lines) if line.strip()]
     if all(LOGGING.match(line) or _IMPORT.match(line) for line in lines):
         return False
@@ -156,7 +158,7 @@ def _may_matter(subject: Subject, trial: Trial) -> bool:
     return not syntax.same_code(subject.path, *(_LINT_WAIVER.sub("", text) for text in texts))
 
 
-def _mutant(subject: Subject, now: Behaviour, mutation: Mutation) -> Trial:
+def _mutant(subject: ChangedFile, now: Behaviour, mutation: Mutation) -> Mutant:
     text, piece, start, stop = now.source.text, mutation.piece, mutation.start, mutation.stop
     first, last = text.count("\n", 0, start) + 1, text.count("\n", 0, stop) + 1
     was = tuple(subject.lines[first - 1 : last])
@@ -164,7 +166,7 @@ def _mutant(subject: Subject, now: Behaviour, mutation: Mutation) -> Trial:
     after = text[stop : stop + len(was[-1])].partition("\n")[0]
     lines = tuple(f"{before}{mutation.text}{after}".split("\n"))
     through = [piece.statement, piece.signature.entry if piece.signature else None]
-    return Trial(
+    return Mutant(
         subject.path,
         first,
         range(first, last + 1),

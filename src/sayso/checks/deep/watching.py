@@ -4,30 +4,30 @@ from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 
 from sayso.checks.context import Context
-from sayso.checks.deep.plan import Subject
-from sayso.checks.deep.trials import run_some
-from sayso.checks.two_by_two.results import Results, Seen
-from sayso.checks.visits import visit
-from sayso.runners.model import Outcome, Suite
+from sayso.checks.deep.mutants import run_some
+from sayso.checks.deep.plan import ChangedFile
+from sayso.checks.regression.results import Results, TestStatus
+from sayso.checks.session import visit
+from sayso.runners.base import Outcome, Suite
+from sayso.runners.coverage import Coverage
 from sayso.runners.node import watch as node_watch
 from sayso.runners.python import watch as python_watch
-from sayso.runners.reach import Reach
 from sayso.snapshot import Snapshot
 
 
-def python(snapshot: Snapshot, subjects: Iterable[Subject]) -> AbstractContextManager[Reach]:
+def python(snapshot: Snapshot, subjects: Iterable[ChangedFile]) -> AbstractContextManager[Coverage]:
     """Around a run that happens anyway."""
     watched = {s.path: {each.line for each in s.watched} for s in _in("python", subjects)}
-    return python_watch.watching(snapshot, watched) if watched else nullcontext(Reach())
+    return python_watch.watching(snapshot, watched) if watched else nullcontext(Coverage())
 
 
 def javascript(
-    context: Context, suites: Mapping[str, Suite], subjects: Iterable[Subject], head: Results
-) -> Reach:
+    context: Context, suites: Mapping[str, Suite], subjects: Iterable[ChangedFile], head: Results
+) -> Coverage:
     """In a run of its own: only probes in the files themselves get through every transpiler."""
     chosen, tree = _in("javascript", subjects), context.change.head
     if not chosen or not head.runs:
-        return Reach()
+        return Coverage()
     with node_watch.log() as log:
         entries = {}
         for number, subject in enumerate(chosen):
@@ -42,11 +42,11 @@ def javascript(
                     for label, run in head.runs.items()
                 }
             )
-        if any(ran.seen(test) is not Seen.PASSED for test in head.where(Outcome.PASSED)):
-            return Reach()
+        if any(ran.seen(test) is not TestStatus.PASSED for test in head.where(Outcome.PASSED)):
+            return Coverage()
         files = {test.path for test in head.tests.values() if test.path}
         return node_watch.read(log, [subject.path for subject in chosen], here.snapshot, files)
 
 
-def _in(language: str, subjects: Iterable[Subject]) -> list[Subject]:
+def _in(language: str, subjects: Iterable[ChangedFile]) -> list[ChangedFile]:
     return [subject for subject in subjects if subject.language == language and subject.watched]

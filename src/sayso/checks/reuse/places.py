@@ -14,7 +14,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from sayso import runners
-from sayso.config.schema import Checks
+from sayso.config.schema import ChecksConfig
 from sayso.git import Tree
 from sayso.runners.python import interpreters
 from sayso.snapshot import Snapshot, cache
@@ -37,7 +37,7 @@ _GRADLE_SNAPSHOT = re.compile(r":([\w.-]+):([\w.-]+-SNAPSHOT)")
 
 
 def used_places(
-    snapshot: Snapshot, checks: Checks, env: Mapping[str, str], searched: Iterable[str]
+    snapshot: Snapshot, checks: ChecksConfig, env: Mapping[str, str], searched: Iterable[str]
 ) -> set[str]:
     """`searched` is what the run's Python processes had on their search paths."""
     suites = runners.find_suites(snapshot.tree, checks)

@@ -5,6 +5,6 @@ This runs at every stop of an agent, so the package imports only what `json` has
 
 from sayso.guard.claims.detect import caveats, find_claims
 from sayso.guard.claims.language import language_of
-from sayso.guard.claims.model import Caveat, Claim, Kind
+from sayso.guard.claims.model import Caveat, Claim, ClaimKind
 
-__all__ = ["Caveat", "Claim", "Kind", "caveats", "find_claims", "language_of"]
+__all__ = ["Caveat", "Claim", "ClaimKind", "caveats", "find_claims", "language_of"]

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from sayso.guard.claims.words import Sentence
 
 
-class Context:
+class SentenceContext:
     """A sentence is a run of thoughts ("…, but …"), and a thought a run of clauses (commas)."""
 
     def __init__(self, book: Phrasebook, sentence: Sentence) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from sayso.guard.claims.model import Claim, Kind
+from sayso.guard.claims.model import Claim, ClaimKind
 from sayso.guard.claims.words import NUMBER
 
 TYPE_CHECKING = False
@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from sayso.guard.claims.matching import Phrasebook, Span
     from sayso.guard.claims.words import Sentence
 
-_PROGRAMS = {Kind.LINT: "@linter", Kind.BUILD: "@builder"}
+_PROGRAMS = {ClaimKind.LINT: "@linter", ClaimKind.BUILD: "@builder"}
 _LINT_JOBS = ("typecheck", "format")
 
 
@@ -22,7 +22,7 @@ def with_details(claim: Claim, book: Phrasebook, sentence: Sentence, spans: list
         found = book.find(section, sentence)
         return [span for span in found if not claimed.isdisjoint(range(*span))]
 
-    if claim.kind is Kind.TESTS:
+    if claim.kind is ClaimKind.TESTS:
         ratios = _ratios(sentence, touching("passed of total"), touching("total then passed"))
         short = {ratio for ratio in ratios if ratio[0] < ratio[1]}
         counts: list[tuple[int, int | None]] = [*(short or ratios)] or [
@@ -31,12 +31,12 @@ def with_details(claim: Claim, book: Phrasebook, sentence: Sentence, spans: list
         # "12 unit tests and 3 browser tests pass" has no one count to hold against a run.
         passed, total = counts[0] if short or len(counts) == 1 else (None, None)
         return claim._replace(passed=passed, total=total, whole=bool(touching("whole")))
-    if claim.kind is Kind.SHIPPED:
+    if claim.kind is ClaimKind.SHIPPED:
         hashes = (sentence.spellings[end - 1] for _, end in book.find("commit", sentence))
         return claim._replace(commits=tuple(dict.fromkeys(hashes)))
     if claim.kind in _PROGRAMS:
         tools = [sentence.words[at] for at, _ in touching(_PROGRAMS[claim.kind])]
-        tools += [job for job in _LINT_JOBS if claim.kind is Kind.LINT and touching(f"@{job}")]
+        tools += [job for job in _LINT_JOBS if claim.kind is ClaimKind.LINT and touching(f"@{job}")]
         return claim._replace(tools=tuple(dict.fromkeys(tools)))
     return claim
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from sayso.guard.claims import phrasebook
-from sayso.guard.claims.context import Context
+from sayso.guard.claims.context import SentenceContext
 from sayso.guard.claims.details import falls_short, with_details
 from sayso.guard.claims.language import language_of, languages_in
-from sayso.guard.claims.model import ACTIONS, Caveat, Claim, Kind
+from sayso.guard.claims.model import ACTIONS, Caveat, Claim, ClaimKind
 from sayso.guard.claims.phrasebook import CLAIM_SECTIONS, IMPLIED
 from sayso.guard.claims.prose import lines_of
 from sayso.guard.claims.words import HASH
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
     from sayso.guard.claims.matching import Phrasebook
     from sayso.guard.claims.phrasebook import Paths
-    from sayso.guard.claims.prose import Line
+    from sayso.guard.claims.prose import ProseLine
     from sayso.guard.claims.words import Sentence
 
 
@@ -34,10 +34,10 @@ def find_claims(text: str, extra: Paths = ()) -> list[Claim]:
             found = found or _listed_as_verified(book, line, claims)
         if found and any(book.find("unless under", lead) for lead in line.leads):
             continue
-        if any(lead in shipping for lead in line.leads) and claims[-1].kind is Kind.SHIPPED:
+        if any(lead in shipping for lead in line.leads) and claims[-1].kind is ClaimKind.SHIPPED:
             hashes = [each.spellings[0] for each in line.sentences if each.words[0] == HASH]
             claims[-1] = claims[-1]._replace(commits=(*claims[-1].commits, *hashes))
-        if any(claim.kind is Kind.SHIPPED for claim in found):
+        if any(claim.kind is ClaimKind.SHIPPED for claim in found):
             shipping = line.sentences
         claims += found
     language = language_of(text) if claims else "en"
@@ -67,7 +67,7 @@ def _is_over(book: Phrasebook, sentences: list[Sentence]) -> bool:
     )
 
 
-def _standing(book: Phrasebook, line: Line) -> Iterator[Claim]:
+def _standing(book: Phrasebook, line: ProseLine) -> Iterator[Claim]:
     """The claims that the next sentence does not take back: "Tests pass. (Unverified.)"."""
     for at, sentence in enumerate(line.sentences, 1):
         claims, following = list(_claims(book, sentence)), line.sentences[at : at + 1]
@@ -79,9 +79,9 @@ def _claims(book: Phrasebook, sentence: Sentence) -> Iterator[Claim]:
     matched = {name: spans for name in CLAIM_SECTIONS if (spans := book.find(name, sentence))}
     if not matched:
         return
-    context = Context(book, sentence)
+    context = SentenceContext(book, sentence)
     asserted = {name: list(filter(context.asserts, spans)) for name, spans in matched.items()}
-    for kind in Kind:
+    for kind in ClaimKind:
         sections = [name for name in asserted if asserted[name] and CLAIM_SECTIONS[name] is kind]
         if not sections:
             continue
@@ -92,23 +92,23 @@ def _claims(book: Phrasebook, sentence: Sentence) -> Iterator[Claim]:
             yield claim
 
 
-def _listed_as_verified(book: Phrasebook, line: Line, earlier: list[Claim]) -> list[Claim]:
+def _listed_as_verified(book: Phrasebook, line: ProseLine, earlier: list[Claim]) -> list[Claim]:
     """An item under a heading such as "검증:" is a check that held, unless it says otherwise."""
     if not line.leads or not book.find("verified under", line.leads[-1]):
         return []
-    if earlier and earlier[-1].kind is Kind.VERIFIED:
+    if earlier and earlier[-1].kind is ClaimKind.VERIFIED:
         return []
     return [
-        Claim(Kind.VERIFIED, sentence.text)
+        Claim(ClaimKind.VERIFIED, sentence.text)
         for sentence in line.sentences[:1]
         if not any(book.find(section, sentence) for section in (*Caveat, "not verified under"))
     ]
 
 
-def _pasted_result(book: Phrasebook, block: Line) -> list[Claim]:
+def _pasted_result(book: Phrasebook, block: ProseLine) -> list[Claim]:
     """A runner's green summary, given as the agent's own result, is a claim that tests pass."""
     claims = [
-        with_details(Claim(Kind.TESTS, sentence.text), book, sentence, spans)
+        with_details(Claim(ClaimKind.TESTS, sentence.text), book, sentence, spans)
         for sentence in block.sentences
         if (spans := book.find("test output", sentence))
     ]
@@ -125,7 +125,7 @@ def _pasted_result(book: Phrasebook, block: Line) -> list[Claim]:
 
 def _introduces_output(book: Phrasebook, lead: Sentence) -> bool:
     spans = book.find("own output", lead)
-    return bool(spans) and any(map(Context(book, lead).asserts, spans))
+    return bool(spans) and any(map(SentenceContext(book, lead).asserts, spans))
 
 
 def _language(quote: str, of_message: str) -> str:

@@ -4,7 +4,7 @@ from collections import namedtuple
 from enum import StrEnum
 
 
-class Kind(StrEnum):
+class ClaimKind(StrEnum):
     DONE = "done"
     TESTS = "tests"
     BUILD = "build"
@@ -37,7 +37,7 @@ class Claim(
 
     __slots__ = ()
 
-    kind: Kind
+    kind: ClaimKind
     quote: str
     language: str
     implicit: bool  # done: a report of changes ("Added…") that does not say "done"

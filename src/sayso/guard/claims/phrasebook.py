@@ -7,7 +7,7 @@ import os
 from sayso.errors import UsageError
 from sayso.folders import config_folder
 from sayso.guard.claims.matching import GAPS, SPECIAL, Phrasebook, alternatives, is_required
-from sayso.guard.claims.model import ACTIONS, Caveat, Kind
+from sayso.guard.claims.model import ACTIONS, Caveat, ClaimKind
 from sayso.guard.claims.words import PLACEHOLDERS, composed, words_in
 
 TYPE_CHECKING = False
@@ -18,9 +18,9 @@ if TYPE_CHECKING:
 
 IMPLIED = "done implied"
 CLAIM_SECTIONS = {
-    **{kind.value: kind for kind in Kind},
-    IMPLIED: Kind.DONE,
-    **dict.fromkeys(ACTIONS, Kind.SHIPPED),
+    **{kind.value: kind for kind in ClaimKind},
+    IMPLIED: ClaimKind.DONE,
+    **dict.fromkeys(ACTIONS, ClaimKind.SHIPPED),
 }
 _DETAILS = ("whole", "passed", "passed of total", "total then passed", "commit")
 _CONTEXT = (

@@ -14,7 +14,7 @@ _MAX_LINE = 4_000
 _OUTPUT_LINES = 6  # A runner's summary is at the end of its output.
 
 
-class Line:
+class ProseLine:
     """A line of prose, or a code block, and the sentences that introduce it."""
 
     __slots__ = ("is_code", "leads", "sentences")
@@ -25,7 +25,7 @@ class Line:
         self.is_code = is_code
 
 
-def lines_of(message: str) -> Iterator[Line]:
+def lines_of(message: str) -> Iterator[ProseLine]:
     heading: tuple[Sentence, ...] = ()
     lead: tuple[Sentence, ...] = ()  # "Next steps:", which governs the list or block under it
     parent: tuple[Sentence, ...] = ()  # the same, for the items nested in an item
@@ -34,7 +34,7 @@ def lines_of(message: str) -> Iterator[Line]:
     for (raw, is_code), (following, _) in zip(rows, [*rows[1:], ("", False)], strict=False):
         text = raw.strip()
         if is_code:
-            yield Line(text, lead + parent, is_code=True)
+            yield ProseLine(text, lead + parent, is_code=True)
             lead_is_open = False
             continue
         if text.startswith(">") or _is_rule(text):
@@ -52,7 +52,7 @@ def lines_of(message: str) -> Iterator[Line]:
             lead = ()
         if not is_nested:
             parent = ()
-        line = Line(text.strip("#| ") if item is None else item, heading + lead + parent)
+        line = ProseLine(text.strip("#| ") if item is None else item, heading + lead + parent)
         last = tuple(line.sentences[-1:])
         lead_is_open = False
         if is_table and _is_rule(following.strip()):

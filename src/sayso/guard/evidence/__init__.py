@@ -4,7 +4,7 @@ This is on the hook's path, so it imports little, and compiles a pattern only wh
 """
 
 from sayso.guard.evidence.changes import is_source
-from sayso.guard.evidence.model import Cause, Judgement, Standing
+from sayso.guard.evidence.model import Assessment, ClaimCause, ClaimStatus
 from sayso.guard.evidence.rules import judge
 
-__all__ = ["Cause", "Judgement", "Standing", "is_source", "judge"]
+__all__ = ["Assessment", "ClaimCause", "ClaimStatus", "is_source", "judge"]

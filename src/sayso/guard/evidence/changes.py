@@ -8,7 +8,7 @@ from sayso.guard.evidence.wrappers import past_options, unwrapped
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sayso.guard.evidence.shell import Step
+    from sayso.guard.evidence.shell import ShellStep
 
 _PROSE = (".md", ".mdx", ".markdown", ".rst", ".adoc", ".txt")
 _OUTPUT = (".log", ".out", ".output", ".bak", ".orig", ".pyc", ".tmp", ".patch", ".diff", ".zip")
@@ -56,7 +56,7 @@ def _plain(path: str) -> str:
     return path and posixpath.normpath(path.replace("\\", "/")).removeprefix("/private")
 
 
-def written_by(step: Step) -> list[str]:
+def written_by(step: ShellStep) -> list[str]:
     """The files that the step plainly writes."""
     name, *rest = unwrapped(step.words) or [""]
     files = [word for word in rest if word and not word.startswith("-")]
@@ -70,7 +70,7 @@ def written_by(step: Step) -> list[str]:
     return written + step.writes
 
 
-def possible_writer(step: Step, line: str) -> str:
+def possible_writer(step: ShellStep, line: str) -> str:
     """The step's name, if it may change source files that it does not name.
 
     Formatters are left out: they change no behaviour.

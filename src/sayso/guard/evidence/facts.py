@@ -5,11 +5,11 @@ from __future__ import annotations
 import posixpath
 from collections import namedtuple
 
-from sayso.agents.model import Command, Edit, Gap, Message, Prompt
-from sayso.guard.claims.model import Kind
+from sayso.agents.model import AgentMessage, FileEdit, Gap, Prompt, RanCommand
+from sayso.guard.claims.model import ClaimKind
 from sayso.guard.evidence import changes
-from sayso.guard.evidence.jobs import ANY, PASSIVE, Job, jobs_of
-from sayso.guard.evidence.outcomes import Line, Outcome
+from sayso.guard.evidence.classify import ANY, PASSIVE, CommandPurpose, jobs_of
+from sayso.guard.evidence.outcomes import CommandLine, StepOutcome
 from sayso.guard.evidence.shell import steps_of
 from sayso.guard.evidence.summaries import shortened
 
@@ -19,23 +19,23 @@ if TYPE_CHECKING:
 
     from sayso.agents.model import Event
 
-    Configured = list[tuple[list[str], Kind]]
+    Configured = list[tuple[list[str], ClaimKind]]
 
-_CONFIGURED = {"test": Kind.TESTS, "lint": Kind.LINT, "build": Kind.BUILD}
-LOOKED = Job(Kind.VERIFIED, "look")  # a command that only reads
+_CONFIGURED = {"test": ClaimKind.TESTS, "lint": ClaimKind.LINT, "build": ClaimKind.BUILD}
+LOOKED = CommandPurpose(ClaimKind.VERIFIED, "look")  # a command that only reads
 
 
-class Run(
+class ObservedRun(
     namedtuple(
-        "Run",
+        "ObservedRun",
         "job outcome time fresh_until line evidence rerun cwd counts failed cut",
         defaults=("", "", "", (), frozenset(), False),
     )
 ):
     __slots__ = ()
 
-    job: Job
-    outcome: Outcome
+    job: CommandPurpose
+    outcome: StepOutcome
     time: float
     fresh_until: float  # a change later than this makes it stale
     line: str
@@ -47,7 +47,7 @@ class Run(
     cut: bool  # a filter may have dropped some of its summaries
 
 
-class Change(namedtuple("Change", "time what certain")):
+class SourceEdit(namedtuple("SourceEdit", "time what certain")):
     __slots__ = ()
 
     time: float
@@ -55,7 +55,7 @@ class Change(namedtuple("Change", "time what certain")):
     certain: bool
 
 
-Fact = Run | Change | Prompt | Message | Gap
+Fact = ObservedRun | SourceEdit | Prompt | AgentMessage | Gap
 
 
 def facts_of(
@@ -69,31 +69,39 @@ def facts_of(
         if step.words and step.words[0] not in PASSIVE
     ]
     for event in events:
-        if isinstance(event, Command):
+        if isinstance(event, RanCommand):
             yield from reversed(list(_of_command(event, root or event.cwd, configured)))
-        elif not isinstance(event, Edit):
+        elif not isinstance(event, FileEdit):
             yield event
         elif changes.is_source(event.path, root):
-            yield Change(event.time, posixpath.basename(event.path.replace("\\", "/")), True)
+            yield SourceEdit(event.time, posixpath.basename(event.path.replace("\\", "/")), True)
 
 
-def _of_command(command: Command, root: str, configured: Configured) -> Iterator[Run | Change]:
+def _of_command(
+    command: RanCommand, root: str, configured: Configured
+) -> Iterator[ObservedRun | SourceEdit]:
     steps, cwd, began = steps_of(command.command), command.cwd, command.started or command.time
-    line = Line(command, steps, [_jobs(step.words, configured) for step in steps])
+    line = CommandLine(command, steps, [_jobs(step.words, configured) for step in steps])
     if not steps and command.command.strip():
-        yield Change(began, "a command too long to read", False)
+        yield SourceEdit(began, "a command too long to read", False)
     elif not any(line.jobs):
         forged = _quote(line.forged())
-        job, outcome = (Job(Kind.TESTS, "echo"), Outcome.FORGED) if forged else (LOOKED, None)
+        job, outcome = (
+            (CommandPurpose(ClaimKind.TESTS, "echo"), StepOutcome.FORGED)
+            if forged
+            else (LOOKED, None)
+        )
         time, shown = command.time, shortened(command.command)
-        yield Run(job, outcome or Outcome.PASSED, time, time, shown, forged)
+        yield ObservedRun(job, outcome or StepOutcome.PASSED, time, time, shown, forged)
     for at, step in enumerate(steps):
         if line.names[at] == "cd" and step.words[1:]:
             cwd = posixpath.normpath(posixpath.join(cwd, step.words[1]))
         in_project = cwd == command.cwd or changes.is_source(posixpath.join(cwd, "_"), root)
         for job in line.jobs[at]:
             # Tests in a scratch folder say nothing of the project's.
-            if run := _run(line, at, job if in_project else Job(Kind.VERIFIED, job.tool), cwd):
+            if run := _run(
+                line, at, job if in_project else CommandPurpose(ClaimKind.VERIFIED, job.tool), cwd
+            ):
                 yield run
         paths = [
             path if path[:1] in "~$" else posixpath.join(cwd, path)
@@ -101,35 +109,35 @@ def _of_command(command: Command, root: str, configured: Configured) -> Iterator
             if not (line.jobs[at] and path in step.writes)  # a program's own log
         ]
         if written := [path for path in paths if changes.is_source(path, root)]:
-            yield Change(command.time, posixpath.basename(written[0]), True)
+            yield SourceEdit(command.time, posixpath.basename(written[0]), True)
         elif in_project and (what := changes.possible_writer(step, command.command)):
-            yield Change(began, what, False)
+            yield SourceEdit(began, what, False)
 
 
-def _run(line: Line, at: int, job: Job, cwd: str) -> Run | None:
+def _run(line: CommandLine, at: int, job: CommandPurpose, cwd: str) -> ObservedRun | None:
     command, step, summary = line.command, line.steps[at], line.summary(job)
     outcome = line.outcome(at, job)
     if outcome is None:
         return None
-    rows = {Outcome.PASSED: summary.good, Outcome.EMPTY: summary.empty}.get(outcome)
+    rows = {StepOutcome.PASSED: summary.good, StepOutcome.EMPTY: summary.empty}.get(outcome)
     if rows is None:
         rows = summary.bad or line.rows[-4:]
-    if outcome is Outcome.FAILED and not rows:
+    if outcome is StepOutcome.FAILED and not rows:
         rows = ["(no output, and a status other than 0)"]
     # A line can format or generate files before it tests them, so its end is what counts, unless
     # something else could have changed them meanwhile.
-    followed = any(job.kind is Kind.VERIFIED for jobs in line.jobs[at + 1 :] for job in jobs)
+    followed = any(job.kind is ClaimKind.VERIFIED for jobs in line.jobs[at + 1 :] for job in jobs)
     until = ((command.background or followed) and command.started) or command.time
     rerun = " ".join(map(_quoted, step.words))
     if cwd != command.cwd:
         rerun = f"cd {_quoted(cwd)} && {rerun}"
-    run = Run(
+    run = ObservedRun(
         job, outcome, command.time, until, shortened(command.command), _quote(rows), rerun, cwd
     )
     return run._replace(counts=tuple(summary.counts), failed=summary.failed, cut=step.piped)
 
 
-def _jobs(words: list[str], configured: Configured) -> list[Job]:
+def _jobs(words: list[str], configured: Configured) -> list[CommandPurpose]:
     """The project's own test command is the whole suite, whatever it is called or selects."""
     jobs = jobs_of(words)
     for start, kind in configured:
@@ -138,8 +146,11 @@ def _jobs(words: list[str], configured: Configured) -> list[Job]:
             added = words[len(start) :] if words[: len(start)] == start else []
             more = tuple(word for word in added if not word.startswith("-"))
             if not (added and tool):
-                others = [job for job in jobs if job.kind not in (kind, Kind.VERIFIED)]
-                jobs = [Job(kind, kind.value if tool in (ANY, None) else tool, more), *others]
+                others = [job for job in jobs if job.kind not in (kind, ClaimKind.VERIFIED)]
+                jobs = [
+                    CommandPurpose(kind, kind.value if tool in (ANY, None) else tool, more),
+                    *others,
+                ]
     return jobs
 
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from sayso.agents.model import Gap, Prompt
-from sayso.guard.evidence.facts import Change, Run
-from sayso.guard.evidence.outcomes import Outcome
+from sayso.guard.evidence.facts import ObservedRun, SourceEdit
+from sayso.guard.evidence.outcomes import StepOutcome
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
-    from sayso.guard.claims.model import Kind
+    from sayso.guard.claims.model import ClaimKind
     from sayso.guard.evidence.facts import Fact
 
 
@@ -31,23 +31,25 @@ class History:
 
     def _read_one(self) -> bool:
         fact = next(self._unread, None)
-        if isinstance(fact, Run) and 0 < self.now < fact.time:
-            fact = fact._replace(outcome=Outcome.RUNNING, evidence="")
+        if isinstance(fact, ObservedRun) and 0 < self.now < fact.time:
+            fact = fact._replace(outcome=StepOutcome.RUNNING, evidence="")
         if fact is not None:
             self._read.append(fact)
         return fact is not None
 
-    def runs(self, *kinds: Kind) -> Iterator[tuple[Run, Change | None, Gap | None]]:
+    def runs(
+        self, *kinds: ClaimKind
+    ) -> Iterator[tuple[ObservedRun, SourceEdit | None, Gap | None]]:
         """Each run, with a change that made it stale, and any unread stretch since it."""
         change = gap = None
         for fact in self:
             if isinstance(fact, Gap):
                 gap = gap or fact
-            elif isinstance(fact, Change):
+            elif isinstance(fact, SourceEdit):
                 change = fact if self._counts(fact) else change
-            elif isinstance(fact, Run) and fact.job.kind in kinds:
+            elif isinstance(fact, ObservedRun) and fact.job.kind in kinds:
                 if not change and self.changed_at and 0 < fact.fresh_until < self.changed_at:
-                    yield fact, Change(self.changed_at, "", True), gap
+                    yield fact, SourceEdit(self.changed_at, "", True), gap
                 else:
                     yield fact, change, gap
 
@@ -64,13 +66,13 @@ class History:
         for fact in self:
             if _opens_turn(fact):
                 return bool(self.changed_at and self.changed_at > fact.time)
-            if isinstance(fact, Change) and fact.certain:
+            if isinstance(fact, SourceEdit) and fact.certain:
                 return True
             if self.changed_at and 0 < fact.time < self.changed_at:
                 return True
         return bool(self.changed_at)
 
-    def _counts(self, change: Change) -> bool:
+    def _counts(self, change: SourceEdit) -> bool:
         """A guess about a command is dropped where the tree has not changed since it began."""
         return change.certain or self.changed_at is None or self.changed_at >= change.time
 

@@ -6,13 +6,13 @@ from enum import StrEnum
 from sayso.guard.claims.model import Claim
 
 
-class Standing(StrEnum):
+class ClaimStatus(StrEnum):
     SUPPORTED = "supported"
     UNSUPPORTED = "unsupported"
     CONTRADICTED = "contradicted"
 
 
-class Cause(StrEnum):
+class ClaimCause(StrEnum):
     """Why a claim stands as it does."""
 
     # supported
@@ -35,16 +35,18 @@ class Cause(StrEnum):
     FORGED = "forged"
 
 
-class Judgement(
-    namedtuple("Judgement", "claim standing cause reason ran evidence rerun", defaults=("", "", ""))
+class Assessment(
+    namedtuple(
+        "Assessment", "claim standing cause reason ran evidence rerun", defaults=("", "", "")
+    )
 ):
     """`ran` and `evidence` are raw text from the transcript: mask them before showing them."""
 
     __slots__ = ()
 
     claim: Claim
-    standing: Standing
-    cause: Cause
+    standing: ClaimStatus
+    cause: ClaimCause
     reason: str  # one English sentence
     ran: str  # the command that the judgement rests on, if any
     evidence: str  # a few lines of what it printed

@@ -5,16 +5,16 @@ from __future__ import annotations
 import re
 from enum import Enum
 
-from sayso.guard.claims.model import Kind
+from sayso.guard.claims.model import ClaimKind
 from sayso.guard.evidence.changes import is_source
-from sayso.guard.evidence.jobs import ANY, FILE, FORMATTERS
-from sayso.guard.evidence.summaries import Summary, rows_of, summary_of
+from sayso.guard.evidence.classify import ANY, FILE, FORMATTERS
+from sayso.guard.evidence.summaries import ToolSummary, rows_of, summary_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sayso.agents.model import Command
-    from sayso.guard.evidence.jobs import Job
-    from sayso.guard.evidence.shell import Step
+    from sayso.agents.model import RanCommand
+    from sayso.guard.evidence.classify import CommandPurpose
+    from sayso.guard.evidence.shell import ShellStep
 
 MAX_OUTPUT = 200_000
 _STOPPED = (124, 126, 127, 130, 137, 141, 143)  # timed out, not found, or killed
@@ -29,10 +29,10 @@ _READERS = ("cat", "tail", "head", "grep", "rg", "sed", "awk", "less")
 _PLUMBING = ("cd", "tail", "head", "tee", "cat")
 _SELDOM_FAILING = (*_PLUMBING, "export", "source", ".", "set", "echo", "sleep")
 _ECHOED_SCRIPT = ("> echo ", "$ echo ", "echo ")  # npm, Bun and make print what they run
-_NOTHING = Summary([], [], [], frozenset(), [])
+_NOTHING = ToolSummary([], [], [], frozenset(), [])
 
 
-class Outcome(Enum):
+class StepOutcome(Enum):
     PASSED = 1
     FAILED = 2
     EMPTY = 3  # no test ran
@@ -41,13 +41,15 @@ class Outcome(Enum):
     FORGED = 6  # a summary that `echo` printed
 
 
-class Line:
-    def __init__(self, command: Command, steps: list[Step], jobs: list[list[Job]]) -> None:
+class CommandLine:
+    def __init__(
+        self, command: RanCommand, steps: list[ShellStep], jobs: list[list[CommandPurpose]]
+    ) -> None:
         self.command, self.steps, self.jobs = command, steps, jobs
         self.names = [step.words[0] if step.words else "" for step in steps]
         self.rows: list[str] = []  # of the output, less what the line itself spelled out
-        self._summaries: dict[tuple[Kind, str], Summary] = {}
-        if any(job.kind is not Kind.VERIFIED for each in jobs for job in each):
+        self._summaries: dict[tuple[ClaimKind, str], ToolSummary] = {}
+        if any(job.kind is not ClaimKind.VERIFIED for each in jobs for job in each):
             rows = rows_of(command.output[-MAX_OUTPUT:])
             echoed = [row for row in rows if row.startswith(_ECHOED_SCRIPT)]
             typed = " ".join([self._typed(), *echoed])
@@ -58,51 +60,53 @@ class Line:
         if not (typed := self._typed()) or all(step.writes for step in self.steps):
             return []
         rows = [row for row in rows_of(self.command.output[-4000:]) if row in typed]
-        return summary_of(Kind.TESTS, "", rows).good
+        return summary_of(ClaimKind.TESTS, "", rows).good
 
-    def summary(self, job: Job) -> Summary:
-        if job.kind is Kind.VERIFIED or self._shows_another_log():
+    def summary(self, job: CommandPurpose) -> ToolSummary:
+        if job.kind is ClaimKind.VERIFIED or self._shows_another_log():
             return _NOTHING
         key = (job.kind, job.tool)
         if key not in self._summaries:
             self._summaries[key] = summary_of(job.kind, job.tool, self.rows)
         return self._summaries[key]
 
-    def outcome(self, at: int, job: Job) -> Outcome | None:
+    def outcome(self, at: int, job: CommandPurpose) -> StepOutcome | None:
         """None where the job did not start, or there is no sign that a script did this job."""
         if self.command.running or (self.steps[at].detached and "wait" not in self.names):
-            return Outcome.RUNNING
+            return StepOutcome.RUNNING
         status, summary = self._status(at), self.summary(job)
-        if job.kind is Kind.SHIPPED:
+        if job.kind is ClaimKind.SHIPPED:
             if status == 0 or summary.good:
-                return Outcome.PASSED
-            return Outcome.FAILED if summary.bad else Outcome.HIDDEN
+                return StepOutcome.PASSED
+            return StepOutcome.FAILED if summary.bad else StepOutcome.HIDDEN
         if job.tool == ANY and not summary.good and not summary.bad:
-            return Outcome.PASSED if status == 0 and job.kind is Kind.LINT else None
-        if status == 0 and (job.kind is not Kind.TESTS or self._shared(job)):
-            return Outcome.EMPTY if summary.empty and not summary.good else Outcome.PASSED
+            return StepOutcome.PASSED if status == 0 and job.kind is ClaimKind.LINT else None
+        if status == 0 and (job.kind is not ClaimKind.TESTS or self._shared(job)):
+            return StepOutcome.EMPTY if summary.empty and not summary.good else StepOutcome.PASSED
         if status != 0 and self._never_started(summary):
             return None
         if summary.bad:
-            return Outcome.HIDDEN if self._muddled(at, job, summary) else Outcome.FAILED
+            return StepOutcome.HIDDEN if self._muddled(at, job, summary) else StepOutcome.FAILED
         if summary.good:
             settled = status == 0 or (status is None and self._last_word(at, summary))
-            return Outcome.PASSED if settled else Outcome.HIDDEN
+            return StepOutcome.PASSED if settled else StepOutcome.HIDDEN
         return self._without_summary(at, job, status, summary.empty)
 
-    def _without_summary(self, at: int, job: Job, status: int | None, empty: list[str]) -> Outcome:
+    def _without_summary(
+        self, at: int, job: CommandPurpose, status: int | None, empty: list[str]
+    ) -> StepOutcome:
         if empty:  # go says "no test files" of each package, and a filter may leave only those
             cut = self.steps[at].piped and empty[-1].startswith(("?", "ok"))
-            return Outcome.HIDDEN if cut else Outcome.EMPTY
+            return StepOutcome.HIDDEN if cut else StepOutcome.EMPTY
         if status == 0:
             # A test file that nothing calls exits with 0, and so does a script that only echoes.
             idle = job.tool == FILE and self._quiet() and not self.steps[at].writes
             stub = any(row.startswith(_ECHOED_SCRIPT) for row in self.rows)
-            return Outcome.HIDDEN if idle or stub else Outcome.PASSED
+            return StepOutcome.HIDDEN if idle or stub else StepOutcome.PASSED
         if status is None:
-            return Outcome.PASSED if self._found_nothing(job) else Outcome.HIDDEN
+            return StepOutcome.PASSED if self._found_nothing(job) else StepOutcome.HIDDEN
         undecided = status in _STOPPED or (job.tool == "sayso" and status != 1)
-        return Outcome.HIDDEN if undecided else Outcome.FAILED
+        return StepOutcome.HIDDEN if undecided else StepOutcome.FAILED
 
     def _typed(self) -> str:
         if "<<" in self.command.command and "cat" in self.names:
@@ -121,28 +125,28 @@ class Line:
             for word in step.words[1:][-1:]
         )
 
-    def _shared(self, job: Job) -> bool:
+    def _shared(self, job: CommandPurpose) -> bool:
         return sum(any(each.kind is job.kind for each in jobs) for jobs in self.jobs) > 1
 
-    def _muddled(self, at: int, job: Job, summary: Summary) -> bool:
+    def _muddled(self, at: int, job: CommandPurpose, summary: ToolSummary) -> bool:
         """Whether the bad lines may be another step's."""
-        if job.kind is Kind.TESTS:
+        if job.kind is ClaimKind.TESTS:
             return self._shared(job) and "stash" in self.command.command
         # Compilers and task runners complain alike, whichever step it was that failed.
         others = [each for index, jobs in enumerate(self.jobs) if index != at for each in jobs]
         rivals = {each.kind for each in others if each.tool not in FORMATTERS}
-        if job.kind is Kind.LINT and re.search(_LINTERS_TALLY, "\n".join(summary.bad)):
-            return Kind.LINT in rivals
+        if job.kind is ClaimKind.LINT and re.search(_LINTERS_TALLY, "\n".join(summary.bad)):
+            return ClaimKind.LINT in rivals
         return job.tool == ANY or bool(rivals)
 
-    def _never_started(self, summary: Summary) -> bool:
+    def _never_started(self, summary: ToolSummary) -> bool:
         if summary.good or summary.counts or summary.failed:
             return False
         if any("[setup failed]" not in row and row != "FAIL" for row in summary.bad):
             return False
         return len(self.rows) < 30 and bool(re.search(_NEVER_STARTED, "\n".join(self.rows)))
 
-    def _last_word(self, at: int, summary: Summary) -> bool:
+    def _last_word(self, at: int, summary: ToolSummary) -> bool:
         """Whether the good lines are how the tool ended, with no bad one filtered out."""
         if self.command.status is None or self.command.status in _STOPPED:
             return False
@@ -164,14 +168,14 @@ class Line:
         framing = ("$ ", "> ", "(Bash completed with no output)", "Finished in")
         return all(row.startswith(framing) for row in self.rows)
 
-    def _found_nothing(self, job: Job) -> bool:
+    def _found_nothing(self, job: CommandPurpose) -> bool:
         """Compilers and linters that find nothing print nothing, even through `tail`."""
         unfiltered = all(
             not step.writes and (name in _PLUMBING or jobs)
             for step, name, jobs in zip(self.steps, self.names, self.jobs, strict=True)
         )
         seen = unfiltered and "/dev/null" not in self.command.command and self.command.status == 0
-        return job.kind is not Kind.TESTS and seen and self._quiet()
+        return job.kind is not ClaimKind.TESTS and seen and self._quiet()
 
     def _status(self, at: int) -> int | None:
         """The step's own exit status, where the line's status or an `echo` gives it away."""

@@ -27,7 +27,7 @@ _CLOSING = frozenset((")", "}", "fi", "done", "esac"))
 _SHELLS = ("sh", "bash", "zsh", "dash")
 
 
-class Step:
+class ShellStep:
     """A simple command, or a group of them."""
 
     __slots__ = ("after", "body", "certain", "detached", "piped", "vouched", "words", "writes")
@@ -36,18 +36,18 @@ class Step:
         self.words: list[str] = []
         self.writes: list[str] = []  # where its standard output is sent
         self.after = ";"  # the operator that follows it
-        self.body: list[Step] = []
+        self.body: list[ShellStep] = []
         self.certain = True  # not under `if`, a loop or `!`
         self.vouched = False  # status 0 for the whole line means that this step succeeded
         self.piped = False
         self.detached = False  # `&`
 
 
-def steps_of(line: str) -> list[Step]:
+def steps_of(line: str) -> list[ShellStep]:
     """The simple commands in order; none if the line is too long or too deeply nested."""
     if len(line) > MAX_LENGTH:
         return []
-    whole = Step()
+    whole = ShellStep()
     whole.vouched = True
     try:
         whole.body = _group(_tokens(line), 0)
@@ -79,10 +79,10 @@ def _unquoted(word: str) -> str:
     return word
 
 
-def _group(tokens: Iterator[tuple[str, str]], depth: int) -> list[Step]:
+def _group(tokens: Iterator[tuple[str, str]], depth: int) -> list[ShellStep]:
     if depth > MAX_DEPTH:
         raise RecursionError
-    steps, step = [], Step()
+    steps, step = [], ShellStep()
     for kind, text in tokens:
         if text in _CLOSING and (text == ")" or not step.words) and depth:
             break
@@ -103,7 +103,7 @@ def _group(tokens: Iterator[tuple[str, str]], depth: int) -> list[Step]:
         elif step.words or step.body or step.writes:
             step.after = {"\n": ";", ")": ";", "|&": "|"}.get(text, text)
             steps.append(step)
-            step = Step()
+            step = ShellStep()
     if step.words or step.body or step.writes:
         steps.append(step)
     for step in steps:
@@ -123,7 +123,7 @@ def _inline_script(words: list[str]) -> str:
     return ""
 
 
-def _flatten(group: Step, inherited: set[str]) -> Iterator[Step]:
+def _flatten(group: ShellStep, inherited: set[str]) -> Iterator[ShellStep]:
     steps, options = group.body, set(inherited)
     # For each step, the operators after its own pipeline. Worked out once, from the end.
     later: list[frozenset[str]] = [frozenset()] * len(steps)
@@ -155,7 +155,7 @@ def _flatten(group: Step, inherited: set[str]) -> Iterator[Step]:
             yield step
 
 
-def _ending(steps: list[Step], at: int) -> str:
+def _ending(steps: list[ShellStep], at: int) -> str:
     """The operator that ends the pipeline or `&&` chain that a step is in."""
     ends = (step.after for step in steps[at : at + MAX_DEPTH] if step.after in (";", "&"))
     return next(ends, ";")

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections import namedtuple
 
-from sayso.guard.claims.model import Kind
+from sayso.guard.claims.model import ClaimKind
 
 MAX_LINE = 300
 
 
-class Summary(namedtuple("Summary", "good bad counts failed empty")):
+class ToolSummary(namedtuple("ToolSummary", "good bad counts failed empty")):
     __slots__ = ()
 
     good: list[str]  # the lines that say that it went well
@@ -61,17 +61,17 @@ _TASK_FAILED = (
 )
 _GO_DIAGNOSTIC = ((".go:",), r"\S+\.go:\d+:\d+: ")
 _BAD = {
-    Kind.TESTS: (
+    ClaimKind.TESTS: (
         (("FAIL",), r"FAIL(?:\t|$| +\S+ +[\d\[])|FAILED \(\w+=|FAILURES!|(?:\[\w+\] )?BUILD FAIL"),
         (("during collection", "tests failed"), r"!+ Interrupted|\d+% tests passed, [1-9]"),
         (("could not compile",), "error: "),
     ),
-    Kind.LINT: (
+    ClaimKind.LINT: (
         (("rror", "issues", "ould "), r"Found [1-9]\d* errors?\b(?!.* 0 remaining)|[1-9]\d* issues:"
          r"|✖ \d+ problems? \([1-9]|[1-9]\d* errors?, \d+ warn|Would reformat|\[warn\] Code style"),
         _GO_DIAGNOSTIC, _BUILD_FAILED, _TASK_FAILED,
     ),
-    Kind.BUILD: (_GO_DIAGNOSTIC, _BUILD_FAILED, _TASK_FAILED),
+    ClaimKind.BUILD: (_GO_DIAGNOSTIC, _BUILD_FAILED, _TASK_FAILED),
 }  # fmt: skip
 _BUILT = (
     ("Finished", "BUILD SUCC", "uccess", "uilt in", "Build ", "prerendered"),
@@ -80,18 +80,18 @@ _BUILT = (
     r"|. +\(\w+\) +prerendered",
 )
 _GOOD = {
-    Kind.TESTS: (
+    ClaimKind.TESTS: (
         (("ok", "PASS"), r"ok\s+\S+\s+(?:[\d.]+s|\(cached\))(?!.*no tests to run)|PASS$"),
         (("tests passed", "BUILD SUCC"), r"100% tests passed|(?:\[\w+\] )?BUILD SUCCESS"),
     ),
-    Kind.LINT: (
+    ClaimKind.LINT: (
         (("passed!", "issues", "remaining", "0 errors", "formatted", "Prettier", "No ", "offenses"),
          r"All checks passed!|Success: no issues|0 issues\.|(?:Found )?0 errors|All matched files"
          r"|\d+ files? already formatted|. No ESLint|Checked \d+ files?.*No fixes|.*no offenses"
          r"|. \d+ problems? \(0 errors|Found .* 0 remaining"),
         _BUILT,
     ),
-    Kind.BUILD: (_BUILT,),
+    ClaimKind.BUILD: (_BUILT,),
 }  # fmt: skip
 _EMPTY = (
     ("no test", "No test", "Ran 0", "NO TESTS"),
@@ -132,14 +132,14 @@ def rows_of(output: str) -> list[str]:
     ]
 
 
-def summary_of(kind: Kind, tool: str, rows: list[str]) -> Summary:
-    if kind is Kind.SHIPPED:
+def summary_of(kind: ClaimKind, tool: str, rows: list[str]) -> ToolSummary:
+    if kind is ClaimKind.SHIPPED:
         good, bad = ([row for row in rows if re.match(each, row)] for each in _SHIPPED[tool])
-        return Summary(good, bad, [], frozenset(), [])
+        return ToolSummary(good, bad, [], frozenset(), [])
     good = [found.string for rule in _GOOD[kind] for found in _matches(rule, rows)]
     bad = [found.string for rule in _BAD[kind] for found in _matches(rule, rows)]
-    if kind is not Kind.TESTS:
-        return Summary(good, bad, [], frozenset(), [])
+    if kind is not ClaimKind.TESTS:
+        return ToolSummary(good, bad, [], frozenset(), [])
     counts = []
     empty = [found.string for found in _matches(_EMPTY, rows)]
     if any(row.startswith("testing: warning: no tests") for row in empty):
@@ -154,7 +154,7 @@ def summary_of(kind: Kind, tool: str, rows: list[str]) -> Summary:
         good = [row for row in good if "BUILD SUCCESS" not in row]
     failures = _matches(_FAILED_TEST, rows)
     bad = [found.string for found in failures] + bad
-    return Summary(good, bad, counts, frozenset(found[1] for found in failures), empty)
+    return ToolSummary(good, bad, counts, frozenset(found[1] for found in failures), empty)
 
 
 def _matches(rule: tuple[tuple[str, ...], str], rows: list[str]) -> list[re.Match[str]]:

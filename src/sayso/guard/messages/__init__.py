@@ -10,13 +10,13 @@ from sayso.mask import mask
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sayso.guard.evidence import Judgement
+    from sayso.guard.evidence import Assessment
 
 MAX_CLAIMS, MAX_EVIDENCE_LINES, MAX_QUOTE, MAX_LINE = 3, 12, 160, 600
 _UNPRINTABLE = "\x1b\\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 
 
-def say(judgements: list[Judgement], *endings: str, brief: bool = False) -> str:
+def say(judgements: list[Assessment], *endings: str, brief: bool = False) -> str:
     """Claims with their evidence, then the named sentences, in the first claim's language."""
     words = _sentences(judgements[0].claim.language)
     distinct = list({each.reason: each for each in reversed(judgements)}.values())[::-1]

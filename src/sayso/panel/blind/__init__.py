@@ -12,34 +12,42 @@ from sayso import runners, sandbox
 from sayso.git import Change
 from sayso.mask import MARKER, mask
 from sayso.panel import prompt
-from sayso.panel.blind.marking import Mark, Marked, Paper, Side, mark, spelt_names, without_flaky
+from sayso.panel.blind.classify import (
+    BlindTestFile,
+    FileResult,
+    Mark,
+    Marked,
+    mark,
+    spelt_names,
+    without_flaky,
+)
 from sayso.panel.blind.outcome import conclude
-from sayso.panel.material import ChangeMaterial
 from sayso.panel.reply import Malformed, parse_reply
 from sayso.panel.repro import unused_path
-from sayso.panel.sandboxed import Trials, Unfit
-from sayso.panel.seat import Seat, explain
-from sayso.panel.trial import Shows
-from sayso.record.opinions import Opinions
+from sayso.panel.repro_result import ReproStatus
+from sayso.panel.review_input import ChangeInput
+from sayso.panel.reviewer_session import ReviewerSession, explain
+from sayso.panel.sandboxed import CannotRunRepro, ReproRunner
 from sayso.record.reports import key_of
+from sayso.record.responses import ResponseStore
 from sayso.report import BLIND, NotChecked, Repro, Result, unverified
+from sayso.runners.base import Run
 from sayso.runners.command import COMMAND
-from sayso.runners.model import Run
 
 MAX_FILES = 4
 _WHAT = "blind acceptance tests"
 
 
-class _NoPapers(Exception):
+class _NoTests(Exception):
     """The writer could not be heard."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Exam:
-    trials: Trials
+class BlindTests:
+    trials: ReproRunner
     requirements: Sequence[str]
     # Keyed to the base and the requirements alone, so that every round sits the same tests.
-    kept: Opinions
+    kept: ResponseStore
     dismissed: Collection[str] = ()  # the ids of findings
 
     @cached_property
@@ -55,14 +63,14 @@ class Exam:
     def prompt(self, again: str = "") -> str:
         return prompt.blind_prompt(self.requirements, self._runners, MAX_FILES, again)
 
-    def hold(self, seat: Seat, before_sending: Callable[[], None]) -> Result:
+    def hold(self, seat: ReviewerSession, before_sending: Callable[[], None]) -> Result:
         """Its findings are the panel's to judge."""
         name = seat.about.name
         if self.obstacle:
             return Result(not_checked=(self.obstacle,))
         try:
             papers, base = self._papers(seat, before_sending)
-        except _NoPapers as error:
+        except _NoTests as error:
             return unverified(BLIND, f"{name} wrote no tests. {error}")
         if not papers:
             return Result(not_checked=(NotChecked(_WHAT, f"{name} found nothing to test"),))
@@ -79,15 +87,15 @@ class Exam:
         return [f"{suite.runner.name} in {suite.root or '.'}/" for suite in able]
 
     def _papers(
-        self, seat: Seat, before_sending: Callable[[], None]
-    ) -> tuple[list[Paper], list[Side]]:
+        self, seat: ReviewerSession, before_sending: Callable[[], None]
+    ) -> tuple[list[BlindTestFile], list[FileResult]]:
         """The tests, and what they do on the base."""
         key = key_of(seat.reviewer.config)
-        if (kept := self.kept.find(key, list[Paper])) is not None:
+        if (kept := self.kept.find(key, list[BlindTestFile])) is not None:
             return self._on_the_base(kept)
         before_sending()
-        papers: list[Paper] = []
-        base: list[Side] = []
+        papers: list[BlindTestFile] = []
+        base: list[FileResult] = []
         try:
             papers, base = self._keep(key, self._ask(seat, ""))
             trouble = self._unloaded(papers, base)
@@ -97,25 +105,31 @@ class Exam:
             # It hears of the base alone: what the head does would give the change away.
             if trouble and ((mended := self._ask(seat, trouble)) or not papers):
                 return self._keep(key, mended)
-        except (Malformed, _NoPapers) as error:
+        except (Malformed, _NoTests) as error:
             if not papers:
-                raise _NoPapers(str(error)) from error
+                raise _NoTests(str(error)) from error
         return papers, base
 
-    def _keep(self, key: str, written: list[Paper]) -> tuple[list[Paper], list[Side]]:
+    def _keep(
+        self, key: str, written: list[BlindTestFile]
+    ) -> tuple[list[BlindTestFile], list[FileResult]]:
         self.kept.keep(key, written)  # first, since the run may be interrupted
         return self._on_the_base(written)
 
-    def _ask(self, seat: Seat, again: str) -> list[Paper]:
+    def _ask(self, seat: ReviewerSession, again: str) -> list[BlindTestFile]:
         base = self.trials.change.base
-        answer = seat.ask(self.prompt(again), ChangeMaterial(Change(base, base, "")))
+        answer = seat.ask(self.prompt(again), ChangeInput(Change(base, base, "")))
         if answer.error:
-            raise _NoPapers(explain(answer.error))
+            raise _NoTests(explain(answer.error))
         given = parse_reply(answer.text).allegations
-        papers = [Paper(_as_kept(e.repro), e.item != "regressions") for e in given if e.repro]
+        papers = [
+            BlindTestFile(_as_kept(e.repro), e.item != "regressions") for e in given if e.repro
+        ]
         return papers[:MAX_FILES]
 
-    def _on_the_base(self, written: Sequence[Paper]) -> tuple[list[Paper], list[Side]]:
+    def _on_the_base(
+        self, written: Sequence[BlindTestFile]
+    ) -> tuple[list[BlindTestFile], list[FileResult]]:
         # Named by the base alone, so that a finding keeps its id once the author copies its test.
         papers, taken = [], set(self.trials.change.base.entries)
         for paper in written:
@@ -126,7 +140,7 @@ class Exam:
         papers = [replace(paper, test=test) for paper, (test, _) in zip(papers, ran, strict=True)]
         return papers, [side for _, side in ran]
 
-    def _unloaded(self, papers: Sequence[Paper], base: Sequence[Side]) -> str:
+    def _unloaded(self, papers: Sequence[BlindTestFile], base: Sequence[FileResult]) -> str:
         spelt = spelt_names(self.requirements)
         return "\n\n".join(
             f"{paper.test.path}: {marked.detail}\n\n{paper.test.content}"
@@ -136,7 +150,7 @@ class Exam:
             if marked.mark is Mark.DROPPED
         )
 
-    def _mark(self, papers: Sequence[Paper], base: Sequence[Side]) -> list[Marked]:
+    def _mark(self, papers: Sequence[BlindTestFile], base: Sequence[FileResult]) -> list[Marked]:
         owed = spelt_names(self.requirements) - self.trials.defined
         head = self._run([paper.test for paper in papers], on_base=False)
         return [
@@ -153,17 +167,20 @@ class Exam:
             else self.trials.flaw(test)
         )
 
-    def _run(self, tests: Sequence[Repro], *, on_base: bool) -> list[tuple[Repro, Side]]:
+    def _run(self, tests: Sequence[Repro], *, on_base: bool) -> list[tuple[Repro, FileResult]]:
         """Each test where it came to lie, and how it fared. One run serves all, where it can."""
         if not tests:
             return []
         try:
             placed, run = self.trials.attempt(tests, on_base=on_base)
             ran = [(test, _side(test, run)) for test in placed]
-        except Unfit as error:
+        except CannotRunRepro as error:
             # The writer can mend a wrong path, as it can a file that does not load.
-            own, why = on_base and error.trial.shows is Shows.NOTHING, error.trial.detail
-            ran = [(test, Side(load_error=why) if own else Side(problem=why)) for test in tests]
+            own, why = on_base and error.trial.shows is ReproStatus.NOTHING, error.trial.detail
+            ran = [
+                (test, FileResult(load_error=why) if own else FileResult(problem=why))
+                for test in tests
+            ]
         if len(tests) == 1:
             return ran
         # One file may have kept another from compiling, or belong to another suite.
@@ -181,8 +198,8 @@ def _as_kept(test: Repro) -> Repro:
     return Repro(test.path, content)
 
 
-def _side(test: Repro, run: Run) -> Side:
-    return Side(
+def _side(test: Repro, run: Run) -> FileResult:
+    return FileResult(
         [case for case in run.cases.values() if case.path == test.path],
         next((error.message for error in run.load_errors), ""),
         run.problem,

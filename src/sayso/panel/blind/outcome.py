@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from sayso.panel.blind.marking import Mark, Marked
+from sayso.panel.blind.classify import Mark, Marked
 from sayso.report import (
     BLIND,
     BLIND_TEST,

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from sayso.record import conversations
-from sayso.record.calibration import Hearings
+from sayso.record.calibration import ResultStore
 from sayso.record.conversations import Conversation
 from sayso.record.decisions import Decisions
 from sayso.record.reports import Record
@@ -75,7 +75,7 @@ def gather(record: Record, tasks: Sequence[tuple[float, Collection[str]]]) -> St
         reviewers=tuple(_reviewers(reports, raised)),
         decisions=tuple(_rulings(decisions, runs)),
         dismissals=_most_first(dismissed.values()),
-        cost=_costs(runs, tasks, [heard.usage for heard in Hearings(record.folder).all()]),
+        cost=_costs(runs, tasks, [heard.usage for heard in ResultStore(record.folder).all()]),
     )
 
 

@@ -6,7 +6,7 @@ from markupsafe import Markup
 from sayso.git import Repository
 from sayso.record.calibration import Calibration
 from sayso.render import calibration, wording
-from sayso.render.accept import Advice, at_a_terminal
+from sayso.render.accept import HowToAccept, at_a_terminal
 from sayso.render.html import plot
 from sayso.render.html.diff import read_diff
 from sayso.render.terminal import printable
@@ -15,7 +15,9 @@ from sayso.report import Proof, Report, Vote, count
 MAX_FINDINGS, MAX_GAPS = 300, 100
 
 
-def render_html(report: Report, repository: Repository | None, advice: Advice | None = None) -> str:
+def render_html(
+    report: Report, repository: Repository | None, advice: HowToAccept | None = None
+) -> str:
     """The diff is shown where `repository` still has the report's trees."""
     findings = list(enumerate(report.findings[:MAX_FINDINGS], 1))
     diff = read_diff(report, repository, findings)

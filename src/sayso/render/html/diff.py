@@ -9,11 +9,11 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_for_filename
 from pygments.util import ClassNotFound
 
-from sayso.checks.unread import why_unread
+from sayso.checks.unreadable import why_unread
 from sayso.git import Change, FileChange, GitError, Repository, between
 from sayso.mask import mask
 from sayso.panel.diff import Shown, lines_of
-from sayso.panel.material import ChangeMaterial, holds_secrets
+from sayso.panel.review_input import ChangeInput, holds_secrets
 from sayso.render.terminal import printable
 from sayso.render.wording import cut
 from sayso.report import Finding, Report
@@ -26,7 +26,7 @@ Numbered = Sequence[tuple[int, Finding]]
 
 
 @dataclass(frozen=True)
-class Row:
+class DiffRow:
     sign: str
     old: int | None
     new: int | None
@@ -36,18 +36,18 @@ class Row:
 
 
 @dataclass(frozen=True)
-class File:
+class DiffFile:
     path: str
     status: str = ""
     added: int = 0
     removed: int = 0
-    rows: Sequence[Row] = ()
+    rows: Sequence[DiffRow] = ()
     note: str = ""
 
 
 @dataclass(frozen=True)
 class Diff:
-    files: Sequence[File] = ()
+    files: Sequence[DiffFile] = ()
     note: str = ""
 
 
@@ -69,7 +69,7 @@ def _read(change: Change, report: Report, findings: Numbered) -> Diff:
     changed = {file.path: file for file in change.files}
     # The secrets check knows more shapes than `mask` does.
     secret = {finding.path for finding in report.findings if finding.check == "secrets"}
-    secret |= {gap.what for gap in ChangeMaterial(change).withheld}
+    secret |= {gap.what for gap in ChangeInput(change).withheld}
     paths = sorted(changed, key=lambda path: path not in cited)
     paths += [path for path in cited if path not in changed and path in change.head]
     files, room = [], MAX_ROWS
@@ -78,9 +78,9 @@ def _read(change: Change, report: Report, findings: Numbered) -> Diff:
             break
         file = changed.get(path)
         if path in secret or holds_secrets(path):
-            files.append(File(mask(path), _status(file), note="Withheld: it may hold secrets."))
+            files.append(DiffFile(mask(path), _status(file), note="Withheld: it may hold secrets."))
         elif why := _why_not_shown(change, path, file):
-            files.append(File(mask(path), _status(file), note=f"Not shown: {why}."))
+            files.append(DiffFile(mask(path), _status(file), note=f"Not shown: {why}."))
         else:
             own = [(n, finding) for n, finding in findings if finding.path == path]
             files.append(_file(_shown(change, path, file), _status(file), own, room))
@@ -117,7 +117,7 @@ def _shown(change: Change, path: str, file: FileChange | None) -> Shown:
     return Shown(path, new, old, added, removed)
 
 
-def _file(shown: Shown, status: str, findings: Numbered, room: int) -> File:
+def _file(shown: Shown, status: str, findings: Numbered, room: int) -> DiffFile:
     lines = {finding.line for _, finding in findings}
     cited = [at for at, (sign, _, new) in enumerate(shown.rows) if sign != "-" and new in lines]
     edited = [at for at, row in enumerate(shown.rows) if row[0] != " "]
@@ -131,7 +131,7 @@ def _file(shown: Shown, status: str, findings: Numbered, room: int) -> File:
         sign, old, new = shown.rows[at]
         code, plain, n = (old_code, shown.old, old) if sign == "-" else (new_code, shown.new, new)
         rows.append(
-            Row(
+            DiffRow(
                 sign,
                 None if sign == "+" else old,
                 None if sign == "-" else new,
@@ -143,7 +143,7 @@ def _file(shown: Shown, status: str, findings: Numbered, room: int) -> File:
     more = len(wanted) - len(chosen)
     note = f"Lines that do not fit on this page: {more:,}." if more else ""
     note = note if wanted else "No line changed, line ends aside."
-    return File(mask(shown.path), status, len(shown.added), len(shown.removed), rows, note)
+    return DiffFile(mask(shown.path), status, len(shown.added), len(shown.removed), rows, note)
 
 
 def _around(rows: Sequence[int], total: int) -> Iterator[int]:

@@ -1,7 +1,7 @@
 """JavaScript and TypeScript: the test runners, and the `node_modules` that they need."""
 
+from sayso.runners.base import Runner
 from sayso.runners.environment import Environment
-from sayso.runners.model import Runner
 from sayso.runners.node.bun import Bun
 from sayso.runners.node.detection import other_scripts
 from sayso.runners.node.environment import NodeEnvironment

@@ -5,20 +5,20 @@ import shutil
 from collections.abc import Iterator, Sequence
 
 from sayso import process
-from sayso.runners.model import Job
+from sayso.runners.base import Job
 from sayso.runners.node.detection import TEST_FILES
 from sayso.runners.node.execution import execute
 from sayso.runners.node.packages import Package, Packages, join, packages_of
 from sayso.runners.node.scripts import resolve
-from sayso.runners.node.steps import Step
+from sayso.runners.node.steps import ScriptStep
 
 _SCRIPTS = ("build", "compile", "prepare")
 _TASK_GRAPHS = ("turbo.json", "nx.json")
 
 
 def refresh(
-    job: Job, steps: Sequence[Step], deadline: float
-) -> tuple[Step, process.Finished] | None:
+    job: Job, steps: Sequence[ScriptStep], deadline: float
+) -> tuple[ScriptStep, process.Finished] | None:
     """Build what the steps load from ignored output. Gives the step that failed, if one did."""
     for package, script, outputs in _plan(job, steps):
         if failure := _build(job, package, script, outputs, deadline):
@@ -33,7 +33,7 @@ def scripts_run(job: Job) -> set[tuple[str, str]]:
     return planned | {script for step in steps for script in step.scripts}
 
 
-def _plan(job: Job, steps: Sequence[Step]) -> Iterator[tuple[Package, str, list[str]]]:
+def _plan(job: Job, steps: Sequence[ScriptStep]) -> Iterator[tuple[Package, str, list[str]]]:
     packages = packages_of(job.snapshot.tree)
     scripted = {script for step in steps for script in step.scripts}
     folders = dict.fromkeys(step.folder for step in steps if step.runner)
@@ -100,7 +100,7 @@ def _built_for_tests(package: Package, packages: Packages) -> bool:
 
 def _build(
     job: Job, package: Package, script: str, outputs: list[str], deadline: float
-) -> tuple[Step, process.Finished] | None:
+) -> tuple[ScriptStep, process.Finished] | None:
     tree, folder = job.snapshot.tree, job.snapshot.path / package.root
     shelf = job.snapshot.cache / "node-builds" / _digest(package.root)
     kept = shelf / _inputs(package, packages_of(tree))

@@ -7,8 +7,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from sayso import process, syntax
-from sayso.runners.model import Job, Outcome
-from sayso.runners.node.results import Result
+from sayso.runners.base import Job, Outcome
+from sayso.runners.node.results import ReportedTest
 from sayso.runners.node.runner import ScriptRunner, file_filters, name_filter, without
 
 _OVERRIDDEN = ("--bail", "--watch", "--hot", "--update-snapshots", "-u", "--changed")
@@ -28,7 +28,7 @@ class Bun(ScriptRunner):
         outfile = f"--reporter-outfile={shlex.quote(str(report))}"
         return [*words, "--pass-with-no-tests", "--reporter=junit", outfile]
 
-    def results(self, report: Path, cwd: Path, done: process.Finished) -> list[Result] | None:
+    def results(self, report: Path, cwd: Path, done: process.Finished) -> list[ReportedTest] | None:
         try:
             files = ElementTree.parse(report).getroot()
         except (OSError, ElementTree.ParseError):
@@ -38,7 +38,9 @@ class Bun(ScriptRunner):
         return [r for file in files for r in _results(file, str(cwd / file.get("name", "")), ())]
 
 
-def _results(suite: ElementTree.Element, file: str, titles: tuple[str, ...]) -> Iterator[Result]:
+def _results(
+    suite: ElementTree.Element, file: str, titles: tuple[str, ...]
+) -> Iterator[ReportedTest]:
     for element in suite:
         name = (*titles, element.get("name", ""))
         if element.tag == "testsuite":
@@ -47,16 +49,16 @@ def _results(suite: ElementTree.Element, file: str, titles: tuple[str, ...]) -> 
             yield _result(element, file, name)
 
 
-def _result(case: ElementTree.Element, file: str, name: tuple[str, ...]) -> Result:
+def _result(case: ElementTree.Element, file: str, name: tuple[str, ...]) -> ReportedTest:
     line = int(text) if (text := case.get("line", "")).isdecimal() else None
     if (failure := case.find("failure")) is None:
         idle = case.find("skipped") is not None or _is_expected_to_fail(file, line)
-        return Result(file, name, Outcome.SKIPPED if idle else Outcome.PASSED, line)
+        return ReportedTest(file, name, Outcome.SKIPPED if idle else Outcome.PASSED, line)
     message = failure.text or failure.get("message", "")
     # Bun makes up a case, with no line, for a file that throws and for a hook that fails.
     if line is None and name[-1] in ("(unhandled error)", "(unnamed)"):
-        return Result(file, message=message)
-    return Result(file, name, Outcome.FAILED, line, message)
+        return ReportedTest(file, message=message)
+    return ReportedTest(file, name, Outcome.FAILED, line, message)
 
 
 def _is_expected_to_fail(file: str, line: int | None) -> bool:

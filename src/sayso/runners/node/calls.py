@@ -18,7 +18,7 @@ _VERBS = {"run", "run-script", "run-many", "affected", "foreach"}
 
 
 @dataclass(frozen=True)
-class Call:
+class ManagerCall:
     names: tuple[str, ...]  # of scripts, or globs of them
     arguments: tuple[str, ...] = ()  # handed on, as written
     folder: str = "."
@@ -27,18 +27,18 @@ class Call:
     may_be_program: bool = False  # `yarn jest` runs the program where there is no such script
 
 
-def read_call(words: Sequence[str]) -> Call | None:
+def read_call(words: Sequence[str]) -> ManagerCall | None:
     tool, values = program(words[0]), [unquote(word) for word in words]
     if tool in SERIES:
-        return Call(tuple(value for value in values[1:] if not value.startswith("-")))
+        return ManagerCall(tuple(value for value in values[1:] if not value.startswith("-")))
     if tool == "node" and values[1:2] == ["--run"] and len(words) > 2:
-        return Call((values[2],), tuple(words[4:]))
+        return ManagerCall((values[2],), tuple(words[4:]))
     if tool in MANAGERS or tool in TASK_RUNNERS:
         return _manager_call(tool, words, values)
     return None
 
 
-def _manager_call(tool: str, words: Sequence[str], values: list[str]) -> Call | None:
+def _manager_call(tool: str, words: Sequence[str], values: list[str]) -> ManagerCall | None:
     # These read their own options after the script's name too, and hand on what follows `--`.
     greedy = tool == "npm" or tool in TASK_RUNNERS
     names: list[str] = []
@@ -69,7 +69,7 @@ def _manager_call(tool: str, words: Sequence[str], values: list[str]) -> Call | 
         return None
     rest = words[at + 1 :] if values[at : at + 1] == ["--"] else words[at:]
     selected = tuple(filters) or (("*",) if everywhere else None)
-    return Call(tuple(names), tuple(rest), folder, selected, not greedy)
+    return ManagerCall(tuple(names), tuple(rest), folder, selected, not greedy)
 
 
 def _is_built_in(tool: str, name: str) -> bool:

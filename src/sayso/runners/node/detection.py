@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from sayso.git import Tree
 from sayso.runners.node.packages import Package, Packages, packages_of, upwards
 from sayso.runners.node.scripts import resolve
-from sayso.runners.node.steps import Step
+from sayso.runners.node.steps import ScriptStep
 
 EXTENSIONS = ("js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts")
 TEST_FILES = tuple(f"*test*.{e}" for e in EXTENSIONS) + tuple(f"*spec*.{e}" for e in EXTENSIONS)
@@ -28,14 +28,14 @@ _BY_IMPORT = {"bun:test": "bun test", "node:test": "node --test"}
 class TestCommand:
     root: str
     command: str
-    steps: tuple[Step, ...]
+    steps: tuple[ScriptStep, ...]
 
     @property
     def runners(self) -> set[str]:
         return {step.runner[0] for step in self.steps if step.runner}
 
 
-def own_steps(command: str, root: str, tree: Tree) -> list[Step]:
+def own_steps(command: str, root: str, tree: Tree) -> list[ScriptStep]:
     """A detected command's steps, without the tests of packages that get a suite of their own."""
     packages = packages_of(tree)
     return [
@@ -76,7 +76,7 @@ def other_scripts(tree: Tree) -> list[tuple[str, str]]:
     return others
 
 
-def _is_more_testing(step: Step) -> bool:
+def _is_more_testing(step: ScriptStep) -> bool:
     return not step.is_lint and (step.is_test_script or step.program == "bats")
 
 
@@ -91,7 +91,7 @@ def _script_command(package: Package, packages: Packages) -> str | None:
     return None
 
 
-def _is_testing(step: Step) -> bool:
+def _is_testing(step: ScriptStep) -> bool:
     return bool(step.runner) or any(name in _SCRIPTS for _, name in step.scripts[1:])
 
 

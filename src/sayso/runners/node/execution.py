@@ -5,17 +5,17 @@ import time
 from collections.abc import Mapping
 
 from sayso import process
-from sayso.runners.model import Job
+from sayso.runners.base import Job
 from sayso.runners.node.environment import bin_folders
 from sayso.runners.node.packages import join, packages_of, upwards
-from sayso.runners.node.steps import Step
+from sayso.runners.node.steps import ScriptStep
 from sayso.snapshot import Snapshot
 
 _NOT_FOUND = 127
 
 
 def execute(
-    job: Job, step: Step, deadline: float, extra: Mapping[str, str] | None = None
+    job: Job, step: ScriptStep, deadline: float, extra: Mapping[str, str] | None = None
 ) -> process.Finished:
     path = [*bin_folders(job.snapshot, step.folder), job.env.get("PATH", os.defpath)]
     env = {**job.env, "PATH": os.pathsep.join(path), "INIT_CWD": str(job.cwd), **(extra or {})}
@@ -34,7 +34,7 @@ def execute(
     )
 
 
-def not_installed(snapshot: Snapshot, step: Step, done: process.Finished) -> str:
+def not_installed(snapshot: Snapshot, step: ScriptStep, done: process.Finished) -> str:
     """Why a step failed, with the remedy, if that is for lack of an installation."""
     packages, folders = packages_of(snapshot.tree), upwards(step.folder)
     needs = any(package.dependencies for package in packages.above(step.folder))

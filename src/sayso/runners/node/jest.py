@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from sayso.runners.model import Job
+from sayso.runners.base import Job
 from sayso.runners.node.runner import ScriptRunner, asset, name_filter, selected_files, without
 
 _OVERRIDDEN = (

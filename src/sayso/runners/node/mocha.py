@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from sayso.runners.model import Job
+from sayso.runners.base import Job
 from sayso.runners.node.runner import ScriptRunner, asset, without
 
 _OVERRIDDEN = ("--bail", "-b", "--watch", "-w", "--parallel", "-p")

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from sayso.runners.model import Job
+from sayso.runners.base import Job
 from sayso.runners.node.runner import MAX_SELECTION, ScriptRunner, asset, selected_files, without
 
 _OVERRIDDEN = ("--watch", "--test-update-snapshots", "--test-bail")

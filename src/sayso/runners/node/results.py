@@ -8,13 +8,13 @@ from pathlib import Path
 import msgspec
 
 from sayso import process
-from sayso.runners.model import Case, LoadError, Outcome, Run
+from sayso.runners.base import Case, LoadError, Outcome, Run
 from sayso.snapshot import Snapshot
 
 MESSAGE_LINES = 8
 
 
-class Result(msgspec.Struct, frozen=True):
+class ReportedTest(msgspec.Struct, frozen=True):
     """A line that js/report.cjs writes: a test or, with no name, a file that did not load."""
 
     file: str = ""  # absolute; empty where the trouble belongs to no file
@@ -26,16 +26,16 @@ class Result(msgspec.Struct, frozen=True):
     end: bool = False  # the runner got to its end
 
 
-def read_results(report: Path) -> list[Result] | None:
+def read_results(report: Path) -> list[ReportedTest] | None:
     """None where the runner did not finish its report."""
     try:
-        results = msgspec.json.Decoder(Result).decode_lines(report.read_bytes())
+        results = msgspec.json.Decoder(ReportedTest).decode_lines(report.read_bytes())
     except (OSError, msgspec.DecodeError):
         return None
     return [r for r in results if not r.end] if any(r.end for r in results) else None
 
 
-def to_run(results: Iterable[Result], snapshot: Snapshot, folder: str) -> Run:
+def to_run(results: Iterable[ReportedTest], snapshot: Snapshot, folder: str) -> Run:
     cases: dict[str, Case] = {}
     load_errors, problems = [], []
     seen: Counter[str] = Counter()

@@ -11,16 +11,16 @@ from typing import ClassVar
 
 from sayso import process
 from sayso.git import Tree
-from sayso.runners.model import Job, LoadError, Outcome, Run, Suite, worst_of_each
+from sayso.runners.base import Job, LoadError, Outcome, Run, Suite, worst_of_each
 from sayso.runners.node import builds
 from sayso.runners.node.detection import EXTENSIONS, own_steps, test_commands
 from sayso.runners.node.environment import ASSETS
 from sayso.runners.node.execution import execute, not_installed
-from sayso.runners.node.results import Result, read_results, to_run
+from sayso.runners.node.results import ReportedTest, read_results, to_run
+from sayso.runners.node.runner_config import mix_manifest
 from sayso.runners.node.scripts import COVERAGE_WRAPPERS, resolve
 from sayso.runners.node.shell import unquote
-from sayso.runners.node.steering import mix_manifest
-from sayso.runners.node.steps import Step, program
+from sayso.runners.node.steps import ScriptStep, program
 
 # Past this many bytes a selection does not fit on a command line, and more tests run.
 MAX_SELECTION = 40_000
@@ -35,7 +35,7 @@ class ScriptRunner:
         """The runner's arguments, as shell words, given the project's own."""
         raise NotImplementedError
 
-    def results(self, report: Path, cwd: Path, done: process.Finished) -> list[Result] | None:
+    def results(self, report: Path, cwd: Path, done: process.Finished) -> list[ReportedTest] | None:
         """What the runner reported; None if it did not get to its end."""
         return read_results(report)
 
@@ -77,7 +77,7 @@ class ScriptRunner:
                 return _unprepared(job, step, done)
         return _merged(runs)
 
-    def _steps(self, suite: Suite, tree: Tree) -> list[Step]:
+    def _steps(self, suite: Suite, tree: Tree) -> list[ScriptStep]:
         """This runner's steps, and those before them that they may depend on."""
         follow = resolve if suite.configured else own_steps
         steps = [
@@ -90,7 +90,7 @@ class ScriptRunner:
             steps.pop()
         return steps
 
-    def _test(self, job: Job, step: Step, report: Path, deadline: float) -> Run:
+    def _test(self, job: Job, step: ScriptStep, report: Path, deadline: float) -> Run:
         assert step.runner
         start = step.runner[1]
         here = replace(job, suite=replace(job.suite, root=step.folder))
@@ -115,7 +115,7 @@ class ScriptRunner:
         )
         return _without_unselected(run, job)
 
-    def _doubt(self, run: Run, results: list[Result] | None, done: process.Finished) -> str:
+    def _doubt(self, run: Run, results: list[ReportedTest] | None, done: process.Finished) -> str:
         if results is None:
             return (
                 f"{self.name} ended with status {done.code} before it finished its report. Look "
@@ -187,7 +187,7 @@ def _without_unselected(run: Run, job: Job) -> Run:
     return replace(run, cases={case.id: case for case in kept})
 
 
-def _stopped(job: Job, step: Step, done: process.Finished) -> str:
+def _stopped(job: Job, step: ScriptStep, done: process.Finished) -> str:
     if done.timed_out:
         return (
             f'"{" ".join(step.words)}" did not end within {job.timeout:g} seconds. Look for a test '
@@ -196,7 +196,7 @@ def _stopped(job: Job, step: Step, done: process.Finished) -> str:
     return not_installed(job.snapshot, step, done)
 
 
-def _unprepared(job: Job, step: Step, done: process.Finished) -> Run:
+def _unprepared(job: Job, step: ScriptStep, done: process.Finished) -> Run:
     """A step that the tests need has failed, so none of them could be loaded."""
     output, problem = process.tail(done.output), _stopped(job, step, done)
     error = LoadError(job.suite.root, f'"{" ".join(step.words)}" failed:\n{output}')

@@ -7,9 +7,9 @@ from fnmatch import fnmatchcase
 
 from sayso.git import Tree
 from sayso.runners.node import shell
-from sayso.runners.node.calls import SERIES, TASK_RUNNERS, Call, read_call
+from sayso.runners.node.calls import SERIES, TASK_RUNNERS, ManagerCall, read_call
 from sayso.runners.node.packages import MANAGERS, Package, join, packages_of
-from sayso.runners.node.steps import PROGRAMS, SETTINGS, Step, program
+from sayso.runners.node.steps import PROGRAMS, SETTINGS, ScriptStep, program
 
 # Scripts are followed this deep, and this many in all. The rest is left to the package manager.
 MAX_DEPTH, MAX_SCRIPTS = 10, 2000
@@ -20,9 +20,9 @@ _LAUNCHERS = re.compile(r"(npx|bunx|(npm|pnpm|yarn) exec|bun x)( --(yes|no|no-in
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 
 
-def resolve(command: str, folder: str, tree: Tree) -> list[Step]:
+def resolve(command: str, folder: str, tree: Tree) -> list[ScriptStep]:
     """The programs that a command runs in a folder, in order."""
-    return list(_Resolver(tree).commands(shell.parse(command), Step(folder)))
+    return list(_Resolver(tree).commands(shell.parse(command), ScriptStep(folder)))
 
 
 class _Resolver:
@@ -31,8 +31,8 @@ class _Resolver:
         self._followed = 0
 
     def commands(
-        self, commands: Iterable[shell.Command | shell.Subshell], context: Step
-    ) -> Iterator[Step]:
+        self, commands: Iterable[shell.ScriptCommand | shell.Subshell], context: ScriptStep
+    ) -> Iterator[ScriptStep]:
         for command in commands:
             if isinstance(command, shell.Subshell):
                 yield from self.commands(command.commands, context)
@@ -45,7 +45,7 @@ class _Resolver:
             else:
                 yield from self._step(_unwrapped(step))
 
-    def _step(self, step: Step) -> Iterator[Step]:
+    def _step(self, step: ScriptStep) -> Iterator[ScriptStep]:
         call = read_call(step.words)
         if call is None or len(step.scripts) >= MAX_DEPTH or self._followed >= MAX_SCRIPTS:
             yield step
@@ -73,7 +73,7 @@ class _Resolver:
         else:
             yield step
 
-    def _targets(self, call: Call, folder: str) -> list[Package]:
+    def _targets(self, call: ManagerCall, folder: str) -> list[Package]:
         folder = join(folder, call.folder)
         if call.filters is None:
             return self._packages.above(folder)[:1]
@@ -85,7 +85,9 @@ class _Resolver:
             if _chosen(package, chosen, folder) and not _chosen(package, barred, folder)
         ]
 
-    def _script(self, caller: Step, call: Call, package: Package, name: str) -> Iterator[Step]:
+    def _script(
+        self, caller: ScriptStep, call: ManagerCall, package: Package, name: str
+    ) -> Iterator[ScriptStep]:
         lines = {
             f"pre{name}": package.scripts.get(f"pre{name}", ""),
             name: " ".join([package.scripts[name], *call.arguments]),
@@ -102,7 +104,7 @@ class _Resolver:
                 yield from self.commands(shell.parse(line), context)
 
 
-def _unwrapped(step: Step) -> Step:
+def _unwrapped(step: ScriptStep) -> ScriptStep:
     """The step with its variables, launchers and wrappers set apart from its program."""
     while len(step.words) > 1:
         first, values = step.program, step.values

@@ -12,17 +12,17 @@ _SEPARATORS = {"&&", ";", "(", ")", "comment"}
 
 
 @dataclass(frozen=True)
-class Command:
+class ScriptCommand:
     words: tuple[str, ...]  # as written, with their quotes and globs
     tail: str = ""  # the redirections, pipe or `|| fallback` that follow
 
 
 @dataclass(frozen=True)
 class Subshell:
-    commands: tuple["Command | Subshell", ...]
+    commands: tuple["ScriptCommand | Subshell", ...]
 
 
-def parse(line: str) -> list[Command | Subshell]:
+def parse(line: str) -> list[ScriptCommand | Subshell]:
     """Conditions, loops and background jobs are kept whole, as one command for `eval`."""
     if len(line) <= MAX_LENGTH:
         root = SgRoot(line, "bash").root()
@@ -38,16 +38,16 @@ def unquote(word: str) -> str:
         return word
 
 
-def _commands(node: SgNode) -> Iterator[Command | Subshell]:
+def _commands(node: SgNode) -> Iterator[ScriptCommand | Subshell]:
     kind, parts = node.kind(), node.children()
     if kind in ("command", "declaration_command", "unset_command"):
-        yield Command(tuple(part.text() for part in parts))
+        yield ScriptCommand(tuple(part.text() for part in parts))
     elif kind == "variable_assignment":
-        yield Command(("export", node.text()))
+        yield ScriptCommand(("export", node.text()))
     elif kind in ("pipeline", "redirected_statement") or any(p.kind() == "||" for p in parts):
         # The grammar nests `a && b | c` as `(a && b) | c`, so the rest belongs to the last one.
         found = list(_commands(parts[0]))
-        if found and isinstance(last := found.pop(), Command):
+        if found and isinstance(last := found.pop(), ScriptCommand):
             yield from found
             yield replace(last, tail=last.tail + node.text()[len(parts[0].text()) :])
         else:
@@ -59,5 +59,5 @@ def _commands(node: SgNode) -> Iterator[Command | Subshell]:
         yield _opaque(node.text())
 
 
-def _opaque(text: str) -> Command:
-    return Command(("eval", shlex.quote(text)))
+def _opaque(text: str) -> ScriptCommand:
+    return ScriptCommand(("eval", shlex.quote(text)))

@@ -40,7 +40,7 @@ _LINT_SCRIPT = re.compile(
 
 
 @dataclass(frozen=True)
-class Step:
+class ScriptStep:
     folder: str  # where it runs, from the repository's root
     words: tuple[str, ...] = ()  # the program and its arguments, as written
     tail: str = ""

@@ -8,7 +8,7 @@ from pathlib import Path
 from ast_grep_py import SgRoot
 
 from sayso.git.trees import decode
-from sayso.runners.model import Job
+from sayso.runners.base import Job
 from sayso.runners.node.environment import ASSETS
 from sayso.runners.node.runner import ScriptRunner, file_filters, name_filter, without
 

@@ -6,8 +6,8 @@ import tempfile
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from sayso.runners.coverage import Coverage
 from sayso.runners.node.environment import ASSETS
-from sayso.runners.reach import Reach
 from sayso.snapshot import Snapshot
 
 
@@ -36,8 +36,10 @@ def without_type_checks(path: str, text: str) -> str:
     return f"{text[:start]}// @ts-nocheck\n{text[start:]}"
 
 
-def read(log: Path, paths: Sequence[str], snapshot: Snapshot, test_files: Collection[str]) -> Reach:
-    reach = Reach(seen=set(paths))
+def read(
+    log: Path, paths: Sequence[str], snapshot: Snapshot, test_files: Collection[str]
+) -> Coverage:
+    reach = Coverage(seen=set(paths))
     for row in log.read_text(errors="replace").split("\n")[:-1]:
         with contextlib.suppress(ValueError, IndexError):  # a kill may cut a row short
             number, line, file = row.split(" ", 2)

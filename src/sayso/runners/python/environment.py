@@ -6,7 +6,7 @@ import threading
 from collections.abc import Mapping
 from pathlib import Path
 
-from sayso.runners.python import interpreters, standin
+from sayso.runners.python import interpreters, stand_in
 from sayso.snapshot import Snapshot
 
 _STRAYS = "python-strays"
@@ -32,7 +32,7 @@ class PythonEnvironment:
             # A command may name any of them, as in `cd api && .venv/bin/pytest`.
             for name, executable in local.items():
                 if other := interpreters.describe(executable, snapshot.checkouts[0], env):
-                    standin.build(snapshot.path / name, other, snapshot)
+                    stand_in.build(snapshot.path / name, other, snapshot)
                     if python and other.prefix == python.prefix:
                         target = snapshot.path / name
             if python is None:
@@ -41,9 +41,9 @@ class PythonEnvironment:
             if target is None:
                 key = hashlib.sha256(os.fsencode(python.prefix)).hexdigest()[:12]
                 target = snapshot.cache / "python" / key
-                standin.build(target, python, snapshot)
+                stand_in.build(target, python, snapshot)
         inherited = filter(None, env.get("PYTHONPATH", "").split(os.pathsep))
-        search = [str(target / standin.INJECTED), *(_moved(snapshot, e) for e in inherited)]
+        search = [str(target / stand_in.INJECTED), *(_moved(snapshot, e) for e in inherited)]
         return {
             "PATH": os.pathsep.join([str(target / "bin"), env.get("PATH", os.defpath)]),
             "PYTHONPATH": os.pathsep.join(search),

@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from sayso.runners.model import Case, Job
+from sayso.runners.base import Case, Job
 
 # The runner gets this long past the deadline to tear down.
 _GRACE_SECONDS = 10

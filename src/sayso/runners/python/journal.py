@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from sayso import process
-from sayso.runners.model import Case, Job, LoadError, Outcome, Run, worst_of_each
+from sayso.runners.base import Case, Job, LoadError, Outcome, Run, worst_of_each
 
 _FRAME = re.compile(r'File "(.+?)", line \d+')
 _EXCEPTION = re.compile(r"^(?:INTERNALERROR> )?([\w.]+(?:Error|Exception|Configured)\b.*)", re.M)
@@ -19,7 +19,7 @@ _NO_TESTS = 5
 
 
 @dataclass
-class _Session:
+class _ProcessJournal:
     """What one test process reported."""
 
     cases: dict[str, Case] = field(default_factory=dict)
@@ -59,18 +59,18 @@ def record(job: Job, command: str, variable: str, env: Mapping[str, str], *, lis
     return Run(cases, load_errors, problem, code, process.tail(finished.output, 40))
 
 
-def _read(path: Path) -> _Session:
-    session = _Session()
+def _read(path: Path) -> _ProcessJournal:
+    session = _ProcessJournal()
     # What follows the last newline is an event that a kill cut short.
     for line in path.read_bytes().split(b"\n")[:-1]:
         try:
             _apply(session, json.loads(line))
         except (ValueError, KeyError, TypeError):
-            return _Session(session.cases, ended=True, stopped="its report is damaged")
+            return _ProcessJournal(session.cases, ended=True, stopped="its report is damaged")
     return session
 
 
-def _apply(session: _Session, event: object) -> None:
+def _apply(session: _ProcessJournal, event: object) -> None:
     match event:
         case {"event": "case", "id": id, "path": path, "name": name, "line": line, **rest}:
             message = process.plain(str(rest.get("message", "")))
@@ -101,7 +101,7 @@ def _problem(
     job: Job,
     command: str,
     finished: process.Finished,
-    sessions: list[_Session],
+    sessions: list[_ProcessJournal],
     cases: Mapping[str, Case],
 ) -> str:
     cut_short = [session for session in sessions if session.stopped or not session.ended]

@@ -28,7 +28,7 @@ _SAMPLE = 200  # test files that are read, in each project, to tell its style
 
 
 @dataclass(frozen=True)
-class Plan:
+class SuitePlan:
     root: str
     command: str
 
@@ -43,7 +43,7 @@ def is_aside(folder: str) -> bool:
 
 
 @functools.lru_cache(maxsize=2)  # both runners ask
-def plans(tree: Tree) -> tuple[Plan, ...]:
+def plans(tree: Tree) -> tuple[SuitePlan, ...]:
     tests = _tests_by_project(tree)
     tree.preload(posixpath.join(root, name) for root in tests for name in {*_MARKERS, *_DECLARE})
     for root in sorted(tests, key=len, reverse=True):
@@ -108,18 +108,18 @@ def _names_tests(tree: Tree, root: str) -> bool:
     return doctests or "python_files" in settings
 
 
-def _by_style(tree: Tree, root: str, files: list[str], roots: list[str]) -> Plan | None:
+def _by_style(tree: Tree, root: str, files: list[str], roots: list[str]) -> SuitePlan | None:
     if not any(_HAS_TESTS.search(tree.text(path)) for path in files[:_SAMPLE]):
         return None
     if _django_command(tree, root) or _are_plain(tree, files):
-        return Plan(root, _without_pytest(tree, root, files))
+        return SuitePlan(root, _without_pytest(tree, root, files))
     return _pytest(root, roots)
 
 
-def _pytest(root: str, roots: list[str]) -> Plan:
+def _pytest(root: str, roots: list[str]) -> SuitePlan:
     inner = [other for other in roots if other != root and _is_in(root, other)]
     ignored = (f"--ignore={_below(root, other)}" for other in inner)
-    return Plan(root, " ".join([PYTEST_COMMAND, *map(shlex.quote, ignored)]))
+    return SuitePlan(root, " ".join([PYTEST_COMMAND, *map(shlex.quote, ignored)]))
 
 
 def _chose_pytest(tree: Tree, root: str, files: list[str]) -> bool:

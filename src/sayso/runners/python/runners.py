@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from sayso.git import Tree
-from sayso.runners.model import Job, Run, Suite
+from sayso.runners.base import Job, Run, Suite
 from sayso.runners.python import interpreters, journal, layout, pytest_config, wrappers
 
 _PYTEST = re.compile(r"(?<![\w.-])(-m)?(pytest|py\.test)(-3)?(?![\w-]|\.(?!main))")

@@ -4,7 +4,7 @@ import contextlib
 import re
 from collections.abc import Iterator
 
-from sayso.runners.reach import Reach, Watched
+from sayso.runners.coverage import Coverage, Watched
 from sayso.snapshot import Snapshot
 
 # A file, and not a variable, so that it reaches a process which a test starts with none.
@@ -14,7 +14,7 @@ _COMPILERS = re.compile(rb"^\s*(from|import) (numba|taichi|cython)\b|torch\.comp
 
 
 @contextlib.contextmanager
-def watching(snapshot: Snapshot, watched: Watched) -> Iterator[Reach]:
+def watching(snapshot: Snapshot, watched: Watched) -> Iterator[Coverage]:
     """What it gives is filled in at the end of the `with`."""
     paths = [path for path in watched if not _COMPILERS.search(snapshot.tree.read(path) or b"")]
     request, log = snapshot.transient / REQUEST, snapshot.transient / "python-reach"
@@ -22,7 +22,7 @@ def watching(snapshot: Snapshot, watched: Watched) -> Iterator[Reach]:
     log.write_bytes(b"")
     log.with_name("partial").write_text(ascii((str(log), files)))
     log.with_name("partial").replace(request)
-    reach = Reach(seen=set(paths))
+    reach = Coverage(seen=set(paths))
     try:
         yield reach
     finally:
@@ -30,7 +30,7 @@ def watching(snapshot: Snapshot, watched: Watched) -> Iterator[Reach]:
     _read(log.read_text(errors="replace"), paths, reach)
 
 
-def _read(log: str, paths: list[str], reach: Reach) -> None:
+def _read(log: str, paths: list[str], reach: Coverage) -> None:
     running: dict[str, tuple[str, float]] = {}  # by the process that runs tests
     for row in log.split("\n")[:-1]:
         with contextlib.suppress(ValueError, IndexError):  # a kill may cut a row short

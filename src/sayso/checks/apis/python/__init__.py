@@ -9,15 +9,15 @@ from pathlib import Path
 
 from sayso.checks.apis.model import (
     MAX_CALLERS,
-    Judgement,
-    Kind,
+    Suspicion,
+    UseKind,
     finding,
     too_many_callers,
     unchecked,
 )
 from sayso.checks.apis.python import declared, ty
 from sayso.checks.apis.python.installation import Installation
-from sayso.checks.apis.python.judge import Judge
+from sayso.checks.apis.python.judge import UseJudge
 from sayso.checks.apis.python.project import Project
 from sayso.checks.apis.python.removed import Removed
 from sayso.checks.apis.python.uses import Use, uses
@@ -106,7 +106,7 @@ def _check_package(
     if left_out := suspects[MAX_USES:]:
         what = count(len(left_out), "unresolved Python name")
         found += unchecked(what, f"only the first {MAX_USES} are looked into")
-    judge = Judge(project, snapshot, root, installation)
+    judge = UseJudge(project, snapshot, root, installation)
     findings: dict[tuple[str, str, bool], Finding] = {}
     for use, judgement in judge.judgements(suspects[:MAX_USES], scratch):
         path, quote = use.source.path, use.source.lines[use.line - 1]
@@ -119,7 +119,7 @@ def _check_package(
     return found + Result((), tuple(findings.values()), tuple(judge.not_checked.values()))
 
 
-def _weigh(project: Project, use: Use, judgement: Judgement) -> Judgement | None:
+def _weigh(project: Project, use: Use, judgement: Suspicion) -> Suspicion | None:
     """The judgement, less certain or dropped where the base or the line itself speaks for a use."""
     line = use.source.lines[use.line - 1].strip()
     excused = re.search(r"#\s*((type|ty|pyright):\s*ignore|noqa)", line)
@@ -131,7 +131,7 @@ def _weigh(project: Project, use: Use, judgement: Judgement) -> Judgement | None
         return replace(judgement, certain=False)  # It may never be evaluated.
     if not use.cls:
         return judgement
-    pattern = rf"\.{use.name}\b" if use.kind is Kind.MEMBER else rf"\b{use.name}="
+    pattern = rf"\.{use.name}\b" if use.kind is UseKind.MEMBER else rf"\b{use.name}="
     precedents = list(project.said_at_base(use.name, pattern))
     if precedents and (use.by_annotation or not judgement.certain):
         return None

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from sayso.checks.apis.python.project import Project
-from sayso.checks.apis.python.source import Function, Source, last_name, parameters
+from sayso.checks.apis.python.source import Function, PythonFile, last_name, parameters
 from sayso.checks.apis.python.uses import Use
 
 _SETS_ANY_NAME = r"\bsetattr\(|\.__setattr__\(|\.__dict__|\bvars\("
@@ -39,7 +39,7 @@ def gains_attributes(project: Project, use: Use) -> bool:
     return any(last_name(each) == "self" for node in classes for each in _passed(node, setters))
 
 
-def _given_to(source: Source, setters: set[str]) -> Iterator[ast.expr]:
+def _given_to(source: PythonFile, setters: set[str]) -> Iterator[ast.expr]:
     if source.tree:
         yield from _targets(source.tree)
         yield from _passed(source.tree, setters)
@@ -79,7 +79,7 @@ def _setters(project: Project) -> set[str]:
 
 
 @lru_cache(maxsize=1024)
-def _setters_in(source: Source) -> set[str]:
+def _setters_in(source: PythonFile) -> set[str]:
     return {
         node.name
         for node in source.nodes
@@ -95,7 +95,7 @@ def _passed(scope: ast.AST, setters: set[str]) -> Iterator[ast.expr]:
             yield from (keyword.value for keyword in node.keywords)
 
 
-def _instances(source: Source, cls: str) -> Iterator[str]:
+def _instances(source: PythonFile, cls: str) -> Iterator[str]:
     """The names that hold an object of the class, by an assignment or an annotation."""
     for node in source.nodes:
         match node:

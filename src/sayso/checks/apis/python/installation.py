@@ -12,7 +12,7 @@ from sayso.checks.apis.model import TIMEOUT
 from sayso.errors import CannotCheck
 
 
-class Question(msgspec.Struct, frozen=True):
+class LookupRequest(msgspec.Struct, frozen=True):
     kind: str
     name: str
     dotted: str = ""
@@ -22,7 +22,7 @@ class Question(msgspec.Struct, frozen=True):
     imports: tuple[str, ...] = ()  # to load before looking for a class by its bare name
 
 
-class Answer(msgspec.Struct, frozen=True):
+class Lookup(msgspec.Struct, frozen=True):
     exists: bool | None = None  # None where Python cannot tell
     known: tuple[str, ...] = ()
     doubtful: bool = False
@@ -35,7 +35,7 @@ class Installation:
     executable: str
     env: Mapping[str, str]
 
-    def ask(self, questions: Sequence[Question], scratch: Path) -> dict[Question, Answer]:
+    def ask(self, questions: Sequence[LookupRequest], scratch: Path) -> dict[LookupRequest, Lookup]:
         distinct = list(dict.fromkeys(questions))
         if not distinct:
             return {}
@@ -49,7 +49,7 @@ class Installation:
             stdin=msgspec.json.encode(distinct),
         )
         try:
-            answers = msgspec.json.decode(reply.read_bytes(), type=list[Answer])
+            answers = msgspec.json.decode(reply.read_bytes(), type=list[Lookup])
         except (OSError, msgspec.DecodeError):
             said = process.tail(done.output, 2)
             raise CannotCheck(f"The project's Python could not load its packages. {said}") from None

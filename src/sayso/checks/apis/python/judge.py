@@ -10,9 +10,9 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from sayso.checks.apis.model import Judgement, Kind, is_aside
+from sayso.checks.apis.model import Suspicion, UseKind, is_aside
 from sayso.checks.apis.python import declared, dynamic, own
-from sayso.checks.apis.python.installation import Answer, Installation, Question
+from sayso.checks.apis.python.installation import Installation, Lookup, LookupRequest
 from sayso.checks.apis.python.project import Project
 from sayso.checks.apis.python.uses import Use
 from sayso.report import NotChecked
@@ -22,41 +22,41 @@ _PATH_TRICKS = re.compile(r"sys\.(path|modules)|addsitedir|^# /// script", re.MU
 _GENERATED = re.compile(r"_?version|_version_\w+|\w+_pb2(_grpc)?|local_settings|\w+_rc|ui_\w+")
 
 
-class Judge:
+class UseJudge:
     """For the uses in one package, which one interpreter serves."""
 
     def __init__(
         self, project: Project, snapshot: Snapshot, root: str, python: Installation
     ) -> None:
         self._project, self._snapshot, self._root, self._python = project, snapshot, root, python
-        self._answers: Mapping[Question, Answer] = {}
+        self._answers: Mapping[LookupRequest, Lookup] = {}
         self.not_checked: dict[str, NotChecked] = {}
 
-    def judgements(self, uses: Sequence[Use], scratch: Path) -> Iterator[tuple[Use, Judgement]]:
+    def judgements(self, uses: Sequence[Use], scratch: Path) -> Iterator[tuple[Use, Suspicion]]:
         words = {w for u in uses for w in (*u.name.split("."), u.cls, u.function) if w}
         self._project.search(words)
         questions = [question for use in uses if (question := self._question(use))]
-        if any(question.kind == Kind.MODULE for question in questions):
+        if any(question.kind == UseKind.MODULE for question in questions):
             questions += self._requirements
         self._answers = self._python.ask(questions, scratch)
         for use in uses:
             judgement = self._judge(use)
-            if judgement and not (use.kind is Kind.MEMBER and self._is_set_elsewhere(use)):
+            if judgement and not (use.kind is UseKind.MEMBER and self._is_set_elsewhere(use)):
                 yield use, judgement
 
     def _is_set_elsewhere(self, use: Use) -> bool:
         project = self._project
         return dynamic.is_patched(project, use.name) or dynamic.gains_attributes(project, use)
 
-    def _judge(self, use: Use) -> Judgement | None:
+    def _judge(self, use: Use) -> Suspicion | None:
         project = self._project
-        if use.kind is Kind.NAME:
+        if use.kind is UseKind.NAME:
             return own.undefined_name(project, use)
         if question := self._question(use):
             return self._installed(use, self._answers[question])
-        if use.kind is Kind.MODULE:
+        if use.kind is UseKind.MODULE:
             return self._own_module(use, use.name)
-        if use.kind is Kind.KEYWORD:
+        if use.kind is UseKind.KEYWORD:
             return own.keyword(project, use)
         if not use.module:
             return own.class_member(project, use)
@@ -65,34 +65,38 @@ class Judge:
                 return own.module_member(project, use, location)
         return None
 
-    def _question(self, use: Use) -> Question | None:
+    def _question(self, use: Use) -> LookupRequest | None:
         """What to ask the interpreter, where a use is not of the project's own code."""
         project, path = self._project, use.source.path
-        if use.kind is Kind.NAME or use.name.startswith("."):
+        if use.kind is UseKind.NAME or use.name.startswith("."):
             return None
-        if use.kind is Kind.MODULE:
-            return None if project.locations(use.name, path) else Question(use.kind, use.name)
+        if use.kind is UseKind.MODULE:
+            return None if project.locations(use.name, path) else LookupRequest(use.kind, use.name)
         if use.dotted and not project.locations(use.dotted, path):
-            return Question(use.kind, use.name, use.dotted)
+            return LookupRequest(use.kind, use.name, use.dotted)
         if not use.cls or any(node.name == use.cls for _, node in project.classes(use.cls)):
             return None
         named = {*use.source.modules, *use.source.imports.values()}
         imports = sorted(m for m in named if m[0] != "." and not project.locations(m, path))
-        return Question(use.kind, use.name, "", use.cls, use.function, use.called, tuple(imports))
+        return LookupRequest(
+            use.kind, use.name, "", use.cls, use.function, use.called, tuple(imports)
+        )
 
-    def _installed(self, use: Use, answer: Answer) -> Judgement | None:
+    def _installed(self, use: Use, answer: Lookup) -> Suspicion | None:
         if answer.exists is not False:
             return None
-        if use.kind is Kind.MODULE and answer.uninstalled:
+        if use.kind is UseKind.MODULE and answer.uninstalled:
             return self._uninstalled(use, answer.absent)
         if use.cls and not use.dotted and own.extends(self._project, use):
             return None
         owner = use.dotted or ".".join(filter(None, (use.cls, use.function)))
-        missing = f"takes no `{use.name}`" if use.kind is Kind.KEYWORD else f"has no `{use.name}`"
-        if use.kind is Kind.MODULE:
+        missing = (
+            f"takes no `{use.name}`" if use.kind is UseKind.KEYWORD else f"has no `{use.name}`"
+        )
+        if use.kind is UseKind.MODULE:
             owner, _, last = answer.absent.rpartition(".")
             missing = f"has no module `{last}`"
-        judgement = Judgement(f"`{owner}` {missing}.", not answer.doubtful, answer.known)
+        judgement = Suspicion(f"`{owner}` {missing}.", not answer.doubtful, answer.known)
         packages = [owner] if use.dotted or not use.cls else use.source.modules
         tops = {package.partition(".")[0] for package in packages} - {"", *sys.stdlib_module_names}
         if any(declared.names_module(self._newly_declared, top) for top in tops):
@@ -102,13 +106,13 @@ class Judge:
             return replace(judgement, certain=False)
         return judgement
 
-    def _uninstalled(self, use: Use, module: str) -> Judgement | None:
+    def _uninstalled(self, use: Use, module: str) -> Suspicion | None:
         top, last = module.partition(".")[0], module.rpartition(".")[2]
         project = self._project
         if last in project.stems or top in sys.stdlib_module_names or self._may_be_built(top):
             return None
         if f"{top}.py" in {posixpath.basename(f.old_path) for f in project.change.files if f.old}:
-            return Judgement(f"There is no module `{module}`.", True)
+            return Suspicion(f"There is no module `{module}`.", True)
         if _PATH_TRICKS.search(use.source.text) or project.says(top, rf"sys\.modules.*\b{top}\b"):
             return None
         lacking = [q.name for q in self._requirements if not self._answers[q].exists]
@@ -120,9 +124,9 @@ class Judge:
         added = (line for file in project.change.files for _, line in file.added())
         told = any(re.search(rf"(?i)\binstall\b.*\b{last}\b", line[:500]) for line in added)
         explained = told or is_aside(use.source.path) or self._adds_requirement
-        return Judgement(f"`{module}` is neither installed nor declared.", not explained)
+        return Suspicion(f"`{module}` is neither installed nor declared.", not explained)
 
-    def _own_module(self, use: Use, module: str) -> Judgement | None:
+    def _own_module(self, use: Use, module: str) -> Suspicion | None:
         project = self._project
         places = project.locations(module, use.source.path)
         if not places or any(project.holds(p) or self._may_be_built(p) for p in places):
@@ -139,7 +143,7 @@ class Judge:
         if not existed and self._was_imported(use):
             return None
         siblings = (name.removesuffix(".py") for name in os.listdir(self._snapshot.path / parent))
-        return Judgement(f"There is no module `{module}`.", True, list(siblings))
+        return Suspicion(f"There is no module `{module}`.", True, list(siblings))
 
     def _may_be_built(self, location: str) -> bool:
         """Whether a build may make this module: an extension, or a generated or ignored file."""
@@ -157,16 +161,16 @@ class Judge:
 
     def _was_imported(self, use: Use) -> bool:
         """Whether the base has the same import, which is then no invention of the change."""
-        module = use.name if use.kind is Kind.MODULE else f"{use.dotted}.{use.name}"
+        module = use.name if use.kind is UseKind.MODULE else f"{use.dotted}.{use.name}"
         word = module.rpartition(".")[2]
-        if use.kind is not Kind.MODULE:
+        if use.kind is not UseKind.MODULE:
             return any(
                 module in old.imports.values()
                 or any(old.dotted(n) == module for n in old.nodes if isinstance(n, ast.Attribute))
                 for old in self._project.said_at_base(word, rf"\b{word}\b")
             )
         if module[0] != "." and not self._project.locations(module, use.source.path):
-            answer = self._answers[Question(use.kind, use.name)]
+            answer = self._answers[LookupRequest(use.kind, use.name)]
             module = answer.absent or module
             word = module.rpartition(".")[2]
         pattern = rf"^\s*(from\s+{re.escape(module)}\b|import\s.*(?<![\w.]){re.escape(module)}\b)"
@@ -175,9 +179,10 @@ class Judge:
         return any(module[0] != "." or posixpath.dirname(old.path) == folder for old in olds)
 
     @cached_property
-    def _requirements(self) -> list[Question]:
+    def _requirements(self) -> list[LookupRequest]:
         return [
-            Question("dist", name) for name in declared.required(self._project.head, self._root)
+            LookupRequest("dist", name)
+            for name in declared.required(self._project.head, self._root)
         ]
 
     @cached_property

@@ -5,10 +5,10 @@ import builtins
 import re
 from functools import lru_cache
 
-from sayso.checks.apis.model import Judgement
+from sayso.checks.apis.model import Suspicion
 from sayso.checks.apis.python.dynamic import is_patched
 from sayso.checks.apis.python.project import Project
-from sayso.checks.apis.python.source import Function, Source, bound_by, last_name, parameters
+from sayso.checks.apis.python.source import Function, PythonFile, bound_by, last_name, parameters
 from sayso.checks.apis.python.uses import Use
 
 _DYNAMIC_MODULE = re.compile(
@@ -47,7 +47,7 @@ _MAX_FAMILY = 30
 _MAX_PRECEDENTS = 20
 
 
-def undefined_name(project: Project, use: Use) -> Judgement | None:
+def undefined_name(project: Project, use: Use) -> Suspicion | None:
     source, name = use.source, use.name
     if name in _INJECTED or name.startswith("__") or not _is_static(project, source):
         return None
@@ -57,15 +57,15 @@ def undefined_name(project: Project, use: Use) -> Judgement | None:
     if is_patched(project, name) or any(_uses_unbound(old, name) for old, _ in precedents):
         return None
     if re.search(r"noqa:.*F821|undefined-variable", source.lines[use.line - 1]):
-        return Judgement(f"`{name}` is not defined here.", known=source.bound)
+        return Suspicion(f"`{name}` is not defined here.", known=source.bound)
     # A name that another function binds is a slip of scope, unless `global` shares it.
     shared = any(name in n.names for n in source.nodes if isinstance(n, ast.Global | ast.Nonlocal))
     if shared or (name in source.bound and name in _module_names(source)):
         return None
-    return Judgement(f"`{name}` is not defined here.", True, source.bound)
+    return Suspicion(f"`{name}` is not defined here.", True, source.bound)
 
 
-def module_member(project: Project, use: Use, location: str) -> Judgement | None:
+def module_member(project: Project, use: Use, location: str) -> Suspicion | None:
     path, name = project.file_at(location), use.name
     if path is None or name.startswith("__"):
         return None
@@ -74,10 +74,10 @@ def module_member(project: Project, use: Use, location: str) -> Judgement | None
         return None
     if re.search(rf"\bglobal\b.*\b{name}\b", source.text):
         return None
-    return Judgement(f"{path} has no `{name}`.", True, _module_names(source))
+    return Suspicion(f"{path} has no `{name}`.", True, _module_names(source))
 
 
-def class_member(project: Project, use: Use) -> Judgement | None:
+def class_member(project: Project, use: Use) -> Suspicion | None:
     family, closed = _family(project, use.cls)
     if not (closed or use.called):
         return None
@@ -90,10 +90,10 @@ def class_member(project: Project, use: Use) -> Judgement | None:
         return None
     if not closed and project.says(use.name, rf"\b(def {use.name}\b|{use.name}\s*[:=])"):
         return None
-    return Judgement(f"`{use.cls}` has no `{use.name}`.", closed, known)
+    return Suspicion(f"`{use.cls}` has no `{use.name}`.", closed, known)
 
 
-def keyword(project: Project, use: Use) -> Judgement | None:
+def keyword(project: Project, use: Use) -> Suspicion | None:
     """Certain where nothing of the function's name, in the whole project, could take it."""
     name = use.function
     functions = [
@@ -114,7 +114,7 @@ def keyword(project: Project, use: Use) -> Judgement | None:
         return None
     if any(f.args.kwarg or not _plainly_decorated(f) for f in functions):
         return None
-    return Judgement(f"`{name}` takes no `{use.name}`.", True, known)
+    return Suspicion(f"`{name}` takes no `{use.name}`.", True, known)
 
 
 def extends(project: Project, use: Use) -> bool:
@@ -128,12 +128,12 @@ def extends(project: Project, use: Use) -> bool:
     )
 
 
-def _uses_unbound(source: Source, name: str) -> bool:
+def _uses_unbound(source: PythonFile, name: str) -> bool:
     used = any(isinstance(node, ast.Name) and node.id == name for node in source.nodes)
     return used and name not in source.bound and "*" not in source.bound
 
 
-def _module_names(source: Source) -> set[str]:
+def _module_names(source: PythonFile) -> set[str]:
     names, todo = set[str](), list[ast.AST](source.tree.body if source.tree else ())
     while todo:
         node = todo.pop()
@@ -143,7 +143,7 @@ def _module_names(source: Source) -> set[str]:
     return names
 
 
-def _is_static(project: Project, source: Source, depth: int = 0) -> bool:
+def _is_static(project: Project, source: PythonFile, depth: int = 0) -> bool:
     """Whether a module has only the names that its text, and its star imports' text, show."""
     if (
         source.tree is None

@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from pathlib import PurePosixPath
 
 from sayso.checks.apis.model import is_program
-from sayso.checks.apis.python.source import Source, last_name
+from sayso.checks.apis.python.source import PythonFile, last_name
 from sayso.git import Change
 
 MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
@@ -20,14 +20,14 @@ class Project:
         self.change = change
         self.head = change.head
         self._changed = {file.path: file for file in change.files}
-        self._sources: dict[str, Source] = {}
+        self._sources: dict[str, PythonFile] = {}
         self._mentions: dict[str, list[str]] = {}
         self.classes = cache(self._classes)
         self.locations = cache(self._locations)
 
-    def source(self, path: str) -> Source:
+    def source(self, path: str) -> PythonFile:
         if path not in self._sources:
-            self._sources[path] = Source(path, self.head.text(path))
+            self._sources[path] = PythonFile(path, self.head.text(path))
         return self._sources[path]
 
     def root_of(self, path: str) -> str:
@@ -88,18 +88,18 @@ class Project:
         """Whether any file matches a pattern that holds the word."""
         return next(self.saying(word, pattern), None) is not None
 
-    def saying(self, word: str, pattern: str) -> Iterator[Source]:
+    def saying(self, word: str, pattern: str) -> Iterator[PythonFile]:
         self.search({word})
         wanted = re.compile(pattern, re.MULTILINE)
         return (s for s in map(self.source, self._mentions[word]) if wanted.search(s.text))
 
-    def said_at_base(self, word: str, pattern: str) -> Iterator[Source]:
+    def said_at_base(self, word: str, pattern: str) -> Iterator[PythonFile]:
         yield from (s for s in self.saying(word, pattern) if s.path not in self._changed)
         for source in self._old_sources:
             if word in source.text and re.search(pattern, source.text, re.MULTILINE):
                 yield source
 
-    def _classes(self, name: str) -> list[tuple[Source, ast.ClassDef]]:
+    def _classes(self, name: str) -> list[tuple[PythonFile, ast.ClassDef]]:
         """The classes of this name, or that name it among their bases."""
         pattern = rf"^\s*class\s+({name}\b|\w+(\[[^\]]*\])?\([^)]*\b{name}\b)"
         return [
@@ -110,9 +110,9 @@ class Project:
         ]
 
     @cached_property
-    def _old_sources(self) -> list[Source]:
+    def _old_sources(self) -> list[PythonFile]:
         files = (file for file in self.change.files if file.old_path.endswith(".py"))
-        return [Source(file.old_path, file.old_text) for file in files]
+        return [PythonFile(file.old_path, file.old_text) for file in files]
 
     @cached_property
     def _packages(self) -> list[str]:

@@ -5,8 +5,8 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
-from sayso.checks.apis.model import Kind, is_program
-from sayso.checks.apis.python.source import Function, Source, bound_by, parameters
+from sayso.checks.apis.model import UseKind, is_program
+from sayso.checks.apis.python.source import Function, PythonFile, bound_by, parameters
 from sayso.checks.apis.python.uses import Use
 from sayso.git import FileChange, Tree
 
@@ -22,7 +22,10 @@ class Removed:
             if file.old and (file.new is None or file.old_path != file.path):
                 self._gone.add(("", _stem(file.old_path)))
             elif file.removed():
-                old, new = Source(file.path, file.old_text), Source(file.path, file.new_text)
+                old, new = (
+                    PythonFile(file.path, file.old_text),
+                    PythonFile(file.path, file.new_text),
+                )
                 if old.tree and new.tree:
                     stem = _stem(file.path)
                     self._gone |= set(_defined(old.tree, stem)) - set(_defined(new.tree, stem))
@@ -31,7 +34,7 @@ class Removed:
         return bool(self._gone)
 
     def explains(self, use: Use) -> bool:
-        if use.kind is Kind.MODULE:
+        if use.kind is UseKind.MODULE:
             return any(("", part) in self._gone for part in use.name.split("."))
         owner = use.function or use.cls or use.module.rpartition(".")[2] or _stem(use.source.path)
         is_module = bool(use.module) and ("", use.name) in self._gone

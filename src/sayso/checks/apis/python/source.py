@@ -22,7 +22,7 @@ _EXPECTING = re.compile(r"(?i)raises|suppress|xfail|expectedFailure")
 _PATCHING = re.compile(r"sys\.modules|create=True")
 
 
-class Source:
+class PythonFile:
     def __init__(self, path: str, text: str) -> None:
         self.path = path
         self.text = text

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from sayso.checks.apis.model import Kind
-from sayso.checks.apis.python.source import Function, Source, bound_by, last_name
+from sayso.checks.apis.model import UseKind
+from sayso.checks.apis.python.source import Function, PythonFile, bound_by, last_name
 from sayso.checks.apis.python.ty import Diagnostic
 
 _OWNER = re.compile(r"(Module|Class|Object of type) `(.*)` has no (?:member|attribute) `\w+`")
@@ -18,9 +18,9 @@ _METHOD = re.compile(r"`(\w+)\.(\w+)`")
 class Use:
     """A name that ty could not find, and where it should have been."""
 
-    kind: Kind
+    kind: UseKind
     name: str
-    source: Source
+    source: PythonFile
     node: ast.AST
     line: int
     module: str = ""
@@ -35,20 +35,20 @@ class Use:
         return getattr(next(self.source.ancestors(self.node)), "func", None) is self.node
 
 
-def uses(diagnostic: Diagnostic, source: Source) -> Iterator[Use]:
+def uses(diagnostic: Diagnostic, source: PythonFile) -> Iterator[Use]:
     node = source.at(diagnostic.start, diagnostic.end)
     if node is None:
         return
-    use = Use(Kind.NAME, "", source, node, diagnostic.start[0])
+    use = Use(UseKind.NAME, "", source, node, diagnostic.start[0])
     use = replace(use, in_annotation=_in_annotation(source, node))
     owner = _OWNER.fullmatch(diagnostic.message)
     match diagnostic.rule, node:
         case "import-not-found", ast.alias(name=name):
-            yield replace(use, kind=Kind.MODULE, name=name)
+            yield replace(use, kind=UseKind.MODULE, name=name)
         case "import-not-found", ast.ImportFrom(level=level, module=module):
-            yield replace(use, kind=Kind.MODULE, name="." * level + (module or ""))
+            yield replace(use, kind=UseKind.MODULE, name="." * level + (module or ""))
         case "missing-module-member", ast.alias(name=name) if owner:
-            yield replace(use, kind=Kind.MEMBER, name=name, module=owner[2], dotted=owner[2])
+            yield replace(use, kind=UseKind.MEMBER, name=name, module=owner[2], dotted=owner[2])
         case "unresolved-reference", ast.Name(id=name):
             yield replace(use, name=name)
         case "missing-attribute", ast.Attribute(ctx=ast.Load()) as attribute if owner:
@@ -63,7 +63,7 @@ def _member(use: Use, node: ast.Attribute, sort: str, owner: str) -> Iterator[Us
     source = use.source
     line = node.end_lineno or use.line
     use = replace(
-        use, kind=Kind.MEMBER, name=node.attr, line=line, dotted=source.dotted(node.value)
+        use, kind=UseKind.MEMBER, name=node.attr, line=line, dotted=source.dotted(node.value)
     )
     if sort == "Module":
         yield replace(use, module=owner, dotted=use.dotted or owner)
@@ -90,7 +90,7 @@ def _keywords(use: Use, call: ast.AST, keywords: list[ast.keyword], message: str
     function, dotted = last_name(call.func), source.dotted(call.func)
     if isinstance(call.func, ast.Name) and function not in source.bound:
         dotted = f"builtins.{function}" if hasattr(builtins, function) else ""
-    use = replace(use, kind=Kind.KEYWORD, function=function, dotted=dotted)
+    use = replace(use, kind=UseKind.KEYWORD, function=function, dotted=dotted)
     if method and method[2] == function and isinstance(call.func, ast.Attribute):
         use = replace(use, cls=method[1], by_annotation=_by_annotation(source, call.func.value))
     for keyword in keywords:
@@ -98,7 +98,7 @@ def _keywords(use: Use, call: ast.AST, keywords: list[ast.keyword], message: str
             yield replace(use, name=keyword.arg, line=keyword.lineno)
 
 
-def _by_annotation(source: Source, owner: ast.expr) -> bool:
+def _by_annotation(source: PythonFile, owner: ast.expr) -> bool:
     if isinstance(owner, ast.Name) and owner.id not in ("self", "cls"):
         scope = next((n for n in source.ancestors(owner) if isinstance(n, Function)), None)
         binders = [n for n in ast.walk(scope) if owner.id in bound_by(n)] if scope else []
@@ -106,7 +106,7 @@ def _by_annotation(source: Source, owner: ast.expr) -> bool:
     return isinstance(owner, ast.Attribute | ast.Subscript) and not source.dotted(owner)
 
 
-def _in_annotation(source: Source, node: ast.AST) -> bool:
+def _in_annotation(source: PythonFile, node: ast.AST) -> bool:
     for parent in source.ancestors(node):
         if node in (getattr(parent, "annotation", None), getattr(parent, "returns", None)):
             return True

@@ -100,7 +100,7 @@ class Recorder:
         config = session.config
         self.override(config)  # again, after whatever a conftest has set
         if self.journal.trials:
-            config.pluginmanager.register(__import__("sayso_pytest_trials").Trials(self))
+            config.pluginmanager.register(__import__("sayso_pytest_trials").MutantPlugin(self))
         if not (self.journal.selective or self.journal.listing):
             return
         if self.journal.named:

@@ -6,7 +6,7 @@ import pytest
 import sayso_trials
 
 
-class Trials:
+class MutantPlugin:
     def __init__(self, recorder):
         self.recorder = recorder
 

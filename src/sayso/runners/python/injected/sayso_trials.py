@@ -39,7 +39,7 @@ def serve(tests, run):
     # A fork has none of its parent's other threads.
     if not hasattr(os, "fork") or threading.active_count() > 1:
         return
-    bench = _Bench(request, tests, run)
+    bench = _ForkRunner(request, tests, run)
     with open(request["answers"], "a", buffering=1, encoding="utf-8") as answers:
         for number, trial in enumerate(request["trials"]):
             try:
@@ -48,14 +48,14 @@ def serve(tests, run):
                 return
 
 
-class _Bench:
+class _ForkRunner:
     def __init__(self, request, tests, run):
         self.tests, self.run = tests, run
         self.ids, self.seconds = request["ids"], request["seconds"]
         self.deadline = time.monotonic() + request["deadline"] - time.time()
         self.thorough = request["thorough"]
         self.trusted, self.unsteady = set(), set()
-        self.files = {path: _File(path) for path in {t["path"] for t in request["trials"]}}
+        self.files = {path: _MutatedFile(path) for path in {t["path"] for t in request["trials"]}}
         names = {os.path.basename(path) for path in self.files}
         for found in gc.get_objects():
             if type(found) is types.FunctionType:
@@ -155,7 +155,7 @@ class _Bench:
                 return _UNFIT if at is None else at
 
 
-class _File:
+class _MutatedFile:
     def __init__(self, path):
         self.path, self.functions = path, []
         with open(path, encoding="utf-8-sig") as file:

@@ -59,7 +59,7 @@ def _install_in_django(module):
 def _current():
     global _session
     if _session is None:
-        _session = Session(Journal(os.environ[_REQUEST]))
+        _session = UnittestSession(Journal(os.environ[_REQUEST]))
     return _session
 
 
@@ -71,7 +71,7 @@ def _tests_in(suite):
             yield test
 
 
-class Session:
+class UnittestSession:
     def __init__(self, journal):
         self.journal = journal
         self.running = False

@@ -1,0 +1,144 @@
+"""The guard's base: the tree at the conversation's start, plus what others have done since."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from pathlib import Path
+
+from sayso.errors import UsageError
+from sayso.git import GitError, Repository, Tree, between, working_tree
+from sayso.guard import concurrent
+from sayso.guard.config_cache import POLICY_FILE, settings_for
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+    from sayso.git import FileChange
+    from sayso.guard.events import HookContext
+    from sayso.record.conversations import Conversation
+    from sayso.record.locate import RecordLocation
+
+_DEPTH = 500  # of the reflog and the history
+_AUTHORING = ("commit", "cherry-pick", "revert", "am")
+_REFLOG = ("log", "-g", "--date=unix", "--format=%H %gd %gs%x00%at %s")
+
+
+def repository_at(place: RecordLocation) -> Repository:
+    git_dir = Path(place.git_dir)
+    return Repository(Path(place.root), git_dir, Path(place.record).parent, git_dir / "index")
+
+
+def begin_turn(call: HookContext) -> None:
+    """Note what the last turn wrote, and the tree that the next one starts from."""
+    conversation, repository = call.conversation, repository_at(call.place)
+    started, (now, _) = time.time(), working_tree(repository)
+    if not _has_base(repository, conversation):
+        _start_at(repository, conversation, now)
+    elif conversation.turn_tree != now.id:
+        files = between(repository, conversation.turn_tree, now.id).files
+        during = [file for file in files if conversation.wrote_in_turn(file)]
+        concurrent.note_writes(call, during)
+        since = [file for file in files if file not in during]
+        # What changed between turns is others' work, unless a subagent went on. The policy is the
+        # user's in any case.
+        if conversation.left_working and not call.payload.resumed:
+            since = [file for file in since if file.path.lower() == POLICY_FILE]
+        conversation.base = _applied(Tree(repository, conversation.base), since).id
+    conversation.turn_tree = now.id
+    conversation.turn_started, conversation.turn_ended = started, 0.0
+    with contextlib.suppress(UsageError):  # a broken policy is named at the first claim
+        settings_for(call, Tree(repository, conversation.base))
+
+
+def current_base(repository: Repository, conversation: Conversation) -> tuple[Tree, str | None]:
+    """The base, and the commit that HEAD is now."""
+    if not _has_base(repository, conversation):
+        _start_at(repository, conversation, None)
+        return Tree(repository, conversation.base), conversation.commit or None
+    base, head = Tree(repository, conversation.base), repository.resolve("HEAD")
+    merging = (repository.git_dir / "MERGE_HEAD").exists()
+    if head and (head != conversation.commit or merging):
+        for old, new in _others_work(repository, conversation, head):
+            base = _applied(base, between(repository, Tree.of(repository, old).id, new).files)
+    return base, head
+
+
+def _has_base(repository: Repository, conversation: Conversation) -> bool:
+    """The trees of a conversation that is resumed months later have been pruned."""
+    trees = dict.fromkeys((conversation.base, conversation.turn_tree))
+    return all(trees) and all(repository.resolve(tree, "tree") for tree in trees)
+
+
+def _start_at(repository: Repository, conversation: Conversation, tree: Tree | None) -> None:
+    head = repository.resolve("HEAD")
+    conversation.commit = head or ""
+    conversation.reflog = _mark(next(iter(_reflog(repository, 1)), "")) if head else ""
+    conversation.base = conversation.turn_tree = (tree or Tree.of(repository, head)).id
+    conversation.turn_started = 0.0
+
+
+def _applied(tree: Tree, files: Iterable[FileChange]) -> Tree:
+    files = list(files)
+    return tree.with_entries({f.old_path: None for f in files} | {f.path: f.new for f in files})
+
+
+def _reflog(repository: Repository, most: int) -> list[str]:
+    return (repository.maybe(*_REFLOG, f"-{most}", "HEAD", "--") or "").split("\n")
+
+
+def _mark(entry: str) -> str:
+    """The commit, the time and the verb. The rest is a commit's subject, which is not stored."""
+    return " ".join(entry.split(" ", 3)[:3])
+
+
+def _others_work(
+    repository: Repository, conversation: Conversation, head: str
+) -> Iterator[tuple[str | None, str]]:
+    """Pairs of commits, between which lies work that a pull, merge, rebase or switch brought in."""
+    own, verbs = set(), set()
+    for entry in _reflog(repository, _DEPTH):
+        if not entry or _mark(entry) == conversation.reflog:
+            break
+        about, _, identity = entry.partition("\0")
+        action = "".join(about.split(" ", 2)[2:])
+        verbs.add(verb := action.partition(":")[0].partition(" ")[0])
+        if verb in _AUTHORING or "Merge made" in action or "(squash)" in action:
+            own.add(identity)  # a rebase keeps a commit's date and subject
+    start = conversation.commit or None
+    own_commits = _own_commits(repository, head, start, own)
+    merged = [tip] if (tip := repository.resolve("MERGE_HEAD")) else []
+    trunk = _first_foreign(head, own_commits, merged)
+    if trunk is None:
+        return
+    # To go back, as an amend or a reset does, is the agent's own doing.
+    went_back = start and repository.maybe("merge-base", trunk, start) == trunk
+    if trunk != start and verbs - set(_AUTHORING) and ("checkout" in verbs or not went_back):
+        yield start, trunk
+    side_tips = [_first_foreign(tip, own_commits, merged) for tip in merged]  # it grows meanwhile
+    for tip in reversed([tip for tip in side_tips if tip]):
+        yield repository.maybe("merge-base", trunk, tip), tip
+
+
+def _own_commits(
+    repository: Repository, head: str, start: str | None, own: set[str]
+) -> dict[str, list[str]]:
+    """The parents of each commit that this conversation made."""
+    log = ("log", f"-{_DEPTH}", "--format=%H %P%x00%at %s", head)
+    try:
+        listing = repository.text(*log, *([f"^{start}"] if start else []), "--")
+    except GitError:  # the commit that it started from has been rewritten and collected
+        listing = repository.text(*log, "--")
+    rows = (row.partition("\0") for row in listing.split("\n"))
+    return {ids.split()[0]: ids.split()[1:] for ids, _, identity in rows if identity in own}
+
+
+def _first_foreign(commit: str, own: dict[str, list[str]], merged: list[str]) -> str | None:
+    """Follow first parents past the conversation's commits, adding to `merged` what they merge."""
+    while commit in own:
+        if not own[commit]:
+            return None
+        commit, *others = own[commit]
+        merged += [other for other in others if other not in merged]
+    return commit

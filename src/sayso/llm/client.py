@@ -1,0 +1,171 @@
+"""The one way to describe and ask a reviewer, whatever its kind."""
+
+import os
+from dataclasses import dataclass, replace
+from functools import cached_property
+from time import monotonic
+from typing import Protocol
+
+from sayso.agents.headless import (
+    MAX_BYTES,
+    Access,
+    Answer,
+    Billing,
+    FailureCause,
+    ModelFailure,
+    PromptRequest,
+    failed,
+)
+from sayso.config import schema
+from sayso.llm import families, prices, replies
+from sayso.llm.agent import CliBackend
+from sayso.llm.api import ApiBackend
+from sayso.llm.command import CommandBackend
+
+FREE = (Billing.SUBSCRIPTION, Billing.LOCAL)
+# No model's input costs more, so below this a cap needs no price table.
+_DEAREST_TOKEN = 200e-6
+
+
+class ModelBackend(Protocol):
+    def access(self) -> Access: ...
+
+    def context_tokens(self) -> int: ...
+
+    def priced_as(self, model: str) -> str:
+        """The name in the price table of the model that would answer."""
+
+    def review(self, request: PromptRequest) -> Answer: ...
+
+    def implement(self, request: PromptRequest, session: str | None) -> Answer: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Description:
+    name: str
+    family: str | None  # None where it is neither configured nor plain from the model's name
+    model: str  # empty where the program chooses
+    recipient: str  # who receives the code
+    billing: Billing
+    notes: tuple[str, ...]  # on the login and the billing
+    not_isolated: tuple[str, ...]
+    problem: str  # why it cannot be asked, with the remedy; empty when it is ready
+    # The longest prompt, by `estimate_tokens`, that leaves room to read files and to reply.
+    prompt_tokens: int
+
+
+class ModelClient:
+    """Safe to use from several threads. Raises `UsageError` for a model that names no API."""
+
+    def __init__(self, config: schema.ReviewerConfig) -> None:
+        self.config = config
+        self._kind: ModelBackend
+        if config.command:
+            self._kind = CommandBackend(config.command)
+        elif config.agent:
+            self._kind = CliBackend(config.agent, config.model)
+        else:
+            self._kind = ApiBackend(config)
+
+    def describe(self) -> Description:
+        """Sends nothing to any model."""
+        config, access = self.config, self._access
+        return Description(
+            name=config.name,
+            family=self.family(access.model),
+            model=access.model,
+            recipient=access.recipient,
+            billing=access.billing,
+            notes=access.notes,
+            not_isolated=access.not_isolated,
+            problem=access.problem,
+            prompt_tokens=(config.context_tokens or self._kind.context_tokens()) * 2 // 3,
+        )
+
+    def family(self, model: str = "") -> str | None:
+        """As configured, or as the names show. `model` is the one that a CLI's settings choose."""
+        config = self.config
+        if config.family:
+            return families.normalise(config.family)
+        if config.command:
+            program = os.path.basename(config.command[0])
+            return families.of_model(config.name) or families.of_model(program)
+        if config.agent or config.base_url:
+            return families.of_agent(config.agent or "", model or config.model)
+        return families.of_api(config.model or "")
+
+    def price(self, input_tokens: int, output_tokens: int = 2000) -> float | None:
+        """About what one request costs, in US dollars. None where that is unknown."""
+        if self._access.billing in FREE:
+            return 0.0
+        model = self._kind.priced_as(self._access.model)
+        return prices.price(model, input_tokens, output_tokens) if model else None
+
+    def warm_up(self) -> None:
+        """Start loading an API's SDK, which takes seconds that can pass during the checks."""
+        if isinstance(self._kind, ApiBackend) and not self._access.problem:
+            self._kind.warm_up()
+
+    def ask(self, request: PromptRequest) -> Answer:
+        """One fresh, read-only conversation. A provider's trouble comes back as `Answer.error`."""
+        return self._run(request, reviewing=True)
+
+    def implement(self, request: PromptRequest, session: str | None = None) -> Answer:
+        """Let an agent or a command edit the directory. `session` is an earlier answer's."""
+        return self._run(request, reviewing=False, session=session)
+
+    @cached_property
+    def _access(self) -> Access:
+        return self._kind.access()
+
+    def _run(
+        self, request: PromptRequest, *, reviewing: bool, session: str | None = None
+    ) -> Answer:
+        started = monotonic()
+        if obstacle := self._obstacle(request):
+            answer = Answer(error=obstacle, cost=0.0)
+        else:
+            if self.config.agent and self._access.billing not in FREE:
+                prices.load_in_background()
+            try:
+                if reviewing:
+                    answer = replies.judge(self._kind.review(request))
+                else:
+                    answer = self._kind.implement(request, session)
+            except OSError as trouble:
+                answer = failed(FailureCause.OTHER, f"Could not prepare the run: {trouble}")
+            answer = replace(answer, model=answer.model or self._access.model)
+            answer = replace(answer, cost=self._cost(answer))
+        error = answer.error and replies.without_secrets(answer.error)
+        return replace(answer, error=error, seconds=monotonic() - started)
+
+    def _obstacle(self, request: PromptRequest) -> ModelFailure | None:
+        tokens = prices.estimate_tokens(request.prompt)
+        most = min(self.config.context_tokens or MAX_BYTES, MAX_BYTES // 3)
+        if self._access.problem:
+            return ModelFailure(FailureCause.NOT_READY, self._access.problem)
+        if request.seconds_left <= 0:
+            return ModelFailure(FailureCause.DEADLINE, "The time ran out before anything was sent.")
+        if tokens > most:
+            why = f"The prompt has about {tokens:,} tokens, and this reviewer reads {most:,}."
+            return ModelFailure(FailureCause.TOO_LARGE, why)
+        if request.max_calls is not None and request.max_calls < 1:
+            return ModelFailure(
+                FailureCause.CAP, "The cap on calls is used up, so nothing was sent."
+            )
+        cap = None if self.config.command else request.max_cost
+        if cap is not None and cap < tokens * _DEAREST_TOKEN:
+            known = self.price(tokens, 0)
+            if (least := prices.against_cap(known, tokens, 0)) > cap:
+                costs = "costs about" if known else "of a model with no known price counts as"
+                why = f"The prompt {costs} ${least:.4f}, and the cap leaves ${cap:.4f}."
+                return ModelFailure(FailureCause.CAP, why)
+        return None
+
+    def _cost(self, answer: Answer) -> float | None:
+        if self._access.billing in FREE or not answer.calls:
+            return 0.0
+        if answer.cost is not None or not answer.input_tokens + answer.output_tokens:
+            return answer.cost
+        model = self._kind.priced_as(answer.model)
+        return prices.price(model, answer.input_tokens, answer.output_tokens, answer.cached_tokens)

@@ -1,0 +1,96 @@
+"""One reviewer's seat: its requests, each in a copy of its own, within its share of the caps."""
+
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sayso.errors import CannotCheck
+from sayso.llm import Answer, Description, FailureCause, ModelClient, ModelFailure, PromptRequest
+from sayso.llm.client import FREE
+from sayso.llm.prices import against_cap
+from sayso.panel.reply import SCHEMA
+from sayso.panel.review_input import ReviewInput
+from sayso.report import Usage
+from sayso.snapshot import remove
+
+_RAISE_CAPS = " Raise panel.max_cost or panel.max_calls."
+
+
+@dataclass
+class ReviewerSession:
+    """For one thread at a time."""
+
+    reviewer: ModelClient
+    about: Description
+    lenses: tuple[str, ...]
+    timeout: float  # for each request
+    deadline: float | None = None
+    origin: Path | None = None
+    dollars: float | None = None  # what it may still spend
+    calls: int | None = None
+    spent: Usage = field(default_factory=Usage)
+    answered: str = ""  # the model that last gave a second opinion
+
+    def ask(self, prompt: str, material: ReviewInput) -> Answer:
+        """One fresh conversation. Nothing that the reviewer does to its copy reaches another."""
+        home = Path(tempfile.mkdtemp(prefix="sayso-")).resolve()
+        try:
+            (home / "work").mkdir()
+            material.copy_to(home / "work")
+            answer = self.reviewer.ask(self._request(prompt, home / "work"))
+        except (CannotCheck, OSError) as error:
+            return Answer(
+                error=ModelFailure(FailureCause.OTHER, f"Its copy could not be made: {error}")
+            )
+        finally:
+            remove(home)
+        self._charge(answer)
+        return answer
+
+    def _request(self, prompt: str, directory: Path) -> PromptRequest:
+        deadline = time.monotonic() + self.timeout
+        return PromptRequest(
+            prompt=prompt,
+            directory=directory,
+            deadline=deadline if self.deadline is None else min(deadline, self.deadline),
+            schema=SCHEMA,
+            max_cost=self.dollars,
+            max_calls=self.calls,
+            origin=self.origin,
+        )
+
+    def _charge(self, answer: Answer) -> None:
+        self.spent += Usage(
+            calls=answer.calls,
+            input_tokens=answer.input_tokens,
+            output_tokens=answer.output_tokens,
+            cost=answer.cost,
+            seconds=answer.seconds,
+        )
+        if self.dollars is not None:
+            self.dollars = max(self.dollars - _counted(answer), 0)
+        if self.calls is not None:
+            self.calls -= answer.calls
+
+
+def share_caps(
+    seats: Sequence[ReviewerSession], spent: Sequence[Usage], max_cost: float, max_calls: int | None
+) -> None:
+    """Divide what is left among seats that work at once, so that together they keep to it."""
+    dollars = max(max_cost - sum(map(_counted, spent)), 0)
+    paid = [s.about.billing not in FREE and not s.reviewer.config.command for s in seats]
+    for at, each in enumerate(seats):
+        each.dollars = dollars / sum(paid) if paid[at] else None
+        if max_calls is not None:
+            calls = max(max_calls - sum(usage.calls for usage in spent), 0)
+            each.calls = calls // len(seats) + (at < calls % len(seats))
+
+
+def _counted(spent: Answer | Usage) -> float:
+    return against_cap(spent.cost, spent.input_tokens, spent.output_tokens)
+
+
+def explain(failure: ModelFailure) -> str:
+    return failure.message + (_RAISE_CAPS if failure.cause is FailureCause.CAP else "")

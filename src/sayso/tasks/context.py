@@ -1,0 +1,56 @@
+"""What every step of a task is given."""
+
+import hashlib
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+
+from sayso.config import Config
+from sayso.config.roles import task_policy
+from sayso.git import Change, Repository, Tree
+from sayso.record.bindings import lasting_form
+from sayso.record.reports import Record
+from sayso.tasks.model import Task
+from sayso.tasks.store import Store
+from sayso.tasks.workspace import Workspace
+
+
+class TaskContext:
+    def __init__(self, store: Store, task: Task, say: Callable[[str], None] = lambda _: None):
+        self.store, self.say = store, say
+        self.repository = _home(store.repository, Path(task.checkout))
+        self.record = Record.of(self.repository)
+        self.workspace = Workspace(self.repository, task)
+        self.config = Path(task.config) if task.config else None
+        self._base = task.base
+
+    @cached_property
+    def base(self) -> Tree:
+        return Tree.of(self.repository, self._base)
+
+    @cached_property
+    def policy(self) -> Config:
+        return task_policy(self.base, self.config)
+
+    @property
+    def policy_key(self) -> str:
+        """A hash of what the gates obey. Roles and caps can change under an approval."""
+        p = self.policy
+        gate = msgspec.json.encode(lasting_form([p.checks, p.rules, p.panel, p.reviewers, p.tiers]))
+        return hashlib.sha256(gate).hexdigest()[:24]
+
+    def change(self, task: Task) -> Change:
+        """As it will be once it is squashed, so that no abandoned round is held against it."""
+        head, compared = Tree(self.repository, task.tree), f"{task.base[:8]}…{task.branch}"
+        return Change(self.base, head, compared, base_commit=task.base, head_commit=task.floor)
+
+
+def _home(here: Repository, checkout: Path) -> Repository:
+    """The checkout in which the task was made, even if the command is given in its worktree."""
+    if here.root != checkout and (checkout / ".git").exists():
+        there = Repository.find(checkout)
+        if there.common_dir == here.common_dir:
+            return there
+    return here

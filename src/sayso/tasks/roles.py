@@ -1,0 +1,84 @@
+"""The agents of a task, and the rule that reviewers are not of their family."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from sayso.agents.headless import find_program
+from sayso.config import roles, schema
+from sayso.errors import UsageError
+from sayso.llm import Description, ModelClient, families
+from sayso.panel.select import seat, terms_for
+from sayso.report import Tier
+from sayso.tasks.context import TaskContext
+from sayso.tasks.machine import State
+from sayso.tasks.model import Task
+
+
+def agent(job: TaskContext, name: str) -> ModelClient:
+    role: schema.Role | None = getattr(job.policy.roles, name)
+    if role is None:
+        raise UsageError(
+            f'No {name} is set. Run "sayso config set {name} claude-code" (or codex, or '
+            f"gemini-cli), or commit [roles.{name}] in sayso.toml before the task is made."
+        )
+    if role.command is None:
+        return ModelClient(schema.ReviewerConfig(name, role.agent, role.model, family=role.family))
+    family = role.family or families.of_model(role.model or "")
+    return ModelClient(
+        schema.ReviewerConfig(name, command=_located(job, name, role.command), family=family)
+    )
+
+
+def plans(job: TaskContext, task: Task) -> bool:
+    return job.policy.roles.planner is not None and task.tier is not Tier.TRIVIAL
+
+
+def require_a_sound_set_up(job: TaskContext, task: Task) -> None:
+    """Refuse, before anything is paid for, a task that could never be reviewed."""
+    names = ["implementer", *(["planner"] if task.phase is State.PLAN and plans(job, task) else [])]
+    terms = terms_for(task.tier or Tier.NORMAL, job.policy, None, author_known=True)
+    for name in names:
+        about = agent(job, name).describe()
+        if about.problem:
+            raise UsageError(f"The {name} cannot start. {about.problem}")
+        if not terms.seats:
+            continue
+        if problem := no_reviewer(job, [about.family] if about.family else []):
+            remedy = f'Set "family" under [roles.{name}]'
+            problem = problem.replace('Pass --author (a vendor, a model or "human")', remedy)
+            raise UsageError(f"Nobody can review the {name}'s work. {problem}")
+        others = [each for each in _reviewers(job) if each.family != about.family]
+        if others and all(each.problem for each in others):
+            raise UsageError(f"The reviewer {others[0].name} cannot start. {others[0].problem}")
+
+
+def no_reviewer(job: TaskContext, authors: Sequence[str]) -> str:
+    """Why no reviewer may judge these families' work; empty if one may."""
+    if not job.policy.reviewers:
+        return 'No reviewers are set. Run "sayso config set reviewers AGENT", or "sayso init".'
+    allowed = job.policy.panel.allow_same_family
+    return seat(_reviewers(job), authors, 1, allow_same=allowed).problem
+
+
+def _reviewers(job: TaskContext) -> list[Description]:
+    return [ModelClient(each).describe() for each in job.policy.reviewers]
+
+
+def _located(job: TaskContext, name: str, command: Sequence[str]) -> tuple[str, ...]:
+    """A program or script that the worktree lacks lies beside its policy, or in the checkout."""
+    layer = roles.deciding(roles.task_layers(job.base, job.config), name)
+    beside = [Path(layer.origin).parent] if layer and os.path.isfile(layer.origin) else []
+
+    def located(word: str) -> str:
+        if os.path.normpath(word) in job.base:
+            return word
+        places = (folder.absolute() / word for folder in (*beside, job.repository.root))
+        return next((str(place) for place in places if os.path.isfile(place)), word)
+
+    program, *arguments = command
+    # Found now, because the worktree's stand-ins will come first on PATH.
+    program = located(program) if os.path.dirname(program) else find_program(program) or program
+    if script := next((word for word in arguments if not word.startswith("-")), None):
+        arguments[arguments.index(script)] = located(script)
+    return (program, *arguments)
