@@ -177,7 +177,9 @@ def test_tests_that_hang_are_ended_and_not_started_again(project, tmp_path):
 
 
 def test_a_payload_that_never_ends_is_given_up_on():
-    hurried = "from sayso.guard import clock, hook; clock.FIRST_LIMIT = -3; hook.answer(['codex'])"
+    hurried = (
+        "from sayso.guard import watchdog as w, hook; w.FIRST_LIMIT = -3; hook.answer(['codex'])"
+    )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", hurried], **pipes) as hook:
         assert hook.wait(60) == 0

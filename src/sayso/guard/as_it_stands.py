@@ -17,8 +17,9 @@ from sayso.checks.regression.results import EVERYTHING, Results, TestStatus
 from sayso.checks.session import visit
 from sayso.config import Config
 from sayso.git import Change
-from sayso.guard.budget import SHARE, Checked
+from sayso.guard.budget import SHARE
 from sayso.guard.claims import ClaimKind
+from sayso.guard.evidence.from_report import Checked
 from sayso.guard.timings import ALL, Timings
 from sayso.record.reports import Record, new_report
 from sayso.report import Finding, Result, advisory, result, unverified

@@ -1,7 +1,6 @@
 """Running the checks within a stop's budget: all the tests if they fit, else the nearest."""
 
 import time
-from dataclasses import dataclass
 
 from sayso import runners
 from sayso.check import check_change
@@ -9,19 +8,13 @@ from sayso.checks.options import Options
 from sayso.config import Config
 from sayso.git import Change
 from sayso.guard import selection
+from sayso.guard.evidence.from_report import Checked
 from sayso.guard.timings import ALL, Timings
 from sayso.record.reports import Record
 from sayso.report import Report, Verdict, count
 
 # A run gets this share of the time left. The rest is for a failure: run again, and on the base.
 SHARE = 0.7
-
-
-@dataclass(frozen=True)
-class Checked:
-    report: Report | None = None
-    only: tuple[str, ...] = ()  # the test files that ran, if not all did
-    shortfall: str = ""  # why the report does not speak for the whole suite
 
 
 def check_within(change: Change, policy: Config, deadline: float) -> Checked:

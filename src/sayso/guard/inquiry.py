@@ -141,7 +141,7 @@ def _shipped(call: HookContext, work: TurnEdits, judgement: Assessment) -> Asses
         return judgement
     from sayso.guard.evidence.from_git import against_git
 
-    return against_git(judgement, work, call.conversation.commit)
+    return against_git(judgement, work.change, call.conversation.commit)
 
 
 def _key(work: TurnEdits, judgement: Assessment, how: str) -> str:

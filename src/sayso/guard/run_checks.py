@@ -8,7 +8,7 @@ from sayso.agents.transcripts import newest_first
 from sayso.config import Config
 from sayso.errors import CannotCheck
 from sayso.git import Change
-from sayso.guard.budget import Checked, check_within
+from sayso.guard.budget import check_within
 from sayso.guard.claims import Caveat, ClaimKind
 from sayso.guard.config_cache import GuardSettings, policy_for
 from sayso.guard.decide import BY_TESTS, StopResult, rests_on_tests
@@ -16,6 +16,7 @@ from sayso.guard.earlier import still_holds
 from sayso.guard.edits import TurnEdits
 from sayso.guard.events import HookContext
 from sayso.guard.evidence import Assessment, ClaimCause, ClaimStatus, from_report
+from sayso.guard.evidence.from_report import Checked
 from sayso.guard.tampering import may_be_weakened, touched_tests
 from sayso.guard.timings import ran_to_the_end
 from sayso.mask import mask

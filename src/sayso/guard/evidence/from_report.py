@@ -1,8 +1,8 @@
 """What a report of the checks makes of a claim. Pure."""
 
 from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass
 
-from sayso.guard.budget import Checked
 from sayso.guard.claims import Caveat, ClaimKind
 from sayso.guard.evidence import Assessment, ClaimCause, ClaimStatus
 from sayso.render.accept import at_a_terminal
@@ -18,6 +18,13 @@ _NO_SOURCE = (
     ClaimCause.RUNNING,
     ClaimCause.NO_TESTS,
 )
+
+
+@dataclass(frozen=True)
+class Checked:
+    report: Report | None = None
+    only: tuple[str, ...] = ()  # the test files that ran, if not all did
+    shortfall: str = ""  # why the report does not speak for the whole suite
 
 
 def rule(

@@ -58,13 +58,13 @@ class History:
 
     def this_turn(self) -> Iterator[Fact]:
         for fact in self:
-            if _opens_turn(fact):
+            if opens_turn(fact):
                 return
             yield fact
 
     def turn_changed_source(self) -> bool:
         for fact in self:
-            if _opens_turn(fact):
+            if opens_turn(fact):
                 return bool(self.changed_at and self.changed_at > fact.time)
             if isinstance(fact, SourceEdit) and fact.certain:
                 return True
@@ -77,6 +77,6 @@ class History:
         return change.certain or self.changed_at is None or self.changed_at >= change.time
 
 
-def _opens_turn(fact: Fact) -> bool:
-    # Gemini CLI records the guard's block as if the user had typed it.
-    return isinstance(fact, Prompt) and not fact.text.startswith("sayso")
+def opens_turn(event: object) -> bool:
+    """Whether it is the user's own prompt. Gemini CLI hands on the guard's block as one."""
+    return isinstance(event, Prompt) and not event.text.lstrip().startswith("sayso:")
