@@ -1,0 +1,50 @@
+"""The facts that a language can state. All but its name and suffixes are optional."""
+
+from __future__ import annotations
+
+Words = tuple[str, ...]
+
+
+class Language:
+    """No dataclass, and patterns are not compiled: the guard's hook imports this at every turn."""
+
+    # Its source files
+    grammars: tuple[tuple[str | None, Words], ...] = ()  # for suffixes whose grammar is not `name`
+    is_program = True  # and not markup, styles or settings
+    package_is_folder = False  # the files of a folder share their names, and are imported by its
+    embeds = ""  # starts a comment that builds the files which it names into the program
+    generated_files = ""  # a pattern for a whole file name, as are all that end in `_files`
+    tool_files = ""  # code that builds or configures the project, and is not its product
+    # Its tests
+    test_files = ""
+    test_settings: Words = ()  # how the names of files that only configure tests start
+    inline_tests = ""  # what starts the tests inside a source file
+    disables_tests = ""  # a pattern for a line that does
+    # Its projects
+    manifests: Words = ()
+    lockfiles: Words = ()
+    caches: Words = ()  # folders that a tool makes again when they are gone
+    outputs: Words = ()  # the suffixes of what it is compiled or packed into
+    # For "sayso doctor"
+    comment = "//"
+    # A statement that fails with the message `{}`. Its condition keeps compilers and linters from
+    # calling the rest of the function unreachable.
+    fault = ""
+    is_script = False  # a statement can stand outside any function
+    # Its toolchain
+    programs: Words = ()
+    # Where it keeps versions and packages: a variable, its default, and the parts that hold no
+    # credentials, which the sandbox shows.
+    homes: tuple[tuple[str, str, Words], ...] = ()
+    system_folders: Words = ()  # globs from "/", which the sandbox shows too
+    user_settings: Words = ()  # files below the home folder that choose or configure it
+    variables: Words = ()  # that choose or configure it, and hold no secret
+    search_paths: Words = ()  # variables that list folders of libraries
+    cache_variables: Words = ()  # that name a folder which it must be able to write to
+
+    def __init__(self, name: str, *suffixes: str, **facts: object) -> None:
+        self.name, self.suffixes = name, suffixes
+        for fact, value in facts.items():
+            if not hasattr(Language, fact):
+                raise TypeError(f'{name}: a language has no "{fact}"')
+            setattr(self, fact, value)

@@ -1,0 +1,19 @@
+from sayso.languages.base import Language
+
+GO = Language(
+    "go",
+    ".go",
+    package_is_folder=True,
+    embeds="//go:embed",
+    generated_files=r".*\.pb\.go",
+    test_files=r".*_test\.go",
+    disables_tests="go:build",
+    manifests=("go.mod", "go.work"),
+    lockfiles=("go.sum",),
+    fault='if len("sayso") > 0 {{ panic({}) }};',
+    programs=("go",),
+    homes=(("GOPATH", "~/go", ("pkg/mod",)), ("GOMODCACHE", "", ("",)), ("GOROOT", "", ("",))),
+    user_settings=(".config/go/env", "Library/Application Support/go/env"),
+    variables=("GOFLAGS", "GOPATH", "GOROOT", "GOMODCACHE", "GOTOOLCHAIN"),
+    cache_variables=("GOCACHE",),
+)

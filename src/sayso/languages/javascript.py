@@ -1,0 +1,30 @@
+from sayso.languages.base import Language
+
+JAVASCRIPT = Language(
+    "javascript",
+    *(".js", ".jsx", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".tsx", ".vue", ".svelte"),
+    grammars=(
+        ("typescript", (".ts", ".mts", ".cts")),
+        ("tsx", (".tsx",)),
+        (None, (".vue", ".svelte")),
+    ),
+    generated_files=r".*\.(d|min)\.[cm]?[jt]sx?",
+    tool_files=r".*\.(config|stories|bench)\.[cm]?[jt]sx?|(\.\w+rc|[Gg](ulp|runt)file)\.[cm]?js",
+    test_files=(
+        r"((.*[.-])?(test|tst|spec)(-d)?|setupTests|(jest|vitest|test)[.-]setup)\.[cm]?[jt]sx?"
+        r"|test[-_].*\.[cm]?[jt]s|.*_spec\.[jt]s"
+    ),
+    test_settings=("jest.", "vitest.", "vite.config.", ".mocharc", "karma.conf", "bunfig.toml"),
+    disables_tests=r"\.(?:only|todo|fails|failing)\b|\b[xf](?:it|test|describe)\(",
+    manifests=("package.json", "deno.json"),
+    lockfiles=("package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock"),
+    caches=(".turbo", ".nx", ".next", ".nuxt", ".nyc_output"),
+    outputs=(".js", ".mjs", ".cjs", ".css"),
+    fault="if (Math.PI > 3) throw new Error({});",
+    is_script=True,
+    programs=("node", "npm", "npx", "pnpm", "yarn", "bun", "deno"),
+    homes=(("VOLTA_HOME", "~/.volta", ("",)), ("NVM_DIR", "", ()), ("PNPM_HOME", "", ())),
+    user_settings=(".nodenv/version", ".npmrc", ".volta/tools/user/platform.json"),
+    variables=("NODE_ENV", "NODE_OPTIONS", "NODE_PATH"),
+    search_paths=("NODE_PATH",),
+)

@@ -1,0 +1,26 @@
+from sayso.languages.base import Language
+
+PYTHON = Language(
+    "python",
+    *(".py", ".pyi", ".pyw"),
+    generated_files=r".*(_pb2(_grpc)?\.py|\.pyi)",
+    tool_files=r"(setup|noxfile|fabfile|conanfile|hatch_build|manage|_?version|__about__)\.py",
+    test_files=r"(test_.*|.*_tests?|tests?|conftest)\.py|.*\.ambr",
+    test_settings=(
+        *("conftest.py", "pytest.", ".pytest.", "tox.ini", "noxfile.py", "sitecustomize.py"),
+    ),
+    disables_tests=r"xfail|expectedFailure",
+    manifests=("pyproject.toml", "setup.py", "setup.cfg", "Pipfile"),
+    lockfiles=("uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock"),
+    caches=("__pycache__", ".tox", ".nox", ".hypothesis"),
+    outputs=(".pyz", ".pex", ".whl"),
+    comment="#",
+    fault="raise RuntimeError({});",
+    is_script=True,
+    programs=("python", "python3", "pytest", "uv"),
+    homes=(("PYENV_ROOT", "~/.pyenv", ("",)),),
+    system_folders=("etc/python3*",),
+    user_settings=(".pyenv/version",),
+    variables=("VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONPATH", "PYENV_VERSION"),
+    search_paths=("PYTHONPATH",),
+)

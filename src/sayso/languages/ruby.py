@@ -1,0 +1,17 @@
+from sayso.languages.base import Language
+
+RUBY = Language(
+    "ruby",
+    ".rb",
+    test_files=r"(.*_spec|test_.*)\.rb",
+    test_settings=(".rspec",),
+    manifests=("Gemfile", "Rakefile"),
+    lockfiles=("Gemfile.lock",),
+    comment="#",
+    fault="raise {} if Math::PI > 3;",
+    is_script=True,
+    programs=("ruby",),
+    homes=(("GEM_HOME", "", ()),),
+    user_settings=(".rbenv/version",),
+    search_paths=("RUBYLIB", "GEM_PATH"),
+)

@@ -1,0 +1,23 @@
+from sayso.languages.base import Language
+from sayso.languages.c import NATIVE
+
+RUST = Language(
+    "rust",
+    ".rs",
+    tool_files=r"build\.rs",
+    test_files=r"tests?\.rs",
+    inline_tests="#[cfg(test)]",
+    disables_tests=r"#\[ignore",
+    manifests=("Cargo.toml",),
+    lockfiles=("Cargo.lock",),
+    caches=("target",),
+    outputs=NATIVE,
+    fault='assert!("sayso".is_empty(), {});',
+    programs=("cargo", "rustc"),
+    homes=(
+        ("RUSTUP_HOME", "~/.rustup", ("",)),
+        ("CARGO_HOME", "~/.cargo", ("bin", "registry", "git")),  # not its credentials.toml
+    ),
+    user_settings=(".cargo/config.toml",),
+    variables=("RUSTUP_TOOLCHAIN",),
+)
