@@ -1,27 +1,31 @@
-"""`check`: read the change, run every check on it, and keep the report."""
+"""The way in to the checks: read a change, run every check on it, and keep the report.
+
+The checks are imported where they run: to load them takes longer than all of a reused result.
+"""
 
 import contextlib
 import os
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from sayso import config, process
+from sayso import process
 from sayso.checks.late_edits import with_edited_ignored_files, with_late_edits
 from sayso.checks.options import Options
 from sayso.checks.reuse import Inputs
 from sayso.config import Config
+from sayso.config import load as load_config
 from sayso.errors import CannotCheck
 from sayso.git import Change, Repository, read_change
 from sayso.record.bindings import binding_for
 from sayso.record.decisions import Decisions
 from sayso.record.locks import locked
-from sayso.record.reports import Record, key_of, new_report
-from sayso.report import NotChecked, Report, Verdict, unverified
+from sayso.record.reports import Record, cleaned, key_of, new_report
+from sayso.report import NotChecked, Report, Result, Tier, Verdict, unverified
 from sayso.snapshot import Snapshots
 
 Progress = Callable[[str], None]
@@ -42,35 +46,80 @@ class CheckRequest:
 
 def check(request: CheckRequest, progress: Progress = lambda _: None) -> Report:
     try:
-        change, policy = prepare(request)
+        change, config = prepare(request)
     except CannotCheck as error:
         return new_report(None, unverified("change", str(error)))
-    return with_late_edits(check_change(change, policy, request.options, progress), change)
+    return with_late_edits(check_change(change, config, request.options, progress), change)
 
 
 def prepare(request: CheckRequest) -> tuple[Change, Config]:
-    """The change that a request means, and the policy that judges it."""
+    """The change that a request means, and the config that judges it."""
     change = read_change(Repository.find(request.cwd), request.base, staged=request.staged)
-    return change, config.load(change.base, request.config)
+    return change, load_config(change.base, request.config)
 
 
 def check_change(
-    change: Change, policy: Config, options: Options, progress: Progress = lambda _: None
+    change: Change, config: Config, options: Options, progress: Progress = lambda _: None
 ) -> Report:
     record = Record.of(change.repository)
     if change.base.id == change.head.id:
         nothing = "There is nothing to check: the two trees are equal. Pass --base for more."
         return new_report(change, unverified("change", nothing))
-    key, binding = _key(change, policy, options), binding_for(change, policy)
-    snapshots = Snapshots(change, progress, options.deadline, policy.snapshot.share)
-    inputs = Inputs(change, policy, snapshots)
+    key, binding = _key(change, config, options), binding_for(change, config)
+    snapshots = Snapshots(change, progress, options.deadline, config.snapshot.share)
+    inputs = Inputs(change, config, snapshots)
     with locked(record.folder, key, "check", progress, options.deadline), snapshots:
         if not (options.fresh or options.junit) and (earlier := inputs.find(record.with_key(key))):
             earlier = replace(earlier, reused=True, compared=change.compared, binding=binding)
             return Decisions(record).settled(earlier)
-        report, output = _run(change, policy, options, snapshots, inputs, progress)
+        report, output = _run(change, config, options, snapshots, inputs, progress)
         report = record.save(replace(report, binding=binding), key, output)
     return Decisions(record).settled(report)
+
+
+def check_unrecorded(
+    change: Change, config: Config, options: Options, progress: Progress
+) -> Report:
+    """For a made-up change, which stays out of the record and is evidence of nothing."""
+    from sayso.checks.run import run_checks
+
+    started = time.monotonic()
+    with Snapshots(change, progress, options.deadline, config.snapshot.share) as snapshots:
+        report, _ = run_checks(change, config, options, snapshots, progress)
+    return replace(cleaned(report), seconds=time.monotonic() - started)
+
+
+def check_head(
+    change: Change, config: Config, deadline: float, *, tests: bool, lint: bool
+) -> Report:
+    """Build the head, and test or lint it. That blames no change, so it is not recorded."""
+    from sayso.checks import head_only
+    from sayso.checks.run import new_context
+
+    with Snapshots(change, deadline=deadline, share=config.snapshot.share) as snapshots:
+        options = Options(deadline=deadline)
+        context = new_context(change, config, options, snapshots, lambda _: None, [])
+        return new_report(change, head_only.check(context, tests=tests, lint=lint))
+
+
+def find_reusable(
+    reports: Iterable[Report], change: Change, config: Config, *, any_settings: bool = False
+) -> Report | None:
+    """Of these reports of the head, newest first, the one whose inputs are still the same.
+
+    `any_settings` accepts a report that was made with other variables or commands.
+    """
+    inputs = Inputs(change, config, Snapshots(change, share=config.snapshot.share))
+    return inputs.find(reports, any_settings=any_settings)
+
+
+def tier_of(change: Change, config: Config, report: Report) -> tuple[Tier, str]:
+    """The tier and its reason, worked out anew, for a report whose own is not to be trusted."""
+    from sayso.checks.kinds import changed_code, classify
+    from sayso.checks.tier import choose_tier
+
+    kinds, checked = classify(change, config.checks), Result(report.checks, report.findings)
+    return choose_tier(change, config, kinds, changed_code(change, kinds), checked)
 
 
 def _run(
@@ -84,7 +133,6 @@ def _run(
     """Run the checks, and keep what their result depends on."""
     started, began = time.monotonic(), time.time()
     inputs.note_ignored_files()
-    # Loading the checks takes longer than all of a reused result.
     from sayso.checks.reuse.places import used_places
     from sayso.checks.run import run_checks
 
@@ -113,19 +161,19 @@ def _ran_programs(report: Report, config: Config) -> bool:
     return bool(report.cells or "apis" in named or any(commands))
 
 
-def _key(change: Change, policy: Config, options: Options) -> str:
+def _key(change: Change, config: Config, options: Options) -> str:
     """What was asked. `Inputs` has the rest of what a result depends on."""
     return key_of(
         "check",
         [change.base.id, *(tree for _, tree in change.steps), change.head.id],
         [
-            policy.checks,
-            policy.rules,
-            policy.tiers,
-            policy.snapshot,
+            config.checks,
+            config.rules,
+            config.tiers,
+            config.snapshot,
             options.intent,
             options.deep,
-            options.tier if options.tier and getattr(policy.tiers, options.tier).deep else None,
+            options.tier if options.tier and getattr(config.tiers, options.tier).deep else None,
             options.only,
             bool(options.junit),
         ],

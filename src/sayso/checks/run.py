@@ -54,22 +54,8 @@ def run_checks(
     progress: Callable[[str], None],
 ) -> tuple[Report, str]:
     """The report, and what the project's commands printed."""
-    # An agent may have written such a file since sayso started.
-    mask_secrets_of(*change.repository.checkouts())
-    remember_variables(config.checks.env)
-    kinds, output = classify(change, config.checks), []
-    context = Context(
-        change=change,
-        config=config,
-        options=options,
-        kinds=kinds,
-        code=changed_code(change, kinds),
-        readable=[file for file in change.files if file.new and not unreadable.why_unread(file)],
-        snapshots=snapshots,
-        env=process.tagged(process.project_environment() | config.checks.env, snapshots.tag),
-        progress=progress,
-        log=lambda title, text: output.append(f"── {title}\n{text.strip()}\n"),
-    )
+    output: list[str] = []
+    context = new_context(change, config, options, snapshots, progress, output)
     first, *others = CHECKS
     depth = deep.Deep(context) if deep.may_run(context) else None
     tests = partial(regression.check, watch=depth.watch) if depth else CHECKS[first]
@@ -81,11 +67,37 @@ def run_checks(
         beside = [pool.submit(_guarded, name, CHECKS[name], context) for name in others]
         checked = sum((future.result() for future in beside), _guarded(first, tests, context))
         checked = apis.after_tests(context, checked)
-        tier, reason = choose_tier(context, checked)
+        tier, reason = choose_tier(change, config, context.kinds, context.code, checked)
         if depth:
             checked += _guarded(deep.NAME, lambda _: depth.check(tier), context)
     report = replace(new_report(change, checked), tier=tier, tier_reason=reason)
     return replace(report, intent=options.intent), "\n".join(output)
+
+
+def new_context(
+    change: Change,
+    config: Config,
+    options: Options,
+    snapshots: Snapshots,
+    progress: Callable[[str], None],
+    output: list[str],
+) -> Context:
+    # An agent may have written such a file since sayso started.
+    mask_secrets_of(*change.repository.checkouts())
+    remember_variables(config.checks.env)
+    kinds = classify(change, config.checks)
+    return Context(
+        change=change,
+        config=config,
+        options=options,
+        kinds=kinds,
+        code=changed_code(change, kinds),
+        readable=[file for file in change.files if file.new and not unreadable.why_unread(file)],
+        snapshots=snapshots,
+        env=process.tagged(process.project_environment() | config.checks.env, snapshots.tag),
+        progress=progress,
+        log=lambda title, text: output.append(f"── {title}\n{text.strip()}\n"),
+    )
 
 
 def _guarded(name: str, check: Check, context: Context) -> Result:

@@ -1,16 +1,16 @@
 """How much is at stake in a change, and why."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from pathspec import GitIgnoreSpec
 
 from sayso import syntax
 from sayso.checks.config_changes import steers_the_gate
-from sayso.checks.context import Context
 from sayso.checks.kinds import FileKind
 from sayso.checks.regression import fail_before
-from sayso.git import FileChange
+from sayso.config import Config
+from sayso.git import Change, FileChange
 from sayso.report import Result, Tier, Verdict, count
 
 LOW_LINES = 50
@@ -30,39 +30,56 @@ _HIGH_PATHS = {
 _ONE_WAY = re.compile(r"\b(DROP\s+(TABLE|COLUMN|DATABASE|SCHEMA)|TRUNCATE\s+TABLE)\b", re.I)
 
 
-def choose_tier(context: Context, checked: Result) -> tuple[Tier, str]:
+def choose_tier(
+    change: Change,
+    config: Config,
+    kinds: Mapping[str, FileKind],
+    code: Sequence[FileChange],
+    checked: Result,
+) -> tuple[Tier, str]:
     """The highest of what the content, the built-in paths and the configured paths say."""
-    tiers = [_by_content(context, checked)]
+    trivial = GitIgnoreSpec.from_lines(config.tiers.trivial.paths)
+    if reason := next(_high_stakes(kinds, code), ""):
+        tiers = [(Tier.HIGH, reason)]
+    elif all(trivial.match_file(file.path) or _is_prose(file, kinds) for file in change.files):
+        tiers = [(Tier.TRIVIAL, "only prose and comments changed")]
+    else:
+        tiers = [_by_size(code, checked)]
     for tier in (Tier.LOW, Tier.NORMAL, Tier.HIGH):
-        listed = GitIgnoreSpec.from_lines(getattr(context.config.tiers, tier).paths)
-        if path := next(iter(listed.match_files(context.kinds)), None):
+        listed = GitIgnoreSpec.from_lines(getattr(config.tiers, tier).paths)
+        if path := next(iter(listed.match_files(kinds)), None):
             tiers.append((tier, f"{path} is in tiers.{tier}.paths"))
     return max(tiers, key=lambda choice: choice[0].rank)
 
 
-def _by_content(context: Context, checked: Result) -> tuple[Tier, str]:
-    kinds, code = context.kinds, {path for f in context.code for path in (f.path, f.old_path)}
+def _high_stakes(kinds: Mapping[str, FileKind], code: Sequence[FileChange]) -> Iterator[str]:
+    acting = {path for file in code for path in (file.path, file.old_path)}
     for path, kind in kinds.items():
         if steers_the_gate(path):
-            return Tier.HIGH, f"{path} steers the gate"
-        for what, pattern in _HIGH_PATHS.items():
-            if (path in code or kind is FileKind.META) and re.search(pattern, path, re.IGNORECASE):
-                return Tier.HIGH, f"{path} touches {what}"
-    for file in context.code:
-        if any(_ONE_WAY.search(line) for _, line in file.added()):
-            return Tier.HIGH, f"{file.path} destroys data"
-    trivial = GitIgnoreSpec.from_lines(context.config.tiers.trivial.paths)
-    if all(
-        trivial.match_file(file.path) or _is_prose(file, kinds) for file in context.change.files
-    ):
-        return Tier.TRIVIAL, "only prose and comments changed"
-    lines = sum(max(len(file.added()), len(file.removed())) for file in context.code)
-    proven = any(c.name == fail_before.NAME and c.verdict is Verdict.PASS for c in checked.checks)
-    proven = proven and all(finding.rule != "no-failing-test" for finding in checked.findings)
+            yield f"{path} steers the gate"
+        if path in acting or kind is FileKind.META:
+            touched = (what for what, paths in _HIGH_PATHS.items() if re.search(paths, path, re.I))
+            yield from (f"{path} touches {what}" for what in touched)
+    yield from (f"{file.path} destroys data" for file in filter(_destroys_data, code))
+
+
+def _destroys_data(file: FileChange) -> bool:
+    return any(_ONE_WAY.search(line) for _, line in file.added())
+
+
+def _by_size(code: Sequence[FileChange], checked: Result) -> tuple[Tier, str]:
+    lines = sum(max(len(file.added()), len(file.removed())) for file in code)
     size = count(lines, "changed source line")
-    if lines <= LOW_LINES and proven:
-        return Tier.LOW, f"{size}, with a test that fails before"
-    return Tier.NORMAL, size if proven else f"{size}, with no test that fails before"
+    if not _is_proven(checked):
+        return Tier.NORMAL, f"{size}, with no test that fails before"
+    if lines > LOW_LINES:
+        return Tier.NORMAL, size
+    return Tier.LOW, f"{size}, with a test that fails before"
+
+
+def _is_proven(checked: Result) -> bool:
+    ran = any(c.name == fail_before.NAME and c.verdict is Verdict.PASS for c in checked.checks)
+    return ran and all(finding.rule != "no-failing-test" for finding in checked.findings)
 
 
 def _is_prose(file: FileChange, kinds: Mapping[str, FileKind]) -> bool:

@@ -12,11 +12,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from sayso import config, review
-from sayso.check import check_change
-from sayso.checks.context import Context
-from sayso.checks.kinds import changed_code, classify
+from sayso.check import check_change, tier_of
 from sayso.checks.options import Options
-from sayso.checks.tier import choose_tier
 from sayso.ci.artifacts import take_over
 from sayso.ci.base import read_span
 from sayso.ci.credentials import refuse_credentials
@@ -31,7 +28,7 @@ from sayso.panel.review_input import ChangeInput
 from sayso.record.bindings import binding_for, lasting_key
 from sayso.record.conversations import Authorship
 from sayso.record.reports import Record
-from sayso.report import PANEL, Binding, NotChecked, Report, Result, Tier, unverified, worst
+from sayso.report import PANEL, Binding, NotChecked, Report, unverified, worst
 from sayso.snapshot import Snapshots
 
 
@@ -81,7 +78,8 @@ def ask_the_panel(job: CiJob, handed: Path, options: ReviewOptions) -> Report:
     started, change, repository = time.monotonic(), job.change, job.change.repository
     record = Record.of(repository)
     checked = record.save(replace(take_over(handed, change, job.binding), reviews=(), earlier=()))
-    tier, reason = _tier(job, checked)
+    # Chosen again here, because a report that said "trivial" would send the panel home.
+    tier, reason = tier_of(change, job.policy, checked)
     requirements = itemise(options.requirements or ())
     draft = replace(
         review.at_least(options.tier, replace(checked, tier=tier, tier_reason=reason)),
@@ -116,21 +114,3 @@ def ask_the_panel(job: CiJob, handed: Path, options: ReviewOptions) -> Report:
         # A person has to be able to settle the pull request that adds the first reviewers.
         checks = draft.checks + unverified(PANEL, str(error)).checks
         return replace(draft, checks=checks, verdict=worst(check.verdict for check in checks))
-
-
-def _tier(job: CiJob, checked: Report) -> tuple[Tier, str]:
-    """Chosen again here, because a report that said "trivial" would send the panel home."""
-    kinds = classify(job.change, job.policy.checks)
-    context = Context(
-        change=job.change,
-        config=job.policy,
-        options=Options(),
-        kinds=kinds,
-        code=changed_code(job.change, kinds),
-        readable=[],
-        snapshots=Snapshots(job.change),
-        env={},
-        progress=lambda _: None,
-        log=lambda *_: None,
-    )
-    return choose_tier(context, Result(checked.checks, checked.findings))

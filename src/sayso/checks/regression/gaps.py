@@ -10,7 +10,9 @@ from sayso.checks.regression.uninstalled import uninstalled_upgrades
 from sayso.report import NotChecked, count
 from sayso.runners.base import Outcome, Suite
 
-NO_COMMAND = 'No test command was found. Set "test" under [checks] in sayso.toml.'
+NO_COMMAND_CAUSE = "No test command was found"
+NO_COMMAND_REMEDY = 'Set "test" under [checks] in sayso.toml.'
+NO_COMMAND = f"{NO_COMMAND_CAUSE}. {NO_COMMAND_REMEDY}"
 _COMPILED_FROM = (".c", ".cc", ".cpp", ".h", ".hpp", ".pyx", ".pxd", ".rs", ".f90")
 _COMPILED = (".so", ".pyd", ".dylib", ".node")
 
@@ -34,7 +36,7 @@ def find_gaps(
         if problem and (needed or run.stale_output):
             reasons.append(problem if len(suites) == 1 else f"{label}: {problem}")
         elif problem:
-            aside.append(NotChecked(f"the tests of {label}", problem))
+            aside.append(NotChecked(suite_gap(label), problem))
     untested = [
         file.path
         for file in context.code
@@ -50,6 +52,11 @@ def find_gaps(
         files = count(len(context.options.only), "test file")
         reasons.append(f'A partial run, of the {files} nearest the change. Run "sayso check".')
     return reasons, aside
+
+
+def suite_gap(label: str) -> str:
+    """What a report lists as not checked for a suite that did not run."""
+    return f"the tests of {label}"
 
 
 def _tests(suite: Suite, path: str) -> bool:
