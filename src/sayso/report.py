@@ -11,6 +11,7 @@ SCHEMA = 1
 PANEL = "panel"  # the name of the reviewers' joint result among the checks
 BLIND = "blind-tests"  # and of the tests that one of them writes without seeing the change
 BLIND_TEST = "blind-test"  # the rule of their findings
+COULD_NOT_RUN = "could-not-run"  # the rule for a test that something outside the code stopped
 
 
 class Verdict(StrEnum):
@@ -101,8 +102,8 @@ class Finding(Struct, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         # Reviewers word and classify one fault differently each time, so only its place counts.
         kind = () if self.reviewers else (self.source, self.rule)
-        spelt = ascii((*kind, self.path, self.subject or self.message))
-        force_setattr(self, "id", hashlib.sha256(spelt.encode()).hexdigest()[:8])
+        key = ascii((*kind, self.path, self.subject or self.message))
+        force_setattr(self, "id", hashlib.sha256(key.encode()).hexdigest()[:8])
 
     @property
     def check(self) -> str:
@@ -158,6 +159,10 @@ class CheckResult(Struct, frozen=True, kw_only=True):
     # The verdict that the check would have with no findings: `unverified` where a part of it
     # could not run.
     floor: Verdict = Verdict.PASS
+    # A pass is less than it seems: something did not run, or a person waved it through.
+    qualified: bool = False
+    # The summary without the reason that a `could-not-run` finding gives; empty if it has none.
+    brief: str = ""
 
 
 class Cell(Struct, frozen=True, kw_only=True):
@@ -198,12 +203,22 @@ def result(
     *,
     floor: Verdict = Verdict.PASS,
     weaker: bool = False,
+    qualified: bool = False,
+    brief: str = "",
 ) -> Result:
     """The result of one check, whose verdict is the worst of `floor` and its findings'."""
-    found = tuple(findings)
+    found, gaps = tuple(findings), tuple(not_checked)
     verdict = worst([floor, *(finding.verdict for finding in found)])
-    check = CheckResult(name=name, verdict=verdict, summary=summary, weaker=weaker, floor=floor)
-    return Result((check,), found, tuple(not_checked))
+    check = CheckResult(
+        name=name,
+        verdict=verdict,
+        summary=summary,
+        weaker=weaker,
+        floor=floor,
+        qualified=qualified or bool(gaps),
+        brief=brief,
+    )
+    return Result((check,), found, gaps)
 
 
 def unverified(name: str, why: str) -> Result:
@@ -236,7 +251,7 @@ class Usage(Struct, frozen=True, kw_only=True):
 
 
 class Review(Struct, frozen=True, kw_only=True):
-    """One seat of the panel."""
+    """One reviewer's part in a review."""
 
     reviewer: str
     family: str  # of the model that answered
@@ -261,9 +276,9 @@ class FollowUp(Struct, frozen=True):
 
 
 class Binding(Struct, frozen=True):
-    """What a person's decision on a report holds for, and lapses with."""
+    """What a person's decision on a report holds for, and expires with."""
 
-    work: str  # a hash of the trees and the policy
+    work: str  # a hash of the trees and the config
     requirements: str | None = None  # a hash of them; None for the checks alone
 
 
@@ -297,7 +312,7 @@ class Report(Struct, frozen=True, kw_only=True):
     findings: tuple[Finding, ...] = ()
     not_checked: tuple[NotChecked, ...] = ()
     cells: tuple[Cell, ...] = ()
-    usage: Usage = Usage()  # of all seats, and of any referee without one
+    usage: Usage = Usage()  # of all reviewers, and of any referee that has no vote
     rule: str = ""  # by which the votes were counted
     authors: tuple[str, ...] = ()  # their families, or "human"
     requirements: tuple[str, ...] = ()
@@ -310,20 +325,20 @@ class Report(Struct, frozen=True, kw_only=True):
     @property
     def charges(self) -> tuple[Usage, ...]:
         """`usage` in parts, since one part of unknown cost makes the whole unknown."""
-        seats = [review.usage for review in self.reviews]
-        whole, seated = self.usage, sum(seats, Usage())
+        parts = [review.usage for review in self.reviews]
+        whole, voters = self.usage, sum(parts, Usage())
         referees = Usage(
-            calls=max(whole.calls - seated.calls, 0),
-            input_tokens=max(whole.input_tokens - seated.input_tokens, 0),
-            output_tokens=max(whole.output_tokens - seated.output_tokens, 0),
-            cost=None if whole.cost is None else max(whole.cost - (seated.cost or 0), 0),
-            seconds=max(whole.seconds - seated.seconds, 0),
+            calls=max(whole.calls - voters.calls, 0),
+            input_tokens=max(whole.input_tokens - voters.input_tokens, 0),
+            output_tokens=max(whole.output_tokens - voters.output_tokens, 0),
+            cost=None if whole.cost is None else max(whole.cost - (voters.cost or 0), 0),
+            seconds=max(whole.seconds - voters.seconds, 0),
         )
-        return (*seats, referees)
+        return (*parts, referees)
 
 
 class PlannedRequest(Struct, frozen=True, kw_only=True):
-    """What a dry run says of one seat."""
+    """What a dry run says of one reviewer."""
 
     reviewer: str
     family: str

@@ -63,7 +63,7 @@ def test_a_command_that_cannot_fail_is_a_dead_gate(project):
     project.commit({"sayso.toml": '[checks]\ntest = "true"\n'})
     ran = project.sayso("doctor")
     assert ran.code == 1
-    assert ran.stdout.startswith("FAIL  the gate is dead")
+    assert ran.stdout.startswith("FAIL  the checks do not work")
     assert "The tests miss an error in total (cart.sh:1)" in ran.stdout
     assert '→ Set "test" under [checks]' in ran.stdout
 

@@ -179,7 +179,9 @@ def _refused(edit: str, report: Report) -> DoctorLine:
 
 def _passed(edit: str, report: Report) -> Iterator[DoctorLine]:
     summary = next((check.summary for check in report.checks if check.name == "tests"), "")
-    yield DoctorLine("gate", HARMLESS, DoctorStatus.OK, f"{edit} passes: {summary}")
+    # Where some tests fail, their count does not belong beside a tick.
+    counts = "" if any(cell.failed for cell in report.cells) else f": {summary}"
+    yield DoctorLine("gate", HARMLESS, DoctorStatus.OK, f"{edit} passes{counts}")
     if old := [finding for finding in report.findings if finding.rule == "already-failing"]:
         remedy = "Mend what fails: until then it can catch nothing."
         yield DoctorLine("gate", FAILING, DoctorStatus.WARNING, _first_of(old), remedy)

@@ -84,6 +84,8 @@ def for_a_review(checked: Report) -> Report:
             verdict=Verdict.PASS,
             floor=Verdict.PASS,
             summary=f"{c.summary} ({c.verdict}; {note})",
+            qualified=True,
+            brief="",
         )
         if c.verdict is not Verdict.PASS
         else c

@@ -16,7 +16,7 @@ from sayso.report import SCHEMA, Verdict, worst
 
 class DoctorStatus(StrEnum):
     OK = "ok"
-    WARNING = "warning"  # the gate works without it
+    WARNING = "warning"  # the checks work without it
     UNKNOWN = "unknown"
     BROKEN = "broken"
 
@@ -43,10 +43,11 @@ _MARKS = {
     DoctorStatus.UNKNOWN: STYLES[Verdict.UNVERIFIED],
     DoctorStatus.BROKEN: STYLES[Verdict.FAIL],
 }
+_TITLES = {"gate": "Checks"}
 _SUMMARIES = {
-    Verdict.PASS: "the gate works: it passes a harmless change, and fails a planted fault",
-    Verdict.UNVERIFIED: "the gate could not be proved",
-    Verdict.FAIL: "the gate is dead",
+    Verdict.PASS: "the checks work: they pass a harmless change, and fail a planted fault",
+    Verdict.UNVERIFIED: "the checks could not be shown to work",
+    Verdict.FAIL: "the checks do not work",
 }
 
 
@@ -73,8 +74,8 @@ def _sections(lines: Sequence[DoctorLine]) -> Iterator[RenderableType]:
         grid.add_column(overflow="fold")
         for line in group:
             mark, colour = _MARKS[line.status]
-            said = Text.assemble(text(f"{line.name}: ", "bold"), text(line.summary))
+            body = Text.assemble(text(f"{line.name}: ", "bold"), text(line.summary))
             if line.remedy:
-                said += text(f"\n→ {line.remedy}", "cyan")
-            grid.add_row(text(f"  {mark}", colour), said)
-        yield from (Text(), text(section.capitalize(), "dim"), grid)
+                body += text(f"\n→ {line.remedy}", "cyan")
+            grid.add_row(text(f"  {mark}", colour), body)
+        yield from (Text(), text(_TITLES.get(section, section.capitalize()), "dim"), grid)

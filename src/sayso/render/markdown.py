@@ -25,14 +25,14 @@ def render_markdown(
 ) -> str:
     """What matters most comes first, so that a cut loses the least."""
     footer = "\n\n".join([*_advice(advice or at_a_terminal(report)), _footer(report)])
-    kept, room = [], most_bytes - len(footer.encode()) - 200
+    blocks, room = [], most_bytes - len(footer.encode()) - 200
     for block in _blocks(report):
         room -= len(block.encode()) + 2
         if room < 0:
-            kept.append("*The rest does not fit here. The JSON and HTML reports have it all.*")
+            blocks.append("*The rest does not fit here. The JSON and HTML reports have it all.*")
             break
-        kept.append(block)
-    return "\n\n".join([*kept, footer]) + "\n"
+        blocks.append(block)
+    return "\n\n".join([*blocks, footer]) + "\n"
 
 
 def words(text: str) -> str:
@@ -68,8 +68,9 @@ def _blocks(report: Report) -> Iterator[str]:
     about = f" {code(report.compared)}, {count(report.files, 'file')}." if report.compared else ""
     yield f"{words(wording.meaning(report))}{about}"
     yield "\n".join(
-        f"- {wording.MARKS[check.verdict]} {code(check.name)} {words(check.summary)}"
-        + (" (weaker evidence)" if check.weaker else "")
+        f"- {wording.MARKS[wording.status(report, check)]} {code(check.name)} "
+        + words(wording.summary(check, report.findings))
+        + " (weaker evidence)" * check.weaker
         for check in report.checks
     )
     yield from _findings("Blocking", report, Severity.BLOCKING)
@@ -87,9 +88,9 @@ def _blocks(report: Report) -> Iterator[str]:
             for side in ("old", "new")
         )
         yield "\n".join(["| | old tests | new tests |", "|---|---|---|", *rows])
-    if report.not_checked:
+    if gaps := wording.gaps(report, report.findings):
         yield "### Not checked"
-        yield from (f"- {code(gap.what)} {words(f'({gap.why})')}" for gap in report.not_checked)
+        yield from (f"- {code(gap.what)} {words(f'({gap.why})')}" for gap in gaps)
     yield from _findings("Notes", report, Severity.ADVISORY)
 
 
@@ -102,8 +103,8 @@ def _findings(title: str, report: Report, severity: Severity) -> Iterator[str]:
 
 def _finding(finding: Finding) -> str:
     where = code(wording.place(finding) or finding.rule) or code(finding.id)
-    said = f"{words(finding.message)} {words(f'({wording.standing(finding)})')}"
-    parts = [f"- {where} {said}", _quoted(finding.evidence)]
+    message = f"{words(finding.message)} {words(f'({wording.origin(finding)})')}"
+    parts = [f"- {where} {message}", _quoted(finding.evidence)]
     if finding.repro:
         parts += [f"  Its test, {code(finding.repro.path)}:", _quoted(finding.repro.content)]
     return "\n\n".join(filter(None, parts))

@@ -19,11 +19,11 @@ def render_sarif(report: Report) -> str:
     everything = [*_unexplained(report), *report.findings]
     findings = sorted(everything, key=lambda f: f.severity is Severity.ADVISORY)[:MAX_RESULTS]
     rules = sorted(set(map(_rule_id, findings)))
-    seen: Counter[str] = Counter()
+    repeats: Counter[str] = Counter()
     results = []
     for finding in findings:
-        seen[finding.id] += 1
-        results.append(_result(finding, f"{finding.id}:{seen[finding.id]}"))
+        repeats[finding.id] += 1
+        results.append(_result(finding, f"{finding.id}:{repeats[finding.id]}"))
     whole = all(Verdict.UNVERIFIED not in (check.verdict, check.floor) for check in report.checks)
     run = {
         "tool": {
@@ -41,7 +41,7 @@ def render_sarif(report: Report) -> str:
 
 
 def _unexplained(report: Report) -> list[Finding]:
-    """A result for each check that refuses with no finding, lest the scan look clean."""
+    """A result for each check that refuses with no finding, or the scan would look clean."""
     explained = {
         finding.check for finding in report.findings if finding.verdict is not Verdict.PASS
     }
@@ -69,7 +69,7 @@ def _rule(id: str) -> Json:
 
 
 def _result(finding: Finding, fingerprint: str) -> Json:
-    said = "\n".join([finding.message, f"({wording.standing(finding)})", finding.evidence])
+    body = "\n".join([finding.message, f"({wording.origin(finding)})", finding.evidence])
     # GitHub shows no result without a place, so one about the whole change is put on the root.
     uri = quote((finding.path or "").lstrip("/"), errors="backslashreplace") or "."
     location = {
@@ -79,7 +79,7 @@ def _result(finding: Finding, fingerprint: str) -> Json:
     result: Json = {
         "ruleId": _rule_id(finding),
         "level": _level(finding.verdict),
-        "message": _message(said),
+        "message": _message(body),
         "locations": [{"physicalLocation": location}],
         # GitHub's upload adds "primaryLocationLineHash", and warns of one that is there already.
         "partialFingerprints": {"saysoFinding/v1": fingerprint},
@@ -91,15 +91,19 @@ def _result(finding: Finding, fingerprint: str) -> Json:
 
 
 def _notifications(report: Report) -> list[Json]:
-    said = [
-        (_level(check.verdict), f"{check.name}: {check.verdict}. {check.summary}")
+    body = [
+        (
+            _level(check.verdict),
+            f"{check.name}: {check.verdict}. {wording.summary(check, report.findings)}",
+        )
         for check in report.checks
         if check.verdict is not Verdict.PASS
     ]
     if (more := len(report.findings) - MAX_RESULTS) > 0:
-        said.append(("warning", f"{more:,} more findings are left out."))
-    said += [("note", f"Not checked: {gap.what} ({gap.why})") for gap in report.not_checked]
-    return [{"level": level, "message": _message(text)} for level, text in said[:MAX_NOTIFICATIONS]]
+        body.append(("warning", f"{more:,} more findings are left out."))
+    gaps = wording.gaps(report, report.findings)
+    body += [("note", f"Not checked: {gap.what} ({gap.why})") for gap in gaps]
+    return [{"level": level, "message": _message(text)} for level, text in body[:MAX_NOTIFICATIONS]]
 
 
 def _level(verdict: Verdict) -> str:

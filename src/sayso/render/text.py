@@ -11,10 +11,27 @@ from sayso.render import wording
 from sayso.render.accept import HowToAccept, at_a_terminal
 from sayso.render.panel import review_lines
 from sayso.render.terminal import text
-from sayso.report import BLIND, PANEL, CheckResult, Finding, Report, Severity, Verdict, count
+from sayso.report import (
+    BLIND,
+    PANEL,
+    CheckResult,
+    Finding,
+    NotChecked,
+    Report,
+    Severity,
+    Verdict,
+    count,
+)
 
-_COLOURS = {"pass": "green", "fail": "red", "unverified": "yellow", "needs-human": "magenta"}
-STYLES = {verdict: (mark, _COLOURS[verdict]) for verdict, mark in wording.MARKS.items()}
+_COLOURS = {
+    Verdict.PASS: "green",
+    wording.NOTE: "yellow",
+    Verdict.FAIL: "red",
+    Verdict.UNVERIFIED: "yellow",
+    Verdict.NEEDS_HUMAN: "magenta",
+}
+STYLES = {status: (mark, _COLOURS[status]) for status, mark in wording.MARKS.items()}
+_ALWAYS_SUMMED_UP = ("tests", "fail-before", PANEL, BLIND)  # the others' passes share one line
 # What fits on a screen. `full` lifts these limits.
 FINDINGS_OF_A_CHECK, EVIDENCE_LINES, GAPS = 4, 3, 3
 
@@ -23,20 +40,8 @@ def render(
     report: Report, *, full: bool = False, advice: HowToAccept | None = None
 ) -> RenderableType:
     decided = [text(wording.meaning(report))] if report.decision else []
-    parts: list[RenderableType] = [headline(report), *decided, Text()]
-    rows, quiet = _grid(), []
-    for check in report.checks:
-        findings = [finding for finding in report.findings if finding.check == check.name]
-        reviews = review_lines(report, full=full) if check.name == PANEL else ()
-        if check.verdict is Verdict.PASS and not findings and not _says_more(check, full):
-            quiet.append(_mark(check.verdict) + text(f" {check.name}"))
-        else:
-            said = [_summary(check, findings), *reviews, *finding_lines(findings, full=full)]
-            rows.add_row(_mark(check.verdict), text(check.name), Text("\n").join(said))
-    parts.append(Padding(rows, (0, 0, 0, 2), expand=False))
-    if quiet:
-        parts.append(Text("  ") + Text("  ").join(quiet))
-    parts += _gaps(report, full)
+    parts: list[RenderableType] = [headline(report), *decided, Text(), *_checks(report, full)]
+    parts += _gaps(wording.gaps(report, _shown(report.findings, full)), full)
     if full:
         parts += _details(report)
     elif report.seconds:
@@ -57,20 +62,15 @@ def verdict_word(verdict: Verdict) -> Text:
 
 
 def finding_lines(findings: Sequence[Finding], *, full: bool) -> Iterator[Text]:
-    shown = findings if full else findings[:FINDINGS_OF_A_CHECK]
+    shown = _shown(findings, full)
     for finding in shown:
-        blocks = finding.severity is Severity.BLOCKING
-        said = text(finding.message) if blocks else text(f"note: {finding.message}", "dim")
-        yield said + text(f"  [{finding.id}]" if blocks or full else "", "dim")
-        if standing := wording.standing(finding, under_its_check=True):
-            yield text(f"  {standing}", "dim")
-        lines = [line for line in finding.evidence.splitlines() if line.strip()]
-        if not full:
-            lines = [line[:160] for line in lines[: EVIDENCE_LINES if blocks else 0]]
-        place = wording.place(finding)
-        if place and (finding.line or place not in finding.message):
-            yield text(f"  {place}  ", "cyan") + text(lines.pop(0) if lines else "", "dim")
-        yield from (text(f"  {line}", "dim") for line in lines)
+        if finding.severity is Severity.BLOCKING:
+            yield text(finding.message) + text(f"  [{finding.id}]", "dim")
+        else:
+            yield text(f"note: {finding.message}" + f"  [{finding.id}]" * full, "dim")
+        if origin := wording.origin(finding, under_its_check=True):
+            yield text(f"  {origin}", "dim")
+        yield from _placed(finding, _evidence(finding, full))
         if full and finding.repro:
             test = [f"its test, {finding.repro.path}:", *finding.repro.content.splitlines()]
             yield text("  " + "\n    ".join(test), "dim")
@@ -78,21 +78,46 @@ def finding_lines(findings: Sequence[Finding], *, full: bool) -> Iterator[Text]:
         yield text(f"and {len(findings) - len(shown):,} more", "dim")
 
 
-def _says_more(check: CheckResult, full: bool) -> bool:
-    return bool(check.summary) and (full or check.name in ("tests", "fail-before", PANEL, BLIND))
+def _shown(findings: Sequence[Finding], full: bool) -> Sequence[Finding]:
+    return findings if full else findings[:FINDINGS_OF_A_CHECK]
 
 
-def _summary(check: CheckResult, findings: Sequence[Finding]) -> Text:
-    """Without the reason that a finding below it gives in full."""
-    said = check.summary
-    for finding in findings[:FINDINGS_OF_A_CHECK]:
-        if finding.rule == "could-not-run":
-            said = said.replace(finding.message, "Not every test could run.")
-    return text(said) + text(" (weaker evidence)" if check.weaker else "", "yellow")
+def _evidence(finding: Finding, full: bool) -> list[str]:
+    lines = [line for line in finding.evidence.splitlines() if line.strip()]
+    most = EVIDENCE_LINES if finding.severity is Severity.BLOCKING else 0
+    return lines if full else [line[:160] for line in lines[:most]]
 
 
-def _mark(verdict: Verdict) -> Text:
-    return text(*STYLES[verdict])
+def _placed(finding: Finding, evidence: list[str]) -> Iterator[Text]:
+    place = wording.place(finding)
+    if place and (finding.line or place not in finding.message):
+        yield text(f"  {place}  ", "cyan") + text(evidence.pop(0) if evidence else "", "dim")
+    yield from (text(f"  {line}", "dim") for line in evidence)
+
+
+def _checks(report: Report, full: bool) -> Iterator[RenderableType]:
+    rows, quiet = _grid(), []
+    for check in report.checks:
+        findings = [finding for finding in report.findings if finding.check == check.name]
+        mark = text(*STYLES[wording.status(report, check)])
+        if not (findings or _has_a_row(check, full)):
+            quiet.append(mark + text(f" {check.name}"))
+            continue
+        summary = text(wording.summary(check, _shown(findings, full)))
+        lines = [
+            summary + text(" (weaker evidence)" * check.weaker, "yellow"),
+            *(review_lines(report, full=full) if check.name == PANEL else ()),
+            *finding_lines(findings, full=full),
+        ]
+        rows.add_row(mark, text(check.name), Text("\n").join(lines))
+    yield Padding(rows, (0, 0, 0, 2), expand=False)
+    if quiet:
+        yield Text("  ") + Text("  ").join(quiet)
+
+
+def _has_a_row(check: CheckResult, full: bool) -> bool:
+    is_wanted = full or check.name in _ALWAYS_SUMMED_UP
+    return check.verdict is not Verdict.PASS or bool(check.summary and is_wanted)
 
 
 def _grid() -> Table:
@@ -103,20 +128,13 @@ def _grid() -> Table:
     return grid
 
 
-def _gaps(report: Report, full: bool) -> Iterator[Text]:
-    said = [finding.message for finding in report.findings[:FINDINGS_OF_A_CHECK]]
-    unsaid = [
-        gap
-        for gap in report.not_checked
-        if not any(f"{gap.what}, which is {gap.why}" in message for message in said)
-    ]
-    gaps = report.not_checked if full else unsaid[:GAPS]
-    if gaps:
+def _gaps(gaps: Sequence[NotChecked], full: bool) -> Iterator[Text]:
+    shown = gaps if full else gaps[:GAPS]
+    if shown:
         yield Text()
-    for gap in gaps:
-        yield text(f"  Not checked: {gap.what} ({gap.why})", "dim")
-    if len(gaps) < len(unsaid):
-        yield text(f"  and {len(unsaid) - len(gaps):,} more", "dim")
+    yield from (text(f"  Not checked: {gap.what} ({gap.why})", "dim") for gap in shown)
+    if len(shown) < len(gaps):
+        yield text(f"  and {len(gaps) - len(shown):,} more", "dim")
 
 
 def _details(report: Report) -> Iterator[RenderableType]:
@@ -126,11 +144,11 @@ def _details(report: Report) -> Iterator[RenderableType]:
             table.add_column(overflow="fold")
         for cell in report.cells:
             counts = {"passed": cell.passed, "failed": cell.failed, "skipped": cell.skipped}
-            seen = [f"{number:,} {word}" for word, number in counts.items() if number]
+            outcomes = [f"{number:,} {word}" for word, number in counts.items() if number]
             table.add_row(
                 text(f"{cell.suite}: {cell.code} code, {cell.tests} tests"),
                 text(cell.purpose, "dim"),
-                text(", ".join([*seen, f"{cell.seconds} s"])),
+                text(", ".join([*outcomes, f"{cell.seconds} s"])),
             )
         yield from (Text(), table)
     yield Text()

@@ -1,10 +1,34 @@
 """Phrases that the forms of a report share."""
 
-from sayso.report import Cell, Finding, Proof, Report, Usage, Verdict, count
+from collections.abc import Sequence
 
-MARKS = {Verdict.PASS: "✓", Verdict.FAIL: "✗", Verdict.UNVERIFIED: "?", Verdict.NEEDS_HUMAN: "!"}
+from sayso.report import (
+    BLIND,
+    BLIND_TEST,
+    COULD_NOT_RUN,
+    PANEL,
+    Cell,
+    CheckResult,
+    Finding,
+    NotChecked,
+    Proof,
+    Report,
+    Usage,
+    Verdict,
+    Vote,
+    count,
+)
+
+NOTE = "note"  # the status of a check that passes with something to remark on
+MARKS: dict[str, str] = {
+    Verdict.PASS: "✓",
+    NOTE: "•",
+    Verdict.FAIL: "✗",
+    Verdict.UNVERIFIED: "?",
+    Verdict.NEEDS_HUMAN: "!",
+}
 MEANINGS = {
-    Verdict.PASS: "Every check that applies ran and held.",
+    Verdict.PASS: "Every check that applies ran, and none blocks this change.",
     Verdict.FAIL: "There is evidence against this change.",
     Verdict.UNVERIFIED: "There is not enough evidence either way.",
     Verdict.NEEDS_HUMAN: "A person has to decide.",
@@ -18,21 +42,43 @@ def meaning(report: Report) -> str:
     return MEANINGS[report.verdict]
 
 
+def status(report: Report, check: CheckResult) -> str:
+    """A key of `MARKS`. Only a pass with nothing against it gets the tick."""
+    if check.verdict is not Verdict.PASS:
+        return check.verdict
+    # The blind tests' findings are the panel's to judge, and count for both.
+    found = {BLIND if f.rule == BLIND_TEST else f.check for f in report.findings}
+    dissent = check.name == PANEL and any(review.vote is not Vote.GO for review in report.reviews)
+    return NOTE if check.qualified or check.name in found or dissent else Verdict.PASS
+
+
+def summary(check: CheckResult, shown: Sequence[Finding]) -> str:
+    """Without the reason that one of the findings on show gives."""
+    is_given = any(f.rule == COULD_NOT_RUN and f.check == check.name for f in shown)
+    return check.brief if check.brief and is_given else check.summary
+
+
+def gaps(report: Report, shown: Sequence[Finding]) -> list[NotChecked]:
+    """What was not checked, but for the gaps that a finding on show quotes whole."""
+    quoting = [finding.message for finding in shown if finding.rule == COULD_NOT_RUN]
+    return [g for g in report.not_checked if not any(g.what in m and g.why in m for m in quoting)]
+
+
 def place(finding: Finding) -> str:
     return f"{finding.path}:{finding.line}" if finding.path and finding.line else finding.path or ""
 
 
-def standing(finding: Finding, *, under_its_check: bool = False) -> str:
+def origin(finding: Finding, *, under_its_check: bool = False) -> str:
     """Who says so, and what became of it."""
     who = ", ".join(finding.reviewers) or ("" if under_its_check else finding.source)
     proven = finding.reviewers and finding.proof is Proof.REPRODUCED
-    said = [
+    parts = [
         f"from {who}" if who else "",
         "with a test that fails" if proven else "",
         finding.note.partition("\n")[0],
         f"dismissed: {finding.dismissed}" if finding.dismissed else "",
     ]
-    return "; ".join(filter(None, said))
+    return "; ".join(filter(None, parts))
 
 
 def runs(report: Report, code: str, tests: str) -> list[Cell]:
@@ -54,8 +100,8 @@ def cost(usage: Usage) -> str:
     if not usage.calls:
         return "nothing sent"
     tokens = usage.input_tokens + usage.output_tokens
-    said = [count(usage.calls, "request"), count(tokens, "token") if tokens else ""]
-    return ", ".join(filter(None, [*said, dollars(usage.cost)]))
+    parts = [count(usage.calls, "request"), count(tokens, "token") if tokens else ""]
+    return ", ".join(filter(None, [*parts, dollars(usage.cost)]))
 
 
 def dollars(amount: float | None) -> str:

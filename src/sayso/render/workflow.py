@@ -18,11 +18,15 @@ _PROPERTY = _DATA | str.maketrans({":": "%3A", ",": "%2C"})
 def annotations(report: Report, advice: HowToAccept) -> list[str]:
     """The verdict, then the findings on their lines. What a person has settled is no error."""
     passed = report.verdict is Verdict.PASS
-    against = [f"{c.name}: {c.summary}" for c in report.checks if c.verdict is not Verdict.PASS]
-    said = "\n".join([wording.meaning(report), *against, *advice.lines()])
+    against = [
+        f"{c.name}: {wording.summary(c, report.findings)}"
+        for c in report.checks
+        if c.verdict is not Verdict.PASS
+    ]
+    message = "\n".join([wording.meaning(report), *against, *advice.lines()])
     levels: dict[str, list[str]] = {"error": [], "warning": [], "notice": []}
     level = "notice" if passed else "error"
-    levels[level].append(command(level, said, title=f"sayso: {report.verdict}"))
+    levels[level].append(command(level, message, title=f"sayso: {report.verdict}"))
     for finding in report.findings:
         level = "error" if finding.verdict is Verdict.FAIL else "warning"
         level = "notice" if passed or finding.verdict is Verdict.PASS else level
@@ -57,5 +61,5 @@ def _annotation(level: str, finding: Finding) -> str:
         f"{finding.message}\n{finding.evidence}",
         file=finding.path,
         line=finding.line if finding.path else None,
-        title=wording.cut(f"sayso: {finding.rule} ({wording.standing(finding)})", 200),
+        title=wording.cut(f"sayso: {finding.rule} ({wording.origin(finding)})", 200),
     )

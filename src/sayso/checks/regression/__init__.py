@@ -35,7 +35,8 @@ Watch = Callable[[TreeSession, Mapping[str, Suite], Callable[[], Results]], Resu
 def check(context: Context, watch: Watch = lambda here, suites, run: run()) -> Result:
     change, settings = context.change, context.config.checks
     if all(kind is FileKind.PROSE for kind in context.kinds.values()):
-        return result("tests", "only prose changed, so no test was run") + _lint_prose(context)
+        skipped = result("tests", "only prose changed, so no test was run", qualified=True)
+        return skipped + _lint_prose(context)
     old, new = (labelled(runners.find_suites(t, settings)) for t in (change.base, change.head))
     # A suite that the change makes undetectable is still run.
     cells = Cells(old, new | {label: s for label, s in old.items() if not _replaced(s, new)})
@@ -109,6 +110,7 @@ def _judge(context: Context, cells: Cells, seen: Evidence) -> Result:
         aside,
         floor=Verdict.UNVERIFIED if reasons else Verdict.PASS,
         weaker=by_status,
+        brief=" ".join(["Not every test could run.", *reasons]) if stopped and not blocked else "",
     )
     wants_proof = context.code and context.options.intent is not Intent.REFACTOR
     # Where tests could not run, their absence from the proof is not the author's fault.

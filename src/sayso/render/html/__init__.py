@@ -21,6 +21,7 @@ def render_html(
     """The diff is shown where `repository` still has the report's trees."""
     findings = list(enumerate(report.findings[:MAX_FINDINGS], 1))
     diff = read_diff(report, repository, findings)
+    gaps = wording.gaps(report, report.findings[:MAX_FINDINGS])
     return (
         _pages()
         .get_template("report.html")
@@ -28,7 +29,8 @@ def render_html(
             report=report,
             advice=advice or at_a_terminal(report),
             findings=findings,
-            gaps=report.not_checked[:MAX_GAPS],
+            gaps=gaps[:MAX_GAPS],
+            all_gaps=gaps,
             diff=diff,
             placed={n for file in diff.files for row in file.rows for n, _ in row.findings},
             split={Vote.GO, Vote.NO_GO} <= {review.vote for review in report.reviews},
