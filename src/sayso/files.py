@@ -19,3 +19,19 @@ def write_whole(path: "str | os.PathLike[str]", content: bytes) -> None:
     finally:
         with contextlib.suppress(OSError):
             os.unlink(partial)
+
+
+def rewrite(path: "str | os.PathLike[str]", content: bytes) -> None:
+    """Replace a file of the user's own, whole or not at all. Its mode stays, as does a link."""
+    import tempfile  # slow to load, and the hook has no need of it
+
+    target = os.path.realpath(path)
+    os.makedirs(os.path.dirname(target), exist_ok=True)
+    open(target, "ab").close()  # a new file gets the usual mode, and a read-only one refuses
+    # Settings can hold keys, so the new file is private until it has the old one's mode.
+    with tempfile.TemporaryDirectory(dir=os.path.dirname(target), prefix=".sayso-") as folder:
+        whole = os.path.join(folder, "new")
+        with open(whole, "wb") as file:
+            file.write(content)
+        os.chmod(whole, os.stat(target).st_mode)
+        os.replace(whole, target)

@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+from sayso.agents import AGENTS
 from sayso.git import without_git_variables
 
 # A string runs in the shell; a sequence is a program and its arguments.
@@ -24,7 +25,8 @@ Command = str | Sequence[str]
 # Every descendant inherits this variable, which finds it after it has left its process group.
 _MARK = "SAYSO_PROCESS"
 _MODEL_KEYS = re.compile(
-    r"(ANTHROPIC|CLAUDE|OPENAI|AZURE_OPENAI|CODEX|GEMINI|GOOGLE_(GEN)?AI|MISTRAL|DEEPSEEK|XAI|GROQ|COHERE"
+    rf"({'|'.join(agent.key_prefix for agent in AGENTS.values())}"
+    r"|ANTHROPIC|OPENAI|AZURE_OPENAI|GOOGLE_(GEN)?AI|MISTRAL|DEEPSEEK|XAI|GROQ|COHERE"
     r"|CO|OPENROUTER|TOGETHER|FIREWORKS|MOONSHOT|DASHSCOPE|CEREBRAS)_\w*(API_KEY|TOKEN)"
     r"|GOOGLE_(GENERATIVE_AI_)?API_KEY|AWS_BEARER_TOKEN_BEDROCK|GITHUB_TOKEN|GH_TOKEN"
 )

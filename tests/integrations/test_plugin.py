@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from sayso import __version__
-from sayso.agents import hooks
+from sayso.agents import AGENTS
 from sayso.guard.watchdog import HOST_SECONDS
 from sayso.record import last_seen
 from sayso.setup import hook_entries
@@ -35,7 +35,7 @@ def test_the_manifest_keeps_step_with_sayso():
     assert json.loads((PLUGIN / "plugin.json").read_text())["version"] == __version__
     listed = json.loads((PLUGIN / "hooks.json").read_text())["hooks"]
     timeouts = {event: groups[0]["hooks"][0]["timeout"] for event, groups in listed.items()}
-    assert timeouts == dict.fromkeys(hooks.host("claude-code").events, HOST_SECONDS)
+    assert timeouts == dict.fromkeys(AGENTS["claude-code"].events, HOST_SECONDS)
 
 
 def test_a_missing_or_broken_sayso_is_said_and_never_blocks(project, tmp_path):

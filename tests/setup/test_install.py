@@ -11,14 +11,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sayso.agents import hooks
+from sayso.agents import AGENTS
 from sayso.setup import hook_entries, install
 from sayso.setup.json_text import JsonText
 from support import guard
 from support.guard import RED, Talk
 
 CLAUDE, CODEX, GEMINI = ".claude/settings.json", ".codex/hooks.json", ".gemini/settings.json"
-ALL = [word for agent in hooks.AGENTS for word in ("--agent", agent)]
+ALL = [word for agent in AGENTS for word in ("--agent", agent)]
 THEIRS = (
     '{\r\n\t"env": {"A": "é"},\r\n\t"hooks": {"Stop": [{"hooks": [{"command": "say hi"}]}]}\r\n}'
 )
@@ -152,7 +152,7 @@ def test_an_existing_policy_is_kept_and_a_broken_one_stops_init(project):
 def test_user_scope_needs_no_repository(tmp_path, home, monkeypatch):
     monkeypatch.setenv("CODEX_HOME", str(tmp_path / "codex"))
     install.init(
-        install.InstallRequest(cwd=tmp_path, scope="user", agents=hooks.AGENTS, mode="warn")
+        install.InstallRequest(cwd=tmp_path, scope="user", agents=tuple(AGENTS), mode="warn")
     )
     assert commands(home / CLAUDE) and commands(tmp_path / "codex/hooks.json")
     assert 'mode = "warn"' in (home / ".config/sayso/sayso.toml").read_text()
@@ -195,7 +195,7 @@ VALUES = st.recursive(
 )
 def test_taking_out_undoes_putting_in_byte_for_byte(settings, theirs, indent, comments):
     text = json.dumps(settings | ({} if theirs is None else {"hooks": theirs}), indent=indent)
-    file, host = JsonText(text, comments=comments), hooks.host("codex")
+    file, host = JsonText(text, comments=comments), AGENTS["codex"]
     kept = hook_entries.containers(file)
     hook_entries.put_in(file, host, "sayso hook codex")
     assert json.loads(file.text)["hooks"]["Stop"][-1]["hooks"][0]["command"] == "sayso hook codex"

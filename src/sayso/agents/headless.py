@@ -111,6 +111,8 @@ class Access:
 class Headless(Protocol):
     """Each agent's `headless` module."""
 
+    PRICED_AS: dict[str, str]  # what its aliases and its default ("") stand for, for estimates
+
     def access(self, model: str | None) -> Access: ...
 
     def review(self, request: PromptRequest, model: str | None) -> Answer:

@@ -1,39 +1,19 @@
-"""The agents' hook protocols: a payload in, a reply out. Each agent has a `hooks.HOST`."""
+"""The agents' hook protocols: a payload in, a reply out."""
 
 from __future__ import annotations
 
 import json
-import sys
 from collections import namedtuple
-from types import ModuleType
 
-AGENTS = ("claude-code", "codex", "gemini-cli")
-START, PROMPT, STOP, SUBAGENT_STOP = "start", "prompt", "stop", "subagent-stop"
+from sayso.agents import AGENTS as AGENTS
+from sayso.agents.base import PROMPT as PROMPT
+from sayso.agents.base import START as START
+from sayso.agents.base import STOP as STOP
+from sayso.agents.base import SUBAGENT_STOP as SUBAGENT_STOP
+from sayso.agents.base import Agent
+
 # Cursor and Copilot CLI load Claude Code's hooks too. These keys mark their payloads.
 _OTHER_HOSTS = ("cursor_version", "stop_reason", "sessionId")
-
-
-class Host(
-    namedtuple(
-        "Host",
-        "title program folder home_variable file comments events message_key ticks joins approval",
-    )
-):
-    """What differs from one agent's hooks to the next."""
-
-    __slots__ = ()
-
-    title: str
-    program: str
-    folder: str  # of its settings, in the project and in the home folder
-    home_variable: tuple[str, str]  # a variable that moves the user's folder, and what to add to it
-    file: str  # in that folder
-    comments: bool  # the file may hold them
-    events: dict[str, str]  # its events' names, and the moment that each stands for
-    message_key: str  # where a stop's payload has the final message
-    ticks: int  # of a hook's timeout, in a second
-    joins: bool  # the final message comes joined to the turn's earlier ones
-    approval: dict[str, str]  # what the user has to do before the hooks run, by scope
 
 
 class HookPayload(
@@ -68,44 +48,45 @@ class BadPayload(Exception):
     pass
 
 
-def module_of(agent: str, part: str) -> ModuleType:
-    name = f"sayso.agents.{agent.replace('-', '_')}.{part}"
-    __import__(name)  # `importlib` takes a millisecond to load
-    return sys.modules[name]
-
-
-def host(agent: str) -> Host:
-    found: Host = module_of(agent, "hooks").HOST
-    return found
+def host(agent: str) -> Agent:
+    return AGENTS[agent]
 
 
 def parse(agent: str, content: bytes) -> HookPayload | None:
     """None for an event, or another program's payload, that is not the guard's business."""
+    sent = _decode(content)
+    if any(key in sent for key in _OTHER_HOSTS):
+        return None
+    event = sent.get("hook_event_name")
+    if not event or not isinstance(event, str):
+        raise BadPayload('the payload has no "hook_event_name"')
+    if event in AGENTS[agent].events:
+        return _payload(AGENTS[agent], event, sent)
+    if owner := next((other for other in AGENTS.values() if event in other.events), None):
+        raise BadPayload(f"{event} is an event of {owner.name}, and not of {agent}")
+    return None
+
+
+def _decode(content: bytes) -> dict[str, object]:
     try:
         sent = json.loads(content.decode(errors="replace").removeprefix("\ufeff"))
     except (ValueError, RecursionError):
         sent = None
     if not isinstance(sent, dict):
         raise BadPayload("stdin holds no JSON object" if content.strip() else "stdin is empty")
-    if any(key in sent for key in _OTHER_HOSTS):
-        return None
+    return sent
 
+
+def _payload(agent: Agent, event: str, sent: dict[str, object]) -> HookPayload:
     def text(key: str) -> str:
         value = sent.get(key)
         return value if isinstance(value, str) else ""
 
-    event, its = text("hook_event_name"), host(agent)
-    if not event:
-        raise BadPayload('the payload has no "hook_event_name"')
-    if event not in its.events:
-        if owner := next((other for other in AGENTS if event in host(other).events), None):
-            raise BadPayload(f"{event} is an event of {owner}, and not of {agent}")
-        return None
-    moment = its.events[event]
-    key = "prompt" if moment == PROMPT else its.message_key
+    moment = agent.events[event]
+    key = "prompt" if moment == PROMPT else agent.message_key
     if not isinstance(sent.get(key), str | None):
         raise BadPayload(f'"{key}" in the payload is not text')
-    inner, tasks = moment == SUBAGENT_STOP, sent.get("background_tasks")
+    inner = moment == SUBAGENT_STOP
     return HookPayload(
         event=event,
         moment=moment,
@@ -116,16 +97,19 @@ def parse(agent: str, content: bytes) -> HookPayload | None:
         text=text(key) if key in sent else None,
         model=text("model")[:200],
         resumed=text("source") == "resume",
-        busy=isinstance(tasks, list) and any(_is_other(task, text("agent_id")) for task in tasks),
+        busy=_has_other_subagent(sent.get("background_tasks"), text("agent_id")),
     )
 
 
-def _is_other(task: object, own: str) -> bool:
-    return isinstance(task, dict) and task.get("type") == "subagent" and task.get("id") != own
+def _has_other_subagent(tasks: object, own: str) -> bool:
+    return isinstance(tasks, list) and any(
+        isinstance(task, dict) and task.get("type") == "subagent" and task.get("id") != own
+        for task in tasks
+    )
 
 
 def encode(reply: HookReply, event: str) -> bytes:
-    """All three read these keys. Codex drops a block that comes with any other."""
+    """All agents read these keys. Codex drops a block that comes with any other."""
     sent: dict[str, object] = {}
     if reply.block:
         sent |= {"decision": "block", "reason": reply.block}

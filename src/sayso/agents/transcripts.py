@@ -1,14 +1,11 @@
-"""Any agent's transcript as one stream of events, newest first.
-
-An agent's `transcript` module has `read(path, budget)` and `conversations(root, environ)`.
-"""
+"""Any agent's transcript as one stream of events, newest first."""
 
 from __future__ import annotations
 
 import os
 import re
 
-from sayso.agents import hooks, lines
+from sayso.agents import AGENTS, TITLES, lines
 from sayso.agents.model import (
     AgentMessage,
     FileEdit,
@@ -30,27 +27,6 @@ if TYPE_CHECKING:
 # How far back the hook reads, subagents included. It bounds the hook's time on any transcript.
 LIMIT = 16 * 2**20
 
-# Each agent, and the keys that mark its files: all those of one group. Inside a JSON string a
-# quotation mark is escaped, so a transcript that quotes another agent's is not mistaken for it.
-AGENTS = {
-    "gemini-cli": ((b'"projectHash"',), (b'"gemini"', b'"toolCalls"')),
-    "codex": (
-        (b'"session_meta"',),
-        (b'"response_item"',),
-        (b'"event_msg"',),
-        (b'"record_type"', b'"input_text"'),
-    ),
-    "claude-code": (
-        (b'"parentUuid"',),
-        (b'"leafUuid"',),
-        (b'"file-history-snapshot"',),
-        (b'"queue-operation"',),
-        (b'"message"', b'"content"', b'"assistant"', b'"tool_use"'),
-    ),
-}
-# Cursor's records have `message` and `content` too, but a `role` where these have a `type`.
-_BARE_CLAUDE_CODE = rb'"type": ?"(?:user|assistant)".{0,2000}"message": ?\{'
-
 
 def detect(path: StrPath) -> str:
     """The agent that wrote the file, from its content. Raises `UnreadableTranscript`."""
@@ -61,15 +37,22 @@ def detect(path: StrPath) -> str:
         start = lines.head(path)
     except OSError as error:
         raise UnreadableTranscript(f"Cannot read {path}: {error.strerror}.") from None
-    for sample in (start[:4096], start):
-        for agent, groups in AGENTS.items():
-            if any(all(key in sample for key in group) for group in groups):
-                return agent
-    if re.search(_BARE_CLAUDE_CODE, start):
-        return "claude-code"
     if not start.strip():
         raise UnreadableTranscript(f"{path} is empty.")
-    raise UnreadableTranscript(f"{path} is not a transcript of Claude Code, Codex or Gemini CLI.")
+    if agent := next(_authors(start), None):
+        return agent
+    raise UnreadableTranscript(f"{path} is not a transcript of {TITLES}.")
+
+
+def _authors(start: bytes) -> Iterator[str]:
+    """The agents whose marks the start of a file has, the likeliest first."""
+    for sample in (start[:4096], start):
+        for agent in reversed(AGENTS.values()):  # later agents borrow the keys of earlier ones
+            if any(all(key in sample for key in group) for group in agent.transcript_marks):
+                yield agent.name
+    for agent in AGENTS.values():
+        if agent.weak_mark and re.search(agent.weak_mark, start):
+            yield agent.name
 
 
 def newest_first(path: StrPath, limit: float = LIMIT) -> Iterator[Event]:
@@ -77,7 +60,7 @@ def newest_first(path: StrPath, limit: float = LIMIT) -> Iterator[Event]:
 
     Raises `UnreadableTranscript` at once, not at the first event.
     """
-    return _within(_reader(detect(path)), os.fspath(path), lines.ReadLimit(limit))
+    return _within(AGENTS[detect(path)].transcript, os.fspath(path), lines.ReadLimit(limit))
 
 
 def model_of(path: StrPath) -> str:
@@ -89,11 +72,11 @@ def model_of(path: StrPath) -> str:
 def conversations(root: StrPath, environ: Mapping[str, str]) -> list[str]:
     """The transcripts of every agent's conversations in `root` or below it."""
     real = os.path.realpath(root)
-    return [path for agent in AGENTS for path in _reader(agent).conversations(real, environ)]
-
-
-def _reader(agent: str) -> ModuleType:
-    return hooks.module_of(agent, "transcript")
+    return [
+        path
+        for agent in AGENTS.values()
+        for path in agent.transcript.conversations(real, agent.user_folder(environ))
+    ]
 
 
 def _within(reader: ModuleType, path: str, budget: lines.ReadLimit) -> Iterator[Event]:

@@ -3,6 +3,7 @@
 import re
 
 from sayso import config
+from sayso.agents import AGENTS
 from sayso.checks.context import Context
 from sayso.errors import UsageError
 from sayso.git import FileChange
@@ -11,8 +12,8 @@ from sayso.report import Finding, Result, advisory, blocking, result
 NAME = "policy"
 _GATE = re.compile(
     r"(.*/)?\.(gitignore|gitattributes)|\.github/(workflows|actions)/.*|\.gitlab-ci\.yml|\.ci/.*"
-    r"|\.pre-commit-config\.yaml|\.claude/settings.*\.json|\.codex/(hooks\.json|config\.toml)"
-    r"|\.gemini/settings\.json"
+    r"|\.pre-commit-config\.yaml"
+    + "".join(f"|{re.escape(agent.folder)}/({agent.settings})" for agent in AGENTS.values())
 )
 
 

@@ -6,16 +6,16 @@ import os
 import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import msgspec
 from rich.table import Table
 
+from sayso.agents import AGENTS
 from sayso.agents.headless import INSIDE
 from sayso.cli.dispatch import add_report_options
 from sayso.cli.output import print_json
 from sayso.config import FILE_NAME, Layer, roles
-from sayso.config.schema import AgentName
 from sayso.config.writing import Value, write_key
 from sayso.errors import UsageError
 from sayso.folders import config_folder
@@ -24,7 +24,6 @@ from sayso.mask import mask
 from sayso.render import terminal
 from sayso.report import SCHEMA
 
-_AGENTS = get_args(AgentName)
 _UNSET = {"roles.planner": "none: no plan steps", "roles.rescue": "a person's report"}
 
 
@@ -38,7 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("action", nargs="?", choices=["show", "set", "unset"], default="show", help="default: show")
     add("role", nargs="?", choices=[*roles.NAMES, roles.REVIEWERS], help="the one to set or unset")
-    add("who", nargs="*", help=f"{', '.join(_AGENTS)}; a reviewer may also be PROVIDER:MODEL")
+    add("who", nargs="*", help=f"{', '.join(AGENTS)}; a reviewer may also be PROVIDER:MODEL")
     add("--command", dest="program", metavar="TEXT", help="a program, in place of an agent")
     add("--model", help="the model that the agent is asked for")
     add("--family", help="who trained the model, where that is not plain")
@@ -146,16 +145,16 @@ def _value(args: argparse.Namespace) -> Value:
             return {"command": shlex.split(args.program), **more}
         except ValueError as error:
             raise UsageError(f"--command cannot be read ({error}). Mend its quotes.") from error
-    if args.program or len(args.who) != 1 or args.who[0].lower() not in _AGENTS:
-        raise UsageError(f"Give one of {', '.join(_AGENTS)}, or --command.")
+    if args.program or len(args.who) != 1 or args.who[0].lower() not in AGENTS:
+        raise UsageError(f"Give one of {', '.join(AGENTS)}, or --command.")
     return {"agent": args.who[0].lower(), **more}
 
 
 def _reviewer(who: str) -> dict[str, Any]:
-    if who.lower() in _AGENTS:
+    if who.lower() in AGENTS:
         return {"name": who.lower(), "agent": who.lower()}
     if ":" not in who:
-        raise UsageError(f'"{who}" is none of {", ".join(_AGENTS)}, and no PROVIDER:MODEL.')
+        raise UsageError(f'"{who}" is none of {", ".join(AGENTS)}, and no PROVIDER:MODEL.')
     return {"name": who, "model": who}
 
 

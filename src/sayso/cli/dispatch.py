@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from sayso import __version__
+from sayso.agents import AGENTS
 from sayso.errors import CannotCheck, UsageError, crash_message, require_a_supported_system
 from sayso.mask import mask
 
@@ -29,7 +30,7 @@ COMMANDS = {
     "init": ("install the guard in this project's agents", "init"),
     "uninstall": ("remove the guard's hooks", "uninstall"),
     "cache": ("show or clear the snapshots and other files that sayso keeps", "cache clear"),
-    "hook": ("the guard: an agent calls it, with a payload on stdin", "hook claude-code"),
+    "hook": ("the guard: an agent calls it, with a payload on stdin", f"hook {min(AGENTS)}"),
     "run": ("run a command, and record it as evidence", "run -- pytest -q"),
     "show": ("print a report from the record", "show 7c1e"),
     "log": ("list the record's reports, or sum them up", "log -n 5"),

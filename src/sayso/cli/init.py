@@ -5,7 +5,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from sayso.agents import hooks
+from sayso.agents import AGENTS
 from sayso.cli.dispatch import USAGE, add_report_options
 from sayso.cli.output import print_json
 from sayso.render.terminal import confirm, printable
@@ -27,7 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def add_shared_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--agent", action="append", choices=hooks.AGENTS, help="this agent alone; can be repeated"
+        "--agent", action="append", choices=AGENTS, help="this agent alone; can be repeated"
     )
     parser.add_argument(
         "--scope",
@@ -71,7 +71,7 @@ def tell(done: InstallResult, verb: str, *, as_json: bool) -> int:
 
 
 def _lines(done: InstallResult, verb: str) -> list[str]:
-    titles = [hooks.host(step.agent).title for step in done.files if step.agent and not step.why]
+    titles = [AGENTS[step.agent].title for step in done.files if step.agent and not step.why]
     lines = [f"The guard {'would be' if done.dry_run else 'is'} {verb} {', '.join(titles)}."]
     if not titles:
         lines = ["No hook was changed."]

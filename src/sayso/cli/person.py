@@ -8,6 +8,7 @@ from pathlib import Path
 
 from rich.console import RenderableType
 
+from sayso.agents import AGENTS
 from sayso.agents.headless import INSIDE
 from sayso.cli.dispatch import add_report_options
 from sayso.cli.output import print_json
@@ -21,12 +22,7 @@ from sayso.report import SCHEMA, Verdict
 UNDECIDED = Verdict.NEEDS_HUMAN.exit_code
 # What agents set in the shells that they start.
 _AGENT_VARIABLES = (
-    "CLAUDECODE",
-    "CODEX_THREAD_ID",
-    "CODEX_SESSION_ID",
-    "CODEX_SANDBOX",
-    "CODEX_SANDBOX_NETWORK_DISABLED",
-    "GEMINI_CLI",
+    *(name for agent in AGENTS.values() for name in agent.shell_variables),
     "CURSOR_AGENT",
     INSIDE,
 )

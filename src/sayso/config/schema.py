@@ -2,15 +2,19 @@
 
 import re
 from pathlib import PurePosixPath
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
+from sayso.agents import AGENTS
 from sayso.config.globs import check_paths, check_report_globs
 
 Text = Annotated[str, Meta(pattern=r"\S")]
 Seconds = Annotated[float, Meta(gt=0, le=7 * 86400)]
-AgentName = Literal["claude-code", "codex", "gemini-cli"]
+if TYPE_CHECKING:
+    AgentName = str
+else:
+    AgentName = Literal[*AGENTS]
 RuleName = Literal["unanimous", "majority"]
 
 

@@ -11,7 +11,7 @@ from tomlkit.items import Table
 
 from sayso.config.parsing import MAX_BYTES, parse
 from sayso.errors import UsageError
-from sayso.rewriting import rewrite
+from sayso.files import rewrite
 
 Value = dict[str, Any] | list[dict[str, Any]] | None
 

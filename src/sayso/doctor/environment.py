@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sayso import config, process, runners, sandbox
-from sayso.agents import hooks
+from sayso.agents import AGENTS
+from sayso.agents.base import STOP
 from sayso.config import Config
 from sayso.git import Repository, Tree
 from sayso.record import last_seen
@@ -67,7 +68,7 @@ def sandbox_line() -> DoctorLine:
 
 def hook_lines(repository: Repository) -> list[DoctorLine]:
     at_hand = found_agents(repository.root)
-    lines = [_hook_line(repository, agent, agent in at_hand) for agent in hooks.AGENTS]
+    lines = [_hook_line(repository, agent, agent in at_hand) for agent in AGENTS]
     none = DoctorLine(
         "hooks", "agents", DoctorStatus.WARNING, "None was found.", 'Run "sayso init --agent …".'
     )
@@ -76,14 +77,14 @@ def hook_lines(repository: Repository) -> list[DoctorLine]:
 
 def _hook_line(repository: Repository, agent: str, at_hand: bool) -> DoctorLine | None:
     """An agent can skip an installed hook without a word, so only a sighting proves it."""
-    host, places = hooks.host(agent), {"project": repository.root, "user": None}
+    host, places = AGENTS[agent], {"project": repository.root, "user": None}
     scopes = [scope for scope, root in places.items() if AgentSettings(agent, root).has_hooks()]
     seen = {
         event: when
         for event in host.events
         if (when := last_seen.last_seen(str(repository.record_dir), agent, event))
     }
-    stop = next(event for event, moment in host.events.items() if moment == hooks.STOP)
+    stop = next(event for event, moment in host.events.items() if moment == STOP)
     where = f"installed ({', '.join(scopes)})" if scopes else "not in its settings"
     install = f'Run "sayso init --agent {agent}".'
     if stop in seen:

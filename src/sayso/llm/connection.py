@@ -61,7 +61,7 @@ def _model(endpoint: Endpoint, client: httpx2.AsyncClient) -> Model:
 
         anthropic = AnthropicProvider(api_key=key, base_url=url, http_client=client)
         return AnthropicModel(name, provider=anthropic)
-    if endpoint.wire == "gemini":
+    if endpoint.wire == "google":
         from google.genai import Client, types
         from pydantic_ai.models.google import GoogleModel
         from pydantic_ai.providers.google import GoogleProvider

@@ -101,7 +101,7 @@ class _ApiConversation:
     async def _turns(self, model: Model) -> str:
         # Gemini before version 3 takes tools or a schema, and the prompt describes the reply too.
         combines = model.profile.get("google_supports_tool_combination")
-        if self._endpoint.wire == "gemini" and not combines:
+        if self._endpoint.wire == "google" and not combines:
             self._extras.discard(Extra.SCHEMA)
         for turns_left in reversed(range(_MAX_TURNS)):
             response = await self._send(model)

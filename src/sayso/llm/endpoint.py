@@ -10,7 +10,7 @@ from sayso.agents.proxies import is_loopback
 from sayso.config import schema
 from sayso.errors import UsageError
 
-Wire = Literal["anthropic", "responses", "chat", "gemini"]
+Wire = Literal["anthropic", "responses", "chat", "google"]
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class _Vendor:
 
 _GOOGLE = _Vendor(
     "Google",
-    "gemini",
+    "google",
     "https://generativelanguage.googleapis.com",
     "GOOGLE_GEMINI_BASE_URL",
     ("GEMINI_API_KEY", "GOOGLE_API_KEY"),

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from sayso.agents import AGENTS
+
 # A family, then the words that name it in a model's name. The first match wins, which decides
 # for a model with two parents, such as "deepseek-r1-distill-qwen".
 _FAMILIES = {
@@ -67,6 +69,8 @@ _AGENT_NAME = re.compile(
 def of_model(name: str) -> str | None:
     """The family of "openai:qwen3:8b", "us.anthropic.claude-opus-4-5-v1:0" and the like."""
     model = _PROTOCOL.sub("", name.strip().lower()).rpartition("/")[2]
+    if model in AGENTS:
+        return AGENTS[model].family
     return next((family for family, words in _IN_A_NAME.items() if words.search(model)), None)
 
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from sayso.llm.endpoint import Wire
 
-_MODULES = {"anthropic": "anthropic", "responses": "openai", "chat": "openai", "gemini": "google"}
+_MODULES = {"anthropic": "anthropic", "responses": "openai", "chat": "openai", "google": "google"}
 # Two threads that enter one cycle of imports at different points would see half-made modules.
 _turn = threading.Lock()
 

@@ -5,9 +5,13 @@ import re
 import shutil
 from pathlib import Path
 
+from sayso.agents import AGENTS
+
+_STEMS = "|".join(agent.instructions for agent in AGENTS.values())
+_FOLDERS = "|".join(re.escape(agent.folder) for agent in AGENTS.values())
 _INSTRUCTIONS = re.compile(
-    r"(agents?|claude|gemini|qwen)(\.local|\.override)?\.md|copilot-instructions\.md"
-    r"|\.(agents|claude|codex|gemini|cursor|cursorrules|windsurfrules|clinerules|geminiignore)"
+    rf"({_STEMS}|agents?|qwen)(\.local|\.override)?\.md|copilot-instructions\.md"
+    rf"|({_FOLDERS})(ignore)?|\.(agents|cursor|cursorrules|windsurfrules|clinerules)"
     r"|\.mcp\.json|\.git",
     re.IGNORECASE,
 )

@@ -6,8 +6,8 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from sayso.agents import hooks
-from sayso.rewriting import rewrite
+from sayso.agents import AGENTS
+from sayso.files import rewrite
 from sayso.setup import hook_entries
 from sayso.setup.install_notes import InstallNotes
 from sayso.setup.json_text import JsonText
@@ -27,35 +27,28 @@ class FileAction:
     why: str = ""
 
 
-def user_folder(agent: str) -> Path:
-    host = hooks.host(agent)
-    variable, below = host.home_variable
-    moved = os.environ.get(variable)
-    return Path(moved, below) if moved else Path.home() / host.folder
-
-
 def found_agents(root: Path | None) -> list[str]:
     return [
-        agent
-        for agent in hooks.AGENTS
-        if shutil.which(hooks.host(agent).program)
-        or user_folder(agent).is_dir()
-        or (root and (root / hooks.host(agent).folder).is_dir())
+        agent.name
+        for agent in AGENTS.values()
+        if shutil.which(agent.program)
+        or os.path.isdir(agent.user_folder())
+        or (root and (root / agent.folder).is_dir())
     ]
 
 
 class AgentSettings:
-    def __init__(self, agent: str, root: Path | None) -> None:
+    def __init__(self, name: str, root: Path | None) -> None:
         """With no `root`, the user's own."""
-        self.agent, self._host = agent, hooks.host(agent)
-        self.path = (root / self._host.folder if root else user_folder(agent)) / self._host.file
+        self._agent = agent = AGENTS[name]
+        self.path = Path(root / agent.folder if root else agent.user_folder(), agent.hooks_file)
 
     def has_hooks(self) -> bool:
         try:
             file = self._parsed(self._read())
         except (OSError, ValueError):
             return False
-        return any(hook_entries.entries(file, event) for event in self._host.events)
+        return any(hook_entries.entries(file, event) for event in self._agent.events)
 
     def install(self, command: str, *, dry_run: bool) -> FileAction:
         try:
@@ -63,7 +56,7 @@ class AgentSettings:
             file = self._parsed(old)
             there = hook_entries.containers(file)
             there += ["file"] * os.path.lexists(self.path) + ["folder"] * self.path.parent.exists()
-            hook_entries.put_in(file, self._host, command)
+            hook_entries.put_in(file, self._agent, command)
             new = _BOM * old.startswith(_BOM) + file.text
             if new != old and not dry_run:
                 if not self.has_hooks():
@@ -79,7 +72,7 @@ class AgentSettings:
             old, there = self._read(), ledger.read(["file", "folder"])
             file = self._parsed(old)
             before = file.text
-            hook_entries.take_out(file, self._host, there)
+            hook_entries.take_out(file, self._agent, there)
             if file.text == before:
                 return None
             whole = "file" not in there and file.text.strip() == "{}" and not self.path.is_symlink()
@@ -103,8 +96,8 @@ class AgentSettings:
 
     def _parsed(self, text: str) -> JsonText:
         text = text.removeprefix(_BOM)
-        file = JsonText(text if text.strip() else "{}\n", comments=self._host.comments)
-        hook_entries.check_shape(file.value, self._host)
+        file = JsonText(text if text.strip() else "{}\n", comments=self._agent.comments)
+        hook_entries.check_shape(file.value, self._agent)
         return file
 
     def _may_hold_hooks(self) -> bool:
@@ -120,10 +113,10 @@ class AgentSettings:
                 self.path.parent.rmdir()
 
     def _step(self, action: str, why: str = "") -> FileAction:
-        return FileAction(str(self.path), action, self.agent, why)
+        return FileAction(str(self.path), action, self._agent.name, why)
 
     def _refused(self, error: OSError | ValueError, again: str) -> FileAction:
         cause = error.strerror if isinstance(error, OSError) else f"not valid settings: {error}"
         if isinstance(error, UnicodeError):
             cause = "not UTF-8 text"
-        return self._step(LEFT_ALONE, f'{cause}. Mend it, and run "sayso {again}" again.')
+        return self._step(LEFT_ALONE, f'{cause}. Fix it, and run "sayso {again}" again.')

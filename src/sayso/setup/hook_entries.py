@@ -8,14 +8,13 @@ import sys
 from collections.abc import Collection
 from pathlib import Path
 
-from sayso.agents.hooks import Host
+from sayso.agents import AGENTS
+from sayso.agents.base import Agent
 from sayso.guard.watchdog import HOST_SECONDS
 from sayso.setup.json_text import JsonText
 
 JsonPath = list[str | int]
-_OURS = re.compile(
-    r"""(?:^|[\s/\\'"])sayso(?:\.exe)?['"]? hook (?:claude-code|codex|gemini-cli)\b"""
-)
+_OURS = re.compile(rf"""(?:^|[\s/\\'"])sayso(?:\.exe)?['"]? hook (?:{"|".join(AGENTS)})\b""")
 _NOT_STARTED = "sayso could not start, so nothing was checked. Install it and run: sayso init"
 
 
@@ -32,13 +31,13 @@ def command(agent: str, config: Path | None) -> str:
     return f"{shlex.join(words)} || echo {shlex.quote(json.dumps({'systemMessage': _NOT_STARTED}))}"
 
 
-def check_shape(settings: object, host: Host) -> None:
+def check_shape(settings: object, agent: Agent) -> None:
     """Raises `ValueError` where there is no place for the entries."""
     if not isinstance(settings, dict):
         raise ValueError("it is not a JSON object")
     if not isinstance(hooks := settings.get("hooks", {}), dict):
         raise ValueError('"hooks" is not an object')
-    for event in host.events:
+    for event in agent.events:
         if not isinstance(hooks.get(event, []), list):
             raise ValueError(f'"hooks.{event}" is not a list')
 
@@ -58,13 +57,13 @@ def entries(file: JsonText, event: str) -> list[JsonPath]:
     ]
 
 
-def put_in(file: JsonText, host: Host, line: str) -> None:
+def put_in(file: JsonText, agent: Agent, line: str) -> None:
     """An entry stays where it is, because Codex remembers its approval by position."""
     entry: dict[str, str | int] = {"type": "command", "command": line}
-    entry["timeout"] = HOST_SECONDS * host.ticks
+    entry["timeout"] = HOST_SECONDS * agent.ticks
     if "hooks" not in file.value:
         file.add([], {}, "hooks")
-    for event in host.events:
+    for event in agent.events:
         if event not in file.value["hooks"]:
             file.add(["hooks"], [], event)
         found = entries(file, event)
@@ -80,17 +79,17 @@ def put_in(file: JsonText, host: Host, line: str) -> None:
                 file.add(found[0], value, key)
 
 
-def take_out(file: JsonText, host: Host, kept: Collection[str]) -> None:
-    """What that leaves empty goes too, unless it is among the `kept` containers."""
+def take_out(file: JsonText, agent: Agent, keep: Collection[str]) -> None:
+    """What that leaves empty goes too, unless it is among the containers to `keep`."""
     emptied = False
-    for event in reversed(host.events):
+    for event in reversed(agent.events):
         found = entries(file, event)
         for path in reversed(found):
             _remove(file, path)
-        if found and not file.value["hooks"][event] and event not in kept:
+        if found and not file.value["hooks"][event] and event not in keep:
             file.remove(["hooks", event])
             emptied = True
-    if emptied and not file.value["hooks"] and "hooks" not in kept:
+    if emptied and not file.value["hooks"] and "hooks" not in keep:
         file.remove(["hooks"])
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from sayso import config
-from sayso.agents import hooks
+from sayso.agents import AGENTS
 from sayso.errors import CannotCheck
 from sayso.files import write_whole
 from sayso.folders import config_folder
@@ -56,7 +56,7 @@ def init(request: InstallRequest) -> InstallResult:
     except OSError as error:
         raise CannotCheck(f"{error.filename} cannot be written ({error.strerror}).") from error
     for agent in agents:
-        command, host = hook_entries.command(agent, request.config), hooks.host(agent)
+        command, host = hook_entries.command(agent, request.config), AGENTS[agent]
         step = AgentSettings(agent, root).install(command, dry_run=request.dry_run)
         done.files.append(step)
         if step.action != LEFT_ALONE and request.scope in host.approval:
@@ -78,12 +78,12 @@ def init(request: InstallRequest) -> InstallResult:
 def uninstall(request: InstallRequest) -> InstallResult:
     repository = Repository.find(request.cwd) if request.scope == "project" else None
     root = repository.root if repository else None
-    done, chosen = InstallResult(request.scope, request.dry_run), request.agents or hooks.AGENTS
+    done, chosen = InstallResult(request.scope, request.dry_run), request.agents or AGENTS
     for agent in dict.fromkeys(chosen):
         if step := AgentSettings(agent, root).uninstall(dry_run=request.dry_run):
             done.agents.append(agent)
             done.files.append(step)
-    staying = [a for a in hooks.AGENTS if a not in chosen and AgentSettings(a, root).has_hooks()]
+    staying = [a for a in AGENTS if a not in chosen and AgentSettings(a, root).has_hooks()]
     if done.whole and not staying:
         _remove_policy(repository, done)
     if not staying:

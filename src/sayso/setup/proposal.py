@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from sayso import runners
-from sayso.agents import hooks
+from sayso.agents import AGENTS
 from sayso.config import schema
 from sayso.git import Tree
 from sayso.guard.claims import ClaimKind
@@ -51,9 +51,9 @@ def _ci_commands(tree: Tree) -> Iterator[str]:
 def find_reviewers() -> list[Description]:
     """The agents that are installed. Nothing is sent to a model."""
     return [
-        ModelClient(schema.ReviewerConfig(name=agent, agent=agent)).describe()  # type: ignore[arg-type]
-        for agent in hooks.AGENTS
-        if shutil.which(hooks.host(agent).program)
+        ModelClient(schema.ReviewerConfig(name=agent, agent=agent)).describe()
+        for agent in AGENTS
+        if shutil.which(AGENTS[agent].program)
     ]
 
 

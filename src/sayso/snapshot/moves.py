@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from sayso.agents import AGENTS
 from sayso.snapshot.model import Snapshot
 from sayso.snapshot.untracked import CACHES, is_environment
 
@@ -15,8 +16,9 @@ _REST = r"[^\s:;,'\"?]*"
 # Not the tail of a longer path, and not the host in `postgres://app`.
 _START = r"(?:(?<![\w.~*)}-])(?<!:/)|(?<=:-))"
 _MACHINE_VARIABLES = re.compile(
-    r"TMPDIR|(XDG|SAYSO)_\w+|GO(PATH|ROOT|MODCACHE)|(CLAUDE_CONFIG|NVM)_DIR"
-    r"|(CARGO|RUSTUP|JAVA|GRADLE_USER|ANDROID|GEM|PNPM|CODEX|GEMINI_CLI)_HOME"
+    r"TMPDIR|(XDG|SAYSO)_\w+|GO(PATH|ROOT|MODCACHE)|NVM_DIR"
+    r"|(CARGO|RUSTUP|JAVA|GRADLE_USER|ANDROID|GEM|PNPM)_HOME|"
+    + "|".join(agent.home_variable for agent in AGENTS.values())
 )
 
 

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from sayso.agents import AGENTS
 from sayso.git import Tree
 from sayso.git.submodules import find_submodules
 from sayso.snapshot import limits
@@ -24,8 +25,9 @@ NODE_CACHES = re.compile(r"\.(cache|vite.*|tmp|astro)")
 # could pass for a result.
 _LEFT_BEHIND = re.compile(
     rf"(?!.*\.egg-info$)({CACHES.pattern})|\.git|.*\.(log|swp)|sayso-cache"
-    r"|\.(idea|vscode|claude|codex|gemini|direnv|terraform)|htmlcov|coverage(\.xml|\.out)?"
-    r"|test-results|surefire-reports|(junit.*|TEST-.*|report)\.xml"
+    r"|\.(idea|vscode|direnv|terraform)|htmlcov|coverage(\.xml|\.out)?"
+    r"|test-results|surefire-reports|(junit.*|TEST-.*|report)\.xml|"
+    + "|".join(re.escape(agent.folder) for agent in AGENTS.values())
 )
 # These mark a build folder whose scripts name the checkout by its absolute path.
 _TIED_TO_CHECKOUT = frozenset(("CMakeCache.txt", "meson-private"))

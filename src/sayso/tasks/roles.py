@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from sayso.agents import AGENTS
 from sayso.agents.headless import find_program
 from sayso.config import roles, schema
 from sayso.errors import UsageError
@@ -19,8 +20,8 @@ def agent(job: TaskContext, name: str) -> ModelClient:
     role: schema.Role | None = getattr(job.policy.roles, name)
     if role is None:
         raise UsageError(
-            f'No {name} is set. Run "sayso config set {name} claude-code" (or codex, or '
-            f"gemini-cli), or commit [roles.{name}] in sayso.toml before the task is made."
+            f'No {name} is set. Run "sayso config set {name} AGENT" ({", ".join(AGENTS)}), '
+            f"or commit [roles.{name}] in sayso.toml before the task is made."
         )
     if role.command is None:
         return ModelClient(schema.ReviewerConfig(name, role.agent, role.model, family=role.family))

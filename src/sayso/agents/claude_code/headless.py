@@ -14,8 +14,10 @@ from msgspec import Struct
 
 from sayso import process
 from sayso.agents import headless
+from sayso.agents.claude_code import AGENT
 from sayso.agents.headless import Access, Answer, Billing, FailureCause, ModelFailure, PromptRequest
 
+PRICED_AS = {"": "claude-opus"} | {a: f"claude-{a}" for a in ("opus", "sonnet", "haiku", "fable")}
 _REVIEW = (
     *("--safe-mode", "--restricted", "--strict-mcp-config", "--disable-slash-commands"),
     *("--no-session-persistence", "--tools", "Read,Grep,Glob", "--permission-mode", "dontAsk"),
@@ -172,7 +174,7 @@ def _error(end: _ClaudeEvent, status: int) -> ModelFailure | None:
 
 
 def _login(model: str | None) -> _ClaudeLogin:
-    home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+    home = Path(AGENT.user_folder())
     settings = _ClaudeSettings()
     # Claude Code too goes on without a settings file that it cannot read.
     with suppress(OSError, ValueError):

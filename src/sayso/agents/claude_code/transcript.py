@@ -11,7 +11,7 @@ from sayso.agents.model import AgentMessage, FileEdit, Gap, Prompt, RanCommand, 
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping
+    from collections.abc import Iterator
     from typing import Any
 
     from sayso.agents.model import Event
@@ -41,10 +41,9 @@ def read(path: str, budget: lines.ReadLimit) -> Iterator[Event | Subagent]:
         yield Gap(0.0, "the conversation began in another file")
 
 
-def conversations(root: str, environ: Mapping[str, str]) -> list[str]:
+def conversations(root: str, home: str) -> list[str]:
     from glob import escape, glob
 
-    home = environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
     # The folder's name loses punctuation and is cut when long, so the records have the last word.
     name = re.sub("[^A-Za-z0-9]", "-", root)[:100]
     found = glob(os.path.join(escape(home), "projects", name + "*", "*.jsonl"))

@@ -15,11 +15,12 @@ from msgspec import Struct
 
 from sayso import process
 from sayso.agents import headless
-from sayso.agents.codex import permissions
+from sayso.agents.codex import AGENT, permissions
 from sayso.agents.codex.overrides import overrides
 from sayso.agents.headless import Access, Answer, Billing, PromptRequest
 from sayso.folders import cache_folder
 
+PRICED_AS = {"": "gpt-astra"}
 _REVIEW = (
     *("--ephemeral", "--ignore-user-config", "--ignore-rules", "--strict-config"),
     *("--disable", "hooks", "--disable", "plugins", "--disable", "apps", "--disable", "memories"),
@@ -167,7 +168,7 @@ def _read(finished: process.Finished) -> Answer:
 
 
 def _home() -> Path:
-    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex").absolute()
+    return Path(AGENT.user_folder()).absolute()
 
 
 def _skills() -> list[Path]:

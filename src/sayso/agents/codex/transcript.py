@@ -15,7 +15,7 @@ from sayso.agents.model import AgentMessage, FileEdit, Gap, Prompt, RanCommand, 
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping
+    from collections.abc import Iterator
     from typing import Any
 
     from sayso.agents.model import Event
@@ -37,11 +37,10 @@ def read(path: str, budget: lines.ReadLimit) -> Iterator[Event | Subagent]:
                 continue
 
 
-def conversations(root: str, environ: Mapping[str, str]) -> list[str]:
+def conversations(root: str, home: str) -> list[str]:
     from glob import escape, glob
 
-    home = escape(environ.get("CODEX_HOME") or os.path.expanduser("~/.codex"))
-    found = glob(os.path.join(home, "*sessions", "**", "rollout-*.jsonl"), recursive=True)
+    found = glob(os.path.join(escape(home), "*sessions", "**", "rollout-*.jsonl"), recursive=True)
     return sorted(path for path in found if _began_in(path, root))
 
 

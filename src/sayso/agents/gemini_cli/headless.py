@@ -15,8 +15,10 @@ from msgspec import Struct
 
 from sayso import process
 from sayso.agents import headless
+from sayso.agents.gemini_cli import AGENT
 from sayso.agents.headless import Access, Answer, Billing, FailureCause, ModelFailure, PromptRequest
 
+PRICED_AS = dict.fromkeys(("auto", "pro"), "gemini-3.1-pro-preview") | {"flash": "gemini-3.8-flash"}
 # "--approval-mode plan" is not read-only: the model can leave it. Having no other tool is.
 _SETTINGS = {
     "tools": {"core": ["read_file", "list_directory", "glob", "grep_search"]},
@@ -119,7 +121,7 @@ def review(request: PromptRequest, model: str | None) -> Answer:
         (home / "settings.json").write_text(json.dumps(settings))
         for name in _LOGIN_FILES:
             with suppress(FileNotFoundError):
-                shutil.copy(_home() / name, home)
+                shutil.copy(Path(AGENT.user_folder(), name), home)
         # After an error it leaves a report, with the prompt in it, in the temporary folder.
         env |= {"GEMINI_CLI_HOME": scratch, "TMPDIR": scratch}
         answer = _run(request, login, _REVIEW, env)
@@ -221,12 +223,8 @@ def _messages(home: Path) -> list[_GeminiEvent]:
     return [e for e in headless.json_lines("\n".join(lines), _GeminiEvent) if e.type == "gemini"]
 
 
-def _home() -> Path:
-    return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini")
-
-
 def _login(model: str | None) -> _GeminiLogin:
-    home = _home()
+    home = Path(AGENT.user_folder())
     problem = headless.not_installed("gemini", "@google/gemini-cli")
     try:
         settings = _settings(home / "settings.json")

@@ -11,7 +11,7 @@ from sayso.agents.model import AgentMessage, FileEdit, Gap, Prompt, RanCommand, 
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping
+    from collections.abc import Iterator
     from typing import Any
 
     from sayso.agents.model import Event
@@ -44,15 +44,14 @@ def read(path: str, budget: lines.ReadLimit) -> Iterator[Event | Subagent]:
             continue
 
 
-def conversations(root: str, environ: Mapping[str, str]) -> list[str]:
+def conversations(root: str, home: str) -> list[str]:
     from glob import escape, glob
     from hashlib import sha256
 
-    home = environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~")
     old_name = sha256(os.fsencode(root)).hexdigest()
     return sorted(
         path
-        for folder in glob(os.path.join(escape(home), ".gemini", "tmp", "*"))
+        for folder in glob(os.path.join(escape(home), "tmp", "*"))
         if os.path.basename(folder) == old_name or lines.is_within(_project_of(folder), root)
         for path in glob(os.path.join(escape(folder), "chats", "session-*.json*"))
     )

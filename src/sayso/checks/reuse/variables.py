@@ -3,6 +3,7 @@
 import re
 
 from sayso import process
+from sayso.agents import AGENTS
 
 # What shells, terminals, git's hooks and agents set anew for each window or conversation.
 # Never a bare prefix: GEMINI_MODEL, SSH_HOST and GIT_SHA belong to applications.
@@ -12,8 +13,7 @@ _INCIDENTAL = re.compile(
     r"|SSH_(AUTH_SOCK|AGENT_PID|CLIENT|CONNECTION|TTY)|TMUX(_PANE)?|ZELLIJ(_PANE_ID|_SESSION_NAME)?"
     r"|(VSCODE_(GIT|IPC)|KITTY|ITERM|WEZTERM|GNOME_TERMINAL|HYPERFINE|SAYSO)_\w+"
     r"|GIT_(EDITOR|PAGER|ASKPASS|EXEC_PATH|AUTHOR_DATE)|PYTEST_CURRENT_TEST|AI_AGENT"
-    r"|CLAUDECODE|CLAUDE_(CODE_(ENTRYPOINT|SESSION_ID|SSE_PORT)|PROJECT_DIR|ENV_FILE|PLUGIN_ROOT)"
-    r"|CODEX_(THREAD|SESSION)_ID|GEMINI_(CLI|CWD|PROJECT_DIR|SESSION_ID)"
+    + "".join(f"|{name}" for agent in AGENTS.values() for name in agent.session_variables)
 )
 
 
