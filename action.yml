@@ -15,13 +15,13 @@ inputs:
     description: A branch or commit, in place of the one that the event implies. The same in every job.
     default: ""
   config:
-    description: A policy file outside the checkout, in place of the base's sayso.toml.
+    description: A config file outside the checkout, in place of the base's sayso.toml.
     default: ""
   intent:
     description: For check, "fix", "feature" or "refactor".
     default: ""
   deep:
-    description: For check, "true" also finds the changed lines that no test pins.
+    description: For check, "true" also finds the changed lines that no test covers.
     default: "false"
   junit:
     description: For check, JUnit reports that stand for the run on the head. A file, folder or glob a line.
