@@ -2,13 +2,12 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
 from functools import lru_cache
 
 from sayso.git import Tree
-from sayso.runners.command import make_targets
-from sayso.runners.node.packages import packages_of, upwards
+from sayso.runners.base import upwards
+from sayso.runners.recipes import package_folder
 from sayso.runners.toolchain import within
 
 _BUILD_FOLDER = re.compile(
@@ -43,18 +42,9 @@ _BESIDE_SOURCE = (".ts", ".tsx", ".mts", ".cts", ".coffee", ".pegjs", ".peggy", 
 _MAGIC = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 _INTERPRETERS = {b"node": ".js", b"python": ".pyz", b"sh": ".sh"}
 _HEADER_BYTES = 600
-_SCRIPTS = ("build", "compile", "generate", "codegen", "prepare")
-_TARGETS = ("build", "all", "generate", "gen", "proto", "protos")
 
 # Gives at most so many bytes of an ignored file; -1 for all of it.
 Read = Callable[[str, int], bytes]
-
-
-@dataclass(frozen=True)
-class Recipe:
-    folder: str
-    command: str
-    script: str = ""  # its name in package.json, if that is where it is from
 
 
 class Sources:
@@ -74,9 +64,9 @@ class Sources:
         is_text = kind in _TEXT or (kind == ".pyz" and not _suffix(path))
         if is_text and (not is_built or _FROM_A_SCHEMA.search(path)):
             return named
-        # A package's output is made from the package. `node.builds` follows its dependencies.
-        package = packages_of(self._tree).above(posixpath.dirname(path))[:1] if is_text else []
-        near = (s for s in self._code if all(within(s, each.root) for each in package))
+        # A package's output is made from the package. Its runner follows its dependencies.
+        package = package_folder(path, self._tree) if is_text else ""
+        near = (s for s in self._code if within(s, package))
         return [*named, *(s for s in near if _suffix(s) in _MADE_FROM.get(kind, ()))]
 
     def _program_kind(self, path: str, read: Read) -> str:
@@ -105,24 +95,6 @@ def build_folder(path: str, tree: Tree) -> str:
 def _tracked_folders(tree: Tree) -> set[str]:
     files = (path for path in tree.entries if not posixpath.basename(path).startswith("."))
     return {above for folder in set(map(posixpath.dirname, files)) for above in upwards(folder)}
-
-
-def recipes(outputs: Collection[str], sources: Iterable[str], tree: Tree) -> list[Recipe]:
-    """The project's own commands that may make these outputs, the nearest first."""
-    starts = dict.fromkeys(posixpath.dirname(path) for path in (*sources, *outputs))
-    folders = sorted({f for start in starts for f in upwards(start)}, key=lambda f: (-len(f), f))
-    return [recipe for folder in folders for recipe in _recipes_in(folder, outputs, tree)]
-
-
-def _recipes_in(folder: str, outputs: Collection[str], tree: Tree) -> Iterator[Recipe]:
-    package = packages_of(tree).by_root.get(folder)
-    for script in [name for name in _SCRIPTS if package and name in package.scripts][:2]:
-        yield Recipe(folder, f"npm run {script}", script)
-    targets = make_targets(tree, folder)
-    files = {posixpath.relpath(path, folder or ".") for path in outputs} if targets else set()
-    own = sorted(name for name in targets & files if re.fullmatch(r"\w[\w./-]*", name))
-    for goal in [" ".join(own)] if own else [name for name in _TARGETS if name in targets][:2]:
-        yield Recipe(folder, f"make {goal}")
 
 
 def _is_named_after(path: str, source: str, is_built: bool) -> bool:

@@ -7,23 +7,16 @@ again, in the closed sandbox. If nothing does, those tests have no result.
 import contextlib
 import os
 import tempfile
-import time
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from sayso import process, sandbox
+from sayso import process
 from sayso.checks.context import Context
 from sayso.checks.kinds import FileKind, is_test_file, is_test_side
-from sayso.checks.outputs import Recipe, Sources, build_folder, recipes
-from sayso.runners.base import VARYING, WHOLE_COMMAND, Job, Outcome, Run
-from sayso.runners.command import CommandRunner, whole_command
-from sayso.runners.node import builds
-from sayso.runners.node.environment import ASSETS
-from sayso.runners.node.execution import execute
-from sayso.runners.node.scripts import resolve
-from sayso.runners.python import PYTEST, UNITTEST, interpreters
-from sayso.runners.python.installs import find_installs
+from sayso.checks.outputs import Sources, build_folder
+from sayso.runners.base import VARYING, WHOLE_COMMAND, Job, Outcome, Run, Runner, whole_command
+from sayso.runners.recipes import Recipe, build, recipes, runs_any
 from sayso.snapshot import Snapshot
 
 _Results = dict[str, tuple[str, str]]
@@ -60,7 +53,7 @@ def execute_on_fresh_output(context: Context, job: Job) -> process.Finished:
     return next(done for each, done in runner.ended if each is run)
 
 
-class _ExitStatus(CommandRunner):
+class _ExitStatus(Runner):
     def __init__(self) -> None:
         self.ended: list[tuple[Run, process.Finished]] = []
 
@@ -97,15 +90,13 @@ def _stale_installation(context: Context, job: Job) -> str:
     """A project that is installed from a wheel lends the snapshot its built modules."""
     snapshot, checks = job.snapshot, context.config.checks
     changed = [file.path for file in context.code if not file.path.endswith(".py")]
-    if not changed or checks.build or checks.setup or job.suite.runner not in (PYTEST, UNITTEST):
+    if not changed or checks.build or checks.setup:
         return ""
-    python = interpreters.find(snapshot, job.suite.root, job.env)
     sources = Sources(changed, (), snapshot.tree)
     own = {Path(path).name for path in (*snapshot.tree.entries, *context.snapshots.ignored.copied)}
     built = {
         str(file): made_from
-        for copy in (find_installs(snapshot, python.sites).copies if python else ())
-        for file in (*Path(copy).rglob("*.so"), *Path(copy).rglob("*_pb2.py"))
+        for file in job.suite.runner.installed_builds(job)
         if file.name not in own and (made_from := sources.of(file.name, lambda path, size: b""))
     }
     if not built or _built_by_user(context, snapshot, built):
@@ -173,7 +164,9 @@ class _Stale:
         readers = (p for p in tree.mentioning(words) if self._job.suite.holds(p))
         named = any(is_test_side(path, tree) for path in readers)
         wanted = any(case.path in self.sources for case in self._job.cases)
-        return (named or wanted) and not (self._notes.exists() or self._is_built_anyway())
+        return (named or wanted) and not (
+            self._notes.exists() or runs_any(self._job, self._recipes())
+        )
 
     def holds_other_tests(self, run: Run) -> bool:
         """Whether tests are compiled into it, of which a whole run has shown nothing."""
@@ -181,10 +174,6 @@ class _Stale:
         compiled = (p for p in self._missing() if is_test_file(p) and self._job.suite.holds(p))
         unseen = any(_stem(path) not in ran for path in compiled)
         return unseen and not (self._job.selective or run.exit_status_only or self._has_built)
-
-    def _is_built_anyway(self) -> bool:
-        made = builds.scripts_run(self._job)
-        return any((recipe.folder, recipe.script) in made for recipe in self._recipes())
 
     def _recipes(self) -> list[Recipe]:
         sources = sorted({source for each in self.sources.values() for source in each})
@@ -196,7 +185,7 @@ class _Stale:
         for recipe in self._recipes():
             if 0 < before == len(self._missing()) and not (note := self._note(recipe)).exists():
                 note.parent.mkdir(parents=True, exist_ok=True)
-                note.write_text(_build(self._job, recipe), errors="replace")
+                note.write_text(build(self._job, recipe), errors="replace")
         self._has_built = True
         return len(self._missing()) < before
 
@@ -258,8 +247,7 @@ def _results(run: Run) -> _Results:
     """How each case, and each thing that is no case, ended."""
     found = {id: (str(case.outcome), case.message) for id, case in run.cases.items()}
     found |= {f"\0{error.path}": ("unloaded", error.message) for error in run.load_errors}
-    explained = run.load_errors or any(case.outcome.red for case in run.cases.values())
-    if run.problem or not found or (run.exit_code and not explained):
+    if run.problem or not found or (run.exit_code and not run.any_red):
         found["\0"] = ("incomplete", run.problem)
     return {key: (outcome, VARYING.sub("", text)) for key, (outcome, text) in found.items()}
 
@@ -281,28 +269,3 @@ def _without(run: Run, blind: Collection[str], problem: str) -> Run:
         exit_status_only=False,
         stale_output=True,
     )
-
-
-def _build(job: Job, recipe: Recipe) -> str:
-    """Why it failed; empty if it did not. Nobody asked for it, so it cannot reach the world."""
-    if why := sandbox.problem():
-        return f'sayso runs "{recipe.command}" by itself only in a sandbox. {why}'
-    snapshot, deadline = job.snapshot, time.monotonic() + job.timeout
-    history = snapshot.tree.repository.common_dir / "objects"
-
-    def confine(command: process.Command, cwd: Path, env: Mapping[str, str]) -> process.Command:
-        return sandbox.wrap(
-            command,
-            cwd=cwd,
-            env=env,
-            scratch=job.scratch,
-            writable=[snapshot.path, snapshot.cache],
-            readable=[ASSETS, history, *snapshot.environments.values()],
-        )
-
-    for step in resolve(recipe.command, recipe.folder, snapshot.tree):
-        if step.is_lint or step.runner:
-            continue
-        if not (done := execute(replace(job, confine=confine), step, deadline)).ok:
-            return f'"{recipe.command}" failed in the sandbox:\n{process.tail(done.output, 6)}'
-    return ""

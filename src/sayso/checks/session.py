@@ -12,7 +12,6 @@ from sayso.checks.context import Context
 from sayso.checks.rebuilds import execute_on_fresh_output, run_on_fresh_output
 from sayso.git import Tree
 from sayso.runners.base import Case, Job, Run, Suite
-from sayso.runners.command import COMMAND
 from sayso.snapshot import Snapshot
 from sayso.snapshot.moves import moved_variables
 
@@ -31,7 +30,7 @@ class TreeSession:
         if command is None:
             return
         self.context.progress(f"{name}: {self.title}")
-        with self.job(Suite(COMMAND, "", command, configured=True)) as job:
+        with self.job(runners.plain_suite(command)) as job:
             if name == "smoke":
                 done = execute_on_fresh_output(self.context, job)
             else:

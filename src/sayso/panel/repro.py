@@ -9,9 +9,9 @@ from collections.abc import Collection, Iterator
 
 from sayso.checks.kinds import is_test_file
 from sayso.panel.repro_result import ReproResult, ReproStatus
-from sayso.panel.sandbox_limits import cause_of
 from sayso.report import Repro
 from sayso.runners.base import Outcome, Run
+from sayso.runners.failures import lacked_names
 
 _SEGMENT = re.compile(r"\w[\w.@+-]{0,100}")
 _LITERAL = r"""(?:true|false|null|-?\d+|"[^"\n]*"|'[^'\n]*')"""
@@ -22,14 +22,6 @@ _CONSTANT_FAILURE = re.compile(
     re.MULTILINE,
 )
 _BRANCHES = re.compile(r"\b(if|try|catch|match|switch|select|recover|throws|rejects|mock\w*)\b")
-# Errors that name something. They are the test's own where the test holds that name.
-_WRONG_NAME = re.compile(
-    r"NameError: name '(\w+)'|No module named '(?:\w+\.)*(\w+)'|cannot import name '(\w+)'"
-    r"|(?:module|object) '[\w.]+' has no attribute '(\w+)'"
-    r"|'(?!NoneType)\w+' object has no attribute '(\w+)'|unexpected keyword argument '(\w+)'"
-    r"|(\w+)(?:\.__init__)?\(\) (?:missing \d+ required|takes (?:from )?\d+)"
-    r"|(\w+)\)? is not (?:defined|a function|a constructor)|Cannot find \w+ '[^']*?([\w.-]+)'"
-)
 _OWN_FIXTURES = {"self", "tmp_path", "tmpdir", "monkeypatch", "capsys", "capfd", "caplog"}
 
 
@@ -100,16 +92,6 @@ def judge(repro: Repro, run: Run) -> ReproResult:
     return ReproResult(
         ReproStatus.NOT_RUN, "the project's test command skips it, or finds no test in it"
     )
-
-
-def lacked_names(message: str, content: str) -> set[str]:
-    """The names in the test that its failure says are not there."""
-    cause = cause_of(message)
-    names = {name for found in _WRONG_NAME.findall(cause) for name in found if name}
-    # A name that the test gives a value is not one that it lacks.
-    unset = re.findall(r"NameError: name '(\w+)'", cause)
-    names -= {name for name in unset if re.search(rf"\b{name}\s*=(?!=)", content)}
-    return {name for name in names if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", content)}
 
 
 def _python_flaw(content: str, modules: Collection[str]) -> str:

@@ -9,30 +9,13 @@ from sayso.runners import failures
 from sayso.runners.base import VARYING, Outcome, Run
 from sayso.runners.failures import Obstacle
 
-# What the backends answer, beside the refusals that any machine may give.
-_UNSUPPORTED = re.compile(
-    r"(?i)Function not implemented|Inappropriate ioctl|Operation not supported|cross-device link"
-    r"|Interrupted system call|out of pty devices|uv_interface_addresses"
-    r"|\b(ENOSYS|ENOTTY|ENOTSUP|EXDEV|EINTR)\b"
-)
-_MISSING_MODULE = re.compile(
-    r"(?:No module named|cannot import name|Cannot find module|Failed to load url|resolve import)"
-    r""" ['"]?(?:[^'"\s]*/([\w-]+)|(?:\w+\.)*(\w+))"""
-)
-
-
-def cause_of(message: str) -> str:
-    """Below an assertion's first line come the values that it compared, which may be any text."""
-    return message.partition("\n")[0] if message.startswith(("assert", "Assert")) else message
-
 
 def limit_met(message: str, hidden: Collection[str] = ()) -> str:
     """What a failure says that it lacked in the sandbox. `hidden` are files and programs."""
-    text = cause_of(message)
+    text = failures.cause_of(message)
     # The variables that were dropped are known, so there is no need to guess at them.
     causes = (c for c in failures.outside_causes(text) if c.obstacle is not Obstacle.NO_VARIABLE)
-    found = _UNSUPPORTED.search(text)
-    if words := next((cause.words for cause in causes), found and found[0]):
+    if words := next((cause.words for cause in causes), failures.unsupported_call(text)):
         return f'it meets a limit of the sandbox ("{words}")'
     if path := next(_hidden_files(text, hidden), ""):
         return f"it needs {path}, which the sandbox hides"
@@ -44,7 +27,7 @@ def _hidden_files(text: str, hidden: Collection[str]) -> Iterator[str]:
     # A path in sayso's own folders, the test's temporary ones among them, was there to be made.
     yield from (path for path in missing if path.startswith("/") and "/sayso-" not in path)
     own = [f"/{path}/" for path in missing if "/scratch/tmp/" not in path]
-    modules = {name for found in _MISSING_MODULE.findall(text) for name in found if name}
+    modules = failures.missing_modules(text)
     words = set() if missing else set(re.findall(r"[\w.-]*\.\w+", text.partition("\n")[0]))
     for path in hidden:
         is_missed = any(f"/{path}/" in each or each in f"/{path}/" for each in own)

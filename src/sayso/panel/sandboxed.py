@@ -23,9 +23,6 @@ from sayso.record.reports import MAX_TEST
 from sayso.report import Repro
 from sayso.runners import failures
 from sayso.runners.base import Job, Run, Suite
-from sayso.runners.node.environment import ASSETS
-from sayso.runners.python import interpreters
-from sayso.sandbox import visible
 from sayso.snapshot import Snapshot, remove
 from sayso.snapshot.checkout import check_out
 from sayso.snapshot.ignored import Ignored, find_ignored
@@ -223,11 +220,7 @@ class ReproRunner:
         scratch.mkdir()
         given = process.project_environment() | self.checks.env
         env = runners.activate(snapshot, suite.root, given, scratch)
-        readable, toolchains = [ASSETS, *snapshot.environments.values()], []
-        if "SAYSO_PYTHON" in env and (python := interpreters.find(snapshot, suite.root, given)):
-            readable += map(Path, python.sites)
-            readable += [Path(python.prefix)] if python.is_virtual else map(Path, python.scripts)
-            toolchains = visible.of_python(Path(python.executable), Path(python.base_prefix))
+        readable, toolchains = runners.sandbox_needs(snapshot, suite.root, env)
 
         def confine(command: process.Command, cwd: Path, full: Mapping[str, str]) -> list[str]:
             return sandbox.wrap(

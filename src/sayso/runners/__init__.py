@@ -1,11 +1,11 @@
 """Test runners. A new one is a file here and a line in `RUNNERS`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from sayso.config.schema import ChecksConfig
 from sayso.git import Tree
-from sayso.runners import node, python
+from sayso.runners import jvm, node, python
 from sayso.runners.base import Runner, Suite
 from sayso.runners.build_tools import BuildTools
 from sayso.runners.cargo import CARGO
@@ -23,7 +23,7 @@ ENVIRONMENTS: tuple[Environment, ...] = (python.ENVIRONMENT, node.ENVIRONMENT, B
 def find_suites(tree: Tree, checks: ChecksConfig) -> list[Suite]:
     """The configured command, or else every suite that the files show."""
     if checks.test and checks.junit:
-        return [Suite(COMMAND, "", checks.test, configured=True, reports=checks.junit)]
+        return [plain_suite(checks.test, checks.junit)]
     if checks.test:
         return configured_suites(
             checks.test, tree, lambda line: next(r for r in RUNNERS if r.recognises(line, tree))
@@ -31,6 +31,22 @@ def find_suites(tree: Tree, checks: ChecksConfig) -> list[Suite]:
     suites = [suite for runner in RUNNERS for suite in runner.detect(tree)]
     suites += [Suite(COMMAND, root, command) for root, command in node.other_scripts(tree)]
     return suites or last_resort(tree)
+
+
+def plain_suite(command: str, reports: tuple[str, ...] = ()) -> Suite:
+    """A configured command that is run as it is, at the root."""
+    return Suite(COMMAND, "", command, configured=True, reports=reports)
+
+
+def reportable_files(suite: Suite, suites: Iterable[Suite], tree: Tree) -> list[str]:
+    """The files whose tests, if they hold any, a whole report of one of `suites` must name."""
+    paths = list(filter(suite.holds, tree.entries))
+    if suite.runner.per_test or jvm.tool(suite.command):
+        return [p for p in filter(suite.runner.owns, paths) if not jvm.may_not_run(p, tree)]
+    taken = {other.runner for other in suites if other.runner.per_test}
+    suffixes = {suffix for runner in RUNNERS for suffix in runner.suffixes}
+    suffixes.difference_update(*(runner.suffixes for runner in taken))
+    return [path for path in paths if path.endswith(tuple(suffixes))]
 
 
 def mix(path: str, code: bytes | None, tests: bytes | None) -> bytes | None:
@@ -53,3 +69,26 @@ def activate(
 def escape(snapshot: Snapshot, scratch: Path) -> str:
     """How a command that had `activate` loaded the user's checkout; empty if it did not."""
     return " ".join(filter(None, (each.problem(snapshot, scratch) for each in ENVIRONMENTS)))
+
+
+def sandbox_needs(
+    snapshot: Snapshot, root: str, env: Mapping[str, str]
+) -> tuple[list[Path], list[Path]]:
+    """`Environment.sandbox_needs`, of them all."""
+    readable, toolchains = list(snapshot.environments.values()), []
+    for environment in ENVIRONMENTS:
+        folders, programs = environment.sandbox_needs(snapshot, root, env)
+        readable += folders
+        toolchains += programs
+    return readable, toolchains
+
+
+def libraries(snapshot: Snapshot, roots: set[str], env: Mapping[str, str]) -> list[str]:
+    return [path for each in ENVIRONMENTS for path in each.libraries(snapshot, roots, env)]
+
+
+def installed_version(
+    snapshot: Snapshot, manifest: str, package: str, env: Mapping[str, str]
+) -> str:
+    versions = (each.installed_version(snapshot, manifest, package, env) for each in ENVIRONMENTS)
+    return next(filter(None, versions), "")

@@ -1,11 +1,11 @@
-"""What every test runner speaks: suites, cases and runs."""
+"""What a test runner is, and what it takes and gives: suites, jobs, cases and runs."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple
 
 from sayso import process
 from sayso.git import Tree
@@ -47,18 +47,24 @@ class Case:
     message: str = ""  # why it failed or was skipped: the cause first, a few lines at most
 
 
+def whole_command(code: int, output: str) -> Case:
+    outcome = Outcome.FAILED if code else Outcome.PASSED
+    message = f"exit status {code}\n{process.tail(output, 8)}" if code else ""
+    return Case(WHOLE_COMMAND, None, (WHOLE_COMMAND,), outcome, message=message.strip())
+
+
 def worse(one: Outcome, other: Outcome) -> Outcome:
     return max(one, other, key=list(Outcome).index)
 
 
 def worst_of_each(cases: Iterable[Case]) -> dict[str, Case]:
     """By id, in the order in which the ids first appear."""
-    kept: dict[str, Case] = {}
+    worst: dict[str, Case] = {}
     for case in cases:
-        known = kept.setdefault(case.id, case)
+        known = worst.setdefault(case.id, case)
         if worse(known.outcome, case.outcome) is not known.outcome:
-            kept[case.id] = case
-    return kept
+            worst[case.id] = case
+    return worst
 
 
 @dataclass(frozen=True)
@@ -83,6 +89,22 @@ class Run:
     stand_in: str = ""  # the runner that ran, where the suite's own is not installed
     stale_output: bool = False  # some tests need ignored build output that is not this tree's
 
+    @property
+    def any_red(self) -> bool:
+        """Whether a test failed, or a file of tests did not load."""
+        return bool(self.load_errors) or any(case.outcome.red for case in self.cases.values())
+
+
+def merged(runs: Sequence[Run]) -> Run:
+    """One run, of the several commands that a job took."""
+    return Run(
+        worst_of_each(case for run in runs for case in run.cases.values()),
+        list(dict.fromkeys(error for run in runs for error in run.load_errors)),
+        next(filter(None, (run.problem for run in runs)), ""),
+        next(filter(None, (run.exit_code for run in runs)), 0),
+        "\n".join(run.output for run in runs),
+    )
+
 
 @dataclass(frozen=True)
 class Suite:
@@ -96,6 +118,10 @@ class Suite:
 
     def holds(self, path: str) -> bool:
         return not self.root or f"{path}/".startswith(f"{self.root}/")
+
+    def may_run(self, path: str) -> bool:
+        """Whether its tests may run this source file, which need not be in its folder."""
+        return self.runner.owns(path) or not self.runner.per_test
 
 
 @dataclass(frozen=True)
@@ -141,23 +167,40 @@ class Job:
         )
 
 
-class Runner(Protocol):
+class Version(NamedTuple):
+    kind: str  # "interpreter" or "toolchain"
+    text: str
+
+
+class Runner:
+    """A test tool. A new one needs `name`, `suffixes`, `detect`, `recognises` and `run`."""
+
     name: str
+    suffixes: tuple[str, ...] = ()  # of the source files that it tests
+    # It names each test and its outcome. Otherwise the command is opaque: it may test any language.
+    per_test = True
+    can_select = True  # it runs little more than the `cases` and `files` of a job
+    version_command: tuple[str, ...] = ()  # prints the version that `sayso doctor` shows
 
     def detect(self, tree: Tree) -> list[Suite]:
         """This runner's suites, found from the files alone."""
+        raise NotImplementedError
 
     def recognises(self, command: str, tree: Tree) -> bool:
         """Whether a configured command, run at the root, is one that this runner can report on."""
-
-    def owns(self, path: str) -> bool:
-        """Whether a file is source code of a language that this runner tests."""
+        raise NotImplementedError
 
     def run(self, job: Job) -> Run:
         """Run tests. Trouble comes back as `Run.problem`, never as an exception."""
+        raise NotImplementedError
+
+    def owns(self, path: str) -> bool:
+        """Whether a file is source code of a language that this runner tests."""
+        return path.endswith(self.suffixes)
 
     def list_cases(self, job: Job) -> Run | None:
         """Every case, as `LISTED`, without running any; None if the runner has no such mode."""
+        return None
 
     def mix(self, path: str, code: bytes | None, tests: bytes | None) -> bytes | None:
         """A file that is not itself a test, with what steers testing taken from another version.
@@ -166,3 +209,22 @@ class Runner(Protocol):
         files steer nothing, and `code` comes back as it is. A runner's configuration file gives
         `tests`; a manifest or source file with a part for tests gives that part from `tests`.
         """
+        return code
+
+    def version(self, checkout: Snapshot, root: str, env: Mapping[str, str]) -> Version | None:
+        """Of the program that runs the tests of the folder `root`; None if there is none."""
+        if not (command := self.version_command):
+            return None
+        done = process.run(command, cwd=checkout.path, env=env, timeout=30)
+        number = process.tail(done.output, 1).removeprefix(f"{command[0]} ")
+        return Version("toolchain", f"{command[0]} {number}") if done.ok else None
+
+    def installed_builds(self, job: Job) -> list[Path]:
+        """Built files that the tests load from an installed copy of the project."""
+        return []
+
+
+def upwards(folder: str) -> list[str]:
+    """A folder, then each one above it, down to the repository's root."""
+    parts = folder.split("/") if folder else []
+    return ["/".join(parts[:length]) for length in range(len(parts), -1, -1)]

@@ -8,20 +8,18 @@ from pathlib import Path
 
 from sayso import process
 from sayso.runners import toolchain
+from sayso.runners.environment import Environment
 from sayso.snapshot import Snapshot
 
 _GO_INSTALL = re.compile(r"(\bgo|\$[({]?GO\w*[)}]?) install\b")
 _CARGO_FOLDERS = ("CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "CARGO_BUILD_BUILD_DIR")
 
 
-class BuildTools:
+class BuildTools(Environment):
     def activate(
         self, snapshot: Snapshot, root: str, env: Mapping[str, str], scratch: Path
     ) -> Mapping[str, str]:
         return {**_go(snapshot, env), **_cargo(snapshot, env)}
-
-    def problem(self, snapshot: Snapshot, scratch: Path) -> str:
-        return ""
 
 
 def _manifests(snapshot: Snapshot, name: str) -> list[str]:

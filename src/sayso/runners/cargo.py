@@ -7,6 +7,7 @@ import re
 import tomllib
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import msgspec
 
@@ -14,7 +15,7 @@ from sayso import process, syntax
 from sayso.git import Tree
 from sayso.git.trees import decode
 from sayso.runners import toolchain
-from sayso.runners.base import Case, Job, LoadError, Outcome, Run, Suite
+from sayso.runners.base import Case, Job, LoadError, Outcome, Run, Runner, Suite, merged
 from sayso.runners.libtest import CargoOutput, CargoTarget, Section
 
 _MAX_SELECTED = 500
@@ -37,8 +38,10 @@ class _Metadata(msgspec.Struct):
     packages: list[_CargoPackage]
 
 
-class Cargo:
+class Cargo(Runner):
     name = "cargo"
+    suffixes = (".rs",)
+    version_command = ("cargo", "--version")
 
     def detect(self, tree: Tree) -> list[Suite]:
         roots = toolchain.outermost(
@@ -50,9 +53,6 @@ class Cargo:
         words = toolchain.split_variables(toolchain.simple_words(command) or [])[1]
         return [word for word in words if not word.startswith("+")][:2] == ["cargo", "test"]
 
-    def owns(self, path: str) -> bool:
-        return path.endswith(".rs")
-
     def run(self, job: Job) -> Run:
         runs = []
         for ours, filters in _selections(job):
@@ -60,13 +60,8 @@ class Cargo:
             if ours and run.exit_code and not (run.cases or run.load_errors):
                 return _execute(job)  # The command's own packages or features rule a target out.
             runs.append(run)
-        return Run(
-            {id: case for run in runs for id, case in run.cases.items()},
-            [error for run in runs for error in run.load_errors][:1],
-            next((run.problem for run in runs if run.problem), ""),
-            next((run.exit_code for run in runs if run.exit_code), 0),
-            "\n".join(run.output for run in runs),
-        )
+        whole = merged(runs)
+        return replace(whole, load_errors=whole.load_errors[:1])
 
     def list_cases(self, job: Job) -> Run | None:
         return _execute(job, (), ["--list"])

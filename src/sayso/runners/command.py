@@ -11,7 +11,14 @@ from pathlib import Path
 from sayso import process
 from sayso.git import Tree
 from sayso.runners import jvm
-from sayso.runners.base import WHOLE_COMMAND, Case, Job, LoadError, Outcome, Run, Suite
+from sayso.runners.base import (
+    Job,
+    LoadError,
+    Run,
+    Runner,
+    Suite,
+)
+from sayso.runners.base import whole_command as whole_command
 from sayso.runners.junit import read_junit
 from sayso.runners.toolchain import unfinished
 
@@ -31,17 +38,16 @@ _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _TEST_RULE = re.compile(rb"^(test|check) *:(?![:=]).*(?:\n\t.*)*", re.MULTILINE)
 
 
-class CommandRunner:
+class CommandRunner(Runner):
     name = "command"
+    suffixes = jvm.SOURCES
+    per_test = can_select = False
 
     def detect(self, tree: Tree) -> list[Suite]:
         return [Suite(self, root, command) for root, command in jvm.builds(tree)]
 
     def recognises(self, command: str, tree: Tree) -> bool:
         return True
-
-    def owns(self, path: str) -> bool:
-        return path.endswith(jvm.SOURCES)
 
     def run(self, job: Job) -> Run:
         before = _reports(job)
@@ -56,26 +62,7 @@ class CommandRunner:
             exit_code=done.code,
             output=process.tail(done.output, 40),
         )
-        if run.problem or run.load_errors:
-            return run
-        if done.ok and (problem := jvm.silent_exit(job, run)):
-            return replace(run, problem=problem)
-        if written:
-            if done.ok or any(case.outcome.red for case in run.cases.values()):
-                return run
-            # Something that the reports do not cover failed: a later step, or the runner itself.
-            whole = whole_command(done.code, done.output)
-            return replace(run, cases={**run.cases, whole.id: whole})
-        if done.ok and job.suite.reports:
-            listed = ", ".join(job.suite.reports)
-            return replace(run, problem=f"The test command wrote no {listed}. Check checks.junit.")
-        if done.ok and jvm.tool(job.suite.command):
-            return run  # Maven and Gradle report every test that they run, so none ran.
-        whole = whole_command(done.code, done.output)
-        return replace(run, cases={whole.id: whole}, exit_status_only=True)
-
-    def list_cases(self, job: Job) -> Run | None:
-        return None
+        return run if run.problem or run.load_errors else _judged(job, run, done, bool(written))
 
     def mix(self, path: str, code: bytes | None, tests: bytes | None) -> bytes | None:
         if path in _MAKEFILES and code and tests:
@@ -85,6 +72,24 @@ class CommandRunner:
 
 
 COMMAND = CommandRunner()
+
+
+def _judged(job: Job, run: Run, done: process.Finished, has_report: bool) -> Run:
+    """The run, with what the exit status adds to the reports."""
+    whole = whole_command(done.code, done.output)
+    if not done.ok:
+        # Something that the reports do not cover may have failed: a later step, or the runner.
+        cases = run.cases if run.any_red else {**run.cases, whole.id: whole}
+        return replace(run, cases=cases, exit_status_only=not has_report)
+    if problem := jvm.silent_exit(job, run):
+        return replace(run, problem=problem)
+    if job.suite.reports and not has_report:
+        listed = ", ".join(job.suite.reports)
+        return replace(run, problem=f"The test command wrote no {listed}. Check checks.junit.")
+    # Maven and Gradle report every test that they run, so without a report none ran.
+    if has_report or jvm.tool(job.suite.command):
+        return run
+    return replace(run, cases={whole.id: whole}, exit_status_only=True)
 
 
 def last_resort(tree: Tree) -> list[Suite]:
@@ -98,12 +103,6 @@ def make_targets(tree: Tree, folder: str) -> set[str]:
     makefile = next((tree.text(path) for path in paths if path in tree), "")
     rules = re.findall(r"^([^\s#:=][^#:=\n]*)::?(?![:=])", makefile, re.MULTILINE)
     return {target for rule in rules for target in rule.split()}
-
-
-def whole_command(code: int, output: str) -> Case:
-    outcome = Outcome.FAILED if code else Outcome.PASSED
-    message = f"exit status {code}\n{process.tail(output, 8)}" if code else ""
-    return Case(WHOLE_COMMAND, None, (WHOLE_COMMAND,), outcome, message=message.strip())
 
 
 def _unloaded_in_jest(job: Job, done: process.Finished) -> list[LoadError]:

@@ -134,6 +134,37 @@ _WRONG_ARGUMENTS = re.compile(
     r"missing \d+ required|takes (from )?\d+.* arguments? but|got multiple"
 )
 
+# Errors that name what a test asked for in vain.
+_WRONG_NAME = re.compile(
+    r"NameError: name '(\w+)'|No module named '(?:\w+\.)*(\w+)'|cannot import name '(\w+)'"
+    r"|(?:module|object) '[\w.]+' has no attribute '(\w+)'"
+    r"|'(?!NoneType)\w+' object has no attribute '(\w+)'|unexpected keyword argument '(\w+)'"
+    r"|(\w+)(?:\.__init__)?\(\) (?:missing \d+ required|takes (?:from )?\d+)"
+    r"|(\w+)\)? is not (?:defined|a function|a constructor)|Cannot find \w+ '[^']*?([\w.-]+)'"
+)
+_NO_DEFINITION = re.compile(
+    r"(?:cannot import name|(?:module|type object|'[A-Z]\w*(?<!NoneType)' object)[^\n]* has no"
+    r" attribute|export named|undefined:) '?(\w+)|(\w+)\)? is not a (?:function|constructor)"
+)
+_NO_MODULE = re.compile(
+    r"(?:No module named|cannot import name|Cannot find module|Failed to load url|resolve import)"
+    r""" ['"]?(?:[^'"\s]*/([\w-]+)|(?:\w+\.)*(\w+))"""
+)
+_UNLINKED = re.compile(
+    r"undefined: (?:\w+\.)?(\w+)|has no field or method (\w+)|unknown field (\w+)"
+    r"|(?:export named|Named export|exported member(?: named)?) '(\w+)'"
+)
+_UNSET_OR_UNINSTALLED = re.compile(
+    r"NameError|ReferenceError|No module named '\w+'|Cannot find (module|package) '[\w@]"
+)
+_CLASH = re.compile(r"\w+ redeclared in this block|fixture '\w+' not found")
+# What the sandbox's backends answer, beside the refusals that any machine may give.
+_UNSUPPORTED = re.compile(
+    r"(?i)Function not implemented|Inappropriate ioctl|Operation not supported|cross-device link"
+    r"|Interrupted system call|out of pty devices|uv_interface_addresses"
+    r"|\b(ENOSYS|ENOTTY|ENOTSUP|EXDEV|EINTR)\b"
+)
+
 
 def outside_causes(message: str) -> Iterator[OutsideCause]:
     """Each thing in the surroundings that a failure points at, the most telling first."""
@@ -200,3 +231,56 @@ def is_about_a_call(message: str) -> bool:
 def is_a_deprecation(message: str) -> bool:
     """Whether a warning that the project turns into an error ended the test."""
     return bool(re.match(r"[\w.]*(Deprecation|Future|RemovedIn\w+)Warning\b", message))
+
+
+def cause_of(message: str) -> str:
+    """Below an assertion's first line come the values that it compared, which may be any text."""
+    return message.partition("\n")[0] if message.startswith(("assert", "Assert")) else message
+
+
+def lacked_names(message: str, test: str) -> set[str]:
+    """The names in a test's source that its failure says are not there."""
+    cause = cause_of(message)
+    # A name that the test gives a value is not one that it lacks.
+    unset = re.findall(r"NameError: name '(\w+)'", cause)
+    assigned = {name for name in unset if re.search(rf"\b{name}\s*=(?!=)", test)}
+    names = _names(_WRONG_NAME, cause) - assigned
+    return {name for name in names if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", test)}
+
+
+def lacked_from_the_code(message: str, test: str) -> set[str]:
+    """Those that the code would have had to define, also where the test file did not load.
+
+    A name that is unset in the test's own file, or a package that is not installed, is the test's
+    mistake or the environment's.
+    """
+    if _UNSET_OR_UNINSTALLED.search(message):
+        return set()
+    # Where imports are linked before any test runs, a missing name keeps the file from loading.
+    unlinked = _names(_UNLINKED, message)
+    unimported = {name for name in unlinked if re.search(rf"(?<![\w.]){name}\.\w", test)}
+    return (unlinked - unimported) | lacked_names(message, test)
+
+
+def missing_definitions(message: str) -> set[str]:
+    """The functions, classes and members that a failure says a module or a class lacks."""
+    return _names(_NO_DEFINITION, message)
+
+
+def missing_modules(message: str) -> set[str]:
+    """The last part of the name of whatever could not be imported."""
+    return _names(_NO_MODULE, message)
+
+
+def clash_with_other_tests(message: str) -> str:
+    """The words that show a test to be at odds with the project's tests, and not with its code."""
+    return found[0] if (found := _CLASH.search(message)) else ""
+
+
+def unsupported_call(message: str) -> str:
+    """The words that show a system call to be refused as unknown."""
+    return found[0] if (found := _UNSUPPORTED.search(message)) else ""
+
+
+def _names(pattern: re.Pattern[str], message: str) -> set[str]:
+    return {name for groups in pattern.findall(message) for name in groups if name}

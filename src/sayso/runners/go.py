@@ -11,7 +11,7 @@ from pathlib import Path
 from sayso import process
 from sayso.git import Tree
 from sayso.runners import toolchain
-from sayso.runners.base import Case, Job, LoadError, Outcome, Run, Suite
+from sayso.runners.base import Case, Job, LoadError, Outcome, Run, Runner, Suite
 from sayso.runners.go_events import GoEvents, GoPackage
 
 # How often a package is started again for the tests that a panic kept from running.
@@ -32,8 +32,10 @@ _NO_DEPENDENCIES = re.compile(
 _ADDRESS = re.compile(r"0x[0-9a-f]{8,}")
 
 
-class Go:
+class Go(Runner):
     name = "go"
+    suffixes = (".go",)
+    version_command = ("go", "version")
 
     def detect(self, tree: Tree) -> list[Suite]:
         modules = _modules(tree)
@@ -44,17 +46,11 @@ class Go:
     def recognises(self, command: str, tree: Tree) -> bool:
         return _GoCommand.of(_SUBSTITUTION.sub("x", command)) is not None
 
-    def owns(self, path: str) -> bool:
-        return path.endswith(".go")
-
     def run(self, job: Job) -> Run:
         return _GoRun(job).run()
 
     def list_cases(self, job: Job) -> Run | None:
         return _GoRun(job).listing()
-
-    def mix(self, path: str, code: bytes | None, tests: bytes | None) -> bytes | None:
-        return code
 
 
 GO = Go()

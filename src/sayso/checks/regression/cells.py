@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from sayso.checks.regression.results import Results, Selection
 from sayso.checks.session import TreeSession
 from sayso.report import Cell
-from sayso.runners.base import WHOLE_COMMAND, Case, Outcome, Run, Suite
+from sayso.runners.base import WHOLE_COMMAND, Outcome, Run, Suite, whole_command
 
 
 def labelled(suites: Sequence[Suite]) -> dict[str, Suite]:
@@ -53,17 +53,13 @@ class Cells:
 
 def _may_hold(suite: Suite, path: str) -> bool:
     is_folder = "." not in path.rpartition("/")[2]
-    return suite.holds(path) and (
-        suite.runner.owns(path) or is_folder or suite.runner.name == "command"
-    )
+    return suite.holds(path) and (suite.may_run(path) or is_folder)
 
 
 def _with_exit_status(run: Run) -> Run:
-    explained = run.problem or run.load_errors or any(c.outcome.red for c in run.cases.values())
-    if run.exit_code == 0 or explained or not run.cases:
+    if run.exit_code == 0 or run.problem or run.any_red or not run.cases:
         return run
-    said = "\n".join([f"exit status {run.exit_code}", *run.output.splitlines()[-8:]])
-    whole = Case(WHOLE_COMMAND, None, (WHOLE_COMMAND,), Outcome.FAILED, message=said)
+    whole = whole_command(run.exit_code, run.output)
     return replace(run, cases={**run.cases, WHOLE_COMMAND: whole})
 
 

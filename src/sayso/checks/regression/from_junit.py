@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from sayso.checks.context import Context
-from sayso.checks.kinds import has_runner
 from sayso.checks.regression.affected import disturbed_files
 from sayso.checks.regression.cells import Cells
 from sayso.checks.regression.edits import Edits
@@ -14,9 +13,8 @@ from sayso.checks.regression.results import EVERYTHING, Results, Selection
 from sayso.checks.regression.unreported import unreported_files, words
 from sayso.checks.session import TreeSession
 from sayso.report import count
-from sayso.runners import jvm
+from sayso.runners import reportable_files
 from sayso.runners.base import Case, Outcome, Run, Suite
-from sayso.runners.command import CommandRunner
 from sayso.runners.junit import read_junit
 
 
@@ -31,7 +29,7 @@ def reported_results(context: Context, cells: Cells, here: TreeSession) -> Resul
         reported = replace(reported, problem=_missing(f"{len(found)} of {shards} reports came"))
     unclaimed, runs, commands = _Unclaimed(reported.cases), {}, {}
     for label, suite in cells.new_suites.items():
-        if isinstance(suite.runner, CommandRunner):
+        if not suite.runner.per_test:
             # Its ids come from JUnit XML in every cell.
             chosen = Selection.of([], _unreported(context, cells, suite, reported))
             commands[label] = _run(cells, here, label, "what do the reports leave out?", chosen)
@@ -78,15 +76,8 @@ def _run_those_at_stake(
 
 def _unreported(context: Context, cells: Cells, suite: Suite, reported: Run) -> set[str]:
     """The suite's test files that the reports leave out, as jest-junit does one that is broken."""
-    head, runner = context.change.head, suite.runner
-    held = [path for path in head.entries if suite.holds(path)]
-    if isinstance(runner, CommandRunner) and not jvm.tool(suite.command):
-        rivals = [
-            s.runner for s in cells.new_suites.values() if not isinstance(s.runner, CommandRunner)
-        ]
-        paths = [p for p in held if has_runner(p) and not any(r.owns(p) for r in rivals)]
-    else:
-        paths = [p for p in held if runner.owns(p) and not jvm.may_not_run(p, head)]
+    head = context.change.head
+    paths = reportable_files(suite, cells.new_suites.values(), head)
     return unreported_files(paths, head, reported.cases.values())
 
 

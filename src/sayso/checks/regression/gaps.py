@@ -64,7 +64,7 @@ def _tests(suite: Suite, path: str) -> bool:
 
 
 def _speaks(suite: Suite, path: str) -> bool:
-    return suite.configured or suite.runner.name == "command" or suite.runner.owns(path)
+    return suite.configured or suite.may_run(path)
 
 
 def _covered(label: str, seen: Evidence, near: set[str]) -> bool:
@@ -101,7 +101,7 @@ def _stale_extension(context: Context, suites: Mapping[str, Suite]) -> str:
         file.path
         for file in context.code
         if file.path.endswith(_COMPILED_FROM)
-        and not any(s.runner.name == "command" or s.runner.owns(file.path) for s in suites.values())
+        and not any(suite.may_run(file.path) for suite in suites.values())
     ]
     built = any(path.endswith(_COMPILED) for path in ignored.present())
     if sources and built and not context.config.checks.build:

@@ -8,12 +8,9 @@ from functools import cached_property
 
 from sayso import syntax
 from sayso.git import FileChange
+from sayso.runners import failures
 from sayso.syntax import Definition
 
-_MISSING = re.compile(
-    r"(?:cannot import name|(?:module|type object|'[A-Z]\w*(?<!NoneType)' object)[^\n]* has no"
-    r" attribute|export named|undefined:) '?(\w+)|(\w+)\)? is not a (?:function|constructor)"
-)
 # Literals, comparisons, and the names of assertions.
 _EXPECTED = re.compile(
     r"""\b\d[\w.]*|"[^"\n]*"|'[^'\n]*'|[=!<>]=+| [<>] """
@@ -41,8 +38,7 @@ class Subjects:
 
     def removed(self, failure: str) -> set[str]:
         """The names that the change removes. The runner's own word counts, for a reused name."""
-        missing = {name for names in _MISSING.findall(failure) for name in names}
-        return self._removed | (missing & self._defined)
+        return self._removed | (failures.missing_definitions(failure) & self._defined)
 
     def raised(self, failure: str) -> bool:
         """Whether a failure comes from inside a changed source file."""

@@ -1,12 +1,8 @@
 """Upgrades that no test saw: the change asks for a newer package than the one installed."""
 
-import contextlib
-import importlib.metadata
-import json
 import posixpath
 import re
 from collections.abc import Collection, Iterator
-from pathlib import PurePosixPath
 
 from sayso.checks.apis.python.declared import names_module, words
 from sayso.checks.context import Context
@@ -14,7 +10,7 @@ from sayso.checks.kinds import has_runner
 from sayso.checks.obstacles import is_manifest
 from sayso.checks.regression.upgrades import imported_packages
 from sayso.git import FileChange
-from sayso.runners.python import interpreters
+from sayso.runners import installed_version
 
 _NPM = re.compile(r'"((?:@[\w.-]+/)?\w[\w.-]*)": *"(?:[\^~]|>=)?(\d+(?:\.\d+)*)"')
 # Not a pin with a marker, which may be for another Python.
@@ -33,7 +29,7 @@ def uninstalled_upgrades(context: Context, roots: Collection[str]) -> Iterator[s
         if not (file.old and is_manifest(file.path) and folder in roots):
             continue
         for name, wanted in _raised(file).items():
-            installed = _installed(context, file, folder, name)
+            installed = installed_version(context.snapshots.head(), file.path, name, context.env)
             if installed and _numbers(installed) < _numbers(wanted) and _is_used(context, name):
                 yield (
                     f'{file.path} asks for "{name}" {wanted}, and the tests ran with {installed}. '
@@ -45,22 +41,6 @@ def _raised(file: FileChange) -> dict[str, str]:
     pattern = _NPM if file.path.endswith(".json") else _PYTHON
     old = {pin for line in file.old_text.splitlines() for pin in pattern.findall(line)}
     return dict(pin for _, line in file.added() for pin in pattern.findall(line) if pin not in old)
-
-
-def _installed(context: Context, file: FileChange, folder: str, name: str) -> str:
-    """The version; empty where there is none."""
-    snapshot = context.snapshots.head()
-    if not file.path.endswith(".json"):
-        python = interpreters.find(snapshot, folder, context.env)
-        found = importlib.metadata.distributions(name=name, path=python.sites if python else [])
-        return next((each.version for each in found), "")
-    for above in PurePosixPath(file.path).parents:
-        package = snapshot.path / above / "node_modules" / name
-        if package.is_dir() and "node_modules" not in package.resolve().parts:
-            break  # a workspace package, which leads to the snapshot's code
-        with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
-            return str(json.loads((package / "package.json").read_bytes())["version"])
-    return ""
 
 
 def _numbers(version: str) -> tuple[int, ...]:

@@ -16,7 +16,6 @@ from urllib.parse import unquote, urlsplit
 from sayso import runners
 from sayso.config.schema import ChecksConfig
 from sayso.git import Tree
-from sayso.runners.python import interpreters
 from sayso.snapshot import Snapshot, cache
 
 _TOOLS = (
@@ -42,8 +41,9 @@ def used_places(
     """`searched` is what the run's Python processes had on their search paths."""
     suites = runners.find_suites(snapshot.tree, checks)
     commands = [checks.setup, checks.build, checks.lint, checks.smoke, *(s.command for s in suites)]
+    roots = {"", *(suite.root for suite in suites)}
     libraries = {
-        *_python_sites(snapshot, {"", *(suite.root for suite in suites)}, env),
+        *runners.libraries(snapshot, roots, env),
         *(entry for name in _SEARCH_PATHS for entry in env.get(name, "").split(os.pathsep)),
         *(entry for entry in searched if not _is_standard_library(entry)),
         *_local_dependencies(snapshot.tree),
@@ -73,15 +73,6 @@ def _is_site(place: str) -> bool:
 def _is_standard_library(entry: str) -> bool:
     """It changes only with its interpreter, and holds packages that the run could not see."""
     return os.path.exists(os.path.join(entry, "os.py"))
-
-
-def _python_sites(snapshot: Snapshot, roots: set[str], env: Mapping[str, str]) -> Iterator[str]:
-    local = interpreters.local_environments(snapshot).values()
-    found = [interpreters.describe(python, snapshot.checkouts[0], env) for python in local]
-    if any(path.endswith(".py") for path in snapshot.tree.entries):
-        found += [interpreters.find(snapshot, root, env) for root in roots]
-    for python in filter(None, found):
-        yield from (python.executable, *python.sites)
 
 
 def _editable(site: str) -> Iterator[str]:

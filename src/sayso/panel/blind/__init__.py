@@ -32,7 +32,6 @@ from sayso.record.reports import key_of
 from sayso.record.responses import ResponseStore
 from sayso.report import BLIND, NotChecked, Repro, Result, unverified
 from sayso.runners.base import Run
-from sayso.runners.command import COMMAND
 
 MAX_FILES = 4
 _WHAT = "blind acceptance tests"
@@ -83,7 +82,7 @@ class BlindTests:
     @cached_property
     def _runners(self) -> list[str]:
         suites = runners.find_suites(self.trials.change.base, self.trials.checks)
-        able = (s for s in suites if s.runner is not COMMAND or s.reports)
+        able = (s for s in suites if s.runner.per_test or s.reports)
         return [f"{suite.runner.name} in {suite.root or '.'}/" for suite in able]
 
     def _papers(

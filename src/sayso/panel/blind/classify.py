@@ -7,25 +7,13 @@ from enum import Enum
 
 from msgspec import Struct
 
-from sayso.panel.repro import lacked_names
 from sayso.report import Repro
 from sayso.runners.base import Case, Outcome
+from sayso.runners.failures import clash_with_other_tests, lacked_from_the_code, lacked_names
 
 _AS_CODE = re.compile(
     r"`+([^`]+)`|(\w+)(?=\(|=(?!=))|(?<=\w)\.(\w+)|\b(\w*(?:[^\W_]_|[a-z][A-Z])\w+)", re.ASCII
 )
-# Where imports are linked before any test runs, a name that is missing keeps the file from loading.
-_UNLINKED = re.compile(
-    r"undefined: (?:\w+\.)?(\w+)|has no field or method (\w+)|unknown field (\w+)"
-    r"|(?:export named|Named export|exported member(?: named)?) '(\w+)'"
-)
-# The test's mistake, or the environment's, whoever spelt the name: a name that is unset in its own
-# file, or a package that is not installed.
-_NEVER_OWED = re.compile(
-    r"NameError|ReferenceError|No module named '\w+'|Cannot find (module|package) '[\w@]"
-)
-# Its quarrel is with the author's tests, and not with the code.
-_CLASH = re.compile(r"\w+ redeclared in this block|fixture '\w+' not found")
 
 
 class BlindTestFile(Struct, frozen=True):
@@ -86,8 +74,8 @@ def mark(
     elif not head.cases:
         worked = Outcome.PASSED in before.values()
         failure = head.load_error or "the runner finds no test in it"
-        if clash := _CLASH.search(failure):
-            yield Marked(Mark.DROPPED, paper.test, clash[0])
+        if clash := clash_with_other_tests(failure):
+            yield Marked(Mark.DROPPED, paper.test, clash)
         elif head.load_error and worked:
             yield Marked(Mark.BROKE, paper.test, failure)
         elif paper.asked and not flaw and _is_owed(head.load_error, content, owed):
@@ -100,8 +88,8 @@ def mark(
             yield Marked(Mark.HELD if worked else Mark.MET, test)
         elif not case.outcome.red:
             yield Marked(Mark.DROPPED, test, f"it is skipped: {case.message}".removesuffix(": "))
-        elif clash := _CLASH.search(case.message):
-            yield Marked(Mark.DROPPED, test, clash[0])
+        elif clash := clash_with_other_tests(case.message):
+            yield Marked(Mark.DROPPED, test, clash)
         elif worked:
             yield Marked(Mark.BROKE, test, case.message)
         elif why := flaw or _why_dropped(paper, case, owed):
@@ -131,7 +119,4 @@ def _why_dropped(paper: BlindTestFile, case: Case, owed: Collection[str]) -> str
 
 
 def _is_owed(failure: str, content: str, owed: Collection[str]) -> bool:
-    unlinked = {name for found in _UNLINKED.findall(failure) for name in found if name}
-    unimported = {name for name in unlinked if re.search(rf"(?<![\w.]){name}\.\w", content)}
-    lacked = (unlinked - unimported) | lacked_names(failure, content)
-    return not _NEVER_OWED.search(failure) and any(name in owed for name in lacked)
+    return not lacked_from_the_code(failure, content).isdisjoint(owed)

@@ -5,7 +5,8 @@ import re
 from dataclasses import dataclass
 
 from sayso.git import Tree
-from sayso.runners.node.packages import Package, Packages, packages_of, upwards
+from sayso.runners.base import upwards
+from sayso.runners.node.packages import Package, Packages, packages_of
 from sayso.runners.node.scripts import resolve
 from sayso.runners.node.steps import ScriptStep
 

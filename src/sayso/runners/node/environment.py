@@ -1,5 +1,6 @@
 """What makes the user's `node_modules` folders serve a snapshot's code."""
 
+import contextlib
 import hashlib
 import json
 import os
@@ -10,7 +11,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from sayso.runners.node.packages import MANAGERS, packages_of, upwards
+from sayso.runners.base import upwards
+from sayso.runners.environment import Environment
+from sayso.runners.node.packages import MANAGERS, packages_of
 from sayso.runners.node.stand_in import MARKER, StandIns, installed
 from sayso.snapshot import Snapshot
 
@@ -32,7 +35,7 @@ _VARIABLES = {
 }
 
 
-class NodeEnvironment:
+class NodeEnvironment(Environment):
     def activate(
         self, snapshot: Snapshot, root: str, env: Mapping[str, str], scratch: Path
     ) -> Mapping[str, str]:
@@ -49,11 +52,9 @@ class NodeEnvironment:
                 _refresh(snapshot, sources)
             variables["SAYSO_NODE_MODULES"] = json.dumps([str(s) for s in sources.values()])
             path.insert(0, str(_write_guards(snapshot, sources, path, scratch)))
-        if sources and len(packages.by_root) > 1:
-            preload = json.dumps(str(ASSETS / "checkout-probe.cjs"), ensure_ascii=False)
-            variables["NODE_OPTIONS"] = f"{env.get('NODE_OPTIONS', '')} --require={preload}".strip()
-            places = [scratch / _LOADED, snapshot.path, *snapshot.checkouts]
-            variables["SAYSO_PROBE"] = json.dumps([str(place) for place in places])
+            variables |= (
+                _checkout_probe(snapshot, env, scratch) if len(packages.by_root) > 1 else {}
+            )
         return {**variables, "PATH": os.pathsep.join([*bin_folders(snapshot, root), *path])}
 
     def problem(self, snapshot: Snapshot, scratch: Path) -> str:
@@ -68,9 +69,34 @@ class NodeEnvironment:
             'installation of its own, as with checks.setup = "npm ci".'
         )
 
+    def sandbox_needs(
+        self, snapshot: Snapshot, root: str, env: Mapping[str, str]
+    ) -> tuple[list[Path], list[Path]]:
+        return [ASSETS], []
+
+    def installed_version(
+        self, snapshot: Snapshot, manifest: str, package: str, env: Mapping[str, str]
+    ) -> str:
+        for above in Path(manifest).parents if manifest.endswith(".json") else ():
+            folder = snapshot.path / above / "node_modules" / package
+            if folder.is_dir() and "node_modules" not in folder.resolve().parts:
+                break  # a workspace package, which leads to the snapshot's code
+            with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
+                return str(json.loads((folder / "package.json").read_bytes())["version"])
+        return ""
+
 
 def bin_folders(snapshot: Snapshot, folder: str) -> list[str]:
     return [str(snapshot.path / above / "node_modules" / ".bin") for above in upwards(folder)]
+
+
+def _checkout_probe(snapshot: Snapshot, env: Mapping[str, str], scratch: Path) -> dict[str, str]:
+    preload = json.dumps(str(ASSETS / "checkout-probe.cjs"), ensure_ascii=False)
+    places = [scratch / _LOADED, snapshot.path, *snapshot.checkouts]
+    return {
+        "NODE_OPTIONS": f"{env.get('NODE_OPTIONS', '')} --require={preload}".strip(),
+        "SAYSO_PROBE": json.dumps(list(map(str, places))),
+    }
 
 
 def _sources(snapshot: Snapshot) -> dict[str, Path]:

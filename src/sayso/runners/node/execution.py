@@ -5,9 +5,9 @@ import time
 from collections.abc import Mapping
 
 from sayso import process
-from sayso.runners.base import Job
+from sayso.runners.base import Job, upwards
 from sayso.runners.node.environment import bin_folders
-from sayso.runners.node.packages import join, packages_of, upwards
+from sayso.runners.node.packages import join, packages_of
 from sayso.runners.node.steps import ScriptStep
 from sayso.snapshot import Snapshot
 

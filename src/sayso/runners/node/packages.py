@@ -11,6 +11,7 @@ from typing import Any
 from pathspec import GitIgnoreSpec
 
 from sayso.git import Tree
+from sayso.runners.base import upwards
 
 LOCKFILES = {
     "pnpm-lock.yaml": "pnpm",
@@ -128,12 +129,6 @@ def manifest(content: bytes | None) -> dict[str, Any] | None:
 def join(folder: str, path: str) -> str:
     joined = posixpath.normpath(posixpath.join(folder, path))
     return "" if joined == "." else joined
-
-
-def upwards(folder: str) -> list[str]:
-    """A folder, then each one above it, down to the repository's root."""
-    parts = folder.split("/") if folder else []
-    return ["/".join(parts[:length]) for length in range(len(parts), -1, -1)]
 
 
 def _workspace_spec(globs: list[str]) -> GitIgnoreSpec:

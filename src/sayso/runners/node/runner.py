@@ -11,7 +11,7 @@ from typing import ClassVar
 
 from sayso import process
 from sayso.git import Tree
-from sayso.runners.base import Job, LoadError, Outcome, Run, Suite, worst_of_each
+from sayso.runners.base import Job, LoadError, Outcome, Run, Runner, Suite, merged
 from sayso.runners.node import builds
 from sayso.runners.node.detection import EXTENSIONS, own_steps, test_commands
 from sayso.runners.node.environment import ASSETS
@@ -24,11 +24,13 @@ from sayso.runners.node.steps import ScriptStep, program
 
 # Past this many bytes a selection does not fit on a command line, and more tests run.
 MAX_SELECTION = 40_000
-_SOURCE = tuple(f".{extension}" for extension in (*EXTENSIONS, "vue", "svelte", "astro"))
 
 
-class ScriptRunner:
-    name: str
+class ScriptRunner(Runner):
+    """It lists no cases: that means loading every file, which is most of the cost of a run."""
+
+    suffixes = tuple(f".{extension}" for extension in (*EXTENSIONS, "vue", "svelte", "astro"))
+    version_command = ("node", "--version")
     config: ClassVar[re.Pattern[str]]  # the names of its configuration files
 
     def arguments(self, own: list[str], job: Job, report: Path) -> list[str]:
@@ -50,13 +52,6 @@ class ScriptRunner:
         foreign = any(step.is_other_runner for step in steps)
         return runners == {self.name} and not foreign and steps[-1].runner is not None
 
-    def owns(self, path: str) -> bool:
-        return path.endswith(_SOURCE)
-
-    def list_cases(self, job: Job) -> Run | None:
-        # Listing means loading every file, which is most of the cost of running them.
-        return None
-
     def mix(self, path: str, code: bytes | None, tests: bytes | None) -> bytes | None:
         if self.config.fullmatch(posixpath.basename(path)):
             return tests
@@ -75,7 +70,7 @@ class ScriptRunner:
                 runs.append(self._test(job, step, job.scratch / f"report-{number}", deadline))
             elif not (done := execute(job, step, deadline)).ok:
                 return _unprepared(job, step, done)
-        return _merged(runs)
+        return merged(runs)
 
     def _steps(self, suite: Suite, tree: Tree) -> list[ScriptStep]:
         """This runner's steps, and those before them that they may depend on."""
@@ -122,7 +117,7 @@ class ScriptRunner:
                 f"for an error in its configuration, or a call to process.exit:\n"
                 f"{process.tail(done.output)}"
             )
-        if done.code and not run.load_errors and not any(c.outcome.red for c in run.cases.values()):
+        if done.code and not run.any_red:
             return (
                 f"{self.name} ended with status {done.code}, though no test failed. Run it, and "
                 f"fix what it reports:\n{process.tail(done.output)}"
@@ -201,13 +196,3 @@ def _unprepared(job: Job, step: ScriptStep, done: process.Finished) -> Run:
     output, problem = process.tail(done.output), _stopped(job, step, done)
     error = LoadError(job.suite.root, f'"{" ".join(step.words)}" failed:\n{output}')
     return Run({}, [] if problem else [error], problem, done.code, output)
-
-
-def _merged(runs: list[Run]) -> Run:
-    return Run(
-        worst_of_each(case for run in runs for case in run.cases.values()),
-        list(dict.fromkeys(error for run in runs for error in run.load_errors)),
-        next((run.problem for run in runs if run.problem), ""),
-        next((run.exit_code for run in runs if run.exit_code), 0),
-        "\n".join(run.output for run in runs),
-    )

@@ -1,11 +1,15 @@
 """The pytest runner and the unittest runner, which also serves Django."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 
 from sayso.git import Tree
-from sayso.runners.base import Job, Run, Suite
+from sayso.runners.base import Job, Run, Runner, Suite, Version
 from sayso.runners.python import interpreters, journal, layout, pytest_config, wrappers
+from sayso.runners.python.installs import find_installs
+from sayso.snapshot import Snapshot
 
 _PYTEST = re.compile(r"(?<![\w.-])(-m)?(pytest|py\.test)(-3)?(?![\w-]|\.(?!main))")
 _UNITTEST = re.compile(
@@ -16,19 +20,29 @@ _NO_PYTHON = (
     "No working Python was found for this project. Create its virtual environment, activate it, "
     "or put python on PATH."
 )
+_BUILT = ("*.so", "*_pb2.py")
 # tox hands its commands only the variables that it is told to.
 _THROUGH_TOX = "testenv.pass_env+=SAYSO_*,PYTEST_PLUGINS,PYTHONPATH"
 
 
-class _PythonRunner:
-    def owns(self, path: str) -> bool:
-        return path.endswith((".py", ".pyi", ".pyx"))
+class _PythonRunner(Runner):
+    suffixes = (".py", ".pyi", ".pyx")
 
     def run(self, job: Job) -> Run:
         return self._start(job, listing=False)
 
     def list_cases(self, job: Job) -> Run | None:
         return self._start(job, listing=True)
+
+    def version(self, checkout: Snapshot, root: str, env: Mapping[str, str]) -> Version | None:
+        if (python := interpreters.find(checkout, root, env)) is None:
+            return None
+        return Version("interpreter", f"Python {python.version}, {python.executable}")
+
+    def installed_builds(self, job: Job) -> list[Path]:
+        python = interpreters.find(job.snapshot, job.suite.root, job.env)
+        copies = map(Path, find_installs(job.snapshot, python.sites).copies if python else ())
+        return [file for copy in copies for name in _BUILT for file in copy.rglob(name)]
 
     def _start(self, job: Job, *, listing: bool) -> Run:
         python = interpreters.find(job.snapshot, job.suite.root, job.env)
