@@ -11,7 +11,7 @@ from sayso.agents.model import RanCommand
 from sayso.guard.evidence import is_source
 from sayso.guard.evidence.classify import jobs_of
 from sayso.guard.evidence.facts import ObservedRun, SourceEdit, facts_of
-from sayso.guard.evidence.shell import steps_of
+from sayso.guard.evidence.steps import steps_of
 from support.tools import need
 
 

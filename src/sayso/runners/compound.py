@@ -1,20 +1,19 @@
 """A configured command that starts several runners, as one suite for each."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from sayso import process
+from sayso import process, shell
 from sayso.git import Tree
 from sayso.runners import jvm, node, python
 from sayso.runners.base import Job, Run, Runner, Suite
 from sayso.runners.cargo import CARGO
 from sayso.runners.command import COMMAND, CommandRunner, whole_command
 from sayso.runners.go import GO
-from sayso.runners.node import shell
-from sayso.runners.node.packages import MANAGERS, join
+from sayso.runners.node.packages import MANAGERS
 from sayso.runners.node.scripts import resolve
-from sayso.runners.node.steps import SETTINGS, ScriptStep
+from sayso.runners.node.steps import ScriptStep
 from sayso.runners.python import wrappers
 from sayso.runners.toolchain import unfinished
 
@@ -63,7 +62,7 @@ _BESIDE_PYTHON = _BesidePython()
 
 def configured_suites(command: str, tree: Tree, runner_of: Callable[[str], Runner]) -> list[Suite]:
     """A list of nothing but test commands is split. Other steps may be what the tests need."""
-    parts = list(_parts(shell.parse(command), "", ()))
+    parts = _parts(command)
     suites = [_suite(part, runner_of) for part in parts]
     whole = Suite(runner_of(command), "", command, configured=True)
     are_tests = all(_is_testing(p, s, tree) for p, s in zip(parts, suites, strict=True))
@@ -90,19 +89,14 @@ def _starts_tests(step: ScriptStep, tree: Tree) -> bool:
     return bool(_NOT_PYTHON.match(line)) or any(r.recognises(line, tree) for r in _PYTHON)
 
 
-def _parts(
-    commands: Iterable[shell.ScriptCommand | shell.Subshell], folder: str, before: tuple[str, ...]
-) -> Iterator[_Part]:
-    for command in commands:
-        if isinstance(command, shell.Subshell):
-            yield from _parts(command.commands, folder, before)
-            continue
-        step = ScriptStep(folder, command.words, command.tail)
-        if step.words[0] in (*SETTINGS, "cd"):
-            before = (*before, step.line())
-            folder = join(folder, step.values[-1]) if step.words[0] == "cd" else folder
-        else:
-            yield _Part(step, before)
+def _parts(line: str) -> list[_Part]:
+    return [
+        _Part(
+            replace(ScriptStep("").running(command), prelude=()),
+            tuple(" ".join(setting.words) + setting.tail for setting in command.before),
+        )
+        for command in shell.commands_of(line)
+    ]
 
 
 def _suite(part: _Part, runner_of: Callable[[str], Runner]) -> Suite:
@@ -120,7 +114,7 @@ def _is_testing(part: _Part, suite: Suite, tree: Tree) -> bool:
 
 def _runs_more(command: str, tree: Tree) -> bool:
     """Whether a command that starts a Python runner starts tests of another kind too."""
-    steps = [part.step for part in _parts(shell.parse(command), "", ())]
+    steps = [part.step for part in _parts(command)]
     scripts = (step.line() for step in steps if step.is_test_script)
     return wrappers.runs(_NOT_PYTHON, command, tree) or any(
         not any(runner.recognises(script, tree) for runner in _PYTHON) for script in scripts

@@ -7,7 +7,8 @@ import shlex
 from sayso import process
 from sayso.git import Tree
 from sayso.runners.base import Job, LoadError, Outcome, Run
-from sayso.runners.toolchain import outermost, simple_words, within
+from sayso.runners.toolchain import outermost, within
+from sayso.shell import simple_words
 
 SOURCES = (".java", ".kt", ".scala", ".groovy")
 _GRADLE_FILES = ("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")
@@ -71,14 +72,14 @@ def builds(tree: Tree) -> list[tuple[str, str]]:
 
 def tool(command: str) -> str | None:
     """ "maven" or "gradle", for a command that is one call of either."""
-    words = [word for word in simple_words(command) or () if word != "sh" and "=" not in word]
+    words = [word for word in simple_words(command) if word != "sh" and "=" not in word]
     return _TOOLS.get(posixpath.basename(words[0])) if words else None
 
 
 def command_line(job: Job) -> str:
     """The suite's command, made to go on after a failure and to run the job's classes."""
     command = job.suite.command.strip()
-    words, classes = simple_words(command) or [], _classes(job)
+    words, classes = simple_words(command), _classes(job)
     match tool(command):
         case "maven":
             # These would put each side's build in the user's own repository, or a server's.

@@ -2,19 +2,18 @@
 
 import posixpath
 import re
-import shlex
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 from sayso import process
 from sayso.runners.base import Job
+from sayso.shell import simple_words as simple_words
+from sayso.shell import split_variables as split_variables
 
 _NOT_THE_PROJECT = re.compile(
     r"(^|/)(vendor|third[_-]?party|node_modules|test[_-]?data|(__)?fixtures?(__)?|templates?"
     r"|examples?|samples?|fuzz|[._][^/]*)/"
 )
-_QUOTED = re.compile(r"""'[^']*'|"[^"$`\\]*"|\\.""")
-_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _MAX_LINE = 2**20
 
 
@@ -33,23 +32,6 @@ def outermost(manifests: Iterable[str]) -> list[str]:
 
 def within(path: str, folder: str) -> bool:
     return not folder or f"{path}/".startswith(f"{folder}/")
-
-
-def simple_words(command: str) -> list[str] | None:
-    """The words of a command that is one call, with nothing for the shell to do but split it."""
-    if re.search(r"[;&|<>()$`#~*\n]", _QUOTED.sub("", command.strip())):
-        return None
-    try:
-        return shlex.split(command)
-    except ValueError:
-        return None
-
-
-def split_variables(words: list[str]) -> tuple[dict[str, str], list[str]]:
-    """The variables that a command sets before its program, and the words from the program on."""
-    start = next((at for at, word in enumerate(words) if not _ASSIGNMENT.match(word)), len(words))
-    pairs = (word.partition("=") for word in words[:start])
-    return {name: value for name, _, value in pairs}, words[start:]
 
 
 def execute_by_line(

@@ -13,7 +13,7 @@ from sayso.config import schema
 from sayso.git import Tree
 from sayso.guard.claims import ClaimKind
 from sayso.guard.evidence.classify import jobs_of
-from sayso.guard.evidence.shell import steps_of
+from sayso.guard.evidence.steps import steps_of
 from sayso.llm import Description, ModelClient
 from sayso.mask import mask
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import posixpath
 
-from sayso.guard.evidence.wrappers import past_options, unwrapped
+from sayso.shell import past_options, unwrapped
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sayso.guard.evidence.shell import ShellStep
+    from sayso.guard.evidence.steps import ShellStep
 
 _PROSE = (".md", ".mdx", ".markdown", ".rst", ".adoc", ".txt")
 _OUTPUT = (".log", ".out", ".output", ".bak", ".orig", ".pyc", ".tmp", ".patch", ".diff", ".zip")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import namedtuple
 
 from sayso.guard.claims.model import ClaimKind
-from sayso.guard.evidence.wrappers import name_of, past_options, unwrapped
+from sayso.shell import past_options, program_name, unwrapped
 
 
 class CommandPurpose(namedtuple("CommandPurpose", "kind tool selection", defaults=((),))):
@@ -155,7 +155,7 @@ def _script(name: str, rest: list[str]) -> list[CommandPurpose]:
         if not rest or {"-c", "-e", "-", "-n"} & set(rest[:1]):
             return []
         file, *rest = past_options(rest, "") or [""]
-        return _known(name_of(file), rest) or _file(name_of(file), rest)
+        return _known(program_name(file), rest) or _file(program_name(file), rest)
     if name not in _TASK_RUNNERS:
         return _file(name, rest)
     tasks = past_options(rest, _TASK_OPTIONS)

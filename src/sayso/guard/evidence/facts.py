@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import shlex
 from collections import namedtuple
 
 from sayso.agents.model import AgentMessage, FileEdit, Gap, Prompt, RanCommand
@@ -10,7 +11,7 @@ from sayso.guard.claims.model import ClaimKind
 from sayso.guard.evidence import changes
 from sayso.guard.evidence.classify import ANY, PASSIVE, CommandPurpose, jobs_of
 from sayso.guard.evidence.outcomes import CommandLine, StepOutcome
-from sayso.guard.evidence.shell import steps_of
+from sayso.guard.evidence.steps import steps_of
 from sayso.guard.evidence.summaries import shortened
 
 TYPE_CHECKING = False
@@ -128,9 +129,9 @@ def _run(line: CommandLine, at: int, job: CommandPurpose, cwd: str) -> ObservedR
     # something else could have changed them meanwhile.
     followed = any(job.kind is ClaimKind.VERIFIED for jobs in line.jobs[at + 1 :] for job in jobs)
     until = ((command.background or followed) and command.started) or command.time
-    rerun = " ".join(map(_quoted, step.words))
+    rerun = step.text
     if cwd != command.cwd:
-        rerun = f"cd {_quoted(cwd)} && {rerun}"
+        rerun = f"cd {shlex.quote(cwd)} && {rerun}"
     run = ObservedRun(
         job, outcome, command.time, until, shortened(command.command), _quote(rows), rerun, cwd
     )
@@ -156,11 +157,6 @@ def _jobs(words: list[str], configured: Configured) -> list[CommandPurpose]:
 
 def _after_dashes(words: list[str]) -> list[str]:
     return words[3:] if words[1:3] == ["run", "--"] else []
-
-
-def _quoted(word: str) -> str:
-    plain = word and not any(character in word for character in " \t\n'\"|&;<>()*?[]^\\`")
-    return word if plain else "'" + word.replace("'", "'\\''") + "'"
 
 
 def _quote(rows: list[str]) -> str:

@@ -14,7 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sayso.agents.model import RanCommand
     from sayso.guard.evidence.classify import CommandPurpose
-    from sayso.guard.evidence.shell import ShellStep
+    from sayso.guard.evidence.steps import ShellStep
 
 MAX_OUTPUT = 200_000
 _STOPPED = (124, 126, 127, 130, 137, 141, 143)  # timed out, not found, or killed

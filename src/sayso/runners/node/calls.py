@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sayso.runners.node.packages import MANAGERS
-from sayso.runners.node.shell import unquote
 from sayso.runners.node.steps import program
+from sayso.shell import unquote
 
 TASK_RUNNERS = {"turbo", "nx", "lerna"}
 SERIES = {"run-s", "run-p", "npm-run-all", "npm-run-all2"}

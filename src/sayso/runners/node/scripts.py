@@ -1,28 +1,27 @@
 """Following a command through `package.json` scripts to the programs that it runs."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
+from sayso import shell
 from sayso.git import Tree
-from sayso.runners.node import shell
 from sayso.runners.node.calls import SERIES, TASK_RUNNERS, ManagerCall, read_call
 from sayso.runners.node.packages import MANAGERS, Package, join, packages_of
-from sayso.runners.node.steps import PROGRAMS, SETTINGS, ScriptStep, program
+from sayso.runners.node.steps import PROGRAMS, ScriptStep, program
 
 # Scripts are followed this deep, and this many in all. The rest is left to the package manager.
 MAX_DEPTH, MAX_SCRIPTS = 10, 2000
 COVERAGE_WRAPPERS = {"c8", "nyc"}
-_WRAPPERS = {*COVERAGE_WRAPPERS, "dotenv", "dotenvx", "env-cmd", "xvfb-run", "timeout", "time"}
+_IN_PLACE = (shell.MEASURES, shell.SURROUNDS)
+_WRAPPERS = {name.split()[0] for name, (effect, _) in shell.WRAPPERS.items() if effect in _IN_PLACE}
 _WRAPPED = {*PROGRAMS, *MANAGERS, *SERIES, *TASK_RUNNERS, *_WRAPPERS, "cross-env", "npx"}
-_LAUNCHERS = re.compile(r"(npx|bunx|(npm|pnpm|yarn) exec|bun x)( --(yes|no|no-install)?| -y)* ")
-_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_LAUNCHING = {"exec", "x", "--", "--yes", "-y", "--no", "--no-install"}
 
 
 def resolve(command: str, folder: str, tree: Tree) -> list[ScriptStep]:
     """The programs that a command runs in a folder, in order."""
-    return list(_Resolver(tree).commands(shell.parse(command), ScriptStep(folder)))
+    return list(_Resolver(tree).commands(command, ScriptStep(folder)))
 
 
 class _Resolver:
@@ -30,20 +29,9 @@ class _Resolver:
         self._packages = packages_of(tree)
         self._followed = 0
 
-    def commands(
-        self, commands: Iterable[shell.ScriptCommand | shell.Subshell], context: ScriptStep
-    ) -> Iterator[ScriptStep]:
-        for command in commands:
-            if isinstance(command, shell.Subshell):
-                yield from self.commands(command.commands, context)
-                continue
-            step = replace(context, words=command.words, tail=command.tail)
-            if step.words[0] in SETTINGS:
-                context = replace(context, prelude=(*context.prelude, " ".join(step.words)))
-            elif step.words[0] == "cd" and len(step.words) == 2:
-                context = replace(context, folder=join(context.folder, step.values[1]))
-            else:
-                yield from self._step(_unwrapped(step))
+    def commands(self, line: str, context: ScriptStep) -> Iterator[ScriptStep]:
+        for command in shell.commands_of(line):
+            yield from self._step(_unwrapped(context.running(command)))
 
     def _step(self, step: ScriptStep) -> Iterator[ScriptStep]:
         call = read_call(step.words)
@@ -101,30 +89,38 @@ class _Resolver:
                     scripts=(*caller.scripts, (package.root, script)),
                     fanned_out=caller.fanned_out or call.filters is not None,
                 )
-                yield from self.commands(shell.parse(line), context)
+                yield from self.commands(line, context)
 
 
 def _unwrapped(step: ScriptStep) -> ScriptStep:
     """The step with its variables, launchers and wrappers set apart from its program."""
     while len(step.words) > 1:
-        first, values = step.program, step.values
-        # `npx` would download a program that is missing. The project's own are on the PATH.
-        if (launcher := _LAUNCHERS.match(" ".join(values))) and (
-            values[len(launcher[0].split())] in _WRAPPED
-        ):
-            step = replace(step, words=step.words[len(launcher[0].split()) :])
-        elif _ASSIGNMENT.match(values[0]):
+        values = step.values
+        if shell.is_assignment(values[0]):
             prelude = (*step.prelude, f"export {step.words[0]}")
             step = replace(step, words=step.words[1:], prelude=prelude)
-        elif first in ("cross-env", "env", "exec") and not values[1].startswith("-"):
-            step = replace(step, words=step.words[1:])
-        elif first in _WRAPPERS and (
-            at := next((i for i, v in enumerate(values) if i and program(v) in _WRAPPED), 0)
-        ):
+        elif at := _needless_words(values):
+            step = replace(step, words=step.words[at:])
+        # These have too many options to list, so the program is the first word that we know.
+        elif step.program in _WRAPPERS and (at := _known_program(values)):
             step = replace(step, words=step.words[at:], wrappers=(*step.wrappers, step.words[:at]))
         else:
             break
     return step
+
+
+def _needless_words(values: list[str]) -> int:
+    """How many words a wrapper has that changes nothing for us."""
+    effect, inner = shell.wrapper_of(values)
+    at = len(values) - len(inner) if inner else 0
+    # `npx` would download a program that is missing. The project's own are on the PATH.
+    if effect == shell.LAUNCHES:
+        return at if values[at] in _WRAPPED and _LAUNCHING.issuperset(values[1:at]) else 0
+    return int(effect == shell.SETS and at == 1)
+
+
+def _known_program(values: list[str]) -> int:
+    return next((at for at, value in enumerate(values) if at and program(value) in _WRAPPED), 0)
 
 
 def _names_script(glob: str, name: str) -> bool:

@@ -2,9 +2,10 @@
 
 import posixpath
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from sayso.runners.node.shell import unquote
+from sayso.runners.node.packages import join
+from sayso.shell import ScriptCommand, unquote
 
 # Jest under another name, as in `react-scripts test`.
 _FRONTS = {"react-scripts", "craco", "react-app-rewired", "rescripts"}
@@ -23,8 +24,6 @@ OTHER_RUNNERS = {
     "ts-mocha",
 }
 PROGRAMS = {*_FRONTS, *_RUNNERS, *_NODES, *OTHER_RUNNERS}
-# Commands that change the shell for those after them.
-SETTINGS = ("export", "unset", "set", "source", ".")
 _INTERPRETERS = {*_NODES, "ts-node", "sh", "bash"}
 _TEST_SCRIPT = re.compile(r"(^|[/._-])(tests?|specs?|e2e|smoke)([/_-].*)?\.(sh|bash|[cm]?[jt]s)$")
 _NOT_A_TEST = re.compile(r"set-?up|tear-?down|clean|report|coverage|upload|seed|prepare")
@@ -48,6 +47,16 @@ class ScriptStep:
     wrappers: tuple[tuple[str, ...], ...] = ()  # such as `c8 --100` and `dotenv --`
     scripts: tuple[tuple[str, str], ...] = ()  # each package's root and script that led here
     fanned_out: bool = False  # reached through a command that runs a script in many packages
+
+    def running(self, command: ScriptCommand) -> "ScriptStep":
+        """A command of the line that this step starts, in its own folder and with its variables."""
+        folder, prelude = self.folder, self.prelude
+        for setting in command.before:
+            if setting.words[0] == "cd":
+                folder = join(folder, unquote(setting.words[-1]))
+            else:
+                prelude += (" ".join(setting.words),)
+        return replace(self, folder=folder, words=command.words, tail=command.tail, prelude=prelude)
 
     @property
     def values(self) -> list[str]:

@@ -3,6 +3,7 @@
 import posixpath
 import re
 
+from sayso import shell
 from sayso.git import Tree
 
 _DEPTH = 4
@@ -17,6 +18,8 @@ _TASK_FILES = {
     "invoke": ("tasks.py",),
 }
 _RECIPE_FILES = {"make": ("GNUmakefile", "makefile", "Makefile"), "just": ("justfile", "Justfile")}
+_CONTAINERS = (name for name, (effect, _) in shell.WRAPPERS.items() if effect == shell.CONTAINS)
+_IN_CONTAINER = rf"\b({'|'.join(_CONTAINERS)})(-compose| compose)? (run|exec)\b"
 _ASIDE = re.compile(r"(^|\s)#.*|\b(pip3?|uv|poetry) (pip )?(install|add) [^\n;&|]*")
 
 
@@ -24,7 +27,7 @@ def runs(runner: re.Pattern[str], command: str, tree: Tree, depth: int = _DEPTH)
     """Whether the command starts the runner, itself or through files in the repository."""
     command = _ASIDE.sub("", command)
     # A container sees neither the recorder nor the variables that name it.
-    if re.search(r"\b(docker|podman)(-compose| compose)? (run|exec)\b", command):
+    if re.search(_IN_CONTAINER, command):
         return False
     if runner.search(command):
         return True
