@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sayso.errors import CannotCheck, UsageError, file_problem
 from sayso.git import damage, filters
-from sayso.git.invocation import QUIET, command, environment
+from sayso.git.invocation import QUIET, command, environment, without_git_variables
 from sayso.git.secret_files import mask_secrets_of
 
 
@@ -62,6 +62,16 @@ class Repository:
             return cls.find(cwd)
         except NotARepository:
             return None
+
+    @staticmethod
+    def create(root: Path, message: str) -> None:
+        """Make a folder a repository, whose one commit holds all its files."""
+        # The user's own settings could ask for a signature.
+        env = {**without_git_variables(os.environ), "GIT_CONFIG_GLOBAL": os.devnull}
+        author = ["-c", "user.name=demo", "-c", "user.email=demo@example.com"]
+        for step in (["init", "-b", "main"], ["add", "."], [*author, "commit", "-m", message]):
+            if (done := _call(step, root, env)).returncode:
+                raise GitError(f"git could not make a repository: {os.fsdecode(done.stderr)}")
 
     def scratch(self) -> Path:
         """A folder for short-lived files, beside sayso's objects. Makes both."""

@@ -1,17 +1,13 @@
 """What `calibrate` keeps, and what it reports. The JSON forms are a contract."""
 
-import contextlib
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct
 
-from sayso.errors import CannotCheck
-from sayso.files import write_whole
 from sayso.record.reports import cleaned
+from sayso.record.store import JsonStore
 from sayso.report import SCHEMA, Usage, Vote
 
 
@@ -27,33 +23,25 @@ class CaseResult(Struct, frozen=True, kw_only=True):
     timed_out: float | None = None  # the seconds that it was given, if they were too few
 
 
-@dataclass(frozen=True)
 class ResultStore:
     """A file for each time that a reviewer was paid, named by all that the answer depends on."""
 
-    record: Path
+    def __init__(self, record: Path) -> None:
+        self._store = JsonStore(record / "calibration", CaseResult)
 
     def find(self, key: str, timeout: float) -> CaseResult | None:
         """A time-out stands until the reviewer is given longer."""
-        final = (heard for heard in self.all(key) if heard.final)
-        return next((heard for heard in final if (heard.timed_out or timeout) >= timeout), None)
+        final = (result for result in self.all(key) if result.final)
+        return next((each for each in final if (each.timed_out or timeout) >= timeout), None)
 
     def all(self, key: str = "*") -> Iterator[CaseResult]:
         """Newest first, for one key."""
-        for path in sorted(self.record.glob(f"calibration/{key}_*.json"), reverse=True):
-            with contextlib.suppress(OSError, ValueError, RecursionError):
-                heard = msgspec.json.decode(path.read_bytes(), type=CaseResult)
-                if heard.schema <= SCHEMA:
-                    yield heard
+        return self._store.readable(f"{key}_*.json")
 
-    def keep(self, key: str, heard: CaseResult) -> CaseResult:
-        path = self.record / "calibration" / f"{key}_{time.time_ns()}.json"
-        heard = cleaned(heard)
-        try:
-            write_whole(path, msgspec.json.encode(heard))
-        except OSError as error:  # to go on would pay for answers that are lost
-            raise CannotCheck(f"{path} cannot be written ({error.strerror}). Free room.") from error
-        return heard
+    def keep(self, key: str, result: CaseResult) -> CaseResult:
+        """Raises `CannotCheck`, since to go on would pay for answers that are lost."""
+        name = f"{key}_{time.time_ns()}.json"
+        return self._store.write(name, cleaned(result), "An answer cannot be saved.")
 
 
 class Estimate(Struct, frozen=True):
@@ -83,7 +71,7 @@ class Score(Struct, frozen=True, kw_only=True):
     seconds: Estimate
     # A panel beside the best: "best", "as good", "worse" or "unclear".
     standing: str = ""
-    configured: bool = False  # what the policy seats for a normal change
+    configured: bool = False  # what the config selects for a normal change
 
 
 class Pair(Struct, frozen=True, kw_only=True):

@@ -1,18 +1,16 @@
 """What people decided: a verdict on one piece of work, or one finding set aside for good."""
 
 import os
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import islice
-from pathlib import Path
 from typing import TypeVar
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sayso.errors import CannotCheck, UsageError, file_problem
-from sayso.files import write_whole
-from sayso.record.reports import Record, cleaned, now
+from sayso.errors import UsageError
+from sayso.record.reports import Record, cleaned, now, timestamp
+from sayso.record.store import JsonStore
 from sayso.report import (
     Binding,
     Decision,
@@ -99,11 +97,12 @@ def in_force(decisions: Sequence[Decision], binding: Binding) -> Decision | None
     """The latest that holds. `decisions` are those on the binding's work, oldest first."""
     if binding.requirements is None:
         return decisions[-1] if decisions else None
-    on_checks = [each for each in decisions if each.binding.requirements is None]
-    # To approve the checks alone is not to approve a review. To reject them is to reject it.
-    rejected = [each for each in on_checks[-1:] if each.verdict is Verdict.FAIL]
-    held = [each for each in decisions if each.binding == binding or each in rejected]
-    return held[-1] if held else None
+    on_checks = [each for each in decisions if each.binding.requirements is None][-1:]
+    for each in reversed(decisions):
+        # To approve the checks alone is not to approve a review. To reject them is to reject it.
+        if each.binding == binding or (each in on_checks and each.verdict is Verdict.FAIL):
+            return each
+    return None
 
 
 def shown_in(report: Report) -> tuple[str, ...]:
@@ -126,19 +125,21 @@ class Decisions:
     """A file for each decision, which is never replaced or pruned."""
 
     def __init__(self, record: Record) -> None:
-        self._record = record
+        self._record, remedy = record, "Delete it, and decide again."
+        self._decisions = JsonStore(record.folder / "decisions", Decision, remedy)
+        self._dismissals = JsonStore(record.folder / "dismissals", Dismissal, remedy)
 
     def dismissals(self) -> dict[str, Dismissal]:
         """By the id of the finding, and of those that were merged into it."""
-        kept = self._read("dismissals", "*", Dismissal)
-        return {id: each for each in kept for id in (each.finding.id, *each.finding.merged)}
+        stored = _read(self._dismissals, "*")
+        return {id: each for each in stored for id in (each.finding.id, *each.finding.merged)}
 
     def all(self) -> list[Decision]:
         """Oldest first."""
-        return sorted(self._read("decisions", "*", Decision), key=lambda each: each.created)
+        return sorted(_read(self._decisions, "*"), key=lambda each: each.created)
 
     def on(self, binding: Binding) -> Decision | None:
-        return in_force(list(self._read("decisions", binding.work, Decision)), binding)
+        return in_force(_read(self._decisions, binding.work), binding)
 
     def holding(self, report: Report) -> Decision | None:
         """The decision in force, unless it approves less than stands in this report's way."""
@@ -146,7 +147,7 @@ class Decisions:
         if decision is None or decision.verdict is not Verdict.PASS:
             return decision
         # A review does not show again what an approval of its checks has cleared.
-        decisions = self._read("decisions", decision.binding.work, Decision)
+        decisions = _read(self._decisions, decision.binding.work)
         shown = {id for d in decisions if d.verdict is Verdict.PASS for id in self._shown(d)}
         return decision if is_covered(report, shown) else None
 
@@ -172,8 +173,8 @@ class Decisions:
         if (report.reused or settled != report) and not _same(
             settled, self._record.find(report.id)
         ):
-            kept = replace(settled, created=now(), reused=False)
-            self._record.save(kept, None, self._record.output(report.id))
+            copy = replace(settled, created=now(), reused=False)
+            self._record.save(copy, None, self._record.output(report.id))
         return settled
 
     def decide(self, report: Report, verdict: Verdict, reason: str, by: str) -> Report:
@@ -186,12 +187,12 @@ class Decisions:
             created=now(),
             shown=shown_in(report),
         )
-        self._write("decisions", decision.binding.work, decision)
+        _write(self._decisions, decision.binding.work, decision)
         return self.settled(report)
 
     def dismiss(self, finding: Finding, reason: str, by: str) -> Dismissal:
         dismissal = Dismissal(finding=finding, reason=reason, by=by, created=now())
-        return self._write("dismissals", finding.id, dismissal)
+        return _write(self._dismissals, finding.id, dismissal)
 
     def finding(self, id: str) -> Finding:
         """The finding whose id starts so, as the latest report that has it gives it."""
@@ -206,20 +207,6 @@ class Decisions:
             raise UsageError(f'Several findings start with "{id}". Give more of the id.')
         return next(iter(found.values()))
 
-    def _write(self, kind: str, name: str, value: T) -> T:
-        value, when = cleaned(value), "".join(filter(str.isdigit, now()))[:20]
-        path = self._record.folder / kind / f"{name}_{when}_{os.urandom(4).hex()}.json"
-        try:
-            write_whole(path, msgspec.json.format(msgspec.json.encode(value)) + b"\n")
-        except OSError as error:
-            raise CannotCheck(f"Nothing was decided. {file_problem(error, path)}") from error
-        return value
-
-    def _read(self, kind: str, name: str, shape: type[T]) -> Iterator[T]:
-        return (
-            _decode(p, shape) for p in sorted(self._record.folder.glob(f"{kind}/{name}_*.json"))
-        )
-
 
 def binding_of(report: Report) -> Binding:
     if report.binding is None:
@@ -232,13 +219,11 @@ def _same(one: Report, other: Report) -> bool:
     return all(getattr(one, part) == getattr(other, part) for part in parts)
 
 
-def _decode(path: Path, shape: type[T]) -> T:
-    try:
-        return msgspec.json.decode(path.read_bytes(), type=shape)
-    except OSError as error:
-        raise CannotCheck(f"A decision cannot be read. {file_problem(error, path)}") from error
-    except (ValueError, RecursionError) as error:
-        # To skip it might lose a rejection.
-        raise CannotCheck(
-            f"{path} cannot be read ({error}). Delete it, and decide again."
-        ) from error
+def _write(store: JsonStore[T], name: str, value: T) -> T:
+    name = f"{name}_{timestamp(now())}_{os.urandom(4).hex()}.json"
+    return store.write(name, cleaned(value), "Nothing was decided.")
+
+
+def _read(store: JsonStore[T], name: str) -> list[T]:
+    """Oldest first. A damaged file is an error: to skip it might lose a rejection."""
+    return [store.read(path) for path in reversed(store.paths(f"{name}_*.json"))]

@@ -10,13 +10,13 @@ from typing import Any, TypeVar
 import msgspec
 
 from sayso import __version__
-from sayso.errors import CannotCheck, UsageError, file_problem
-from sayso.files import write_whole
+from sayso.errors import CannotCheck, UsageError
 from sayso.folders import state_folder
 from sayso.git import Change, Repository
 from sayso.mask import mask
 from sayso.record.pruning import prune
-from sayso.report import SCHEMA, Report, Result, Severity, worst
+from sayso.record.store import JsonStore, save
+from sayso.report import Report, Result, Severity, worst
 
 MAX_TEXT = 8000  # characters of any one message or piece of evidence
 MAX_TEST = 100_000
@@ -25,6 +25,11 @@ T = TypeVar("T")
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="microseconds")
+
+
+def timestamp(created: str) -> str:
+    """A time from `now`, for a file's name."""
+    return "".join(filter(str.isdigit, created))[:20]
 
 
 def new_report(change: Change | None, checked: Result) -> Report:
@@ -52,8 +57,8 @@ def cleaned(value: T) -> T:
 
 def key_of(*parts: object) -> str:
     """A name for these inputs, to this version of sayso."""
-    spelt = repr((__version__, msgspec.to_builtins(parts)))
-    return hashlib.sha256(spelt.encode(errors="backslashreplace")).hexdigest()[:24]
+    text = repr((__version__, msgspec.to_builtins(parts)))
+    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:24]
 
 
 class Record:
@@ -61,7 +66,7 @@ class Record:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._runs = folder / "runs"
+        self._runs = JsonStore(folder / "runs", Report, "Delete it, and check again.")
 
     @classmethod
     def of(cls, repository: Repository) -> "Record":
@@ -76,17 +81,11 @@ class Record:
     def save(self, report: Report, key: str | None = None, output: str = "") -> Report:
         """Keep a report, for `reusable` too if it has a key. Gives it back as it was stored."""
         report = cleaned(report)
-        when = "".join(filter(str.isdigit, report.created))[:20]
-        path = self._runs / f"{when}_{report.id}_{(report.head or '')[:16]}_{key or ''}.json"
-        try:
-            if output:
-                write_whole(path.with_suffix(".log"), mask(output).encode(errors="replace"))
-            write_whole(path, msgspec.json.format(msgspec.json.encode(report)) + b"\n")
-        except OSError as error:
-            raise CannotCheck(
-                f"The verdict ({report.verdict}) could not be saved. "
-                f"{file_problem(error, self.folder)}"
-            ) from error
+        name = f"{timestamp(report.created)}_{report.id}_{(report.head or '')[:16]}_{key or ''}"
+        failure = f"The verdict ({report.verdict}) could not be saved."
+        if output:
+            save(self._runs.folder / f"{name}.log", mask(output).encode(errors="replace"), failure)
+        self._runs.write(f"{name}.json", report, failure)
         prune(self.folder)
         return report
 
@@ -95,15 +94,18 @@ class Record:
 
     def with_key(self, key: str) -> Iterator[Report]:
         """Newest first."""
-        return self._read(f"*_{key}.json")
+        return self._runs.readable(f"*_{key}.json")
 
     def reports(self, head: str = "") -> Iterator[Report]:
         """Newest first: all of them, or those of one head tree."""
-        return self._read(f"*_*_{head[:16]}*_*.json")
+        return self._runs.readable(f"*_*_{head[:16]}*_*.json")
 
     def find(self, id: str | None) -> Report:
         """The report whose id starts so; the latest for None."""
-        return _decode(self._path(id))
+        try:
+            return self._runs.read(self._path(id))
+        except CannotCheck as error:
+            raise UsageError(str(error)) from error
 
     def output(self, id: str) -> str:
         """What the project's commands printed in a run."""
@@ -111,7 +113,9 @@ class Record:
         return log.read_text(encoding="utf-8", errors="replace") if log.exists() else ""
 
     def _path(self, id: str | None) -> Path:
-        paths = [p for p in self._paths("*_*_*_*.json") if _id(p).startswith((id or "").lower())]
+        paths = [
+            p for p in self._runs.paths("*_*_*_*.json") if _id(p).startswith((id or "").lower())
+        ]
         if not paths and id is None:
             raise UsageError('The record holds no report yet. Run "sayso check".')
         if not paths or id == "":
@@ -120,29 +124,9 @@ class Record:
             raise UsageError(f'Several reports start with "{id}". Give more of the id.')
         return paths[0]
 
-    def _paths(self, pattern: str) -> list[Path]:
-        return sorted(self._runs.glob(pattern), reverse=True)
-
-    def _read(self, pattern: str) -> Iterator[Report]:
-        for path in self._paths(pattern):
-            try:
-                yield _decode(path)
-            except UsageError:
-                continue  # `show` names the damage; it must not stop a new check
-
 
 def _id(path: Path) -> str:
     return path.name.split("_")[1]
-
-
-def _decode(path: Path) -> Report:
-    try:
-        report = msgspec.json.decode(path.read_bytes(), type=Report)
-    except (OSError, ValueError, RecursionError) as error:
-        raise UsageError(f"{path} cannot be read ({error}). Delete it, and check again.") from error
-    if report.schema > SCHEMA:
-        raise UsageError(f"{path} was written by a later sayso. Upgrade to read it.")
-    return report
 
 
 def _cleaned(value: Any, most: int = MAX_TEXT) -> Any:

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-import msgspec
-
-from sayso.files import write_whole
+from sayso.errors import CannotCheck
 from sayso.record.reports import cleaned, key_of
+from sayso.record.store import JsonStore
 
 T = TypeVar("T")
 
@@ -20,15 +19,14 @@ class ResponseStore:
     fresh: bool = False  # find nothing
 
     def find(self, key: str, kind: type[T]) -> T | None:
-        with contextlib.suppress(OSError, ValueError, RecursionError):
-            return (
-                None if self.fresh else msgspec.json.decode(self._path(key).read_bytes(), type=kind)
-            )
-        return None
+        return None if self.fresh else next(self._store(kind).readable(self._name(key)), None)
 
-    def keep(self, key: str, opinion: object) -> None:
-        with contextlib.suppress(OSError):  # saving the report says what is wrong
-            write_whole(self._path(key), msgspec.json.encode(cleaned(opinion)))
+    def keep(self, key: str, response: object) -> None:
+        with contextlib.suppress(CannotCheck):  # saving the report says what is wrong
+            self._store(object).write(self._name(key), cleaned(response), failure="")
 
-    def _path(self, key: str) -> Path:
-        return self.record / "opinions" / f"{key_of(self.about, key)}.json"
+    def _store(self, kind: type[T]) -> JsonStore[T]:
+        return JsonStore(self.record / "opinions", kind)
+
+    def _name(self, key: str) -> str:
+        return f"{key_of(self.about, key)}.json"

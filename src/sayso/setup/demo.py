@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import os
 import shlex
 import sys
 import tempfile
@@ -10,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from sayso import process
-from sayso.errors import CannotCheck
+from sayso.git import Repository
 
 TEST_COMMAND = f"{shlex.quote(sys.executable)} -m unittest"
 _CART = '''\
@@ -48,15 +47,9 @@ def staged_project() -> Iterator[Path]:
     """A temporary repository, with the agent's change in its working tree."""
     with tempfile.TemporaryDirectory(prefix="sayso-demo-", ignore_cleanup_errors=True) as folder:
         root = Path(folder)
-        policy = f"[checks]\ntest = {json.dumps(TEST_COMMAND, ensure_ascii=False)}\n"
-        _write(root, {"cart.py": _CART, "test_cart.py": _TESTS, "sayso.toml": policy})
-        # The user's own git settings could ask for a signature, or run a hook.
-        env = {**process.project_environment(), "GIT_CONFIG_GLOBAL": os.devnull}
-        author = ("-c", "user.name=demo", "-c", "user.email=demo@example.com")
-        for step in (("init", "-b", "main"), ("add", "."), (*author, "commit", "-m", "Add a cart")):
-            done = process.run(["git", *step], cwd=root, env=env, timeout=30)
-            if not done.ok:
-                raise CannotCheck(f"git could not make the demo's repository: {done.output}")
+        config = f"[checks]\ntest = {json.dumps(TEST_COMMAND, ensure_ascii=False)}\n"
+        _write(root, {"cart.py": _CART, "test_cart.py": _TESTS, "sayso.toml": config})
+        Repository.create(root, "Add a cart")
         tests = _TESTS.replace("    def test_total_with_coupon", _SKIP) + _NEW_TEST
         _write(root, {"cart.py": _FAULTY_CART, "test_cart.py": tests})
         yield root

@@ -1,14 +1,11 @@
 """The agents of a task, and the rule that reviewers are not of their family."""
 
-import os
 from collections.abc import Sequence
-from pathlib import Path
 
 from sayso.agents import AGENTS
-from sayso.agents.headless import find_program
 from sayso.config import roles, schema
 from sayso.errors import UsageError
-from sayso.llm import Description, ModelClient, families
+from sayso.llm import Description, ModelClient, families, script_paths
 from sayso.panel.select import seat, terms_for
 from sayso.report import Tier
 from sayso.tasks.context import TaskContext
@@ -26,9 +23,9 @@ def agent(job: TaskContext, name: str) -> ModelClient:
     if role.command is None:
         return ModelClient(schema.ReviewerConfig(name, role.agent, role.model, family=role.family))
     family = role.family or families.of_model(role.model or "")
-    return ModelClient(
-        schema.ReviewerConfig(name, command=_located(job, name, role.command), family=family)
-    )
+    layer = roles.deciding(roles.task_layers(job.base, job.config), name)
+    command = script_paths.for_role(role.command, job.base, layer)
+    return ModelClient(schema.ReviewerConfig(name, command=command, family=family))
 
 
 def plans(job: TaskContext, task: Task) -> bool:
@@ -64,22 +61,3 @@ def no_reviewer(job: TaskContext, authors: Sequence[str]) -> str:
 
 def _reviewers(job: TaskContext) -> list[Description]:
     return [ModelClient(each).describe() for each in job.policy.reviewers]
-
-
-def _located(job: TaskContext, name: str, command: Sequence[str]) -> tuple[str, ...]:
-    """A program or script that the worktree lacks lies beside its policy, or in the checkout."""
-    layer = roles.deciding(roles.task_layers(job.base, job.config), name)
-    beside = [Path(layer.origin).parent] if layer and os.path.isfile(layer.origin) else []
-
-    def located(word: str) -> str:
-        if os.path.normpath(word) in job.base:
-            return word
-        places = (folder.absolute() / word for folder in (*beside, job.repository.root))
-        return next((str(place) for place in places if os.path.isfile(place)), word)
-
-    program, *arguments = command
-    # Found now, because the worktree's stand-ins will come first on PATH.
-    program = located(program) if os.path.dirname(program) else find_program(program) or program
-    if script := next((word for word in arguments if not word.startswith("-")), None):
-        arguments[arguments.index(script)] = located(script)
-    return (program, *arguments)

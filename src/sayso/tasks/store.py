@@ -3,32 +3,31 @@
 import re
 from pathlib import Path
 
-import msgspec
-
-from sayso.errors import CannotCheck, UsageError, file_problem
-from sayso.files import write_whole
+from sayso.errors import CannotCheck, UsageError
 from sayso.git import Repository
+from sayso.record.store import JsonStore, save
 from sayso.report import Report
-from sayso.tasks.model import SCHEMA, Task
+from sayso.tasks.model import Task
 
 # A run's id is all hexadecimal, so the first letter tells the two apart.
 ID = re.compile(r"t[0-9a-f]{1,6}", re.IGNORECASE)
-
-
-class _Versioned(msgspec.Struct):
-    schema: int
+_REMEDY = (
+    "The work is safe on the task's branch: "
+    'start again from there, with "sayso task new --base BRANCH".'
+)
+_NOT_SAVED = "The task cannot be saved."
 
 
 class Store:
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
-        self._tasks = repository.record_dir / "tasks"
+        self._tasks = JsonStore(repository.record_dir / "tasks", Task, _REMEDY)
 
     def folder(self, id: str) -> Path:
-        return self._tasks / id
+        return self._tasks.folder / id
 
     def ids(self) -> list[str]:
-        return sorted(path.parent.name for path in self._tasks.glob("*/state.json"))
+        return sorted(path.parent.name for path in self._tasks.paths("*/state.json"))
 
     def find(self, start: str) -> str:
         found = [id for id in self.ids() if ID.fullmatch(start) and id.startswith(start.lower())]
@@ -40,18 +39,9 @@ class Store:
 
     def load(self, id: str) -> Task:
         path = self.folder(id) / "state.json"
-        try:
-            content = path.read_bytes()
-            if msgspec.json.decode(content, type=_Versioned).schema > SCHEMA:
-                raise CannotCheck(f"{path} was written by a later sayso. Upgrade to read it.")
-            task = msgspec.json.decode(content, type=Task)
-            if task.id != id:
-                raise ValueError(f"it is the state of {task.id}")
-        except (OSError, ValueError, RecursionError) as error:
-            raise CannotCheck(
-                f"{path} cannot be read ({error}). The work is safe on the task's branch: "
-                'start again from there, with "sayso task new --base BRANCH".'
-            ) from error
+        task = self._tasks.read(path)
+        if task.id != id:
+            raise self._tasks.damaged(path, f"it is the state of {task.id}")
         return task
 
     def all(self) -> tuple[list[Task], list[str]]:
@@ -65,15 +55,11 @@ class Store:
         return sorted(tasks, key=lambda task: task.created), damaged
 
     def save(self, task: Task) -> Task:
-        self.write(task, "state.json", msgspec.json.format(msgspec.json.encode(task)) + b"\n")
-        return task
+        return self._tasks.write(f"{task.id}/state.json", task, _NOT_SAVED)
 
     def write(self, task: Task, name: str, content: bytes) -> Path:
         path = self.folder(task.id) / name
-        try:
-            write_whole(path, content)
-        except OSError as error:
-            raise CannotCheck(f"The task cannot be saved. {file_problem(error, path)}") from error
+        save(path, content, _NOT_SAVED)
         return path
 
     def log(self, task: Task, report: Report, output: str) -> None:
