@@ -59,8 +59,6 @@ _PROSE_NAME = (
     r"|notes?|security|code_of_conduct)([-_.][\w.-]+)?"
 )
 _PROMPT = r"(?i)prompt|skill\.md|instructions|template"
-_REQUIREMENTS = r"(.*/)?[^/]*(requirements|constraints)[^/]*\.(txt|in)|requirements/.*"
-_MANIFESTS = frozenset(languages.every("manifests"))
 
 
 class Effect(Enum):
@@ -138,8 +136,16 @@ def is_test_settings(path: str) -> bool:
 def is_manifest(path: str) -> bool:
     """A file that declares a project's dependencies, or how it is built."""
     name = posixpath.basename(path)
-    is_listed = name in _MANIFESTS or name.lower() in _TASK_FILES
-    return is_listed or bool(re.fullmatch(_REQUIREMENTS, path))
+    is_named = name in languages.every("manifests") or name.lower() in _TASK_FILES
+    return is_named or lists_packages(path)
+
+
+def lists_packages(path: str) -> bool:
+    """A manifest of packages that the user installs by hand, and so may lack."""
+    is_named = re.fullmatch(languages.any_pattern("package_files"), posixpath.basename(path))
+    return bool(is_named) or (
+        path.startswith("requirements/") and not path.endswith(PROSE_SUFFIXES)
+    )
 
 
 def is_lockfile(path: str) -> bool:
@@ -181,6 +187,11 @@ def is_generated(path: str) -> bool:
     return bool(re.fullmatch(pattern, posixpath.basename(path)))
 
 
+def is_tool_code(path: str) -> bool:
+    """Code that builds or configures the project, such as `setup.py`."""
+    return bool(re.fullmatch(languages.any_pattern("tool_files"), posixpath.basename(path)))
+
+
 def is_example(path: str) -> bool:
     return under(path, EXAMPLES)
 
@@ -208,5 +219,5 @@ def is_beside_product(path: str) -> bool:
         under(top, DOCS | EXAMPLES | DEMOS | BENCHMARKS)
         or under(path, VENDORED | {"dist"})
         or is_generated(path)
-        or bool(re.fullmatch(languages.any_pattern("tool_files"), posixpath.basename(path)))
+        or is_tool_code(path)
     )

@@ -4,12 +4,13 @@ import posixpath
 import re
 from collections.abc import Collection, Iterable, Iterator
 
+from sayso import languages
 from sayso.checks.kinds import has_runner, is_test_file
 from sayso.git import Tree
 
 MAX_HOPS, MAX_NAMES = 3, 200
 _NAMED_BY_FOLDER = ("__init__", "index", "mod", "lib", "main")
-_CODE = ("*.py", "*.[jt]s", "*.[cm][jt]s", "*.[jt]sx", "*.vue", "*.svelte", "*.go", "*.rs")
+_CODE = tuple(filter(has_runner, languages.PROGRAM_GLOBS))
 _AFFIXES = re.compile(r"^tests?[-_]|[-_.](tests?|spec)$")
 # A line that imports, or stands alone in a list of imports.
 _IMPORT = re.compile(
@@ -25,7 +26,8 @@ def test_files(tree: Tree) -> list[str]:
 def rings(tree: Tree, tests: Collection[str], paths: Collection[str]) -> Iterator[list[str]]:
     """Those of `tests` that are among `paths` or named after one, then one import away, and on."""
     reached = set(paths)
-    names, folders = _names(reached), {posixpath.dirname(p) for p in reached if p.endswith(".go")}
+    names = _names(reached)
+    folders = {posixpath.dirname(path) for path in reached if languages.of(path).package_is_folder}
     first = [path for path in tests if path in reached]
     first += [path for path in tests if path not in reached and _is_named(path, names, folders)]
     yield first
@@ -60,15 +62,15 @@ def _holds_tests(path: str) -> bool:
     return named and has_runner(path) and not re.search(r"(?i)conftest|setup", _stem(path))
 
 
-def _is_named(test: str, names: set[str], go_folders: set[str]) -> bool:
-    return _AFFIXES.sub("", _stem(test)) in names or posixpath.dirname(test) in go_folders
+def _is_named(test: str, names: set[str], packages: set[str]) -> bool:
+    return _AFFIXES.sub("", _stem(test)) in names or posixpath.dirname(test) in packages
 
 
 def _names(paths: Iterable[str]) -> set[str]:
     """What other files call these."""
     return {
         posixpath.basename(posixpath.dirname(path))
-        if path.endswith(".go") or _stem(path) in _NAMED_BY_FOLDER
+        if languages.of(path).package_is_folder or _stem(path) in _NAMED_BY_FOLDER
         else _stem(path)
         for path in paths
     } - {""}

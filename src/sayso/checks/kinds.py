@@ -6,10 +6,20 @@ from collections.abc import Mapping
 from enum import StrEnum
 from functools import lru_cache
 
-from sayso import runners, syntax
+from sayso import languages, runners, syntax
 from sayso.config.schema import ChecksConfig
 from sayso.git import Change, FileChange, Tree
 from sayso.git.trees import decode
+from sayso.paths import (
+    DOCS,
+    RELEASE_NOTES,
+    has_prose_name,
+    is_prose,
+    is_test_folder,
+    is_tool_file,
+    under,
+)
+from sayso.paths import is_test_file as is_test_file
 
 
 class FileKind(StrEnum):
@@ -20,38 +30,10 @@ class FileKind(StrEnum):
     BINARY = "binary"
 
 
-_TEST_FILE = re.compile(
-    r"(test_.*|.*_tests?|tests|conftest)\.py|.*_test\.\w+|.*_spec\.(rb|lua|[jt]s)"
-    r"|run[-_]?tests?(\.\w+)?|test_.*\.(c|cc|cpp|rb|sh|lua)"
-    r"|(.*[.-])?(test|tst|spec)(-d)?\.[cm]?[jt]sx?|test[-_].*\.[cm]?[jt]s|.*\.(snap|golden|ambr|bats)"
-    r"|.*[a-z0-9](Tests?|IT|Spec)\.(java|kt|scala|groovy|cs|swift|php)|tests?\.(rs|sh)"
-    r"|(setupTests|(jest|vitest|test)[.-]setup)\.[cm]?[jt]sx?|test\.py"
-)
-_TEST_FOLDER = re.compile(
-    r"tests?|testing|spec|e2e|\w+[-_]tests|__(tests?|mocks|fixtures|snapshots)__|test[-_]?data"
-    r"|test[-_]?fixtures|goldens?",
-    re.IGNORECASE,
-)
 _DATA_NAME = re.compile(
     r"([\w-]+[-_.])?(fixtures?|(test)?cases|vectors|corpus|expected|samples)(\.\w+)?", re.I
 )
 _LISTS_A_FOLDER = re.compile(r"glob|(list|iter|read_?|scan)dir|walk|listFiles|Files\.list", re.I)
-_META = re.compile(
-    r"(.*/)?(\.(github|gitlab|circleci|buildkite|ci|vscode|idea|devcontainer|husky|changeset)/.*"
-    r"|\.(claude|codex|gemini|cursor|agents)/.*|(agents|claude|gemini)(\.\w+)?\.md|\.cursorrules"
-    r"|\.(git\w+|editorconfig|mailmap|gitlab-ci\.yml|travis\.yml|pre-commit-config\.yaml)"
-    r"|\.readthedocs\.ya?ml|codeowners|jenkinsfile|renovate\.json5?|sayso\.toml)",
-    re.IGNORECASE,
-)
-_PROSE_SUFFIXES = (".md", ".markdown", ".rst", ".adoc", ".rdoc")
-_PROSE_NAME = re.compile(
-    r"(readme|licen[cs]e|copying|notice|change(s|log)|history|news|authors|contribut\w+|todo"
-    r"|notes?|security|code_of_conduct)([-_.][\w.-]+)?",
-    re.IGNORECASE,
-)
-_PROSE_FOLDER = re.compile(r"docs?|documentation|change(s|log)(\.d)?|news(fragments)?", re.I)
-_PROMPT = re.compile(r"prompt|skill\.md|instructions|template", re.IGNORECASE)
-_CODE = ("*.py", "*.[jt]s", "*.[cm][jt]s", "*.[jt]sx", "*.go", "*.rs", "*.java", "*.sh", "*.rb")
 _PYTEST_SETTINGS = ("pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini")
 
 
@@ -78,13 +60,12 @@ def listed_by_tests(change: Change, kinds: Mapping[str, FileKind]) -> list[FileC
     ]
     # Each costs a search of the tree, so only the outer folders of a path are tried.
     folders = {file: file.old_path.split("/")[:-1][:3] for file in gone}
-    listed = {
-        name
-        for name in {name for names in folders.values() for name in names}
-        for reader in _test_only_readers(name, change.base)
-        if _LISTS_A_FOLDER.search(change.base.text(reader))
-    }
+    listed = {name for name in set().union(*folders.values()) if _is_listed(name, change.base)}
     return [file for file in gone if listed.intersection(folders[file])]
+
+
+def _is_listed(folder: str, tree: Tree) -> bool:
+    return any(_LISTS_A_FOLDER.search(tree.text(test)) for test in _test_only_readers(folder, tree))
 
 
 def changed_code(change: Change, kinds: Mapping[str, FileKind]) -> list[FileChange]:
@@ -96,15 +77,10 @@ def changed_code(change: Change, kinds: Mapping[str, FileKind]) -> list[FileChan
     ]
 
 
-def is_test_file(path: str) -> bool:
-    """By its name alone."""
-    return bool(_TEST_FILE.fullmatch(posixpath.basename(path)))
-
-
 def is_test_side(path: str, tree: Tree) -> bool:
     folders = path.split("/")[:-1]
     return is_test_file(path) or any(
-        _TEST_FOLDER.fullmatch(name) and not _is_product(folders[: depth + 1], tree)
+        is_test_folder(name) and not _is_product(folders[: depth + 1], tree)
         for depth, name in enumerate(folders)
     )
 
@@ -123,24 +99,19 @@ def _has_test_files(folder: str, tree: Tree) -> bool:
 
 
 def _by_name(path: str, file: FileChange, change: Change) -> FileKind:
-    *folders, name = path.split("/")
-    if _META.fullmatch(path):
+    if is_tool_file(path):
         return FileKind.META
     if _only_sounds_like_a_test(path, file):
         return FileKind.SOURCE
     if is_test_side(path, change.head if path in change.head else change.base):
-        return FileKind.PROSE if name.lower() == "readme.md" else FileKind.TEST
-    if b"\0" in (file.new_bytes or file.old_bytes)[:8000] and not has_runner(path):
+        return FileKind.PROSE if posixpath.basename(path).lower() == "readme.md" else FileKind.TEST
+    return _by_content(path, file.new_bytes or file.old_bytes)
+
+
+def _by_content(path: str, content: bytes) -> FileKind:
+    if b"\0" in content[:8000] and not has_runner(path):
         return FileKind.BINARY
-    if (file.new_bytes or file.old_bytes).startswith(b"#!"):
-        return FileKind.SOURCE
-    suffix = posixpath.splitext(name)[1].lower()
-    in_docs = any(map(_PROSE_FOLDER.fullmatch, folders))
-    if suffix in _PROSE_SUFFIXES:
-        return FileKind.SOURCE if _PROMPT.search(path) and not in_docs else FileKind.PROSE
-    if suffix in ("", ".txt", ".mdx") and "requirements" not in name and name != "Makefile":
-        return FileKind.PROSE if in_docs or _PROSE_NAME.fullmatch(name) else FileKind.SOURCE
-    return FileKind.SOURCE
+    return FileKind.PROSE if is_prose(path) and not content.startswith(b"#!") else FileKind.SOURCE
 
 
 def _only_sounds_like_a_test(path: str, file: FileChange) -> bool:
@@ -189,7 +160,7 @@ def _test_data(kinds: Mapping[str, FileKind], change: Change) -> dict[str, FileK
 def _test_only_readers(name: str, tree: Tree) -> tuple[str, ...]:
     """The test code that has a file's or folder's name in a path; none if other code does too."""
     paths = [f"{before}{name}{after}" for before in "\"'`/" for after in "\"'`/"]
-    readers = tuple(tree.mentioning(paths, _CODE))
+    readers = tuple(tree.mentioning(paths, languages.PROGRAM_GLOBS))
     return readers if all(is_test_side(reader, tree) for reader in readers) else ()
 
 
@@ -197,34 +168,46 @@ def _read_by_code(prose: list[str], head: Tree) -> dict[str, FileKind]:
     """Those of these files that tests or the product read, which makes them more than prose."""
     if not prose:
         return {}
+    opened = _opened_names({posixpath.basename(path) for path in prose}, head)
+    has_doctests = any(re.search("doctest.glob|sybil", head.text(n)) for n in _PYTEST_SETTINGS)
     read = {}
-    if any(re.search("doctest.glob|sybil", head.text(name)) for name in _PYTEST_SETTINGS):
-        read = {path: FileKind.TEST for path in prose if ">>>" in head.text(path)}
-    names = {posixpath.basename(path) for path in prose}
-    readers = head.mentioning(names, _CODE)
+    for path in prose:
+        # Markdown inside a package is often loaded by its folder.
+        is_packaged = not has_prose_name(path) and _in_source_folder(path, head)
+        if is_packaged or posixpath.basename(path) in opened:
+            read[path] = FileKind.SOURCE
+        elif has_doctests and ">>>" in head.text(path):
+            read[path] = FileKind.TEST
+    return read
+
+
+def _opened_names(names: set[str], head: Tree) -> set[str]:
+    # Packaging and the manual read prose as prose.
+    mentioning = head.mentioning(names, languages.PROGRAM_GLOBS)
+    readers = [
+        path for path in mentioning if posixpath.basename(path) not in ("setup.py", "conf.py")
+    ]
     head.preload(readers)
-    opened: set[str] = set()
-    for reader in readers:
-        if posixpath.basename(reader) in ("setup.py", "conf.py"):
-            continue  # packaging and the manual read prose as prose
-        opened.update(name for line in head.text(reader).splitlines() for name in _opened(line))
-    read |= {path: FileKind.SOURCE for path in prose if posixpath.basename(path) in opened}
-    # Markdown inside a package is often loaded by its folder.
-    packaged = (p for p in prose if not _PROSE_NAME.fullmatch(posixpath.basename(p)))
-    return read | {path: FileKind.SOURCE for path in packaged if _in_source_folder(path, head)}
+    return {
+        name
+        for reader in readers
+        for line in head.text(reader).splitlines()
+        for name in _opened(line, languages.of(reader).embeds)
+    }
 
 
-def _opened(line: str) -> list[str]:
+def _opened(line: str, embeds: str) -> list[str]:
     """The names that a line of code may be opening."""
-    if re.match(r"\s*(#(?!!?\[)|//(?!go:)|\*)", line):
+    is_embedded = embeds and line.startswith(embeds)
+    if re.match(r"\s*(#(?!!?\[)|//|\*)", line) and not is_embedded:
         return []
-    unquoted = re.search(r"^//go:embed|\b(cat|grep) ", line)
+    unquoted = is_embedded or re.search(r"\b(cat|grep) ", line)
     return re.findall(r"[\w.-]+" if unquoted else r"""["'`/]([\w. -]+)(?=["'`])""", line)
 
 
 def _in_source_folder(path: str, tree: Tree) -> bool:
     folders = path.split("/")[:-1]
-    if not folders or any(map(_PROSE_FOLDER.fullmatch, folders)):
+    if not folders or under(path, DOCS | RELEASE_NOTES):
         return False
     return "src" in folders or f"{folders[0]}/__init__.py" in tree
 

@@ -5,7 +5,10 @@ import re
 from collections.abc import Callable, Collection
 from functools import lru_cache
 
+from sayso import languages
 from sayso.git import Tree
+from sayso.languages.javascript import JAVASCRIPT
+from sayso.paths import VENDORED, under
 from sayso.runners.base import upwards
 from sayso.runners.recipes import package_folder
 from sayso.runners.toolchain import within
@@ -15,27 +18,10 @@ _BUILD_FOLDER = re.compile(
 )
 # A client or a parser there is made from a schema, and not from the code around it.
 _FROM_A_SCHEMA = re.compile(r"(^|/)[._]*gen(erated)?_*/")
-_INSTALLED = re.compile(
-    r"(^|/)(vendor|third[_-]?party|_?deps|site-packages|bower_components|\.yarn|\.pnp[^/]*)(/|$)"
-)
-_WEB = ".js .mjs .cjs .jsx .ts .mts .cts .tsx .vue .svelte .coffee .json .css .scss .less"
-_NATIVE = ".c .cc .cpp .cxx .h .hpp .m .pyx .pxd .rs .zig .swift .f90"
-# By the suffix of an output: those of the files that it may be compiled or packed from.
-_MADE_FROM = {
-    output: frozenset(sources.split())
-    for outputs, sources in {
-        ".js .mjs .cjs .css": _WEB,
-        ".so .dylib .a .o .node .wasm": _NATIVE,
-        ".go-program": ".go",
-        ".jar .war .class": ".java .kt .scala .groovy",
-        ".pyz .pex .whl": ".py",
-        ".sh": ".sh .bash",
-    }.items()
-    for output in outputs.split()
-}
+# What a bundler takes in beside code.
+_BUNDLED = (".coffee", ".json", ".css", ".scss", ".less")
 # People write these by hand too, so one is an output only in a build folder.
 _TEXT = (".js", ".mjs", ".cjs", ".css", ".py", ".sh")
-_GENERATED = (*_TEXT, ".ts", ".pyi", ".go", ".rs", ".c", ".cc", ".cpp", ".h", ".java", ".rb", ".mo")
 # What a generator reads. Its output takes the file's name, wherever it is put.
 _DEFINITIONS = (".proto", ".thrift", ".fbs", ".capnp", ".graphql", ".y", ".l", ".g4", ".po", ".ui")
 _BESIDE_SOURCE = (".ts", ".tsx", ".mts", ".cts", ".coffee", ".pegjs", ".peggy", ".scss", ".less")
@@ -55,9 +41,9 @@ class Sources:
 
     def of(self, path: str, read: Read) -> list[str]:
         """The changed files that an ignored file may be built from."""
-        if _INSTALLED.search(path):
+        if under(path, VENDORED | {"deps"}) or "/.pnp" in f"/{path}":
             return []
-        header = read(path, _HEADER_BYTES) if path.endswith(_GENERATED) else b""
+        header = read(path, _HEADER_BYTES) if _may_be_generated(path) else b""
         is_built = bool(build_folder(path, self._tree)) or "bundle." in posixpath.basename(path)
         named = [s for s in self._all if _is_named_after(path, s, is_built) or _credits(header, s)]
         kind = _suffix(path) or self._program_kind(path, read)
@@ -67,7 +53,7 @@ class Sources:
         # A package's output is made from the package. Its runner follows its dependencies.
         package = package_folder(path, self._tree) if is_text else ""
         near = (s for s in self._code if within(s, package))
-        return [*named, *(s for s in near if _suffix(s) in _MADE_FROM.get(kind, ()))]
+        return [*named, *(s for s in near if _goes_into(s, kind))]
 
     def _program_kind(self, path: str, read: Read) -> str:
         start = read(path, 100).partition(b"\n")[0]
@@ -75,13 +61,29 @@ class Sources:
             return next((kind for name, kind in _INTERPRETERS.items() if name in start), "")
         if not start.startswith(_MAGIC):
             return ""
-        modules = [p for p in self._tree.entries if posixpath.basename(p) == "go.mod"]
-        if not modules or b"Go buildinf:" not in (content := read(path, -1)):
-            return ".so"
-        # Go projects keep downloaded tools beside their own programs. Each names its module.
-        names = (re.search(r'^module\s+"?([^\s"]+)', self._tree.text(m), re.M) for m in modules)
-        ours = any(name and f"\t{name[1]}\t".encode() in content for name in names)
-        return ".go-program" if ours else ""
+        for language in languages.LANGUAGES:
+            if language.binary_mark and (names := self._modules(language, language.binary_mark[1])):
+                content = read(path, -1)
+                if language.binary_mark[0] in content:
+                    # Projects keep downloaded tools beside their own programs.
+                    return language.name if any(name in content for name in names) else ""
+        return ".so"
+
+    def _modules(self, language: languages.Language, pattern: str) -> list[bytes]:
+        """The project's modules, as a program that is built from one names it."""
+        manifests = (p for p in self._tree.entries if posixpath.basename(p) in language.manifests)
+        found = (re.search(pattern, self._tree.text(path)) for path in manifests)
+        return [f"\t{name[1]}\t".encode() for name in found if name]
+
+
+def _may_be_generated(path: str) -> bool:
+    return languages.of(path).is_program or path.endswith((".css", ".mo"))
+
+
+def _goes_into(source: str, kind: str) -> bool:
+    """`kind` is an output's suffix, or the language of a program that has none."""
+    language = JAVASCRIPT if source.endswith(_BUNDLED) else languages.of(source)
+    return bool(kind) and kind in (language.name, *language.outputs)
 
 
 def build_folder(path: str, tree: Tree) -> str:
@@ -104,7 +106,7 @@ def _is_named_after(path: str, source: str, is_built: bool) -> bool:
         return False
     if source.endswith(_DEFINITIONS):
         is_word = re.search(rf"(^|_){re.escape(stem)}([._]|Parser|Lexer)", name)
-        return bool(is_word) and path.endswith(_GENERATED)
+        return bool(is_word) and _may_be_generated(path)
     compiled = own == stem and source.endswith(_BESIDE_SOURCE) and path.endswith(_TEXT)
     if is_built:
         return compiled or (name == source_name and not _FROM_A_SCHEMA.search(path))

@@ -10,6 +10,7 @@ from itertools import islice
 from sayso.git.invocation import QUIET, ask, command, without_git_variables
 from sayso.mask import before_masking, remember, remember_variables
 from sayso.mask.settings import is_secret_file, is_worth_reading, may_hold_secrets, secrets_of_file
+from sayso.paths import BUILT, VENDORED, is_cache
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,11 +22,8 @@ if TYPE_CHECKING:
 _MAX_FILES, MAX_BYTES, _MAX_CHARACTERS, _SMALL = 500, 128 * 1024, 256 * 1024, 4096
 _MAX_LISTED = 1000  # of one ignored folder
 _DOTENV = r"(?i)(^|/)(\.env[^/]*|[^/]*\.env)$"
-# Installed or generated, so that they hold nothing of the user's own.
-_NOT_SEARCHED = (
-    r"node_modules|__pycache__|\.?venv.*|vendor|site-packages|dist|build|target|out|obj|htmlcov"
-    r"|coverage|Pods|\.(git|\w*_?cache|tox|nox|next|nuxt|turbo|gradle|hypothesis|terraform|yarn)"
-)
+# These hold nothing of the user's own.
+_NOT_SEARCHED = VENDORED | BUILT | {"htmlcov", "coverage", ".git", ".terraform"}
 
 
 def mask_secrets_of(*checkouts: StrPath) -> None:
@@ -73,7 +71,7 @@ def _below(root: str, top: str) -> Iterator[str]:
     """What an ignored folder holds, the shallowest first."""
     folders = [top.rstrip("/")]
     for folder in folders:
-        if re.fullmatch(_NOT_SEARCHED, os.path.basename(folder)):
+        if _is_installed_or_generated(os.path.basename(folder)):
             continue
         try:
             with os.scandir(os.path.join(root, folder)) as listing:
@@ -83,6 +81,10 @@ def _below(root: str, top: str) -> Iterator[str]:
         if {entry.name for entry in entries}.isdisjoint(("pyvenv.cfg", "conda-meta")):
             folders += [f"{folder}/{e.name}" for e in entries if e.is_dir(follow_symlinks=False)]
             yield from (f"{folder}/{entry.name}" for entry in entries)
+
+
+def _is_installed_or_generated(name: str) -> bool:
+    return name in _NOT_SEARCHED or is_cache(name) or name.startswith(("venv", ".venv"))
 
 
 def _text(root: str, path: str) -> str:

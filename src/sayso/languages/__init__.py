@@ -6,7 +6,7 @@ from functools import cache
 from sayso.languages import c, go, javascript, jvm, others, python, ruby, rust
 from sayso.languages.base import Language
 
-__all__ = ["LANGUAGES", "Language", "any_pattern", "every", "of"]
+__all__ = ["LANGUAGES", "PROGRAM_GLOBS", "Language", "any_pattern", "every", "of"]
 
 LANGUAGES = (
     python.PYTHON,
@@ -18,6 +18,7 @@ LANGUAGES = (
     *c.FAMILY,
     *others.ALL,
 )
+PROGRAM_GLOBS = tuple(f"*{end}" for each in LANGUAGES if each.is_program for end in each.suffixes)
 _BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.suffixes}
 _UNKNOWN = Language("", is_program=False)
 

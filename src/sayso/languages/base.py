@@ -11,20 +11,29 @@ class Language:
     # Its source files
     grammars: tuple[tuple[str | None, Words], ...] = ()  # for suffixes whose grammar is not `name`
     is_program = True  # and not markup, styles or settings
-    package_is_folder = False  # the files of a folder share their names, and are imported by its
+    package_is_folder = False  # the files of a folder share their names, and are imported as one
     embeds = ""  # starts a comment that builds the files which it names into the program
     generated_files = ""  # a pattern for a whole file name, as are all that end in `_files`
     tool_files = ""  # code that builds or configures the project, and is not its product
     # Its tests
     test_files = ""
     test_settings: Words = ()  # how the names of files that only configure tests start
+    test_heading = ""  # starts each test, where no two in a folder may have the same name
     inline_tests = ""  # what starts the tests inside a source file
     disables_tests = ""  # a pattern for a line that does
     # Its projects
     manifests: Words = ()
+    # Those that list packages which the user installs by hand, and so may lack.
+    package_files = ""
     lockfiles: Words = ()
     caches: Words = ()  # folders that a tool makes again when they are gone
     outputs: Words = ()  # the suffixes of what it is compiled or packed into
+    # For a program with no suffix: bytes that it holds, and a pattern for its name in a manifest.
+    binary_mark: tuple[bytes, str] | None = None
+    # How the names of files end that can take a dependency from elsewhere on this machine.
+    linkers: Words = ()
+    # If not by its path: a pattern for its name and version, and a folder below home that has it.
+    linked_packages: tuple[str, str] | None = None
     # For "sayso doctor"
     comment = "//"
     # A statement that fails with the message `{}`. Its condition keeps compilers and linters from
@@ -36,6 +45,7 @@ class Language:
     # Where it keeps versions and packages: a variable, its default, and the parts that hold no
     # credentials, which the sandbox shows.
     homes: tuple[tuple[str, str, Words], ...] = ()
+    updated: Words = ()  # globs in those folders, for what changes with its version
     system_folders: Words = ()  # globs from "/", which the sandbox shows too
     user_settings: Words = ()  # files below the home folder that choose or configure it
     variables: Words = ()  # that choose or configure it, and hold no secret

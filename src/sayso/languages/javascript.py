@@ -17,6 +17,7 @@ JAVASCRIPT = Language(
     test_settings=("jest.", "vitest.", "vite.config.", ".mocharc", "karma.conf", "bunfig.toml"),
     disables_tests=r"\.(?:only|todo|fails|failing)\b|\b[xf](?:it|test|describe)\(",
     manifests=("package.json", "deno.json"),
+    package_files=r"package\.json",
     lockfiles=("package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock"),
     caches=(".turbo", ".nx", ".next", ".nuxt", ".nyc_output"),
     outputs=(".js", ".mjs", ".cjs", ".css"),

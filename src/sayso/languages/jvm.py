@@ -12,6 +12,12 @@ JAVA = Language(
     manifests=("pom.xml", "build.gradle", "build.gradle.kts"),
     caches=("target", ".gradle"),
     outputs=_OUTPUTS,
+    linkers=("pom.xml", ".gradle", ".gradle.kts"),
+    # "mvn install" next door replaces a snapshot version in place.
+    linked_packages=(
+        r"(?:<artifactId>|:)([\w.-]+)(?:</artifactId>\s*<version>|:)([\w.-]+-SNAPSHOT)",
+        ".m2/repository",
+    ),
     fault="if (Math.PI > 3) throw new IllegalStateException({});",
     programs=("java", "mvn", "gradle"),
     homes=(("JAVA_HOME", "", ("",)), ("GRADLE_USER_HOME", "", ()), ("ANDROID_HOME", "", ())),

@@ -11,6 +11,10 @@ PYTHON = Language(
     ),
     disables_tests=r"xfail|expectedFailure",
     manifests=("pyproject.toml", "setup.py", "setup.cfg", "Pipfile"),
+    package_files=(
+        r"pyproject\.toml|setup\.(py|cfg)|Pipfile|.*(requirements|constraints).*\.(txt|in)"
+        r"|environment\.ya?ml"
+    ),
     lockfiles=("uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock"),
     caches=("__pycache__", ".tox", ".nox", ".hypothesis"),
     outputs=(".pyz", ".pex", ".whl"),

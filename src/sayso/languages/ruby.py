@@ -7,6 +7,7 @@ RUBY = Language(
     test_settings=(".rspec",),
     manifests=("Gemfile", "Rakefile"),
     lockfiles=("Gemfile.lock",),
+    linkers=("Gemfile",),
     comment="#",
     fault="raise {} if Math::PI > 3;",
     is_script=True,

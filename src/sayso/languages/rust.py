@@ -12,12 +12,14 @@ RUST = Language(
     lockfiles=("Cargo.lock",),
     caches=("target",),
     outputs=NATIVE,
+    linkers=("Cargo.toml", ".cargo/config.toml"),
     fault='assert!("sayso".is_empty(), {});',
     programs=("cargo", "rustc"),
     homes=(
         ("RUSTUP_HOME", "~/.rustup", ("",)),
         ("CARGO_HOME", "~/.cargo", ("bin", "registry", "git")),  # not its credentials.toml
     ),
+    updated=("settings.toml", "toolchains/*/bin/rustc"),
     user_settings=(".cargo/config.toml",),
     variables=("RUSTUP_TOOLCHAIN",),
 )

@@ -7,6 +7,7 @@ parser would accept still holds its secrets.
 import re
 from collections.abc import Iterator
 
+from sayso import languages
 from sayso.mask.shapes import SECRET_WORD, find, is_stand_in, looks_random, lowered
 
 _SECRET_FILE = (
@@ -17,9 +18,6 @@ _SECRET_FILE = (
 _CONFIG_FILE = (
     r"(?i)\.(ya?ml|json[c5]?|toml|ini|cfg|co?nf|config|properties|xml|xcconfig|tfstate)$"
     r"|(^|/)\.\w+rc$"
-)
-_SOURCE_FILE = (
-    r"(?i)\.(py|[cm]?[jt]sx?|php|rb|exs?|go|rs|java|kts?|cs|swift|dart|lua|[ch]|cpp|md|html)$"
 )
 _SOURCE_OF_SETTINGS = (
     r"(?i)(^|[/_.-])(config|settings|secrets?|credentials|local|env|keys)\b[^/]*$"
@@ -74,7 +72,7 @@ def may_hold_secrets(path: str) -> bool:
     """By its name, for a file that git ignores."""
     if re.search(r"(?i)[._-](example|sample|template|dist|pub)\b[^/]*$|\block\b[^/]*$", path):
         return False
-    if re.search(_SOURCE_FILE, path):
+    if _is_code(path):
         return bool(re.search(_SOURCE_OF_SETTINGS, path))
     return bool(re.search(_CONFIG_FILE, path)) or is_secret_file(path)
 
@@ -89,9 +87,17 @@ def is_worth_reading(path: str, text: str) -> bool:
     return is_secret_file(path) or bool(re.search(words, lowered(text)))
 
 
+def _is_code(path: str) -> bool:
+    """Its values stand in quotes, which those of a shell script need not."""
+    language = languages.of(path)
+    return (language.is_program and language.name != "bash") or path.lower().endswith(
+        (".md", ".html")
+    )
+
+
 def secrets_of_file(path: str, text: str) -> Iterator[str]:
     """Of a file that `may_hold_secrets`."""
-    is_code, is_secret = bool(re.search(_SOURCE_FILE, path)), is_secret_file(path)
+    is_code, is_secret = _is_code(path), is_secret_file(path)
     yield from (text[s.start : s.end] for s in find(text) if _is_own(text[s.start : s.end]))
     # A value with no key of its own belongs to the key above it, or else to the file.
     above: list[tuple[int, str]] = []

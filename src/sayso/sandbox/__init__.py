@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from sayso import process
+from sayso import languages, process
 from sayso.errors import CannotCheck
 from sayso.sandbox import probe, visible
 from sayso.sandbox.backends import BACKENDS, Backend, Folders
@@ -47,8 +47,12 @@ def wrap(
         raise CannotCheck(problem())
     argv = ["/bin/sh", "-c", command] if isinstance(command, str) else list(command)
     homes, shown = visible.toolchain_homes(env)
-    private = {"HOME": scratch / "home", "TMPDIR": scratch / "tmp"}
-    private |= {"XDG_CACHE_HOME": scratch / "cache", "GOCACHE": scratch / "cache/go-build"}
+    private = {
+        "HOME": scratch / "home",
+        "TMPDIR": scratch / "tmp",
+        "XDG_CACHE_HOME": scratch / "cache",
+    }
+    private |= {name: scratch / "cache" / name for name in languages.every("cache_variables")}
     for folder in private.values():
         folder.mkdir(parents=True, exist_ok=True)
     # git stops at a system configuration that it can see and not read.

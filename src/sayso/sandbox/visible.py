@@ -6,34 +6,26 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
+from sayso import languages
+
 # Never all of "/": a Unix socket can be reached through a read-only mount.
 _LINUX = (
     "home/linuxbrew/.linuxbrew",
     *("usr", "bin", "sbin", "lib", "lib32", "lib64", "nix/store"),
     *("etc/alternatives", "etc/ld.so.*"),
-    *("etc/passwd", "etc/group", "etc/hosts", "etc/nsswitch.conf", "etc/localtime", "etc/java*"),
-    *("etc/ssl/certs", "etc/ssl/openssl.cnf", "etc/os-release", "etc/mime.types", "etc/python3*"),
+    *("etc/passwd", "etc/group", "etc/hosts", "etc/nsswitch.conf", "etc/localtime"),
+    *("etc/ssl/certs", "etc/ssl/openssl.cnf", "etc/os-release", "etc/mime.types"),
 )
 _MACOS = (
     *("usr", "bin", "sbin", "dev", "System/Library", "System/Cryptexes", "System/Volumes/Preboot"),
-    *("Library/Apple", "Library/Developer", "Library/Frameworks", "Library/Java", "nix/store"),
+    *("Library/Apple", "Library/Developer", "Library/Frameworks", "nix/store"),
     *("Applications/Xcode*.app", "opt/homebrew", "opt/local", "private/etc", "private/var/select"),
     *("private/var/db/dyld", "private/var/db/timezone"),
 )
-_PROGRAMS = (
-    *("python", "python3", "pytest", "uv", "node", "npm", "npx", "pnpm", "yarn", "bun", "deno"),
-    *("go", "cargo", "rustc", "java", "mvn", "gradle", "ruby", "dotnet", "cc", "make", "git"),
-)
+_PROGRAMS = (*languages.every("programs"), "make", "git")
 # Where toolchains keep versions and packages: the variable, its default, and the parts to show.
 _HOMES = (
-    ("PYENV_ROOT", "~/.pyenv", ("",)),
-    ("RUSTUP_HOME", "~/.rustup", ("",)),
-    ("CARGO_HOME", "~/.cargo", ("bin", "registry", "git")),  # not its credentials.toml
-    ("GOPATH", "~/go", ("pkg/mod",)),
-    ("GOMODCACHE", "", ("",)),
-    ("GOROOT", "", ("",)),
-    ("JAVA_HOME", "", ("",)),
-    ("VOLTA_HOME", "~/.volta", ("",)),
+    *(home for language in languages.LANGUAGES for home in language.homes if home[2]),
     ("ASDF_DATA_DIR", "~/.asdf", ("",)),
     ("MISE_DATA_DIR", "~/.local/share/mise", ("",)),
 )
@@ -43,7 +35,7 @@ def needed(
     program: str, search_path: str, given: list[Path], shown: list[Path], hidden: Iterable[Path]
 ) -> list[Path]:
     """The folders that a program needs beside those `given`. None of them lies in another."""
-    patterns = _MACOS if sys.platform == "darwin" else _LINUX
+    patterns = (_MACOS if sys.platform == "darwin" else _LINUX) + languages.every("system_folders")
     paths = [path for pattern in patterns for path in Path("/").glob(pattern)]
     toolchains = spellings([*shown, *_toolchains(program, search_path, given)])
     paths += [path for path in toolchains if not _holds_home(path)]

@@ -7,6 +7,7 @@ import re
 import stat
 from pathlib import Path
 
+from sayso import languages
 from sayso.files import write_whole
 from sayso.snapshot.files import copy_file, make_folder, remove
 from sayso.snapshot.links import is_harmless, outside_place
@@ -17,10 +18,8 @@ from sayso.snapshot.survey import SKIPPED, Survey
 # A copied file is dated this much earlier, so that no build takes it for newer than its source.
 _AGE_NS = 10 * 365 * 86400 * 10**9
 _EARLIEST_NS = 11 * 365 * 86400 * 10**9  # ZIP files cannot hold a date before 1980
-_SETTINGS = re.compile(
-    r"\.env.*|.*\.(env|vars|ini|cfg|conf|toml|ya?ml|properties)|\.flaskenv"
-    r"|.*(settings|config|local|secrets).*\.(json|py|[cm]?[jt]s|rb|php|exs)"
-)
+_SETTINGS = re.compile(r"\.env.*|.*\.(env|vars|ini|cfg|conf|toml|ya?ml|properties)|\.flaskenv")
+_CODE_OF_SETTINGS = re.compile("settings|config|local|secrets")
 _MAX_SETTINGS_BYTES = 2**18
 
 
@@ -106,4 +105,8 @@ class Copier:
 
 
 def _is_settings(path: str) -> bool:
-    return "/node_modules/" not in path and bool(_SETTINGS.fullmatch(os.path.basename(path)))
+    name = os.path.basename(path)
+    is_code = _CODE_OF_SETTINGS.search(name) and (
+        name.endswith(".json") or languages.of(name).is_script
+    )
+    return "/node_modules/" not in path and bool(is_code or _SETTINGS.fullmatch(name))

@@ -5,21 +5,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from sayso import syntax
-from sayso.checks.kinds import has_runner
+from sayso import languages, syntax
 from sayso.git import FileChange
+from sayso.paths import is_beside_product
 from sayso.syntax.behaviour import Behaviour, Function, Piece, Statement, behaviour
 from sayso.syntax.mutations import MAY_HANG, Mutation, mutations
-from sayso.syntax.parse import language_of
 from sayso.syntax.quiet import LOGGING
 
-_BESIDE_THE_PRODUCT = re.compile(
-    r"^(docs?|examples?|samples?|demos?|bench(marks?)?)/|(^|/)(vendor|_vendor|dist)/"
-    r"|(^|/)(setup|noxfile|manage|_?version|__about__)\.py$|_pb2(_grpc)?\.py$|\.pyi$"
-    r"|\.(config|d|min|stories|bench)\.[cm]?[jt]sx?$|(^|/)(\.\w+rc|[Gg](ulp|runt)file)\.[cm]?js$"
-)
 _GENERATED = re.compile(r"@generated|DO NOT EDIT|(?i:auto-?generated (file|by))")
-_NOT_PROGRAMS = (None, "css", "hcl", "html", "json", "nix", "yaml")
 _LINT_WAIVER = re.compile(
     r"(//|#) ?(nolint|NOLINT|NOSONAR|nosec|lint:|rubocop:|shellcheck ).*|#!?\[allow\(.*?\)\]"
 )
@@ -65,10 +58,10 @@ class ChangedFile:
 
 def is_program(file: FileChange) -> bool:
     """Whether it is code of the product's that a person wrote."""
-    known = has_runner(file.path) or language_of(file.path) not in _NOT_PROGRAMS
+    known = languages.of(file.path).is_program
     # By the base where it can be, so that to add the mark hides no edit.
     top = (file.old_text or file.new_text)[:600]
-    apart = _BESIDE_THE_PRODUCT.search(file.path) or _GENERATED.search(top)
+    apart = is_beside_product(file.path) or _GENERATED.search(top)
     return bool(file.new_bytes and (known or file.new_bytes.startswith(b"#!")) and not apart)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from itertools import islice
 
+from sayso import languages
 from sayso.checks.context import Context
 from sayso.checks.kinds import has_runner, is_test_file
 from sayso.checks.regression.evidence import Evidence
@@ -13,7 +14,6 @@ from sayso.runners.base import Outcome, Suite
 NO_COMMAND_CAUSE = "No test command was found"
 NO_COMMAND_REMEDY = 'Set "test" under [checks] in sayso.toml.'
 NO_COMMAND = f"{NO_COMMAND_CAUSE}. {NO_COMMAND_REMEDY}"
-_COMPILED_FROM = (".c", ".cc", ".cpp", ".h", ".hpp", ".pyx", ".pxd", ".rs", ".f90")
 _COMPILED = (".so", ".pyd", ".dylib", ".node")
 
 
@@ -100,7 +100,7 @@ def _stale_extension(context: Context, suites: Mapping[str, Suite]) -> str:
     sources = [
         file.path
         for file in context.code
-        if file.path.endswith(_COMPILED_FROM)
+        if ".so" in languages.of(file.path).outputs
         and not any(suite.may_run(file.path) for suite in suites.values())
     ]
     built = any(path.endswith(_COMPILED) for path in ignored.present())

@@ -10,29 +10,18 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import product
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from sayso import runners
+from sayso import languages, runners
 from sayso.config.schema import ChecksConfig
 from sayso.git import Tree
 from sayso.snapshot import Snapshot, cache
 
-_TOOLS = (
-    "python python3 node npm pnpm yarn bun deno go cargo rustc java mvn gradle ruby php cc make"
-)
 # Where version managers keep their choice, and toolchains their settings, from the home folder.
-_CHOICES = (
-    *(".pyenv/version", ".rbenv/version", ".nodenv/version", ".tool-versions", ".npmrc"),
-    *(".config/mise/config.toml", ".volta/tools/user/platform.json", ".cargo/config.toml"),
-    *(".config/go/env", "Library/Application Support/go/env", ".gradle/gradle.properties"),
-)
-_SEARCH_PATHS = ("PYTHONPATH", "NODE_PATH", "CLASSPATH", "RUBYLIB", "PERL5LIB", "GEM_PATH")
-# Manifests that can take a dependency from a folder.
-_MANIFESTS = ("go.mod", "go.work", "Cargo.toml", ".cargo/config.toml", "Gemfile", "composer.json")
+_CHOICES = (".tool-versions", ".config/mise/config.toml", *languages.every("user_settings"))
 _LOCAL_DEPENDENCY = re.compile(r"""(?:=>\s*|\b(?:use|path|url)"?\s*[:=]?\s*)["']?(/[^\s"']+)""")
-_MAVEN_SNAPSHOT = re.compile(r"<artifactId>([\w.-]+)</artifactId>\s*<version>([\w.-]+-SNAPSHOT)<")
-_GRADLE_SNAPSHOT = re.compile(r":([\w.-]+):([\w.-]+-SNAPSHOT)")
 
 
 def used_places(
@@ -44,7 +33,11 @@ def used_places(
     roots = {"", *(suite.root for suite in suites)}
     libraries = {
         *runners.libraries(snapshot, roots, env),
-        *(entry for name in _SEARCH_PATHS for entry in env.get(name, "").split(os.pathsep)),
+        *(
+            entry
+            for name in languages.every("search_paths")
+            for entry in env.get(name, "").split(os.pathsep)
+        ),
         *(entry for entry in searched if not _is_standard_library(entry)),
         *_local_dependencies(snapshot.tree),
     }
@@ -95,24 +88,29 @@ def _has_hook(dist_info: Path) -> bool:
 
 
 def _local_dependencies(tree: Tree) -> Iterator[str]:
-    manifests = [path for path in tree.entries if path.endswith(_MANIFESTS)]
-    builds = [path for path in tree.entries if path.endswith(("pom.xml", ".gradle", ".gradle.kts"))]
-    tree.preload([*manifests, *builds])
-    for path in manifests:
-        yield from _LOCAL_DEPENDENCY.findall(tree.text(path))
-    # "mvn install" next door replaces a snapshot version in place.
-    texts = "\n".join(map(tree.text, builds))
-    for name, version in {*_MAVEN_SNAPSHOT.findall(texts), *_GRADLE_SNAPSHOT.findall(texts)}:
+    for language in (each for each in languages.LANGUAGES if each.linkers):
+        manifests = [path for path in tree.entries if path.endswith(language.linkers)]
+        tree.preload(manifests)
+        texts = "\n".join(map(tree.text, manifests))
+        if language.linked_packages:
+            yield from _linked_packages(texts, *language.linked_packages)
+        else:
+            yield from _LOCAL_DEPENDENCY.findall(texts)
+
+
+def _linked_packages(manifests: str, pattern: str, store: str) -> Iterator[str]:
+    for name, version in set(re.findall(pattern, manifests)):
         for depth in range(1, 6):
-            yield from map(str, Path.home().glob(f".m2/repository/{'*/' * depth}{name}/{version}"))
+            yield from map(str, Path.home().glob(f"{store}/{'*/' * depth}{name}/{version}"))
 
 
 def _programs(commands: str, env: Mapping[str, str]) -> Iterator[str]:
     """A folder of PATH changes with any program that is installed into it."""
     path = env.get("PATH", os.defpath)
     yield from (folder.rstrip("/") for folder in path.split(os.pathsep))
-    for word in {*_TOOLS.split(), *re.findall(r"[\w./~+-]+", commands)}:
+    for word in {"make", *languages.every("programs"), *re.findall(r"[\w./~+-]+", commands)}:
         yield shutil.which(os.path.expanduser(word), path=path) or ""
     yield from (str(Path.home() / name) for name in _CHOICES)
-    rustup = Path(env.get("RUSTUP_HOME") or Path.home() / ".rustup")
-    yield from map(str, (rustup / "settings.toml", *rustup.glob("toolchains/*/bin/rustc")))
+    for language in languages.LANGUAGES:
+        for (variable, default, _), pattern in product(language.homes, language.updated):
+            yield from map(str, Path(env.get(variable) or default).expanduser().glob(pattern))

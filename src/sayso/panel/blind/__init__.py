@@ -8,7 +8,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from sayso import runners, sandbox
+from sayso import languages, runners, sandbox
 from sayso.git import Change
 from sayso.mask import MARKER, mask
 from sayso.panel import prompt
@@ -192,8 +192,8 @@ class BlindTests:
 def _as_kept(test: Repro) -> Repro:
     """Masked, as the record will hold it, so that each round sits the same test."""
     content = mask(test.content)
-    if test.path.endswith(".go"):  # a package's tests share their names with the author's
-        content = re.sub(r"(?m)^func Test(?!Main\b|Blind)", "func TestBlind", content)
+    if heading := languages.of(test.path).test_heading:  # the author's tests may have these names
+        content = re.sub(rf"(?m)^{heading}(?!Main\b|Blind)", f"{heading}Blind", content)
     return Repro(test.path, content)
 
 

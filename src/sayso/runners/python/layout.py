@@ -9,17 +9,14 @@ from dataclasses import dataclass
 from fnmatch import fnmatch
 
 from sayso.git import Tree
+from sayso.paths import DOCS, TESTS, is_other_project, under
 from sayso.runners.python import pytest_config
 
 PYTEST_COMMAND = "python -m pytest"
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "Pipfile", "requirements.txt")
 _DECLARE = (*_MANIFESTS, "requirements-dev.txt", "requirements-test.txt")
 _MARKERS = frozenset({*_MANIFESTS, *pytest_config.FILES, "manage.py"})
-_FOREIGN = re.compile(
-    r"(^|/)(\.[^/]+|_?vendor(ed)?|third[_-]?party|node_modules|site-packages|examples?|samples?"
-    r"|fixtures?|test_?data|templates?|docs?|[^/]*\{\{[^/]*)(/|$)"
-)
-_TEST_FOLDER = re.compile(r"(^|/)(tests?|testing)(/|$)")
+# What pytest or unittest collects.
 _TEST_FILE = re.compile(r"(test_.*|.*_test|tests?|test[A-Z].*)\.py")
 _NEEDS_PYTEST = re.compile(r"^(import pytest|from pytest\b|(async )?def test)", re.M)
 _BARE_CLASS = re.compile(r"^class Test\w*(\(object\))?:", re.M)
@@ -39,7 +36,11 @@ class SuitePlan:
 
 def is_aside(folder: str) -> bool:
     """Whether a project in this folder is an example, a fixture or somebody else's."""
-    return bool(_FOREIGN.search(folder) or _TEST_FOLDER.search(folder))
+    return _is_foreign(folder) or under(f"{folder}/", TESTS)
+
+
+def _is_foreign(folder: str) -> bool:
+    return is_other_project(folder) or under(f"{folder}/", DOCS)
 
 
 @functools.lru_cache(maxsize=2)  # both runners ask
@@ -76,7 +77,7 @@ def _tests_by_project(tree: Tree) -> dict[str, list[str]]:
             # A requirements.txt inside a package does not make it a project.
             if name != "requirements.txt" or f"{folder}/__init__.py" not in tree:
                 tests[folder] = []
-        elif _TEST_FILE.fullmatch(name) and not _FOREIGN.search(folder):
+        elif _TEST_FILE.fullmatch(name) and not _is_foreign(folder):
             files.append(path)
     for path in files:
         tests[_nearest(posixpath.dirname(path), tests)].append(path)
