@@ -9,6 +9,7 @@ from enum import Enum
 from functools import cache
 
 from sayso import languages
+from sayso.agents import AGENTS
 
 
 def _words(text: str) -> frozenset[str]:
@@ -31,7 +32,8 @@ TEMPLATES = _words("template templates")
 TESTS = _words("test tests testing")
 FIXTURES = _words("fixture fixtures testdata testfixtures golden goldens")
 CI = _words(".github .gitlab .circleci .buildkite .ci .husky")
-EDITORS = _words(".vscode .idea .devcontainer .claude .codex .gemini .cursor .agents")
+EDITORS = _words(".vscode .idea") | {agent.folder for agent in AGENTS.values()}
+_OTHER_TOOLS = _words(".changeset .devcontainer .cursor .agents")
 
 PROSE_SUFFIXES = (".md", ".markdown", ".rst", ".adoc", ".rdoc")
 _PLAIN_TEXT = ("", ".txt", ".mdx")
@@ -51,7 +53,8 @@ _TEST_WORD = (
     r"|goldens?|snap(?:shots?)?|mocks?|cypress|playwright)(?:$|[/_.-])"
 )
 _TOOL_FILE = (
-    r"(agents|claude|gemini)(\.\w+)?\.md|\.(git\w*|cursorrules|mailmap|gitlab-ci\.yml|travis\.yml)"
+    rf"(?i)({'|'.join(agent.instructions for agent in AGENTS.values())})(\.\w+)?\.md"
+    r"|\.(git\w*|cursorrules|mailmap|gitlab-ci\.yml|travis\.yml)"
     r"|\.readthedocs\.ya?ml|codeowners|jenkinsfile|renovate\.json5?"
 )
 _PROSE_NAME = (
@@ -169,7 +172,7 @@ def is_tool_file(path: str) -> bool:
     """It steers CI, an editor, an agent or sayso, and not the product."""
     name = posixpath.basename(path).lower()
     is_named = name in _CHECK_SETTINGS or bool(re.fullmatch(_TOOL_FILE, name))
-    return is_named or under(path, CI | EDITORS | {".changeset"})
+    return is_named or under(path, CI | EDITORS | _OTHER_TOOLS)
 
 
 def is_cache(name: str) -> bool:

@@ -5,8 +5,9 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 
 from sayso import languages
-from sayso.checks.kinds import has_runner, is_test_file
+from sayso.checks.kinds import has_runner
 from sayso.git import Tree
+from sayso.paths import is_test_file
 
 MAX_HOPS, MAX_NAMES = 3, 200
 _NAMED_BY_FOLDER = ("__init__", "index", "mod", "lib", "main")

@@ -13,8 +13,9 @@ from pathlib import Path
 
 from sayso import process
 from sayso.checks.context import Context
-from sayso.checks.kinds import FileKind, is_test_file, is_test_side
+from sayso.checks.kinds import FileKind, is_test_side
 from sayso.checks.outputs import Sources, build_folder
+from sayso.paths import is_test_file
 from sayso.runners.base import VARYING, WHOLE_COMMAND, Job, Outcome, Run, Runner, whole_command
 from sayso.runners.recipes import Recipe, build, recipes, runs_any
 from sayso.snapshot import Snapshot

@@ -7,8 +7,8 @@ import re
 import warnings
 from collections.abc import Collection, Iterator
 
-from sayso.checks.kinds import is_test_file
 from sayso.panel.repro_result import ReproResult, ReproStatus
+from sayso.paths import is_test_file
 from sayso.report import Repro
 from sayso.runners.base import Outcome, Run
 from sayso.runners.failures import lacked_names

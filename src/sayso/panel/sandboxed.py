@@ -11,7 +11,7 @@ from pathlib import Path
 from shutil import which
 
 from sayso import process, runners, sandbox, syntax
-from sayso.checks.kinds import has_runner, is_test_file, is_test_side
+from sayso.checks.kinds import has_runner, is_test_side
 from sayso.config.schema import ChecksConfig
 from sayso.errors import CannotCheck
 from sayso.git import Change, Tree
@@ -19,6 +19,7 @@ from sayso.mask import mask
 from sayso.panel import sandbox_inputs, sandbox_limits
 from sayso.panel.repro import flaw, judge, placed
 from sayso.panel.repro_result import ReproResult, ReproStatus
+from sayso.paths import is_test_file
 from sayso.record.reports import MAX_TEST
 from sayso.report import Repro
 from sayso.runners import failures

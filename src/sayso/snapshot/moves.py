@@ -9,16 +9,22 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from sayso.agents import AGENTS
+from sayso.languages import LANGUAGES
+from sayso.paths import is_cache
 from sayso.snapshot.model import Snapshot
-from sayso.snapshot.untracked import CACHES, is_environment
+from sayso.snapshot.untracked import is_environment
 
 _REST = r"[^\s:;,'\"?]*"
 # Not the tail of a longer path, and not the host in `postgres://app`.
 _START = r"(?:(?<![\w.~*)}-])(?<!:/)|(?<=:-))"
 _MACHINE_VARIABLES = re.compile(
-    r"TMPDIR|(XDG|SAYSO)_\w+|GO(PATH|ROOT|MODCACHE)|NVM_DIR"
-    r"|(CARGO|RUSTUP|JAVA|GRADLE_USER|ANDROID|GEM|PNPM)_HOME|"
-    + "|".join(agent.home_variable for agent in AGENTS.values())
+    "|".join(
+        (
+            r"TMPDIR|(XDG|SAYSO)_\w+",
+            *(variable for language in LANGUAGES for variable, _, _ in language.homes),
+            *(agent.home_variable for agent in AGENTS.values()),
+        )
+    )
 )
 
 
@@ -82,8 +88,6 @@ def _is_for_tools(snapshot: Snapshot, checkout: Path, inside: Path) -> bool:
     if checkout == Path.home().resolve() or path.is_relative_to(snapshot.path):
         return True
     return any(
-        CACHES.fullmatch(folder.name)
-        or folder.name == ".direnv"
-        or is_environment(checkout / folder)
+        is_cache(folder.name) or folder.name == ".direnv" or is_environment(checkout / folder)
         for folder in (inside, *inside.parents)[:-1]
     )

@@ -9,25 +9,18 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sayso.agents import AGENTS
 from sayso.git import Tree
 from sayso.git.submodules import find_submodules
+from sayso.paths import EDITORS, is_cache
 from sayso.snapshot import limits
 from sayso.snapshot.limits import SizedFile
 
-# A tool makes these again when they are gone.
-CACHES = re.compile(
-    r"__pycache__|.*\.(pyc|tsbuildinfo|egg-info)|\.(\w+_)?cache|\.\w+cache|\.coverage(\..*)?"
-    r"|\.(tox|nox|hypothesis|turbo|nx|gradle|next|nuxt|DS_Store|nyc_output|testmondata)|target"
-)
 NODE_CACHES = re.compile(r"\.(cache|vite.*|tmp|astro)")
 # Logs, old reports, and the state of editors and agents: no test needs them, and a stale one
 # could pass for a result.
 _LEFT_BEHIND = re.compile(
-    rf"(?!.*\.egg-info$)({CACHES.pattern})|\.git|.*\.(log|swp)|sayso-cache"
-    r"|\.(idea|vscode|direnv|terraform)|htmlcov|coverage(\.xml|\.out)?"
-    r"|test-results|surefire-reports|(junit.*|TEST-.*|report)\.xml|"
-    + "|".join(re.escape(agent.folder) for agent in AGENTS.values())
+    r"\.git|.*\.(log|swp)|sayso-cache|\.(direnv|terraform)|htmlcov|coverage(\.xml|\.out)?"
+    r"|test-results|surefire-reports|(junit.*|TEST-.*|report)\.xml"
 )
 # These mark a build folder whose scripts name the checkout by its absolute path.
 _TIED_TO_CHECKOUT = frozenset(("CMakeCache.txt", "meson-private"))
@@ -84,6 +77,11 @@ def is_under(path: str, tops: Collection[str]) -> bool:
     return path in tops or any(parent in tops for parent in parents(path))
 
 
+def _is_left_behind(name: str) -> bool:
+    is_spare = is_cache(name) and not name.endswith(".egg-info")
+    return is_spare or name in EDITORS or bool(_LEFT_BEHIND.fullmatch(name))
+
+
 def is_environment(place: Path) -> bool:
     if place.name == "node_modules" and place.is_dir():
         # Vite leaves one that holds only its cache.
@@ -119,7 +117,7 @@ def _list(checkout: Path, top: str, share: Collection[str], into: Untracked) -> 
                 part.environments[path] = place
             elif is_under(path, share):
                 part.shared[path] = place
-            elif _LEFT_BEHIND.fullmatch(place.name) or place.name == "node_modules":
+            elif _is_left_behind(place.name) or place.name == "node_modules":
                 continue
             elif stat.S_ISDIR(about.st_mode):
                 pending += _children(place, path)
@@ -143,7 +141,7 @@ def _children(folder: Path, path: str) -> list[str]:
 def _is_empty(folder: Path) -> bool:
     # Python would import what is left of a deleted package.
     names = os.listdir(folder)
-    return all(_LEFT_BEHIND.fullmatch(n) and n not in ("__pycache__", ".git") for n in names)
+    return all(_is_left_behind(n) and n not in ("__pycache__", ".git") for n in names)
 
 
 def _crowded(checkout: Path, top: str, share: Collection[str]) -> Untracked:

@@ -1,44 +1,15 @@
 """From text to a syntax tree, and ways through one that do not recurse."""
 
-import posixpath
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from ast_grep_py import SgNode, SgRoot
 
+from sayso import languages
+
 # Past this size a file is treated as one in an unknown language.
 MAX_CHARS = 500_000
 
-_EXTENSIONS = {
-    "python": "py pyi pyw",
-    "javascript": "js jsx mjs cjs",
-    "typescript": "ts mts cts",
-    "tsx": "tsx",
-    "go": "go",
-    "rust": "rs",
-    "java": "java",
-    "bash": "sh bash",
-    "c": "c",
-    "cpp": "h cc cpp cxx hh hpp",
-    "csharp": "cs",
-    "css": "css",
-    "dart": "dart",
-    "elixir": "ex exs",
-    "haskell": "hs",
-    "hcl": "tf hcl",
-    "html": "html htm",
-    "json": "jsonc",
-    "kotlin": "kt kts",
-    "lua": "lua",
-    "nix": "nix",
-    "php": "php",
-    "ruby": "rb",
-    "scala": "scala",
-    "solidity": "sol",
-    "swift": "swift",
-    "yaml": "yml yaml",
-}
-_GRAMMARS = {f".{end}": name for name, ends in _EXTENSIONS.items() for end in ends.split()}
 FUNCTION_BLOCKS = frozenset({"block", "statement_block", "statement_list"})
 
 
@@ -49,17 +20,17 @@ class Source:
     text: str  # what was parsed: no BOM, and "\n" for line ends
 
 
-def language_of(path: str) -> str | None:
-    grammar = _grammar(path)
-    return "javascript" if grammar in ("typescript", "tsx") else grammar
-
-
 def parse(path: str, text: str) -> Source | None:
-    grammar, language = _grammar(path), language_of(path)
-    if grammar is None or language is None or len(text) > MAX_CHARS:
+    grammar = _grammar(path)
+    if not grammar or len(text) > MAX_CHARS:
         return None
     clean = text.removeprefix("\ufeff").replace("\r\n", "\n").encode(errors="replace").decode()
-    return Source(language, SgRoot(clean, grammar).root(), clean)
+    return Source(languages.of(path).name, SgRoot(clean, grammar).root(), clean)
+
+
+def language_of(path: str) -> str | None:
+    """None for a file that cannot be parsed."""
+    return languages.of(path).name if _grammar(path) else None
 
 
 def is_comment(kind: str) -> bool:
@@ -103,4 +74,6 @@ def statements(block: SgNode | None) -> Iterator[list[SgNode]]:
 
 
 def _grammar(path: str) -> str | None:
-    return _GRAMMARS.get(posixpath.splitext(path)[1].lower())
+    language = languages.of(path)
+    special = (name for name, suffixes in language.grammars if path.lower().endswith(suffixes))
+    return next(special, language.name)

@@ -5,7 +5,8 @@ import os
 from collections.abc import Container, Iterator
 from pathlib import Path
 
-from sayso.snapshot.untracked import CACHES, is_environment
+from sayso.paths import is_cache
+from sayso.snapshot.untracked import is_environment
 
 
 def folder_for(worktree: Path) -> Path:
@@ -31,7 +32,7 @@ def kept(worktree: Path) -> list[str]:
 def _files(folder: Path, prefix: str = "") -> Iterator[str]:
     for name in os.listdir(folder) if folder.is_dir() else ():
         place = folder / name
-        if CACHES.fullmatch(name) or prefix + name == ".git" or name == "node_modules":
+        if is_cache(name) or prefix + name == ".git" or name == "node_modules":
             continue
         if place.is_symlink() or not place.is_dir():
             yield prefix + name

@@ -5,9 +5,10 @@ from itertools import islice
 
 from sayso import languages
 from sayso.checks.context import Context
-from sayso.checks.kinds import has_runner, is_test_file
+from sayso.checks.kinds import has_runner
 from sayso.checks.regression.evidence import Evidence
 from sayso.checks.regression.uninstalled import uninstalled_upgrades
+from sayso.paths import is_test_file
 from sayso.report import NotChecked, count
 from sayso.runners.base import Outcome, Suite
 
