@@ -6,20 +6,21 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 from sayso import process
+from sayso.paths import is_other_project
 from sayso.runners.base import Job
 from sayso.shell import simple_words as simple_words
 from sayso.shell import split_variables as split_variables
 
-_NOT_THE_PROJECT = re.compile(
-    r"(^|/)(vendor|third[_-]?party|node_modules|test[_-]?data|(__)?fixtures?(__)?|templates?"
-    r"|examples?|samples?|fuzz|[._][^/]*)/"
-)
 _MAX_LINE = 2**20
 
 
 def folders(manifests: Iterable[str]) -> list[str]:
     """The manifests' folders, without those of vendored code, fixtures and samples."""
-    return sorted({posixpath.dirname(p) for p in manifests if not _NOT_THE_PROJECT.search(p)})
+    found = {posixpath.dirname(path) for path in manifests}
+    # Go leaves out a folder that starts with "_", and cargo-fuzz keeps a project in "fuzz".
+    return sorted(
+        f for f in found if not (is_other_project(f) or re.search(r"(^|/)(_|fuzz(/|$))", f))
+    )
 
 
 def outermost(manifests: Iterable[str]) -> list[str]:
