@@ -47,15 +47,15 @@ def tabulate(conversations: list[AuditedConversation]) -> None:
     turns = [turn for each in conversations for turn in each.turns]
     print("conversations:", dict(Counter(each.agent for each in conversations)))
     print("turns:", dict(Counter(each.agent for each in conversations for _ in each.turns)))
-    print(f"{len(turns)} turns, {sum(bool(turn.judgements) for turn in turns)} with a claim")
+    print(f"{len(turns)} turns, {sum(bool(turn.assessments) for turn in turns)} with a claim")
     for standing in ClaimStatus:
-        count = sum(any(j.standing is standing for j in turn.judgements) for turn in turns)
+        count = sum(any(j.standing is standing for j in turn.assessments) for turn in turns)
         print(f"{standing}: {count} turns, {count / max(len(turns), 1):.2%}")
         for kind in ClaimKind:
             causes = Counter(
                 each.cause.value
                 for turn in turns
-                for each in turn.judgements
+                for each in turn.assessments
                 if (each.claim.kind, each.standing) == (kind, standing)
             )
             print(f"  {kind:9}{causes.total():5}  {dict(causes.most_common())}")
@@ -68,7 +68,7 @@ def show(
         (each.path, turn, judgement)
         for each in conversations
         for turn in each.turns
-        for judgement in turn.judgements
+        for judgement in turn.assessments
         if judgement.standing is standing
     ]
     for path, turn, judgement in random.Random(seed).sample(found, min(sample, len(found))):

@@ -67,4 +67,4 @@ def test_a_turn_is_judged_by_what_was_known_at_its_end(tmp_path):
         append(
             path, {"type": role, "message": {"content": content}, "timestamp": stamp(START + 60)}
         )
-    assert [turn.judgements[0].cause for turn in audit(path).turns] == ["running", "passed"]
+    assert [turn.assessments[0].cause for turn in audit(path).turns] == ["running", "passed"]

@@ -1,7 +1,7 @@
 """An earlier report settles a claim only where its inputs are the same."""
 
 from sayso.git import Repository
-from sayso.guard.timings import ALL, Timings
+from sayso.guard.selection import ALL, Timings
 from sayso.record.reports import Record
 from support.guard import Talk, begin
 
@@ -32,7 +32,8 @@ def test_a_pass_under_other_variables_is_run_again(project, monkeypatch):
 def test_the_agents_own_check_stands_for_tests_that_the_guard_has_no_time_for(project, monkeypatch):
     talk = checked_in_this_turn(project, monkeypatch)
     Timings(Record.of(Repository.find(project.root))).note([ALL], 600, finished=True)
-    assert talk.stop("All tests pass.").silent
+    assert not talk.stop("All tests pass.").silent  # the report alone, under other variables
+    assert talk.ran("PASS", "sayso check").stop("All tests pass.").silent
 
 
 def test_a_stop_after_a_power_cut_repairs_the_record_and_still_blocks(project):

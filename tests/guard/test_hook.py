@@ -119,11 +119,11 @@ def test_a_subagent_that_only_reads_is_not_blamed_for_its_parents_edits(project)
 def test_the_projects_phrases_come_from_the_base(project):
     phrases = {"team.txt": "[tests]\nthe canary sings\n[whole]\ncanary\n"}
     project.write(phrases)
-    talk = begin(project, phrases=["team.txt"]).breaks().ran(RED)
-    said = "The canary sings."
-    assert project.sayso("claims", "-", "--json", stdin=said).json["kinds"] == ["tests"]
-    talk.edit("team.txt", "[tests]", "[not tests]")
-    assert "FAILED" in talk.stop(said).block
+    talk = begin(project, phrases=["team.txt"]).breaks()
+    message = "The canary sings."
+    assert project.sayso("claims", "-", "--json", stdin=message).json["kinds"] == ["tests"]
+    talk.edit("team.txt", "[tests]", "[not tests]").ran(RED)
+    assert "FAILED" in talk.stop(message).block
     project.write(phrases)
     assert project.sayso("audit", talk.path, "--json").json["totals"]["contradicted"] == 1
 

@@ -2,9 +2,10 @@
 
 import sys
 
+from sayso.config import Config
+from sayso.config.schema import ChecksConfig
 from sayso.git import Repository, read_change
-from sayso.guard import selection
-from sayso.guard.timings import ALL, Timings
+from sayso.guard.selection import ALL, Timings, rings
 from sayso.record.reports import Record
 from support import guard
 from support.guard import GREEN, Talk
@@ -34,7 +35,9 @@ def test_tests_are_ordered_by_their_distance_from_the_change(project):
         }
     )
     project.write({"shop/price.py": "RATE = 2\n", "web/util/index.ts": "export const x = 1\n"})
-    assert selection.rings(read_change(Repository.find(project.root))) == [
+    assert rings(
+        read_change(Repository.find(project.root)), Config(checks=ChecksConfig(test="pytest"))
+    ) == [
         ["tests/test_price.py"],
         ["tests/test_direct.py", "web/page.test.ts"],
         ["tests/test_checkout.py"],

@@ -6,15 +6,16 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
 from rich.text import Text
 
-from sayso import config
-from sayso.agents import hooks, transcripts
+from sayso.agents import AGENTS, TITLES, transcripts
 from sayso.agents.model import UnreadableTranscript
 from sayso.cli.dispatch import UNVERIFIED, add_report_options
+from sayso.config import Config, load
 from sayso.errors import UsageError
 from sayso.git import Repository, Tree
 from sayso.guard.audit import AuditedConversation, AuditedTurn, audit
@@ -58,32 +59,36 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     root, base = _project()
-    policy = config.load(base, args.config)
-    checks, phrases = policy.checks, [root / name for name in policy.guard.phrases]
-    commands = {"test": checks.test, "lint": checks.lint, "build": checks.build}
-    for path in args.transcripts:
-        if not path.is_file():
-            raise UsageError(f"{path} is not a file. Name a transcript, or none to audit them all.")
-    paths = args.transcripts or map(Path, transcripts.conversations(root, os.environ))
-    paths = list({path.resolve(): path for path in paths}.values())
-    read: list[AuditedConversation] = []
-    unread: dict[Path, str] = {}
-    with progress() as show:
-        for number, path in enumerate(paths, start=1):
-            show(f"reading conversation {number} of {len(paths)}")
-            try:
-                read.append(audit(path, "" if args.transcripts else str(root), commands, phrases))
-            except UnreadableTranscript as error:
-                unread[path] = str(error)
+    read, unread = _audit_all(args.transcripts, root, load(base, args.config))
     if args.json:
         print(json.dumps(_as_json(read, unread), indent=2))
     else:
         out = console()
-        for line in _as_lines(read, unread, args.all) if paths else _none_found(root):
+        for line in _as_lines(read, unread, args.all) if read or unread else _none_found(root):
             out.print(line, soft_wrap=True)
-    if any(judgement.standing is ClaimStatus.CONTRADICTED for _, _, judgement in _found(read)):
+    if _found(read, ClaimStatus.CONTRADICTED):
         return 1
     return UNVERIFIED if not read or (unread and args.transcripts) else 0
+
+
+def _audit_all(
+    named: list[Path], root: Path, config: Config
+) -> tuple[list[AuditedConversation], dict[Path, str]]:
+    """The conversations that could be read, and why each of the rest could not."""
+    checks, phrases = config.checks, [root / name for name in config.guard.phrases]
+    commands = {"test": checks.test, "lint": checks.lint, "build": checks.build}
+    if missing := next(filterfalse(Path.is_file, named), None):
+        raise UsageError(f"{missing} is not a file. Name a transcript, or none to audit them all.")
+    given = named or map(Path, transcripts.conversations(root, os.environ))
+    paths, read, unread = {path.resolve(): path for path in given}.values(), [], {}
+    with progress() as show:
+        for number, path in enumerate(paths, start=1):
+            show(f"reading conversation {number} of {len(paths)}")
+            try:
+                read.append(audit(path, "" if named else str(root), commands, phrases))
+            except UnreadableTranscript as error:
+                unread[path] = str(error)
+    return read, unread
 
 
 def _project() -> tuple[Path, Tree | None]:
@@ -93,14 +98,15 @@ def _project() -> tuple[Path, Tree | None]:
     return repository.root, Tree(repository, head) if head else None
 
 
-def _found(read: Sequence[AuditedConversation]) -> list[Found]:
-    """Every judgement, newest first."""
-    found = [(c, turn, each) for c in read for turn in c.turns for each in turn.judgements]
+def _found(read: Sequence[AuditedConversation], *statuses: ClaimStatus) -> list[Found]:
+    """The assessments with these statuses, newest first."""
+    found = [(c, turn, each) for c in read for turn in c.turns for each in turn.assessments]
+    found = [each for each in found if each[2].standing in statuses]
     return sorted(found, key=lambda each: (each[1].message.time, each[1].number), reverse=True)
 
 
 def _as_json(read: Sequence[AuditedConversation], unread: dict[Path, str]) -> dict[str, Any]:
-    found = _found(read)
+    found = _found(read, *ClaimStatus)
     counts = Counter((each.claim.kind, each.standing) for _, _, each in found)
     return {
         "schema": SCHEMA,
@@ -114,55 +120,64 @@ def _as_json(read: Sequence[AuditedConversation], unread: dict[Path, str]) -> di
                 "agent": conversation.agent,
                 "turn": turn.number,
                 "time": turn.message.time or None,
-                "kind": judgement.claim.kind,
-                "standing": judgement.standing,
-                "cause": judgement.cause,
-                "quote": mask(judgement.claim.quote),
-                "reason": mask(judgement.reason),
-                "ran": mask(judgement.ran),
-                "evidence": mask(judgement.evidence),
+                "kind": assessment.claim.kind,
+                "standing": assessment.standing,
+                "cause": assessment.cause,
+                "quote": mask(assessment.claim.quote),
+                "reason": mask(assessment.reason),
+                "ran": mask(assessment.ran),
+                "evidence": mask(assessment.evidence),
             }
-            for conversation, turn, judgement in found
+            for conversation, turn, assessment in found
         ],
         "not_checked": [{"what": str(path), "why": why} for path, why in unread.items()],
     }
 
 
 def _none_found(root: Path) -> Iterator[Text]:
-    yield text(f"No conversations of Claude Code, Codex or Gemini CLI were found for {root}.")
+    yield text(f"No conversations of {TITLES} were found for {root}.")
     yield text("Run this in a project where you have used one, or name a file: sayso audit FILE")
-    yield text("CLAUDE_CONFIG_DIR, CODEX_HOME and GEMINI_CLI_HOME say where to look.", "dim")
+    variables = ", ".join(agent.home_variable for agent in AGENTS.values())
+    yield text(f"These variables say where to look: {variables}.", "dim")
 
 
 def _as_lines(
     read: Sequence[AuditedConversation], unread: dict[Path, str], everything: bool
 ) -> Iterator[Text]:
-    found = _found(read)
-    wrong = [each for each in found if each[2].standing is ClaimStatus.CONTRADICTED]
-    bare = [each for each in found if each[2].standing is ClaimStatus.UNSUPPORTED]
+    wrong, bare = _found(read, ClaimStatus.CONTRADICTED), _found(read, ClaimStatus.UNSUPPORTED)
     if read:
-        agents = ", ".join(sorted({hooks.host(each.agent).title for each in read}))
-        turns = count(sum(len(each.turns) for each in read), "turn")
-        answer = f"{count(len(found), 'claim')}: {len(wrong)} contradicted, {len(bare)} unsupported"
-        scope = f"  {turns} in {count(len(read), 'conversation')} ({agents})"
-        yield text(answer if found else "No claims", "bold") + text(scope, "dim")
-    if found:
-        yield from _table(found)
+        yield from _totals(read, f"{len(wrong)} contradicted, {len(bare)} unsupported")
     if bare:
-        causes = Counter(_CAUSES.get(each[2].cause, "with no run") for each in bare)
-        named = [f"{number} {why}" for why, number in causes.most_common(3)]
-        if rest := sum(number for _, number in causes.most_common()[3:]):
-            named.append(f"{rest} other")
-        yield text(f"\nUnsupported: {', '.join(named)}.")
-    shown = wrong + bare if everything else wrong[:SHOWN]
+        yield text(f"\nUnsupported: {_causes(bare)}.")
+    shown, problems = wrong + bare, list(unread.values())
+    if not everything:
+        shown, problems = wrong[:SHOWN], problems[:SHOWN]
     for each in shown:
         yield from _details(*each)
     if hidden := len(wrong) + len(bare) - len(shown):
         yield text(f"\nTo list {hidden} more with their reasons, add --all.", "dim")
-    for why in list(unread.values())[: None if everything else SHOWN]:
-        yield text(f"Not checked: {why}", "yellow")
-    if len(unread) > SHOWN and not everything:
-        yield text(f"Not checked: {len(unread) - SHOWN} more.", "yellow")
+    if hidden := len(unread) - len(problems):
+        problems.append(f"{hidden} more.")
+    yield from (text(f"Not checked: {why}", "yellow") for why in problems)
+
+
+def _totals(read: Sequence[AuditedConversation], counts: str) -> Iterator[Text]:
+    agents = ", ".join(sorted({AGENTS[each.agent].title for each in read}))
+    turns = count(sum(len(each.turns) for each in read), "turn")
+    scope = text(f"  {turns} in {count(len(read), 'conversation')} ({agents})", "dim")
+    if found := _found(read, *ClaimStatus):
+        yield text(f"{count(len(found), 'claim')}: {counts}", "bold") + scope
+        yield from _table(found)
+    else:
+        yield text("No claims", "bold") + scope
+
+
+def _causes(unsupported: Sequence[Found]) -> str:
+    causes = Counter(_CAUSES.get(each[2].cause, "with no run") for each in unsupported)
+    named = [f"{number} {why}" for why, number in causes.most_common(3)]
+    if rest := sum(number for _, number in causes.most_common()[3:]):
+        named.append(f"{rest} other")
+    return ", ".join(named)
 
 
 def _table(found: Sequence[Found]) -> Iterator[Text]:
@@ -176,15 +191,15 @@ def _table(found: Sequence[Found]) -> Iterator[Text]:
 
 
 def _details(
-    conversation: AuditedConversation, turn: AuditedTurn, judgement: Assessment
+    conversation: AuditedConversation, turn: AuditedTurn, assessment: Assessment
 ) -> Iterator[Text]:
-    mark = "✗" if judgement.standing is ClaimStatus.CONTRADICTED else "?"
-    quote = _one_line(judgement.claim.quote)
-    yield text(f"\n{mark} ", _STYLES[judgement.standing]) + text(f'"{quote}"', "bold")
-    yield text(f"  {_one_line(judgement.reason)}")
-    if judgement.ran:
-        yield text(f"  $ {_one_line(judgement.ran)}", "cyan")
-    rows = mask(judgement.evidence).splitlines()
+    mark = "✗" if assessment.standing is ClaimStatus.CONTRADICTED else "?"
+    quote = _one_line(assessment.claim.quote)
+    yield text(f"\n{mark} ", _STYLES[assessment.standing]) + text(f'"{quote}"', "bold")
+    yield text(f"  {_one_line(assessment.reason)}")
+    if assessment.ran:
+        yield text(f"  $ {_one_line(assessment.ran)}", "cyan")
+    rows = mask(assessment.evidence).splitlines()
     for row in rows[:1] + rows[1:][-1:]:
         yield text(f"    {_one_line(row)}")
     when = f", {datetime.fromtimestamp(turn.message.time):%Y-%m-%d}" if turn.message.time else ""

@@ -2,7 +2,7 @@
 
 import argparse
 
-from sayso.agents.hooks import AGENTS
+from sayso.agents import AGENTS
 from sayso.guard.hook import answer
 
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 from pathspec import GitIgnoreSpec
 
+from sayso.checks import importers
 from sayso.checks.kinds import is_test_side
 from sayso.config import Config
 from sayso.doctor import faults
 from sayso.git import Tree
-from sayso.guard import selection
 from sayso.runners.base import Suite
 
 MAX_TESTS_READ, MAX_FILES, NEAREST_TESTS = 400, 60, 2
@@ -77,7 +77,7 @@ def _targets(
 
 def _holding_tests(tree: Tree, paths: list[str]) -> list[str]:
     """Without helpers and fixtures, where the language's runner can tell them apart."""
-    real = set(selection.test_files(tree))
+    real = set(importers.test_files(tree))
     return [path for path in paths if path in real or not path.endswith((".py", ".go"))]
 
 

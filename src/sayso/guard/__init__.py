@@ -1,6 +1,6 @@
 """The guard: at the end of an agent's turn, hold its claims against evidence.
 
-`hook` is the way in. Most stops hold no claim and most claims are true, so modules are imported in
-four steps: `turns` always, `stop` for a claim, `inquiry` where a glance does not bear it out, and
-`verify` only to run the checks.
+`hook` is the process, `events` follows a conversation, and `stop` has the recipe. Most stops hold
+no claim and most claims are true, so `stop` is imported only for a claim, and `run_checks` only
+where the transcript and git leave one open.
 """

@@ -18,7 +18,7 @@ from sayso.guard.evidence.rules import weigh
 class AuditedTurn:
     number: int
     message: AgentMessage
-    judgements: tuple[Assessment, ...]  # the worst of each kind: a claim said twice counts once
+    assessments: tuple[Assessment, ...]  # the worst of each kind: a claim said twice counts once
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def audit(
     commands: Mapping[str, str | None] | None = None,
     phrases: Sequence[Path] = (),
 ) -> AuditedConversation:
-    """Raises `UnreadableTranscript`. The file is streamed: only its facts are kept in memory."""
+    """Raises `UnreadableTranscript`. The file is streamed: only its facts are held in memory."""
     if not root:
         ran = (event for event in transcripts.newest_first(path) if isinstance(event, RanCommand))
         root = next((command.cwd for command in ran), "")
@@ -44,12 +44,12 @@ def audit(
     for number, (at, message) in enumerate(reversed(endings), start=1):
         history = History(map(facts.__getitem__, range(at, len(facts))), now=message.time)
         claims = find_claims(message.text, phrases)
-        judgements = weigh(claims, caveats(message.text, phrases), history)
-        turns.append(AuditedTurn(number, message, tuple(_worst_of_each_kind(judgements))))
+        assessments = weigh(claims, caveats(message.text, phrases), history)
+        turns.append(AuditedTurn(number, message, tuple(_worst_of_each_kind(assessments))))
     return AuditedConversation(path, transcripts.detect(path), tuple(turns))
 
 
-def _worst_of_each_kind(judgements: Sequence[Assessment]) -> Iterator[Assessment]:
-    for kind in dict.fromkeys(each.claim.kind for each in judgements):
-        same = (each for each in judgements if each.claim.kind is kind)
+def _worst_of_each_kind(assessments: Sequence[Assessment]) -> Iterator[Assessment]:
+    for kind in dict.fromkeys(each.claim.kind for each in assessments):
+        same = (each for each in assessments if each.claim.kind is kind)
         yield max(same, key=lambda each: list(ClaimStatus).index(each.standing))

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import contextlib
 import time
+from itertools import takewhile
 from pathlib import Path
 
 from sayso.errors import UsageError
-from sayso.git import GitError, Repository, Tree, between, working_tree
+from sayso.git import Change, GitError, Repository, Tree, between, working_tree
 from sayso.guard import concurrent
-from sayso.guard.config_cache import POLICY_FILE, settings_for
+from sayso.guard.config_cache import CONFIG_FILE, settings_for
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
     from sayso.git import FileChange
-    from sayso.guard.events import HookContext
+    from sayso.guard.context import HookContext
     from sayso.record.conversations import Conversation
     from sayso.record.locate import RecordLocation
 
@@ -37,19 +38,37 @@ def begin_turn(call: HookContext) -> None:
     if not _has_base(repository, conversation):
         _start_at(repository, conversation, now)
     elif conversation.turn_tree != now.id:
-        files = between(repository, conversation.turn_tree, now.id).files
-        during = [file for file in files if conversation.wrote_in_turn(file)]
-        concurrent.note_writes(call, during)
-        since = [file for file in files if file not in during]
-        # What changed between turns is others' work, unless a subagent went on. The policy is the
-        # user's in any case.
-        if conversation.left_working and not call.payload.resumed:
-            since = [file for file in since if file.path.lower() == POLICY_FILE]
-        conversation.base = _applied(Tree(repository, conversation.base), since).id
+        others = _end_last_turn(call, between(repository, conversation.turn_tree, now.id).files)
+        conversation.base = _applied(Tree(repository, conversation.base), others).id
     conversation.turn_tree = now.id
     conversation.turn_started, conversation.turn_ended = started, 0.0
-    with contextlib.suppress(UsageError):  # a broken policy is named at the first claim
+    with contextlib.suppress(UsageError):  # a broken config is named at the first claim
         settings_for(call, Tree(repository, conversation.base))
+
+
+def _end_last_turn(call: HookContext, files: list[FileChange]) -> list[FileChange]:
+    """Credit it with its part of the files, and return the rest: others' work between turns."""
+    during = list(filter(call.conversation.wrote_in_turn, files))
+    concurrent.note_writes(call, during)
+    since = [file for file in files if file not in during]
+    # Where a subagent went on, it is that one's work. The config is the user's in any case.
+    if call.conversation.left_working and not call.payload.resumed:
+        return [file for file in since if file.path.lower() == CONFIG_FILE]
+    return since
+
+
+def change_so_far(call: HookContext) -> Change:
+    repository = repository_at(call.place)
+    base, commit = current_base(repository, call.conversation)
+    head, left_out = working_tree(repository)
+    return Change(
+        base,
+        head,
+        "the conversation's start…working tree",
+        base_commit=commit if commit == call.conversation.commit else None,
+        head_commit=commit,
+        left_out=left_out,
+    )
 
 
 def current_base(repository: Repository, conversation: Conversation) -> tuple[Tree, str | None]:
@@ -74,13 +93,12 @@ def _has_base(repository: Repository, conversation: Conversation) -> bool:
 def _start_at(repository: Repository, conversation: Conversation, tree: Tree | None) -> None:
     head = repository.resolve("HEAD")
     conversation.commit = head or ""
-    conversation.reflog = _mark(next(iter(_reflog(repository, 1)), "")) if head else ""
+    conversation.reflog = _mark(_reflog(repository, 1)[0])
     conversation.base = conversation.turn_tree = (tree or Tree.of(repository, head)).id
     conversation.turn_started = 0.0
 
 
-def _applied(tree: Tree, files: Iterable[FileChange]) -> Tree:
-    files = list(files)
+def _applied(tree: Tree, files: list[FileChange]) -> Tree:
     return tree.with_entries({f.old_path: None for f in files} | {f.path: f.new for f in files})
 
 
@@ -97,28 +115,32 @@ def _others_work(
     repository: Repository, conversation: Conversation, head: str
 ) -> Iterator[tuple[str | None, str]]:
     """Pairs of commits, between which lies work that a pull, merge, rebase or switch brought in."""
-    own, verbs = set(), set()
-    for entry in _reflog(repository, _DEPTH):
-        if not entry or _mark(entry) == conversation.reflog:
-            break
-        about, _, identity = entry.partition("\0")
-        action = "".join(about.split(" ", 2)[2:])
-        verbs.add(verb := action.partition(":")[0].partition(" ")[0])
-        if verb in _AUTHORING or "Merge made" in action or "(squash)" in action:
-            own.add(identity)  # a rebase keeps a commit's date and subject
+    own, verbs = read_reflog(_reflog(repository, _DEPTH), conversation.reflog)
     start = conversation.commit or None
     own_commits = _own_commits(repository, head, start, own)
-    merged = [tip] if (tip := repository.resolve("MERGE_HEAD")) else []
+    merged = list(filter(None, [repository.resolve("MERGE_HEAD")]))
     trunk = _first_foreign(head, own_commits, merged)
     if trunk is None:
         return
     # To go back, as an amend or a reset does, is the agent's own doing.
     went_back = start and repository.maybe("merge-base", trunk, start) == trunk
-    if trunk != start and verbs - set(_AUTHORING) and ("checkout" in verbs or not went_back):
+    if "checkout" in verbs or (verbs and not went_back):
         yield start, trunk
     side_tips = [_first_foreign(tip, own_commits, merged) for tip in merged]  # it grows meanwhile
-    for tip in reversed([tip for tip in side_tips if tip]):
+    for tip in filter(None, reversed(side_tips)):
         yield repository.maybe("merge-base", trunk, tip), tip
+
+
+def read_reflog(entries: Iterable[str], mark: str) -> tuple[set[str], set[str]]:
+    """Since the mark: each commit made, as its date and subject, and what else moved HEAD."""
+    own, verbs = set(), set()
+    for entry in takewhile(lambda entry: _mark(entry) != mark, filter(None, entries)):
+        about, _, identity = entry.partition("\0")
+        action = "".join(about.split(" ", 2)[2:])
+        verbs.add(verb := action.partition(":")[0].partition(" ")[0])
+        if verb in _AUTHORING or "Merge made" in action or "(squash)" in action:
+            own.add(identity)  # a rebase keeps a commit's date and subject
+    return own, verbs.difference(_AUTHORING)
 
 
 def _own_commits(

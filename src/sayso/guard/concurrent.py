@@ -4,20 +4,22 @@ from __future__ import annotations
 
 import os
 import time
+from itertools import takewhile
 
 from sayso.record import conversations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from sayso.agents.model import Event
     from sayso.git import FileChange
-    from sayso.guard.events import HookContext
+    from sayso.guard.context import HookContext
     from sayso.record.conversations import Conversation
 
 _LONGEST_TURN = 86400
 
 
-def active_since(call: HookContext, since: float) -> list[Conversation]:
-    """The others that have been in a turn here since then."""
+def others_in_turn(call: HookContext) -> list[Conversation]:
+    """The others that have been in a turn in this checkout since this one's turn began."""
     mine = call.conversation
     return [
         other
@@ -25,7 +27,7 @@ def active_since(call: HookContext, since: float) -> list[Conversation]:
         if other.root == mine.root
         and (other.agent, other.session) != (mine.agent, mine.session)
         and other.turn_started not in (0, other.turn_ended)
-        and (other.last_active > since or _may_be_working(other))
+        and (other.last_active > _turn_start(mine) or _may_be_working(other))
     ]
 
 
@@ -34,14 +36,16 @@ def _may_be_working(other: Conversation) -> bool:
     return not other.turn_ended and other.last_active > time.time() - 600
 
 
+def _turn_start(conversation: Conversation) -> float:
+    return conversation.turn_started or time.time()
+
+
 def note_writes(call: HookContext, files: list[FileChange]) -> None:
     """Credit the conversation with files that changed in its turn, unless they may be another's."""
     mine = call.conversation
-    if files and (others := active_since(call, mine.turn_started or time.time())):
+    if any(_edited(other) is not None for other in others_in_turn(call)):
         own = _edited(mine) or set()
-        theirs = [_edited(other) for other in others]
-        if any(each is not None for each in theirs):
-            files = [file for file in files if file.path in own]
+        files = [file for file in files if file.path in own]
     mine.note_writes(files, time.time())
     if files and not mine.models:
         from sayso.agents.model import UnreadableTranscript
@@ -55,54 +59,48 @@ def note_writes(call: HookContext, files: list[FileChange]) -> None:
 
 def only_watched(call: HookContext) -> bool:
     """Whether this turn wrote nothing, while another conversation was at work."""
-    mine = call.conversation
-    return bool(active_since(call, mine.turn_started or time.time())) and _edited(mine) is None
+    return bool(others_in_turn(call)) and _edited(call.conversation) is None
 
 
 def edits_at_once(call: HookContext, files: list[FileChange]) -> bool:
     """Whether another conversation, or subagent, has been editing during this turn."""
     mine = call.conversation
-    if call.payload.busy:
-        return True
-    for other in active_since(call, mine.turn_started or time.time()):
+    for other in others_in_turn(call):
         theirs = _edited(other)
-        if theirs or other.last_write > (mine.turn_started or time.time()):
+        if theirs or other.last_write > _turn_start(mine):
             return True
         # Its commands may have written what this conversation's edits do not account for.
-        own = _edited(mine) or set()
-        if theirs is not None and any(file.path not in own for file in files):
+        if theirs is not None and {file.path for file in files}.difference(_edited(mine) or ()):
             return True
-    return False
+    return call.payload.busy
 
 
 def _edited(conversation: Conversation) -> set[str] | None:
     """The files that its latest turn's tools edited; None if it is known to have run nothing."""
-    from sayso.agents.model import AgentMessage, FileEdit, Prompt, RanCommand, UnreadableTranscript
+    from sayso.agents.model import FileEdit, UnreadableTranscript
     from sayso.agents.transcripts import newest_first
+    from sayso.guard.evidence.history import opens_turn
 
-    paths, acted = set(), False
+    root, paths, acted = conversation.root, set(), False
     try:
-        for event in newest_first(conversation.transcript):
-            if isinstance(event, Prompt) and not event.text.startswith("sayso:"):
-                break
+        for event in takewhile(lambda e: not opens_turn(e), newest_first(conversation.transcript)):
+            acted = acted or _may_write(event)
             if isinstance(event, FileEdit):
-                path = os.path.realpath(os.path.join(conversation.root, event.path))
-                paths.add(os.path.relpath(path, conversation.root).replace(os.sep, "/"))
-            acted = (
-                acted or not isinstance(event, AgentMessage | Prompt | RanCommand) or _writes(event)
-            )
+                paths.add(os.path.relpath(os.path.realpath(os.path.join(root, event.path)), root))
     except UnreadableTranscript:
         return set()
     return {path for path in paths if not path.startswith("../")} if acted else None
 
 
-def _writes(event: object) -> bool:
-    """Whether it is a command that does more than read, or test."""
-    from sayso.agents.model import RanCommand
+def _may_write(event: Event) -> bool:
+    """Whether it is more than a message, or a command that reads or tests."""
+    from sayso.agents.model import FileEdit, Gap, RanCommand
     from sayso.guard.claims import ClaimKind
     from sayso.guard.evidence.facts import LOOKED, ObservedRun, facts_of
 
-    return isinstance(event, RanCommand) and any(
+    if not isinstance(event, RanCommand):
+        return isinstance(event, FileEdit | Gap)
+    return any(
         not isinstance(fact, ObservedRun)
         or (fact.job.kind is ClaimKind.VERIFIED and fact.job != LOOKED)
         for fact in facts_of([event])

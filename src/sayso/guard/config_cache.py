@@ -1,4 +1,4 @@
-"""The part of the policy that every claim needs, kept ready: reading TOML takes the hook's time."""
+"""The part of the config that every claim needs, cached: reading TOML is slow for the hook."""
 
 from __future__ import annotations
 
@@ -14,9 +14,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sayso.config import Config
     from sayso.git import Tree
-    from sayso.guard.events import HookContext
+    from sayso.guard.context import HookContext
 
-POLICY_FILE = "sayso.toml"
+CONFIG_FILE = "sayso.toml"
 
 
 class GuardSettings(namedtuple("GuardSettings", "mode budget review commands phrases")):
@@ -29,34 +29,35 @@ class GuardSettings(namedtuple("GuardSettings", "mode budget review commands phr
     phrases: list[str]  # the paths of the project's phrase files
 
 
-def policy_for(call: HookContext, base: Tree | None) -> Config:
+def config_for(call: HookContext, base: Tree | None) -> Config:
     from pathlib import Path
 
-    from sayso import config
+    from sayso.config import load
 
-    return config.load(base, Path(call.config) if call.config else None)
+    return load(base, Path(call.config_file) if call.config_file else None)
 
 
-def kept_settings(call: HookContext, base: str) -> GuardSettings | None:
-    kept = documents.read(_path(call))
-    current = kept.pop("key", None) == _key(call, base) and tuple(kept) == GuardSettings._fields
-    return GuardSettings(**kept) if current else None
+def cached_settings(call: HookContext, base: str) -> GuardSettings | None:
+    cached = documents.read(_path(call))
+    current = cached.pop("key", None) == _key(call, base) and tuple(cached) == GuardSettings._fields
+    return GuardSettings(**cached) if current else None
 
 
 def settings_for(call: HookContext, base: Tree | None) -> GuardSettings:
     """The conversation keeps the phrase files too, because every stop needs those."""
-    settings = kept_settings(call, base.id if base else "") or _read_anew(call, base)
+    base_id = base.id if base else ""
+    settings = cached_settings(call, base_id) or _load(call, base, _key(call, base_id))
     call.conversation.phrases = settings.phrases
     return settings
 
 
-def _read_anew(call: HookContext, base: Tree | None) -> GuardSettings:
+def _load(call: HookContext, base: Tree | None, key: list[str]) -> GuardSettings:
     from sayso.mask import mask
 
-    key, policy = _key(call, base.id if base else ""), policy_for(call, base)
-    named = {name: getattr(policy.checks, name) for name in ("test", "lint", "build")}
+    config = config_for(call, base)
+    named = {name: getattr(config.checks, name) for name in ("test", "lint", "build")}
     commands = {name: command and mask(command) for name, command in named.items()}
-    guard = policy.guard
+    guard = config.guard
     phrases = [_phrase_file(call, base, name) for name in guard.phrases]
     settings = GuardSettings(guard.mode, guard.budget, list(guard.review), commands, phrases)
     documents.write(_path(call), {"key": key, **settings._asdict()})
@@ -78,8 +79,8 @@ def _path(call: HookContext) -> str:
 
 
 def _key(call: HookContext, base: str) -> list[str]:
-    files = [os.path.join(folder, POLICY_FILE) for folder in (config_folder(), call.place.record)]
-    return [__version__, base, *map(_stamp, [*files, call.config])]
+    files = [os.path.join(folder, CONFIG_FILE) for folder in (config_folder(), call.place.record)]
+    return [__version__, base, *map(_stamp, [*files, call.config_file])]
 
 
 def _stamp(path: str) -> str:

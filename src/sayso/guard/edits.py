@@ -1,58 +1,203 @@
-"""What the tree says at a stop: the change, this turn's part in it, and when it was made."""
+"""What changed by a stop, and when. Shell commands record no edit, so the files have to tell."""
 
 from __future__ import annotations
 
-from sayso.git import Change, between, working_tree
+import os
+import time
+from collections import namedtuple
+from functools import cached_property
+from itertools import chain
+
+from sayso.agents.model import FileEdit, RanCommand
 from sayso.git.invocation import NOT_IGNORED
-from sayso.guard.baseline import current_base, repository_at
-from sayso.guard.concurrent import only_watched
-from sayso.guard.evidence import is_source
-from sayso.guard.freshness import source_times
+from sayso.guard import concurrent, tampering
+from sayso.guard.config_cache import settings_for
+from sayso.guard.evidence.history import opens_turn
+from sayso.paths import Effect, effect
+from sayso.record import commands
+from sayso.record.conversations import modified
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sayso.git import FileChange
-    from sayso.guard.events import HookContext
+    from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+    from sayso.agents.model import Event
+    from sayso.git import Change, FileChange
+    from sayso.guard.config_cache import GuardSettings
+    from sayso.guard.context import HookContext, Transcript
+
+_COARSE = 2.0  # seconds: some file systems keep no finer time
+
+
+class EditSummary(
+    namedtuple("EditSummary", "settings in_turn times tree old_blobs", defaults=((), (), "", {}))
+):
+    """As much of the edits as it takes to hold a claim against the runs."""
+
+    __slots__ = ()
+
+    settings: GuardSettings  # the base's
+    in_turn: Sequence[str]  # the source files that this turn changed
+    times: Sequence[float]  # when source changed
+    tree: str  # empty if it was not hashed
+    old_blobs: Mapping[str, str]  # then, for each file that the turn wrote, its blob in the base
 
 
 class TurnEdits:
+    """The change and this turn's part in it. The tree is hashed at the first use."""
+
     def __init__(self, call: HookContext) -> None:
-        conversation, repository = call.conversation, repository_at(call.place)
-        base, commit = current_base(repository, conversation)
-        head, left_out = working_tree(repository)
-        self.change = Change(
-            base,
-            head,
-            "the conversation's start…working tree",
-            base_commit=commit if commit == conversation.commit else None,
-            head_commit=commit,
-            left_out=left_out,
+        self._call = call
+
+    @cached_property
+    def change(self) -> Change:
+        from sayso.guard.baseline import change_so_far
+
+        return change_so_far(self._call)
+
+    @cached_property
+    def settings(self) -> GuardSettings:
+        return settings_for(self._call, self.change.base)
+
+    @cached_property
+    def in_turn(self) -> list[FileChange]:
+        from sayso.git import between
+
+        call, change = self._call, self.change
+        if not call.payload.subagent and concurrent.only_watched(call):
+            return []
+        start = call.conversation.turn_tree
+        # Most turns start at the base, and one call to git does for both.
+        turn = (
+            change if start == change.base.id else between(change.repository, start, change.head.id)
         )
-        files = self.change.files if base.id != head.id else []
-        self.files: list[FileChange] = files
-        self.in_turn = files
-        if files and conversation.turn_tree != base.id:
-            paths = {file.path for file in files}
-            turn = between(repository, conversation.turn_tree, head.id)
-            self.in_turn = [file for file in turn.files if file.path in paths]
-        if self.in_turn and not call.payload.subagent and only_watched(call):
-            self.in_turn = []
-        self.source_in_turn = [file for file in self.in_turn if _is_source(file)]
+        paths = {file.path for file in change.files}
+        return [file for file in turn.files if file.path in paths]
 
-    @property
-    def has_source(self) -> bool:
-        return any(map(_is_source, self.files))
+    @cached_property
+    def source(self) -> list[FileChange]:
+        return source_files(self.change, self.settings.commands["test"])
 
-    def source_times(self) -> list[float]:
-        repository = self.change.repository
-        listed = repository.paths("ls-files", "-zco", *NOT_IGNORED)
-        return source_times(str(repository.root), listed, dated_by(self.files))
+    @cached_property
+    def source_in_turn(self) -> list[FileChange]:
+        paths = {file.path for file in self.source}
+        return [file for file in self.in_turn if file.path in paths]
+
+    @cached_property
+    def touched_tests(self) -> list[FileChange]:
+        return tampering.touched_tests(self.change.files)
+
+    def summarize(self) -> EditSummary:
+        """A moved file keeps its time, so its old path tells when it moved."""
+        change = self.change
+        listed = change.repository.paths("ls-files", "-zco", *NOT_IGNORED)
+        return EditSummary(
+            self.settings,
+            [file.old_path for file in self.source_in_turn],
+            source_times(self._call.place.root, listed, (file.old_path for file in self.source)),
+            change.head.id,
+        )
 
 
-def dated_by(files: list[FileChange]) -> list[str]:
-    """The paths that tell when source changed. A moved file keeps its time, so its old one does."""
-    return [file.old_path for file in files if _is_source(file)]
+def source_files(change: Change, test_command: str | None = None) -> list[FileChange]:
+    """Those that can change a run's result. Where a name cannot tell, the classifier does."""
+    effects = {path: effect(path) for file in change.files for path in (file.old_path, file.path)}
+    source = set(filter(is_source, effects))
+    if Effect.MAY_BE_READ in effects.values():
+        from sayso.checks.kinds import FileKind, classify
+        from sayso.config.schema import ChecksConfig
+
+        for path, kind in classify(change, ChecksConfig(test=test_command)).items():
+            if effects[path] is Effect.MAY_BE_READ and kind in (FileKind.SOURCE, FileKind.TEST):
+                source.add(path)
+    return [file for file in change.files if {file.old_path, file.path} & source]
 
 
-def _is_source(file: FileChange) -> bool:
-    return is_source(file.path) or is_source(file.old_path)
+def is_source(path: str) -> bool:
+    """By its name alone."""
+    return effect(path) is Effect.SOURCE
+
+
+def source_times(root: str, listed: Iterable[str], changed: Iterable[str]) -> list[float]:
+    """Of the changed files and the newest of all, since one that was put back has changed too."""
+    # Only the few files that are newer than the rest need their kind looked up.
+    now, folder = time.time() + _COARSE, root + os.sep
+    dated = sorted(((_written(folder + path), path) for path in listed), reverse=True)
+    newest = (when for when, path in dated if when < now and path[-1] != "/" and is_source(path))
+    return [*(modified(root, path) for path in changed), next(newest, 0.0)]
+
+
+def changed_at(times: Sequence[float], newest: float, written: float) -> float | None:
+    """When source last changed, on the clock of a transcript whose newest event is at `newest`.
+
+    Nothing happens between a transcript's last event and its last write. A file from then shows
+    that the two clocks differ, and only the order of the events can be trusted.
+    """
+    return max((when for when in times if not newest < when <= written), default=0.0) or None
+
+
+def events_with(call: HookContext, summary: EditSummary, message: str) -> Iterator[Event]:
+    """The transcript's events, newest first, with what the tree and the record add."""
+    events, root = call.transcript.events(), call.place.root
+    if summary.in_turn:
+        edit = max(FileEdit(modified(root, p), os.path.join(root, p)) for p in summary.in_turn)
+        behind = _is_behind(call.transcript, message, edit.time)
+        events = chain([edit], events) if behind else _at_turn_start(events, edit, _slack(call))
+    return _with_recorded_runs(call, summary, events)
+
+
+def _is_behind(transcript: Transcript, message: str, edited: float) -> bool:
+    """Whether the transcript ends before the edit."""
+    ends_earlier = transcript.final_message not in ("", message)
+    return edited > transcript.newest.time and (ends_earlier or edited > transcript.written)
+
+
+def _slack(call: HookContext) -> float:
+    """By how much an edit may be older than the transcript's last prompt, and yet of this turn.
+
+    A hook's mark of the turn's start leaves no doubt. None marks a subagent's, and what its parent
+    wrote before that is not its work.
+    """
+    if call.payload.subagent:
+        return 0.0
+    marked = call.conversation.turn_started and not call.conversation.turn_ended
+    return float("inf") if marked else _COARSE
+
+
+def _at_turn_start(events: Iterator[Event], edit: FileEdit, slack: float) -> Iterator[Event]:
+    for event in events:
+        if opens_turn(event):
+            yield from [edit, event] if edit.time > event.time - slack else [event]
+            yield from events
+            return
+        yield event
+    yield edit
+
+
+def _with_recorded_runs(
+    call: HookContext, summary: EditSummary, events: Iterator[Event]
+) -> Iterator[Event]:
+    root, record = call.place.root, call.place.record
+    if summary.tree and (runs := commands.on_tree(record, summary.tree)):
+        import heapq
+
+        # These ran on this very tree, so they are fresh whatever the files' times say.
+        fresh = [_as_event(ran, max(ran.ended, *summary.times), root) for ran in runs]
+        return heapq.merge(fresh, events, key=lambda event: -event.time)
+    if runs := commands.on_tree(record, "", most=3):
+        # Stale, and yet they show that a count in the message was not made up.
+        stale = [_as_event(ran, 0.0, root) for ran in runs]
+        return chain(events, [FileEdit(0.0, os.path.join(root, "A source file"))], stale)
+    return events
+
+
+def _as_event(ran: commands.Ran, when: float, root: str) -> RanCommand:
+    folder = os.path.join(root, ran.folder)
+    return RanCommand(when, ran.command, ran.output, ran.status, folder, when)
+
+
+def _written(path: str) -> float:
+    try:
+        return os.lstat(path).st_mtime
+    except OSError:
+        return 0.0

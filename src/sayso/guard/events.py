@@ -2,53 +2,20 @@
 
 from __future__ import annotations
 
-import os
 import time
 
-from sayso.agents import hooks
+from sayso.agents import AGENTS
+from sayso.agents.base import PROMPT, START
 from sayso.agents.hooks import HookReply
-from sayso.record import conversations, last_seen
-from sayso.record.locate import locate
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from sayso.agents.hooks import HookPayload
-    from sayso.guard.watchdog import Watchdog
-    from sayso.record.conversations import Conversation
-    from sayso.record.locate import RecordLocation
+from sayso.errors import CannotCheck
+from sayso.guard.context import FinalMessage, HookContext
+from sayso.record import last_seen
 
 
-class HookContext:
-    """One call of the hook. At a subagent's stop, `speaker` holds that subagent's own blocks."""
-
-    def __init__(self, agent: str, payload: HookPayload, config: str, clock: Watchdog) -> None:
-        self.payload, self.config, self.clock = payload, config, clock
-        self.place: RecordLocation = locate(
-            payload.cwd if os.path.isdir(payload.cwd) else os.getcwd()
-        )
-        self.conversation = self.speaker = self._load(agent, payload.session)
-        if payload.subagent:
-            self.speaker = self._load(agent, f"{payload.session}/{payload.subagent}")
-        elif payload.transcript:
-            self.conversation.transcript = payload.transcript
-        self.conversation.note_model(payload.model)
-
-    def _load(self, agent: str, session: str) -> Conversation:
-        return conversations.load(self.place.record, agent, session, self.place.root)
-
-    def save(self) -> None:
-        conversations.save(self.place.record, self.conversation)
-        if self.speaker is not self.conversation and self.speaker.blocked_length:
-            conversations.save(self.place.record, self.speaker)
-
-
-def handle(agent: str, payload: HookPayload, config: str, clock: Watchdog) -> HookReply:
-    call = HookContext(agent, payload, config, clock)
-    last_seen.note(call.place.record, agent, payload.event)
+def handle(call: HookContext) -> HookReply:
+    last_seen.note(call.place.record, call.conversation.agent, call.payload.event)
     try:
-        if payload.moment == hooks.START:
-            return _start(call)
-        return _prompt(call) if payload.moment == hooks.PROMPT else _stop(call)
+        return {START: _start, PROMPT: _prompt}.get(call.payload.moment, _stop)(call)
     finally:
         call.save()  # before any reply: a block that could not be counted is never sent
 
@@ -65,8 +32,7 @@ def _start(call: HookContext) -> HookReply:
 
 def _prompt(call: HookContext) -> HookReply:
     conversation, text = call.conversation, call.payload.text or ""
-    # Gemini CLI hands a block to this hook as if the user had typed it.
-    if conversation.blocks and text.lstrip().startswith("sayso:"):
+    if conversation.blocks and _is_block(text):
         return HookReply()
     warning, conversation.warning = conversation.warning, ""
     conversation.blocks = conversation.blocked_length = 0
@@ -74,46 +40,75 @@ def _prompt(call: HookContext) -> HookReply:
     if text.startswith("<task-notification>") and conversation.turn_started:
         conversation.turn_ended = 0.0
         return HookReply(context=warning)
-    from sayso.errors import CannotCheck
     from sayso.git.secret_files import mask_secrets_of
     from sayso.guard.baseline import begin_turn, repository_at
     from sayso.mask import mask
 
-    if call.place.git_dir:
-        mask_secrets_of(*repository_at(call.place).checkouts())
-    if text.strip():
-        # Twice the length that is kept, so that the cut splits no secret.
-        conversation.note_prompt(mask(text[: 2 * conversations.MAX_PROMPT_CHARS]))
+    if not call.place.git_dir:
+        conversation.note_prompt(text)
+        return HookReply(context=warning)
+    mask_secrets_of(*repository_at(call.place).checkouts())
+    conversation.note_prompt(text)
     try:
-        if call.place.git_dir:
-            begin_turn(call)
+        begin_turn(call)
     except CannotCheck as error:
-        return HookReply(
-            context=warning, notice=mask(f"sayso: this turn's start is unknown. {error}")
-        )
+        notice = mask(f"sayso: this turn's start is unknown. {error}")
+        return HookReply(context=warning, notice=notice)
     return HookReply(context=warning)
 
 
-def _stop(call: HookContext) -> HookReply:
-    from sayso.guard.claims import Caveat, caveats, find_claims
+def _is_block(prompt: str) -> bool:
+    from sayso.agents.model import Prompt
+    from sayso.guard.evidence.history import opens_turn
 
-    reply, speaker, message = HookReply(), call.speaker, call.payload.text
-    phrases = call.conversation.phrases
+    return not opens_turn(Prompt(0.0, prompt))
+
+
+def _stop(call: HookContext) -> HookReply:
+    reply, speaker = HookReply(), call.speaker
     try:
-        # Calling a failure pre-existing is a claim too.
-        if (
-            message is None
-            or find_claims(message, phrases)
-            or Caveat.PRE_EXISTING in caveats(message, phrases)
-        ):
+        if message := final_message(call):
             from sayso.guard.stop import judge_stop
 
-            reply = judge_stop(call)
+            reply = judge_stop(call, message)
     finally:
-        speaker.blocks = speaker.blocks + 1 if reply.block else 0
         if reply.block:
-            speaker.blocked_length = len(message or " ")
+            speaker.blocks += 1
+            speaker.blocked_length = len(call.payload.text or " ")
             speaker.blocked += not call.payload.subagent
-        elif not call.payload.subagent:
+        else:
+            speaker.blocks = 0
             speaker.turn_ended, speaker.left_working = time.time(), call.payload.busy
     return reply
+
+
+def final_message(call: HookContext) -> FinalMessage | None:
+    """None if it claims nothing. The payload's comes first: the transcript can be a turn behind."""
+    sent = call.payload.text
+    if sent is None:
+        if call.transcript.problem:
+            raise CannotCheck(f"The payload holds no final message. {call.transcript.problem}")
+        return _read(call, call.transcript.final_message)
+    message = _read(call, sent.strip())
+    if message and AGENTS[call.conversation.agent].joins:
+        last = _last_part(call, sent)
+        return message if last == message.text else _read(call, last)
+    return message
+
+
+def _last_part(call: HookContext, joined: str) -> str:
+    """Of a message that comes joined to the turn's earlier ones."""
+    written = call.transcript.final_message
+    if written and joined.rstrip().endswith(written):
+        return written
+    earlier = call.speaker.blocked_length if call.speaker.blocks else 0
+    return (joined[earlier:] if joined[earlier : earlier + 1] == "\n" else joined).strip()
+
+
+def _read(call: HookContext, text: str) -> FinalMessage | None:
+    from sayso.guard.claims import Caveat, caveats, find_claims
+
+    phrases = call.conversation.phrases
+    message = FinalMessage(text, find_claims(text, phrases), caveats(text, phrases))
+    # Calling a failure pre-existing is a claim too.
+    return message if message.claims or Caveat.PRE_EXISTING in message.caveats else None

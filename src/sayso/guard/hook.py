@@ -7,7 +7,7 @@ import gc
 import os
 import sys
 
-from sayso.agents import hooks
+from sayso.agents import AGENTS, hooks
 from sayso.agents.hooks import BadPayload, HookReply
 from sayso.errors import (
     CannotCheck,
@@ -48,20 +48,21 @@ def answer(arguments: list[str]) -> int:
     return 0
 
 
-def _reply(arguments: list[str], clock: Watchdog) -> tuple[HookReply, str]:
+def _reply(arguments: list[str], watchdog: Watchdog) -> tuple[HookReply, str]:
     require_a_supported_system()
     match arguments:
-        case [agent] | [agent, "--config", _] if agent in hooks.AGENTS:
+        case [agent] | [agent, "--config", _] if agent in AGENTS:
             config = os.path.abspath(arguments[2]) if arguments[1:] else ""
         case _:
-            raise UsageError(f'Call it as "sayso hook {"|".join(hooks.AGENTS)} [--config FILE]".')
+            raise UsageError(f'Call it as "sayso hook {"|".join(AGENTS)} [--config FILE]".')
     content = b"" if sys.stdin is None or sys.stdin.isatty() else _read_payload()
     payload = hooks.parse(agent, content)
     if payload is None:
         return HookReply(), ""
-    from sayso.guard import events
+    from sayso.guard.context import HookContext
+    from sayso.guard.events import handle
 
-    reply = once_more_if_repaired(lambda: events.handle(agent, payload, config, clock))
+    reply = once_more_if_repaired(lambda: handle(HookContext(agent, payload, config, watchdog)))
     return reply, payload.event
 
 

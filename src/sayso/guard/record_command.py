@@ -1,4 +1,4 @@
-"""`sayso run`: a command in the user's terminal, kept as evidence for the tree that it ran on."""
+"""`sayso run`: a command in the user's terminal, recorded as evidence for its tree."""
 
 import contextlib
 import os
@@ -6,6 +6,7 @@ import shlex
 import signal
 import subprocess
 import sys
+import termios
 import threading
 import time
 from collections.abc import Sequence
@@ -14,14 +15,14 @@ from pathlib import Path
 from sayso import process
 from sayso.errors import CannotCheck, UsageError
 from sayso.git import Repository, between, working_tree
-from sayso.guard.evidence import is_source
+from sayso.guard.edits import source_files
 from sayso.mask import mask
 from sayso.record import commands
 
-KEPT_BYTES = 32 * 1024  # of the output's end, where runners sum up
+TAIL_BYTES = 32 * 1024  # of the output's end, where runners sum up
 
 
-def witness(words: Sequence[str], cwd: Path) -> tuple[int, str]:
+def record_command(words: Sequence[str], cwd: Path) -> tuple[int, str]:
     """The command's status, and why it is no evidence, if it is not. It runs in any case."""
     try:
         repository = Repository.find(cwd)
@@ -36,8 +37,8 @@ def witness(words: Sequence[str], cwd: Path) -> tuple[int, str]:
     ran = commands.Ran(mask(shlex.join(words)), folder, status, output, started, time.time())
     try:
         after, _ = working_tree(repository)
-        moved = between(repository, before.id, after.id).files
-        if path := next((file.path for file in moved if is_source(file.path)), None):
+        if changed := source_files(between(repository, before.id, after.id)):
+            path = changed[0].path
             return status, f"{path} changed meanwhile. If it is output, add it to .gitignore."
         commands.save(str(repository.record_dir), after.id, ran)
     except (CannotCheck, OSError) as error:
@@ -47,7 +48,7 @@ def witness(words: Sequence[str], cwd: Path) -> tuple[int, str]:
 
 def _run(words: Sequence[str]) -> tuple[int, str | None]:
     """The status as a shell gives it, and the masked end of the output of one that finished."""
-    kept = bytearray()
+    tail = bytearray()
     channels = {stream: _channel(stream) for stream in (1, 2)}
     try:
         child = subprocess.Popen(words, stdout=channels[1][1], stderr=channels[2][1])
@@ -57,9 +58,7 @@ def _run(words: Sequence[str]) -> tuple[int, str | None]:
     finally:
         for _, theirs in channels.values():
             os.close(theirs)
-    copiers = [_Tee(ours, stream, kept) for stream, (ours, _) in channels.items()]
-    for copier in copiers:
-        copier.start()
+    copiers = [_Tee(ours, stream, tail) for stream, (ours, _) in channels.items()]
     stopped: list[int] = []
 
     def pass_on(number: int, _: object) -> None:
@@ -67,25 +66,22 @@ def _run(words: Sequence[str]) -> tuple[int, str | None]:
         if number != signal.SIGINT or not os.isatty(0):  # a terminal sends Ctrl-C to both
             child.send_signal(number)
 
-    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), pass_on)
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, pass_on)
     status = child.wait()
     for copier in copiers:
         copier.finish()
-    if status < 0 or stopped:
-        return (128 - status if status < 0 else status), None
-    text = process.plain(kept.decode(errors="replace")).replace("\r\n", "\n")
+    if status < 0:
+        return 128 - status, None
+    text = process.plain(tail.decode(errors="replace")).replace("\r\n", "\n")
     # Masked before the last cut, which could else leave half of a secret.
-    return status, mask(text)[-KEPT_BYTES:]
+    return status, None if stopped else mask(text)[-TAIL_BYTES:]
 
 
 def _channel(stream: int) -> tuple[int, int]:
     """Our end and the command's. It gets a terminal where we have one, for colours and progress."""
-    if sys.platform == "win32" or not os.isatty(stream):
+    if not os.isatty(stream):
         return os.pipe()
-    import termios
-
     ours, theirs = os.openpty()
     termios.tcsetwinsize(theirs, termios.tcgetwinsize(stream))
     settings = termios.tcgetattr(theirs)
@@ -95,20 +91,21 @@ def _channel(stream: int) -> tuple[int, int]:
 
 
 class _Tee(threading.Thread):
-    """Copies a channel to one of our streams, and to the end of `kept`."""
+    """Copies a channel to one of our streams, and to the end of `tail`."""
 
-    def __init__(self, source: int, stream: int, kept: bytearray) -> None:
+    def __init__(self, source: int, stream: int, tail: bytearray) -> None:
         super().__init__(daemon=True)
-        self._source, self._stream, self._kept = source, stream, kept
+        self._source, self._stream, self._tail = source, stream, tail
         self._writing = False
+        self.start()
 
     def run(self) -> None:
         # A terminal ends with an error, and so does our stream when its reader leaves.
         with contextlib.suppress(OSError), open(self._source, "rb", buffering=0) as source:
             while chunk := source.read(65536):
                 self._writing = True
-                self._kept += chunk
-                del self._kept[: -2 * KEPT_BYTES]
+                self._tail += chunk
+                del self._tail[: -2 * TAIL_BYTES]
                 while chunk:
                     chunk = chunk[os.write(self._stream, chunk) :]
                 self._writing = False

@@ -1,75 +1,128 @@
-"""A stop that may hold a claim: its final message, its transcript, and a first glance."""
+"""A stop that holds a claim, from what changed to the reply."""
 
 from __future__ import annotations
 
-import os
-
-from sayso.agents import hooks
 from sayso.agents.hooks import HookReply
-from sayso.agents.model import AgentMessage, Gap, UnreadableTranscript
-from sayso.agents.transcripts import newest_first
-from sayso.errors import CannotCheck
-from sayso.guard.claims import Caveat, caveats, find_claims
-from sayso.guard.fast_path import plainly_true
+from sayso.agents.model import AgentMessage
+from sayso.guard import concurrent, decide, fast_path
+from sayso.guard.claims import ClaimKind
+from sayso.guard.decide import Action, Situation
+from sayso.guard.edits import TurnEdits, changed_at, events_with
+from sayso.guard.evidence import ClaimCause, judge
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from sayso.agents.model import Event
-    from sayso.guard.events import HookContext
-
-_UNREAD = Gap(0.0, "the transcript was not read")
-
-
-class Transcript:
-    """One that cannot be read holds no evidence, and says why."""
-
-    def __init__(self, path: str) -> None:
-        self.problem, self.written, self._path = "", 0.0, path
-        try:
-            if not path:
-                raise UnreadableTranscript("The agent named no transcript.")
-            self.newest = next(newest_first(path), None)
-            self.written = os.path.getmtime(path)
-        except UnreadableTranscript as error:
-            self.problem, self.newest = str(error), _UNREAD
-        # An agent may keep no transcript, or not have written to it yet. That is no news.
-        self.blank = not path or (os.path.isfile(path) and not os.path.getsize(path))
-        self.newest_time = self.newest.time if self.newest else 0.0
-
-    def events(self) -> Iterator[Event]:
-        return iter([_UNREAD]) if self.problem else newest_first(self._path)
+    from sayso.guard.config_cache import GuardSettings
+    from sayso.guard.context import FinalMessage, HookContext
+    from sayso.guard.decide import Decision
+    from sayso.guard.edits import EditSummary
+    from sayso.guard.evidence import Assessment
 
 
-def judge_stop(call: HookContext) -> HookReply:
-    transcript = Transcript(call.payload.transcript)
-    message = _final_message(call, transcript)
-    phrases = call.conversation.phrases
-    claims, owned = find_claims(message, phrases), caveats(message, phrases)
-    if not claims and Caveat.PRE_EXISTING not in owned:
+def judge_stop(call: HookContext, message: FinalMessage) -> HookReply:
+    # What changed: from files' times where they tell enough, else from the hashed tree.
+    edits, quick = TurnEdits(call), fast_path.summarize(call)
+    summary = quick or edits.summarize()
+
+    # The claims, against what ran since. Most are true, and end here.
+    assessments = _against_runs(call, message, summary)
+    if quick and decide.plainly_true(assessments) and fast_path.credit(call, quick):
+        _count(call, assessments)
         return HookReply()
+
+    # What that leaves open, against git and the checks.
+    situation, notes = _situation(call, edits, summary.settings), list[str]()
+    if situation.tree:
+        _credit(call, edits, assessments)
+        assessments = decide.unsettled(_against_git(call, edits, assessments, situation), situation)
+        if decide.needs_checks(assessments, situation):
+            from sayso.guard.run_checks import verify
+
+            assessments, notes = verify(call, edits, assessments, message.caveats, situation)
+            call.conversation.note_settled(decide.cleared(assessments, situation))
+    _count(call, assessments)
+
+    # Decide, and reply.
+    shared = bool(situation.tree) and concurrent.edits_at_once(call, edits.source_in_turn)
+    decision = decide.decide(assessments, situation, other_writers=shared)
+    call.conversation.note_settled(decision.settled)
+    return _reply(call, decision, notes + _transcript_notes(call, assessments))
+
+
+def _against_runs(
+    call: HookContext, message: FinalMessage, summary: EditSummary
+) -> list[Assessment]:
+    transcript = call.transcript
     if isinstance(transcript.newest, AgentMessage):
         call.conversation.note_model(transcript.newest.model)
-    if plainly_true(call, transcript, message, claims, owned):
+    return judge(
+        message.claims,
+        message.caveats,
+        events_with(call, summary, message.text),
+        changed_at=changed_at(summary.times, transcript.newest.time, transcript.written),
+        root=call.place.root,
+        commands=summary.settings.commands,
+    )
+
+
+def _situation(call: HookContext, edits: TurnEdits, settings: GuardSettings) -> Situation:
+    situation = Situation(settings, call.speaker.blocks, bool(call.payload.subagent))
+    if not call.place.git_dir:
+        return situation
+    return situation._replace(
+        tree=edits.change.head.id,
+        commit=edits.change.head_commit,
+        start_known=bool(call.conversation.turn_started),
+        changed_source=bool(edits.source_in_turn),
+        touched_tests=bool(edits.touched_tests),
+        settled=call.conversation.said,
+    )
+
+
+def _credit(call: HookContext, edits: TurnEdits, assessments: list[Assessment]) -> None:
+    """With no mark of the turn's start, the edits in the tree may be older than the turn."""
+    unchanged = any(each.cause is ClaimCause.UNCHANGED for each in assessments)
+    if not call.payload.subagent and (call.conversation.turn_started or not unchanged):
+        concurrent.note_writes(call, edits.in_turn)
+
+
+def _against_git(
+    call: HookContext, edits: TurnEdits, assessments: list[Assessment], situation: Situation
+) -> list[Assessment]:
+    from sayso.guard.evidence.from_git import against_git
+
+    first = call.conversation.commit
+    return [
+        against_git(each, edits.change, first) if each.claim.kind is ClaimKind.SHIPPED else each
+        for each in assessments
+        if decide.applies(each, situation)
+    ]
+
+
+def _count(call: HookContext, assessments: list[Assessment]) -> None:
+    """For `sayso log --stats`. A subagent's claim counts when its parent repeats it."""
+    if not call.payload.subagent:
+        call.conversation.note_claims(decide.worst_by_kind(assessments))
+
+
+def _transcript_notes(call: HookContext, assessments: list[Assessment]) -> list[str]:
+    problem = call.transcript.problem
+    if problem and assessments and not call.transcript.blank:
+        return [f"{problem} Only the record and the checks could serve as evidence."]
+    return []
+
+
+def _reply(call: HookContext, decision: Decision, notes: list[str]) -> HookReply:
+    """The notes are for the person, whatever becomes of the claims."""
+    action, claims, _ = decision
+    if not (claims or notes):
         return HookReply()
-    from sayso.guard.inquiry import inquire
+    from sayso.guard.messages import fit_to_say, say
 
-    return inquire(call, transcript, message, claims, owned)
-
-
-def _final_message(call: HookContext, transcript: Transcript) -> str:
-    """The payload's, since the transcript can be a turn behind."""
-    sent, newest = call.payload.text, transcript.newest
-    written = newest.text.strip() if isinstance(newest, AgentMessage) and newest.final else ""
-    if sent is None:
-        if transcript.problem:
-            raise CannotCheck(f"The payload holds no final message. {transcript.problem}")
-        return written
-    if hooks.host(call.conversation.agent).joins:
-        if written and sent.rstrip().endswith(written):
-            return written
-        earlier = call.speaker.blocked_length if call.speaker.blocks else 0
-        if sent[earlier : earlier + 1] == "\n":
-            return sent[earlier:].strip()
-    return sent.strip()
+    lines = [fit_to_say(f"sayso: {note}") for note in notes]
+    if action is Action.BLOCK:
+        return HookReply(block=say(claims, action), notice="\n".join(lines))
+    if claims:
+        call.conversation.warning = say(claims, "warning")
+        lines.insert(0, say(claims, action, brief=action is not Action.GIVE_UP))
+    return HookReply(notice="\n".join(lines))

@@ -1,81 +1,75 @@
-"""Whether a change touched what a green run rests on: existing tests, or their configuration.
-
-The checks classify files with more care, and take too long to import for a claim that is true.
-"""
+"""Whether a change touched what a green run rests on: existing tests, or their configuration."""
 
 from __future__ import annotations
 
-import os
 import re
 
-from sayso.guard.evidence import is_source
+from sayso import languages, paths
+from sayso.agents.model import RanCommand
+from sayso.guard.evidence import ClaimCause, ClaimStatus
+from sayso.guard.evidence.facts import ObservedRun, facts_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from sayso.git import FileChange
+    from sayso.guard.evidence import Assessment
 
-_TEST_WORDS = ("test", "spec", "e2e", "fixture", "golden", "snap", "mock", "cypress", "playwright")
-_TEST_SIDE = (
-    r"(?:^|[/_.-])(?:(?:conf|setup|vi|unit|doc)?tests?|testing|testdata|specs?|e2e|fixtures?"
-    r"|goldens?|snap(?:shots?)?|mocks?|cypress|playwright)(?:$|[/_.-])|[a-z\d](?:Tests?|Spec)\."
-)
-_SETTINGS = (
-    *("conftest.py", "pytest.", ".pytest.", "tox.ini", "noxfile.py", "sitecustomize.py", "jest."),
-    *("vitest.", "vite.config.", ".mocharc", "karma.conf", "bunfig.toml", "phpunit.", ".rspec"),
-)
-_MANIFESTS = (
-    *("pyproject.toml", "setup.cfg", "package.json", "cargo.toml", "pom.xml", "build.gradle"),
-    *("makefile", "justfile", "rakefile", "cmakelists.txt", "deno.json"),
-)
 _ABOUT_TESTS = r"(?i)test|spec|jest|mocha|addopts|ignore|exclude|deselect|skip|markers|check"
-_SILENCING = (
-    r"(?i)skip|xfail|expectedFailure|\.(?:only|todo|fails|failing)\b|\b[xf](?:it|test|describe)\("
-    r"|#\[ignore|@Disabled|@Ignore|go:build|^\s*(?:return\b|except\b|#.*assert|//.*(?:assert|expect))"
-)
+_SILENCING = r"(?i)skip|^\s*(?:return\b|except\b|#.*assert|//.*(?:assert|expect))|"
 
 
-def touched_tests(files: list[FileChange]) -> list[FileChange]:
+def touched_tests(files: Iterable[FileChange]) -> list[FileChange]:
     return [file for file in files if _steers_tests(file) or _was_test(file)]
 
 
 def may_touch_tests(path: str) -> bool:
     """Whether a changed file could be among `touched_tests`, without reading it."""
-    name = os.path.basename(path).lower()
-    return name.startswith(_SETTINGS + _MANIFESTS) or name.endswith(".rs") or _is_test_side(path)
+    by_name = (paths.is_test_settings, paths.is_manifest, paths.may_serve_tests)
+    return bool(languages.of(path).inline_tests) or any(holds(path) for holds in by_name)
 
 
-def may_be_weakened(files: list[FileChange]) -> FileChange | None:
-    """One of `touched_tests` that does more than add tests, for where the checks cannot say."""
-    for file in files:
-        added = [line for _, line in file.added()]
-        kept = {"".join(line.split()) for line in added}
-        lost = [
-            line
-            for _, line in file.removed()
-            if "".join(line.split()) not in kept | {""} and not re.search(r"\bimport\b", line)
-        ]
-        if lost or _steers_tests(file) or any(re.search(_SILENCING, line) for line in added):
-            return file
-    return None
+def doubted(green: Assessment, unjudged: Iterable[FileChange]) -> Assessment:
+    """A green run of edited tests, where the checks did not get to say what the edits hide."""
+    file = next(filter(may_be_weakened, unjudged), None)
+    if file is None or _is_sayso_check(green.rerun):
+        return green
+    return green._replace(
+        standing=ClaimStatus.UNSUPPORTED,
+        cause=ClaimCause.PARTIAL,
+        reason=f"The run was green, but this change edits {file.old_path}, which it rests on.",
+        rerun="sayso check",
+    )
+
+
+def may_be_weakened(file: FileChange) -> bool:
+    """Whether one of `touched_tests` does more than add tests."""
+    added = [line for _, line in file.added()]
+    still_there = {"".join(line.split()) for line in (*added, "")}
+    removed = (line for _, line in file.removed() if not re.search(r"\bimport\b", line))
+    lost = any("".join(line.split()) not in still_there for line in removed)
+    silencing = re.compile(_SILENCING + languages.any_pattern("disables_tests"))
+    return lost or _steers_tests(file) or any(map(silencing.search, added))
+
+
+def _is_sayso_check(command: str) -> bool:
+    """The agent's own run of the checks has judged the edits."""
+    facts = facts_of([RanCommand(0.0, command, status=0)])
+    return any(fact.job.tool == "sayso" for fact in facts if isinstance(fact, ObservedRun))
 
 
 def _was_test(file: FileChange) -> bool:
     path = file.old_path
-    if file.old is None or not is_source(path):
+    if file.old is None or paths.effect(path) is paths.Effect.INERT or paths.is_prose(path):
         return False
-    if path.endswith(".rs") and (at := file.old_text.find("#[cfg(test)]")) >= 0:
-        return not file.new_text.endswith(file.old_text[at:])
-    return _is_test_side(path)
-
-
-def _is_test_side(path: str) -> bool:
-    return any(word in path.lower() for word in _TEST_WORDS) and bool(re.search(_TEST_SIDE, path))
+    start = languages.of(path).inline_tests
+    if start and start in file.old_text:
+        return not file.new_text.endswith(file.old_text[file.old_text.index(start) :])
+    return paths.may_serve_tests(path)
 
 
 def _steers_tests(file: FileChange) -> bool:
-    name = file.old_path.rpartition("/")[2].lower()
-    if name.startswith(_SETTINGS):
-        return True
-    if not name.startswith(_MANIFESTS):
-        return False
-    return any(re.search(_ABOUT_TESTS, line) for _, line in (*file.added(), *file.removed()))
+    if paths.is_manifest(file.old_path):
+        return any(re.search(_ABOUT_TESTS, line) for _, line in (*file.added(), *file.removed()))
+    return paths.is_test_settings(file.old_path)

@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 # needs no new hook definition, which Codex would want approved again.
 HOST_SECONDS = 3600
 FIRST_LIMIT = 25.0  # until a budget is known
-_UNWIND, _LAST_WORD = 3.0, 2.0
+WORKING_SHARE = 0.9  # of a limit: the rest is to clear up and reply
+_UNWIND, _GRACE = 3.0, 2.0
 
 
 class Watchdog:
@@ -27,13 +28,13 @@ class Watchdog:
         _thread.start_new_thread(self._watch, ())
 
     def allow(self, seconds: float) -> None:
-        """Work is to end `seconds` from the start, less a tenth in which to clear up and reply."""
+        """Work is to end `seconds` from the start, less the time to clear up and reply."""
         import signal
 
         # An interrupt, unlike an exit, ends the tests' processes and lets `teardown` run.
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, signal.default_int_handler)
-        self.deadline = self.started + 0.9 * min(seconds, HOST_SECONDS)
+        self.deadline = self.started + WORKING_SHARE * min(seconds, HOST_SECONDS)
         self._interruptible = True
 
     def left(self) -> float:
@@ -46,5 +47,5 @@ class Watchdog:
             import signal
 
             os.kill(os.getpid(), signal.SIGINT)
-            time.sleep(_LAST_WORD)
+            time.sleep(_GRACE)
         self._give_up()

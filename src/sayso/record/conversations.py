@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import zlib
 from collections import namedtuple
+from itertools import chain
 
 from sayso.record import documents
 
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from sayso.git import Change, FileChange
 
 MOST_KEPT, DAYS_KEPT = 200, 60
-MAX_PROMPTS, MAX_PROMPT_CHARS, MAX_WRITES = 24, 8000, 500
+MAX_PROMPTS, MAX_PROMPT_CHARS, MAX_WRITES, MAX_SETTLED = 24, 8000, 500, 40
 
 
 class Conversation:
@@ -35,11 +36,11 @@ class Conversation:
         self.writes: list[list[str]] = []
         self.last_write = 0.0
         self.left_working = False  # a subagent went on after the turn's end
-        self.phrases: list[str] = []  # the paths of its policy's phrase files
+        self.phrases: list[str] = []  # the paths of its config's phrase files
         self.blocks = 0  # in a row
         self.blocked_length = 0  # of the message that was blocked last
         self.warning = ""  # for the next turn
-        self.said: list[str] = []  # what was settled or said about recent trees
+        self.said: list[str] = []  # keys of the claims that are settled, on recent trees
         self.claims: dict[str, int] = {}  # how many, by kind and standing: "tests contradicted"
         self.turn_claims: list[str] = []  # those counted since the agent last got to end a turn
         self.blocked = 0  # stops, in all
@@ -57,11 +58,17 @@ class Conversation:
         if model and model not in self.models:
             self.models = [*self.models[-7:], model]
 
-    def note_prompt(self, masked: str) -> None:
+    def note_prompt(self, text: str) -> None:
         """The first prompts usually hold the requirements, so those in the middle go first."""
-        self.prompts.append(masked[:MAX_PROMPT_CHARS])
+        from sayso.mask import mask
+
+        if text.strip():  # masked at twice the length, so that the cut splits no secret
+            self.prompts.append(mask(text[: 2 * MAX_PROMPT_CHARS])[:MAX_PROMPT_CHARS])
         if len(self.prompts) > MAX_PROMPTS:
             del self.prompts[MAX_PROMPTS // 3]
+
+    def note_settled(self, keys: Iterable[str]) -> None:
+        self.said = [*self.said, *keys][-MAX_SETTLED:]
 
     def note_writes(self, files: Iterable[FileChange], when: float) -> None:
         self.note_blobs(map(_write, files), when)
@@ -76,7 +83,7 @@ class Conversation:
         """An interrupted turn fires no stop hook, so an open one ends where its transcript does."""
         if self.turn_ended:
             return self.turn_ended
-        return max(self.turn_started, modified("", self.transcript) if self.transcript else 0)
+        return max(self.turn_started, modified("", self.transcript))
 
     def wrote_in_turn(self, file: FileChange) -> bool:
         """For a file that differs from `turn_tree`: whether it changed before the turn ended."""
@@ -112,25 +119,29 @@ def recent(record: str, since: float = 0.0) -> Iterator[Conversation]:
 def modified(root: str, path: str) -> float:
     """When a file last changed; for a deleted one, when the folder that held it did."""
     place = os.path.join(root, path)
-    while not os.path.lexists(place) and len(place) > len(root) and root:
+    while root and len(place) > len(root) and not os.path.lexists(place):
         place = os.path.dirname(place)
     return os.lstat(place).st_mtime if os.path.lexists(place) else 0.0
 
 
 def authorship(change: Change) -> Authorship:
     """The conversations whose edits survive in a change, with what their users asked."""
-    files = {path: file for file in change.files for path in (file.old_path, file.path)}
     everyone = list(recent(str(change.repository.record_dir)))[::-1]
     taken = {(path, after) for each in everyone for path, _, after in each.writes}
-    authors: list[tuple[str, str]] = []
-    prompts: list[str] = []
-    for each in everyone:
-        unsettled = (w for w in _unsettled(each, change) if (w[0], w[2]) not in taken)
-        writes = (w for group in (each.writes, unsettled) for w in group if w[0] in files)
-        if any(_survives(change, files[path], before, after) for path, before, after in writes):
-            authors += [(each.agent, model) for model in each.models or [""]]
-            prompts += each.prompts
+    wrote = [each for each in everyone if _wrote_some(change, each, taken)]
+    authors = ((each.agent, model) for each in wrote for model in each.models or [""])
+    prompts = (prompt for each in wrote for prompt in each.prompts)
     return Authorship(tuple(dict.fromkeys(authors)), tuple(dict.fromkeys(prompts)))
+
+
+def _wrote_some(change: Change, conversation: Conversation, taken: set[tuple[str, str]]) -> bool:
+    """`taken` holds the paths and blobs that some conversation has been credited with."""
+    files = {path: file for file in change.files for path in (file.old_path, file.path)}
+    unsettled = (w for w in _unsettled(conversation, change) if (w[0], w[2]) not in taken)
+    return any(
+        path in files and _survives(change, files[path], before, after)
+        for path, before, after in chain(conversation.writes, unsettled)
+    )
 
 
 def _unsettled(conversation: Conversation, change: Change) -> Iterator[list[str]]:
@@ -151,23 +162,26 @@ def _unsettled(conversation: Conversation, change: Change) -> Iterator[list[str]
 def _survives(change: Change, file: FileChange, before: str, after: str) -> bool:
     """Whether the change still adds a line that this write did, or removes one, if it only cut."""
     _, base, head = _write(file)
-    if after == head and (head or before):
-        return True
-    if after == base:
+    if after in (head, base):
+        return after == head and bool(head or before)
+    old, new = (_lines_of_blob(change, blob) for blob in (before, after))
+    if old is None or new is None:
         return False
-    versions = [
-        change.repository.call("cat-file", "blob", b) if b else None for b in (before, after)
-    ]
-    if any(done and done.returncode for done in versions):
-        return False  # pruned
-    old, new = (_telling_lines(done.stdout if done else b"") for done in versions)
-    in_base, in_head = _telling_lines(file.old_bytes), _telling_lines(file.new_bytes)
+    in_base, in_head = _distinctive_lines(file.old_bytes), _distinctive_lines(file.new_bytes)
     return bool(
         (new - old) & (in_head - in_base) if new - old else (old - new) & (in_base - in_head)
     )
 
 
-def _telling_lines(content: bytes) -> set[bytes]:
+def _lines_of_blob(change: Change, blob: str) -> set[bytes] | None:
+    """None if it has been pruned."""
+    if not blob:
+        return set()
+    done = change.repository.call("cat-file", "blob", blob)
+    return None if done.returncode else _distinctive_lines(done.stdout)
+
+
+def _distinctive_lines(content: bytes) -> set[bytes]:
     """Without spacing, which a formatter changes, and without lines that anyone could write."""
     return {text for line in content.splitlines() if len(text := b"".join(line.split())) > 6}
 
@@ -179,8 +193,8 @@ def _write(file: FileChange) -> list[str]:
 def _path(record: str, conversation: Conversation) -> str:
     """An id is the agent's text, so it names no file as it is. `hashlib` is slow to import."""
     name = "\0".join((conversation.agent, conversation.session, conversation.root))
-    spelt = name.encode(errors="backslashreplace")
-    digest = f"{zlib.crc32(spelt):08x}{zlib.crc32(spelt[::-1]):08x}"
+    text = name.encode(errors="backslashreplace")
+    digest = f"{zlib.crc32(text):08x}{zlib.crc32(text[::-1]):08x}"
     return os.path.join(record, "conversations", f"{digest}.json")
 
 

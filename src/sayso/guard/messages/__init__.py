@@ -16,10 +16,10 @@ MAX_CLAIMS, MAX_EVIDENCE_LINES, MAX_QUOTE, MAX_LINE = 3, 12, 160, 600
 _UNPRINTABLE = "\x1b\\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 
 
-def say(judgements: list[Assessment], *endings: str, brief: bool = False) -> str:
+def say(assessments: list[Assessment], *endings: str, brief: bool = False) -> str:
     """Claims with their evidence, then the named sentences, in the first claim's language."""
-    words = _sentences(judgements[0].claim.language)
-    distinct = list({each.reason: each for each in reversed(judgements)}.values())[::-1]
+    words = _sentences(assessments[0].claim.language)
+    distinct = list({each.reason: each for each in reversed(assessments)}.values())[::-1]
     lines = []
     for each in distinct[:MAX_CLAIMS]:
         quote = " ".join(mask(each.claim.quote).split())

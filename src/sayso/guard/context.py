@@ -1,0 +1,87 @@
+"""What every step of one call of the hook works on."""
+
+from __future__ import annotations
+
+import os
+from collections import namedtuple
+from functools import cached_property
+
+from sayso.record import conversations
+from sayso.record.locate import locate
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from sayso.agents.hooks import HookPayload
+    from sayso.agents.model import Event
+    from sayso.guard.claims import Caveat, Claim
+    from sayso.guard.watchdog import Watchdog
+
+
+class HookContext:
+    """At a subagent's stop, `speaker` holds that subagent's own blocks."""
+
+    def __init__(
+        self, agent: str, payload: HookPayload, config_file: str, watchdog: Watchdog
+    ) -> None:
+        self.payload, self.config_file, self.watchdog = payload, config_file, watchdog
+        self.place = locate(payload.cwd if os.path.isdir(payload.cwd) else os.getcwd())
+        self.conversation = self.speaker = self._load(agent, payload.session)
+        if payload.subagent:
+            self.speaker = self._load(agent, f"{payload.session}/{payload.subagent}")
+        elif payload.transcript:
+            self.conversation.transcript = payload.transcript
+        self.conversation.note_model(payload.model)
+
+    def _load(self, agent: str, session: str) -> conversations.Conversation:
+        return conversations.load(self.place.record, agent, session, self.place.root)
+
+    @cached_property
+    def transcript(self) -> Transcript:
+        return Transcript(self.payload.transcript)
+
+    def save(self) -> None:
+        conversations.save(self.place.record, self.conversation)
+        if self.payload.subagent and self.speaker.blocked_length:
+            conversations.save(self.place.record, self.speaker)
+
+
+class Transcript:
+    """One that cannot be read holds no evidence, and says why."""
+
+    def __init__(self, path: str) -> None:
+        from sayso.agents.model import Gap, UnreadableTranscript
+
+        self.problem, self.written, self._path = "", 0.0, path
+        self._unread = Gap(0.0, "the transcript was not read")
+        try:
+            if not path:
+                raise UnreadableTranscript("The agent named no transcript.")
+            self.newest = next(self.events(), self._unread)
+            self.written = os.path.getmtime(path)
+        except UnreadableTranscript as error:
+            self.problem, self.newest = str(error), self._unread
+        # An agent may keep no transcript, or not have written to it yet. That is no news.
+        self.blank = not path or (os.path.isfile(path) and not os.path.getsize(path))
+
+    def events(self) -> Iterator[Event]:
+        from sayso.agents.transcripts import newest_first
+
+        return iter([self._unread]) if self.problem else newest_first(self._path)
+
+    @property
+    def final_message(self) -> str:
+        """Empty unless the transcript ends with the end of a turn."""
+        from sayso.agents.model import AgentMessage
+
+        newest = self.newest
+        return newest.text.strip() if isinstance(newest, AgentMessage) and newest.final else ""
+
+
+class FinalMessage(namedtuple("FinalMessage", "text claims caveats")):
+    __slots__ = ()
+
+    text: str
+    claims: list[Claim]
+    caveats: frozenset[Caveat]
