@@ -43,25 +43,34 @@ def check(context: Context) -> Result:
     not_checked: list[NotChecked] = []
     broken = total = 0
     for rule in rules:
-        covers = _scope(rule)
-        if rule.pattern is None:
-            breaches = list(_touched(context.change, covers))
-        else:
-            unread = [f for f in context.change.files if f.new and f.too_large and covers(f.path)]
-            not_checked += [NotChecked(file.path, "too large for the rules") for file in unread]
-            try:
-                breaches = _matching(context.change, rule.pattern, covers)
-            except CannotCheck as error:
-                not_checked.append(NotChecked(f'the rule "{rule.message}"', str(error)))
-                continue
+        try:
+            breaches = _breaches(context.change, rule, not_checked)
+        except CannotCheck as error:
+            not_checked.append(NotChecked(f'the rule "{rule.message}"', str(error)))
+            continue
         broken, total = broken + bool(breaches), total + len(breaches)
         findings += [_finding(rule, breach) for breach in breaches[:MAX_FINDINGS]]
     if broken:
         summary = f"{count(broken, 'rule')} broken in {count(total, 'place')}"
     else:
-        summary = not_checked[0].why if not_checked else f"{count(len(rules), 'rule')} kept"
+        summary = not_checked[0].why if not_checked else f"{count(len(rules), 'rule')} followed"
     floor = Verdict.UNVERIFIED if not_checked else Verdict.PASS
     return result(NAME, summary, findings, dict.fromkeys(not_checked), floor=floor)
+
+
+def _breaches(change: Change, rule: HardRule, not_checked: list[NotChecked]) -> list[_Breach]:
+    covers = _scope(rule)
+    if rule.pattern is None:
+        return list(_touched(change, covers))
+    lines = []
+    for file in change.files:
+        if file.new and covers(file.path):
+            if file.too_large:
+                not_checked.append(NotChecked(file.path, "too large for the rules"))
+            # All of a file is new to a rule when the file moves into the rule's paths.
+            added = added_lines(file, whole=not covers(file.old_path))
+            lines += [_Breach(file.path, *line) for line in added]
+    return _matching(change, rule.pattern, lines) if lines else []
 
 
 def _scope(rule: HardRule) -> Callable[[str], bool]:
@@ -80,22 +89,13 @@ def _touched(change: Change, covers: Callable[[str], bool]) -> Iterator[_Breach]
             yield _Breach(file.path, None, what)
 
 
-def _matching(change: Change, pattern: str, covers: Callable[[str], bool]) -> list[_Breach]:
-    lines = [
-        (file.path, number, line)
-        for file in change.files
-        if file.new and covers(file.path)
-        # All of a file is new to a rule when the file moves into the rule's paths.
-        for number, line in added_lines(file, whole=not covers(file.old_path))
-    ]
-    if not lines:
-        return []
+def _matching(change: Change, pattern: str, lines: list[_Breach]) -> list[_Breach]:
     done = process.run(
         [sys.executable, "-I", "-S", "-W", "ignore", "-c", _SEARCH],
         cwd=change.repository.root,
         env=process.project_environment(),
         timeout=PATTERN_SECONDS + len(lines) / 50_000,
-        stdin=json.dumps([pattern, [line for _, _, line in lines]]).encode(),
+        stdin=json.dumps([pattern, [line.text for line in lines]]).encode(),
         keep=len(lines) + 4096,
         separate_stderr=True,
     )
@@ -107,7 +107,7 @@ def _matching(change: Change, pattern: str, covers: Callable[[str], bool]) -> li
     if not done.ok:
         raise CannotCheck(f"The pattern {pattern} could not run: {process.tail(done.stderr, 1)}")
     hits = zip(lines, done.output.strip(), strict=True)
-    return [_Breach(*line) for line, hit in hits if hit == "1"]
+    return [line for line, hit in hits if hit == "1"]
 
 
 def _finding(rule: HardRule, breach: _Breach) -> Finding:

@@ -101,17 +101,22 @@ def find(path: str, text: str) -> Iterator[mask.Secret]:
         if is_literal and match.start("value") not in shapes:
             yield mask.Secret(*match.span("value"), SIGNING_KEY)
     yield from known
-    for key_id in (secret for secret in known if secret.kind == "AWS access key"):
-        near = _AWS_SECRET.finditer(text, max(0, key_id.start - CONTEXT), key_id.end + CONTEXT)
-        mixed = (match for match in near if match[0] not in (match[0].lower(), match[0].upper()))
-        yield from (mask.Secret(*m.span(), AWS_SECRET) for m in mixed if mask.looks_random(m[0]))
+    for key_id in known:
+        if key_id.kind == "AWS access key":
+            yield from _aws_secrets(text, key_id)
+
+
+def _aws_secrets(text: str, key_id: mask.Secret) -> Iterator[mask.Secret]:
+    for match in _AWS_SECRET.finditer(text, max(0, key_id.start - CONTEXT), key_id.end + CONTEXT):
+        if match[0] not in (match[0].lower(), match[0].upper()) and mask.looks_random(match[0]):
+            yield mask.Secret(*match.span(), AWS_SECRET)
 
 
 def certainty(found: PossibleSecret) -> bool | None:
     """True for a secret, False for what may be one, and None for what is not worth a word."""
     if _SAMPLES.search(found.value) or _PUBLIC.match(found.value):
         return None
-    return _BY_KIND.get(found.kind, _vendors_key)(found)
+    return _BY_KIND[found.kind](found) if found.kind in _BY_KIND else not _is_made_up(found.value)
 
 
 def certainty_of_rule(found: PossibleSecret, confident: bool) -> bool | None:
@@ -145,10 +150,6 @@ def is_words(value: str) -> bool:
 
 def _is_made_up(value: str) -> bool:
     return bool(_MADE_UP.search(value)) or len(set(value)) < 8 or is_words(value)
-
-
-def _vendors_key(found: PossibleSecret) -> bool | None:
-    return not _is_made_up(found.value)
 
 
 def _url_password(found: PossibleSecret) -> bool | None:

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from sayso import mask
@@ -14,6 +14,7 @@ from sayso.checks.lines import added_lines, quote
 from sayso.checks.secret_values import CONTEXT, HASH_FILE, PossibleSecret, is_sample
 from sayso.errors import CannotCheck
 from sayso.git import Change, Tree, between
+from sayso.git.trees import decode
 from sayso.report import Finding, NotChecked, Result, Verdict, advisory, blocking, count, result
 
 NAME = "secrets"
@@ -59,22 +60,10 @@ class _Leak:
 
 def check(context: Context) -> Result:
     change = context.change
-    if not change.files and not change.steps:
+    if not (change.files or change.steps):
         return Result()
-    leaks: list[_Leak] = []
-    doubts: list[_Added] = []
-    for commit, step in _changes(change):
-        for place, searched in _additions(context, commit, step):
-            known = list(_known_shapes(place, searched))
-            leaks += [*known, *_own_settings(place, known)]
-            if near := _near_random_words(place, known):
-                doubts.append(replace(place, lines=near))
-    unread = [file.path for file in change.files if file.new and file.too_large]
-    not_checked = [NotChecked(path, "too large to search for secrets") for path in unread]
-    incomplete = any(context.kinds[path] in (FileKind.SOURCE, FileKind.TEST) for path in unread)
-    if older := change.steps[:-MAX_COMMITS]:
-        why = f"only the last {MAX_COMMITS} are searched for secrets that were later removed"
-        not_checked.append(NotChecked(count(len(older), "commit"), why))
+    leaks, doubts = _search(context)
+    not_checked, incomplete = _gaps(context)
     if doubts:
         context.progress("searching for secrets")
         try:
@@ -87,18 +76,39 @@ def check(context: Context) -> Result:
         mask.remember(leak.value)
     # The worst come first, so that the cap on findings cannot soften the verdict.
     shown = sorted(_one_for_each_key(new), key=lambda leak: (not leak.certain, _is_excused(leak)))
-    certain = sum(leak.certain for leak in shown)
-    summary = (
-        f"{count(certain, 'secret')} added"
-        if certain
-        else f"{count(len(shown), 'value')} may be secret"
-        if shown
-        else "could not search everything"
-        if incomplete
-        else "none added"
-    )
+    findings = map(_finding, shown[:MAX_FINDINGS])
     floor = Verdict.UNVERIFIED if incomplete else Verdict.PASS
-    return result(NAME, summary, map(_finding, shown[:MAX_FINDINGS]), not_checked, floor=floor)
+    return result(NAME, _summary(shown, incomplete), findings, not_checked, floor=floor)
+
+
+def _search(context: Context) -> tuple[list[_Leak], list[_Added]]:
+    """What sayso finds itself, and the lines to ask Kingfisher about."""
+    leaks, doubts = [], []
+    for commit, step in _changes(context.change):
+        for place, searched in _additions(context, commit, step):
+            known = list(_known_shapes(place, searched))
+            leaks += [*known, *_own_settings(place, known)]
+            if near := _near_random_words(place, known):
+                doubts.append(replace(place, lines=near))
+    return leaks, doubts
+
+
+def _gaps(context: Context) -> tuple[list[NotChecked], bool]:
+    """What is not searched, and whether some of it is code."""
+    unread = [file.path for file in context.change.files if file.new and file.too_large]
+    gaps = [NotChecked(path, "too large to search for secrets") for path in unread]
+    if older := context.change.steps[:-MAX_COMMITS]:
+        why = f"only the last {MAX_COMMITS} are searched for secrets that were later removed"
+        gaps.append(NotChecked(count(len(older), "commit"), why))
+    return gaps, any(context.kinds[path] in (FileKind.SOURCE, FileKind.TEST) for path in unread)
+
+
+def _summary(leaks: list[_Leak], incomplete: bool) -> str:
+    if certain := sum(leak.certain for leak in leaks):
+        return f"{count(certain, 'secret')} added"
+    if leaks:
+        return f"{count(len(leaks), 'value')} may be secret"
+    return "could not search everything" if incomplete else "none added"
 
 
 def _changes(change: Change) -> Iterator[tuple[str | None, Change]]:
@@ -200,25 +210,20 @@ def _new(change: Change, leaks: list[_Leak]) -> list[_Leak]:
     for leak in sorted(leaks, key=lambda leak: (not leak.certain, bool(leak.place.commit))):
         by_value.setdefault(leak.value, leak)
     old = _held(change.base, by_value)
-    by_step = defaultdict(list)
-    for value, leak in by_value.items():
-        if value not in old:
-            by_step[leak.place.change].append(value)
+    by_step = defaultdict(set)
+    for value in by_value.keys() - old:
+        by_step[by_value[value].place.change].add(value)
     for step, values in by_step.items():
         # Git's search passes over UTF-16, and a commit's parent may hold what the base has lost.
-        wide = [
-            file.old_bytes.replace(b"\0", b"") for file in step.files if b"\0" in file.old_bytes
-        ]
-        old |= {value for value in values if any(value.encode() in content for content in wide)}
-        if step is not change:
-            old |= _held(step.base, values)
+        wide = [f.old_bytes.replace(b"\0", b"") for f in step.files if b"\0" in f.old_bytes]
+        old |= _held(step.base, values, map(decode, wide))
     return [leak for value, leak in by_value.items() if value not in old]
 
 
-def _held(tree: Tree, values: Iterable[str]) -> set[str]:
+def _held(tree: Tree, values: Collection[str], also: Iterable[str] = ()) -> set[str]:
     paths = tree.mentioning(values)
     tree.preload(paths)
-    texts = [tree.text(path) for path in paths]
+    texts = [*map(tree.text, paths), *also]
     return {value for value in values if any(value in text for text in texts)}
 
 
@@ -238,23 +243,23 @@ def _is_excused(leak: _Leak) -> bool:
 
 
 def _finding(leak: _Leak) -> Finding:
-    commit = leak.place.commit
+    commit, rule = leak.place.commit, "secret"
+    message = f"A secret is added ({leak.kind}). Revoke it, and read it from the environment."
     if not leak.certain:
-        where = f" in commit {commit[:8]}" if commit else ""
+        rule, where = "possible-secret", f" in commit {commit[:8]}" if commit else ""
         message = f"This may be a secret ({leak.kind}){where}. If it is real, revoke and remove it."
     elif commit:
+        rule = "secret-in-history"
         message = (
             f"Commit {commit[:8]} adds a secret ({leak.kind}). It is gone from the files, but "
             "stays in the history. Revoke it, and rewrite that commit before you push."
         )
-    else:
-        message = f"A secret is added ({leak.kind}). Revoke it, and read it from the environment."
     excused = leak.certain and _is_excused(leak)
     if excused:
         message += " A comment marks it as harmless, which is for a person to confirm."
     finding = advisory(
         NAME,
-        "possible-secret" if not leak.certain else "secret-in-history" if commit else "secret",
+        rule,
         message,
         path=leak.place.path,
         line=leak.line,

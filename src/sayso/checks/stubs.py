@@ -45,44 +45,46 @@ _GENERATED = re.compile(r"(?i)do not edit|@generated|auto-?generated|generated b
 
 
 def check(context: Context) -> Result:
-    files = [
-        f for f in context.readable if context.kinds[f.path] in (FileKind.SOURCE, FileKind.TEST)
-    ]
+    kinds = context.kinds
+    files = [f for f in context.readable if kinds[f.path] in (FileKind.SOURCE, FileKind.TEST)]
     if not files:
         return Result()
-    stubs: list[tuple[str, syntax.Stub]] = []
-    findings: list[Finding] = []
-    for file in files:
-        added = {n: line for n, line in file.added() if len(line) <= _MAX_LINE}
-        if _GENERATED.search(file.new_text[:500]):
-            continue
-        is_source = context.kinds[file.path] is FileKind.SOURCE
-        findings += _placeholders(file, added, is_source)
-        if is_source and any(map(_MAY_BE_STUB.search, added.values())):
-            stubs += [(file.path, stub) for stub in _new_stubs(file) if stub.line in added]
-    findings = _not_moved(context, findings)
-    parents = _with_subclasses(context.change.head, {stub.owner for _, stub in stubs} - {""})
-    bodies = [_stub_finding(path, stub) for path, stub in stubs if stub.owner not in parents]
-    # A TODO in a stub's body says the same thing again.
-    said = {(f.path, (f.line or 0) - above) for f in bodies for above in (0, 1)}
-    findings = bodies + [f for f in findings if (f.path, f.line) not in said]
+    findings = _find(context, [f for f in files if not _GENERATED.search(f.new_text[:500])])
     summary = f"{count(len(findings), 'placeholder')} added" if findings else "none added"
     return result(NAME, summary, findings[:MAX_FINDINGS])
 
 
-def _new_stubs(file: FileChange) -> list[syntax.Stub]:
-    found = syntax.stubs(file.path, file.new_text)
+def _find(context: Context, files: list[FileChange]) -> list[Finding]:
+    stubs: list[tuple[str, syntax.Stub]] = []
+    comments: list[Finding] = []
+    for file in files:
+        added = {n: line for n, line in file.added() if len(line) <= _MAX_LINE}
+        is_source = context.kinds[file.path] is FileKind.SOURCE
+        comments += _placeholders(file, added, is_source)
+        stubs += _new_stubs(file, added) if is_source else ()
+    bodies = _not_abstract(context.change.head, stubs)
+    # A TODO in a stub's body says the same thing again.
+    covered = {(f.path, (f.line or 0) - above) for f in bodies for above in (0, 1)}
+    return bodies + [f for f in _not_moved(context, comments) if (f.path, f.line) not in covered]
+
+
+def _new_stubs(file: FileChange, added: dict[int, str]) -> list[tuple[str, syntax.Stub]]:
+    if not any(map(_MAY_BE_STUB.search, added.values())):
+        return []
+    found = [stub for stub in syntax.stubs(file.path, file.new_text) if stub.line in added]
     old = {(s.owner, s.name) for s in syntax.stubs(file.old_path, file.old_text)} if found else ()
-    return [stub for stub in found if (stub.owner, stub.name) not in old]
+    return [(file.path, stub) for stub in found if (stub.owner, stub.name) not in old]
 
 
-def _with_subclasses(head: Tree, classes: set[str]) -> set[str]:
-    """The classes that another one extends: their empty methods are abstract in all but name."""
+def _not_abstract(head: Tree, stubs: list[tuple[str, syntax.Stub]]) -> list[Finding]:
+    """The empty methods of a class that another one extends are abstract in all but name."""
+    classes = {stub.owner for _, stub in stubs}
     paths = head.mentioning(classes, ("*.py", "*.[jt]s", "*.[jt]sx", "*.java"), whole=True)
     head.preload(paths)
     heading = re.compile(r"\bclass \w+(?:\(|[^{\n]{0,200}? extends )([^:{]{1,300})")
     bases = " ".join(base for path in paths for base in heading.findall(head.text(path)))
-    return classes & set(re.findall(r"\w+", bases))
+    parents = set(re.findall(r"\w+", bases))
+    return [_stub_finding(path, stub) for path, stub in stubs if stub.owner not in parents]
 
 
 def _stub_finding(path: str, stub: syntax.Stub) -> Finding:
@@ -95,16 +97,7 @@ def _stub_finding(path: str, stub: syntax.Stub) -> Finding:
 
 
 def _placeholders(file: FileChange, added: dict[int, str], is_source: bool) -> Iterator[Finding]:
-    # Parsing is the slow part, so it waits until the words are there.
-    comments = {n: _after_mark(line) for n, line in added.items()}
-    suspects = [
-        n for n, text in comments.items() if _TO_WRITE.search(text) or _LEFT_OUT.search(text)
-    ]
-    real = syntax.comment_lines(file.path, file.new_text) if suspects else None
-    for number in suspects:
-        if not (_COMMENT.match(added[number]) if real is None else number in real):
-            continue
-        comment = comments[number] if real is None else real[number]
+    for number, comment in _suspect_comments(file, added).items():
         if _LEFT_OUT.search(comment):
             rule, message = "code-left-out", "A comment stands in for code. Was any lost here?"
         elif is_source and _TO_WRITE.search(comment):
@@ -117,6 +110,16 @@ def _placeholders(file: FileChange, added: dict[int, str], is_source: bool) -> I
         )
 
 
+def _suspect_comments(file: FileChange, added: dict[int, str]) -> dict[int, str]:
+    # Parsing is the slow part, so it waits until the words are there.
+    ends = dict(zip(added, map(_after_mark, added.values()), strict=True))
+    suspects = [n for n, text in ends.items() if _TO_WRITE.search(text) or _LEFT_OUT.search(text)]
+    real = syntax.comment_lines(file.path, file.new_text) if suspects else {}
+    if real is None:
+        return {n: ends[n] for n in suspects if _COMMENT.match(added[n])}
+    return {n: real.get(n, "") for n in suspects}
+
+
 def _after_mark(line: str) -> str:
     """What may be a line's comment."""
     mark = re.search(r"#|//|/\*|^\s*(?:\*|--|<!--|;)", line)
@@ -124,7 +127,6 @@ def _after_mark(line: str) -> str:
 
 
 def _not_moved(context: Context, findings: list[Finding]) -> list[Finding]:
-    if not findings:
-        return []
-    removed = {line.strip() for file in context.change.files for _, line in file.removed()}
+    files = context.change.files if findings else ()
+    removed = {line.strip() for file in files for _, line in file.removed()}
     return [finding for finding in findings if finding.evidence not in removed]

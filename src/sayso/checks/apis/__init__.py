@@ -29,10 +29,7 @@ def check(context: Context) -> Result:
 
 def after_tests(context: Context, checked: Result) -> Result:
     """All the checks' results, without the members that turn out to exist when the tests run."""
-    members = [f for f in checked.findings if f.source == NAME and f.rule in at_run_time.RULES]
-    blocks = any(finding.severity is Severity.BLOCKING for finding in members)
-    broken = any(c.name == "tests" and c.verdict is Verdict.FAIL for c in checked.checks)
-    if not blocks or broken or not any(cell.passed for cell in checked.cells):
+    if not (members := worth_a_run(checked)):
         return checked
     try:
         real = at_run_time.found_by_tests(context, members)
@@ -44,6 +41,14 @@ def after_tests(context: Context, checked: Result) -> Result:
     (judged,) = result(NAME, _summary(left) or "nothing invented", left).checks
     checks = tuple(judged if check.name == NAME else check for check in checked.checks)
     return replace(checked, checks=checks, findings=findings)
+
+
+def worth_a_run(checked: Result) -> list[Finding]:
+    """The missing members, if a second run of the tests could change the verdict."""
+    members = [finding for finding in checked.findings if finding.rule in at_run_time.RULES]
+    blocks = any(finding.severity is Severity.BLOCKING for finding in members)
+    broken = ("tests", Verdict.FAIL) in ((check.name, check.verdict) for check in checked.checks)
+    return members if blocks and not broken and any(cell.passed for cell in checked.cells) else []
 
 
 def _summary(findings: Sequence[Finding]) -> str:

@@ -88,12 +88,7 @@ def with_probes(path: str, text: str, findings: Mapping[int, Finding], log: Path
 
 def _at_uses(source: Source, number: int, finding: Finding) -> Iterator[_Insertion]:
     """A finding stands for every use of its member on the same object in its file."""
-    uses = [
-        (node, owner)
-        for node, kind in walk(source.root)
-        if kind in _MEMBER_FIELDS and text_of(node.field(_MEMBER_FIELDS[kind])) == finding.subject
-        if (owner := node.field("object")) and owner.kind() != "super"
-    ]
+    uses = list(_uses(source, finding.subject))
     owners = {owner.text() for node, owner in uses if node.range().end.line + 1 == finding.line}
     for node, owner in uses:
         around = next(each.kind() for each in node.ancestors() if each.kind() not in _MEMBER_FIELDS)
@@ -105,18 +100,24 @@ def _at_uses(source: Source, number: int, finding: Finding) -> Iterator[_Inserti
         yield owner.range().end.index, f"){after}"
 
 
+def _uses(source: Source, member: str) -> Iterator[tuple[SgNode, SgNode]]:
+    """Each use of a member, with the object that it is asked of."""
+    for node, kind in walk(source.root):
+        if kind in _MEMBER_FIELDS and text_of(node.field(_MEMBER_FIELDS[kind])) == member:
+            yield from ((node, o) for o in node.field_children("object") if o.kind() != "super")
+
+
 def _after_imports(source: Source, number: int, finding: Finding) -> Iterator[_Insertion]:
     for node, kind in walk(source.root):
         span = node.range()
-        if not (
-            kind in _MODULE_FIELDS and span.start.line < (finding.line or 0) <= span.end.line + 1
-        ):
+        is_at_finding = span.start.line < (finding.line or 0) <= span.end.line + 1
+        if not (kind in _MODULE_FIELDS and is_at_finding):
             continue
         module = text_of(node.field(_MODULE_FIELDS[kind]))
         if source.language != "python":
             name = f"{_PROBE}{number}"
             yield span.end.index, f";import * as {name} from {module};{_PROBE}({number}, {name});"
-        elif module and module.partition(".")[0] not in sys.stdlib_module_names:
+        elif module.partition(".")[0] not in sys.stdlib_module_names:
             loaded = f'__import__("importlib").import_module("{module}", __package__)'
             yield span.end.index, f"; {_PROBE}({number}, {loaded})"
 
@@ -130,13 +131,8 @@ def _is_standard_module(source: Source, owner: SgNode) -> bool:
 
 def _after_the_preamble(source: Source) -> int:
     """Nothing may come before a module's docstring or `from __future__`."""
-    statements = parts(source.root)
-    first = next(
-        node
-        for node in statements
-        if node.kind() != "future_import_statement" and not is_docstring(node)
-    )
-    return first.range().start.index
+    statements = (node for node in parts(source.root) if node.kind() != "future_import_statement")
+    return next(node for node in statements if not is_docstring(node)).range().start.index
 
 
 def _run_tests(context: Context, tree: Tree, paths: Sequence[str]) -> Path:

@@ -1,27 +1,26 @@
-"""What both languages' checks speak."""
+"""What the Python and the TypeScript check share."""
 
 import difflib
+import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from pathlib import Path, PurePosixPath
 
+from sayso import paths
 from sayso.report import Finding, NotChecked, Result, advisory, blocking, count
 
 NAME = "apis"
 TIMEOUT = 120
 MAX_CALLERS = 40
-# Code that is data, or somebody else's.
-_NOT_A_PROGRAM = re.compile(
-    r"(^|/)(_*(fixtures?|snapshots?|mocks)_*|test[_-]?(data|files|cases)|templates?|[\w-]+[_-]templates?"
-    r"|_?vendor(ed)?|third[_-]?party|node_modules|site-packages|tests?/(.*/)?(data|roots|cases|resources))/"
-    r"|\{\{|\{%|_pb2(_grpc)?\.py$|\.(gen|generated)\.\w+$|\.d\.[cm]?ts$"
+# Code that is only data, beside what `paths` knows of.
+_DATA = re.compile(
+    r"(^|/)(_*(snapshots?|mocks)_*|test[_-]?(files|cases)|[\w-]+[_-]templates?"
+    r"|tests?/(.*/)?(data|roots|cases|resources))/|\.d\.[cm]?ts$"
 )
-# Code that is often run with packages that the project does not declare.
-_ASIDE = re.compile(
-    r"(^|/)(docs?|examples?|samples?|demos?|scripts?|tools|bin|bench(marks?)?|contrib|notebooks"
-    r"|\.[^/]+)/|(^|/)(setup|noxfile|tasks|fabfile|conanfile|hatch_build)\.py$"
-)
+_ASIDE = paths.DOCS | paths.EXAMPLES | paths.DEMOS | paths.BENCHMARKS | paths.SCRIPTS
+_SCRIPT = re.compile(r"(^|/)(\.[^/]+/|(setup|noxfile|tasks|fabfile|conanfile|hatch_build)\.py$)")
 
 
 class UseKind(StrEnum):
@@ -41,19 +40,22 @@ class Suspicion:
 
 
 def is_program(path: str, suffixes: tuple[str, ...]) -> bool:
-    return path.endswith(suffixes) and not _NOT_A_PROGRAM.search(path)
+    if not path.endswith(suffixes) or paths.is_generated(path) or paths.is_template(path):
+        return False
+    return not (paths.under(path, paths.VENDORED | paths.FIXTURES) or _DATA.search(path))
 
 
 def is_aside(path: str) -> bool:
-    return bool(_ASIDE.search(path))
+    """Whether it is code that is often run with packages that the project does not declare."""
+    return paths.under(path, _ASIDE) or bool(_SCRIPT.search(path))
 
 
 def finding(
-    kind: UseKind, name: str, judgement: Suspicion, path: str, line: int, quote: str, *, added: bool
+    kind: UseKind, name: str, suspicion: Suspicion, path: str, line: int, quote: str, *, added: bool
 ) -> Finding:
     last = name.rpartition(".")[2]
-    near = difflib.get_close_matches(last, sorted(set(judgement.known) - {last}), 1, 0.7)
-    message = judgement.why + "".join(f" Did you mean `{word}`?" for word in near)
+    near = difflib.get_close_matches(last, sorted(set(suspicion.known) - {last}), 1, 0.7)
+    message = suspicion.why + "".join(f" Did you mean `{word}`?" for word in near)
     found = advisory(
         NAME,
         f"invented-{kind}" if added else "left-behind",
@@ -63,7 +65,19 @@ def finding(
         evidence=quote.strip()[:300],
         subject=name,
     )
-    return blocking(found) if judgement.certain else found
+    return blocking(found) if suspicion.certain else found
+
+
+def overlay(source: Path, texts: Mapping[str, str], target: Path) -> None:
+    """Fill `target` with these files, and links to the rest of a snapshot, which checks share."""
+    folders = {folder for path in texts for folder in PurePosixPath(path).parents}
+    for folder in sorted(folders):
+        (target / folder).mkdir(exist_ok=True)
+        for name in os.listdir(source / folder):
+            if folder / name not in folders and str(folder / name) not in texts:
+                (target / folder / name).symlink_to(source / folder / name)
+    for path, text in texts.items():
+        (target / path).write_text(text, encoding="utf-8", newline="")
 
 
 def too_many_callers(callers: Sequence[str]) -> Result:

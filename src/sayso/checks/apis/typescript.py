@@ -13,18 +13,19 @@ from typing import Any
 import msgspec
 
 from sayso import process, runners
-from sayso.checks.apis import tsc_errors
-from sayso.checks.apis.model import MAX_CALLERS, TIMEOUT, is_program, too_many_callers, unchecked
-from sayso.checks.apis.overlay import overlay
+from sayso.checks.apis import model, tsc_errors
+from sayso.checks.apis.model import MAX_CALLERS, TIMEOUT, is_program, overlay, unchecked
 from sayso.checks.context import Context
 from sayso.errors import CannotCheck
-from sayso.git import FileChange
+from sayso.git import FileChange, Tree
 from sayso.report import Result
 
 SUFFIXES = (".ts", ".tsx", ".mts", ".cts")
 _MAX_CONFIGS = 8
 _OUR_CONFIG = "tsconfig.sayso.json"
 _SUPPRESSION = re.compile(r"@ts-(?=ignore|nocheck|expect-error)")
+# After an error of syntax or configuration, tsc looks at no types.
+_STOPPED = re.compile(r"(?m)^(?:\S*\.json\(\S+ )?error TS.*|.*error TS1(?:00\d|109|128):.*")
 _EXPORT = re.compile(
     r"^export\s+(?:(?:declare|abstract|async)\s+)*"
     r"(?:function\*?|class|const|let|var|enum|interface|type)\s+([\w$]+)",
@@ -42,29 +43,46 @@ def check(context: Context, files: Sequence[FileChange]) -> tuple[int, Result]:
     """How many of the files were checked, and what was found."""
     head, readable = context.change.head, {file.path for file in context.readable}
     changed = [f.path for f in files if f.path in readable and "@ts-nocheck" not in f.old_text]
-    gone = {name for file in files for name in _removed(file)}
-    callers = head.mentioning(gone, [f"*{suffix}" for suffix in SUFFIXES], whole=True)
-    callers = [path for path in callers if is_program(path, SUFFIXES) and path not in readable]
-    by_folder = defaultdict(list)
-    for path in dict.fromkeys([*changed, *callers[:MAX_CALLERS]]):
-        configs = (str(folder / "tsconfig.json") for folder in PurePosixPath(path).parents)
-        by_folder[next((config for config in configs if config in head), None)].append(path)
-    checked, found = 0, too_many_callers(callers)
-    for config, paths in by_folder.items():
+    gone = set[str]().union(*map(_removed, files))
+    callers = _callers(head, gone, readable)
+    checked, found = 0, model.too_many_callers(callers)
+    for config, paths in _by_config(head, [*changed, *callers[:MAX_CALLERS]]).items():
         try:
-            if config is None:
-                raise CannotCheck("No tsconfig.json covers it.")
-            with tempfile.TemporaryDirectory(prefix="sayso-") as scratch:
-                compiler = _Compiler(context, posixpath.dirname(config), Path(scratch).resolve())
-                for chosen, members in compiler.assign(config, paths).items():
-                    errors = compiler.errors(chosen, members, changed)
-                    included = set(compiler.files(chosen))
-                    found += tsc_errors.judge(context, errors, members, included, gone)
+            found += _check_project(context, config, paths, changed, gone)
             checked += len(set(paths).intersection(changed))
         except CannotCheck as error:
             more = f" and {len(paths) - 1} more" if paths[1:] else ""
             found += unchecked(f"APIs in {paths[0]}{more}", str(error))
     return checked, found
+
+
+def _callers(head: Tree, gone: set[str], changed: set[str]) -> list[str]:
+    paths = head.mentioning(gone, [f"*{suffix}" for suffix in SUFFIXES], whole=True)
+    return [path for path in paths if is_program(path, SUFFIXES) and path not in changed]
+
+
+def _by_config(head: Tree, paths: Sequence[str]) -> dict[str, list[str]]:
+    """Under the nearest tsconfig.json, or else under ""."""
+    groups = defaultdict(list)
+    for path in paths:
+        configs = (str(folder / "tsconfig.json") for folder in PurePosixPath(path).parents)
+        groups[next((config for config in configs if config in head), "")].append(path)
+    return groups
+
+
+def _check_project(
+    context: Context, config: str, paths: list[str], changed: list[str], gone: set[str]
+) -> Result:
+    if not config:
+        raise CannotCheck("No tsconfig.json covers it.")
+    found = Result()
+    with tempfile.TemporaryDirectory(prefix="sayso-") as scratch:
+        compiler = _Compiler(context, posixpath.dirname(config), Path(scratch).resolve())
+        for chosen, members in compiler.assign(config, paths).items():
+            errors = [e for e in compiler.errors(chosen, members, changed) if e.path in members]
+            included = set(compiler.files(chosen))
+            found += tsc_errors.TscJudge(context.change, errors, included, gone).result()
+    return found
 
 
 def _removed(file: FileChange) -> set[str]:
@@ -82,9 +100,7 @@ class _Compiler:
         self._scratch = scratch
         self._env = runners.activate(self._snapshot, root, context.env, scratch)
         self._configs: dict[str, _TsConfig] = {}
-        folders = (
-            self._snapshot.path / f for f in (PurePosixPath(root), *PurePosixPath(root).parents)
-        )
+        folders = (self._snapshot.path / f for f in PurePosixPath(root, "tsconfig.json").parents)
         programs = (folder / "node_modules/.bin/tsc" for folder in folders)
         self._program = next((str(program) for program in programs if program.exists()), "")
         if not self._program:
@@ -110,37 +126,32 @@ class _Compiler:
         self, config: str, paths: Sequence[str], changed: Sequence[str]
     ) -> list[tsc_errors.TscError]:
         """Compile these files, and what they import, with no ignore comment in the changed ones."""
+        texts = {p: _SUPPRESSION.sub("@no-", self._tree.text(p)) for p in paths if p in changed}
+        ours = posixpath.join(posixpath.dirname(config), _OUR_CONFIG)
+        view = Path(tempfile.mkdtemp(dir=self._scratch))
+        overlay(self._snapshot.path, {**texts, ours: self._narrowed(config, paths)}, view)
+        done = self._run(view, "--project", ours, "--pretty", "false")
+        if stopped := _STOPPED.search(done.output):
+            raise CannotCheck(f"tsc stopped: {stopped[0]}")
+        if not (done.ok or "error TS" in done.output):
+            raise CannotCheck(f"tsc stopped: {process.tail(done.output, 2)}")
+        return tsc_errors.parse(done.output)
+
+    def _narrowed(self, config: str, paths: Sequence[str]) -> str:
+        """A configuration for these files and the ambient declarations, which writes nothing."""
         folder, options = posixpath.dirname(config), self._config(config).compiler_options
         ambient = [path for path in self.files(config) if re.search(r"\.d\.[cm]?ts$", path)]
         declaring = ["declare global", "declare module", "<reference", "jest-dom"]
         ambient += set(self._tree.mentioning(declaring, ["*.ts", "*.tsx"])) & {*self.files(config)}
-        off = ("composite", "incremental", "noCheck", "emitDeclarationOnly", "declarationMap")
+        writing = {"composite", "incremental", "noCheck", "emitDeclarationOnly", "declarationMap"}
+        off = dict.fromkeys(writing.intersection(options), False) | {"tsBuildInfoFile": None}
         ours = {
             "extends": f"./{posixpath.basename(config)}",
-            "compilerOptions": {
-                **{option: False for option in off if option in options},
-                "noEmit": True,
-                "skipLibCheck": True,
-                "tsBuildInfoFile": None,
-            },
+            "compilerOptions": {**off, "noEmit": True, "skipLibCheck": True},
             "include": [],
             "files": [posixpath.relpath(f"/{p}", f"/{folder}") for p in (*paths, *ambient)],
         }
-        texts = {p: _SUPPRESSION.sub("@no-", self._tree.text(p)) for p in paths if p in changed}
-        our_config = posixpath.join(folder, _OUR_CONFIG)
-        view = Path(tempfile.mkdtemp(dir=self._scratch))
-        overlay(self._snapshot.path, {**texts, our_config: json.dumps(ours)}, view)
-        done = self._run(view, "--project", our_config, "--pretty", "false")
-        errors = tsc_errors.parse(done.output)
-        # After an error of syntax or configuration, tsc looks at no types.
-        stopped = re.search(
-            r"^(?:\S*\.json\(\S+ )?error TS.*|.*error TS1(?:00\d|109|128):.*", done.output, re.M
-        )
-        if stopped or not (done.ok or "error TS" in done.output):
-            raise CannotCheck(
-                f"tsc stopped: {stopped[0] if stopped else process.tail(done.output, 2)}"
-            )
-        return errors
+        return json.dumps(ours)
 
     def _config(self, config: str) -> _TsConfig:
         if config not in self._configs:
@@ -148,9 +159,8 @@ class _Compiler:
             try:
                 shown = msgspec.json.decode(done.output, type=_TsConfig)
             except msgspec.DecodeError:
-                raise CannotCheck(
-                    f"tsc cannot read {config}: {process.tail(done.output, 2)}"
-                ) from None
+                why = process.tail(done.output, 2)
+                raise CannotCheck(f"tsc cannot read {config}: {why}") from None
             folder = posixpath.dirname(config)
             shown.files = [os.path.normpath(posixpath.join(folder, p)) for p in shown.files]
             self._configs[config] = shown

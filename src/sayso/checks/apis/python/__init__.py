@@ -3,18 +3,12 @@
 import re
 import tempfile
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from sayso.checks.apis.model import (
-    MAX_CALLERS,
-    Suspicion,
-    UseKind,
-    finding,
-    too_many_callers,
-    unchecked,
-)
+from sayso.checks.apis import model
+from sayso.checks.apis.model import MAX_CALLERS, Suspicion, UseKind, finding, unchecked
 from sayso.checks.apis.python import declared, ty
 from sayso.checks.apis.python.installation import Installation
 from sayso.checks.apis.python.judge import UseJudge
@@ -30,22 +24,17 @@ from sayso.runners.python import interpreters
 SUFFIXES = (".py",)
 MAX_USES = 300
 MAX_FILE_BYTES = 2**20
+Lines = dict[str, set[int]]  # the numbers of the added lines, by path
 
 
 def check(context: Context, files: Sequence[FileChange]) -> tuple[int, Result]:
     """How many of the files were checked, and what was found."""
-    project, removed, found = Project(context.change), Removed(files), Result()
-    readable = {file.path for file in context.readable}
-    added: dict[str, set[int]] = {}
-    for file in (file for file in files if file.path in readable):
-        if len(file.new_bytes) > MAX_FILE_BYTES:
-            found += unchecked(f"APIs in {file.path}", f"it is over {MAX_FILE_BYTES >> 20} MB")
-        else:
-            added[file.path] = _new_lines(file)
+    project, removed = Project(context.change), Removed(files)
+    added, found = _added_lines(set(context.readable), files)
     callers = [path for path in removed.callers(project.head) if path not in added]
-    found += too_many_callers(callers)
+    found += model.too_many_callers(callers)
     project.head.preload(added)
-    by_root: defaultdict[str, dict[str, set[int]]] = defaultdict(dict)
+    by_root: defaultdict[str, Lines] = defaultdict(dict)
     for path in (*added, *callers[:MAX_CALLERS]):
         by_root[project.root_of(path)][path] = added.get(path, set())
     checked = 0
@@ -59,23 +48,23 @@ def check(context: Context, files: Sequence[FileChange]) -> tuple[int, Result]:
     return checked, found
 
 
-def _new_lines(file: FileChange) -> set[int]:
-    lines = {number for number, _ in file.added()}
-    if file.old_path != file.path:  # A relative import means something new in a new place.
-        numbered = enumerate(file.new_text.split("\n"), 1)
-        lines |= {number for number, line in numbered if line.lstrip().startswith("from .")}
-    return lines
+def _added_lines(readable: set[FileChange], files: Sequence[FileChange]) -> tuple[Lines, Result]:
+    added, found = {}, Result()
+    for file in filter(readable.__contains__, files):
+        if len(file.new_bytes) > MAX_FILE_BYTES:
+            found += unchecked(f"APIs in {file.path}", f"it is over {MAX_FILE_BYTES >> 20} MB")
+            continue
+        added[file.path] = {number for number, _ in file.added()}
+        if file.old_path != file.path:  # A relative import means something new in a new place.
+            numbered = enumerate(file.new_text.split("\n"), 1)
+            added[file.path] |= {n for n, line in numbered if line.lstrip().startswith("from .")}
+    return added, found
 
 
 def _check_package(
-    context: Context,
-    project: Project,
-    removed: Removed,
-    root: str,
-    added: Mapping[str, set[int]],
-    scratch: Path,
+    context: Context, project: Project, removed: Removed, root: str, added: Lines, scratch: Path
 ) -> Result:
-    snapshot, found = context.snapshots.head(), Result()
+    snapshot = context.snapshots.head()
     python = interpreters.find(snapshot, root, context.env)
     if python is None:
         raise CannotCheck("No Python was found. Make the project's virtual environment.")
@@ -85,16 +74,31 @@ def _check_package(
             f"The project needs Python 3.{oldest[1]}, and {python.executable} is older. "
             "Make the project's virtual environment."
         )
-    installation = Installation(python.executable, context.env)
     texts = {path: project.source(path).text for path in added}
     diagnostics = ty.diagnose(
         snapshot.path, texts, project.roots(added), python.executable, (major, minor), scratch
     )
-    suspects = []
-    for diagnostic in (d for d in diagnostics if d.path in added):
+    suspects, found = _suspects(project, removed, added, diagnostics)
+    installation = Installation(python.executable, context.env, scratch)
+    judge = UseJudge(project, snapshot.path, root, installation)
+    findings: dict[tuple[str, str, bool], Finding] = {}
+    for use, suspicion in judge.suspicions(suspects):
+        path, new = use.source.path, use.line in added[use.source.path]
+        if weighed := suspicion if removed.explains(use) else _weigh(project, use, suspicion):
+            findings.setdefault(
+                (path, use.name, weighed.certain),
+                finding(use.kind, use.name, weighed, path, use.line, use.quote, added=new),
+            )
+    return found + Result((), tuple(findings.values()), tuple(judge.not_checked.values()))
+
+
+def _suspects(
+    project: Project, removed: Removed, added: Lines, diagnostics: Sequence[ty.Diagnostic]
+) -> tuple[list[Use], Result]:
+    """The uses that the change answers for, and whose author did not expect them to fail."""
+    suspects, found = [], Result()
+    for diagnostic in diagnostics:
         source, lines = project.source(diagnostic.path), added[diagnostic.path]
-        if not (removed or lines.intersection(range(diagnostic.start[0], diagnostic.end[0] + 1))):
-            continue
         if source.tree is None:
             found = unchecked(f"APIs in {source.path}", "sayso's own Python cannot parse it")
         suspects += [
@@ -106,34 +110,28 @@ def _check_package(
     if left_out := suspects[MAX_USES:]:
         what = count(len(left_out), "unresolved Python name")
         found += unchecked(what, f"only the first {MAX_USES} are looked into")
-    judge = UseJudge(project, snapshot, root, installation)
-    findings: dict[tuple[str, str, bool], Finding] = {}
-    for use, judgement in judge.judgements(suspects[:MAX_USES], scratch):
-        path, quote = use.source.path, use.source.lines[use.line - 1]
-        if weighed := judgement if removed.explains(use) else _weigh(project, use, judgement):
-            new = use.line in added[path]
-            findings.setdefault(
-                (path, use.name, weighed.certain),
-                finding(use.kind, use.name, weighed, path, use.line, quote, added=new),
-            )
-    return found + Result((), tuple(findings.values()), tuple(judge.not_checked.values()))
+    return suspects[:MAX_USES], found
 
 
-def _weigh(project: Project, use: Use, judgement: Suspicion) -> Suspicion | None:
-    """The judgement, less certain or dropped where the base or the line itself speaks for a use."""
-    line = use.source.lines[use.line - 1].strip()
-    excused = re.search(r"#\s*((type|ty|pyright):\s*ignore|noqa)", line)
+def _is_excused(use: Use, certain: bool) -> bool:
+    if not re.search(r"#\s*((type|ty|pyright):\s*ignore|noqa)", use.quote):
+        return False
     # Tests of a library's annotations hold wrong calls on purpose, and mark them so.
     on_purpose = re.search(r"typing|type_?check|mypy|pyright|test_types", use.source.path)
-    if excused and (on_purpose or use.by_annotation or use.in_annotation or not judgement.certain):
+    return bool(on_purpose) or use.by_annotation or use.in_annotation or not certain
+
+
+def _weigh(project: Project, use: Use, suspicion: Suspicion) -> Suspicion | None:
+    """The suspicion, less certain or dropped where the base or the line itself speaks for a use."""
+    if _is_excused(use, suspicion.certain):
         return None
     if use.in_annotation:
-        return replace(judgement, certain=False)  # It may never be evaluated.
+        return replace(suspicion, certain=False)  # It may never be evaluated.
     if not use.cls:
-        return judgement
+        return suspicion
     pattern = rf"\.{use.name}\b" if use.kind is UseKind.MEMBER else rf"\b{use.name}="
-    precedents = list(project.said_at_base(use.name, pattern))
-    if precedents and (use.by_annotation or not judgement.certain):
+    precedents = list(project.matching_at_base(use.name, pattern))
+    if precedents and (use.by_annotation or not suspicion.certain):
         return None
-    moved = any(line in map(str.strip, old.lines) for old in precedents)
-    return replace(judgement, certain=False) if moved else judgement
+    moved = any(use.quote in map(str.strip, old.lines) for old in precedents)
+    return replace(suspicion, certain=False) if moved else suspicion

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from sayso.checks.apis.model import UseKind
 from sayso.checks.apis.python.project import Project
 from sayso.checks.apis.python.source import Function, PythonFile, last_name, parameters
 from sayso.checks.apis.python.uses import Use
@@ -18,31 +19,30 @@ def is_patched(project: Project, name: str) -> bool:
     assigned = rf"(?<!\bself)\.{name}\s*(:[^=\n]+)?=(?!=)"
     unpacked = rf"^[\w\s.,(]*(?<!\bself)\.{name}(, *[\w.]+)+\)? =(?!=)"
     by_string = rf"(setattr|patch|__dict__|builtins|add_to_class)[^\n]*\n?[^\n]*['\".]{name}['\"]"
-    return project.says(name, f"{assigned}|{unpacked}|{by_string}")
+    return project.matches(name, f"{assigned}|{unpacked}|{by_string}")
 
 
-def gains_attributes(project: Project, use: Use) -> bool:
-    """Whether some code sets computed names on the use's object, its class or its module."""
-    owner = use.cls or use.module.rpartition(".")[2]
-    if not owner:
+def is_set_elsewhere(project: Project, use: Use) -> bool:
+    """Whether some code sets the member, or computed names, on its object, class or module."""
+    if use.kind is not UseKind.MEMBER:
         return False
-    sources = {use.source, *project.saying(owner, rf"\b{owner}\b")}
+    if is_patched(project, use.name):
+        return True
+    owner = use.cls or use.module.rpartition(".")[2]
     setters = _setters(project) | _STANDARD_SETTERS
+    sources = {use.source, *project.matching(owner, rf"\b{owner}\b")}
     wanted = re.compile("|".join([_SETS_ANY_NAME, *(rf"\b{name}\b" for name in setters)]))
-    for source in (source for source in sources if wanted.search(source.text)):
-        names = {owner, *_instances(source, owner)}
-        if source is use.source and isinstance(use.node, ast.Attribute):
-            names.add(last_name(use.node.value))
-        if any(last_name(target) in names - {"", "self"} for target in _given_to(source, setters)):
-            return True
-    classes = (node for _, node in project.classes(owner) if node.name == owner)
-    return any(last_name(each) == "self" for node in classes for each in _passed(node, setters))
+    if any(_fills(s, use, owner, setters) for s in sources if wanted.search(s.text)):
+        return True
+    return any("self" in map(last_name, _passed(n, setters)) for _, n in project.named(owner))
 
 
-def _given_to(source: PythonFile, setters: set[str]) -> Iterator[ast.expr]:
-    if source.tree:
-        yield from _targets(source.tree)
-        yield from _passed(source.tree, setters)
+def _fills(source: PythonFile, use: Use, owner: str, setters: set[str]) -> bool:
+    names = {owner, *_instances(source, owner)}
+    if source is use.source and isinstance(use.node, ast.Attribute):
+        names.add(last_name(use.node.value))
+    given = [*_targets(source.tree), *_passed(source.tree, setters)] if source.tree else []
+    return not (names - {"", "self"}).isdisjoint(map(last_name, given))
 
 
 def _targets(scope: ast.AST) -> Iterator[ast.expr]:
@@ -74,7 +74,7 @@ def _setters(project: Project) -> set[str]:
     """The project's functions that set computed names on one of their arguments."""
     words = {"setattr", "__setattr__", "__dict__", "vars"}
     project.search(words)
-    sources = {source for word in words for source in project.saying(word, _SETS_ANY_NAME)}
+    sources = {source for word in words for source in project.matching(word, _SETS_ANY_NAME)}
     return {name for source in sources for name in _setters_in(source)}
 
 

@@ -34,16 +34,17 @@ class Lookup(msgspec.Struct, frozen=True):
 class Installation:
     executable: str
     env: Mapping[str, str]
+    scratch: Path
 
-    def ask(self, questions: Sequence[LookupRequest], scratch: Path) -> dict[LookupRequest, Lookup]:
+    def ask(self, questions: Sequence[LookupRequest]) -> dict[LookupRequest, Lookup]:
         distinct = list(dict.fromkeys(questions))
         if not distinct:
             return {}
         script = (resources.files(__package__) / "probe.py").read_text(encoding="utf-8")
-        reply = scratch / "answers.json"
+        reply = self.scratch / "answers.json"
         done = process.run(
             [self.executable, "-B", "-c", script, str(reply)],
-            cwd=scratch,
+            cwd=self.scratch,
             env=self.env,
             timeout=TIMEOUT,
             stdin=msgspec.json.encode(distinct),
@@ -51,6 +52,6 @@ class Installation:
         try:
             answers = msgspec.json.decode(reply.read_bytes(), type=list[Lookup])
         except (OSError, msgspec.DecodeError):
-            said = process.tail(done.output, 2)
-            raise CannotCheck(f"The project's Python could not load its packages. {said}") from None
+            why = process.tail(done.output, 2)
+            raise CannotCheck(f"The project's Python could not load its packages. {why}") from None
         return dict(zip(distinct, answers, strict=True))

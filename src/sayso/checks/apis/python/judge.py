@@ -1,12 +1,10 @@
 """Deciding what each nominated use is: honest, doubtful or certainly invented."""
 
-import ast
 import os
 import posixpath
 import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -16,37 +14,29 @@ from sayso.checks.apis.python.installation import Installation, Lookup, LookupRe
 from sayso.checks.apis.python.project import Project
 from sayso.checks.apis.python.uses import Use
 from sayso.report import NotChecked
-from sayso.snapshot import Snapshot
 
 _PATH_TRICKS = re.compile(r"sys\.(path|modules)|addsitedir|^# /// script", re.MULTILINE)
+_ALIASED = r"sys\.modules.*\b"
 _GENERATED = re.compile(r"_?version|_version_\w+|\w+_pb2(_grpc)?|local_settings|\w+_rc|ui_\w+")
 
 
 class UseJudge:
     """For the uses in one package, which one interpreter serves."""
 
-    def __init__(
-        self, project: Project, snapshot: Snapshot, root: str, python: Installation
-    ) -> None:
-        self._project, self._snapshot, self._root, self._python = project, snapshot, root, python
+    def __init__(self, project: Project, folder: Path, root: str, python: Installation) -> None:
+        self._project, self._folder, self._root, self._python = project, folder, root, python
         self._answers: Mapping[LookupRequest, Lookup] = {}
         self.not_checked: dict[str, NotChecked] = {}
 
-    def judgements(self, uses: Sequence[Use], scratch: Path) -> Iterator[tuple[Use, Suspicion]]:
-        words = {w for u in uses for w in (*u.name.split("."), u.cls, u.function) if w}
-        self._project.search(words)
-        questions = [question for use in uses if (question := self._question(use))]
+    def suspicions(self, uses: Sequence[Use]) -> Iterator[tuple[Use, Suspicion]]:
+        self._project.search({w for u in uses for w in (*u.name.split("."), u.cls, u.function)})
+        questions = list(filter(None, map(self._question, uses)))
         if any(question.kind == UseKind.MODULE for question in questions):
             questions += self._requirements
-        self._answers = self._python.ask(questions, scratch)
+        self._answers = self._python.ask(questions)
         for use in uses:
-            judgement = self._judge(use)
-            if judgement and not (use.kind is UseKind.MEMBER and self._is_set_elsewhere(use)):
-                yield use, judgement
-
-    def _is_set_elsewhere(self, use: Use) -> bool:
-        project = self._project
-        return dynamic.is_patched(project, use.name) or dynamic.gains_attributes(project, use)
+            if (suspicion := self._judge(use)) and not dynamic.is_set_elsewhere(self._project, use):
+                yield use, suspicion
 
     def _judge(self, use: Use) -> Suspicion | None:
         project = self._project
@@ -55,7 +45,7 @@ class UseJudge:
         if question := self._question(use):
             return self._installed(use, self._answers[question])
         if use.kind is UseKind.MODULE:
-            return self._own_module(use, use.name)
+            return self._own_module(use)
         if use.kind is UseKind.KEYWORD:
             return own.keyword(project, use)
         if not use.module:
@@ -68,92 +58,95 @@ class UseJudge:
     def _question(self, use: Use) -> LookupRequest | None:
         """What to ask the interpreter, where a use is not of the project's own code."""
         project, path = self._project, use.source.path
-        if use.kind is UseKind.NAME or use.name.startswith("."):
-            return None
         if use.kind is UseKind.MODULE:
-            return None if project.locations(use.name, path) else LookupRequest(use.kind, use.name)
-        if use.dotted and not project.locations(use.dotted, path):
+            return None if project.owns(use.name, path) else LookupRequest(use.kind, use.name)
+        if use.dotted and not project.owns(use.dotted, path):
             return LookupRequest(use.kind, use.name, use.dotted)
-        if not use.cls or any(node.name == use.cls for _, node in project.classes(use.cls)):
+        if not use.cls or project.named(use.cls):
             return None
         named = {*use.source.modules, *use.source.imports.values()}
-        imports = sorted(m for m in named if m[0] != "." and not project.locations(m, path))
-        return LookupRequest(
-            use.kind, use.name, "", use.cls, use.function, use.called, tuple(imports)
-        )
+        imports = tuple(sorted(module for module in named if not project.owns(module, path)))
+        return LookupRequest(use.kind, use.name, "", use.cls, use.function, use.called, imports)
 
     def _installed(self, use: Use, answer: Lookup) -> Suspicion | None:
         if answer.exists is not False:
             return None
-        if use.kind is UseKind.MODULE and answer.uninstalled:
+        if answer.uninstalled:
             return self._uninstalled(use, answer.absent)
         if use.cls and not use.dotted and own.extends(self._project, use):
             return None
-        owner = use.dotted or ".".join(filter(None, (use.cls, use.function)))
-        missing = (
-            f"takes no `{use.name}`" if use.kind is UseKind.KEYWORD else f"has no `{use.name}`"
-        )
-        if use.kind is UseKind.MODULE:
-            owner, _, last = answer.absent.rpartition(".")
-            missing = f"has no module `{last}`"
-        judgement = Suspicion(f"`{owner}` {missing}.", not answer.doubtful, answer.known)
+        owner, lacks = _lack(use, answer)
+        why, certain = f"`{owner}` {lacks}.", not answer.doubtful
+        if self._may_be_upgraded(use, owner):
+            why, certain = f"{why} The change may need a newer version than is installed.", False
+        elif not use.cls and self._was_imported(use):
+            certain = False
+        return Suspicion(why, certain, answer.known)
+
+    def _may_be_upgraded(self, use: Use, owner: str) -> bool:
         packages = [owner] if use.dotted or not use.cls else use.source.modules
         tops = {package.partition(".")[0] for package in packages} - {"", *sys.stdlib_module_names}
-        if any(declared.names_module(self._newly_declared, top) for top in tops):
-            why = f"{judgement.why} The change may need a newer version than is installed."
-            return replace(judgement, why=why, certain=False)
-        if not use.cls and self._was_imported(use):
-            return replace(judgement, certain=False)
-        return judgement
+        return any(declared.names_module(self._newly_declared, top) for top in tops)
 
     def _uninstalled(self, use: Use, module: str) -> Suspicion | None:
         top, last = module.partition(".")[0], module.rpartition(".")[2]
         project = self._project
         if last in project.stems or top in sys.stdlib_module_names or self._may_be_built(top):
             return None
-        if f"{top}.py" in {posixpath.basename(f.old_path) for f in project.change.files if f.old}:
+        if f"{top}.py" in self._edited_names:
             return Suspicion(f"There is no module `{module}`.", True)
-        if _PATH_TRICKS.search(use.source.text) or project.says(top, rf"sys\.modules.*\b{top}\b"):
+        if _PATH_TRICKS.search(use.source.text) or project.matches(top, rf"{_ALIASED}{top}\b"):
             return None
-        lacking = [q.name for q in self._requirements if not self._answers[q].exists]
-        if lacking or declared.names_module(self._declared, last) or self._was_imported(use):
-            why = f"{lacking[0] if lacking else 'it'} is not installed in the project's environment"
+        if lacking := self._not_installed(use, last):
+            why = f"{lacking} is not installed in the project's environment"
             self.not_checked[module] = NotChecked(f"uses of {module}", why)
             return None
-        # A distribution's name need not resemble its module's.
-        added = (line for file in project.change.files for _, line in file.added())
-        told = any(re.search(rf"(?i)\binstall\b.*\b{last}\b", line[:500]) for line in added)
-        explained = told or is_aside(use.source.path) or self._adds_requirement
-        return Suspicion(f"`{module}` is neither installed nor declared.", not explained)
+        why = f"`{module}` is neither installed nor declared."
+        return Suspicion(why, not self._may_be_new_dependency(use, last))
 
-    def _own_module(self, use: Use, module: str) -> Suspicion | None:
+    def _not_installed(self, use: Use, name: str) -> str:
+        """What the environment lacks, if the fault is its own."""
+        is_known = declared.names_module(self._declared, name) or self._was_imported(use)
+        lacking = (each.name for each in self._requirements if not self._answers[each].exists)
+        return next(lacking, "it" if is_known else "")
+
+    def _may_be_new_dependency(self, use: Use, name: str) -> bool:
+        """A distribution's name need not resemble its module's."""
+        added = (line for file in self._project.change.files for _, line in file.added())
+        mentioned = any(re.search(rf"(?i)\binstall\b.*\b{name}\b", line[:500]) for line in added)
+        return mentioned or is_aside(use.source.path) or self._adds_requirement
+
+    def _own_module(self, use: Use) -> Suspicion | None:
         project = self._project
-        places = project.locations(module, use.source.path)
-        if not places or any(project.holds(p) or self._may_be_built(p) for p in places):
+        places = project.locations(use.name, use.source.path)
+        if not places or any(map(project.holds, places)) or any(map(self._may_be_built, places)):
             return None
         place = places[0]
         while not project.holds(parent := posixpath.dirname(place)):
             place = parent
-        package = project.file_at(parent)
-        if (package is None and module[0] != ".") or self._may_be_built(place):
-            return None  # A folder of that name may have nothing to do with the import.
-        if package and re.search(r"sys\.(modules|meta_path)|__path__", project.head.text(package)):
+        if self._may_be_built(place) or not self._shows_all_its_modules(parent, use):
             return None
-        existed = any(f"{place}{end}" in project.change.base for end in (".py", "/__init__.py"))
-        if not existed and self._was_imported(use):
+        if not self._was_a_file(place) and self._was_imported(use):
             return None
-        siblings = (name.removesuffix(".py") for name in os.listdir(self._snapshot.path / parent))
-        return Suspicion(f"There is no module `{module}`.", True, list(siblings))
+        siblings = [name.removesuffix(".py") for name in os.listdir(self._folder / parent)]
+        return Suspicion(f"There is no module `{use.name}`.", True, siblings)
+
+    def _shows_all_its_modules(self, folder: str, use: Use) -> bool:
+        package = self._project.file_at(folder)
+        if package is None:  # A mere folder may have nothing to do with an absolute import.
+            return use.name[0] == "."
+        return not re.search(r"sys\.(modules|meta_path)|__path__", self._project.head.text(package))
+
+    def _was_a_file(self, place: str) -> bool:
+        return any(f"{place}{end}" in self._project.change.base for end in (".py", "/__init__.py"))
 
     def _may_be_built(self, location: str) -> bool:
         """Whether a build may make this module: an extension, or a generated or ignored file."""
         folder, name = posixpath.split(location)
-        repository, on_disk = self._project.change.repository, self._snapshot.path / folder
-        if (
-            _GENERATED.fullmatch(name)
-            or any(on_disk.glob(f"{name}.*"))
-            or (on_disk / name).is_dir()
-        ):
+        repository, on_disk = self._project.change.repository, self._folder / folder
+        if _GENERATED.fullmatch(name) or any(on_disk.glob(f"{name}.*")):
+            return True
+        if (on_disk / name).is_dir():
             return True
         if name.startswith("_") and re.search(rf"\b{name}\b", self._declarations):
             return True
@@ -161,29 +154,25 @@ class UseJudge:
 
     def _was_imported(self, use: Use) -> bool:
         """Whether the base has the same import, which is then no invention of the change."""
-        module = use.name if use.kind is UseKind.MODULE else f"{use.dotted}.{use.name}"
-        word = module.rpartition(".")[2]
         if use.kind is not UseKind.MODULE:
-            return any(
-                module in old.imports.values()
-                or any(old.dotted(n) == module for n in old.nodes if isinstance(n, ast.Attribute))
-                for old in self._project.said_at_base(word, rf"\b{word}\b")
-            )
-        if module[0] != "." and not self._project.locations(module, use.source.path):
-            answer = self._answers[LookupRequest(use.kind, use.name)]
-            module = answer.absent or module
-            word = module.rpartition(".")[2]
+            olds = self._project.matching_at_base(use.name, rf"\b{use.name}\b")
+            return any(old.refers_to(f"{use.dotted}.{use.name}") for old in olds)
+        answer = self._answers.get(LookupRequest(use.kind, use.name), Lookup())
+        module = answer.absent or use.name
         pattern = rf"^\s*(from\s+{re.escape(module)}\b|import\s.*(?<![\w.]){re.escape(module)}\b)"
-        olds = self._project.said_at_base(word, pattern)
+        olds = self._project.matching_at_base(module.rpartition(".")[2], pattern)
         folder = posixpath.dirname(use.source.path)
         return any(module[0] != "." or posixpath.dirname(old.path) == folder for old in olds)
 
     @cached_property
+    def _edited_names(self) -> set[str]:
+        """Of the base's files that the change edits, moves or deletes."""
+        return {posixpath.basename(f.old_path) for f in self._project.change.files if f.old}
+
+    @cached_property
     def _requirements(self) -> list[LookupRequest]:
-        return [
-            LookupRequest("dist", name)
-            for name in declared.required(self._project.head, self._root)
-        ]
+        names = declared.required(self._project.head, self._root)
+        return [LookupRequest("dist", name) for name in names]
 
     @cached_property
     def _declarations(self) -> str:
@@ -204,5 +193,13 @@ class UseJudge:
     @cached_property
     def _adds_requirement(self) -> bool:
         files = (file for file in self._project.change.files if declared.declares(file.path))
-        fresh = self._newly_declared - declared.words(file.old_text for file in files)
-        return bool(fresh)
+        return bool(self._newly_declared - declared.words(file.old_text for file in files))
+
+
+def _lack(use: Use, answer: Lookup) -> tuple[str, str]:
+    """The owner, and what it lacks, in words."""
+    if use.kind is UseKind.MODULE:
+        owner, _, last = answer.absent.rpartition(".")
+        return owner, f"has no module `{last}`"
+    owner = use.dotted or ".".join(filter(None, (use.cls, use.function)))
+    return owner, f"{'takes' if use.kind is UseKind.KEYWORD else 'has'} no `{use.name}`"

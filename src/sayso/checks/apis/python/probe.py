@@ -87,12 +87,13 @@ def _classes(question: dict[str, Any]) -> list[type]:
     for module in question["imports"]:
         _preload(module)
     named = [cls for cls in _family(object) if cls.__name__ == question["cls"]]
-    # An interface, such as `typing.IO`, says nothing of what else its objects have.
-    if any(cls.__module__ in ("typing", "collections.abc", "numbers") for cls in named):
-        return []
-    if any(getattr(cls, "_is_protocol", False) for cls in named):
-        return []
-    return [member for cls in named for member in _family(cls)]
+    return [] if any(map(_is_interface, named)) else [m for cls in named for m in _family(cls)]
+
+
+def _is_interface(cls: type) -> bool:
+    """One such as `typing.IO` says nothing of what else its objects have."""
+    is_abstract = cls.__module__ in ("typing", "collections.abc", "numbers")
+    return is_abstract or getattr(cls, "_is_protocol", False)
 
 
 @functools.lru_cache(maxsize=None)  # noqa: UP033 (`cache` needs Python 3.9)
@@ -124,9 +125,12 @@ def _sets_names(function: Any, on: str) -> bool:
 
 def _gains_attributes(cls: type) -> bool:
     """Whether its own methods give an object attributes that the class does not show."""
-    methods = [method for base in cls.__mro__ for method in list(vars(base).values())]
     answers_any = hasattr(cls, "__getattr__") or inspect.isfunction(cls.__getattribute__)
-    return answers_any or any(_sets_names(method, "self|cls") for method in methods)
+    return answers_any or _has_setter(cls, "self|cls")
+
+
+def _has_setter(cls: type, on: str) -> bool:
+    return any(_sets_names(each, on) for base in cls.__mro__ for each in list(vars(base).values()))
 
 
 def _is_filled_later(owner: Any, name: str) -> bool:
@@ -139,10 +143,7 @@ def _is_filled_later(owner: Any, name: str) -> bool:
     if inspect.ismodule(owner):
         is_installed = "-packages" in (getattr(owner, "__file__", None) or "")
         return is_installed and bool(re.search(_SETS_GLOBALS, text))
-    if inspect.isclass(owner):
-        methods = (method for base in owner.__mro__ for method in list(vars(base).values()))
-        return any(_sets_names(method, "cls") for method in methods)
-    return _gains_attributes(type(owner))
+    return _has_setter(owner, "cls") if inspect.isclass(owner) else _gains_attributes(type(owner))
 
 
 def _member(question: dict[str, Any]) -> dict[str, Any]:
@@ -161,20 +162,28 @@ def _member_of_named(question: dict[str, Any]) -> dict[str, Any]:
 
 def _member_of_object(question: dict[str, Any]) -> dict[str, Any]:
     name, classes = question["name"], _classes(question)
-    if not classes or any(hasattr(cls, name) or _gains_attributes(cls) for cls in classes):
-        return {"exists": True} if classes else {}
-    bases = {base for cls in classes for base in cls.__mro__}
-    modules = {inspect.getmodule(base) for base in bases if base.__flags__ & _HEAP_TYPE}
-    texts = (text for text in map(_source, modules) if name in text)
-    if any(re.search(rf"\.{name}\b|['\"]{name}['\"]", text) for text in texts):
+    if not classes:
+        return {}
+    modules = _modules_of(classes)
+    is_mentioned = re.compile(rf"\.{name}\b|['\"]{name}['\"]").search
+    has_it = any(hasattr(cls, name) or _gains_attributes(cls) for cls in classes)
+    if has_it or any(map(is_mentioned, map(_source, modules))):
         return {"exists": True}
     # Anybody may hang an attribute on an object that has a dictionary. A method is seldom added
     # so, but by a function of the class's own module that makes such objects.
-    functions = [v for m in modules if m for v in vars(m).values() if type(v) is FunctionType]
-    setters = (each for each in functions if _sets_names(each, r"\w+"))
-    filled = not question["called"] or any(question["cls"] in f.__code__.co_names for f in setters)
+    filled = not question["called"] or _is_filled_by(modules, question["cls"])
     takes_any = filled and any(cls.__dictoffset__ for cls in classes)
     return {"exists": False, "known": dir(classes[0]), "doubtful": takes_any}
+
+
+def _modules_of(classes: list[type]) -> set[Any]:
+    bases = {base for cls in classes for base in cls.__mro__}
+    return {inspect.getmodule(base) for base in bases if base.__flags__ & _HEAP_TYPE} - {None}
+
+
+def _is_filled_by(modules: set[Any], cls: str) -> bool:
+    functions = [v for module in modules for v in vars(module).values() if type(v) is FunctionType]
+    return any(cls in f.__code__.co_names and _sets_names(f, r"\w+") for f in functions)
 
 
 def _keyword(question: dict[str, Any]) -> dict[str, Any]:

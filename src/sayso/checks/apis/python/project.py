@@ -20,15 +20,10 @@ class Project:
         self.change = change
         self.head = change.head
         self._changed = {file.path: file for file in change.files}
-        self._sources: dict[str, PythonFile] = {}
         self._mentions: dict[str, list[str]] = {}
         self.classes = cache(self._classes)
+        self.source = cache(lambda path: PythonFile(path, self.head.text(path)))
         self.locations = cache(self._locations)
-
-    def source(self, path: str) -> PythonFile:
-        if path not in self._sources:
-            self._sources[path] = PythonFile(path, self.head.text(path))
-        return self._sources[path]
 
     def root_of(self, path: str) -> str:
         """The folder of the nearest manifest."""
@@ -54,6 +49,9 @@ class Project:
             top = name.partition(".")[0]
             starts = [r for r in self.roots([importer]) if self.holds(posixpath.join(r, top))]
         return [posixpath.join(start, *name.split(".")).rstrip("/") for start in starts]
+
+    def owns(self, module: str, importer: str) -> bool:
+        return module[0] == "." or bool(self.locations(module, importer))
 
     def holds(self, location: str) -> bool:
         return location in self.folders or f"{location}.py" in self.head
@@ -84,27 +82,30 @@ class Project:
             for word in words.intersection(re.findall(r"\w+", self.head.text(path))):
                 self._mentions[word].append(path)
 
-    def says(self, word: str, pattern: str) -> bool:
+    def matches(self, word: str, pattern: str) -> bool:
         """Whether any file matches a pattern that holds the word."""
-        return next(self.saying(word, pattern), None) is not None
+        return next(self.matching(word, pattern), None) is not None
 
-    def saying(self, word: str, pattern: str) -> Iterator[PythonFile]:
+    def matching(self, word: str, pattern: str) -> Iterator[PythonFile]:
         self.search({word})
         wanted = re.compile(pattern, re.MULTILINE)
         return (s for s in map(self.source, self._mentions[word]) if wanted.search(s.text))
 
-    def said_at_base(self, word: str, pattern: str) -> Iterator[PythonFile]:
-        yield from (s for s in self.saying(word, pattern) if s.path not in self._changed)
+    def matching_at_base(self, word: str, pattern: str) -> Iterator[PythonFile]:
+        yield from (s for s in self.matching(word, pattern) if s.path not in self._changed)
         for source in self._old_sources:
             if word in source.text and re.search(pattern, source.text, re.MULTILINE):
                 yield source
+
+    def named(self, name: str) -> list[tuple[PythonFile, ast.ClassDef]]:
+        return [(source, node) for source, node in self.classes(name) if node.name == name]
 
     def _classes(self, name: str) -> list[tuple[PythonFile, ast.ClassDef]]:
         """The classes of this name, or that name it among their bases."""
         pattern = rf"^\s*class\s+({name}\b|\w+(\[[^\]]*\])?\([^)]*\b{name}\b)"
         return [
             (source, node)
-            for source in self.saying(name, pattern)
+            for source in self.matching(name, pattern)
             for node in source.classes
             if name in (node.name, *map(last_name, node.bases))
         ]

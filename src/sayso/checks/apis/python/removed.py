@@ -11,6 +11,7 @@ from sayso.checks.apis.python.uses import Use
 from sayso.git import FileChange, Tree
 
 _MAX_SEARCHED = 2000
+_USE = r"(?m)\.{0}\b|\b{0}=|^\s*(from|import)\b.*\b{0}\b|^\s+{0},?\r?$"
 # An owner (a module, a class or a function, by its bare name) and a name in it. A module's is "".
 Definition = tuple[str, str]
 
@@ -22,10 +23,7 @@ class Removed:
             if file.old and (file.new is None or file.old_path != file.path):
                 self._gone.add(("", _stem(file.old_path)))
             elif file.removed():
-                old, new = (
-                    PythonFile(file.path, file.old_text),
-                    PythonFile(file.path, file.new_text),
-                )
+                old, new = (PythonFile(file.path, t) for t in (file.old_text, file.new_text))
                 if old.tree and new.tree:
                     stem = _stem(file.path)
                     self._gone |= set(_defined(old.tree, stem)) - set(_defined(new.tree, stem))
@@ -48,23 +46,13 @@ class Removed:
         owners: dict[str, set[str]] = {}
         for owner, name in self._gone:
             owners.setdefault(name, set()).add(owner or name)
-        found = []
-        for path in paths:
-            words = set(re.findall(r"\w+", head.text(path)))
-            if any(
-                _may_use(head.text(path), words, name, owners[name])
-                for name in words & owners.keys()
-            ):
-                found.append(path)
-        return found
+        return [path for path in paths if _may_use(head.text(path), owners)]
 
 
-def _may_use(text: str, words: set[str], name: str, owners: set[str]) -> bool:
-    return not owners.isdisjoint(words) and bool(
-        re.search(
-            rf"\.{name}\b|\b{name}=|^\s*(from|import)\b.*\b{name}\b|^\s+{name},?\r?$", text, re.M
-        )
-    )
+def _may_use(text: str, owners: dict[str, set[str]]) -> bool:
+    words = set(re.findall(r"\w+", text))
+    names = (name for name in words & owners.keys() if owners[name] & words)
+    return any(re.search(_USE.format(name), text) for name in names)
 
 
 def _stem(path: str) -> str:

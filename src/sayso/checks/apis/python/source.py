@@ -4,8 +4,9 @@ import ast
 import re
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import pairwise, takewhile
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 _Span = tuple[tuple[int, int], tuple[int, int], ast.AST]
@@ -18,8 +19,7 @@ _PROBING = re.compile(
     r"|\b(locals|globals|dir)\(|^False$"
 )
 _EXPECTED = re.compile(r"(Import|ModuleNotFound|Attribute|Name|Type)Error")
-_EXPECTING = re.compile(r"(?i)raises|suppress|xfail|expectedFailure")
-_PATCHING = re.compile(r"sys\.modules|create=True")
+_EXPECTING = re.compile(r"(?i:raises|suppress|xfail|expectedFailure)|sys\.modules|create=True")
 
 
 class PythonFile:
@@ -55,15 +55,8 @@ class PythonFile:
         """The dotted name that each name stands for, where only absolute imports bind it."""
         meanings = defaultdict(set)
         for node in self.nodes:
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                for alias in node.names:
-                    meaning = alias.name if alias.asname else alias.name.partition(".")[0]
-                    if isinstance(node, ast.ImportFrom):
-                        meaning = "" if node.level else f"{node.module}.{alias.name}"
-                    meanings[next(bound_by(alias))].add(meaning)
-            elif not isinstance(node, ast.alias | ast.Attribute):
-                for name in bound_by(node):
-                    meanings[name].add("")
+            for name, meaning in _meanings(node):
+                meanings[name].add(meaning)
         return {name: min(only) for name, only in meanings.items() if len(only) == 1 and min(only)}
 
     @cached_property
@@ -82,6 +75,9 @@ class PythonFile:
         if isinstance(node, ast.Attribute):
             return f"{owner}.{node.attr}" if (owner := self.dotted(node.value)) else ""
         return self.imports.get(node.id, "") if isinstance(node, ast.Name) else ""
+
+    def refers_to(self, dotted: str) -> bool:
+        return dotted in self.imports.values() or dotted in map(self.dotted, self.nodes)
 
     def at(self, start: tuple[int, int], end: tuple[int, int]) -> ast.AST | None:
         """The innermost node around a span whose columns count characters."""
@@ -102,12 +98,11 @@ class PythonFile:
         """Whether the author has allowed for the name to be missing."""
         if name in self._asked_after or name.partition(".")[0] in self._asked_after:
             return True
-        child = node
-        for parent in self.ancestors(node):
-            if _guards(parent, child, importing=isinstance(node, ast.alias | ast.ImportFrom)):
-                return True
-            child = parent
-        return False
+        importing = isinstance(node, ast.alias | ast.ImportFrom)
+        return any(
+            _guards(parent, child, importing) or any(map(_leaves_early, _before(parent, child)))
+            for child, parent in pairwise([node, *self.ancestors(node)])
+        )
 
     @cached_property
     def _asked_after(self) -> set[str]:
@@ -146,6 +141,19 @@ def bound_by(node: ast.AST) -> Iterator[str]:
             yield name
 
 
+def _meanings(node: ast.AST) -> Iterator[tuple[str, str]]:
+    """Each name that a node binds, and what it imports under it: "" for anything else."""
+    match node:
+        case ast.Import(names=names):
+            for alias in names:
+                name = next(bound_by(alias))
+                yield name, alias.name if alias.asname else name
+        case ast.ImportFrom(names=names, level=level, module=module):
+            yield from ((a.asname or a.name, "" if level else f"{module}.{a.name}") for a in names)
+        case _ if not isinstance(node, ast.alias | ast.Attribute):
+            yield from ((name, "") for name in bound_by(node))
+
+
 def parameters(function: Function) -> set[str]:
     return {parameter.arg for parameter in (*function.args.args, *function.args.kwonlyargs)}
 
@@ -160,33 +168,30 @@ def last_name(node: ast.AST) -> str:
     return ""
 
 
-def _guards(parent: ast.AST, child: ast.AST, *, importing: bool) -> bool:
+def _guards(parent: ast.AST, child: ast.AST, importing: bool) -> bool:
     match parent:
-        case ast.Try() | ast.TryStar():
-            # A catch-all round a call hides an invented API; round an import, it is an idiom.
-            catches = (ast.unparse(h.type) if h.type else "Exception" for h in parent.handlers)
-            if child not in parent.finalbody and any(
-                _EXPECTED.search(caught) or (importing and "Exception" in caught)
-                for caught in catches
-            ):
-                return True
+        case ast.Try() | ast.TryStar() if child not in parent.finalbody:
+            return any(_expects(handler, importing) for handler in parent.handlers)
         case ast.If() | ast.IfExp() | ast.While() if child is not parent.test:
-            if _PROBING.search(ast.unparse(parent.test)):
-                return True
-        case ast.BoolOp() if isinstance(child, ast.expr):
-            earlier = parent.values[: parent.values.index(child)]
-            return any(_PROBING.search(ast.unparse(value)) for value in earlier)
+            return _mentions(_PROBING, [parent.test])
+        case ast.BoolOp(values=values):
+            return _mentions(_PROBING, takewhile(lambda value: value is not child, values))
         case ast.With() | ast.AsyncWith():
-            opened = " ".join(ast.unparse(item.context_expr) for item in parent.items)
-            if _EXPECTING.search(opened) or _PATCHING.search(opened):
-                return True
+            return _mentions(_EXPECTING, [item.context_expr for item in parent.items])
         case ast.Call() if isinstance(child, ast.Lambda):
             return bool(_EXPECTING.search(last_name(parent)))
-        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
-            marks = " ".join(map(ast.unparse, parent.decorator_list))
-            if _PROBING.search(marks) or _EXPECTING.search(marks) or _PATCHING.search(marks):
-                return True
-    return any(_leaves_early(statement) for statement in _before(parent, child))
+    marks = getattr(parent, "decorator_list", ())
+    return _mentions(_PROBING, marks) or _mentions(_EXPECTING, marks)
+
+
+def _expects(handler: ast.ExceptHandler, importing: bool) -> bool:
+    """A catch-all round a call hides an invented API; round an import, it is an idiom."""
+    caught = ast.unparse(handler.type) if handler.type else "Exception"
+    return bool(_EXPECTED.search(caught)) or (importing and "Exception" in caught)
+
+
+def _mentions(pattern: re.Pattern[str], nodes: Iterable[ast.AST]) -> bool:
+    return any(map(pattern.search, map(ast.unparse, nodes)))
 
 
 def _before(parent: ast.AST, child: ast.AST) -> list[ast.stmt]:
@@ -203,7 +208,7 @@ def _leaves_early(statement: ast.stmt) -> bool:
         case ast.If(test=test, body=[*_, last]):
             skips = isinstance(last, ast.Expr) and "skip" in last_name(last.value).lower()
             leaves = skips or isinstance(last, ast.Return | ast.Raise | ast.Continue)
-            return leaves and bool(_PROBING.search(ast.unparse(test)))
+            return leaves and _mentions(_PROBING, [test])
         case ast.Assert(test=test) | ast.Assign(targets=[ast.Name(id="pytestmark")], value=test):
             return bool(re.search(r"sys\.(platform|version)|skipif", ast.unparse(test)))
     return False

@@ -10,8 +10,7 @@ import msgspec
 from ty import find_ty_bin
 
 from sayso import process
-from sayso.checks.apis.model import TIMEOUT
-from sayso.checks.apis.overlay import overlay
+from sayso.checks.apis.model import TIMEOUT, overlay
 from sayso.errors import CannotCheck
 
 _RULES = (
@@ -38,16 +37,15 @@ class Diagnostic:
 
 class _Position(msgspec.Struct):
     line: int
-    column: int
-
-    @property
-    def pair(self) -> tuple[int, int]:
-        return self.line, self.column - 1
+    column: int  # from 1
 
 
 class _Location(msgspec.Struct):
     path: str
     positions: dict[str, _Position]
+
+    def at(self, edge: str) -> tuple[int, int]:
+        return self.positions[edge].line, self.positions[edge].column - 1
 
 
 class _Issue(msgspec.Struct):
@@ -67,7 +65,7 @@ def diagnose(
     """What ty cannot find in these files of `folder`, which import from `roots`."""
     # No setting makes ty pass over its own ignore comments, so it reads copies without them.
     bare = {p: _SUPPRESSION.sub(lambda m: "_" * len(m[0]), text) for p, text in texts.items()}
-    if changed := {path: text for path, text in bare.items() if text != texts[path]}:
+    if changed := dict(bare.items() - texts.items()):
         overlay(folder, changed, scratch / "view")
         folder = scratch / "view"
     (scratch / "ty.toml").touch()
@@ -89,27 +87,25 @@ def diagnose(
     ]
     paths = list(texts)
     batches = (paths[at : at + _FILES_PER_CALL] for at in range(0, len(paths), _FILES_PER_CALL))
-    return [found for batch in batches for found in _run([*command, *batch], folder)]
+    return [d for batch in batches for d in _run([*command, *batch], folder) if d.path in texts]
 
 
 def _run(command: list[str], folder: Path) -> list[Diagnostic]:
     done = process.run(
         command, cwd=folder, env={}, timeout=TIMEOUT, keep=2**25, separate_stderr=True
     )
+    why = f"it took over {TIMEOUT} s" if done.timed_out else process.tail(done.stderr, 3)
     try:
-        issues = msgspec.json.decode(done.output, type=list[_Issue]) if done.ok else None
+        issues = msgspec.json.decode(done.output if done.ok else "", type=list[_Issue])
     except msgspec.DecodeError:
-        issues = None
-    if issues is None:
-        said = f"it took over {TIMEOUT} s" if done.timed_out else process.tail(done.stderr, 3)
-        raise CannotCheck(f"ty failed: {said}")
+        raise CannotCheck(f"ty failed: {why}") from None
     return [
         Diagnostic(
             issue.check_name,
             issue.description.partition(": ")[2],
             issue.location.path,
-            issue.location.positions["begin"].pair,
-            issue.location.positions["end"].pair,
+            issue.location.at("begin"),
+            issue.location.at("end"),
         )
         for issue in issues
         if issue.check_name in _RULES

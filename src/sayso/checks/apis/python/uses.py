@@ -31,6 +31,10 @@ class Use:
     in_annotation: bool = False
 
     @property
+    def quote(self) -> str:
+        return self.source.lines[self.line - 1].strip()
+
+    @property
     def called(self) -> bool:
         return getattr(next(self.source.ancestors(self.node)), "func", None) is self.node
 
