@@ -5,7 +5,7 @@ import re
 import shutil
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
@@ -63,6 +63,9 @@ class ModelFailure:
     message: str
 
 
+LENGTH_LIMIT = ModelFailure(FailureCause.CUT_OFF, "The reply hit its length limit.")
+
+
 @dataclass(frozen=True, kw_only=True)
 class PromptRequest:
     prompt: str
@@ -106,6 +109,15 @@ class Access:
     notes: tuple[str, ...] = ()  # on the login and the billing
     not_isolated: tuple[str, ...] = ()
     problem: str = ""  # why it cannot be asked, with the remedy
+
+
+@dataclass(frozen=True)
+class Login:
+    """What an agent's CLI is started with."""
+
+    access: Access
+    variables: dict[str, str]  # its own, from the environment and its settings
+    settings: dict[str, Any]  # what of the user's settings a reviewer gets
 
 
 class Headless(Protocol):
@@ -177,6 +189,15 @@ def not_installed(program: str, package: str) -> str:
     return f'"{program}" is not on PATH. Install it with "npm install -g {package}".'
 
 
+def uses_key(keys: Sequence[str]) -> tuple[str, ...]:
+    """For `Access.notes`, as is `left_out`. The first of these variables counts."""
+    return tuple(f"It uses the key in {name}." for name in keys[:1])
+
+
+def left_out(keys: Sequence[str], login: str = "subscription") -> tuple[str, ...]:
+    return tuple(f"{name} is left out, so that the {login} is used." for name in keys)
+
+
 def user_environment() -> dict[str, str]:
     """The user's environment, model keys included, without CI's tokens."""
     inherited = without_git_variables(os.environ)
@@ -231,17 +252,22 @@ def json_lines(output: str, kind: type[_Event]) -> list[_Event]:
     return events
 
 
+def session_of(ids: Iterable[str]) -> Answer:
+    """One run's answer, as far as the session ids of its events give it."""
+    return Answer(calls=1, session=next(filter(None, ids), ""))
+
+
 def ended_badly(program: str, finished: process.Finished) -> ModelFailure:
     """Why a program left no answer that can be read."""
-    said = process.tail(finished.stderr, 6) or process.tail(finished.output, 6)
+    output = process.tail(finished.stderr, 6) or process.tail(finished.output, 6)
     if finished.timed_out:
         waited = f"{program} gave no answer in {finished.seconds:.0f} s."
         return ModelFailure(
-            FailureCause.DEADLINE, f"{waited} It last said: {said}" if said else waited
+            FailureCause.DEADLINE, f"{waited} It last said: {output}" if output else waited
         )
     how = f"exited with status {finished.code}" if finished.code else "ended without an answer"
     return ModelFailure(
-        failure(said).cause, f"{program} {how}: {said}" if said else f"{program} {how}."
+        failure(output).cause, f"{program} {how}: {output}" if output else f"{program} {how}."
     )
 
 

@@ -11,11 +11,14 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
+    Json = dict[str, Any]
+
 # Longer lines hold images or whole files. They are skipped, so that memory stays bounded.
 MAX_LINE = 8 * 2**20
 _BLOCK = 2**16
 # Nobody promises these formats. A record of another shape is skipped, and the rest still count.
 MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError)
+NO_SUBAGENT = "a subagent's transcript was not found"
 
 
 class ReadLimitReached(Exception):
@@ -64,16 +67,21 @@ def head(path: str, size: int = 4 * _BLOCK) -> bytes:
         return file.read(size)
 
 
-def parse(line: bytes) -> dict[str, Any]:
+def parse(line: bytes | str) -> Json:
     """The line's object; empty for half a line, or anything else that is not one."""
+    text = line if isinstance(line, str) else line.decode(errors="replace")
     try:
-        record = json.loads(line.decode(errors="replace").removeprefix("\ufeff"))
+        record = json.loads(text.removeprefix("\ufeff"))
     except (ValueError, RecursionError):
         return {}
     return record if isinstance(record, dict) else {}
 
 
-def time_of(record: dict[str, Any]) -> float:
+def first_record(path: str) -> Json:
+    return parse(head(path).partition(b"\n")[0])
+
+
+def time_of(record: Json) -> float:
     try:
         return datetime.fromisoformat(record["timestamp"]).timestamp()
     except MISSHAPEN:
@@ -81,11 +89,16 @@ def time_of(record: dict[str, Any]) -> float:
 
 
 def text_of(content: Any) -> str:
-    """All three agents give content either as a string or as a list of parts."""
+    """Agents give content either as a string or as a list of parts."""
     if not isinstance(content, list):
         return content if isinstance(content, str) else ""
     texts = (part.get("text") for part in content if isinstance(part, dict))
     return "\n".join(text for text in texts if isinstance(text, str))
+
+
+def field(record: Json, *keys: str) -> str:
+    """The first of these keys that has a value, as text."""
+    return str(next(filter(None, map(record.get, keys)), ""))
 
 
 def between(text: str, opening: str, closing: str) -> str:

@@ -14,6 +14,7 @@ from sayso.llm.endpoint import Endpoint
 
 _MAX_RETRIES = 2
 _LONGEST_WAIT = 60
+_NAME_THE_KEY = ' Name the variable with its key in "api_key_env".'
 _NO_SUCH_ROUTE = (404, 405, 501)
 _PASSING = (
     errors.ModelRateLimitError,
@@ -46,33 +47,36 @@ class Extra(StrEnum):
 def explain(error: Exception, endpoint: Endpoint) -> ModelFailure:
     if isinstance(error, BadProxy):
         return ModelFailure(FailureCause.NOT_READY, f"{host(endpoint.url)}: {error}")
-    said = _words(getattr(error, "body", None) or error) or type(error).__name__
+    message = _describe(error, endpoint)
+    cause, key, wait = _cause(error, message), endpoint.key_variable, _wait_asked(error)
+    remedies = {
+        FailureCause.LOGIN: f" Check {key}." if key else _NAME_THE_KEY,
+        FailureCause.TOO_LARGE: ' Set "context_tokens" to what the server can read.',
+        FailureCause.RATE_LIMIT: f" It asks for a wait of {wait:.0f} s." if wait else "",
+    }
+    remedy = remedies.get(cause, "")
+    return ModelFailure(cause, f"{host(endpoint.url)}: {message.rstrip('.')}.{remedy}")
+
+
+def _describe(error: Exception, endpoint: Endpoint) -> str:
+    text = _words(getattr(error, "body", None) or error) or type(error).__name__
     if isinstance(error, errors.ModelHTTPError):
         inside = INSIDE_200 in (error.headers or {})
-        said = f"{'an error inside HTTP 200' if inside else f'HTTP {error.status_code}'}: {said}"
-    elif isinstance(error, errors.ModelConnectionError):
-        said = f"{'the reply broke off' if broke_off(error) else _unreached(endpoint)}: {said}"
-    elif not isinstance(error, errors.AgentRunError):
-        said = f"the reply could not be read: {said}"
-    # Words tell a rate limit from an empty account where a gateway gives both one status.
-    by_words = failure(said).cause
+        return f"{'an error inside HTTP 200' if inside else f'HTTP {error.status_code}'}: {text}"
+    if isinstance(error, errors.ModelConnectionError):
+        return f"{'the reply broke off' if broke_off(error) else _unreached(endpoint)}: {text}"
+    return (
+        text if isinstance(error, errors.AgentRunError) else f"the reply could not be read: {text}"
+    )
+
+
+def _cause(error: Exception, message: str) -> FailureCause:
+    by_words = failure(message).cause
     causes = (cause for kind, cause in _CAUSES.items() if isinstance(error, kind))
     cause = next(causes, FailureCause.CUT_OFF if broke_off(error) else by_words)
-    if (
-        cause is FailureCause.RATE_LIMIT
-        and by_words is FailureCause.QUOTA
-        and _wait_asked(error) is None
-    ):
-        cause = FailureCause.QUOTA
-    said = f"{said.rstrip('.')}."
-    if cause is FailureCause.LOGIN:
-        key = endpoint.key_variable
-        said += f" Check {key}." if key else ' Name the variable with its key in "api_key_env".'
-    elif cause is FailureCause.TOO_LARGE:
-        said += ' Set "context_tokens" to what the server can read.'
-    elif cause is FailureCause.RATE_LIMIT and (wait := _wait_asked(error)):
-        said += f" It asks for a wait of {wait:.0f} s."
-    return ModelFailure(cause, f"{host(endpoint.url)}: {said}")
+    # Words tell a rate limit from an empty account where a gateway gives both one status.
+    unclear = cause is FailureCause.RATE_LIMIT and _wait_asked(error) is None
+    return by_words if unclear and by_words is FailureCause.QUOTA else cause
 
 
 def _unreached(endpoint: Endpoint) -> str:

@@ -4,40 +4,16 @@ import os
 from dataclasses import dataclass, replace
 from functools import cached_property
 from time import monotonic
-from typing import Protocol
 
-from sayso.agents.headless import (
-    MAX_BYTES,
-    Access,
-    Answer,
-    Billing,
-    FailureCause,
-    ModelFailure,
-    PromptRequest,
-    failed,
-)
+from sayso.agents import headless
+from sayso.agents.headless import Access, Answer, Billing, FailureCause, ModelFailure, PromptRequest
 from sayso.config import schema
 from sayso.llm import families, prices, replies
-from sayso.llm.agent import CliBackend
-from sayso.llm.api import ApiBackend
-from sayso.llm.command import CommandBackend
+from sayso.llm.backends import ApiBackend, CliBackend, CommandBackend, ModelBackend
 
 FREE = (Billing.SUBSCRIPTION, Billing.LOCAL)
 # No model's input costs more, so below this a cap needs no price table.
 _DEAREST_TOKEN = 200e-6
-
-
-class ModelBackend(Protocol):
-    def access(self) -> Access: ...
-
-    def context_tokens(self) -> int: ...
-
-    def priced_as(self, model: str) -> str:
-        """The name in the price table of the model that would answer."""
-
-    def review(self, request: PromptRequest) -> Answer: ...
-
-    def implement(self, request: PromptRequest, session: str | None) -> Answer: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,13 +35,13 @@ class ModelClient:
 
     def __init__(self, config: schema.ReviewerConfig) -> None:
         self.config = config
-        self._kind: ModelBackend
+        self._backend: ModelBackend
         if config.command:
-            self._kind = CommandBackend(config.command)
+            self._backend = CommandBackend(config.command)
         elif config.agent:
-            self._kind = CliBackend(config.agent, config.model)
+            self._backend = CliBackend(config.agent, config.model)
         else:
-            self._kind = ApiBackend(config)
+            self._backend = ApiBackend(config)
 
     def describe(self) -> Description:
         """Sends nothing to any model."""
@@ -79,7 +55,7 @@ class ModelClient:
             notes=access.notes,
             not_isolated=access.not_isolated,
             problem=access.problem,
-            prompt_tokens=(config.context_tokens or self._kind.context_tokens()) * 2 // 3,
+            prompt_tokens=(config.context_tokens or self._backend.context_tokens()) * 2 // 3,
         )
 
     def family(self, model: str = "") -> str | None:
@@ -98,13 +74,13 @@ class ModelClient:
         """About what one request costs, in US dollars. None where that is unknown."""
         if self._access.billing in FREE:
             return 0.0
-        model = self._kind.priced_as(self._access.model)
+        model = self._backend.priced_as(self._access.model)
         return prices.price(model, input_tokens, output_tokens) if model else None
 
     def warm_up(self) -> None:
         """Start loading an API's SDK, which takes seconds that can pass during the checks."""
-        if isinstance(self._kind, ApiBackend) and not self._access.problem:
-            self._kind.warm_up()
+        if isinstance(self._backend, ApiBackend) and not self._access.problem:
+            self._backend.warm_up()
 
     def ask(self, request: PromptRequest) -> Answer:
         """One fresh, read-only conversation. A provider's trouble comes back as `Answer.error`."""
@@ -116,7 +92,7 @@ class ModelClient:
 
     @cached_property
     def _access(self) -> Access:
-        return self._kind.access()
+        return self._backend.access()
 
     def _run(
         self, request: PromptRequest, *, reviewing: bool, session: str | None = None
@@ -129,11 +105,13 @@ class ModelClient:
                 prices.load_in_background()
             try:
                 if reviewing:
-                    answer = replies.judge(self._kind.review(request))
+                    answer = replies.judge(self._backend.review(request))
                 else:
-                    answer = self._kind.implement(request, session)
+                    answer = self._backend.implement(request, session)
             except OSError as trouble:
-                answer = failed(FailureCause.OTHER, f"Could not prepare the run: {trouble}")
+                answer = headless.failed(
+                    FailureCause.OTHER, f"Could not prepare the run: {trouble}"
+                )
             answer = replace(answer, model=answer.model or self._access.model)
             answer = replace(answer, cost=self._cost(answer))
         error = answer.error and replies.without_secrets(answer.error)
@@ -141,7 +119,7 @@ class ModelClient:
 
     def _obstacle(self, request: PromptRequest) -> ModelFailure | None:
         tokens = prices.estimate_tokens(request.prompt)
-        most = min(self.config.context_tokens or MAX_BYTES, MAX_BYTES // 3)
+        most = min(self.config.context_tokens or headless.MAX_BYTES, headless.MAX_BYTES // 3)
         if self._access.problem:
             return ModelFailure(FailureCause.NOT_READY, self._access.problem)
         if request.seconds_left <= 0:
@@ -149,10 +127,11 @@ class ModelClient:
         if tokens > most:
             why = f"The prompt has about {tokens:,} tokens, and this reviewer reads {most:,}."
             return ModelFailure(FailureCause.TOO_LARGE, why)
+        return self._over_a_cap(request, tokens)
+
+    def _over_a_cap(self, request: PromptRequest, tokens: int) -> ModelFailure | None:
         if request.max_calls is not None and request.max_calls < 1:
-            return ModelFailure(
-                FailureCause.CAP, "The cap on calls is used up, so nothing was sent."
-            )
+            return ModelFailure(FailureCause.CAP, "The cap on calls is used up. Nothing was sent.")
         cap = None if self.config.command else request.max_cost
         if cap is not None and cap < tokens * _DEAREST_TOKEN:
             known = self.price(tokens, 0)
@@ -167,5 +146,5 @@ class ModelClient:
             return 0.0
         if answer.cost is not None or not answer.input_tokens + answer.output_tokens:
             return answer.cost
-        model = self._kind.priced_as(answer.model)
+        model = self._backend.priced_as(answer.model)
         return prices.price(model, answer.input_tokens, answer.output_tokens, answer.cached_tokens)

@@ -45,7 +45,7 @@ class _Ended(errors.AgentRunError):
 
 
 def converse(endpoint: Endpoint, request: PromptRequest, context_tokens: int) -> Answer:
-    return asyncio.run(_ApiConversation(endpoint, request, context_tokens).hold())
+    return asyncio.run(_ApiConversation(endpoint, request, context_tokens).run())
 
 
 def _text(response: ModelResponse) -> str:
@@ -61,11 +61,11 @@ class _ApiConversation:
         self._extras = {Extra.TOOLS}
         if request.schema:
             self._extras.add(Extra.SCHEMA)
-        self._held = prices.estimate_tokens(prompt)  # the size of the next request
+        self._size = prices.estimate_tokens(prompt)  # the size of the next request
         self._so_far = Answer()
         self._uncounted = False  # a response came with no token count
 
-    async def hold(self) -> Answer:
+    async def run(self) -> Answer:
         allowed = self._request.seconds_left
         talk = asyncio.create_task(self._talk())
         try:
@@ -105,13 +105,7 @@ class _ApiConversation:
             self._extras.discard(Extra.SCHEMA)
         for turns_left in reversed(range(_MAX_TURNS)):
             response = await self._send(model)
-            self._count(response)
-            if error := api_failures.unfinished(response):
-                raise _Ended(error)
-            if len(self._messages) == 1 and not self._endpoint.vendor:
-                reported = response.usage.input_tokens
-                if error := api_failures.cut_prompt(self._request.prompt, reported):
-                    raise _Ended(error)
+            self._require_whole(response)
             # Some models hand their reply to a tool, real or imagined.
             for call in response.tool_calls:
                 if _VOTE.search(reply := call.args_as_json_str()):
@@ -119,15 +113,21 @@ class _ApiConversation:
             if not response.tool_calls:
                 return _text(response)
             # A server that runs out of room drops the oldest text, which is the change itself.
-            if self._held > self._context_tokens:
+            if self._size > self._context_tokens:
                 why = f"What it read filled its context of {self._context_tokens:,} tokens."
                 raise _Ended(ModelFailure(FailureCause.TOO_LARGE, why))
             calls_left = (self._request.max_calls or math.inf) - self._so_far.calls
             last = min(turns_left, calls_left - self._uncounted) <= 1
             self._messages += [response, self._use_tools(response, last)]
-        raise _Ended(
-            ModelFailure(FailureCause.CAP, f"It was still reading files after {_MAX_TURNS} turns.")
-        )
+        why = f"It was still reading files after {_MAX_TURNS} turns."
+        raise _Ended(ModelFailure(FailureCause.CAP, why))
+
+    def _require_whole(self, response: ModelResponse) -> None:
+        error = api_failures.unfinished(response)
+        if not error and len(self._messages) == 1 and not self._endpoint.vendor:
+            error = api_failures.cut_prompt(self._request.prompt, response.usage.input_tokens)
+        if error:
+            raise _Ended(error)
 
     async def _prove_it_read_all(self, model: Model) -> None:
         """Without a token count, nothing else shows that a server dropped part of the prompt."""
@@ -140,22 +140,20 @@ class _ApiConversation:
         codes = probe.new_codes()
         self._messages = [ModelRequest([UserPromptPart(probe.with_codes(sent, codes))])]
         self._extras.clear()
-        response = await self._send(model)
-        self._count(response)
-        if error := probe.cut(_text(response), codes):
+        if error := probe.cut(_text(await self._send(model)), codes):
             raise _Ended(error)
 
     def _use_tools(self, response: ModelResponse, last: bool) -> ModelRequest:
         results = []
         for call in response.tool_calls:
-            room = min(_TOOL_OUTPUT, (self._context_tokens * 5 // 6 - self._held) * 3)
+            room = min(_TOOL_OUTPUT, (self._context_tokens * 5 // 6 - self._size) * 3)
             shown = ""
             if room > 0:
                 arguments = call.args_as_json_str()
                 shown = files.use_tool(self._request.directory, call.tool_name, arguments, room)
             if last or room <= 0:
                 shown = f"{shown}\n\n{_ANSWER_NOW}".lstrip()
-            self._held += prices.estimate_tokens(shown)
+            self._size += prices.estimate_tokens(shown)
             results.append(ToolReturnPart(call.tool_name, shown, call.tool_call_id))
         return ModelRequest(results)
 
@@ -167,7 +165,7 @@ class _ApiConversation:
                 settings.pop("max_tokens", None)
             self._so_far = replace(self._so_far, calls=self._so_far.calls + 1)
             try:
-                return await model_request(
+                response = await model_request(
                     model,
                     self._messages,
                     model_settings=settings,
@@ -188,6 +186,9 @@ class _ApiConversation:
                 self._charge_lost_reply(error)
                 retries += 1
                 await asyncio.sleep(wait)
+            else:
+                self._count(response)
+                return response
 
     def _parameters(self) -> ModelRequestParameters:
         tools = [
@@ -217,7 +218,7 @@ class _ApiConversation:
             why = f"The next request would pass the cap of ${request.max_cost:.4f}{how}.{earlier}"
             raise _Ended(ModelFailure(FailureCause.CAP, why))
         # Some servers refuse a limit that is beyond their window.
-        longest = min(_LONGEST_REPLY, self._context_tokens - self._held)
+        longest = min(_LONGEST_REPLY, self._context_tokens - self._size)
         if affordable < settings.get("max_tokens", longest):
             settings["max_tokens"] = int(affordable)
         return settings
@@ -229,7 +230,7 @@ class _ApiConversation:
         if cap is None or not per_token:
             return math.inf
         spent = prices.against_cap(so_far.cost, so_far.input_tokens, so_far.output_tokens)
-        to_read = prices.against_cap(self._price(self._held, 0), self._held, 0)
+        to_read = prices.against_cap(self._price(self._size, 0), self._size, 0)
         return (cap - spent - to_read) / per_token
 
     def _price(self, read: int, written: int, cached: int = 0) -> float | None:
@@ -239,18 +240,18 @@ class _ApiConversation:
 
     def _charge_lost_reply(self, error: errors.ModelAPIError) -> None:
         """A reply that broke off was paid for, although its token counts never came."""
-        if api_failures.broke_off(error) and (cost := self._price(self._held, 0)):
+        if api_failures.broke_off(error) and (cost := self._price(self._size, 0)):
             self._so_far = replace(self._so_far, cost=(self._so_far.cost or 0) + cost)
 
     def _count(self, response: ModelResponse) -> None:
         usage = response.usage
         so_far = self._so_far = replace(self._so_far, model=response.model_name or "")
         self._uncounted |= not usage.input_tokens
-        said = [_text(response), *(call.args_as_json_str() for call in response.tool_calls)]
-        read = usage.input_tokens or self._held
-        written = usage.output_tokens or prices.estimate_tokens("".join(said))
+        texts = [_text(response), *(call.args_as_json_str() for call in response.tool_calls)]
+        read = usage.input_tokens or self._size
+        written = usage.output_tokens or prices.estimate_tokens("".join(texts))
         cost = self._price(read, written, usage.cache_read_tokens)
-        self._held = read + written
+        self._size = read + written
         self._so_far = replace(
             so_far,
             input_tokens=so_far.input_tokens + read,

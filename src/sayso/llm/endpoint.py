@@ -62,6 +62,25 @@ class Endpoint:
 
 
 def find_endpoint(config: schema.ReviewerConfig) -> Endpoint:
+    vendor, model = _vendor_and_model(config)
+    url = config.base_url or os.environ.get(vendor.url_variable) or vendor.url
+    own = host(url) == host(vendor.url)
+    elsewhere = bool(config.base_url) and not own
+    # A vendor's key goes to another company's server only when the user names it.
+    usual = ("",) if elsewhere else vendor.key_variables
+    variables = (config.api_key_env,) if config.api_key_env else usual
+    variable = next(filter(os.environ.get, variables), variables[0])
+    return Endpoint(
+        wire="chat" if elsewhere and vendor.wire == "responses" else vendor.wire,
+        model=model,
+        url=url,
+        vendor=vendor.name if own else "",
+        key_variable=variable,
+        key=os.environ.get(variable, "").strip(),
+    )
+
+
+def _vendor_and_model(config: schema.ReviewerConfig) -> tuple[_Vendor, str]:
     named = (config.model or "").strip()
     prefix, _, model = named.partition(":")
     vendor = _VENDORS.get(prefix.lower())
@@ -78,18 +97,4 @@ def find_endpoint(config: schema.ReviewerConfig) -> Endpoint:
             f'The "base_url" of the reviewer "{config.name}" is not an http or https URL. '
             'Write it like "http://localhost:11434/v1".'
         )
-    url = config.base_url or os.environ.get(vendor.url_variable) or vendor.url
-    own = host(url) == host(vendor.url)
-    elsewhere = bool(config.base_url) and not own
-    # A vendor's key goes to another company's server only when the user names it.
-    usual = () if elsewhere else vendor.key_variables
-    variables = (config.api_key_env,) if config.api_key_env else usual
-    variable = next(filter(os.environ.get, variables), variables[0] if variables else "")
-    return Endpoint(
-        wire="chat" if elsewhere and vendor.wire == "responses" else vendor.wire,
-        model=model.strip(),
-        url=url,
-        vendor=vendor.name if own else "",
-        key_variable=variable,
-        key=os.environ.get(variable, "").strip(),
-    )
+    return vendor, model.strip()

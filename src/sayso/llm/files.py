@@ -118,15 +118,20 @@ def _list(root: Path, folder: Path, given: _Arguments) -> Iterator[str]:
         yield entry.name + (" (a link)" if entry.is_symlink() else "/" if entry.is_dir() else "")
 
 
+def _walk(start: Path) -> Iterator[Path]:
+    waiting = [start]
+    while waiting:
+        if (path := waiting.pop()).is_dir():
+            waiting += [entry for entry in reversed(_entries(path)) if not entry.is_symlink()]
+        else:
+            yield path
+
+
 def _search(root: Path, start: Path, given: _Arguments) -> Iterator[str]:
     if not given.text:
         raise _Refused('give the "text" to look for.')
-    wanted, searched, waiting = given.text.lower(), 0, [start]
-    while waiting:
-        path = waiting.pop()
-        if path.is_dir():
-            waiting += [entry for entry in reversed(_entries(path)) if not entry.is_symlink()]
-            continue
+    wanted, searched = given.text.lower(), 0
+    for path in _walk(start):
         try:
             text = _text(path)
         except _Refused:

@@ -4,8 +4,9 @@ import json
 import os
 import re
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,15 @@ from msgspec import Struct
 from sayso import process
 from sayso.agents import headless
 from sayso.agents.claude_code import AGENT
-from sayso.agents.headless import Access, Answer, Billing, FailureCause, ModelFailure, PromptRequest
+from sayso.agents.headless import (
+    Access,
+    Answer,
+    Billing,
+    FailureCause,
+    Login,
+    ModelFailure,
+    PromptRequest,
+)
 
 PRICED_AS = {"": "claude-opus"} | {a: f"claude-{a}" for a in ("opus", "sonnet", "haiku", "fable")}
 _REVIEW = (
@@ -79,13 +88,6 @@ class _ClaudeEvent(Struct, frozen=True):
     model_usage: dict[str, _ClaudeUsage] = msgspec.field(default={}, name="modelUsage")
 
 
-@dataclass(frozen=True)
-class _ClaudeLogin:
-    access: Access
-    variables: dict[str, str]
-    settings: _ClaudeSettings
-
-
 def access(model: str | None) -> Access:
     return _login(model).access
 
@@ -93,8 +95,8 @@ def access(model: str | None) -> Access:
 def review(request: PromptRequest, model: str | None) -> Answer:
     login = _login(model)
     options = [*_REVIEW]
-    if carried := msgspec.to_builtins(msgspec.structs.replace(login.settings, env={})):
-        options += ["--settings", json.dumps(carried)]
+    if login.settings:
+        options += ["--settings", json.dumps(login.settings)]
     # Left alone, it retries a rejected key for minutes.
     env = {"CLAUDE_CODE_MAX_RETRIES": "2"} | headless.agent_environment(
         login.variables, reviewing=True
@@ -113,11 +115,7 @@ def implement(request: PromptRequest, model: str | None, session: str | None) ->
 
 
 def _run(
-    request: PromptRequest,
-    model: str | None,
-    login: _ClaudeLogin,
-    options: list[str],
-    env: dict[str, str],
+    request: PromptRequest, model: str | None, login: Login, options: list[str], env: dict[str, str]
 ) -> Answer:
     # Only the stream names the model that answered; the summary names the one that was asked for.
     argv = ["claude", "-p", "--output-format", "stream-json", "--verbose", *options]
@@ -134,92 +132,100 @@ def _run(
 
 def _read(finished: process.Finished) -> Answer:
     events = headless.json_lines(finished.output, _ClaudeEvent)
-    session = next((event.session_id for event in events if event.session_id), "")
-    end = next((event for event in reversed(events) if event.type == "result"), None)
+    answer = headless.session_of(event.session_id for event in events)
+    end = {event.type: event for event in events}.get("result")
     if end is None or finished.timed_out:
-        return Answer(error=headless.ended_badly("claude", finished), calls=1, session=session)
-    said = (e.message for e in events if e.type == "assistant" and not e.parent_tool_use_id)
-    # The CLI's own notices come from a model named "<synthetic>".
-    models = [
-        m.model for m in said if isinstance(m, _ClaudeMessage) and not m.model.startswith("<")
-    ]
+        return replace(answer, error=headless.ended_badly("claude", finished))
     used = end.model_usage.values()
     cached = sum(usage.cache_read_input_tokens for usage in used)
-    return Answer(
+    return replace(
+        answer,
         text=end.result if end.structured_output is None else json.dumps(end.structured_output),
         error=_error(end, finished.code),
-        model=models[-1] if models else next(iter(end.model_usage), ""),
+        model=next(_models(events), next(iter(end.model_usage), "")),
         input_tokens=cached + sum(u.input_tokens + u.cache_creation_input_tokens for u in used),
         cached_tokens=cached,
         output_tokens=sum(usage.output_tokens for usage in used),
         cost=end.total_cost_usd,
-        calls=1,
-        session=session,
     )
+
+
+def _models(events: list[_ClaudeEvent]) -> Iterator[str]:
+    """Those that answered, last first. The CLI's own notices come from "<synthetic>"."""
+    own = (e.message for e in events[::-1] if e.type == "assistant" and not e.parent_tool_use_id)
+    return (m.model for m in own if isinstance(m, _ClaudeMessage) and not m.model.startswith("<"))
 
 
 def _error(end: _ClaudeEvent, status: int) -> ModelFailure | None:
-    said = " ".join(end.errors) or end.result or end.subtype
+    message = " ".join(end.errors) or end.result or end.subtype
     if end.subtype == "error_max_budget_usd":
-        return ModelFailure(FailureCause.CAP, said)
+        return ModelFailure(FailureCause.CAP, message)
     if end.stop_reason == "refusal":
-        return ModelFailure(FailureCause.REFUSED, said)
+        return ModelFailure(FailureCause.REFUSED, message)
     # A rejected key and a rate limit both have the subtype "success".
     if end.is_error or status:
         code = str(end.api_error_status or "")
-        return headless.failure(said if code in said else f"HTTP {code}: {said}")
+        return headless.failure(message if code in message else f"HTTP {code}: {message}")
     if end.stop_reason in ("max_tokens", "model_context_window_exceeded"):
-        return ModelFailure(FailureCause.CUT_OFF, "The reply hit its length limit.")
+        return headless.LENGTH_LIMIT
     return None
 
 
-def _login(model: str | None) -> _ClaudeLogin:
-    home = Path(AGENT.user_folder())
+def _login(model: str | None) -> Login:
     settings = _ClaudeSettings()
     # Claude Code too goes on without a settings file that it cannot read.
     with suppress(OSError, ValueError):
-        text = (home / "settings.json").read_text("utf-8-sig")
+        text = Path(AGENT.user_folder(), "settings.json").read_text("utf-8-sig")
         settings = msgspec.json.decode(text, type=_ClaudeSettings)
-    given = dict(os.environ) | {name: str(value) for name, value in settings.env.items()}
-    clouds = (cloud for name, cloud in _CLOUDS.items() if given.get(name, "") in ("1", "true"))
-    cloud, credentials = next(clouds, ("", _OWN))
-    own = {name: value for name, value in given.items() if re.match(f"{_OWN}|{credentials}", name)}
+    cloud, own = _variables(settings)
     gateway = headless.host(own.get("ANTHROPIC_BASE_URL", "")).replace("api.anthropic.com", "")
-    keys = [name for name in _KEYS if own.get(name)]
-    notes = []
-    problem = headless.not_installed("claude", "@anthropic-ai/claude-code")
-    # A key that comes with a gateway, or from the settings, was put there for Claude Code.
-    meant = cloud or settings.api_key_helper or (keys and (gateway or settings.env.keys() & keys))
-    billing = Billing.METERED if meant or problem else _saved_login(home, own, bool(keys))
-    if billing is Billing.SUBSCRIPTION:
-        notes = [f"{name} is left out, so that the subscription is used." for name in keys]
-        own = {name: value for name, value in own.items() if name not in keys}
-    elif keys and not cloud:
-        billing, notes = Billing.METERED, [f"It uses the key in {keys[0]}."]
-    elif billing is None:
-        problem = 'Claude Code is not logged in. Run "claude auth login".'
+    keys = list(filter(own.get, _KEYS))
     chosen = model or own.get("ANTHROPIC_MODEL") or settings.model
     found = Access(
         recipient=cloud or gateway or "Anthropic",
-        billing=billing or Billing.UNKNOWN,
+        billing=Billing.METERED,
         model=own.get(f"ANTHROPIC_DEFAULT_{chosen.upper()}_MODEL", chosen),
-        notes=tuple(notes),
-        problem=problem,
+        notes=() if cloud else headless.uses_key(keys),
+        problem=headless.not_installed("claude", "@anthropic-ai/claude-code"),
     )
-    return _ClaudeLogin(found, own, settings)
+    # A key that comes with a gateway, or from the settings, was put there for Claude Code.
+    meant = (cloud, settings.api_key_helper, keys and gateway, settings.env.keys() & keys)
+    if not any(meant) and not found.problem:
+        found, own = _prefer_subscription(found, own, keys)
+    return Login(found, own, msgspec.to_builtins(msgspec.structs.replace(settings, env={})))
 
 
-def _saved_login(home: Path, own: dict[str, str], has_key: bool) -> Billing | None:
+def _variables(settings: _ClaudeSettings) -> tuple[str, dict[str, str]]:
+    """The cloud that serves the model, if one does, and the variables that Claude Code reads."""
+    given = dict(os.environ) | {name: str(value) for name, value in settings.env.items()}
+    clouds = (cloud for name, cloud in _CLOUDS.items() if given.get(name) in ("1", "true"))
+    cloud, credentials = next(clouds, ("", _OWN))
+    return cloud, {name: v for name, v in given.items() if re.match(f"{_OWN}|{credentials}", name)}
+
+
+def _prefer_subscription(
+    found: Access, own: dict[str, str], keys: list[str]
+) -> tuple[Access, dict[str, str]]:
+    keyless = {name: value for name, value in own.items() if name not in _KEYS}
+    billing = _saved_login(keyless, bool(keys))
+    if billing is Billing.SUBSCRIPTION:
+        return replace(found, billing=billing, notes=headless.left_out(keys)), keyless
+    if keys:
+        return found, own
+    problem = "" if billing else 'Claude Code is not logged in. Run "claude auth login".'
+    return replace(found, billing=billing or Billing.UNKNOWN, problem=problem), own
+
+
+def _saved_login(keyless: dict[str, str], has_key: bool) -> Billing | None:
     """How the login that needs no key is billed, or None if there is none."""
-    if own.get("CLAUDE_CODE_OAUTH_TOKEN"):
+    if keyless.get("CLAUDE_CODE_OAUTH_TOKEN"):
         return Billing.SUBSCRIPTION
     with suppress(OSError):
-        if b'"claudeAiOauth"' in (home / ".credentials.json").read_bytes():
+        if b'"claudeAiOauth"' in Path(AGENT.user_folder(), ".credentials.json").read_bytes():
             return Billing.SUBSCRIPTION
     # On macOS the login is in the keychain, which only Claude Code may read.
     if has_key and sys.platform != "darwin":
         return None
-    keyless = {name: value for name, value in own.items() if name not in _KEYS}
     env = headless.agent_environment(keyless, reviewing=True)
     statuses = headless.ask_status(["claude", "auth", "status"], env).output
     try:

@@ -6,17 +6,15 @@ import os
 import re
 
 from sayso.agents import lines
-from sayso.agents.lines import between, text_of
+from sayso.agents.lines import between, field, text_of
 from sayso.agents.model import AgentMessage, FileEdit, Gap, Prompt, RanCommand, Subagent
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from typing import Any
 
+    from sayso.agents.lines import Json
     from sayso.agents.model import Event
-
-    Json = dict[str, Any]
 
 _EDITORS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 _READ_ONLY_AGENTS = ("Explore", "Plan", "claude-code-guide")
@@ -114,9 +112,11 @@ class _ClaudeReader:
         results = [part for part in parts if part.get("type") == "tool_result"]
         for result in results:
             self.results[result["tool_use_id"]] = (result, record)
-        if results or not own:
-            return
-        text, time = text_of(content).strip(), lines.time_of(record)
+        if own and not results:
+            yield from self._prompt(text_of(content).strip(), record)
+
+    def _prompt(self, text: str, record: Json) -> Iterator[Event]:
+        time = lines.time_of(record)
         self.turn_ended = not text.startswith("[Request interrupted")
         if text.startswith(_NOTICE):
             self._notice(text, record)
@@ -137,7 +137,7 @@ class _ClaudeReader:
                 if part["id"] not in self.seen:  # a resumed conversation repeats its records
                     self.seen.add(part["id"])
                     yield from self._call(part, record)
-        model = str(message.get("model") or "")
+        model = field(message, "model")
         if own and (text := text_of(content)).strip():
             if model != "<synthetic>":  # an error, written by the program itself
                 final = self.turn_ended and message.get("stop_reason") != "tool_use"
@@ -150,36 +150,41 @@ class _ClaudeReader:
         time, text = lines.time_of(answer), text_of(result.get("content"))
         details = answer.get("toolUseResult")
         details = details if isinstance(details, dict) else {}
-        target = str(arguments.get("file_path") or arguments.get("command") or "")
+        target = field(arguments, "file_path", "command")
         if ".output" in target and (task := re.search(r"tasks[/\\](\w+)\.output", target)):
             self._task_output(task[1], re.sub(r"(?m)^ *\d+[→\t]", "", text))
-        if name in _EDITORS and not result.get("is_error"):
-            yield FileEdit(time, target or str(arguments["notebook_path"]))
-        elif name in ("Bash", "PowerShell") and not text.startswith(_NEVER_RAN):
-            cwd = str(record.get("cwd") or "")
-            command = RanCommand(time, target, text, None, cwd, lines.time_of(record))
+        if name in ("Bash", "PowerShell") and not text.startswith(_NEVER_RAN):
+            command = RanCommand(
+                time, target, text, None, field(record, "cwd"), lines.time_of(record)
+            )
             yield self._finished(command, result, details) if result else command
         elif name in ("TaskOutput", "BashOutput"):
-            task_id = arguments.get("task_id") or arguments["bash_id"]
-            output = between(text, "<output>", "</output>") or between(text, "<stdout>", "<times")
-            self._task_output(task_id, output)
-            if (status := lines.whole_number(between(text, "<exit_code>", "<"))) is not None:
-                self.tasks[task_id].ended, self.tasks[task_id].status = time, status
+            self._polled(field(arguments, "task_id", "bash_id"), text, time)
+        elif not result.get("is_error"):
+            yield from self._other_tool(call, details, time)
+
+    def _other_tool(self, call: Json, details: Json, time: float) -> Iterator[Event]:
+        name, arguments = call["name"], call["input"]
+        if name in _EDITORS:
+            yield FileEdit(time, str(arguments.get("file_path") or arguments["notebook_path"]))
         elif (
             name in ("Agent", "Task")
-            and not result.get("is_error")
             and arguments.get("subagent_type") not in _READ_ONLY_AGENTS
             and details.get("agentId") not in self.children
             and call["id"] not in self.relayed
         ):
-            yield Gap(time, "a subagent's transcript was not found")
+            yield Gap(time, lines.NO_SUBAGENT)
+
+    def _polled(self, task_id: str, text: str, time: float) -> None:
+        output = between(text, "<output>", "</output>") or between(text, "<stdout>", "<times")
+        self._task_output(task_id, output)
+        if (status := lines.whole_number(between(text, "<exit_code>", "<"))) is not None:
+            self.tasks[task_id].ended, self.tasks[task_id].status = time, status
 
     def _finished(self, command: RanCommand, result: Json, details: Json) -> RanCommand:
         text = command.output
-        task_id = details.get("backgroundTaskId")
-        if not task_id and text.startswith("Command running in background with ID: "):
-            task_id = between(text + ".", "ID: ", ".")
-        if task_id:
+        announced = re.findall(r"\ACommand running in background with ID: ([^.]*)", text)
+        if task_id := details.get("backgroundTaskId") or "".join(announced):
             task = self.tasks.pop(task_id, _BackgroundCommand())
             return command._replace(
                 time=task.ended or command.time,

@@ -16,8 +16,7 @@ from msgspec import Struct
 from sayso import process
 from sayso.agents import headless
 from sayso.agents.codex import AGENT, permissions
-from sayso.agents.codex.overrides import overrides
-from sayso.agents.headless import Access, Answer, Billing, PromptRequest
+from sayso.agents.headless import Access, Answer, Billing, Login, PromptRequest
 from sayso.folders import cache_folder
 
 PRICED_AS = {"": "gpt-astra"}
@@ -48,6 +47,7 @@ _NO_SHELL = (
     "Codex cannot confine its shell here, so it gets none and sees the prompt alone. "
     'Update Codex, and see that "codex sandbox -- true" works.'
 )
+_OPENAI = "OpenAI"
 _KEYS = ("CODEX_API_KEY", "OPENAI_API_KEY")
 _INSTRUCTIONS = ("AGENTS.override.md", "AGENTS.md")
 
@@ -79,10 +79,7 @@ class _CodexEvent(Struct, frozen=True):
 
 
 @dataclass(frozen=True)
-class _CodexLogin:
-    access: Access
-    variables: dict[str, str]
-    config: dict[str, Any]
+class _CodexLogin(Login):
     own_home: bool  # an empty CODEX_HOME is both needed and possible
 
 
@@ -101,7 +98,7 @@ def review(request: PromptRequest, model: str | None) -> Answer:
     login = _login(model)
     # "$name" in a prompt inlines a skill, even an unlisted one, unless that skill is disabled.
     skills = [{"path": str(skill), "enabled": False} for skill in _skills()]
-    config = login.config | _ISOLATION | {"skills.config": skills}
+    config = login.settings | _ISOLATION | {"skills.config": skills}
     programs = _shell_programs()
     config |= permissions.profile(request.directory, programs or ())
     env = headless.agent_environment(login.variables, reviewing=True)
@@ -121,7 +118,7 @@ def review(request: PromptRequest, model: str | None) -> Answer:
 
 def implement(request: PromptRequest, model: str | None, session: str | None) -> Answer:
     login = _login(model)
-    config = {k: value for k, value in login.config.items() if k in ("model", "openai_base_url")}
+    config = {k: value for k, value in login.settings.items() if k in ("model", "openai_base_url")}
     argv = _command(["-s", "workspace-write"], config)
     argv += ["resume", session, "-"] if session else ["-"]
     env = headless.agent_environment(login.variables, reviewing=False)
@@ -129,7 +126,7 @@ def implement(request: PromptRequest, model: str | None, session: str | None) ->
 
 
 def _command(options: list[str], config: Mapping[str, Any]) -> list[str]:
-    given = overrides({**config, "approval_policy": "never"})
+    given = permissions.overrides({**config, "approval_policy": "never"})
     return ["codex", "exec", "--json", "--skip-git-repo-check", *options, *given]
 
 
@@ -149,18 +146,18 @@ def _is_strict(schema: object) -> bool:
 def _read(finished: process.Finished) -> Answer:
     events = headless.json_lines(finished.output, _CodexEvent)
     last = {event.type: event for event in events}
-    answer = Answer(calls=1, session=next((e.thread_id for e in events if e.thread_id), ""))
+    answer = headless.session_of(event.thread_id for event in events)
     if "turn.failed" in last:
         return replace(answer, error=headless.failure(last["turn.failed"].error.message))
     if "turn.completed" not in last or not finished.ok:
         if "error" in last:
             finished = replace(finished, stderr=last["error"].message)
         return replace(answer, error=headless.ended_badly("codex", finished))
-    said = [event.item.text for event in events if event.item.type == "agent_message"]
+    items = {event.item.type: event.item.text for event in events}
     usage = last["turn.completed"].usage
     return replace(
         answer,
-        text=said[-1] if said else "",
+        text=items.get("agent_message", ""),
         input_tokens=usage.input_tokens,
         cached_tokens=usage.cached_input_tokens,
         output_tokens=usage.output_tokens,
@@ -173,63 +170,80 @@ def _home() -> Path:
 
 def _skills() -> list[Path]:
     roots = (_home() / "skills", Path.home() / ".agents/skills", Path("/etc/codex/skills"))
-    # Spelt out, since "**" does not follow links, and skills are often linked.
+    # Written out, since "**" does not follow links, and skills are often linked.
     depths = ("*/" * depth + "SKILL.md" for depth in range(7))
     return [skill for pattern in depths for root in roots for skill in root.glob(pattern)]
 
 
 def _login(model: str | None) -> _CodexLogin:
-    home = _home()
-    problem = headless.not_installed("codex", "@openai/codex")
+    problem, file = headless.not_installed("codex", "@openai/codex"), _home() / "config.toml"
     try:
-        config, provider = _configuration(home / "config.toml")
+        config, provider = _configuration(file)
     except (OSError, ValueError) as error:
         # Going on without it could send the code to another provider than the user's.
         config, provider = {}, {}
-        problem = problem or f"{home / 'config.toml'} cannot be read ({error}). Fix it."
+        problem = problem or f"{file} cannot be read ({error}). Fix it."
     if model:
         config["model"] = model
-    name = config.get("model_provider", "openai")
     if url := os.environ.get("OPENAI_BASE_URL"):
         config.setdefault("openai_base_url", url)
-    url = provider.get("base_url") or (config.get("openai_base_url") if name == "openai" else "")
-    gateway = headless.host(url or "").replace("api.openai.com", "")
-    variables = _provider_variables(provider)
-    if name == "amazon-bedrock":
-        variables |= {key: value for key, value in os.environ.items() if key.startswith("AWS_")}
-    saved, notes = None, []
-    billing = Billing.LOCAL if name in ("ollama", "lmstudio") else Billing.UNKNOWN
-    if key := provider.get("env_key"):
-        billing = Billing.METERED
-        if key not in variables and not (home / ".env").exists():
-            problem = problem or f'{key} is not set, and Codex needs it for "{name}". Set it.'
-    elif not problem and (name == "openai" or provider.get("requires_openai_auth")):
-        saved = _saved_login(home, config)
-        keys = [key for key in _KEYS if os.environ.get(key)]
-        billing = saved or Billing.UNKNOWN
-        if saved is Billing.SUBSCRIPTION and not (gateway and _KEYS[0] in keys):
-            notes = [f"{key} is left out, so that the subscription is used." for key in keys]
-        elif _KEYS[0] in keys or (keys and not saved):
-            saved, billing, notes = None, Billing.METERED, [f"It uses the key in {keys[0]}."]
-            variables[_KEYS[0]] = os.environ[keys[0]]
-        elif not saved:
-            problem = 'Codex is not logged in. Run "codex login".'
+    name = config.get("model_provider", "openai")
+    variables = _provider_variables(name, provider)
+    found = Access(
+        recipient=_recipient(name, provider.get("base_url"), config.get("openai_base_url")),
+        billing=Billing.LOCAL if name in ("ollama", "lmstudio") else Billing.UNKNOWN,
+        model=config.get("model", ""),
+        problem=problem,
+    )
     if provider:
         retries = {"request_max_retries": 1, "stream_max_retries": 1}
         config["model_providers"] = {name: retries | provider}
+    return _authenticated(Login(found, variables, config), name, provider)
+
+
+def _recipient(name: str, provider_url: str | None, openai_url: str | None) -> str:
+    url = provider_url or (openai_url if name == "openai" else "")
+    gateway = headless.host(url or "").replace("api.openai.com", "")
+    return gateway or (_OPENAI if name == "openai" or url else name)
+
+
+def _authenticated(login: Login, name: str, provider: dict[str, Any]) -> _CodexLogin:
+    found = login.access
+    if key := provider.get("env_key"):
+        is_set = key in login.variables or (_home() / ".env").exists()
+        unset = "" if is_set else f'{key} is not set, and Codex needs it for "{name}". Set it.'
+        found = replace(found, billing=Billing.METERED, problem=found.problem or unset)
+    elif not found.problem and (name == "openai" or provider.get("requires_openai_auth")):
+        return _with_openai_login(login)
+    return _isolated(replace(login, access=found), uses_saved=False)
+
+
+def _with_openai_login(login: Login) -> _CodexLogin:
+    """A subscription wins over a key, unless Codex's own key comes with a gateway."""
+    found, saved = login.access, _saved_login(login.settings)
+    keys = list(filter(os.environ.get, _KEYS))
+    own_key, variables = _KEYS[0] in keys, login.variables
+    direct = found.recipient in (_OPENAI, login.settings.get("model_provider"))
+    if saved is Billing.SUBSCRIPTION and (direct or not own_key):
+        found = replace(found, billing=saved, notes=headless.left_out(keys))
+    elif saved and not own_key:
+        found = replace(found, billing=saved)
+    elif keys:
+        found = replace(found, billing=Billing.METERED, notes=headless.uses_key(keys))
+        saved, variables = None, variables | {_KEYS[0]: os.environ[keys[0]]}
+    else:
+        found = replace(found, problem='Codex is not logged in. Run "codex login".')
+    return _isolated(Login(found, variables, login.settings), uses_saved=bool(saved))
+
+
+def _isolated(login: Login, *, uses_saved: bool) -> _CodexLogin:
+    """The user's instructions stay out only where Codex can do without the user's folder."""
     # A copy of the login would use up its single-use refresh token, and log the user out.
-    needs_home = bool(saved) or (home / ".env").exists()
-    loaded = next((home / file for file in _INSTRUCTIONS if (home / file).exists()), None)
-    leaks = [f"It loads {loaded}, which lies beside the login."] if loaded and needs_home else []
-    found = Access(
-        recipient=gateway or ("OpenAI" if name == "openai" or url else name),
-        billing=billing,
-        model=config.get("model", ""),
-        notes=tuple(notes),
-        not_isolated=tuple(leaks),
-        problem=problem,
-    )
-    return _CodexLogin(found, variables, config, own_home=bool(loaded) and not needs_home)
+    needs_home = uses_saved or (_home() / ".env").exists()
+    loaded = next((_home() / file for file in _INSTRUCTIONS if (_home() / file).exists()), None)
+    leaks = (f"It loads {loaded}, which lies beside the login.",) if loaded and needs_home else ()
+    found = replace(login.access, not_isolated=leaks)
+    return _CodexLogin(found, login.variables, login.settings, bool(loaded) and not needs_home)
 
 
 def _configuration(file: Path) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -243,13 +257,15 @@ def _configuration(file: Path) -> tuple[dict[str, Any], dict[str, Any]]:
     return carried, providers.get(str(config.get("model_provider")), {})
 
 
-def _provider_variables(provider: dict[str, Any]) -> dict[str, str]:
+def _provider_variables(name: str, provider: dict[str, Any]) -> dict[str, str]:
     """What a provider reads from the environment, to which its written secrets are moved too.
 
     The rest of its table goes on the command line, which every user of the machine can read.
     """
-    named = (provider.get("env_key", ""), *provider.get("env_http_headers", {}).values())
-    variables = {name: os.environ[name] for name in named if os.environ.get(name)}
+    named = [provider.get("env_key", ""), *provider.get("env_http_headers", {}).values()]
+    if name == "amazon-bedrock":
+        named += [key for key in os.environ if key.startswith("AWS_")]
+    variables = {key: os.environ[key] for key in named if os.environ.get(key)}
     if (token := provider.pop("experimental_bearer_token", None)) and "env_key" not in provider:
         provider["env_key"] = "SAYSO_CODEX_TOKEN"
         variables["SAYSO_CODEX_TOKEN"] = token
@@ -259,9 +275,9 @@ def _provider_variables(provider: dict[str, Any]) -> dict[str, str]:
     return variables
 
 
-def _saved_login(home: Path, config: Mapping[str, Any]) -> Billing | None:
+def _saved_login(config: Mapping[str, Any]) -> Billing | None:
     with suppress(OSError, ValueError):
-        saved = msgspec.json.decode((home / "auth.json").read_bytes(), type=_Saved)
+        saved = msgspec.json.decode((_home() / "auth.json").read_bytes(), type=_Saved)
         by_plan = saved.tokens and saved.auth_mode != "apikey"
         return Billing.SUBSCRIPTION if by_plan else Billing.METERED
     if config.get("cli_auth_credentials_store", "file") == "file":

@@ -1,13 +1,27 @@
-"""Keeping a Codex reviewer's shell to its copy, with one of Codex's permission profiles."""
+"""Configuring Codex on its command line, so that a reviewer's shell keeps to its copy."""
 
 import functools
+import json
 import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from sayso.agents import headless
-from sayso.agents.codex.overrides import overrides
+
+
+def overrides(config: Mapping[str, Any]) -> list[str]:
+    """Its help calls `-c` deprecated, but `config.toml` is the user's, and lies beside a login that
+    cannot be copied. With `--strict-config`, a key that Codex drops is an error."""
+    return [word for key, value in config.items() for word in ("-c", f"{key}={_toml(value)}")]
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{_toml(key)}={_toml(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ",".join(map(_toml, value)) + "]"
+    return json.dumps(value, ensure_ascii=False, default=str)
 
 
 def profile(copy: Path, programs: Iterable[str]) -> dict[str, Any]:
@@ -43,5 +57,5 @@ def shell_programs(codex: str) -> tuple[str, ...] | None:
             {"default_permissions": ":read-only"}, "readlink /proc/$PPID/exe; command -v rg"
         )
         programs = tuple(path for path in found if Path(path).is_file())
-        seen = run(profile(copy, programs), 'echo written >>"$1/note"; cat "$1/note" "$2/note"')
-    return programs if seen == ["copy"] else None
+        output = run(profile(copy, programs), 'echo written >>"$1/note"; cat "$1/note" "$2/note"')
+    return programs if output == ["copy"] else None

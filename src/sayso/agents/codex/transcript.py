@@ -10,20 +10,20 @@ import os
 import re
 
 from sayso.agents import lines
-from sayso.agents.lines import between, text_of, whole_number
+from sayso.agents.lines import between, field, text_of, whole_number
 from sayso.agents.model import AgentMessage, FileEdit, Gap, Prompt, RanCommand, Subagent
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from typing import Any
 
+    from sayso.agents.lines import Json
     from sayso.agents.model import Event
-
-    Json = dict[str, Any]
 
 _NOISE = (b'"token_count"', b'"token_usage_record"', b'"reasoning"', b'"world_state"')
 _SHELLS = ("shell", "shell_command", "exec_command", "container.exec")
+_ROLES = dict.fromkeys(("user_message", "UserMessage"), "user")
+_ROLES |= dict.fromkeys(("agent_message", "AgentMessage"), "assistant")
 _INJECTED = r"# AGENTS\.md instructions|<[a-z]+_[a-z_]+[ >]|<skill>"
 
 
@@ -60,7 +60,7 @@ class _CodexReader:
         self.outputs: dict[str, tuple[float, str]] = {}  # by call
         self.polled: dict[str, list[tuple[float, str]]] = {}  # by process, newest first
         self.recorded: set[str] = set()  # calls and subagents that have had their event
-        self.said: tuple[str, str] | None = None  # each message is written twice running
+        self.last_message: tuple[str, str] | None = None  # each message is written twice running
         self.turn_ended = True
 
     def events(self, record: Json) -> Iterator[Event | Subagent]:
@@ -71,11 +71,18 @@ class _CodexReader:
         elif kind == "message":
             text = text_of(payload["content"])
             if payload["role"] != "user" or not re.match(_INJECTED, text.lstrip()):
-                yield from self._say(payload["role"], text, time, payload)
+                yield from self._message(payload["role"], text, time, payload)
         elif kind in ("user_message", "agent_message"):
-            role = "user" if kind == "user_message" else "assistant"
-            yield from self._say(role, text_of(payload["message"]), time, payload)
-        elif kind == "exec_command_end":
+            yield from self._message(_ROLES[kind], text_of(payload["message"]), time, payload)
+        elif kind == "turn_context":
+            yield AgentMessage(time, "", str(payload["model"]), final=False)
+        elif kind in ("task_complete", "turn_aborted"):
+            self.turn_ended = kind == "task_complete"
+        else:
+            yield from self._tool(kind, payload, time)
+
+    def _tool(self, kind: object, payload: Json, time: float) -> Iterator[Event | Subagent]:
+        if kind == "exec_command_end":
             self.recorded.add(payload["call_id"])
             yield _executed(payload, time - payload.get("duration", {}).get("secs", 0), time)
         elif kind == "patch_apply_end":
@@ -84,12 +91,10 @@ class _CodexReader:
         elif kind in ("function_call_output", "custom_tool_call_output"):
             self.outputs[payload["call_id"]] = (time, text_of(payload["output"]))
         elif kind in ("function_call", "custom_tool_call", "local_shell_call"):
-            self.turn_ended, self.said = False, None
-            yield from self._call(payload, time)
-        elif kind == "turn_context":
-            yield AgentMessage(time, "", str(payload["model"]), final=False)
-        elif kind in ("task_complete", "turn_aborted"):
-            self.turn_ended = kind == "task_complete"
+            self.turn_ended, self.last_message = False, None
+            ended, text = self.outputs.pop(payload["call_id"], (time, ""))
+            if payload["call_id"] not in self.recorded:
+                yield from self._call(payload, time, ended, text)
 
     def _item(self, item: Json, started: float, time: float) -> Iterator[Event | Subagent]:
         kind = item["type"]
@@ -102,19 +107,22 @@ class _CodexReader:
             if item["status"] == "completed":
                 yield from (FileEdit(time, path) for path in item["changes"])
         elif kind in ("UserMessage", "AgentMessage"):
-            role = "user" if kind == "UserMessage" else "assistant"
-            yield from self._say(role, text_of(item["content"]), time, item)
+            yield from self._message(_ROLES[kind], text_of(item["content"]), time, item)
         elif kind == "HookPrompt":
-            self.turn_ended, self.said = True, None
+            self.turn_ended, self.last_message = True, None
         elif kind == "SubAgentActivity":
             yield from self._subagent(item["agent_thread_id"], time)
 
-    def _say(self, role: str, text: str, time: float, source: Json) -> Iterator[Event]:
+    def _message(self, role: str, text: str, time: float, source: Json) -> Iterator[Event]:
         # The two copies can differ by an attachment or a citation at the end.
-        said = (role, text.strip()[:200])
-        if role not in ("user", "assistant") or said == self.said or not said[1]:
+        last_message = (role, text.strip()[:200])
+        if (
+            role not in ("user", "assistant")
+            or last_message == self.last_message
+            or not last_message[1]
+        ):
             return
-        self.said = said
+        self.last_message = last_message
         if role == "user":
             yield Prompt(time, text)
         else:
@@ -123,31 +131,28 @@ class _CodexReader:
             )
         self.turn_ended = role == "user"
 
-    def _call(self, call: Json, started: float) -> Iterator[Event | Subagent]:
-        time, text = self.outputs.pop(call["call_id"], (started, ""))
-        if call["call_id"] in self.recorded:
-            return
+    def _call(
+        self, call: Json, started: float, time: float, text: str
+    ) -> Iterator[Event | Subagent]:
         name = call.get("name", "shell")
-        arguments = call.get("action") or lines.parse(_bytes(call.get("arguments", "")))
-        command = arguments.get("cmd") or arguments.get("command") or ""
+        arguments = call.get("action") or lines.parse(call.get("arguments", ""))
+        command = next(filter(None, map(arguments.get, ("cmd", "command"))), "")
         if name == "apply_patch" or command[:1] == ["apply_patch"]:
-            patch = call.get("input") or arguments.get("input") or command[1]
-            if "Success." in text:
-                paths = re.findall(r"(?m)^\*\*\* (?:\w+ File|Move to): (.+?)\r?$", patch)
-                yield from (FileEdit(time, path) for path in paths)
+            yield from _patched(field(call | arguments, "input"), command, text, time)
         elif name == "write_stdin":
             self.polled.setdefault(str(arguments["session_id"]), []).append((time, text))
-        elif name == "spawn_agent" and (thread := lines.parse(_bytes(text)).get("agent_id")):
+        elif name == "spawn_agent" and (thread := lines.parse(text).get("agent_id")):
             yield from self._subagent(thread, time)
         elif name in _SHELLS or (command and "bash" in call.get("namespace", "")):
-            status, output, process = _reply(text)
-            background = bool(process)
-            for polled_at, later in reversed(self.polled.pop(process, [])):
-                status, more, process = _reply(later)
-                time, output = polled_at, output + more
-            cwd = str(arguments.get("workdir") or "")
-            script = _script(command)
-            yield RanCommand(time, script, output, status, cwd, started, bool(process), background)
+            yield self._ran(_script(command), field(arguments, "workdir"), started, time, text)
+
+    def _ran(self, script: str, cwd: str, started: float, time: float, text: str) -> RanCommand:
+        status, output, process = _reply(text)
+        background = bool(process)
+        for polled_at, later in reversed(self.polled.pop(process, [])):
+            status, more, process = _reply(later)
+            time, output = polled_at, output + more
+        return RanCommand(time, script, output, status, cwd, started, bool(process), background)
 
     def _subagent(self, thread: str, time: float) -> Iterator[Gap | Subagent]:
         if thread in self.recorded:
@@ -159,11 +164,17 @@ class _CodexReader:
         found = glob(os.path.join(escape(day), name))
         if not found and os.path.basename(day).isdigit():  # it may have begun on a later day
             found = glob(os.path.join(escape(day), "..", "..", "..", "*", "*", "*", name))
-        yield Subagent(found[0]) if found else Gap(time, "a subagent's transcript was not found")
+        yield Subagent(found[0]) if found else Gap(time, lines.NO_SUBAGENT)
+
+
+def _patched(patch: str, command: list[str] | str, reply: str, time: float) -> Iterator[FileEdit]:
+    if "Success." in reply:
+        for path in re.findall(r"(?m)^\*\*\* (?:\w+ File|Move to): (.+?)\r?$", patch or command[1]):
+            yield FileEdit(time, path)
 
 
 def _executed(item: Json, started: float, time: float) -> RanCommand:
-    cwd = str(item.get("cwd") or "").removeprefix("file://")
+    cwd = field(item, "cwd").removeprefix("file://")
     if "%" in cwd:
         from urllib.parse import unquote
 
@@ -186,12 +197,8 @@ def _script(command: str | list[str]) -> str:
 
 def _reply(text: str) -> tuple[int | None, str, str]:
     """The status, the output, and the process if it is still running, from what the model got."""
-    if text.startswith("{") and (reply := lines.parse(_bytes(text))):
+    if text.startswith("{") and (reply := lines.parse(text)):
         return whole_number(reply["metadata"]["exit_code"]), text_of(reply["output"]), ""
     header, _, output = text.partition("Output:\n")
     code = between(header, "exited with code ", "\n") or between(header, "Exit code: ", "\n")
     return whole_number(code), output, between(header, "running with session ID ", "\n")
-
-
-def _bytes(text: str) -> bytes:
-    return text.encode(errors="replace")

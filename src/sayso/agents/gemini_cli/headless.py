@@ -5,8 +5,9 @@ import os
 import re
 import shutil
 import tempfile
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,15 @@ from msgspec import Struct
 from sayso import process
 from sayso.agents import headless
 from sayso.agents.gemini_cli import AGENT
-from sayso.agents.headless import Access, Answer, Billing, FailureCause, ModelFailure, PromptRequest
+from sayso.agents.headless import (
+    Access,
+    Answer,
+    Billing,
+    FailureCause,
+    Login,
+    ModelFailure,
+    PromptRequest,
+)
 
 PRICED_AS = dict.fromkeys(("auto", "pro"), "gemini-3.1-pro-preview") | {"flash": "gemini-3.8-flash"}
 # "--approval-mode plan" is not read-only: the model can leave it. Having no other tool is.
@@ -45,6 +54,11 @@ _CUSTOMISING = re.compile(
 )
 _KEYS = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
 _GOOGLE_LOGIN, _API_KEY, _VERTEX = "oauth-personal", "gemini-api-key", "vertex-ai"
+_URLS = {
+    _GOOGLE_LOGIN: "CODE_ASSIST_ENDPOINT",
+    _API_KEY: "GOOGLE_GEMINI_BASE_URL",
+    _VERTEX: "GOOGLE_VERTEX_BASE_URL",
+}
 # Its exit status is the HTTP status modulo 256.
 _STATUSES = {
     401 % 256: FailureCause.LOGIN,
@@ -95,13 +109,6 @@ class _GeminiEvent(Struct, frozen=True):
     tokens: dict[str, Any] | None = None  # in the transcript
 
 
-@dataclass(frozen=True)
-class _GeminiLogin:
-    access: Access
-    variables: dict[str, str]
-    method: str
-
-
 def access(model: str | None) -> Access:
     return _login(model).access
 
@@ -113,11 +120,9 @@ def review(request: PromptRequest, model: str | None) -> Answer:
     with tempfile.TemporaryDirectory(prefix="sayso-gemini-") as scratch:
         home, log = Path(scratch, ".gemini"), Path(scratch, "events.log")
         home.mkdir()
-        settings = _SETTINGS | {
-            "security": {"auth": {"selectedType": login.method}},
-            # With a file named, the events go nowhere else.
-            "telemetry": {"enabled": True, "outfile": str(log), "logPrompts": False},
-        }
+        # With a file named, the events go nowhere else.
+        telemetry = {"enabled": True, "outfile": str(log), "logPrompts": False}
+        settings = _SETTINGS | login.settings | {"telemetry": telemetry}
         (home / "settings.json").write_text(json.dumps(settings))
         for name in _LOGIN_FILES:
             with suppress(FileNotFoundError):
@@ -125,9 +130,9 @@ def review(request: PromptRequest, model: str | None) -> Answer:
         # After an error it leaves a report, with the prompt in it, in the temporary folder.
         env |= {"GEMINI_CLI_HOME": scratch, "TMPDIR": scratch}
         answer = _run(request, login, _REVIEW, env)
-        said = _messages(home)
-        error = answer.error or _unfinished(log) or _broke_off(said)
-        return replace(answer, text=(said and said[-1].content) or answer.text, error=error)
+        messages = _messages(home)
+        error = answer.error or _unfinished(log) or _broke_off(messages)
+        return replace(answer, text=(messages and messages[-1].content) or answer.text, error=error)
 
 
 def implement(request: PromptRequest, model: str | None, session: str | None) -> Answer:
@@ -138,20 +143,13 @@ def implement(request: PromptRequest, model: str | None, session: str | None) ->
 
 
 def _run(
-    request: PromptRequest, login: _GeminiLogin, options: tuple[str, ...], env: dict[str, str]
+    request: PromptRequest, login: Login, options: Iterable[str], env: dict[str, str]
 ) -> Answer:
-    argv = [
-        "gemini",
-        "--skip-trust",
-        "-o",
-        "stream-json",
-        f"--model={login.access.model}",
-        *options,
-    ]
+    argv = ["gemini", "--skip-trust", "-o", "stream-json", f"--model={login.access.model}"]
     prompt = _without_mentions(headless.not_a_command(request.prompt), request.directory)
-    # It would open a browser for a login that has lapsed, and start itself twice for a larger heap.
+    # It would open a browser for an expired login, and start itself twice for a larger heap.
     env = env | {"NO_BROWSER": "true", "GEMINI_CLI_NO_RELAUNCH": "true"}
-    return _read(headless.launch(argv, replace(request, prompt=prompt), env))
+    return _read(headless.launch([*argv, *options], replace(request, prompt=prompt), env))
 
 
 def _without_mentions(prompt: str, directory: Path) -> str:
@@ -168,8 +166,8 @@ def _without_mentions(prompt: str, directory: Path) -> str:
 
 def _read(finished: process.Finished) -> Answer:
     events = headless.json_lines(finished.output, _GeminiEvent)
-    answer = Answer(calls=1, session=next((e.session_id for e in events if e.session_id), ""))
-    end = next((event for event in reversed(events) if event.type == "result"), None)
+    answer = headless.session_of(event.session_id for event in events)
+    end = {event.type: event for event in events}.get("result")
     if end is None or finished.timed_out:
         return replace(answer, error=headless.ended_badly("gemini", finished))
     text = ""
@@ -178,19 +176,12 @@ def _read(finished: process.Finished) -> Answer:
             text = ""
         elif event.role == "assistant":
             text += event.content
-    warnings = [event.message for event in events if event.type == "error"]
-    error = None
-    if end.status != "success" or finished.code or (warnings and not text):
-        said = end.error.message or " ".join(warnings)
-        error = headless.failure(said) if said else headless.ended_badly("gemini", finished)
-        if error.cause is FailureCause.OTHER:
-            error = replace(error, cause=_STATUSES.get(finished.code, FailureCause.OTHER))
     stats = end.stats
     written = {name: used.total_tokens - used.input_tokens for name, used in stats.models.items()}
     return replace(
         answer,
         text=text,
-        error=error,
+        error=_error(end, events, finished, answered=bool(text)),
         model=max(written, key=written.__getitem__, default=""),
         input_tokens=stats.input_tokens,
         cached_tokens=stats.cached,
@@ -198,23 +189,34 @@ def _read(finished: process.Finished) -> Answer:
     )
 
 
+def _error(
+    end: _GeminiEvent, events: list[_GeminiEvent], finished: process.Finished, *, answered: bool
+) -> ModelFailure | None:
+    warnings = [event.message for event in events if event.type == "error"]
+    if end.status == "success" and not finished.code and (answered or not warnings):
+        return None
+    message = end.error.message or " ".join(warnings)
+    error = headless.failure(message) if message else headless.ended_badly("gemini", finished)
+    by_status = _STATUSES.get(finished.code, error.cause)
+    return replace(error, cause=by_status) if error.cause is FailureCause.OTHER else error
+
+
 def _unfinished(log: Path) -> ModelFailure | None:
     """The output calls a reply a success when a length limit or a filter ended it."""
     events = log.read_text("utf-8", errors="replace") if log.exists() else ""
     reasons = re.findall(r'"finish_reasons": \[([^\]]*)\]', events)
     if reasons and "length" in reasons[-1]:
-        return ModelFailure(FailureCause.CUT_OFF, "The reply hit its length limit.")
+        return headless.LENGTH_LIMIT
     if reasons and "content_filter" in reasons[-1]:
         return ModelFailure(FailureCause.REFUSED, "A content filter stopped the reply.")
     return None
 
 
-def _broke_off(said: list[_GeminiEvent]) -> ModelFailure | None:
+def _broke_off(messages: list[_GeminiEvent]) -> ModelFailure | None:
     """After a tool call, it takes a stream that broke off for whole, but has no token count."""
-    cut = said and said[0].tokens and not said[-1].tokens
-    return (
-        ModelFailure(FailureCause.CUT_OFF, "The reply broke off before its end.") if cut else None
-    )
+    if messages and messages[0].tokens and not messages[-1].tokens:
+        return ModelFailure(FailureCause.CUT_OFF, "The reply broke off before its end.")
+    return None
 
 
 def _messages(home: Path) -> list[_GeminiEvent]:
@@ -223,7 +225,7 @@ def _messages(home: Path) -> list[_GeminiEvent]:
     return [e for e in headless.json_lines("\n".join(lines), _GeminiEvent) if e.type == "gemini"]
 
 
-def _login(model: str | None) -> _GeminiLogin:
+def _login(model: str | None) -> Login:
     home = Path(AGENT.user_folder())
     problem = headless.not_installed("gemini", "@google/gemini-cli")
     try:
@@ -231,32 +233,37 @@ def _login(model: str | None) -> _GeminiLogin:
     except (OSError, ValueError) as error:
         settings = _GeminiSettings()
         problem = problem or f"{home / 'settings.json'} cannot be read ({error}). Fix it."
-    given = _dotenv(home / ".env") or _dotenv(home.parent / ".env")
-    own = {name: value for name, value in (given | dict(os.environ)).items() if _OWN.match(name)}
+    own = _variables(home)
     method = settings.security.auth.selected_type or _implied_method(own, home)
-    keys = [name for name in _KEYS if own.get(name)]
-    billing, url = Billing.METERED, own.get("GOOGLE_GEMINI_BASE_URL")
-    notes = [f"It uses the key in {name}." for name in keys[:1]]
-    if method == _GOOGLE_LOGIN:
-        billing, url = Billing.SUBSCRIPTION, own.get("CODE_ASSIST_ENDPOINT")
-        notes = [f"{name} is left out, so that the Google login is used." for name in keys]
-        own = {name: value for name, value in own.items() if name not in keys}
-        own["GOOGLE_GENAI_USE_GCA"] = "true"
-    elif method == _VERTEX:
-        url = own.get("GOOGLE_VERTEX_BASE_URL")
-    # A chosen method may keep its secret in the system's keychain, which sayso does not read.
-    if not method:
-        problem = problem or 'Gemini CLI is not logged in. Run "gemini", or set GEMINI_API_KEY.'
     preferred = settings.model if isinstance(settings.model, str) else settings.model.get("name")
     found = Access(
-        recipient=headless.host(url or "") or "Google",
-        billing=billing if method else Billing.UNKNOWN,
+        recipient=headless.host(own.get(_URLS.get(method, _URLS[_API_KEY]), "")) or "Google",
+        billing=Billing.METERED,
         # With no model, it pays a second one to choose.
         model=model or own.get("GEMINI_MODEL") or str(preferred or "pro"),
-        notes=tuple(notes),
         problem=problem,
     )
-    return _GeminiLogin(found, own, method)
+    return _authenticated(found, own, method)
+
+
+def _authenticated(found: Access, own: dict[str, str], method: str) -> Login:
+    keys = list(filter(own.get, _KEYS))
+    found = replace(found, notes=headless.uses_key(keys))
+    if method == _GOOGLE_LOGIN:
+        notes = headless.left_out(keys, "Google login")
+        found = replace(found, billing=Billing.SUBSCRIPTION, notes=notes)
+        own = {name: value for name, value in own.items() if name not in keys}
+        own["GOOGLE_GENAI_USE_GCA"] = "true"
+    # A chosen method may keep its secret in the system's keychain, which sayso does not read.
+    elif not method:
+        problem = 'Gemini CLI is not logged in. Run "gemini", or set GEMINI_API_KEY.'
+        found = replace(found, billing=Billing.UNKNOWN, problem=found.problem or problem)
+    return Login(found, own, {"security": {"auth": {"selectedType": method}}})
+
+
+def _variables(home: Path) -> dict[str, str]:
+    given = _dotenv(home / ".env") or _dotenv(home.parent / ".env")
+    return {name: value for name, value in (given | dict(os.environ)).items() if _OWN.match(name)}
 
 
 def _implied_method(own: dict[str, str], home: Path) -> str:

@@ -6,17 +6,15 @@ import os
 import re
 
 from sayso.agents import lines
-from sayso.agents.lines import text_of
+from sayso.agents.lines import field, text_of
 from sayso.agents.model import AgentMessage, FileEdit, Gap, Prompt, RanCommand, Subagent
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from typing import Any
 
+    from sayso.agents.lines import Json
     from sayso.agents.model import Event
-
-    Json = dict[str, Any]
 
 # The older format cannot be read from its end, nor a piece at a time.
 MAX_DOCUMENT = 256 * 2**20
@@ -27,21 +25,26 @@ def read(path: str, budget: lines.ReadLimit) -> Iterator[Event | Subagent]:
     turn_ended = True
     for message in _messages(path, budget):
         try:
-            time = lines.time_of(message)
             text = text_of(message.get("displayContent") or message.get("content"))
             if message["type"] == "user" and text and not text.startswith("<session_context>"):
                 turn_ended = True
-                yield Prompt(time, text.partition("<hook_context>")[0].strip())
+                yield Prompt(lines.time_of(message), text.partition("<hook_context>")[0].strip())
             elif message["type"] == "gemini":
                 calls = message.get("toolCalls") or []
-                for call in reversed(calls):
-                    yield from _call(call, time, path)
-                if text.strip():
-                    model = str(message.get("model") or "")
-                    yield AgentMessage(time, text, model, turn_ended and not calls)
+                yield from _reply(message, text, calls, path, turn_ended)
                 turn_ended &= not (calls or text.strip())
         except lines.MISSHAPEN:
             continue
+
+
+def _reply(
+    message: Json, text: str, calls: list[Json], path: str, turn_ended: bool
+) -> Iterator[Event | Subagent]:
+    time = lines.time_of(message)
+    for call in reversed(calls):
+        yield from _call(call, time, path)
+    if text.strip():
+        yield AgentMessage(time, text, field(message, "model"), turn_ended and not calls)
 
 
 def conversations(root: str, home: str) -> list[str]:
@@ -65,7 +68,7 @@ def _project_of(folder: str) -> str:
 
 
 def _messages(path: str, budget: lines.ReadLimit) -> Iterator[Json]:
-    header = lines.parse(lines.head(path).partition(b"\n")[0])
+    header = lines.first_record(path)
     if header and "messages" not in header:
         return _replayed(path, budget)
     size = os.path.getsize(path)
@@ -86,9 +89,7 @@ def _replayed(path: str, budget: lines.ReadLimit) -> Iterator[Json]:
         record = lines.parse(line)
         try:
             if "$patch" in record:
-                patch = record["$patch"]
-                updates = {each["id"]: each.get("content") for each in patch.get("updates", ())}
-                amended = updates | dict.fromkeys(patch.get("removeIds", ()), "") | amended
+                amended = _amendments(record["$patch"]) | amended
             elif "$rewindTo" in record:
                 rewound_to = rewound_to or record["$rewindTo"]
             elif record["id"] not in seen:
@@ -96,10 +97,20 @@ def _replayed(path: str, budget: lines.ReadLimit) -> Iterator[Json]:
                 # A rewind takes words back, but the commands did run.
                 content = "" if rewound_to else amended.get(record["id"])
                 rewound_to = None if record["id"] == rewound_to else rewound_to
-                shown = {} if content else {"displayContent": ""}
-                yield record if content is None else record | {"content": content} | shown
+                yield _amended(record, content)
         except lines.MISSHAPEN:
             continue
+
+
+def _amendments(patch: Json) -> dict[str, object]:
+    updates = {each["id"]: each.get("content") for each in patch.get("updates", ())}
+    return updates | dict.fromkeys(patch.get("removeIds", ()), "")
+
+
+def _amended(record: Json, content: object) -> Json:
+    if content is None:
+        return record
+    return record | {"content": content} | ({} if content else {"displayContent": ""})
 
 
 def _call(call: Json, started: float, path: str) -> Iterator[Event | Subagent]:
@@ -109,17 +120,19 @@ def _call(call: Json, started: float, path: str) -> Iterator[Event | Subagent]:
         absolute = shown.get("filePath") if isinstance(shown, dict) else None
         yield FileEdit(time, str(absolute or arguments["file_path"]))
     elif name == "run_shell_command" and call["status"] != "cancelled":
-        reply = call["result"][0]["functionResponse"]["response"] if call.get("result") else {}
-        text = text_of(reply.get("output") or reply.get("error"))
-        cwd = str(arguments.get("dir_path") or arguments.get("directory") or "")
-        command = RanCommand(time, str(arguments["command"]), "", None, cwd, started)
-        if not reply or arguments.get("is_background") or "moved to background" in text[:60]:
-            yield command._replace(running=True, background=True)
-        else:
-            output, status = _outcome(text, call["status"] == "success")
-            yield command._replace(output=output, status=status)
+        cwd = field(arguments, "dir_path", "directory")
+        yield _finished(RanCommand(time, str(arguments["command"]), "", None, cwd, started), call)
     elif "agentId" in call:
         yield _subagent(str(call["agentId"]), time, path)
+
+
+def _finished(command: RanCommand, call: Json) -> RanCommand:
+    reply = call["result"][0]["functionResponse"]["response"] if call.get("result") else {}
+    text = text_of(reply.get("output") or reply.get("error"))
+    if not reply or call["args"].get("is_background") or "moved to background" in text[:60]:
+        return command._replace(running=True, background=True)
+    output, status = _outcome(text, call["status"] == "success")
+    return command._replace(output=output, status=status)
 
 
 def _outcome(text: str, succeeded: bool) -> tuple[str, int | None]:
@@ -140,8 +153,8 @@ def _outcome(text: str, succeeded: bool) -> tuple[str, int | None]:
 
 
 def _subagent(agent_id: str, time: float, path: str) -> Subagent | Gap:
-    session = lines.parse(lines.head(path).partition(b"\n")[0]).get("sessionId", "")
+    session = lines.first_record(path).get("sessionId", "")
     child = os.path.join(os.path.dirname(path), session, f"{agent_id}.jsonl")
     if os.path.isfile(child):
         return Subagent(child)
-    return Gap(time, "a subagent's transcript was not found")
+    return Gap(time, lines.NO_SUBAGENT)
