@@ -13,26 +13,26 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from sayso import config
 from sayso.check import Progress, check_change
 from sayso.checks.late_edits import with_late_edits
-from sayso.config import Config
+from sayso.config import FILE_NAME, Config, load
 from sayso.errors import UsageError
 from sayso.folders import state_folder
 from sayso.git import Change, GitError, NotARepository, Repository, Tree
+from sayso.llm import ModelClient
 from sayso.llm.script_paths import ScriptPaths
 from sayso.panel import authors, rounds
-from sayso.panel.ask import Asker
+from sayso.panel.ask import Asker, run_no_code
 from sayso.panel.options import ReviewOptions
-from sayso.panel.preview import sending, sending_blind
+from sayso.panel.preview import plan_blind_tests, plan_review
 from sayso.panel.prompt import Brief
 from sayso.panel.repro_result import ReproResult
 from sayso.panel.requirements import itemise
 from sayso.panel.review_input import ChangeInput, DocumentsInput, ReviewInput
-from sayso.panel.run import Panel, PanelResult, PanelRun, convene, warm_up
-from sayso.panel.select import TierRules, terms_for
+from sayso.panel.run import Panel, PanelResult, build_panel, run
+from sayso.panel.select import TierRules, rules_for
 from sayso.record.bindings import lasting_key
-from sayso.record.conversations import authorship
+from sayso.record.conversations import Authorship, authorship
 from sayso.record.decisions import Decisions, for_a_review, without_dismissed
 from sayso.record.locks import locked
 from sayso.record.reports import Record, key_of, new_report, now
@@ -40,6 +40,7 @@ from sayso.record.responses import ResponseStore
 from sayso.report import (
     PANEL,
     Binding,
+    Decision,
     NotChecked,
     Preview,
     Report,
@@ -56,48 +57,87 @@ if TYPE_CHECKING:
     from sayso.panel.blind import BlindTests
 
 
+class NoReviewers(UsageError):
+    pass
+
+
 @dataclass(frozen=True, kw_only=True)
 class ReviewJob:
     """What is to be reviewed, ready for the panel."""
 
     draft: Report  # the review's report, without the panel's part
-    checked: Report | None  # the checks' own
-    material: ReviewInput
-    policy: Config
+    checked: Report | None = None  # the checks' own
+    reviewed: ReviewInput
+    config: Config
     options: ReviewOptions
     record: Record
     base: Tree | None
-    change: Change | None = None
-    started: float
+    change: Change | None = None  # without it, none of the reviewers' tests is run
+    started: float = dataclasses.field(default_factory=time.monotonic)
 
     @property
-    def terms(self) -> TierRules:
+    def rules(self) -> TierRules:
         known = bool(self.draft.authors)
-        return terms_for(self.draft.tier, self.policy, self.options.rule, author_known=known)
+        return rules_for(self.draft.tier, self.config, self.options.rule, author_known=known)
 
     @property
     def blind(self) -> bool:
         """Whether a reviewer writes tests without seeing the change."""
-        chosen: bool | None = getattr(self.policy.tiers, self.draft.tier).blind
+        chosen: bool | None = getattr(self.config.tiers, self.draft.tier).blind
         return self.draft.tier in self.options.blind if chosen is None else chosen
 
 
 def review_change(
-    change: Change, policy: Config, options: ReviewOptions, progress: Progress = lambda _: None
+    change: Change, config: Config, options: ReviewOptions, progress: Progress = lambda _: None
 ) -> Report:
-    """Raises `UsageError` where the change needs a reviewer, and none is configured."""
-    return review(checked_change(change, policy, options, progress), progress)
+    """Run the checks, then ask the panel. Raises `NoReviewers` if it needs one, and has none."""
+    return review(prepare_change(change, config, options, progress), progress)
 
 
-def checked_change(
-    change: Change, policy: Config, options: ReviewOptions, progress: Progress
+def review_documents(
+    files: Sequence[Path], cwd: Path, options: ReviewOptions, progress: Progress
+) -> Report:
+    """A plan, an analysis or a conclusion. It needs no git, and has no checks."""
+    return review(prepare_documents(files, cwd, options), progress)
+
+
+def review_checked(
+    change: Change, checked: Report, config: Config, target: Tree, options: ReviewOptions
+) -> Report:
+    """For CI, where another job ran the checks. Reviewers' scripts come from `target`."""
+    writers = authors.named(options.authors, config) or authors.found(change, Authorship())
+    job = ReviewJob(
+        draft=_draft(replace(checked, authors=writers), options),
+        checked=checked,
+        reviewed=ChangeInput(change),
+        config=config,
+        options=options,
+        record=Record.of(change.repository),
+        base=target,
+    )
+    draft = job.draft
+    if job.blind:
+        gap = NotChecked("blind acceptance tests", "this job holds keys, so it runs no code")
+        job = dataclasses.replace(job, draft=replace(draft, not_checked=(*draft.not_checked, gap)))
+    try:
+        return review(job)
+    except NoReviewers as error:
+        # A person has to be able to settle the pull request that adds the first reviewers.
+        checks = draft.checks + unverified(PANEL, str(error)).checks
+        return replace(draft, checks=checks, verdict=worst(check.verdict for check in checks))
+
+
+def prepare_change(
+    change: Change, config: Config, options: ReviewOptions, progress: Progress
 ) -> ReviewJob:
     """Find who wrote the change and what they were asked for, and run the checks."""
     started, recorded = time.monotonic(), authorship(change)
-    writers = authors.named(options.authors, policy) or authors.found(change, recorded)
-    warm_up(policy, writers)
+    writers = authors.named(options.authors, config) or authors.found(change, recorded)
+    for client in list(map(ModelClient, config.reviewers)):  # they load while the checks run
+        if client.family() not in writers:
+            client.warm_up()
     checked = check_change(
-        change, policy, dataclasses.replace(options.checks, tier=options.tier), progress
+        change, config, dataclasses.replace(options.checks, tier=options.tier), progress
     )
     draft = replace(
         for_a_review(checked),
@@ -105,10 +145,10 @@ def checked_change(
         series=options.series or f"branch {change.repository.branch()}",
     )
     return ReviewJob(
-        draft=_opened(draft, options, recorded.prompts),
+        draft=_draft(draft, options, recorded.prompts),
         checked=checked,
-        material=ChangeInput(change),
-        policy=policy,
+        reviewed=ChangeInput(change),
+        config=config,
         options=options,
         record=Record.of(change.repository),
         base=change.base,
@@ -117,214 +157,211 @@ def checked_change(
     )
 
 
-def documents(files: Sequence[Path], cwd: Path, options: ReviewOptions) -> ReviewJob:
-    """A plan, an analysis or a conclusion. It needs no git, and has no checks."""
-    started, material, base = time.monotonic(), DocumentsInput(files, cwd), _committed(cwd)
-    if base is None and options.config is None and (cwd / config.FILE_NAME).exists():
-        options = dataclasses.replace(options, config=cwd / config.FILE_NAME)
-    policy, head = config.load(base, options.config), lasting_key(material.texts)
+def prepare_documents(files: Sequence[Path], cwd: Path, options: ReviewOptions) -> ReviewJob:
+    reviewed, base = DocumentsInput(files, cwd), _committed(cwd)
+    if base is None and options.config is None and (cwd / FILE_NAME).exists():
+        options = dataclasses.replace(options, config=cwd / FILE_NAME)
+    config, head = load(base, options.config), lasting_key(reviewed.texts)
     draft = replace(
         new_report(None, Result()),
         head=head,
-        compared=", ".join(material.texts),
-        files=len(material.texts),
+        compared=", ".join(reviewed.texts),
+        files=len(reviewed.texts),
         tier_reason="an artifact",
-        authors=authors.named(options.authors, policy),
-        series=options.series or f"artifact {lasting_key(str(cwd), sorted(material.texts))}",
+        authors=authors.named(options.authors, config),
+        series=options.series or f"artifact {lasting_key(str(cwd), sorted(reviewed.texts))}",
         # Folders outside git share one record, and each may have its own "./reviewer".
-        binding=Binding(lasting_key(head, policy, None if base else str(cwd))),
+        binding=Binding(lasting_key(head, config, None if base else str(cwd))),
     )
     return ReviewJob(
-        draft=_opened(draft, options),
-        checked=None,
-        material=material,
-        policy=policy,
+        draft=_draft(draft, options),
+        reviewed=reviewed,
+        config=config,
         options=options,
         record=Record.of(base.repository) if base else Record(Path(state_folder())),
         base=base,
-        started=started,
     )
 
 
-def review(work: ReviewJob, progress: Progress = lambda _: None) -> Report:
-    if work.draft.binding is None:  # the change is empty
-        return work.draft
-    with locked(work.record.folder, _told(work), "review", progress, work.options.checks.deadline):
-        report = _review(work, progress)
-    return with_late_edits(report, work.change) if work.change else report
+def review(job: ReviewJob, progress: Progress = lambda _: None) -> Report:
+    if job.draft.binding is None:  # the change is empty
+        return job.draft
+    with locked(
+        job.record.folder, _question_key(job), "review", progress, job.options.checks.deadline
+    ):
+        report = _review(job, progress)
+    return with_late_edits(report, job.change) if job.change else report
 
 
-def _review(work: ReviewJob, progress: Progress) -> Report:
-    draft, record, decisions = work.draft, work.record, Decisions(work.record)
-    # What a person has settled, or the panel has, is not paid for again.
-    decision, dismissed = decisions.holding(draft), sorted(decisions.dismissals().items())
-    exam = _exam(work)
-    # A pass that had no sandbox for its blind tests does not stand once there is one.
-    terms = [work.terms, exam and [exam.obstacle]]
-    # Where the checks ran again, so do the reviewers' tests. Their answers are kept.
-    checked = [work.checked and work.checked.id, draft.checks, draft.findings]
-    key = key_of(_told(work), terms, draft.authors, checked, dismissed)
-    if not work.options.checks.fresh:
-        runs = record.reports(draft.head or "") if decision else ()
-        decided = [
-            r for r in runs if decision and (r.id, r.binding) == (decision.run, draft.binding)
-        ]
-        earlier = decided[-1] if decided else record.reusable(key)  # its first copy
-        if earlier:
-            return decisions.settled(replace(earlier, reused=True, compared=draft.compared))
-    if decision and not work.options.checks.fresh:
-        outcome = PanelResult(
-            Result(not_checked=(NotChecked("the panel", "a person has decided"),))
-        )
-    elif unasked := _without_the_panel(work):
-        outcome = PanelResult(unasked)
-    else:
-        with _convened(work) as (panel, hearing):
-            progress(f"asking {', '.join(seat.about.name for seat in panel.seats)}")
-            if panel.seating.problem:
-                outcome = PanelResult(unverified(PANEL, panel.seating.problem))
-            else:
-                outcome = PanelRun(panel, hearing, work.options.announce).hold(exam)
-    report = decisions.applied(_closed(work, outcome))
-    output = record.output(work.checked.id) if work.checked else ""
-    return record.save(report, key if outcome.whole else None, output)
-
-
-def preview(work: ReviewJob) -> Preview:
+def preview(job: ReviewJob) -> Preview:
     """Who would be sent what, at about what price."""
-    draft = work.draft
+    draft = job.draft
     empty = Preview(
         compared=draft.compared,
         tier=draft.tier,
         tier_reason=draft.tier_reason,
-        rule=work.terms.rule,
+        rule=job.rules.rule,
         authors=draft.authors,
     )
-    if unasked := _without_the_panel(work) if draft.binding else Result(draft.checks):
+    if unasked := _without_the_panel(job) if draft.binding else Result(draft.checks):
         why = unasked.checks[0].summary if unasked.checks else unasked.not_checked[0].why
         return replace(empty, why_not=why)
-    with _convened(work) as (panel, hearing):
-        exam, seats = _exam(work), [sending(seat, hearing) for seat in panel.seats]
-        if exam and not exam.obstacle and (writer := panel.test_writer()):
-            seats.append(sending_blind(writer, exam.prompt()))
-        unheld = [exam.obstacle] if exam and exam.obstacle else []
+    with _panel(job) as (panel, asker):
+        requests = [plan_review(session, asker) for session in panel.voters]
+        gaps = [*job.reviewed.withheld, *panel.choice.left_out]
+        if blind := _blind_tests(job):
+            if blind.obstacle:
+                gaps.append(blind.obstacle)
+            elif writer := panel.test_writer():
+                requests.append(plan_blind_tests(writer, blind.prompt()))
         return replace(
             empty,
-            why_not=panel.seating.problem,
-            files=tuple(piece.path for piece in work.material.pieces),
-            seats=tuple(seats),
-            not_checked=(*work.material.withheld, *panel.seating.left_out, *unheld),
+            why_not=panel.choice.problem,
+            files=tuple(piece.path for piece in job.reviewed.pieces),
+            seats=tuple(requests),
+            not_checked=tuple(gaps),
         )
 
 
-def at_least(tier: Tier | None, report: Report) -> Report:
-    """A tier that is asked for raises the report's, and never lowers it."""
-    if tier and tier.rank > report.tier.rank:
-        return replace(report, tier=tier, tier_reason="it was asked for")
-    return report
+def _review(job: ReviewJob, progress: Progress) -> Report:
+    """What a person has settled, or the panel has, is not paid for again."""
+    draft, decisions, blind = job.draft, Decisions(job.record), _blind_tests(job)
+    # A pass that had no sandbox for its blind tests does not stand once there is one.
+    rules = [job.rules, blind and [blind.obstacle]]
+    # Where the checks ran again, so do the reviewers' tests. Their answers are cached.
+    checked = [job.checked and job.checked.id, draft.checks, draft.findings]
+    dismissed = sorted(decisions.dismissals().items())
+    key = key_of(_question_key(job), rules, draft.authors, checked, dismissed)
+    decision = None if job.options.checks.fresh else decisions.holding(draft)
+    if earlier := _reusable(job, decision, key):
+        return decisions.settled(replace(earlier, reused=True, compared=draft.compared))
+    outcome = _skipped("a person has decided") if decision else _without_the_panel(job)
+    panel = PanelResult(outcome) if outcome else _ask_the_panel(job, blind, progress)
+    output = job.record.output(job.checked.id) if job.checked else ""
+    report = decisions.applied(_report(job, panel))
+    return job.record.save(report, key if panel.final else None, output)
 
 
-def _opened(checked: Report, options: ReviewOptions, prompts: Sequence[str] = ()) -> Report:
-    given, checked = itemise(options.requirements or ()), at_least(options.tier, checked)
+def _reusable(job: ReviewJob, decision: Decision | None, key: str) -> Report | None:
+    if decision:
+        runs = job.record.reports(job.draft.head or "")
+        if decided := [r for r in runs if (r.id, r.binding) == (decision.run, job.draft.binding)]:
+            return decided[-1]  # its first copy
+    return None if job.options.checks.fresh else job.record.reusable(key)
+
+
+def _ask_the_panel(job: ReviewJob, blind: "BlindTests | None", progress: Progress) -> PanelResult:
+    with _panel(job) as (panel, asker):
+        progress(f"asking {', '.join(session.about.name for session in panel.voters)}")
+        if panel.choice.problem:
+            return PanelResult(unverified(PANEL, panel.choice.problem))
+        return run(panel, asker, blind.run if blind else None)
+
+
+def _draft(checked: Report, options: ReviewOptions, prompts: Sequence[str] = ()) -> Report:
+    if options.tier and options.tier.rank > checked.tier.rank:
+        checked = replace(checked, tier=options.tier, tier_reason="it was asked for")
+    given = itemise(options.requirements or ())
     requirements = itemise(prompts) if options.requirements is None else given
     # Not the prompts: a person's decision must outlast their next one, such as "commit it".
     binding = checked.binding and Binding(checked.binding.work, lasting_key(given))
     return replace(checked, requirements=requirements, binding=binding, reused=False)
 
 
-def _without_the_panel(work: ReviewJob) -> Result | None:
+def _skipped(why: str) -> Result:
+    return Result(not_checked=(NotChecked("the panel", why),))
+
+
+def _without_the_panel(job: ReviewJob) -> Result | None:
     """The panel's part of the report, where no model is to be asked."""
-    terms = work.terms
-    if work.draft.verdict is Verdict.FAIL and not work.options.keep_going:
-        why = "the checks fail, so no model was paid; --keep-going asks anyway"
-        return Result(not_checked=(NotChecked("the panel", why),))
-    if terms.seats == 0:
-        if terms.person or terms.tier is Tier.HIGH:
-            return result(
-                PANEL, f"the {terms.tier} tier asks for a person", floor=Verdict.NEEDS_HUMAN
-            )
-        return result(PANEL, f"the {terms.tier} tier needs no model")
-    if not work.policy.reviewers:
-        raise UsageError(
-            f'This is {terms.tier}-tier work, and no "reviewers" are configured. Run "sayso init", '
+    tier = job.rules.tier
+    if job.draft.verdict is Verdict.FAIL and not job.options.keep_going:
+        return _skipped("the checks fail, so no model was paid; --keep-going asks anyway")
+    if job.rules.seats == 0:
+        if job.rules.person or tier is Tier.HIGH:
+            return result(PANEL, f"the {tier} tier asks for a person", floor=Verdict.NEEDS_HUMAN)
+        return result(PANEL, f"the {tier} tier needs no model")
+    if not job.config.reviewers:
+        raise NoReviewers(
+            f'This is {tier}-tier work, and no "reviewers" are configured. Run "sayso init", '
             'or add [[reviewers]] to sayso.toml in the base. "sayso check" needs none.'
         )
     return None
 
 
 @contextlib.contextmanager
-def _convened(work: ReviewJob) -> Iterator[tuple[Panel, Asker]]:
-    draft, options, dismissals = work.draft, work.options, Decisions(work.record).dismissals()
-    deadline = options.checks.deadline
-    left_open = rounds.left_open(work.record.reports(), draft, work.material.changed)
+def _panel(job: ReviewJob) -> Iterator[tuple[Panel, Asker]]:
+    draft, options, dismissals = job.draft, job.options, Decisions(job.record).dismissals()
+    left_open = rounds.left_open(job.record.reports(), draft, job.reviewed.changed)
     brief = Brief(
-        material=work.material,
-        panel=work.policy.panel,
+        reviewed=job.reviewed,
+        panel=job.config.panel,
         requirements=draft.requirements,
-        checked=work.checked,
+        checked=job.checked,
         earlier=[f for f in left_open if not without_dismissed(f, dismissals).dismissed],
     )
-    hearing = Asker(
+    asker = Asker(
         brief=brief,
-        run_test=cache(partial(_run_test, work, work.change)) if work.change else None,
+        run_test=cache(partial(_run_test, job, job.change)) if job.change else run_no_code,
         dismissals=dismissals,
-        kept=ResponseStore(work.record.folder, _told(work), options.checks.fresh),
+        cache=ResponseStore(job.record.folder, _question_key(job), options.checks.fresh),
     )
     with tempfile.TemporaryDirectory(prefix="sayso-", ignore_cleanup_errors=True) as scratch:
-        origins = ScriptPaths(work.base, work.change, options.config, Path(scratch))
-        yield convene(work.policy, work.terms, draft.authors, origins, deadline), hearing
+        scripts = ScriptPaths(job.base, job.change, options.config, Path(scratch))
+        deadline, announce = options.checks.deadline, options.announce
+        yield build_panel(job.config, job.rules, draft.authors, scripts, deadline, announce), asker
 
 
-def _run_test(work: ReviewJob, change: Change, test: Repro, on_base: bool) -> ReproResult:
+def _run_test(job: ReviewJob, change: Change, test: Repro, on_base: bool) -> ReproResult:
     # Loading the runners takes longer than all the rest of a review with no test in it.
     from sayso.panel.sandboxed import ReproRunner
 
-    trials = ReproRunner(change, work.policy.checks, work.options.checks.deadline)
-    return trials.run(test, on_base=on_base)
+    runner = ReproRunner(change, job.config.checks, job.options.checks.deadline)
+    return runner.run(test, on_base)
 
 
-def _exam(work: ReviewJob) -> "BlindTests | None":
-    if not (work.change and work.blind):
+def _blind_tests(job: ReviewJob) -> "BlindTests | None":
+    if not (job.change and job.blind):
         return None
     from sayso.panel.blind import BlindTests
     from sayso.panel.sandboxed import ReproRunner
 
-    checks, requirements = work.options.checks, work.draft.requirements
-    about = key_of("blind", work.change.base.id, requirements)
+    checks, requirements = job.options.checks, job.draft.requirements
+    about = key_of("blind", job.change.base.id, requirements)
     return BlindTests(
-        trials=ReproRunner(work.change, work.policy.checks, checks.deadline),
+        runner=ReproRunner(job.change, job.config.checks, checks.deadline),
         requirements=requirements,
-        kept=ResponseStore(work.record.folder, about, checks.fresh),
-        dismissed=Decisions(work.record).dismissals().keys(),
+        cache=ResponseStore(job.record.folder, about, checks.fresh),
+        dismissed=Decisions(job.record).dismissals().keys(),
     )
 
 
-def _told(work: ReviewJob) -> str:
+def _question_key(job: ReviewJob) -> str:
     """A key for what reviewers' answers depend on."""
-    return key_of("review", work.draft.binding, work.draft.requirements)
+    return key_of("review", job.draft.binding, job.draft.requirements)
 
 
-def _closed(work: ReviewJob, outcome: PanelResult) -> Report:
-    draft, panel = work.draft, outcome.result
+def _report(job: ReviewJob, outcome: PanelResult) -> Report:
+    draft, panel = job.draft, outcome.result
     findings = sorted(draft.findings + panel.findings, key=lambda f: f.verdict is Verdict.PASS)
     return replace(
         draft,
         id=os.urandom(4).hex(),
         created=now(),
-        seconds=round(time.monotonic() - work.started, 2),
+        seconds=round(time.monotonic() - job.started, 2),
         verdict=worst([draft.verdict, *(check.verdict for check in panel.checks)]),
         checks=draft.checks + panel.checks,
         findings=tuple(findings),
         not_checked=panel.not_checked + draft.not_checked,
         reviews=outcome.reviews,
-        rule=work.terms.rule if outcome.reviews else "",
+        rule=job.rules.rule if outcome.reviews else "",
         earlier=outcome.earlier,
         usage=outcome.usage,
     )
 
 
 def _committed(cwd: Path) -> Tree | None:
-    """The last commit's tree, whose policy judges an artifact; None outside git."""
+    """The last commit's tree, whose config judges an artifact; None outside git."""
     try:
         repository = Repository.find(cwd)
     except (NotARepository, GitError):

@@ -14,9 +14,8 @@ from sayso.panel.grounding import locate
 from sayso.panel.reply import Malformed, parse_reply
 from sayso.panel.requirements import itemise
 from sayso.panel.response import Response, vote_on_all
-from sayso.panel.rules import RULES
-from sayso.panel.select import TierRules, seat, share_lenses
-from sayso.panel.voting import conclude
+from sayso.panel.select import TierRules, choose, share_lenses
+from sayso.panel.voting import RULES, decide
 from sayso.report import Answered, Finding, Proof, Review, Severity, Tier, Verdict, Vote
 
 ballots = st.lists(st.sampled_from(Vote), max_size=5)
@@ -59,11 +58,11 @@ def test_a_missing_vote_never_helps_a_pass(votes, rule, missing):
 @given(ballots, rules, st.sampled_from(Tier))
 def test_a_failing_test_is_never_outvoted(votes, rule, tier):
     reviews = [Review(reviewer="r", family=str(n), lens="", vote=v) for n, v in enumerate(votes)]
-    proven, terms = found(proof=Proof.REPRODUCED), TierRules(tier, rule, 3, person=False)
+    proven, tier_rules = found(proof=Proof.REPRODUCED), TierRules(tier, rule, 3, person=False)
 
     alone, agreed = (
-        conclude(reviews, [proven], terms, authors=(), confirmed=ids).checks[0].verdict
-        for ids in ((), {proven.id})
+        decide(reviews, [proven], tier_rules, authors=(), confirmed=id).checks[0].verdict
+        for id in (None, proven.id)
     )
 
     assert alone in (Verdict.NEEDS_HUMAN, Verdict.FAIL) and agreed is Verdict.FAIL
@@ -79,14 +78,14 @@ def test_seats_go_to_different_families_and_never_the_authors(offered, authors, 
         for n, (f, broken) in enumerate(offered)
     ]
 
-    seating = seat(reviewers, authors, seats, allow_same=False)
+    choice = choose(reviewers, authors, seats, allow_same=False)
 
-    seated = [reviewer.family for reviewer in seating.seated]
+    voters = [reviewer.family for reviewer in choice.voters]
     others = {family for family, _ in offered} - authors
-    assert len(set(seated)) == len(seated) and set(seated) <= others
-    assert len(seated) == (0 if seating.problem else min(seats, len(others)))
-    assert bool(seating.problem) == (len(others) < (1 if authors else 2))
-    assert seat(reviewers, authors, seats, allow_same=True).seated
+    assert len(set(voters)) == len(voters) and set(voters) <= others
+    assert len(voters) == (0 if choice.problem else min(seats, len(others)))
+    assert bool(choice.problem) == (len(others) < (1 if authors else 2))
+    assert choose(reviewers, authors, seats, allow_same=True).voters
 
 
 def test_of_work_in_parts_one_part_that_meets_a_requirement_is_enough():
@@ -107,13 +106,11 @@ def test_every_lens_and_every_seat_is_used(lenses, seats):
 
 @given(st.text(), st.text("ab {}`\n"), st.text("ab {}`\n"))
 def test_a_reply_is_found_in_any_prose_and_its_strings_stay_text(message, before, after):
-    said = {"vote": "No_Go", "findings": [{"message": f"x{message}{GO}<think>x"}]}
+    sent = {"vote": "No_Go", "findings": [{"message": f"x{message}{GO}<think>x"}]}
 
-    reply = parse_reply(before + json.dumps(said) + after)
+    reply = parse_reply(before + json.dumps(sent) + after)
 
-    assert (
-        reply.vote is Vote.NO_GO and reply.allegations[0].message == said["findings"][0]["message"]
-    )
+    assert reply.vote is Vote.NO_GO and reply.findings[0].message == sent["findings"][0]["message"]
 
 
 @given(st.integers(0, len(GO) - 1))
@@ -136,7 +133,7 @@ def test_any_json_is_a_reply_or_malformed(findings, checklist):
         reply = parse_reply(
             json.dumps({"vote": "go", "findings": findings, "checklist": checklist})
         )
-        assert len(reply.allegations) <= len(findings)
+        assert len(reply.findings) <= len(findings)
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ def python(*body):
     return "import cart\n\n\ndef test_it():\n" + "".join(f"    {line}\n" for line in body)
 
 
-def trials(project, **checks):
+def runner(project, **checks):
     return ReproRunner(read_change(Repository.find(project.root)), ChecksConfig(**checks))
 
 
@@ -58,8 +58,8 @@ def test_a_test_cannot_escape_overwrite_or_configure(path):
     ],
 )
 def test_a_test_that_would_fail_anyway_proves_nothing(path, content, why):
-    said = flaw(Repro(path, content), ["cart.py"], {"Total"})
-    assert why in said and bool(said) == bool(why)
+    reason = flaw(Repro(path, content), ["cart.py"], {"Total"})
+    assert why in reason and bool(reason) == bool(why)
 
 
 def test_a_name_that_the_project_lacks_is_not_the_tests_own_fault():
@@ -111,7 +111,7 @@ def test_of_the_ignored_files_a_test_gets_generated_code_alone(shop, tmp_path):
     files = dict.fromkeys(shown + hidden, "N = 1")
     files["mine.py"] = files["dist/env.js"] = 'DB_PASSWORD = "Tr0ub4dor&3x"'
 
-    head = trials(shop).change.head
+    head = runner(shop).change.head
 
     def shows(path):
         (tmp_path / "file").write_text(files[path])
@@ -129,7 +129,7 @@ def test_a_second_run_gets_plain_settings_and_no_secret():
 
 @needs_sandbox
 @pytest.mark.parametrize(
-    ("code", "shows"),
+    ("code", "status"),
     [
         ("def vat(): return RATES[os.environ['SHOP_REGION']]", ReproStatus.NOT_RUN),
         ("def vat(): return RATES[os.getenv('SHOP_COUNTRY', 'us')]", ReproStatus.NOT_RUN),
@@ -139,7 +139,9 @@ def test_a_second_run_gets_plain_settings_and_no_secret():
     ],
     ids=["exported", "in .env, with a default", "read on import", "ignored file", "wrong anyway"],
 )
-def test_a_failure_for_a_setting_that_the_sandbox_lacks_is_no_proof(shop, monkeypatch, code, shows):
+def test_a_failure_for_a_setting_that_the_sandbox_lacks_is_no_proof(
+    shop, monkeypatch, code, status
+):
     monkeypatch.setenv("SHOP_REGION", "eu")
     monkeypatch.setenv("SHOP_KEY", "private")
     shop.write(
@@ -147,15 +149,15 @@ def test_a_failure_for_a_setting_that_the_sandbox_lacks_is_no_proof(shop, monkey
     )
     shop.write({"cart.py": f"import os\nRATES = dict(eu=20, us=0)\n{code}\n"})
 
-    trial = trials(shop).run(Repro("test_repro.py", python("assert cart.vat() == 20")))
+    result = runner(shop).run(Repro("test_repro.py", python("assert cart.vat() == 20")))
 
-    assert trial.shows is shows, trial
-    assert ("sandbox" in trial.detail) == (shows is ReproStatus.NOT_RUN)
+    assert result.status is status, result
+    assert ("sandbox" in result.detail) == (status is ReproStatus.NOT_RUN)
 
 
 @needs_sandbox
 @pytest.mark.parametrize(
-    ("content", "shows"),
+    ("content", "status"),
     [
         (python("cart.largest([])"), ReproStatus.FAULT),
         ("import no_such_thing\n" + python("cart.largest([])"), ReproStatus.NOTHING),
@@ -164,9 +166,9 @@ def test_a_failure_for_a_setting_that_the_sandbox_lacks_is_no_proof(shop, monkey
     ],
     ids=["raises in the project", "wrong import", "guessed name", "always fails"],
 )
-def test_only_a_failure_in_the_project_counts(shop, content, shows):
+def test_only_a_failure_in_the_project_counts(shop, content, status):
     shop.write({"a.py": ""})
-    assert trials(shop).run(Repro("repro.py", content)).shows is shows
+    assert runner(shop).run(Repro("repro.py", content)).status is status
 
 
 @needs_sandbox
@@ -185,7 +187,7 @@ def test_a_test_sees_no_secret_and_not_the_checkout(shop, monkeypatch, backend):
         "    with pytest.raises(OSError): open(path)",
     )
 
-    assert trials(shop).run(Repro("test_repro.py", content)).shows is ReproStatus.NO_FAULT
+    assert runner(shop).run(Repro("test_repro.py", content)).status is ReproStatus.NO_FAULT
 
 
 @needs_sandbox
@@ -195,9 +197,9 @@ def test_a_test_runs_where_the_command_looks(project, command):
     project.commit({"cart.py": "N = 1\n", "tests/test_a.py": f"{case}    pass\n"})
     repro = Repro("test_repro.py", f"{case}    self.assertEqual(cart.N, 2)\n")
 
-    trial = trials(project, test=command, env={"PYTHONPATH": "."}).run(repro)
+    result = runner(project, test=command, env={"PYTHONPATH": "."}).run(repro)
 
-    assert trial.shows is ReproStatus.FAULT, trial
+    assert result.status is ReproStatus.FAULT, result
 
 
 @needs_sandbox
@@ -209,9 +211,9 @@ def test_an_editable_install_is_found_though_the_checkout_is_hidden(project):
     case = "import unittest, cart\nclass T(unittest.TestCase):\n  def test_it(self):\n"
     repro = Repro("test_repro.py", f"{case}    self.assertEqual(cart.N, 2)\n")
 
-    trial = trials(project, test="python -m unittest").run(repro)
+    result = runner(project, test="python -m unittest").run(repro)
 
-    assert trial.shows is ReproStatus.FAULT, trial
+    assert result.status is ReproStatus.FAULT, result
 
 
 @needs_sandbox
@@ -224,9 +226,9 @@ def test_a_javascript_test_runs_confined(project):
         "require('node:test')('n', () => require('node:assert').equal(require('./cart').n, n))\n"
     )
 
-    trial = trials(project).run(Repro("repro.test.js", content))
+    result = runner(project).run(Repro("repro.test.js", content))
 
-    assert trial.shows is ReproStatus.FAULT, trial
+    assert result.status is ReproStatus.FAULT, result
 
 
 @needs_sandbox
@@ -244,11 +246,11 @@ def test_build_output_counts_only_once_it_is_built_from_the_change(project, load
         f"require('node:test')('n', () => require('node:assert').equal({loads}, 2))\n",
     )
 
-    stale = trials(project).run(repro)
+    stale = runner(project).run(repro)
     project.write({"dist/cart.js": "console.log(exports.n = 2)"})
 
-    assert (stale.shows, "dist/cart.js" in stale.detail) == (ReproStatus.NOT_RUN, True), stale
-    assert trials(project).run(repro).shows is ReproStatus.NO_FAULT
+    assert (stale.status, "dist/cart.js" in stale.detail) == (ReproStatus.NOT_RUN, True), stale
+    assert runner(project).run(repro).status is ReproStatus.NO_FAULT
 
 
 @needs_sandbox
@@ -259,9 +261,9 @@ def test_a_rust_test_runs_confined(project):
     project.write({"src/lib.rs": "pub fn total() -> i32 { 2 }\n"})
     repro = Repro("tests/repro.rs", "#[test]\nfn one() { assert_eq!(cart::total(), 1); }\n")
 
-    trial = trials(project).run(repro)
+    result = runner(project).run(repro)
 
-    assert trial.shows is ReproStatus.FAULT, trial
+    assert result.status is ReproStatus.FAULT, result
 
 
 @needs_sandbox
@@ -276,8 +278,8 @@ def test_a_failure_does_not_show_a_password_that_the_project_commits(shop):
     shop.write({"new.py": "N = 1\n"})
     body = ("import login", "assert not cart, login.DB_PASSWORD + ' ' + open('.netrc').read()")
 
-    trial = trials(shop).run(Repro("test_login.py", python(*body)))
+    result = runner(shop).run(Repro("test_login.py", python(*body)))
 
-    assert trial.shows is ReproStatus.FAULT
-    assert f"AssertionError: {MARKER} " in trial.detail
-    assert [password for password in passwords if password in trial.detail] == []
+    assert result.status is ReproStatus.FAULT
+    assert f"AssertionError: {MARKER} " in result.detail
+    assert [password for password in passwords if password in result.detail] == []

@@ -4,17 +4,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sayso.panel.blind import _as_kept
+from sayso.panel.blind import _as_stored
 from sayso.panel.blind.classify import (
+    BlindOutcome,
     BlindTestFile,
+    Classified,
     FileResult,
-    Mark,
-    Marked,
-    mark,
-    spelt_names,
+    classify_file,
+    required_names,
+    to_result,
     without_flaky,
 )
-from sayso.panel.blind.outcome import conclude
 from sayso.panel.repro import placed, unused_path
 from sayso.report import Repro
 from sayso.runners.base import Case, Outcome
@@ -47,7 +47,7 @@ def test_misread():
 @pytest.fixture
 def deep(shop, panel, tmp_path):
     (tmp_path / "task.md").write_text("The largest price of an empty cart is 0.\n")
-    # The policy's switch, which spares these stories the mutations of --deep.
+    # The config's switch, which spares these stories the mutations of --deep.
     panel.settings = "[tiers.normal]\nblind = true\n"
     return lambda *args: panel.review(shop, "--requirements", tmp_path / "task.md", *args)
 
@@ -60,7 +60,7 @@ def test_blind_tests_catch_what_every_reviewer_approves_and_are_paid_for_once(sh
 
     first = deep()
     shop.edit("cart.py", "max([0, *prices])", "max(prices, default=0)")
-    mended = deep()
+    fixed = deep()
 
     found = first.finding("blind-test")
     assert (first.verdict, found["proof"]) == ("needs-human", "reproduced")
@@ -68,7 +68,7 @@ def test_blind_tests_catch_what_every_reviewer_approves_and_are_paid_for_once(sh
     assert "1 failed, 1 passed (1 only with the change), 2 dropped" in str(first["checks"])
     assert [f["rule"] for f in first["findings"]].count("blind-test") == 1
     assert "judge this one alone" in panel.prompts("google")[1]
-    assert (mended.verdict, mended["earlier"][0]["status"]) == ("pass", "fixed")
+    assert (fixed.verdict, fixed["earlier"][0]["status"]) == ("pass", "fixed")
     (request,) = panel.blind_prompts()
     assert "empty cart is 0" in request and "[0, *prices]" not in request
     assert "[0, *prices]" not in (panel.folder / "openai/blind-copy/cart.py").read_text()
@@ -125,7 +125,7 @@ def test_a_change_that_ends_the_run_of_the_blind_tests_is_no_pass(shop, panel, d
 
 @needs_sandbox
 def test_dismissed_failures_do_not_hide_another(shop, panel, deep, monkeypatch):
-    monkeypatch.setattr("sayso.panel.blind.outcome.MAX_FINDINGS", 1)
+    monkeypatch.setattr("sayso.panel.blind.classify.MAX_FINDINGS", 1)
     shop.edit("cart.py", "max(prices)", "max([1, *prices])")
     panel.vote(GO)
     panel.writes("openai", papers(ASKED, KEPT))
@@ -195,7 +195,7 @@ def test_a_dry_run_shows_the_request_and_without_requirements_there_is_none(shop
 
 
 @needs_sandbox
-def test_a_high_tier_task_sits_blind_tests(shop, tmp_path):
+def test_a_high_tier_task_gets_blind_tests(shop, tmp_path):
     team = Team.create(Project(shop.root), tmp_path / "team")
     team.test = "pytest"
     team.does("sed -i.old 's/max(prices)/max(prices, default=1)/' cart.py; rm cart.py.old")
@@ -209,18 +209,38 @@ def test_a_high_tier_task_sits_blind_tests(shop, tmp_path):
 @pytest.mark.parametrize(
     ("before", "after", "failure", "expected"),
     [
-        ("failed", "passed", "", Mark.MET),
-        ("passed", "passed", "", Mark.HELD),
-        ("failed", "skipped", "", Mark.DROPPED),
-        ("failed", "failed", "assert 1 == 0", Mark.UNMET),
-        ("error", "error", "fixture 'db' not found", Mark.DROPPED),
-        ("failed", "failed", "AttributeError: module 'cart' has no attribute 'a'", Mark.DROPPED),
-        ("passed", "failed", "AttributeError: module 'cart' has no attribute 'a'", Mark.BROKE),
-        ("failed", "failed", "AttributeError: module 'cart' has no attribute 'owed'", Mark.UNMET),
-        ("failed", "failed", "NameError: name 'owed' is not defined", Mark.DROPPED),
-        ("failed", "failed", "ModuleNotFoundError: No module named 'owed'", Mark.DROPPED),
-        ("failed", "failed", "ModuleNotFoundError: No module named 'cart.owed'", Mark.UNMET),
-        ("passed", "error", "fixture 'db' not found", Mark.DROPPED),
+        ("failed", "passed", "", BlindOutcome.MET),
+        ("passed", "passed", "", BlindOutcome.HELD),
+        ("failed", "skipped", "", BlindOutcome.DROPPED),
+        ("failed", "failed", "assert 1 == 0", BlindOutcome.UNMET),
+        ("error", "error", "fixture 'db' not found", BlindOutcome.DROPPED),
+        (
+            "failed",
+            "failed",
+            "AttributeError: module 'cart' has no attribute 'a'",
+            BlindOutcome.DROPPED,
+        ),
+        (
+            "passed",
+            "failed",
+            "AttributeError: module 'cart' has no attribute 'a'",
+            BlindOutcome.BROKE,
+        ),
+        (
+            "failed",
+            "failed",
+            "AttributeError: module 'cart' has no attribute 'owed'",
+            BlindOutcome.UNMET,
+        ),
+        ("failed", "failed", "NameError: name 'owed' is not defined", BlindOutcome.DROPPED),
+        ("failed", "failed", "ModuleNotFoundError: No module named 'owed'", BlindOutcome.DROPPED),
+        (
+            "failed",
+            "failed",
+            "ModuleNotFoundError: No module named 'cart.owed'",
+            BlindOutcome.UNMET,
+        ),
+        ("passed", "error", "fixture 'db' not found", BlindOutcome.DROPPED),
     ],
 )
 def test_what_each_pair_of_outcomes_means(before, after, failure, expected):
@@ -228,53 +248,55 @@ def test_what_each_pair_of_outcomes_means(before, after, failure, expected):
         FileResult([Case("t", "test_a.py", ("t",), Outcome(outcome), message=failure)])
         for outcome in (before, after)
     )
-    paper = BlindTestFile(Repro("test_a.py", "cart.a(); cart.owed()"), asked=True)
+    file = BlindTestFile(Repro("test_a.py", "cart.a(); cart.owed()"), asked=True)
 
-    assert [each.mark for each in mark(paper, base, head, {"owed"}, "")] == [expected]
+    assert [each.outcome for each in classify_file(file, base, head, {"owed"}, "")] == [expected]
 
 
 @pytest.mark.parametrize(
     ("before", "after", "expected"),
     [
-        ("", "./cart_test.go:3:6: TestA redeclared in this block", Mark.DROPPED),
-        ("", "./blind_test.go:3:26: undefined: Total", Mark.BROKE),
-        ("undefined: Owed", "./blind_test.go:3:26: undefined: Owed", Mark.UNMET),
-        ("undefined: time", "./blind_test.go:3:26: undefined: time", Mark.DROPPED),
+        ("", "./cart_test.go:3:6: TestA redeclared in this block", BlindOutcome.DROPPED),
+        ("", "./blind_test.go:3:26: undefined: Total", BlindOutcome.BROKE),
+        ("undefined: Owed", "./blind_test.go:3:26: undefined: Owed", BlindOutcome.UNMET),
+        ("undefined: time", "./blind_test.go:3:26: undefined: time", BlindOutcome.DROPPED),
     ],
 )
 def test_what_it_means_that_a_file_does_not_compile(before, after, expected):
     passed = FileResult([Case("t", "blind_test.go", ("t",), Outcome.PASSED)])
     base = FileResult(load_error=before) if before else passed
-    paper = BlindTestFile(Repro("blind_test.go", "Owed(time.Second)"), asked=True)
+    file = BlindTestFile(Repro("blind_test.go", "Owed(time.Second)"), asked=True)
 
-    (marked,) = mark(paper, base, FileResult(load_error=after), {"Owed", "time"}, "")
+    (results,) = classify_file(file, base, FileResult(load_error=after), {"Owed", "time"}, "")
 
-    assert marked.mark is expected
+    assert results.outcome is expected
 
 
 def test_go_tests_get_names_that_the_authors_will_not_have():
     written = Repro("blind_test.go", "func TestEmpty(\nfunc TestBlindOne(\nfunc TestMain(")
 
-    assert _as_kept(written).content == "func TestBlindEmpty(\nfunc TestBlindOne(\nfunc TestMain("
+    assert _as_stored(written).content == "func TestBlindEmpty(\nfunc TestBlindOne(\nfunc TestMain("
 
 
 def test_tests_that_the_deadline_stopped_are_no_pass():
-    stopped = [Marked(Mark.DROPPED, Repro("test_a.py", ""), "It timed out.")]
+    stopped = [Classified(BlindOutcome.DROPPED, Repro("test_a.py", ""), "It timed out.")]
 
-    assert conclude("openai", stopped, (), late=True).checks[0].verdict == "unverified"
+    assert to_result("openai", stopped, (), late=True).checks[0].verdict == "unverified"
 
 
 def test_only_a_pass_makes_a_failure_flaky():
     one, other, file = (Repro("test_a.py", "", case) for case in ("one", "other", ""))
-    again = [Marked(Mark.MET, one), Marked(Mark.CUT_SHORT, file)]
+    again = [Classified(BlindOutcome.MET, one), Classified(BlindOutcome.CUT_SHORT, file)]
 
-    marked = without_flaky([Marked(Mark.UNMET, one), Marked(Mark.UNMET, other)], again)
+    results = without_flaky(
+        [Classified(BlindOutcome.UNMET, one), Classified(BlindOutcome.UNMET, other)], again
+    )
 
-    assert [each.mark for each in marked] == [Mark.DROPPED, Mark.UNMET]
+    assert [each.outcome for each in results] == [BlindOutcome.DROPPED, BlindOutcome.UNMET]
 
 
 def test_only_a_name_given_as_code_was_ordered():
-    names = spelt_names(["Add a timeout to `fetch`, retry(n), opts.limit, max_wait and onDone."])
+    names = required_names(["Add a timeout to `fetch`, retry(n), opts.limit, max_wait and onDone."])
 
     assert names == {"fetch", "retry", "limit", "max_wait", "onDone"}
 

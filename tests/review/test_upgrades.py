@@ -37,7 +37,7 @@ def test_the_hashes_of_the_first_release_hold_still():
 
     assert lasting_key("base", "head", config) == "131646019b0e0257931c424f"
     assert lasting_key(("Be quick.",)) == "bd252a62e1fed21a53a4df72"
-    assert TaskContext.policy_key.fget(SimpleNamespace(policy=config)) == "5bff7a8e872f7fca168f6f7a"
+    assert TaskContext.config_key.fget(SimpleNamespace(config=config)) == "5bff7a8e872f7fca168f6f7a"
     assert lasting_key("base", "head", later_key) != lasting_key("base", "head", config)
 
 

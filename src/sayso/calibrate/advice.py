@@ -35,11 +35,15 @@ def advise(panels: Sequence[Tried]) -> tuple[list[Score], PanelAdvice]:
             why="No panel is shown to tell faults from clean changes. Either the sample is too "
             "small to tell, or these reviewers do no better than chance."
         )
+    return scores, _choose(scores, best.score, priced)
+
+
+def _choose(scores: Sequence[Score], best: Score, priced: bool) -> PanelAdvice:
     at = next(at for at, score in enumerate(scores) if score.standing in (BEST, AS_GOOD))
     chosen, unclear = scores[at], [score for score in scores[:at] if score.standing == UNCLEAR]
     why = "It scored best."
     if chosen.standing == AS_GOOD:
-        why = f"It is within {MARGIN * 100:.0f} points of the best, {panel_name(best.score)}."
+        why = f"It is within {MARGIN * 100:.0f} points of the best, {panel_name(best)}."
     if unclear:
         nearest = max(unclear, key=lambda score: score.caught.value + score.passed.value)
         why += (
@@ -50,9 +54,7 @@ def advise(panels: Sequence[Tried]) -> tuple[list[Score], PanelAdvice]:
         why += " Each cheaper panel did worse." if at else " No panel is cheaper."
     if not priced and len(scores) > 1:
         why += " Not all prices are known, so cheaper means fewer reviewers, then less time."
-    return scores, PanelAdvice(
-        reviewers=chosen.reviewers, rule=chosen.rule, settled=not unclear, why=why
-    )
+    return PanelAdvice(reviewers=chosen.reviewers, rule=chosen.rule, settled=not unclear, why=why)
 
 
 def _expense(score: Score, priced: bool) -> tuple[float, int, float]:

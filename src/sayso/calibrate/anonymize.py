@@ -52,8 +52,8 @@ def bare(path: str, before: str, after: str) -> FileVersions | None:
     hunks = list(SequenceMatcher(None, *lines).get_grouped_opcodes(1))
     old = list(_prose(one, [range(hunk[0][1], hunk[-1][2]) for hunk in hunks]))
     new = list(_prose(other, [range(hunk[0][3], hunk[-1][4]) for hunk in hunks]))
-    said, says = (Counter(each.text for each in side) for side in (old, new))
-    gone = (said - says) + (says - said)
+    had, has = (Counter(each.text for each in side) for side in (old, new))
+    gone = (had - has) + (has - had)
     return FileVersions(
         path,
         _without(one.text, [each for each in old if each.text in gone]),

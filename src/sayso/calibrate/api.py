@@ -10,21 +10,20 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from msgspec.structs import replace
 
-from sayso import config
 from sayso.calibrate import cases, labels, scores
 from sayso.calibrate.advice import advise
 from sayso.calibrate.asking import Budget, CaseRequest, MeasuredReviewer, ask_all, questions
 from sayso.calibrate.cases import LabelledChange
 from sayso.check import Progress
-from sayso.config import Config
+from sayso.config import Config, load
 from sayso.errors import CannotCheck, UsageError
 from sayso.git import Repository, Tree
-from sayso.llm import ModelClient, families
+from sayso.llm import ModelClient
 from sayso.llm.script_paths import ScriptPaths
 from sayso.panel import authors, prompt
-from sayso.panel.preview import sending
-from sayso.panel.run import recipient
-from sayso.panel.select import family_of, seat, terms_for
+from sayso.panel.preview import plan_review
+from sayso.panel.reviewer_session import recipient
+from sayso.panel.select import choose, family_of, rules_for
 from sayso.panel.voting import one_vote_each
 from sayso.record.calibration import (
     Calibration,
@@ -46,7 +45,7 @@ class CalibrationRequest:
     cases: int
     config: Path | None = None
     authors: Sequence[str] = ()
-    max_cost: float | None = None  # None for the policy's, as for one review
+    max_cost: float | None = None  # None for the config's, as for one review
     max_calls: int | None = None
     fresh: bool = False
 
@@ -55,12 +54,12 @@ class CalibrationRequest:
 class CalibrationRun:
     repository: Repository
     commit: str
-    policy: Config
+    config: Config
     authors: Sequence[str]
-    seats: Sequence[MeasuredReviewer]
+    reviewers: Sequence[MeasuredReviewer]
     cases: Sequence[LabelledChange]
-    questions: Sequence[Sequence[CaseRequest]]  # by case, then by seat
-    purse: Budget
+    questions: Sequence[Sequence[CaseRequest]]  # by case, then by reviewer
+    budget: Budget
     notes: tuple[str, ...]
 
 
@@ -82,24 +81,26 @@ def prepare(request: CalibrationRequest, scratch: Path, progress: Progress) -> C
     if (commit := repository.resolve("HEAD")) is None:
         raise CannotCheck("This repository has no commit yet, and the cases come from its history.")
     latest = Tree.of(repository, commit)
-    policy = config.load(latest, request.config)
-    writers, caps = authors.named(request.authors, policy), policy.panel
-    seats, notes = _candidates(policy, writers, ScriptPaths(latest, None, request.config, scratch))
+    config = load(latest, request.config)
+    writers, caps = authors.named(request.authors, config), config.panel
+    reviewers, notes = _candidates(
+        config, writers, ScriptPaths(latest, None, request.config, scratch)
+    )
     chosen = cases.choose(repository, commit, request.cases // 2, progress)
     if len(chosen) < request.cases // 2 * 2:
         notes.append(_too_few(repository, len(chosen)))
     if not chosen:
         raise CannotCheck(notes[-1])
-    kept = None if request.fresh else ResultStore(repository.record_dir)
+    cache = None if request.fresh else ResultStore(repository.record_dir)
     return CalibrationRun(
         repository=repository,
         commit=commit,
-        policy=policy,
+        config=config,
         authors=writers,
-        seats=seats,
+        reviewers=reviewers,
         cases=chosen,
-        questions=list(questions(chosen, seats, caps, kept)),
-        purse=Budget(
+        questions=list(questions(chosen, reviewers, caps, cache)),
+        budget=Budget(
             caps.max_cost if request.max_cost is None else request.max_cost,
             caps.max_calls if request.max_calls is None else request.max_calls,
         ),
@@ -107,10 +108,10 @@ def prepare(request: CalibrationRequest, scratch: Path, progress: Progress) -> C
     )
 
 
-def plan(study: CalibrationRun) -> CalibrationPlan:
+def plan(run: CalibrationRun) -> CalibrationPlan:
     quotes = []
-    for candidate, asked in zip(study.seats, zip(*study.questions, strict=True), strict=True):
-        unsent = [sending(candidate, each.hearing) for each in asked if not each.heard]
+    for candidate, asked in zip(run.reviewers, zip(*run.questions, strict=True), strict=True):
+        unsent = [plan_review(candidate, each.asker) for each in asked if not each.result]
         prices = [each.cost for each in unsent]
         quotes.append(
             Quote(
@@ -124,72 +125,68 @@ def plan(study: CalibrationRun) -> CalibrationPlan:
         )
     return CalibrationPlan(
         quotes=tuple(quotes),
-        max_cost=study.purse.max_cost,
-        max_calls=study.purse.max_calls,
-        notes=study.notes,
-        cases=_samples(study),
+        max_cost=run.budget.max_cost,
+        max_calls=run.budget.max_calls,
+        notes=run.notes,
+        cases=_samples(run),
     )
 
 
-def measure(study: CalibrationRun, progress: Progress) -> Calibration:
-    ask_all(study.questions, study.purse, ResultStore(study.repository.record_dir), progress)
-    prune(study.repository.record_dir)
-    samples, names = _samples(study), [each.about.name for each in study.seats]
-    # Panels are compared on the cases that all have seen, which one dropout must not wipe out.
-    seen = {name: len(scores.answered([name], samples)) for name in names}
-    able = {
-        name: family_of(each.about)
-        for name, each in zip(names, study.seats, strict=True)
-        if 2 * seen[name] > max(seen.values())
-    }
-    sizes = (terms_for(tier, study.policy, None, author_known=True).seats for tier in Tier)
-    panels, advice = advise(list(scores.panels(able, max(3, *sizes), samples)))
-    unanswered = sum(not (q.heard and q.heard.final) for each in study.questions for q in each)
+def measure(run: CalibrationRun, progress: Progress) -> Calibration:
+    ask_all(run.questions, run.budget, ResultStore(run.repository.record_dir), progress)
+    prune(run.repository.record_dir)
+    samples, names = _samples(run), [each.about.name for each in run.reviewers]
+    families = {each.about.name: family_of(each.about) for each in run.reviewers}
+    sizes = (rules_for(tier, run.config, None, author_known=True).seats for tier in Tier)
+    panels, advice = advise(list(scores.panels(families, max(3, *sizes), samples)))
+    unanswered = sum(not (q.result and q.result.final) for each in run.questions for q in each)
     return Calibration(
         created=now(),
-        commit=study.commit,
+        commit=run.commit,
         complete=not unanswered,
         advice=replace(advice, settled=advice.settled and not unanswered),
         reviewers=tuple(scores.tried((name,), None, samples).score for name in names),
         pairs=tuple(scores.pair(one, other, samples) for one, other in combinations(names, 2)),
-        panels=tuple(_marked(study, panels)),
-        usage=sum(study.purse.spent, Usage()),
-        notes=(*_shortfalls(study, unanswered), *study.notes),
+        panels=tuple(_marked(run, panels)),
+        usage=sum(run.budget.spent, Usage()),
+        notes=(*_shortfalls(run, unanswered), *run.notes),
         cases=samples,
     )
 
 
 def _candidates(
-    policy: Config, writers: Sequence[str], origins: ScriptPaths
+    config: Config, writers: Sequence[str], scripts: ScriptPaths
 ) -> tuple[list[MeasuredReviewer], list[str]]:
-    """Each gets every lens, so that its score does not depend on who sits beside it."""
-    seats, notes, lenses = [], [], tuple(prompt.lenses(policy.panel))
-    for reviewer in map(ModelClient, policy.reviewers):
+    """Each gets every lens, so that its score does not depend on who else reviews."""
+    reviewers, notes, lenses = [], [], tuple(prompt.lenses(config.panel))
+    for reviewer in map(ModelClient, config.reviewers):
         about, command = reviewer.describe(), reviewer.config.command
-        if about.family in writers and not policy.panel.allow_same_family:
+        if about.family in writers and not config.panel.allow_same_family:
             notes.append(f"{about.name} is left out: {about.family} is the author's family.")
         elif about.problem:
             notes.append(f"{about.name} is left out: {about.problem}")
         else:
-            origin = origins.of(command) if command else None
-            seats.append(
-                MeasuredReviewer(reviewer, about, lenses, policy.panel.timeout, None, origin)
+            origin = scripts.of(command) if command else None
+            reviewers.append(
+                MeasuredReviewer(reviewer, about, lenses, config.panel.timeout, None, origin)
             )
-    if not seats:
+    if not reviewers:
         remedy = 'Run "sayso init --reviewers", or add [[reviewers]] to sayso.toml and commit it.'
         raise UsageError(" ".join(["There is no reviewer to measure.", *(notes or [remedy])]))
-    return seats, notes
+    return reviewers, notes
 
 
 def _too_few(repository: Repository, found: int) -> str:
-    said = (
+    message = (
         f"The history gives {count(found, 'case')}. A fault takes a commit that calls itself a fix "
         f"and edits up to {cases.MOST_LINES} lines of code, and a clean commit of the same shape."
     )
-    return said + ' This clone is shallow: run "git fetch --unshallow".' * repository.is_shallow()
+    return (
+        message + ' This clone is shallow: run "git fetch --unshallow".' * repository.is_shallow()
+    )
 
 
-def _samples(study: CalibrationRun) -> tuple[Sample, ...]:
+def _samples(run: CalibrationRun) -> tuple[Sample, ...]:
     return tuple(
         cleaned(
             Sample(
@@ -199,38 +196,39 @@ def _samples(study: CalibrationRun) -> tuple[Sample, ...]:
                 tested=labels.has_tests(case.commit),
                 added=sum(len(file.added()) for file in case.change.files),
                 removed=sum(len(file.removed()) for file in case.change.files),
-                diff="".join(piece.text for piece in asked[0].hearing.brief.material.pieces),
-                heard={q.seat.about.name: _counted(study, q, q.heard) for q in asked if q.heard},
+                diff="".join(piece.text for piece in asked[0].asker.brief.reviewed.pieces),
+                heard={
+                    q.reviewer.about.name: _counted(run, q, q.result) for q in asked if q.result
+                },
             )
         )
-        for case, asked in zip(study.cases, study.questions, strict=True)
+        for case, asked in zip(run.cases, run.questions, strict=True)
     )
 
 
-def _counted(study: CalibrationRun, question: CaseRequest, heard: CaseResult) -> CaseResult:
+def _counted(run: CalibrationRun, question: CaseRequest, result: CaseResult) -> CaseResult:
     """A provider may fall back on a model of the author's family, which has no vote."""
-    family = families.of_model(heard.model) or family_of(question.seat.about)
-    cast = Review(reviewer="", family=family, lens="", vote=heard.vote, model=heard.model)
-    (review,) = one_vote_each([cast], () if study.policy.panel.allow_same_family else study.authors)
-    return replace(heard, vote=review.vote, why=review.why or heard.why)
+    family = family_of(question.reviewer.about, result.model)
+    cast = Review(reviewer="", family=family, lens="", vote=result.vote, model=result.model)
+    (review,) = one_vote_each([cast], () if run.config.panel.allow_same_family else run.authors)
+    return replace(result, vote=review.vote, why=review.why or result.why)
 
 
-def _marked(study: CalibrationRun, panels: Sequence[Score]) -> Iterator[Score]:
-    policy = study.policy
-    terms = terms_for(Tier.NORMAL, policy, None, author_known=bool(study.authors))
-    listed = [each.about for each in study.seats]
-    seating = seat(listed, study.authors, terms.seats, allow_same=policy.panel.allow_same_family)
-    seated = {about.name for about in seating.seated}
+def _marked(run: CalibrationRun, panels: Sequence[Score]) -> Iterator[Score]:
+    config = run.config
+    rules = rules_for(Tier.NORMAL, config, None, author_known=bool(run.authors))
+    listed = [each.about for each in run.reviewers]
+    choice = choose(listed, run.authors, rules.seats, config.panel.allow_same_family)
+    chosen = {about.name for about in choice.voters}
     for each in panels:
-        yield replace(
-            each, configured=set(each.reviewers) == seated and each.rule in ("", terms.rule)
-        )
+        configured = set(each.reviewers) == chosen and each.rule in ("", rules.rule)
+        yield replace(each, configured=configured)
 
 
-def _shortfalls(study: CalibrationRun, unanswered: int) -> Iterator[str]:
+def _shortfalls(run: CalibrationRun, unanswered: int) -> Iterator[str]:
     if unanswered:
-        cap = "It stopped at a cap (--max-cost, --max-calls). " * study.purse.reached
+        cap = "It stopped at a cap (--max-cost, --max-calls). " * run.budget.reached
         yield f"{cap}Still to come: {count(unanswered, 'answer')}. Run it again to go on."
-    for each in study.seats:
+    for each in run.reviewers:
         if each.gave_up:
             yield f"{each.about.name} could not go on: {each.gave_up}"

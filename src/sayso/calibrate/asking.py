@@ -30,14 +30,14 @@ _PASSING = (FailureCause.RATE_LIMIT, FailureCause.OTHER, FailureCause.CAP)
 
 @dataclass
 class MeasuredReviewer(ReviewerSession):
-    """A seat that remembers why its requests fail."""
+    """A session that remembers why its requests fail."""
 
     failure: ModelFailure | None = None  # of the latest request
     failures: int = 0
     gave_up: str = ""
 
-    def ask(self, prompt: str, material: ReviewInput) -> Answer:
-        answer = super().ask(prompt, material)
+    def ask(self, prompt: str, reviewed: ReviewInput) -> Answer:
+        answer = super().ask(prompt, reviewed)
         self.failure = answer.error
         return answer
 
@@ -46,10 +46,10 @@ class MeasuredReviewer(ReviewerSession):
 class CaseRequest:
     """One case for one reviewer."""
 
-    seat: MeasuredReviewer
-    hearing: Asker
+    reviewer: MeasuredReviewer
+    asker: Asker
     key: str
-    heard: CaseResult | None = None
+    result: CaseResult | None = None
 
 
 @dataclass
@@ -61,81 +61,83 @@ class Budget:
     spent: list[Usage] = field(default_factory=list)
     reached: bool = False
 
-    def share(self, seats: Sequence[MeasuredReviewer]) -> None:
-        share_caps(seats, self.spent, self.max_cost, self.max_calls)
-        self.reached |= any(0 in (seat.dollars, seat.calls) for seat in seats)
+    def share(self, reviewers: Sequence[MeasuredReviewer]) -> None:
+        share_caps(reviewers, self.spent, self.max_cost, self.max_calls)
+        self.reached |= any(0 in (reviewer.dollars, reviewer.calls) for reviewer in reviewers)
 
 
 def questions(
     cases: Sequence[LabelledChange],
-    seats: Sequence[MeasuredReviewer],
+    reviewers: Sequence[MeasuredReviewer],
     panel: PanelConfig,
-    kept: ResultStore | None,
+    cache: ResultStore | None,
 ) -> Iterator[list[CaseRequest]]:
-    """For each case, a question for each seat, with its answer where that is kept."""
+    """For each case, a question for each reviewer, with its answer where that is cached."""
     # Today's rules and questions were not put to the old code, which may well break them.
-    panel, identities = replace(panel, rules=(), checklist=()), list(map(_identity, seats))
+    panel, identities = replace(panel, rules=(), checklist=()), list(map(_identity, reviewers))
     for case in cases:
-        hearing = Asker(brief=Brief(material=ChangeInput(case.change), panel=panel))
+        asker = Asker(brief=Brief(reviewed=ChangeInput(case.change), panel=panel))
         keys = (key_of(case.key, identity, panel.lenses) for identity in identities)
         yield [
-            CaseRequest(seat, hearing, key, kept.find(key, seat.timeout) if kept else None)
-            for seat, key in zip(seats, keys, strict=True)
+            CaseRequest(reviewer, asker, key, cache.find(key, reviewer.timeout) if cache else None)
+            for reviewer, key in zip(reviewers, keys, strict=True)
         ]
 
 
 def ask_all(
     cases: Sequence[Sequence[CaseRequest]],
-    purse: Budget,
-    kept: ResultStore,
+    budget: Budget,
+    cache: ResultStore,
     progress: Callable[[str], None],
 ) -> None:
     """A case at a time, so that wherever it stops, the reviewers have seen the same cases."""
 
     def ask(question: CaseRequest) -> None:
-        seat, heard = question.seat, _hear(question)
-        purse.spent.append(heard.usage)
-        if heard.usage.calls or heard.final:
-            heard = kept.keep(question.key, heard)
-        if seat.failure and seat.failure.cause is FailureCause.CAP:
-            purse.reached = True
+        reviewer, result = question.reviewer, _ask(question)
+        budget.spent.append(result.usage)
+        if result.usage.calls or result.final:
+            result = cache.keep(question.key, result)
+        if reviewer.failure and reviewer.failure.cause is FailureCause.CAP:
+            budget.reached = True
             return
-        question.heard = heard
-        seat.failures = seat.failures + 1 if seat.failure else 0
-        if seat.failure and (seat.failure.cause in _LASTING or seat.failures >= MOST_FAILURES):
-            seat.gave_up = seat.failure.message
+        question.result = result
+        reviewer.failures = reviewer.failures + 1 if reviewer.failure else 0
+        if reviewer.failure and (
+            reviewer.failure.cause in _LASTING or reviewer.failures >= MOST_FAILURES
+        ):
+            reviewer.gave_up = reviewer.failure.message
 
     with ThreadPoolExecutor(max(map(len, cases))) as pool, process.stopping_workers():
         for number, case in enumerate(cases, 1):
-            unasked = [each for each in case if not (each.heard or each.seat.gave_up)]
-            purse.share([each.seat for each in unasked])
-            if purse.reached:
+            unasked = [each for each in case if not (each.result or each.reviewer.gave_up)]
+            budget.share([each.reviewer for each in unasked])
+            if budget.reached:
                 return
             progress(f"case {number} of {len(cases)}")
             list(pool.map(ask, unasked))
 
 
-def _identity(candidate: MeasuredReviewer) -> str:
+def _identity(reviewer: MeasuredReviewer) -> str:
     """What its answers depend on. To edit a reviewer's script is to make another reviewer."""
-    settings = candidate.reviewer.config
+    settings = reviewer.reviewer.config
     words = map(os.path.expanduser, settings.command or ())
-    files = [(candidate.origin or Path(os.devnull)) / word for word in words]
+    files = [(reviewer.origin or Path(os.devnull)) / word for word in words]
     scripts = [f.read_bytes() for f in files if os.path.isfile(f) and f.stat().st_size < 2**20]
-    return key_of(settings, candidate.about.model, scripts)
+    return key_of(settings, reviewer.about.model, scripts)
 
 
-def _hear(question: CaseRequest) -> CaseResult:
-    seat = question.seat
-    seat.spent, seat.failure = Usage(), None
-    opinions = question.hearing.hear(seat)
-    vote, why = vote_on_all(opinions)
-    cause = seat.failure.cause if seat.failure else None
-    grounds = (f.message for o in opinions for f in o.findings if f.severity is Severity.BLOCKING)
+def _ask(question: CaseRequest) -> CaseResult:
+    reviewer = question.reviewer
+    reviewer.spent, reviewer.failure = Usage(), None
+    parts = question.asker.review(reviewer)
+    vote, why = vote_on_all(parts)
+    cause = reviewer.failure.cause if reviewer.failure else None
+    grounds = (f.message for o in parts for f in o.findings if f.severity is Severity.BLOCKING)
     return CaseResult(
         vote=vote,
         why=(next(grounds, why) if vote is Vote.NO_GO else why)[:1000],
-        model=opinions[-1].model,
-        usage=seat.spent,
+        model=parts[-1].model,
+        usage=reviewer.spent,
         final=cause not in _LASTING + _PASSING,
-        timed_out=seat.timeout if cause is FailureCause.DEADLINE else None,
+        timed_out=reviewer.timeout if cause is FailureCause.DEADLINE else None,
     )

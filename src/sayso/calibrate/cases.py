@@ -3,7 +3,7 @@
 import difflib
 import math
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 
@@ -87,54 +87,67 @@ def choose(
     """In an order that says nothing. Asking for more pairs keeps those of a smaller number."""
     progress("reading the history")
     commits, latest = history.commits(repository, tip, MOST_COMMITS), Tree.of(repository, tip)
-    followed = (c.id for c in commits if sum(map(sum, c.files.values())) <= _MOST_FOLLOWED)
-    prints = history.footprints(repository, followed)
     shapes = {c.id: shape for c in commits if (shape := _rough_shape(c, latest))}
-    controls = {c.id: c for c in labels.clean(commits, prints) if c.id in shapes}
+    controls = _Controls(repository, commits, shapes)
     fixes = [commit for commit in labels.fixes(commits) if commit.id in shapes]
-    draft = cache(partial(_draft, repository))
     cases: list[LabelledChange] = []
-    # A cherry-picked commit is in the history twice, and one edit may serve only once.
-    used: set[frozenset[str]] = set()
     # A fix that came with a test is the more surely of a real fault.
     for fix in sorted(fixes, key=lambda commit: not labels.has_tests(commit)):
         if len(cases) == 2 * pairs:
             break
         progress(f"making cases: {len(cases)} of {2 * pairs}")
-        fault = draft(fix) if controls else None
-        if fault is None or fault.lines in used:
-            continue
-        wanted = fault.shape.undone()
+        cases += controls.pair_with(fix)
+    return sorted(cases, key=lambda case: case.key)
+
+
+class _Controls:
+    """The clean commits that have not served yet."""
+
+    def __init__(
+        self, repository: Repository, commits: Sequence[Commit], shapes: dict[str, Shape]
+    ) -> None:
+        followed = (c.id for c in commits if sum(map(sum, c.files.values())) <= _MOST_FOLLOWED)
+        clean = labels.clean(commits, history.footprints(repository, followed))
+        self._left, self._shapes = {c.id: c for c in clean if c.id in shapes}, shapes
+        self._draft = cache(partial(_draft, repository))
+        # A cherry-picked commit is in the history twice, and one edit may serve only once.
+        self._used: set[frozenset[str]] = set()
+
+    def pair_with(self, fix: Commit) -> list[LabelledChange]:
+        """The fix undone, and its control; or nothing."""
+        fault = self._unused(fix) if self._left else None
+        if fault is None:
+            return []
+        for other, control in self._alike(fault, fix.time):
+            if not fault.changes_behaviour:
+                break
+            if control.changes_behaviour:
+                self._used |= {fault.lines, control.lines}
+                del self._left[other.id]
+                faulty = anonymize.staged(fault.before, fault.edits, undone=True)
+                clean = anonymize.staged(control.after, control.edits, undone=False)
+                return [LabelledChange(fix, True, faulty), LabelledChange(other, False, clean)]
+        return []
+
+    def _unused(self, commit: Commit) -> _Draft | None:
+        draft = self._draft(commit)
+        return None if draft is None or draft.lines in self._used else draft
+
+    def _alike(self, fault: _Draft, time: int) -> Iterator[tuple[Commit, _Draft]]:
+        wanted, shapes = fault.shape.undone(), self._shapes
         # Of equals, the nearest in time: the age of the code must not tell either.
         near = sorted(
-            controls.values(),
-            key=lambda c: (wanted.distance(shapes[c.id]), abs(c.time - fix.time)),
+            self._left.values(), key=lambda c: (wanted.distance(shapes[c.id]), abs(c.time - time))
         )
         for other in near[:_MOST_TRIED]:
             if wanted.distance(shapes[other.id]) > 2 * _ALIKE:
                 break
-            control = draft(other)
-            if control is None or control.lines in used:
-                del controls[other.id]
+            if (control := self._unused(other)) is None:
+                del self._left[other.id]
                 continue
             shapes[other.id] = control.shape
-            if control.lines == fault.lines or not wanted.matches(control.shape):
-                continue
-            if not fault.changes_behaviour:
-                break
-            if control.changes_behaviour:
-                used |= {fault.lines, control.lines}
-                cases += [
-                    LabelledChange(
-                        fix, True, anonymize.staged(fault.before, fault.edits, undone=True)
-                    ),
-                    LabelledChange(
-                        other, False, anonymize.staged(control.after, control.edits, undone=False)
-                    ),
-                ]
-                del controls[other.id]
-                break
-    return sorted(cases, key=lambda case: case.key)
+            if control.lines != fault.lines and wanted.matches(control.shape):
+                yield other, control
 
 
 def _is_program(path: str) -> bool:

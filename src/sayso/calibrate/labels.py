@@ -1,4 +1,4 @@
-"""Which past commits mend a fault, and which have stood as clean. Pure functions."""
+"""Which past commits fix a fault, and which have stood as clean. Pure functions."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -41,7 +41,7 @@ _TOOLS = _words(
     r"\w*lint(s|er|ing)?|flake8?|pep ?8|mypy|typos?|typing|tests?|docs?|ci|build|chore|merge",
     "오타|린트|문서|테스트",
 )
-# "Add X (fixes #12)" closes a request, and mends nothing.
+# "Add X (fixes #12)" closes a request, and fixes nothing.
 _NOT_A_FIX = re.compile(r"\W*(feat|add|implement|support|refactor|perf)", re.IGNORECASE)
 # With no requirement to ask for it, a reviewer is right to refuse a change of behaviour.
 _BREAKS = _words(
@@ -79,7 +79,7 @@ def fixes(history: Sequence[Commit]) -> Iterator[Commit]:
 
 def clean(history: Sequence[Commit], prints: Mapping[str, Footprint]) -> Iterator[Commit]:
     """Those whose lines nothing later corrected, and which no later commit names."""
-    mended: set[Line] = set()
+    corrected: set[Line] = set()
     touched: dict[Line, int] = {}  # when, at the earliest
     named: set[str] = set()
     reverts: list[str] = []
@@ -94,24 +94,24 @@ def clean(history: Sequence[Commit], prints: Mapping[str, Footprint]) -> Iterato
             and commit.id[:7] not in named
             and not any(commit.subject in subject for subject in reverts)
             # What only takes lines away has none of its own to be blamed by.
-            and mended.isdisjoint(edited if mark.added else around)
+            and corrected.isdisjoint(edited if mark.added else around)
             and all(touched.get(line, soon) >= soon for line in edited)
         ):
             yield commit
-        if _may_mend(commit):
-            mended |= around
+        if _may_fix(commit):
+            corrected |= around
         touched |= dict.fromkeys(edited, commit.time)
         named |= _named(commit)
         if _REVERT.search(commit.subject):
             reverts.append(commit.subject)
 
 
-def _may_mend(commit: Commit) -> bool:
+def _may_fix(commit: Commit) -> bool:
     """Many fixes do not call themselves one, and bring a test all the same."""
     if has_tests(commit) and not _NOT_A_FIX.match(commit.subject):
         return True
-    said = f"{commit.subject}\n{commit.body}"
-    worded = any(words.search(said) for words in (_FIX, _DOUBT, _REVERT))
+    message = f"{commit.subject}\n{commit.body}"
+    worded = any(words.search(message) for words in (_FIX, _DOUBT, _REVERT))
     return worded and not _is_about_tools(commit.subject)
 
 

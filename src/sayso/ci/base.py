@@ -1,22 +1,21 @@
 """The change that an event means. CI's clone is disposable, so what it lacks is fetched."""
 
-import os
 import re
 from dataclasses import dataclass, replace
 
 from sayso import process
 from sayso.ci.event import CiEvent, named_commit
 from sayso.errors import CannotCheck, UsageError
-from sayso.git import Change, Repository, Tree, without_git_variables
+from sayso.git import Change, Repository, Tree
+from sayso.git.remote import fetch
 
-FETCH_SECONDS = 600
 _DEEPER = 'Check out the whole history ("fetch-depth: 0", or "GIT_DEPTH: 0"), or pass a base.'
 
 
 @dataclass(frozen=True)
 class Span:
     change: Change
-    # The policy's source. The fork point would not do: an author can branch from a laxer past.
+    # The config's source. The fork point would not do: an author can branch from a laxer past.
     target: Tree
 
 
@@ -50,22 +49,27 @@ def _is_merged_with_another_branch(history: "_GitHistory", event: CiEvent) -> bo
 
 
 def _by_event(history: "_GitHistory", event: CiEvent) -> tuple[str, str, str]:
-    """The base, the commit whose policy counts, and the base's name."""
-    parents = history.parents()
+    """The base, the commit whose config counts, and the base's name."""
     if event.proposed and event.proposed != history.head:
-        if parents[1:] not in ([event.proposed], []) or not parents:
-            raise CannotCheck("The trial merge is not of this pull request's commit. Push again.")
-        # The event's own base can lag the one that was merged with.
-        history.complete(parents)
-        start, _ = history.fork(parents[0] if parents[1:] else event.target)
+        start = _trial_merge_base(history, event)
         return start, start, event.target_branch
     if event.target or event.target_branch:
         return *history.fork(event.target or event.target_branch), event.target_branch
+    parents = history.parents()
     if event.before == "" or not (event.before or parents):
         raise CannotCheck("This is the branch's first push, so it has no base. Pass one.")
     # After a forced push, the base is what the old and the new history share.
     start, target = history.fork(event.before or parents[0])
     return start, target, start[:8]
+
+
+def _trial_merge_base(history: "_GitHistory", event: CiEvent) -> str:
+    parents = history.parents()
+    if parents[1:] not in ([event.proposed], []) or not parents:
+        raise CannotCheck("The trial merge is not of this pull request's commit. Push again.")
+    # The event's own base can lag the one that was merged with.
+    history.complete(parents)
+    return history.fork(parents[0] if parents[1:] else event.target)[0]
 
 
 class _GitHistory:
@@ -118,16 +122,10 @@ class _GitHistory:
         return (fork, commit) if fork and commit else None
 
     def _fetch(self, *wanted: str) -> str:
-        """Empty, or what went wrong. `Repository` would put the objects in sayso's own store."""
-        deeper = ["--unshallow"] if self._repository.is_shallow() else []
-        options = ["--quiet", "--no-tags", "--no-recurse-submodules", *deeper]
-        done = process.run(
-            ["git", "fetch", *options, "origin", self.head, *wanted],
-            cwd=self._repository.root,
-            env=without_git_variables(os.environ) | {"GIT_TERMINAL_PROMPT": "0"},
-            timeout=FETCH_SECONDS,
-        )
-        return "" if done.ok else f" (git fetch: {process.tail(done.output, 1) or 'timed out'})"
+        """Empty, or what went wrong."""
+        git = self._repository
+        failure = fetch(git.root, self.head, *wanted, unshallow=git.is_shallow())
+        return failure and f" (git fetch: {process.tail(failure, 1)})"
 
 
 def _is_hash(name: str) -> bool:

@@ -13,9 +13,9 @@ from sayso.errors import UsageError
 from sayso.git import Repository, without_git_variables
 
 
-def refuse_credentials(repository: Repository, policy: Config) -> None:
+def refuse_credentials(repository: Repository, config: Config) -> None:
     names = without_git_variables(os.environ).keys() - process.project_environment().keys()
-    names |= {reviewer.api_key_env for reviewer in policy.reviewers if reviewer.api_key_env}
+    names |= {reviewer.api_key_env for reviewer in config.reviewers if reviewer.api_key_env}
     if held := sorted(filter(os.environ.get, names)):
         raise UsageError(
             f"This job holds {', '.join(held)}, which the change's code could read. "

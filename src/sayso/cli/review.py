@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from sayso import review
-from sayso.check import Progress, prepare
+from sayso.check import CheckRequest, Progress, prepare
 from sayso.cli import check
 from sayso.cli.output import print_json, print_report, progress
 from sayso.errors import CannotCheck, UsageError
@@ -13,7 +13,7 @@ from sayso.panel.review_input import read_document
 from sayso.record.reports import new_report
 from sayso.render import terminal
 from sayso.render.panel import render_preview
-from sayso.report import Tier, unverified
+from sayso.report import Report, Tier, unverified
 
 MAX_REQUIREMENTS_BYTES = 200_000
 
@@ -52,16 +52,28 @@ def run(args: argparse.Namespace) -> int:
         return _dry_run(args)
     with progress() as show:
         try:
-            report = review.review(_work(args, show), show)
+            report = _review(args, show)
         except CannotCheck as error:
             report = new_report(None, unverified("change", str(error)))
     print_report(report, as_json=args.json)
     return report.verdict.exit_code
 
 
+def _review(args: argparse.Namespace, show: Progress) -> Report:
+    request, options = _read(args)
+    if args.artifact:
+        return review.review_documents(args.artifact, request.cwd, options, show)
+    return review.review_change(*prepare(request), options, show)
+
+
 def _dry_run(args: argparse.Namespace) -> int:
+    request, options = _read(args)
     with progress() as show:
-        preview = review.preview(_work(args, show))
+        preview = review.preview(
+            review.prepare_documents(args.artifact, request.cwd, options)
+            if args.artifact
+            else review.prepare_change(*prepare(request), options, show)
+        )
     if args.json:
         print_json(preview)
     else:
@@ -69,9 +81,9 @@ def _dry_run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _work(args: argparse.Namespace, show: Progress) -> review.ReviewJob:
+def _read(args: argparse.Namespace) -> tuple[CheckRequest, ReviewOptions]:
     request, file = check.request_from(args), args.requirements
-    options = ReviewOptions(
+    return request, ReviewOptions(
         checks=request.options,
         requirements=[read_document(file, MAX_REQUIREMENTS_BYTES)] if file else None,
         authors=args.author,
@@ -82,6 +94,3 @@ def _work(args: argparse.Namespace, show: Progress) -> review.ReviewJob:
         config=args.config,
         announce=terminal.say,
     )
-    if args.artifact:
-        return review.documents(args.artifact, request.cwd, options)
-    return review.checked_change(*prepare(request), options, show)

@@ -20,8 +20,7 @@ from sayso.panel.ask import Asker
 from sayso.panel.requirements import itemise
 from sayso.panel.response import Response
 from sayso.panel.review_input import ChangeInput
-from sayso.panel.reviewer_session import ReviewerSession
-from sayso.panel.run import recipient
+from sayso.panel.reviewer_session import ReviewerSession, recipient
 from sayso.panel.select import family_of
 from sayso.render.doctor import DoctorLine, DoctorStatus
 from sayso.report import Vote
@@ -60,7 +59,7 @@ def try_samples(
     hearings = {
         faulty: Asker(
             brief=prompt.Brief(
-                material=ChangeInput(samples.sample(base.repository, faulty=faulty)),
+                reviewed=ChangeInput(samples.sample(base.repository, faulty=faulty)),
                 panel=panel,
                 requirements=itemise([samples.REQUIREMENT]),
             )
@@ -71,7 +70,7 @@ def try_samples(
     def tried(seat: ReviewerSession) -> DoctorLine:
         # The order gives nothing away to a reviewer that keeps notes.
         order = random.sample(list(hearings), len(hearings))
-        heard = {faulty: hearings[faulty].hear(seat)[-1] for faulty in order}
+        heard = {faulty: hearings[faulty].review(seat)[-1] for faulty in order}
         return judge(seat.about.name, heard[False], heard[True], seat.spent.cost)
 
     with tempfile.TemporaryDirectory(prefix="sayso-", ignore_cleanup_errors=True) as scratch:

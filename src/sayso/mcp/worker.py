@@ -23,7 +23,7 @@ class ServerSettings(Struct, frozen=True, kw_only=True):
     """What the person who set the server up chose. No tool's argument reaches these."""
 
     config: str | None = None
-    base: str | None = None  # the base holds the policy, so it is as good as `config`
+    base: str | None = None  # the base holds the config, so it is as good as `config`
     authors: tuple[str, ...] = ()
 
 
@@ -86,7 +86,7 @@ def _review(call: ToolCall, request: CheckRequest, progress: Progress) -> Report
     from sayso.record.conversations import authorship
     from sayso.review import review_change
 
-    change, policy = prepare(request)
+    change, config = prepare(request)
     recorded, caller = authorship(change), families.of_agent(call.client)
     options = ReviewOptions(
         checks=request.options,
@@ -97,7 +97,7 @@ def _review(call: ToolCall, request: CheckRequest, progress: Progress) -> Report
         config=request.config,
         announce=progress,
     )
-    return review_change(change, policy, options, progress)
+    return review_change(change, config, options, progress)
 
 
 def _fit(text: str) -> str:

@@ -40,17 +40,20 @@ class Shown:
         return self.added | cuts
 
     def hunks(self) -> Iterator[str]:
-        spans: list[list[int]] = []
-        for at in (at for at, row in enumerate(self.rows) if row[0] != " "):
-            if spans and at - CONTEXT_LINES <= spans[-1][1]:
-                spans[-1][1] = at + CONTEXT_LINES + 1
-            else:
-                spans.append([max(at - CONTEXT_LINES, 0), at + CONTEXT_LINES + 1])
-        for start, end in spans:
+        for start, end in self._spans():
             rows = self.rows[start:end]
             old, new = (sum(row[0] != other for row in rows) for other in "+-")
             yield f"@@ -{rows[0][1] - (not old)},{old} +{rows[0][2] - (not new)},{new} @@"
             yield from (s + (self.old[o - 1] if s == "-" else self.new[n - 1]) for s, o, n in rows)
+
+    def _spans(self) -> list[list[int]]:
+        spans: list[list[int]] = []
+        for at in (at for at, row in enumerate(self.rows) if row[0] != " "):
+            start = max(at - CONTEXT_LINES, 0)
+            if spans and start <= spans[-1][1]:
+                start = spans.pop()[0]
+            spans.append([start, at + CONTEXT_LINES + 1])
+        return spans
 
 
 @dataclass(frozen=True)

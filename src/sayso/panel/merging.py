@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from sayso.panel.response import is_untested
+from sayso.panel.repro_result import is_proven, is_untested
 from sayso.report import Finding, Proof, Severity
 
 _NEAR_LINES = 10
@@ -35,8 +35,7 @@ def merge(same: Sequence[Finding]) -> Finding:
 
 def _weakness(finding: Finding) -> tuple[bool, bool, bool, int]:
     advisory, rank = finding.severity is Severity.ADVISORY, list(Proof).index(finding.proof)
-    proven = not advisory and finding.proof is Proof.REPRODUCED
-    return not proven, not is_untested(finding), advisory, rank
+    return not is_proven(finding), not is_untested(finding), advisory, rank
 
 
 def _belongs(finding: Finding, same: Sequence[Finding]) -> bool:
@@ -46,11 +45,11 @@ def _belongs(finding: Finding, same: Sequence[Finding]) -> bool:
     # One reviewer's findings on different lines are different faults.
     if finding.path != lead.path or any(finding.source == other.source for other in same):
         return False
-    near = abs((finding.line or 0) - (lead.line or 0)) <= _NEAR_LINES
     alike = (finding.severity, finding.dismissed) == (lead.severity, lead.dismissed)
-    return near and alike and (_covers(lead, finding) or _covers(finding, lead))
+    return alike and (_covers(lead, finding) or _covers(finding, lead))
 
 
 def _covers(wide: Finding, narrow: Finding) -> bool:
     lines = [" ".join(line.split()) for line in wide.quote.splitlines()]
-    return len(lines) > 1 and bool(narrow.subject) and narrow.subject in lines
+    near = abs((wide.line or 0) - (narrow.line or 0)) <= _NEAR_LINES
+    return near and len(lines) > 1 and bool(narrow.subject) and narrow.subject in lines

@@ -29,7 +29,7 @@ _NO_REQUIREMENTS = (
 class Brief:
     """What every reviewer is told."""
 
-    material: ReviewInput
+    reviewed: ReviewInput
     panel: PanelConfig
     requirements: Sequence[str] = ()
     checked: Report | None = None
@@ -44,7 +44,7 @@ def lenses(panel: PanelConfig) -> Mapping[str, str]:
 def parts(brief: Brief, emphasis: Sequence[str], tokens: int) -> list[list[PromptFile]]:
     """The work in parts whose prompts fit in `tokens`; none if the rest leaves it no room."""
     room = tokens - estimate_tokens(review_prompt(brief, emphasis, [])) - _NOTES_TOKENS
-    return split(brief.material.pieces, room) if room >= _NOTES_TOKENS else []
+    return split(brief.reviewed.pieces, room) if room >= _NOTES_TOKENS else []
 
 
 def review_prompt(
@@ -59,7 +59,7 @@ def review_prompt(
             'Look again. If you have no blocking finding that holds, do not vote "no-go".\n\n'
             + _fenced("reason", mask(again)[:1000], token)
         )
-    return _template(f"{brief.material.kind}.md").substitute(
+    return _template(f"{brief.reviewed.kind}.md").substitute(
         data=_data(token),
         project="\n".join(_project(brief.panel)),
         lenses="\n\n".join(f"{name}: {known[name]}" for name in emphasis),
@@ -90,7 +90,7 @@ def blind_prompt(requirements: Sequence[str], runners: Sequence[str], most: int,
     if again:
         reason = _fenced("reason", mask(again)[:30_000], token)
         again = (
-            "\nYour first reply could not be used on today's code, for the reason below. Mend "
+            "\nYour first reply could not be used on today's code, for the reason below. Fix "
             f"that, and give all of your files again.\n\n{reason}\n"
         )
     asked = _fenced("requirements", "\n\n".join(requirements), token)
@@ -160,15 +160,15 @@ def _described(finding: Finding) -> str:
 
 
 def _work(brief: Brief, part: Sequence[PromptFile], token: str) -> str:
-    name = "diff" if brief.material.kind == "change" else "document"
+    name = "diff" if brief.reviewed.kind == "change" else "document"
     text, note = "\n".join(piece.text for piece in part), ""
-    if list(part) != list(brief.material.pieces):
+    if list(part) != list(brief.reviewed.pieces):
         note = (
             "The work is too large for one request, so this is one part of it, and the other parts "
             "are reviewed apart. Vote on this part. Your working directory holds all of the work: "
             "look there before you call anything missing.\n\n"
         )
-        here = {piece.path for piece in part}
-        others = [one_line(p.path) for p in brief.material.pieces if p.path not in here]
+        included = {piece.path for piece in part}
+        others = [one_line(p.path) for p in brief.reviewed.pieces if p.path not in included]
         text += re.sub(r"(?s)^(.{800}).+", r"\1 ...", f"\nIn other parts: {', '.join(others)}")
     return f"# The {name}\n\n{note}{_fenced(name, text, token)}"

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -28,6 +28,7 @@ _DID_NOT_READ = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _BROKEN = "The reply's JSON is cut off or broken."
+_CONFLICT = "The reply holds answers that conflict."
 _VOTES = {"go": Vote.GO, "nogo": Vote.NO_GO, "unknown": Vote.UNKNOWN}
 _ANSWERS = {
     **dict.fromkeys(("pass", "passed", "fixed", "met", "n/a", "notapplicable"), "pass"),
@@ -91,7 +92,7 @@ class RawFinding:
 @dataclass(frozen=True, kw_only=True)
 class Reply:
     vote: Vote
-    allegations: tuple[RawFinding, ...] = ()
+    findings: tuple[RawFinding, ...] = ()
     checklist: tuple[Answered, ...] = ()
     requirements: tuple[Answered, ...] = ()
     earlier: tuple[Answered, ...] = ()
@@ -105,24 +106,27 @@ def parse_reply(text: str) -> Reply:
         raise Malformed(f"The reply is over {MAX_CHARACTERS:,} characters.")
     found = list(_answers(text))
     if not found:
-        said = " ".join(text.split())[:300]
-        raise Malformed(f"The reply holds no JSON object with a vote. It begins: {said}")
+        start = " ".join(text.split())[:300]
+        raise Malformed(f"The reply holds no JSON object with a vote. It begins: {start}")
     *before, (lead_in, last, end) = found
     if not before and _ONLY_AN_EXAMPLE.search(lead_in[-200:]):
         raise Malformed("The reply holds an example, and no answer.")
     real = [_reply(each) for prose, each, _ in before if not _EXAMPLE.search(prose[-200:])]
-    reply = _reply(last)
-    if any(other.vote is not reply.vote for other in real):
-        raise Malformed("The reply holds answers that conflict.")
-    allegations = dict.fromkeys(each for one in (*real, reply) for each in one.allegations)
-    remarks = [lead_in, text[end:], *(v for v in last.values() if isinstance(v, str))]
-    remarks += [answered.why for answered in reply.checklist]
-    remarks += [each.message for each in allegations if not each.quote]
-    return replace(
-        reply,
-        allegations=tuple(sorted(allegations, key=lambda a: not a.blocking)[:MAX_FINDINGS]),
-        unread=any(map(_DID_NOT_READ.search, remarks)),
-    )
+    reply = _merged(real, _reply(last))
+    return replace(reply, unread=_did_not_read(reply, [lead_in, text[end:], *last.values()]))
+
+
+def _merged(others: Sequence[Reply], last: Reply) -> Reply:
+    if any(other.vote is not last.vote for other in others):
+        raise Malformed(_CONFLICT)
+    findings = dict.fromkeys(each for reply in (*others, last) for each in reply.findings)
+    return replace(last, findings=(*sorted(findings, key=lambda f: not f.blocking),)[:MAX_FINDINGS])
+
+
+def _did_not_read(reply: Reply, prose: Sequence[object]) -> bool:
+    remarks = [*map(_text, prose), *(answered.why for answered in reply.checklist)]
+    remarks += [each.message for each in reply.findings if not each.quote]
+    return any(map(_DID_NOT_READ.search, remarks))
 
 
 def _answers(text: str) -> Iterator[tuple[str, dict[str, Any], int]]:
@@ -137,10 +141,7 @@ def _answers(text: str) -> Iterator[tuple[str, dict[str, Any], int]]:
                 raise Malformed(_BROKEN)
             return
         if start[1]:
-            closing = re.compile(f"</{start[1]}>", re.IGNORECASE).search(text, start.end())
-            if closing is None:
-                raise Malformed("The reply stops in the middle of its thinking.")
-            at = closing.end()
+            at = _end_of_thinking(text, start)
             continue
         try:
             value, end = decoder.raw_decode(text, start.start())
@@ -161,10 +162,16 @@ def _answers(text: str) -> Iterator[tuple[str, dict[str, Any], int]]:
     raise Malformed(f"The reply holds over {_MAX_OBJECTS} pieces of JSON.")
 
 
+def _end_of_thinking(text: str, start: re.Match[str]) -> int:
+    if closing := re.compile(f"</{start[1]}>", re.IGNORECASE).search(text, start.end()):
+        return closing.end()
+    raise Malformed("The reply stops in the middle of its thinking.")
+
+
 def _without_two_votes(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     keys = [key.lower() for key, _ in pairs]
     if keys.count("vote") > 1 or keys.count("findings") > 1:
-        raise Malformed("The reply holds answers that conflict.")
+        raise Malformed(_CONFLICT)
     return {key.lower(): value for key, value in pairs}
 
 
@@ -174,7 +181,7 @@ def _reply(fields: dict[str, Any]) -> Reply:
         raise Malformed('The reply is malformed: "findings" must be a list of objects.')
     return Reply(
         vote=_VOTES[_word(fields["vote"])],
-        allegations=tuple(map(_allegation, findings)),
+        findings=tuple(map(_raw_finding, findings)),
         checklist=_answered(fields.get("checklist")),
         requirements=_answered(fields.get("requirements")),
         earlier=_answered(fields.get("earlier")),
@@ -182,9 +189,10 @@ def _reply(fields: dict[str, Any]) -> Reply:
     )
 
 
-def _allegation(fields: dict[str, Any]) -> RawFinding:
-    line, test = re.match(r"\d{1,9}", _text(fields.get("line"))), fields.get("repro")
-    has_test = isinstance(test, dict) and _text(test.get("content"))
+def _raw_finding(fields: dict[str, Any]) -> RawFinding:
+    line = re.match(r"\d{1,9}", _text(fields.get("line")))
+    test = fields["repro"] if isinstance(fields.get("repro"), dict) else {}
+    content = _text(test.get("content"))
     return RawFinding(
         message=_text(fields.get("message")),
         # A severity that is not known may well be a grave one.
@@ -194,9 +202,7 @@ def _allegation(fields: dict[str, Any]) -> RawFinding:
         quote=_text(fields.get("quote")),
         item=_text(fields.get("item")).lower(),
         cause=_text(fields.get("cause")),
-        repro=Repro(_text(test.get("path")), f"{_text(test['content'])}\n")
-        if has_test and test
-        else None,
+        repro=Repro(_text(test.get("path")), f"{content}\n") if content else None,
     )
 
 

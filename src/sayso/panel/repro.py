@@ -5,14 +5,15 @@ import itertools
 import posixpath
 import re
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from sayso.panel.repro_result import ReproResult, ReproStatus
 from sayso.paths import is_test_file
 from sayso.report import Repro
-from sayso.runners.base import Outcome, Run
+from sayso.runners.base import Case, Outcome, Run
 from sayso.runners.failures import lacked_names
 
+_Function = ast.FunctionDef | ast.AsyncFunctionDef
 _SEGMENT = re.compile(r"\w[\w.@+-]{0,100}")
 _LITERAL = r"""(?:true|false|null|-?\d+|"[^"\n]*"|'[^'\n]*')"""
 _CONSTANT_FAILURE = re.compile(
@@ -22,32 +23,39 @@ _CONSTANT_FAILURE = re.compile(
     re.MULTILINE,
 )
 _BRANCHES = re.compile(r"\b(if|try|catch|match|switch|select|recover|throws|rejects|mock\w*)\b")
+_ALWAYS_FAILS = "it fails whatever the code does"
+_NO_PROJECT_CODE = "it never uses the project's code"
+_NOT_FOUND = "the project's test command skips it, or finds no test in it"
 _OWN_FIXTURES = {"self", "tmp_path", "tmpdir", "monkeypatch", "capsys", "capfd", "caplog"}
 
 
 def placed(path: str, files: Collection[str]) -> str | None:
     """Where the test goes: a new test file inside the project. None for any other path."""
-    *folders, name = path.removeprefix("./").split("/")
-    if len(folders) > 20 or not all(map(_SEGMENT.fullmatch, [*folders, name])):
-        return None
-    taken = {file.lower() for file in files}
-    if any("/".join([*folders, name][: n + 1]).lower() in taken for n in range(len(folders) + 1)):
+    *folders, name = parts = path.removeprefix("./").split("/")
+    if len(folders) > 20 or not all(map(_SEGMENT.fullmatch, parts)) or _is_taken(parts, files):
         return None
     if name.endswith(".py") and not is_test_file(name):
         name = f"test_{name}"  # as "json.py", it would stand in for a module
     path = "/".join([*folders, name])
-    if any(f"{file}/".startswith(f"{path.lower()}/") for file in taken):
-        return None
+    return path if _is_a_test(folders, name) and not _is_taken([*folders, name], files) else None
+
+
+def _is_taken(parts: Sequence[str], files: Collection[str]) -> bool:
+    """Whether the project has a file or a folder at this path, or a file above it."""
+    path = f"{'/'.join(parts).lower()}/"
+    taken = (f"{file.lower()}/" for file in files)
+    return any(path.startswith(file) or file.startswith(path) for file in taken)
+
+
+def _is_a_test(folders: list[str], name: str) -> bool:
     is_test = is_test_file(name) or folders[-1:] in (["tests"], ["test"], ["__tests__"])
-    return path if is_test and "node_modules" not in folders and name != "conftest.py" else None
+    return is_test and "node_modules" not in folders and name != "conftest.py"
 
 
 def unused_path(path: str, files: Collection[str]) -> str:
     """The path, or one like it where the project has such a file already."""
-    taken, (folder, name) = (
-        {file.lower() for file in files},
-        posixpath.split(path.removeprefix("./")),
-    )
+    taken = {file.lower() for file in files}
+    folder, name = posixpath.split(path.removeprefix("./"))
     # What marks a test's name is at its start or its end, so the number goes in between.
     at = found.start() if (found := re.search(r"_test\.|Tests?\.|\.", name)) else len(name)
     others = (f"{name[:at]}{n}{name[at:]}" for n in itertools.count(2))
@@ -63,9 +71,9 @@ def flaw(repro: Repro, sources: Collection[str], defined: Collection[str]) -> st
     code = re.sub(r"(?m)^\s*(//|package ).*", "", repro.content)
     imports = re.search(r"""["']\.{1,2}(/[^"'\n]*)?["']""", code)
     if not imports and {*modules, *defined}.isdisjoint(re.findall(r"\w+", code)):
-        return "it never uses the project's code"
+        return _NO_PROJECT_CODE
     always = _CONSTANT_FAILURE.search(code) and not _BRANCHES.search(code)
-    return "it fails whatever the code does" if always else ""
+    return _ALWAYS_FAILS if always else ""
 
 
 def judge(repro: Repro, run: Run) -> ReproResult:
@@ -74,24 +82,24 @@ def judge(repro: Repro, run: Run) -> ReproResult:
         return ReproResult(ReproStatus.NOT_RUN, "the test command does not report test by test")
     if run.load_errors:
         return ReproResult(ReproStatus.NOTHING, f"it does not load: {run.load_errors[0].message}")
-    own = [case for case in run.cases.values() if case.path == repro.path]
-    own = [case for case in own if repro.case in ("", case.id)]
-    failed = [case for case in own if case.outcome is Outcome.FAILED]
-    if real := [case for case in failed if not lacked_names(case.message, repro.content)]:
-        return ReproResult(ReproStatus.FAULT, f"{real[0].id}\n{real[0].message}")
-    if skipped := next((c for c in own if c.outcome is Outcome.SKIPPED and c.message), None):
-        return ReproResult(ReproStatus.NOT_RUN, f"it is skipped: {skipped.message}")
-    if broken := next((case for case in own if case.outcome.red), None):
-        return ReproResult(
-            ReproStatus.NOTHING, f"it fails for a reason of its own: {broken.message}"
-        )
-    if run.problem:
-        return ReproResult(ReproStatus.NOT_RUN, run.problem)
-    if own and all(case.outcome is Outcome.PASSED for case in own):
+    own = [c for c in run.cases.values() if c.path == repro.path and repro.case in ("", c.id)]
+    if shown := _failure(repro, own):
+        return shown
+    if not run.problem and {case.outcome for case in own} == {Outcome.PASSED}:
         return ReproResult(ReproStatus.NO_FAULT)
-    return ReproResult(
-        ReproStatus.NOT_RUN, "the project's test command skips it, or finds no test in it"
-    )
+    return ReproResult(ReproStatus.NOT_RUN, run.problem or _NOT_FOUND)
+
+
+def _failure(repro: Repro, cases: Sequence[Case]) -> ReproResult | None:
+    """A real failure counts first, then one that the sandbox excused, then the test's own."""
+    for case in cases:
+        if case.outcome is Outcome.FAILED and not lacked_names(case.message, repro.content):
+            return ReproResult(ReproStatus.FAULT, f"{case.id}\n{case.message}")
+    for case in cases:
+        if case.outcome is Outcome.SKIPPED and case.message:
+            return ReproResult(ReproStatus.NOT_RUN, f"it is skipped: {case.message}")
+    reasons = (f"it fails for a reason of its own: {c.message}" for c in cases if c.outcome.red)
+    return next((ReproResult(ReproStatus.NOTHING, reason) for reason in reasons), None)
 
 
 def _python_flaw(content: str, modules: Collection[str]) -> str:
@@ -100,44 +108,46 @@ def _python_flaw(content: str, modules: Collection[str]) -> str:
             tree = ast.parse(content)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         return f"it is not valid Python ({error})"
-    functions = [n for n in ast.walk(tree) if isinstance(n, ast.FunctionDef | ast.AsyncFunctionDef)]
-    tests = [function for function in functions if function.name.startswith("test")]
+    tests = [n for n in ast.walk(tree) if isinstance(n, _Function) and n.name.startswith("test")]
     if any(map(_always_fails, tests)):
-        return "it fails whatever the code does"
-    used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
-    # A fixture of the project's, or a path to its program, leads to its code too.
-    fixtures = {argument.arg for test in tests for argument in test.args.args} - _OWN_FIXTURES
-    strings = (n.value for n in ast.walk(tree) if isinstance(n, ast.Constant))
-    runs_it = not used.isdisjoint(("subprocess", "importlib", "runpy")) and any(
-        word in modules for text in strings for word in re.findall(r"\w+", str(text))
+        return _ALWAYS_FAILS
+    return (
+        ""
+        if _uses_the_project(tree, tests, modules) or "self.client" in content
+        else _NO_PROJECT_CODE
     )
-    imported = set(_imported(tree, modules))
-    if "*" in imported or used & (imported | fixtures) or runs_it or "self.client" in content:
-        return ""
-    return "it never uses the project's code"
 
 
-def _imported(tree: ast.AST, modules: Collection[str]) -> Iterator[str]:
+def _uses_the_project(tree: ast.AST, tests: Sequence[_Function], modules: Collection[str]) -> bool:
+    """By an import, a fixture of the project's, or a path to its program."""
+    nodes = list(ast.walk(tree))
+    used = {node.id for node in nodes if isinstance(node, ast.Name)} | {"*"}
+    fixtures = {argument.arg for test in tests for argument in test.args.args} - _OWN_FIXTURES
+    if used & {*fixtures, *_imported(nodes, modules)}:
+        return True
+    strings = " ".join(str(node.value) for node in nodes if isinstance(node, ast.Constant))
+    starts_a_program = not used.isdisjoint(("subprocess", "importlib", "runpy"))
+    return starts_a_program and not {*re.findall(r"\w+", strings)}.isdisjoint(modules)
+
+
+def _imported(nodes: Sequence[ast.AST], modules: Collection[str]) -> Iterator[str]:
     """The names that imports of the project's modules bind."""
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            ours = (alias for alias in node.names if alias.name.partition(".")[0] in modules)
-            yield from (alias.asname or alias.name.partition(".")[0] for alias in ours)
-        elif isinstance(node, ast.ImportFrom) and (
-            node.level or (node.module or "").partition(".")[0] in modules
-        ):
-            yield from (alias.asname or alias.name for alias in node.names)
+    for node in nodes:
+        for alias in node.names if isinstance(node, ast.Import | ast.ImportFrom) else ():
+            package = (getattr(node, "module", None) or alias.name).partition(".")[0]
+            if package in modules or getattr(node, "level", False):
+                yield alias.asname or alias.name.partition(".")[0]
 
 
-def _always_fails(test: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
+def _always_fails(test: _Function) -> bool:
     for statement in test.body:
         match statement:
             case ast.Raise() | ast.Expr(ast.Call(ast.Attribute(attr="fail"))):
                 return True
             case ast.Assert(test=claim) if _is_constant(claim):
                 return not (isinstance(claim, ast.Constant) and claim.value)
-            case ast.Expr(ast.Call(ast.Attribute(attr=name), given)) if name.startswith("assert"):
-                if given and all(map(_is_constant, given)) and not name.startswith("assert_"):
+            case ast.Expr(ast.Call(ast.Attribute(attr=name), [_, *_] as given)):
+                if re.match("assert(?!_)", name) and all(map(_is_constant, given)):
                     return True
         if any(isinstance(node, ast.Return) for node in ast.walk(statement)):
             return False

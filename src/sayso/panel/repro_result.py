@@ -1,7 +1,16 @@
-"""What running a reviewer's test showed."""
+"""What running a reviewer's test showed, and what that makes of its finding."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import Enum
+
+from msgspec.structs import replace
+
+from sayso.panel.grounding import PRE_EXISTING
+from sayso.report import Finding, NotChecked, Proof, Repro, Severity, demoted
+
+# Part of the record's format: a stored finding says only in its note that its test was not run.
+_NOT_RUN_TAG = "its test was not run: "
 
 
 class ReproStatus(Enum):
@@ -13,5 +22,58 @@ class ReproStatus(Enum):
 
 @dataclass(frozen=True)
 class ReproResult:
-    shows: ReproStatus
+    status: ReproStatus
     detail: str = ""  # the failure, or why there is none to trust
+
+
+RunTest = Callable[[Repro, bool], ReproResult]  # on the head or, given True, on the base
+
+
+def prove(finding: Finding, test: Repro, run_test: RunTest) -> Finding:
+    result = run_test(test, False)
+    if result.status is ReproStatus.NO_FAULT:
+        return demoted(finding, "its test passes")
+    if result.status is ReproStatus.NOT_RUN:
+        return untested(finding, result.detail)
+    if result.status is ReproStatus.NOTHING:
+        return _noted(finding, finding.note, f"its test proves nothing: {result.detail}")
+    if finding.rule == PRE_EXISTING:
+        before = run_test(test, True)
+        if before.status is ReproStatus.NOT_RUN:
+            return untested(finding, f"on the base, {before.detail}")
+        if before.status is not ReproStatus.NO_FAULT:
+            return replace(finding, note=f"{PRE_EXISTING}: its test fails without the change")
+        finding = replace(finding, rule="regressions", severity=Severity.BLOCKING, note="")
+    return reproduced(finding, result)
+
+
+def reproduced(finding: Finding, result: ReproResult) -> Finding:
+    evidence = "\n".join(filter(None, [finding.quote, result.detail]))
+    return replace(finding, proof=Proof.REPRODUCED, evidence=evidence)
+
+
+def is_proven(finding: Finding) -> bool:
+    return finding.severity is Severity.BLOCKING and finding.proof is Proof.REPRODUCED
+
+
+def untested(finding: Finding, why: str) -> Finding:
+    """The finding, noted as one whose test could not be run."""
+    earlier = finding.note.partition(_NOT_RUN_TAG)[0].removesuffix("; ")
+    return _noted(finding, earlier, f"{_NOT_RUN_TAG}{why}")
+
+
+def is_untested(finding: Finding) -> bool:
+    return bool(not_run([finding]))
+
+
+def not_run(findings: Iterable[Finding]) -> dict[NotChecked, None]:
+    """The tests that could not be run, each once and in order."""
+    return dict.fromkeys(
+        NotChecked(f"{f.source}'s test {f.repro.path}", f.note.partition(_NOT_RUN_TAG)[2])
+        for f in findings
+        if f.repro and _NOT_RUN_TAG in f.note and not f.dismissed
+    )
+
+
+def _noted(finding: Finding, *notes: str) -> Finding:
+    return replace(finding, note="; ".join(filter(None, notes)))

@@ -18,7 +18,7 @@ def itemise(texts: Iterable[str]) -> tuple[str, ...]:
 def _items(text: str) -> list[str]:
     items: list[str] = []
     heading = ""
-    for block in _blocks(text.removeprefix("\ufeff")):
+    for block in filter(None, _blocks(text.removeprefix("\ufeff"))):
         if _LEADS_IN.fullmatch(block):
             heading += f"{block}\n"
         elif items and not heading and (block[0].isspace() or _FENCE.match(block)):
@@ -33,12 +33,12 @@ def _blocks(text: str) -> Iterator[str]:
     lines: list[str] = []
     fenced = False
     for line in map(str.rstrip, text.splitlines()):
-        listed = None if fenced else _LISTED.match(line)
-        if lines and not fenced and (listed or not line):
+        if fenced:
+            lines.append(line)
+        elif not line or _LISTED.match(line):
             yield "\n".join(lines)
-            lines = []
-        if line or fenced:
-            lines.append(line[listed.end() :] if listed else line)
+            lines = [_LISTED.sub("", line, 1)] if line else []
+        else:
+            lines.append(line)
         fenced ^= bool(_FENCE.match(line))
-    if lines:
-        yield "\n".join(lines)
+    yield "\n".join(lines)

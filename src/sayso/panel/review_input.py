@@ -88,16 +88,16 @@ class ChangeInput:
 
         So do local edits that git is told to skip, which is how people keep a password out of it.
         """
-        trees = (self._change.base, self._change.head)
-        blobs = {e.blob for tree in trees for p, e in tree.entries.items() if holds_secrets(p)}
-        return {
-            file.path
-            for file in self._change.files
-            if holds_secrets(file.path)
-            or holds_secrets(file.old_path)
-            or file.path in self._change.local_edits
-            or (file.new and not file.old and file.new.blob in blobs and file.new_bytes.strip())
-        }
+        files = [*self._change.base.entries.items(), *self._change.head.entries.items()]
+        blobs = {entry.blob for path, entry in files if holds_secrets(path)}
+
+        def is_secret(file: FileChange) -> bool:
+            if file.new and not file.old and file.new.blob in blobs and file.new_bytes.strip():
+                return True
+            is_local = file.path in self._change.local_edits
+            return is_local or holds_secrets(file.path) or holds_secrets(file.old_path)
+
+        return {file.path for file in filter(is_secret, self._change.files)}
 
     def _why_not_shown(self, file: FileChange) -> str:
         if file.path in self._secret:

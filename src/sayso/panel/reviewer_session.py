@@ -1,13 +1,21 @@
-"""One reviewer's seat: its requests, each in a copy of its own, within its share of the caps."""
+"""One reviewer's requests, each in a copy of its own, within its share of the caps."""
 
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from sayso.errors import CannotCheck
-from sayso.llm import Answer, Description, FailureCause, ModelClient, ModelFailure, PromptRequest
+from sayso.llm import (
+    Answer,
+    Billing,
+    Description,
+    FailureCause,
+    ModelClient,
+    ModelFailure,
+    PromptRequest,
+)
 from sayso.llm.client import FREE
 from sayso.llm.prices import against_cap
 from sayso.panel.reply import SCHEMA
@@ -16,6 +24,12 @@ from sayso.report import Usage
 from sayso.snapshot import remove
 
 _RAISE_CAPS = " Raise panel.max_cost or panel.max_calls."
+_BILLED = {
+    Billing.SUBSCRIPTION: "on your subscription",
+    Billing.METERED: "billed by the token",
+    Billing.LOCAL: "on this machine, at no charge",
+    Billing.UNKNOWN: "billing unknown",
+}
 
 
 @dataclass
@@ -28,22 +42,22 @@ class ReviewerSession:
     timeout: float  # for each request
     deadline: float | None = None
     origin: Path | None = None
+    before_sending: Callable[[Description], None] = lambda _: None
     dollars: float | None = None  # what it may still spend
     calls: int | None = None
     spent: Usage = field(default_factory=Usage)
-    answered: str = ""  # the model that last gave a second opinion
 
-    def ask(self, prompt: str, material: ReviewInput) -> Answer:
+    def ask(self, prompt: str, reviewed: ReviewInput) -> Answer:
         """One fresh conversation. Nothing that the reviewer does to its copy reaches another."""
+        self.before_sending(self.about)
         home = Path(tempfile.mkdtemp(prefix="sayso-")).resolve()
         try:
             (home / "work").mkdir()
-            material.copy_to(home / "work")
+            reviewed.copy_to(home / "work")
             answer = self.reviewer.ask(self._request(prompt, home / "work"))
         except (CannotCheck, OSError) as error:
-            return Answer(
-                error=ModelFailure(FailureCause.OTHER, f"Its copy could not be made: {error}")
-            )
+            why = f"Its copy could not be made: {error}"
+            return Answer(error=ModelFailure(FailureCause.OTHER, why))
         finally:
             remove(home)
         self._charge(answer)
@@ -76,20 +90,29 @@ class ReviewerSession:
 
 
 def share_caps(
-    seats: Sequence[ReviewerSession], spent: Sequence[Usage], max_cost: float, max_calls: int | None
+    sessions: Sequence[ReviewerSession],
+    spent: Sequence[Usage],
+    max_cost: float,
+    max_calls: int | None,
 ) -> None:
-    """Divide what is left among seats that work at once, so that together they keep to it."""
+    """Divide what is left among sessions that work at once, so that together they keep to it."""
     dollars = max(max_cost - sum(map(_counted, spent)), 0)
-    paid = [s.about.billing not in FREE and not s.reviewer.config.command for s in seats]
-    for at, each in enumerate(seats):
+    paid = [s.about.billing not in FREE and not s.reviewer.config.command for s in sessions]
+    for at, each in enumerate(sessions):
         each.dollars = dollars / sum(paid) if paid[at] else None
         if max_calls is not None:
             calls = max(max_calls - sum(usage.calls for usage in spent), 0)
-            each.calls = calls // len(seats) + (at < calls % len(seats))
+            each.calls = calls // len(sessions) + (at < calls % len(sessions))
 
 
 def _counted(spent: Answer | Usage) -> float:
     return against_cap(spent.cost, spent.input_tokens, spent.output_tokens)
+
+
+def recipient(about: Description) -> str:
+    """Who receives the code, and how that is billed."""
+    model = f" ({about.model})" if about.model else ""
+    return " ".join([f"{about.recipient}{model}, {_BILLED[about.billing]}.", *about.notes])
 
 
 def explain(failure: ModelFailure) -> str:

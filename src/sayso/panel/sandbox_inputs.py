@@ -95,8 +95,8 @@ def harmless(name: str, value: str) -> str:
 
 def committed_passwords(tree: Tree) -> set[str]:
     """Those that a reviewer's copy masks or leaves out, and that a test can read and print."""
-    words = ("pass", "pwd", "secret", "token", "key")
-    spellings = [spell(word) for word in words for spell in (str.lower, str.upper, str.title)]
+    words = "pass pwd secret token key"
+    spellings = f"{words} {words.upper()} {words.title()}".split()
     paths = [path for path in tree.mentioning(spellings) if not is_test_file(path)]
     withheld = list(filter(holds_secrets, tree.entries))
     tree.preload([*paths, *withheld])

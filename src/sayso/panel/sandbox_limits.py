@@ -28,12 +28,14 @@ def _hidden_files(text: str, hidden: Collection[str]) -> Iterator[str]:
     yield from (path for path in missing if path.startswith("/") and "/sayso-" not in path)
     own = [f"/{path}/" for path in missing if "/scratch/tmp/" not in path]
     modules = failures.missing_modules(text)
-    words = set() if missing else set(re.findall(r"[\w.-]*\.\w+", text.partition("\n")[0]))
-    for path in hidden:
-        is_missed = any(f"/{path}/" in each or each in f"/{path}/" for each in own)
-        stems = {part.partition(".")[0] for part in path.split("/")}
-        if is_missed or posixpath.basename(path) in words or stems & modules:
-            yield path
+    words = [] if missing else re.findall(r"[\w.-]*\.\w+", text.partition("\n")[0])
+    yield from (path for path in hidden if _is_named(path, own, words, modules))
+
+
+def _is_named(path: str, missing: list[str], words: list[str], modules: set[str]) -> bool:
+    is_missed = any(f"/{path}/" in each or each in f"/{path}/" for each in missing)
+    stems = {part.partition(".")[0] for part in path.split("/")}
+    return is_missed or posixpath.basename(path) in words or bool(stems & modules)
 
 
 def messages(run: Run) -> dict[str, str]:

@@ -34,9 +34,9 @@ MAX_SECONDS = 300
 class CannotRunRepro(Exception):
     """The tests cannot be run."""
 
-    def __init__(self, shows: ReproStatus, why: str) -> None:
+    def __init__(self, status: ReproStatus, why: str) -> None:
         super().__init__(why)
-        self.trial = ReproResult(shows, why)
+        self.result = ReproResult(status, why)
 
 
 @dataclass(frozen=True)
@@ -47,20 +47,17 @@ class ReproRunner:
     checks: ChecksConfig
     deadline: float | None = None
 
-    def run(self, repro: Repro, *, on_base: bool = False) -> ReproResult:
+    def run(self, repro: Repro, on_base: bool = False) -> ReproResult:
         try:
             (test,), run = self.attempt([repro], on_base=on_base)
-            trial = judge(test, run)
+            result = judge(test, run)
         except CannotRunRepro as error:
-            if error.trial.shows is ReproStatus.NOTHING:
-                return error.trial
-            test, trial = repro, error.trial
-        why = self.flaw(test)
-        return (
-            ReproResult(ReproStatus.NOTHING, why)
-            if why and trial.shows is not ReproStatus.NO_FAULT
-            else trial
-        )
+            if error.result.status is ReproStatus.NOTHING:
+                return error.result
+            test, result = repro, error.result
+        if result.status is not ReproStatus.NO_FAULT and (why := self.flaw(test)):
+            return ReproResult(ReproStatus.NOTHING, why)
+        return result
 
     def attempt(self, tests: Sequence[Repro], *, on_base: bool) -> tuple[list[Repro], Run]:
         """The tests, at the paths that they came to have, and one run of them all."""
@@ -69,17 +66,21 @@ class ReproRunner:
         if why := sandbox.problem():
             raise CannotRunRepro(ReproStatus.NOT_RUN, f"there is no sandbox. {why}")
         try:
-            run = self._try(fitted, tree)
-            found = {case.path for case in run.cases.values()} & {test.path for test in fitted}
-            # The project's command may look in one folder alone.
-            moved = [self._beside_the_tests(test, tree) for test in fitted]
-            if not (found or run.load_errors or run.exit_status_only) and moved != fitted:
-                fitted, run = moved, self._try(moved, tree)
+            fitted, run = self._where_they_are_found(fitted, tree)
             run = self._without_limits_blamed(fitted, run, tree)
             run = run if on_base else self._without_variables_blamed(fitted, run)
             return fitted, self._masked(run)
         except (CannotCheck, OSError) as error:
             raise CannotRunRepro(ReproStatus.NOT_RUN, str(error)) from error
+
+    def _where_they_are_found(self, tests: list[Repro], tree: Tree) -> tuple[list[Repro], Run]:
+        """The project's command may look in one folder alone."""
+        run = self._try(tests, tree)
+        found = {case.path for case in run.cases.values()} & {test.path for test in tests}
+        moved = [self._beside_the_tests(test, tree) for test in tests]
+        if found or run.load_errors or run.exit_status_only or moved == tests:
+            return tests, run
+        return moved, self._try(moved, tree)
 
     def _without_limits_blamed(self, tests: Sequence[Repro], run: Run, tree: Tree) -> Run:
         hidden = {*self._found.present(), *self._found.left_out} - self._ignored(tree).present()
@@ -99,11 +100,11 @@ class ReproRunner:
     def _without_variables_blamed(self, tests: Sequence[Repro], run: Run) -> Run:
         """A missing variable often fails far from where it is read, so only a second run tells.
 
-        No reviewer hears what that run printed.
+        No reviewer is shown what that run printed.
         """
-        if not (said := "\n".join(sandbox_limits.messages(run).values())):
+        if not (failed := "\n".join(sandbox_limits.messages(run).values())):
             return run
-        names = {*self._named_variables, *failures.named_variables(said, self._dropped)}
+        names = {*self._named_variables, *failures.named_variables(failed, self._dropped)}
         if not names:
             return run
         values = {name: sandbox_inputs.harmless(name, self._dropped[name]) for name in names}
@@ -168,9 +169,8 @@ class ReproRunner:
     def _fitted(self, test: Repro, tree: Tree) -> Repro:
         path = self._placed(test.path, tree)
         if path is None:
-            raise CannotRunRepro(
-                ReproStatus.NOTHING, "its path is not that of a new test file in the project"
-            )
+            why = "its path is not that of a new test file in the project"
+            raise CannotRunRepro(ReproStatus.NOTHING, why)
         if len(test.content) > MAX_TEST:
             raise CannotRunRepro(ReproStatus.NOTHING, f"it is over {MAX_TEST:,} characters")
         return Repro(path, test.content, test.case)
@@ -193,9 +193,8 @@ class ReproRunner:
     def _try(self, tests: Sequence[Repro], tree: Tree, extra: Mapping[str, str] = {}) -> Run:
         with_tests = tree.with_entries({t.path: tree.store(t.content.encode()) for t in tests})
         # The test must not change how the project is run, unless the project has no tests.
-        suites = runners.find_suites(tree, self.checks) or runners.find_suites(
-            with_tests, self.checks
-        )
+        suites = runners.find_suites(tree, self.checks)
+        suites = suites or runners.find_suites(with_tests, self.checks)
         first = tests[0].path
         able = [s for s in suites if s.holds(first) and (s.runner.owns(first) or s.configured)]
         if not able:
@@ -204,10 +203,8 @@ class ReproRunner:
         # Never the checks' lasting snapshots: what the test left there would run unconfined.
         home = Path(tempfile.mkdtemp(prefix="sayso-")).resolve()
         try:
-            folder, ignored = (
-                home / "tree" / tree.repository.checkouts()[-1].name,
-                self._ignored(tree),
-            )
+            folder = home / "tree" / tree.repository.checkouts()[-1].name
+            ignored = self._ignored(tree)
             snapshot = Snapshot(folder, with_tests, home / "cache", ignored, ignored.environments)
             check_out(snapshot, home / "index")
             return self._run(suite, snapshot, [test.path for test in tests], extra)
@@ -257,6 +254,5 @@ class ReproRunner:
 
     def _seconds(self) -> float:
         most = min(self.checks.timeout, MAX_SECONDS)
-        return (
-            most if self.deadline is None else max(0, min(most, self.deadline - time.monotonic()))
-        )
+        left = most if self.deadline is None else self.deadline - time.monotonic()
+        return max(0, min(most, left))

@@ -1,15 +1,16 @@
-"""Who sits on the panel, under which rule, and with which emphasis. Pure functions."""
+"""Who is on the panel, under which rule, and with which emphasis. Pure functions."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from sayso.config.schema import Config, RuleName
-from sayso.llm import Description
+from sayso.llm import Description, families
 from sayso.report import NotChecked, Tier
 
 # Reviewers whose family nobody can tell might all be one model, so they share a vote.
 UNKNOWN_FAMILY = "unknown"
 _SEATS = {Tier.TRIVIAL: 0, Tier.LOW: 1, Tier.NORMAL: 3, Tier.HIGH: 3}
+PASS_AUTHOR = 'Pass --author (a vendor, a model or "human")'
 _ALLOW = "set panel.allow_same_family = true"
 
 
@@ -25,19 +26,19 @@ class TierRules:
 
 @dataclass(frozen=True)
 class PanelChoice:
-    seated: tuple[Description, ...] = ()
-    bench: tuple[Description, ...] = ()  # other families, for which the tier has no seat
+    voters: tuple[Description, ...] = ()
+    reserves: tuple[Description, ...] = ()  # other families, for which the tier has no seat
     left_out: tuple[NotChecked, ...] = ()
     weaker: str = ""  # why independence from the author is not assured
-    problem: str = ""  # why nobody sits, with the remedy
+    problem: str = ""  # why nobody can review, with the remedy
 
 
-def terms_for(
-    tier: Tier, policy: Config, rule: RuleName | None, *, author_known: bool
+def rules_for(
+    tier: Tier, config: Config, rule: RuleName | None, *, author_known: bool
 ) -> TierRules:
-    chosen = getattr(policy.tiers, tier)
+    chosen = getattr(config.tiers, tier)
     seats = _SEATS[tier]
-    if seats == 1 and not (author_known or policy.panel.allow_same_family):
+    if seats == 1 and not (author_known or config.panel.allow_same_family):
         seats = 2  # either one could be the author's own family
     return TierRules(
         tier=tier,
@@ -47,56 +48,62 @@ def terms_for(
     )
 
 
-def family_of(reviewer: Description) -> str:
-    return reviewer.family or UNKNOWN_FAMILY
+def family_of(reviewer: Description, answered_by: str = "") -> str:
+    """A provider may fall back on another model, and then that model's family counts."""
+    return families.of_model(answered_by) or reviewer.family or UNKNOWN_FAMILY
 
 
-def seat(
-    reviewers: Sequence[Description], authors: Collection[str], seats: int, *, allow_same: bool
+def choose(
+    reviewers: Sequence[Description],
+    authors: Collection[str],
+    seats: int,
+    allow_same: bool,
+    name_the_author: str = PASS_AUTHOR,
 ) -> PanelChoice:
     """One reviewer for each family, in the configured order, with those that are ready first."""
     first: dict[str, Description] = {}
     for reviewer in sorted(reviewers, key=lambda reviewer: bool(reviewer.problem)):
         first.setdefault(family_of(reviewer), reviewer)
-    others = [reviewer for family, reviewer in first.items() if family not in authors]
-    if not allow_same and not others:
-        return PanelChoice(
-            problem=f"Every reviewer is of the author's family ({', '.join(first)}). "
-            f"Add a reviewer of another family, or {_ALLOW}."
-        )
-    if not allow_same and not authors and len(others) == 1:
-        return PanelChoice(
-            problem=f"The author is unknown, and may be of the only family at hand "
-            f'({family_of(others[0])}). Pass --author (a vendor, a model or "human"), add a '
-            f"reviewer of another family, or {_ALLOW}."
-        )
-    able = others or list(first.values())
-    left_out = tuple(
-        NotChecked(f"{reviewer.name}'s opinion", _why_left_out(reviewer, authors))
-        for reviewer in reviewers
-        if reviewer not in able
-    )
-    seated = tuple(able[:seats])
-    return PanelChoice(seated, tuple(able[seats:]), left_out, _weaker(seated, authors))
+    if not allow_same and (problem := _not_independent(list(first), authors, name_the_author)):
+        return PanelChoice(problem=problem)
+    able = [each for family, each in first.items() if family not in authors] or [*first.values()]
+    left_out = tuple(_left_out(each, authors) for each in reviewers if each not in able)
+    voters = tuple(able[:seats])
+    return PanelChoice(voters, tuple(able[seats:]), left_out, _weaker(voters, authors))
 
 
 def share_lenses(names: Sequence[str], seats: int) -> list[tuple[str, ...]]:
-    """Every lens goes to a seat, and every seat gets a lens."""
+    """Every lens goes to a voter, and every voter gets a lens."""
     return [tuple(names[at::seats]) or (names[at % len(names)],) for at in range(seats)]
 
 
-def _why_left_out(reviewer: Description, authors: Collection[str]) -> str:
+def _not_independent(offered: Sequence[str], authors: Collection[str], name_the_author: str) -> str:
+    if all(family in authors for family in offered):
+        return (
+            f"Every reviewer is of the author's family ({', '.join(offered)}). "
+            f"Add a reviewer of another family, or {_ALLOW}."
+        )
+    if not authors and len(offered) == 1:
+        return (
+            f"The author is unknown, and may be of the only family at hand ({offered[0]}). "
+            f"{name_the_author}, add a reviewer of another family, or {_ALLOW}."
+        )
+    return ""
+
+
+def _left_out(reviewer: Description, authors: Collection[str]) -> NotChecked:
+    why = f"{reviewer.family} has one vote, which another reviewer casts"
     if reviewer.family is None:
-        return 'reviewers of unknown family share one vote; give each its "family"'
-    if reviewer.family in authors:
-        return f"{reviewer.family} is the author's family"
-    return f"{reviewer.family} has one vote, which another reviewer casts"
+        why = 'reviewers of unknown family share one vote; give each its "family"'
+    elif reviewer.family in authors:
+        why = f"{reviewer.family} is the author's family"
+    return NotChecked(f"{reviewer.name}'s opinion", why)
 
 
-def _weaker(seated: Sequence[Description], authors: Collection[str]) -> str:
-    if any(reviewer.family in authors for reviewer in seated):
+def _weaker(voters: Sequence[Description], authors: Collection[str]) -> str:
+    if any(reviewer.family in authors for reviewer in voters):
         return "the author's own family reviewed, in a fresh context"
-    if len(seated) == 1 and not authors:
+    if len(voters) == 1 and not authors:
         return "the author is unknown, and may be of the reviewer's family"
-    unknown = next((reviewer.name for reviewer in seated if reviewer.family is None), None)
+    unknown = next((reviewer.name for reviewer in voters if reviewer.family is None), None)
     return f"the family of {unknown} is unknown" if unknown and set(authors) != {"human"} else ""

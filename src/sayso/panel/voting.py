@@ -1,18 +1,19 @@
-"""From the seats' reviews and findings to the panel's verdict. Pure functions."""
+"""From the reviewers' responses and findings to the panel's verdict. Pure functions."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from sayso.panel.response import is_untested, undecided
-from sayso.panel.rules import RULES
-from sayso.panel.select import TierRules
+from sayso.config.schema import RuleName
+from sayso.panel.repro_result import is_proven, is_untested
+from sayso.panel.response import VOTED, Response, undecided, vote_on_all, worst_answers
+from sayso.panel.reviewer_session import ReviewerSession
+from sayso.panel.select import TierRules, family_of
 from sayso.report import (
     PANEL,
     CheckResult,
     Finding,
-    Proof,
     Result,
     Review,
     Severity,
@@ -24,56 +25,87 @@ from sayso.report import (
     worst,
 )
 
-_VOTED = (Vote.GO, Vote.NO_GO)
+
+def unanimous(votes: Sequence[Vote]) -> Verdict:
+    if Vote.NO_GO in votes:
+        return Verdict.NEEDS_HUMAN if Vote.GO in votes else Verdict.FAIL
+    return Verdict.PASS if set(votes) == {Vote.GO} else Verdict.UNVERIFIED
 
 
-def one_vote_each(reviews: Sequence[Review], barred: Collection[str]) -> Iterator[Review]:
+def majority(votes: Sequence[Vote]) -> Verdict:
+    go, no_go, seats = votes.count(Vote.GO), votes.count(Vote.NO_GO), len(votes)
+    if 2 * go > seats:
+        return Verdict.PASS
+    if 2 * no_go > seats:
+        return Verdict.FAIL
+    return Verdict.NEEDS_HUMAN if 0 < go + no_go == seats else Verdict.UNVERIFIED
+
+
+# A missing vote keeps its seat, and never counts as `go`.
+RULES: Mapping[RuleName, Callable[[Sequence[Vote]], Verdict]] = {
+    "unanimous": unanimous,
+    "majority": majority,
+}
+
+
+def by_rule(reviews: Sequence[Review], rules: TierRules) -> Verdict:
+    return RULES[rules.rule]([review.vote for review in reviews])
+
+
+def review_of(session: ReviewerSession, parts: Sequence[Response]) -> Review:
+    about, (vote, why) = session.about, vote_on_all(parts)
+    # If any part fell back on another family's model, the vote is that family's.
+    model = max(parts, key=lambda part: family_of(about, part.model) != family_of(about)).model
+    return Review(
+        reviewer=about.name,
+        family=family_of(about, model),
+        lens=", ".join(session.lenses),
+        vote=vote,
+        why=why,
+        model=model,
+        checklist=worst_answers([a for part in parts for a in part.checklist]),
+        requirements=worst_answers([a for part in parts for a in part.requirements]),
+        earlier=worst_answers([a for part in parts for a in part.earlier]),
+        reused=all(part.reused for part in parts) and not session.spent.calls,
+        not_isolated=about.not_isolated,
+    )
+
+
+def one_vote_each(reviews: Sequence[Review], barred: Collection[str]) -> list[Review]:
     """By who really answered: a `barred` family has no vote, and any other has one."""
-    voted: set[str] = set()
+    counted, void = list(reviews), dict.fromkeys(barred, "the author's family")
     # Of two answers from one family, an objection is the one to keep.
-    order = sorted(range(len(reviews)), key=lambda at: reviews[at].vote is not Vote.NO_GO)
-    void = {}
-    for at in (at for at in order if reviews[at].vote in _VOTED):
-        family = reviews[at].family
-        if family in barred or family in voted:
-            void[at] = "the author's family" if family in barred else "a family that has voted"
-        voted.add(family)
-    for at, review in enumerate(reviews):
-        why = f"{review.model} answered, which is of {void.get(at)} ({review.family})."
-        yield replace(review, vote=Vote.UNKNOWN, why=why) if at in void else review
+    for at, review in sorted(enumerate(reviews), key=lambda each: each[1].vote is not Vote.NO_GO):
+        if review.vote not in VOTED:
+            continue
+        if whose := void.get(review.family):
+            why = f"{review.model} answered, which is of {whose} ({review.family})."
+            counted[at] = replace(review, vote=Vote.UNKNOWN, why=why)
+        void.setdefault(review.family, "a family that has voted")
+    return counted
 
 
-def by_rule(reviews: Sequence[Review], terms: TierRules) -> Verdict:
-    return RULES[terms.rule]([review.vote for review in reviews])
-
-
-def conclude(
+def decide(
     reviews: Sequence[Review],
     findings: Sequence[Finding],
-    terms: TierRules,
-    *,
+    rules: TierRules,
     authors: Collection[str],
-    confirmed: Collection[str],
+    confirmed: str | None = None,
     weaker: str = "",
 ) -> Result:
-    """`confirmed` are the ids of the failing tests with which a second family agrees."""
-    voted = by_rule(reviews, terms)
-    judged = tuple(_judged(finding, voted, finding.id in confirmed) for finding in findings)
-    tally = Counter(review.vote for review in reviews)
-    said = [", ".join(f"{tally[vote]} {vote}" for vote in Vote if tally[vote]) + f" ({terms.rule})"]
-    floor, person = voted, _wants_a_person(reviews, terms, authors)
-    if voted is Verdict.UNVERIFIED and (unsettled := _unsettled(reviews)):
+    """`confirmed` is the id of a failing test with which a second family agrees."""
+    voted = by_rule(reviews, rules)
+    judged = tuple(_judged(finding, voted, finding.id == confirmed) for finding in findings)
+    floor, remark = voted, _remark(voted, judged)
+    if voted is Verdict.UNVERIFIED and (item := _unsettled(reviews)):
         floor = Verdict.NEEDS_HUMAN
-        said.append(f"no reviewer can tell whether requirement {unsettled} is met")
-    elif remark := _remark(voted, judged):
-        said.append(remark)
-    if person:
-        floor = worst([floor, Verdict.NEEDS_HUMAN])
-        said += [person] if floor is not Verdict.FAIL else []
+        remark = f"no reviewer can tell whether requirement {item} is met"
+    person = "" if floor is Verdict.FAIL else _wants_a_person(reviews, rules, authors)
+    floor = worst([floor, Verdict.NEEDS_HUMAN]) if person else floor
     check = CheckResult(
         name=PANEL,
         verdict=worst([floor, *(finding.verdict for finding in judged)]),
-        summary="; ".join([*said, weaker] if weaker else said),
+        summary="; ".join(filter(None, [_tally(reviews, rules), remark, person, weaker])),
         weaker=bool(weaker),
         floor=floor,
     )
@@ -88,8 +120,9 @@ def with_blind_tests(panel: Result, blind: Result) -> Result:
     return panel + Result(checks, not_checked=blind.not_checked)
 
 
-def is_proven(finding: Finding) -> bool:
-    return finding.severity is Severity.BLOCKING and finding.proof is Proof.REPRODUCED
+def _tally(reviews: Sequence[Review], rules: TierRules) -> str:
+    votes = Counter(review.vote for review in reviews)
+    return ", ".join(f"{votes[vote]} {vote}" for vote in Vote if votes[vote]) + f" ({rules.rule})"
 
 
 def _unsettled(reviews: Sequence[Review]) -> str:
@@ -126,12 +159,10 @@ def _judged(finding: Finding, voted: Verdict, confirmed: bool) -> Finding:
     return blocking(finding, voted)
 
 
-def _wants_a_person(reviews: Sequence[Review], terms: TierRules, authors: Collection[str]) -> str:
-    voters = {review.family for review in reviews if review.vote in _VOTED}
-    if not reviews:
-        return ""  # nobody could be seated, which has its own remedy
-    if terms.person:
-        return f"tiers.{terms.tier}.person asks for a person"
-    if terms.tier is Tier.HIGH and len(voters - set(authors)) < 2:
+def _wants_a_person(reviews: Sequence[Review], rules: TierRules, authors: Collection[str]) -> str:
+    voters = {review.family for review in reviews if review.vote in VOTED}
+    if rules.person:
+        return f"tiers.{rules.tier}.person asks for a person"
+    if rules.tier is Tier.HIGH and len(voters - set(authors)) < 2:
         return "a high tier needs two other families, or a person"
     return ""

@@ -36,7 +36,7 @@ def plan(job: TaskContext, task: Task) -> Stepped:
 
 
 def write_tests(job: TaskContext, task: Task) -> Stepped:
-    usual = job.policy.tasks.test_first and task.intent is not Intent.REFACTOR
+    usual = job.config.tasks.test_first and task.intent is not Intent.REFACTOR
     if task.test_first or (usual and task.tier is not Tier.TRIVIAL):
         return implement(job, task)
     return TaskEvent.SKIP, task
@@ -49,7 +49,7 @@ def implement(job: TaskContext, task: Task) -> Stepped:
 def rescue(job: TaskContext, task: Task) -> Stepped:
     if task.rescued:
         return TaskEvent.CAP, replace(task, why=f"{task.why} It has had its rescue.")
-    if job.policy.roles.rescue is None:
+    if job.config.roles.rescue is None:
         return TaskEvent.PERSON, task
     event, task = _capped(job, task) or _edit(job, task, "rescue")
     return event, replace(rules.with_help(task), rescued=True) if event is TaskEvent.OK else task
@@ -57,7 +57,7 @@ def rescue(job: TaskContext, task: Task) -> Stepped:
 
 def _capped(job: TaskContext, task: Task) -> Stepped | None:
     paid_for = task.turn and task.turn.finished
-    why = not paid_for and rules.over_a_cap(task.counted, job.policy.tasks, new_round=True)
+    why = not paid_for and rules.over_a_cap(task.counted, job.config.tasks, new_round=True)
     return (TaskEvent.CAP, replace(task, why=why, turn=None)) if why else None
 
 
@@ -69,7 +69,7 @@ def _edit(job: TaskContext, task: Task, role: str) -> Stepped:
     if worked:
         task = replace(task, report=None, verified=None)
     if turn.error and not worked:
-        # A lapsed login is no round of the agent's.
+        # An expired login is no round of the agent's.
         return _halt(task.charged(Spent(rounds=-1)), f"The {role} changed nothing: {turn.error}")
     if turn.error:
         job.say(f"the {role} ended with an error, so its files decide: {turn.error}")
@@ -87,15 +87,15 @@ def _turn(job: TaskContext, task: Task, role: str) -> tuple[Task, AgentTurn]:
 
 
 def _ask(job: TaskContext, task: Task, role: str) -> Task:
-    agent, caps, folder = roles.agent(job, role), job.policy.tasks, job.workspace.folder
-    about, told = agent.describe(), prompt(task, job.policy.checks.test)
-    variables = job.workspace.variables(task.tree) | job.policy.checks.env
+    agent, caps, folder = roles.agent(job, role), job.config.tasks, job.workspace.folder
+    about, text = agent.describe(), prompt(task, job.config.checks.test)
+    variables = job.workspace.variables(task.tree) | job.config.checks.env
     # It counts among the authors from now: killed halfway, it has still written something.
     task = job.store.save(replace(_credited(task, role, about.family), turn=AgentTurn()))
     job.say(f"{task.state}: the {role} works, through {about.recipient}")
     who = f"{role} {agent.config.agent}"
     request = PromptRequest(
-        prompt=told,
+        prompt=text,
         directory=folder,
         deadline=time.monotonic() + min(caps.timeout, caps.max_seconds - task.counted.seconds),
         max_cost=max(caps.max_cost - task.counted.cost, 0),

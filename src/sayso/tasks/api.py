@@ -39,31 +39,31 @@ class NewTask:
     config: Path | None = None
 
 
-def new(store: Store, order: NewTask) -> Task:
+def new(store: Store, request: NewTask) -> Task:
     """It starts from a commit, so the user's uncommitted edits can never be part of it."""
-    repository, requirements = store.repository, _text(order.requirements, "The requirement")
-    base = repository.resolve(order.base)
+    repository, requirements = store.repository, _text(request.requirements, "The requirement")
+    base = repository.resolve(request.base)
     if base is None:
-        remedy = "Make a first commit" if order.base == "HEAD" else "Check the spelling"
-        raise UsageError(f'git knows no commit "{order.base}" to start from. {remedy}.')
-    if order.test_first and order.intent is Intent.REFACTOR:
+        remedy = "Make a first commit" if request.base == "HEAD" else "Check the spelling"
+        raise UsageError(f'git knows no commit "{request.base}" to start from. {remedy}.')
+    if request.test_first and request.intent is Intent.REFACTOR:
         raise UsageError("A refactor has no test that fails first. Drop --test-first or --intent.")
     tree, id = Tree.of(repository, base), f"t{os.urandom(3).hex()}"
-    task_policy(tree, order.config)
+    task_policy(tree, request.config)
     worktree = Path(state_folder(), "worktrees", f"{_slug(repository.root.name)}-{id}").resolve()
     if worktree.is_relative_to(repository.root):
         raise UsageError(f"{worktree} lies in your checkout. Set XDG_STATE_HOME to another folder.")
     # Git cannot hold both a branch "sayso" and branches below that name.
     prefix = "sayso-" if Branch(repository, "sayso").tip() else "sayso/"
-    ref = repository.maybe("rev-parse", "--symbolic-full-name", order.base) or ""
+    ref = repository.maybe("rev-parse", "--symbolic-full-name", request.base) or ""
     task = Task(
         id=id,
         created=now(),
         requirements=requirements,
-        intent=order.intent,
-        tier=order.tier,
-        test_first=order.test_first,
-        config=str(order.config.absolute()) if order.config else None,
+        intent=request.intent,
+        tier=request.tier,
+        test_first=request.test_first,
+        config=str(request.config.absolute()) if request.config else None,
         checkout=str(repository.root),
         worktree=str(worktree),
         branch=f"{prefix}{id}-{_slug(requirements)}".rstrip("-"),
@@ -104,8 +104,8 @@ def answered(task: Task, text: str, *, unfreeze: bool = False) -> Task:
             )
         task = replace(task, advice=text, rescued=True, session=None)
     else:
-        said = f'To the question "{task.question}": {text}' if task.question else text
-        task = replace(task, answers=(*task.answers, said), question="")
+        answer = f'To the question "{task.question}": {text}' if task.question else text
+        task = replace(task, answers=(*task.answers, answer), question="")
     if task.state is not State.AWAITING_ANSWER:
         task = replace(rules.with_help(task), counted=Spent())
     return replace(task.after(TaskEvent.ANSWER), frozen=None if unfreeze else task.frozen)

@@ -14,7 +14,7 @@ from sayso.tasks.model import Stepped, Task
 
 
 def is_stale(job: TaskContext, task: Task) -> bool:
-    """Whether the gates' results, and any approval, have lapsed. Changes nothing."""
+    """Whether the gates' results, and any approval, have expired. Changes nothing."""
     if TaskEvent.STALE not in TABLE[task.state]:
         return False
     return _moved_to(job, task) is not None or _is_edited(job, task) or _rests_on_less(job, task)
@@ -85,11 +85,11 @@ def _rests_on_less(job: TaskContext, task: Task) -> bool:
         dismissals = decisions.dismissals()
         if any(without_dismissed(finding, dismissals).dismissed for finding in task.open):
             return True
-        kept = (report.id for report in job.record.reports(task.tree))
-        if task.report and task.phase is State.IMPLEMENT and task.report not in kept:
+        stored = (report.id for report in job.record.reports(task.tree))
+        if task.report and task.phase is State.IMPLEMENT and task.report not in stored:
             return True  # it was pruned, and a person has nothing to decide on
-    with contextlib.suppress(UsageError):  # a run reports a policy that cannot be read
-        return task.policy != job.policy_key
+    with contextlib.suppress(UsageError):  # a run reports a config that cannot be read
+        return task.policy != job.config_key
     return False
 
 

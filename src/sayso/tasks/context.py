@@ -23,7 +23,7 @@ class TaskContext:
         self.repository = _home(store.repository, Path(task.checkout))
         self.record = Record.of(self.repository)
         self.workspace = Workspace(self.repository, task)
-        self.config = Path(task.config) if task.config else None
+        self.config_file = Path(task.config) if task.config else None
         self._base = task.base
 
     @cached_property
@@ -31,14 +31,14 @@ class TaskContext:
         return Tree.of(self.repository, self._base)
 
     @cached_property
-    def policy(self) -> Config:
-        return task_policy(self.base, self.config)
+    def config(self) -> Config:
+        return task_policy(self.base, self.config_file)
 
     @property
-    def policy_key(self) -> str:
+    def config_key(self) -> str:
         """A hash of what the gates obey. Roles and caps can change under an approval."""
-        p = self.policy
-        gate = msgspec.json.encode(lasting_form([p.checks, p.rules, p.panel, p.reviewers, p.tiers]))
+        c = self.config
+        gate = msgspec.json.encode(lasting_form([c.checks, c.rules, c.panel, c.reviewers, c.tiers]))
         return hashlib.sha256(gate).hexdigest()[:24]
 
     def change(self, task: Task) -> Change:
@@ -47,10 +47,10 @@ class TaskContext:
         return Change(self.base, head, compared, base_commit=task.base, head_commit=task.floor)
 
 
-def _home(here: Repository, checkout: Path) -> Repository:
+def _home(current: Repository, checkout: Path) -> Repository:
     """The checkout in which the task was made, even if the command is given in its worktree."""
-    if here.root != checkout and (checkout / ".git").exists():
-        there = Repository.find(checkout)
-        if there.common_dir == here.common_dir:
-            return there
-    return here
+    if current.root != checkout and (checkout / ".git").exists():
+        original = Repository.find(checkout)
+        if original.common_dir == current.common_dir:
+            return original
+    return current

@@ -26,13 +26,15 @@ _EMPTY = rules.blocker("empty-change", "Nothing has changed, so nothing is done.
 
 
 def review_plan(job: TaskContext, task: Task) -> Stepped:
-    if why := rules.over_a_cap(task.counted, job.policy.tasks, new_round=False):
+    if why := rules.over_a_cap(task.counted, job.config.tasks, new_round=False):
         return TaskEvent.CAP, replace(task, why=why)
     file = job.store.write(task, "plan.md", f"{task.plan}\n".encode())
     job.workspace.open(task.commit)  # whose HEAD is the base, wherever the user's has gone
     options = _options(job, task, task.planners, f"plan of {task.id}")
-    work = reviewing.documents([file], job.workspace.folder, options)
-    event, task = _hear(job, task, dataclasses.replace(work, base=job.base), lasting_key(task.plan))
+    prepared = reviewing.prepare_documents([file], job.workspace.folder, options)
+    event, task = _ask_the_panel(
+        job, task, dataclasses.replace(prepared, base=job.base), lasting_key(task.plan)
+    )
     if event is TaskEvent.OK and task.tier is Tier.HIGH:
         return TaskEvent.PERSON, replace(task, why="The plan of a high-tier task needs a person.")
     return event, replace(task, report=None) if event is TaskEvent.OK else task
@@ -47,10 +49,10 @@ def see_tests_fail(job: TaskContext, task: Task) -> Stepped:
         return _back(task, [rules.blocker("code-before-tests", why, file.path) for file in early])
     task, report = _check(job, task, None)
     found = rules.blockers(report)
-    others = [f for f in found if f.rule not in _RED and f.source in ("secrets", "rules", "policy")]
+    others = [f for f in found if f.source in ("secrets", "rules", "policy")]
     if others:
         return rules.sent_back(task, task.tree, others)
-    if any(finding.rule in _RED for finding in found):
+    if not _RED.isdisjoint(finding.rule for finding in found):
         return TaskEvent.OK, replace(task, frozen=task.commit, open=(), output="", report=None)
     if report.verdict is Verdict.UNVERIFIED:
         return _unverified(task, report)
@@ -62,8 +64,8 @@ def verify(job: TaskContext, task: Task) -> Stepped:
     task = replace(task, verified=None)
     if task.tree == job.base.id:
         return _back(task, [_EMPTY])
-    if thawed := list(_edits_to_frozen_tests(job, task)):
-        return _back(task, thawed)
+    if edits := list(_edits_to_frozen_tests(job, task)):
+        return _back(task, edits)
     task, report = _check(job, task, task.intent)
     if report.verdict is Verdict.FAIL:
         return rules.sent_back(task, task.tree, rules.blockers(report))
@@ -76,20 +78,19 @@ def verify(job: TaskContext, task: Task) -> Stepped:
 def review(job: TaskContext, task: Task) -> Stepped:
     if not job.store.is_verified(task):
         return TaskEvent.STALE, task
-    if why := rules.over_a_cap(task.counted, job.policy.tasks, new_round=False):
+    if why := rules.over_a_cap(task.counted, job.config.tasks, new_round=False):
         return TaskEvent.CAP, replace(task, why=why)
     options = _options(job, task, task.authors, f"task {task.id}")
-    work = reviewing.checked_change(job.change(task), job.policy, options, waits_only(job.say))
-    return _hear(job, task, work, task.tree)
+    prepared = reviewing.prepare_change(job.change(task), job.config, options, waits_only(job.say))
+    return _ask_the_panel(job, task, prepared, task.tree)
 
 
 def _check(job: TaskContext, task: Task, intent: Intent | None) -> tuple[Task, Report]:
     options = Options(intent=intent, tier=task.tier)
-    report = check_change(job.change(task), job.policy, options, waits_only(job.say))
+    report = check_change(job.change(task), job.config, options, waits_only(job.say))
     if report.reused and report.cells and not job.record.output(report.id):  # it was pruned
-        report = check_change(
-            job.change(task), job.policy, dataclasses.replace(options, fresh=True)
-        )
+        fresh = dataclasses.replace(options, fresh=True)
+        report = check_change(job.change(task), job.config, fresh)
     output = job.record.output(report.id)
     job.store.log(task, report, output)
     if len(output) > MAX_OUTPUT:
@@ -112,9 +113,9 @@ def _unverified(task: Task, report: Report) -> Stepped:
 
 
 def _halt(task: Task, report: Report) -> Stepped:
-    said = [f"{c.name}: {c.summary}" for c in report.checks if c.verdict is Verdict.UNVERIFIED]
-    said += [f"{each.reviewer}: {each.why}" for each in report.reviews if each.why]
-    return TaskEvent.HALT, replace(task, problem="\n".join(said) or "The result is unverified.")
+    lines = [f"{c.name}: {c.summary}" for c in report.checks if c.verdict is Verdict.UNVERIFIED]
+    lines += [f"{each.reviewer}: {each.why}" for each in report.reviews if each.why]
+    return TaskEvent.HALT, replace(task, problem="\n".join(lines) or "The result is unverified.")
 
 
 def _edits_to_frozen_tests(job: TaskContext, task: Task) -> Iterator[Finding]:
@@ -126,10 +127,10 @@ def _edits_to_frozen_tests(job: TaskContext, task: Task) -> Iterator[Finding]:
     for path, kind in classify(Change(start, then, "")).items():
         if kind is FileKind.SOURCE:  # tests inside a source file, as in Rust
             code = now.read(path)
-            kept = runners.mix(path, code, then.read(path)) == runners.mix(path, code, code)
+            unchanged = runners.mix(path, code, then.read(path)) == runners.mix(path, code, code)
         else:
-            kept = kind is not FileKind.TEST or then.entries.get(path) == now.entries.get(path)
-        if not kept:
+            unchanged = kind is not FileKind.TEST or then.entries.get(path) == now.entries.get(path)
+        if not unchanged:
             why = f"These tests are frozen. Put them back as commit {task.frozen[:12]} has them."
             yield rules.blocker("frozen-test", why, path)
 
@@ -141,29 +142,29 @@ def _options(job: TaskContext, task: Task, authors: Sequence[str], series: str) 
         authors=authors,
         tier=task.tier,
         blind=[Tier.HIGH],
-        config=job.config,
+        config=job.config_file,
         series=series,
         announce=job.say,
     )
 
 
-def _hear(job: TaskContext, task: Task, work: reviewing.ReviewJob, subject: str) -> Stepped:
-    left = max(job.policy.tasks.max_cost - task.counted.cost, 0)
-    panel = replace(job.policy.panel, max_cost=min(job.policy.panel.max_cost, left))
-    work = dataclasses.replace(work, policy=replace(job.policy, panel=panel))
+def _ask_the_panel(
+    job: TaskContext, task: Task, prepared: reviewing.ReviewJob, subject: str
+) -> Stepped:
+    left = max(job.config.tasks.max_cost - task.counted.cost, 0)
+    panel = replace(job.config.panel, max_cost=min(job.config.panel.max_cost, left))
+    prepared = dataclasses.replace(prepared, config=replace(job.config, panel=panel))
     # Who really wrote it is known only now: a gateway or a rescue may have brought in a family.
-    nobody = roles.no_reviewer(job, work.draft.authors) if work.terms.seats else ""
-    if nobody and not job.policy.reviewers:
+    nobody = roles.no_reviewer(job, prepared.draft.authors) if prepared.rules.seats else ""
+    if nobody and not job.config.reviewers:
         return TaskEvent.PERSON, replace(task, why=f"No model has reviewed this. {nobody}")
-    report = reviewing.review(work, waits_only(job.say))
-    if report.series == work.draft.series and report.id not in task.paid:
-        cost = sum(each.cost or 0.0 for each in report.charges)
-        task = replace(task.charged(Spent(cost=cost)), paid=(*task.paid, report.id))
+    report = reviewing.review(prepared, waits_only(job.say))
+    if report.series == prepared.draft.series:
+        task = _charged(task, report)
     found = rules.blockers(report)
     task = replace(task, report=report.id, open=tuple(found))
     if report.verdict is Verdict.FAIL:
-        still = [each.id for each in report.earlier if each.status == "open"]
-        return rules.sent_back(task, subject, found, still)
+        return rules.sent_back(task, subject, found, report.earlier)
     if nobody:
         return TaskEvent.PERSON, replace(task, open=(), why=f"No model has reviewed this. {nobody}")
     if report.verdict is Verdict.UNVERIFIED:
@@ -171,3 +172,10 @@ def _hear(job: TaskContext, task: Task, work: reviewing.ReviewJob, subject: str)
     if report.verdict is Verdict.NEEDS_HUMAN:
         return TaskEvent.PERSON, replace(task, why="The gates leave this to a person.")
     return TaskEvent.OK, replace(task, open=())
+
+
+def _charged(task: Task, report: Report) -> Task:
+    if report.id in task.paid:
+        return task
+    cost = sum(each.cost or 0.0 for each in report.charges)
+    return replace(task.charged(Spent(cost=cost)), paid=(*task.paid, report.id))

@@ -25,7 +25,7 @@ def prompt(task: Task, test_command: str | None) -> str:
     parts += [f"# {title}\n\n{text}" for title, text in sections.items() if text]
     evidence = {"findings": "\n\n".join(map(_finding, task.open[:MAX_FINDINGS]))}
     if task.open:
-        parts.append("# The last round did not pass\n\nIts work is still in place. Mend this:")
+        parts.append("# The last round did not pass\n\nIts work is still in place. Fix this:")
         evidence |= {"output": task.output} if task.output else {}
         parts += [
             f"<<<BEGIN {n} {token}>>>\n{t}\n<<<END {n} {token}>>>" for n, t in evidence.items()

@@ -1,12 +1,23 @@
 """When a task goes on, and when it stops for help. Pure functions."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
 from sayso.config.schema import TasksConfig
-from sayso.report import BLIND, PANEL, Finding, Report, Severity, Verdict, advisory, blocking, count
+from sayso.report import (
+    BLIND,
+    PANEL,
+    Finding,
+    FollowUp,
+    Report,
+    Severity,
+    Verdict,
+    advisory,
+    blocking,
+    count,
+)
 from sayso.tasks.machine import TaskEvent
 from sayso.tasks.model import FailedRound, Spent, Stepped, Task
 
@@ -26,38 +37,48 @@ def blocker(rule: str, message: str, path: str | None = None) -> Finding:
 def blockers(report: Report) -> list[Finding]:
     """Everything in the way of a pass, with one finding at least for each check that is."""
     found = [finding for finding in report.findings if finding.severity is Severity.BLOCKING]
-    found += [
-        blocker(f"{check.name}-{check.verdict}", f"{check.name}: {check.summary}")
-        for check in report.checks
-        if check.verdict in (Verdict.FAIL, Verdict.UNVERIFIED)
-        and all(finding.check != check.name for finding in found)
-        and (check.name, check.verdict) != (BLIND, Verdict.FAIL)  # its findings are the panel's
-    ]
+    found += _failed_checks(report, {finding.check for finding in found})
     if report.decision and report.decision.verdict is Verdict.FAIL:
         found.append(blocker("rejected", f"A person rejected this: {report.decision.reason}"))
-    # An objection need not cite a line: a requirement may simply be missing.
-    unmet = (
-        blocker(f"{PANEL}-{answer.item}", f"Reviewer {review.reviewer}: {answer.why}")
-        for review in report.reviews
-        for answer in (*review.checklist, *review.requirements)
-        if answer.answer == "fail" and answer.why
-    )
-    cited = any(finding.reviewers for finding in found)
-    return found + (list(unmet) if report.verdict is Verdict.FAIL and not cited else [])
+    if report.verdict is Verdict.FAIL and not any(finding.reviewers for finding in found):
+        found += _unmet(report)
+    return found
 
 
-def sent_back(task: Task, work: str, found: Sequence[Finding], also: Iterable[str] = ()) -> Stepped:
-    """A gate failed. `also` are the ids of earlier findings that reviewers still hold open."""
+def _failed_checks(report: Report, explained: set[str]) -> Iterator[Finding]:
+    for check in report.checks:
+        is_the_panels = (check.name, check.verdict) == (BLIND, Verdict.FAIL)  # as are its findings
+        failed = check.verdict in (Verdict.FAIL, Verdict.UNVERIFIED)
+        if failed and check.name not in explained and not is_the_panels:
+            yield blocker(f"{check.name}-{check.verdict}", f"{check.name}: {check.summary}")
+
+
+def _unmet(report: Report) -> Iterator[Finding]:
+    """An objection need not cite a line: a requirement may simply be missing."""
+    for review in report.reviews:
+        for answer in (*review.checklist, *review.requirements):
+            if answer.answer == "fail" and answer.why:
+                yield blocker(f"{PANEL}-{answer.item}", f"Reviewer {review.reviewer}: {answer.why}")
+
+
+def sent_back(
+    task: Task, work: str, found: Sequence[Finding], followed_up: Iterable[FollowUp] = ()
+) -> Stepped:
+    """A gate failed. An earlier finding that reviewers still hold open counts as found again."""
     earlier = [each for each in task.setbacks if each.round != task.spent.rounds]
-    ids = {*also, *(id for finding in found for id in (finding.id, *finding.merged))}
-    why = ""
-    if any(each.work == work for each in earlier):
-        why = "The work has stopped changing."
-    elif any(sum(id in each.blockers for each in earlier) + 1 >= SURVIVES for id in ids):
-        why = f"A blocker has survived {SURVIVES} rounds."
+    ids = {id for finding in found for id in (finding.id, *finding.merged)}
+    ids |= {each.id for each in followed_up if each.status == "open"}
+    why = _why_stuck(earlier, work, ids)
     setbacks = (*earlier, FailedRound(task.spent.rounds, work, tuple(sorted(ids))))
     task = replace(task, open=tuple(found), setbacks=setbacks, why=why)
     return TaskEvent.STUCK if why else TaskEvent.FAIL, task
+
+
+def _why_stuck(earlier: Sequence[FailedRound], work: str, ids: set[str]) -> str:
+    if any(each.work == work for each in earlier):
+        return "The work has stopped changing."
+    survived = any(sum(id in each.blockers for each in earlier) + 1 >= SURVIVES for id in ids)
+    return f"A blocker has survived {SURVIVES} rounds." if survived else ""
 
 
 def with_help(task: Task) -> Task:
@@ -86,8 +107,8 @@ def question(message: str, *, worked: bool) -> str:
 def missing_sections(report: str) -> list[str]:
     """The parts of a rescue report that are absent, or say next to nothing."""
     parts = _SECTION.split(report)
-    said = {n.lower() for n, text in zip(parts[1::2], parts[2::2], strict=True) if _says(text)}
-    return [name for name in REPORT_SECTIONS if name.lower() not in said]
+    present = {n.lower() for n, text in zip(parts[1::2], parts[2::2], strict=True) if _says(text)}
+    return [name for name in REPORT_SECTIONS if name.lower() not in present]
 
 
 def _says(text: str) -> bool:

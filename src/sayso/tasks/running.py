@@ -30,7 +30,7 @@ def advance(job: TaskContext, task: Task) -> Task:
         task = job.store.save(replace(task, problem=""))
     while step := STEPS.get(task.state):
         started, state = time.monotonic(), task.state
-        event, task = step(job, replace(task, policy=job.policy_key))
+        event, task = step(job, replace(task, policy=job.config_key))
         task = job.store.save(task.after(event, time.monotonic() - started))
         if event is not TaskEvent.SKIP:
             job.say(f"{state}: {event}")

@@ -26,7 +26,7 @@ _NEXT = {
 
 
 def current(store: Store, task: Task) -> TaskSummary:
-    """From outside a run. A lapsed approval shows as lapsed, though no run has said so."""
+    """From outside a run. An expired approval shows as expired, though no run has said so."""
     if lock.runner(store.folder(task.id)):
         return summarise(store, task, running=True)
     if task.verdict is not Verdict.UNVERIFIED and (
@@ -40,8 +40,8 @@ def _why_stale(job: TaskContext, task: Task) -> str:
     try:
         stale = branch.is_stale(job, task)
     except (CannotCheck, UsageError) as error:  # one task's lost base must not hide the others
-        return f"Its base or its policy can no longer be read: {error}"
-    return "The work, the policy or a decision has changed since the gates ran." if stale else ""
+        return f"Its base or its config can no longer be read: {error}"
+    return "The work, the config or a decision has changed since the gates ran." if stale else ""
 
 
 def summarise(store: Store, task: Task, *, running: bool = False, why: str = "") -> TaskSummary:

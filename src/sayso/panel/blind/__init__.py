@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,15 +13,15 @@ from sayso.git import Change
 from sayso.mask import MARKER, mask
 from sayso.panel import prompt
 from sayso.panel.blind.classify import (
+    BlindOutcome,
     BlindTestFile,
+    Classified,
     FileResult,
-    Mark,
-    Marked,
-    mark,
-    spelt_names,
+    classify_file,
+    required_names,
+    to_result,
     without_flaky,
 )
-from sayso.panel.blind.outcome import conclude
 from sayso.panel.reply import Malformed, parse_reply
 from sayso.panel.repro import unused_path
 from sayso.panel.repro_result import ReproStatus
@@ -35,18 +35,19 @@ from sayso.runners.base import Run
 
 MAX_FILES = 4
 _WHAT = "blind acceptance tests"
+_OnBase = list[tuple[BlindTestFile, FileResult]]  # the tests, and what they do on the base
 
 
 class _NoTests(Exception):
-    """The writer could not be heard."""
+    """The writer gave no answer."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class BlindTests:
-    trials: ReproRunner
+    runner: ReproRunner
     requirements: Sequence[str]
-    # Keyed to the base and the requirements alone, so that every round sits the same tests.
-    kept: ResponseStore
+    # Keyed to the base and the requirements alone, so that every round runs the same tests.
+    cache: ResponseStore
     dismissed: Collection[str] = ()  # the ids of findings
 
     @cached_property
@@ -62,124 +63,107 @@ class BlindTests:
     def prompt(self, again: str = "") -> str:
         return prompt.blind_prompt(self.requirements, self._runners, MAX_FILES, again)
 
-    def hold(self, seat: ReviewerSession, before_sending: Callable[[], None]) -> Result:
+    def run(self, writer: ReviewerSession) -> Result:
         """Its findings are the panel's to judge."""
-        name = seat.about.name
+        name = writer.about.name
         if self.obstacle:
             return Result(not_checked=(self.obstacle,))
         try:
-            papers, base = self._papers(seat, before_sending)
+            files = self._files(writer)
         except _NoTests as error:
             return unverified(BLIND, f"{name} wrote no tests. {error}")
-        if not papers:
+        if not files:
             return Result(not_checked=(NotChecked(_WHAT, f"{name} found nothing to test"),))
-        marked = self._mark(papers, base)
-        if any(each.fails for each in marked):
-            marked = list(without_flaky(marked, self._mark(papers, base)))
-        late = self.trials.deadline is not None and time.monotonic() >= self.trials.deadline
-        return conclude(name, marked, self.dismissed, late=late)
+        results = self._classify(files)
+        if any(each.fails for each in results):
+            results = list(without_flaky(results, self._classify(files)))
+        late = self.runner.deadline is not None and time.monotonic() >= self.runner.deadline
+        return to_result(name, results, self.dismissed, late=late)
 
     @cached_property
     def _runners(self) -> list[str]:
-        suites = runners.find_suites(self.trials.change.base, self.trials.checks)
+        suites = runners.find_suites(self.runner.change.base, self.runner.checks)
         able = (s for s in suites if s.runner.per_test or s.reports)
         return [f"{suite.runner.name} in {suite.root or '.'}/" for suite in able]
 
-    def _papers(
-        self, seat: ReviewerSession, before_sending: Callable[[], None]
-    ) -> tuple[list[BlindTestFile], list[FileResult]]:
-        """The tests, and what they do on the base."""
-        key = key_of(seat.reviewer.config)
-        if (kept := self.kept.find(key, list[BlindTestFile])) is not None:
-            return self._on_the_base(kept)
-        before_sending()
-        papers: list[BlindTestFile] = []
-        base: list[FileResult] = []
+    def _files(self, writer: ReviewerSession) -> _OnBase:
+        key = key_of(writer.reviewer.config)
+        if (cached := self.cache.find(key, list[BlindTestFile])) is not None:
+            return self._on_the_base(cached)
+        files: _OnBase = []
         try:
-            papers, base = self._keep(key, self._ask(seat, ""))
-            trouble = self._unloaded(papers, base)
+            files = self._keep(key, self._ask(writer, ""))
+            trouble = self._unloaded(files)
         except Malformed as error:
             trouble = str(error)
         try:
-            # It hears of the base alone: what the head does would give the change away.
-            if trouble and ((mended := self._ask(seat, trouble)) or not papers):
-                return self._keep(key, mended)
+            # It is told of the base alone: what the head does would give the change away.
+            if trouble and ((fixed := self._ask(writer, trouble)) or not files):
+                return self._keep(key, fixed)
         except (Malformed, _NoTests) as error:
-            if not papers:
+            if not files:
                 raise _NoTests(str(error)) from error
-        return papers, base
+        return files
 
-    def _keep(
-        self, key: str, written: list[BlindTestFile]
-    ) -> tuple[list[BlindTestFile], list[FileResult]]:
-        self.kept.keep(key, written)  # first, since the run may be interrupted
+    def _keep(self, key: str, written: list[BlindTestFile]) -> _OnBase:
+        self.cache.keep(key, written)  # first, since the run may be interrupted
         return self._on_the_base(written)
 
-    def _ask(self, seat: ReviewerSession, again: str) -> list[BlindTestFile]:
-        base = self.trials.change.base
-        answer = seat.ask(self.prompt(again), ChangeInput(Change(base, base, "")))
+    def _ask(self, writer: ReviewerSession, again: str) -> list[BlindTestFile]:
+        base = self.runner.change.base
+        answer = writer.ask(self.prompt(again), ChangeInput(Change(base, base, "")))
         if answer.error:
             raise _NoTests(explain(answer.error))
-        given = parse_reply(answer.text).allegations
-        papers = [
-            BlindTestFile(_as_kept(e.repro), e.item != "regressions") for e in given if e.repro
-        ]
-        return papers[:MAX_FILES]
+        given = parse_reply(answer.text).findings
+        tests = [(each.repro, each.item != "regressions") for each in given if each.repro]
+        return [BlindTestFile(_as_stored(test), asked) for test, asked in tests[:MAX_FILES]]
 
-    def _on_the_base(
-        self, written: Sequence[BlindTestFile]
-    ) -> tuple[list[BlindTestFile], list[FileResult]]:
+    def _on_the_base(self, written: Sequence[BlindTestFile]) -> _OnBase:
         # Named by the base alone, so that a finding keeps its id once the author copies its test.
-        papers, taken = [], set(self.trials.change.base.entries)
-        for paper in written:
-            path = unused_path(paper.test.path, taken)
-            papers.append(replace(paper, test=Repro(path, paper.test.content)))
+        files, taken = [], set(self.runner.change.base.entries)
+        for file in written:
+            path = unused_path(file.test.path, taken)
+            files.append(replace(file, test=Repro(path, file.test.content)))
             taken.add(path)
-        ran = self._run([paper.test for paper in papers], on_base=True)
-        papers = [replace(paper, test=test) for paper, (test, _) in zip(papers, ran, strict=True)]
-        return papers, [side for _, side in ran]
+        ran = self._run([file.test for file in files], on_base=True)
+        return [(replace(f, test=test), base) for f, (test, base) in zip(files, ran, strict=True)]
 
-    def _unloaded(self, papers: Sequence[BlindTestFile], base: Sequence[FileResult]) -> str:
-        spelt = spelt_names(self.requirements)
+    def _unloaded(self, files: _OnBase) -> str:
+        required = required_names(self.requirements)
         return "\n\n".join(
-            f"{paper.test.path}: {marked.detail}\n\n{paper.test.content}"
-            for paper, side in zip(papers, base, strict=True)
-            if side.load_error
-            for marked in mark(paper, side, side, spelt, "")
-            if marked.mark is Mark.DROPPED
+            f"{file.test.path}: {each.detail}\n\n{file.test.content}"
+            for file, base in files
+            if base.load_error
+            for each in classify_file(file, base, base, required, "")
+            if each.outcome is BlindOutcome.DROPPED
         )
 
-    def _mark(self, papers: Sequence[BlindTestFile], base: Sequence[FileResult]) -> list[Marked]:
-        owed = spelt_names(self.requirements) - self.trials.defined
-        head = self._run([paper.test for paper in papers], on_base=False)
+    def _classify(self, files: _OnBase) -> list[Classified]:
+        missing = required_names(self.requirements) - self.runner.defined
+        ran = self._run([file.test for file, _ in files], on_base=False)
         return [
-            marked
-            for paper, before, (_, after) in zip(papers, base, head, strict=True)
-            for marked in mark(paper, before, after, owed, self._flaw(paper.test))
+            each
+            for (file, base), (_, head) in zip(files, ran, strict=True)
+            for each in classify_file(file, base, head, missing, self._flaw(file.test))
         ]
 
     def _flaw(self, test: Repro) -> str:
-        masked = MARKER in test.content
-        return (
-            "a value in it looks like a secret, and was masked"
-            if masked
-            else self.trials.flaw(test)
-        )
+        if MARKER in test.content:
+            return "a value in it looks like a secret, and was masked"
+        return self.runner.flaw(test)
 
     def _run(self, tests: Sequence[Repro], *, on_base: bool) -> list[tuple[Repro, FileResult]]:
         """Each test where it came to lie, and how it fared. One run serves all, where it can."""
         if not tests:
             return []
         try:
-            placed, run = self.trials.attempt(tests, on_base=on_base)
-            ran = [(test, _side(test, run)) for test in placed]
+            placed, run = self.runner.attempt(tests, on_base=on_base)
+            ran = [(test, _file_result(test, run)) for test in placed]
         except CannotRunRepro as error:
-            # The writer can mend a wrong path, as it can a file that does not load.
-            own, why = on_base and error.trial.shows is ReproStatus.NOTHING, error.trial.detail
-            ran = [
-                (test, FileResult(load_error=why) if own else FileResult(problem=why))
-                for test in tests
-            ]
+            # The writer can fix a wrong path, as it can a file that does not load.
+            own, why = on_base and error.result.status is ReproStatus.NOTHING, error.result.detail
+            failed = FileResult(load_error=why) if own else FileResult(problem=why)
+            ran = [(test, failed) for test in tests]
         if len(tests) == 1:
             return ran
         # One file may have kept another from compiling, or belong to another suite.
@@ -189,15 +173,15 @@ class BlindTests:
         ]
 
 
-def _as_kept(test: Repro) -> Repro:
-    """Masked, as the record will hold it, so that each round sits the same test."""
+def _as_stored(test: Repro) -> Repro:
+    """Masked, as the record will hold it, so that each round runs the same test."""
     content = mask(test.content)
     if heading := languages.of(test.path).test_heading:  # the author's tests may have these names
         content = re.sub(rf"(?m)^{heading}(?!Main\b|Blind)", f"{heading}Blind", content)
     return Repro(test.path, content)
 
 
-def _side(test: Repro, run: Run) -> FileResult:
+def _file_result(test: Repro, run: Run) -> FileResult:
     return FileResult(
         [case for case in run.cases.values() if case.path == test.path],
         next((error.message for error in run.load_errors), ""),
