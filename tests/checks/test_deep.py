@@ -39,12 +39,12 @@ def add_shipping(project, asserts):
     add_test(project, f"def test_shipping():\n    from cart import shipping\n{body}")
 
 
-def deep(project, *args, policy=AMPLE):
-    (config := project.root.parent / "policy.toml").write_text(policy)
-    return project.check("--config", config, *args)
+def deep(project, *args, config=AMPLE):
+    (file := project.root.parent / "config.toml").write_text(config)
+    return project.check("--config", file, *args)
 
 
-def said(report):
+def messages(report):
     return [(f["line"], f["message"]) for f in report["findings"] if f["source"] == "deep"]
 
 
@@ -56,7 +56,7 @@ def test_a_line_that_never_runs_and_an_untested_boundary_are_advice_for_the_pane
     report = panel.review(shop, "--deep")
 
     assert report.verdict == "pass"
-    assert said(report) == [
+    assert messages(report) == [
         (11, "No test runs this changed line, in shipping."),
         (12, "No test fails when `>=` becomes `>`."),
     ]
@@ -67,12 +67,12 @@ def test_a_line_that_never_runs_and_an_untested_boundary_are_advice_for_the_pane
 def test_where_it_blocks_the_author_cannot_waive_a_line(shop):
     add_code(shop, "\n\ndef refund():  # pragma: no cover\n    return 1\n")
 
-    report = deep(shop, "--intent", "refactor", policy=BLOCK)
+    report = deep(shop, "--intent", "refactor", config=BLOCK)
 
     assert (report.verdict, report.rules("blocking")) == ("needs-human", ["waived-lines"])
 
 
-def test_a_tier_that_was_asked_for_brings_its_policy(shop, tmp_path):
+def test_a_tier_that_was_asked_for_brings_its_config(shop, tmp_path):
     add_shipping(shop, LOOSE)
     panel = Panel(tmp_path / "panel", '[tiers.high]\ndeep = "block"\n')
 
@@ -81,22 +81,22 @@ def test_a_tier_that_was_asked_for_brings_its_policy(shop, tmp_path):
     assert (report.verdict, report.check("deep")["verdict"]) == ("fail", "fail")
 
 
-def test_a_tier_that_blocks_passes_a_change_that_the_tests_pin(shop):
+def test_a_tier_that_blocks_passes_a_change_that_the_tests_cover(shop):
     add_shipping(shop, TIGHT)
-    report = deep(shop, policy=BLOCK)
-    assert (report.verdict, said(report), report["not_checked"]) == ("pass", [], [])
-    assert report.check("deep")["summary"] == "tests noticed 9 of 9 trial edits"
+    report = deep(shop, config=BLOCK)
+    assert (report.verdict, messages(report), report["not_checked"]) == ("pass", [], [])
+    assert report.check("deep")["summary"] == "tests caught 9 of 9 mutants"
 
 
 def test_what_the_budget_leaves_out_is_named_and_is_no_pass_where_it_blocks(shop):
     add_shipping(shop, TIGHT)
     tiny = "[checks]\ndeep_budget = 0.001\n"
 
-    report = deep(shop, "--intent", "refactor", policy=tiny + BLOCK)
+    report = deep(shop, "--intent", "refactor", config=tiny + BLOCK)
 
     assert report.verdict == "unverified"
     (gap,) = report["not_checked"]
-    assert gap["what"] == "9 trials at cart.py:10-14"
+    assert gap["what"] == "9 mutants at cart.py:10-14"
     assert "checks.deep_budget" in gap["why"]
 
 
@@ -112,7 +112,7 @@ def test_a_file_that_cannot_be_watched_or_parsed_is_no_pass_where_it_blocks(shop
     run = "subprocess.run([sys.executable, 'tool.py'])"
     add_test(shop, f"def test_tool():\n    import subprocess, sys\n    assert {run}.args\n")
 
-    report = deep(shop, "--intent", "refactor", policy=BLOCK)
+    report = deep(shop, "--intent", "refactor", config=BLOCK)
 
     assert report.check("deep")["verdict"] == "unverified"
     assert gap in [each["what"] for each in report["not_checked"]]
@@ -126,7 +126,7 @@ def test_a_hunk_that_rides_on_an_import_error_is_found(shop):
 
     report = deep(shop, "--deep", "--intent", "feature")
 
-    assert said(report) == [(2, "No test fails when this hunk is undone.")]
+    assert messages(report) == [(2, "No test fails when this hunk is undone.")]
 
 
 def test_what_runs_on_import_or_in_a_shared_fixture_is_tried_on_every_test(shop):
@@ -144,7 +144,7 @@ def test_third(): assert cart.VAT == 5
 
     report = deep(shop, "--deep", "--intent", "refactor")
 
-    assert (said(report), report["not_checked"]) == ([], [])
+    assert (messages(report), report["not_checked"]) == ([], [])
 
 
 @pytest.mark.parametrize("how", ['"cart.py"', '"-c", "import cart; cart.main()"'])
@@ -155,21 +155,21 @@ def test_a_line_that_only_a_subprocess_runs_is_run(shop, how):
 
     report = deep(shop, "--deep", "--intent", "refactor")
 
-    assert said(report) == []
-    assert report.check("deep")["summary"].startswith("tests noticed 1 of 1")
+    assert messages(report) == []
+    assert report.check("deep")["summary"].startswith("tests caught 1 of 1")
 
 
-def test_a_red_test_and_one_that_needs_another_notice_nothing(shop):
+def test_a_red_test_and_one_that_needs_another_kill_nothing(shop):
     add_test(shop, "def test_red():\n    assert largest([1]) == 2\n")
     shop.commit()
     shop.edit("cart.py", "return max(prices)", "return max(map(abs, prices))")
     needy = "def test_needy():\n    assert largest(SEEN) == 1\n"
     add_test(shop, f"SEEN = []\ndef test_before():\n    SEEN.append(1)\n{needy}")
 
-    report = deep(shop, "--deep", policy=BLOCK)
+    report = deep(shop, "--deep", config=BLOCK)
 
     assert report.rules("blocking") == ["unpinned-hunk"]
-    assert said(report) == [(6, "No test fails when this hunk is undone.")]
+    assert messages(report) == [(6, "No test fails when this hunk is undone.")]
 
 
 def test_unittest_gets_the_same_findings_and_an_endless_loop_ends(shop):
@@ -183,22 +183,22 @@ class Cart(unittest.TestCase):
     shop.commit({"test_cart.py": None})
     shop.write({"test_cart.py": tests})
     add_code(shop, f"{SHIPPING}\n\ndef drain(n):\n    while n:\n        n -= 1\n    return n\n")
-    policy = f'{AMPLE}test = "python -m unittest"\n'
-    assert deep(shop, policy=policy).check("deep") is None
+    config = f'{AMPLE}test = "python -m unittest"\n'
+    assert deep(shop, config=config).check("deep") is None
 
-    report = deep(shop, "--deep", policy=policy)
+    report = deep(shop, "--deep", config=config)
 
-    assert [line for line, _ in said(report)] == [11, 12]
-    assert report.check("deep")["summary"].endswith("tests noticed 6 of 7 trial edits")
-    assert deep(shop, "--deep", policy=policy)["reused"]
+    assert [line for line, _ in messages(report)] == [11, 12]
+    assert report.check("deep")["summary"].endswith("tests caught 6 of 7 mutants")
+    assert deep(shop, "--deep", config=config)["reused"]
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
-def test_a_run_that_is_ended_in_a_trial_spoils_no_later_one(project, tmp_path, how):
-    mark = tmp_path / "in-trial"
+def test_a_run_that_is_ended_in_a_mutant_spoils_no_later_one(project, tmp_path, how):
+    mark = tmp_path / "in-mutant"
     test = f"import cart, time\nif cart.FREE > 1: open({str(mark)!r}, 'w'); time.sleep(60)\n"
-    policy = f'{AMPLE}test = "python test_cart.py"\n'
-    project.commit({"cart.py": "FREE = 2\n", "test_cart.py": test, "sayso.toml": policy})
+    config = f'{AMPLE}test = "python test_cart.py"\n'
+    project.commit({"cart.py": "FREE = 2\n", "test_cart.py": test, "sayso.toml": config})
     project.write({"cart.py": "FREE = 1 + 0\n"})
     command = [*SAYSO, "check", "--deep", "--intent", "refactor"]
     with subprocess.Popen(command, cwd=project.root) as run:

@@ -54,8 +54,8 @@ def test_javascript_gets_unrun_lines_and_mutants(project, runner):
     report = project.check("--deep", "--intent", "refactor")
 
     assert places(report) == [("untested-lines", 3), ("surviving-mutant", 5)]
-    assert report.check("deep")["summary"].endswith("tests noticed 1 of 2 trial edits")
-    starts = project.sayso("show", "--output").stdout.count("tests on trial at")
+    assert report.check("deep")["summary"].endswith("tests caught 1 of 2 mutants")
+    starts = project.sayso("show", "--output").stdout.count("tests on mutant at")
     assert starts == (0 if runner in ("jest", "vitest") else 2)
 
 
@@ -80,9 +80,9 @@ def test_a_hoisted_function_counts_as_run_and_a_mutant_that_may_hang_goes_last(p
     report = project.check("--deep", "--intent", "refactor")
 
     assert places(report) == []
-    assert report.check("deep")["summary"] == "tests noticed 4 of 4 trial edits"
+    assert report.check("deep")["summary"] == "tests caught 4 of 4 mutants"
     output = project.sayso("show", "--output").stdout
-    assert output.rpartition("trial at ")[2].startswith("fee.js:3")
+    assert output.rpartition("mutant at ")[2].startswith("fee.js:3")
 
 
 def test_a_version_that_loops_forever_fails_its_own_copy_alone():
@@ -114,5 +114,5 @@ def test_any_command_gets_its_hunks_undone(project):
     report = project.check("--deep")
 
     assert places(report) == [("unpinned-hunk", 6)]
-    assert report.check("deep")["summary"] == "tests noticed 1 of 2 trial edits"
+    assert report.check("deep")["summary"] == "tests caught 1 of 2 mutants"
     assert [gap["what"] for gap in report["not_checked"]] == ["single lines of maths.sh"]

@@ -12,14 +12,11 @@ from sayso.git import Repository, Tree
 from sayso.record import last_seen
 from sayso.render.doctor import DoctorLine, DoctorStatus
 from sayso.report import count
-from sayso.runners.command import COMMAND
-from sayso.runners.python import PYTEST, UNITTEST, interpreters
 from sayso.setup.agent_settings import AgentSettings, found_agents
 from sayso.snapshot import Snapshot
 from sayso.snapshot.ignored import find_ignored
 
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
-_VERSIONS = {"go": ("go", "version"), "cargo": ("cargo", "--version")}
 
 
 def policy_lines(base: Tree, tree: Tree, given: Path | None) -> Iterator[DoctorLine]:
@@ -44,15 +41,8 @@ def environment_lines(tree: Tree, policy: Config) -> Iterator[DoctorLine]:
         how = "configured" if suite.configured else "detected"
         where = f" in {suite.root}" if suite.root else ""
         yield DoctorLine("environment", "suite", DoctorStatus.OK, f"{suite.command}{where} ({how})")
-        if suite.runner in (PYTEST, UNITTEST):
-            if python := interpreters.find(checkout, suite.root, env):
-                programs[f"Python {python.version}, {python.executable}"] = "interpreter"
-        elif suite.runner is not COMMAND:
-            asked = _VERSIONS.get(suite.runner.name, ("node", "--version"))
-            done = process.run(asked, cwd=root, env=env, timeout=30)
-            if done.ok:
-                version = process.tail(done.output, 1).removeprefix(f"{asked[0]} ")
-                programs[f"{asked[0]} {version}"] = "toolchain"
+        if version := suite.runner.version(checkout, suite.root, env):
+            programs[version.text] = version.kind
     yield from (
         DoctorLine("environment", name, DoctorStatus.OK, said) for said, name in programs.items()
     )

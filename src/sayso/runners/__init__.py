@@ -18,6 +18,8 @@ from sayso.snapshot import Snapshot
 # The first that recognises a configured command gets it.
 RUNNERS: tuple[Runner, ...] = (python.PYTEST, python.UNITTEST, *node.RUNNERS, GO, CARGO, COMMAND)
 ENVIRONMENTS: tuple[Environment, ...] = (python.ENVIRONMENT, node.ENVIRONMENT, BuildTools())
+# By language, whatever the suite's runner: a command that sayso does not know runs the code too.
+DEEP_ADAPTERS = {runner.deep.language: runner.deep for runner in RUNNERS if runner.deep}
 
 
 def find_suites(tree: Tree, checks: ChecksConfig) -> list[Suite]:

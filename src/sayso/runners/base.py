@@ -1,7 +1,8 @@
 """What a test runner is, and what it takes and gives: suites, jobs, cases and runs."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import NamedTuple
 
 from sayso import process
 from sayso.git import Tree
+from sayso.runners.coverage import Coverage, MutantResult, Watched
 from sayso.snapshot import Snapshot
 
 # The id of a case that stands for the command's exit status, where no test explains it.
@@ -167,6 +169,62 @@ class Job:
         )
 
 
+@dataclass(frozen=True)
+class Swap:
+    """A mutant that lies in the body of one function."""
+
+    path: str
+    old: range  # the lines to replace, from 1
+    lines: Sequence[str]
+    within: int  # a line of that function
+    cases: Sequence[Case]  # to run in this order, up to the first failure
+    is_local: bool  # all that it does is done while a test runs, in that test's process
+
+
+@dataclass(frozen=True)
+class SwapJob:
+    """Many mutants for one suite."""
+
+    swaps: Sequence[Swap]
+    tree: Tree  # the head
+    head: Run  # the suite's run on it
+    head_seconds: float
+    case_seconds: Mapping[str, float]
+    deadline: float
+    thorough: bool  # every failure must be shown to come and go with its mutant
+    open_job: Callable[[], AbstractContextManager[Job]]  # in the head's snapshot
+    run_files: Callable[[Tree, Sequence[str]], Run]
+
+
+class DeepAdapter:
+    """What `--deep` can do for one language beyond undoing hunks. Each part is optional."""
+
+    language: str  # as `sayso.syntax` names it
+    takes_files = True  # to be given every test file is as good as to be given none
+
+    def watching(self, snapshot: Snapshot, watched: Watched) -> AbstractContextManager[Coverage]:
+        """Around the head's own run. What it gives is filled in at the end of the `with`."""
+        return nullcontext(Coverage())
+
+    def probe(
+        self,
+        tree: Tree,
+        watched: Watched,
+        test_files: Collection[str],
+        run: Callable[[Tree], Snapshot | None],
+    ) -> Coverage:
+        """In a run of its own. `run` gives where the tests ran; None if they no longer pass."""
+        return Coverage()
+
+    def loadable(self, path: str, text: str) -> str:
+        """A mutated file, in a form that the tests' compiler does not refuse."""
+        return text
+
+    def try_swaps(self, job: SwapJob) -> dict[int, MutantResult]:
+        """By each swap's place in the job. One without a result gets a run of its own."""
+        return {}
+
+
 class Version(NamedTuple):
     kind: str  # "interpreter" or "toolchain"
     text: str
@@ -181,6 +239,7 @@ class Runner:
     per_test = True
     can_select = True  # it runs little more than the `cases` and `files` of a job
     version_command: tuple[str, ...] = ()  # prints the version that `sayso doctor` shows
+    deep: DeepAdapter | None = None  # without one, each mutant takes a run of its own
 
     def detect(self, tree: Tree) -> list[Suite]:
         """This runner's suites, found from the files alone."""

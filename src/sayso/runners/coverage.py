@@ -1,10 +1,21 @@
-"""Which tests ran the watched statements of a run."""
+"""What the deep check learns from a runner: which tests run a statement, and kill a mutant."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
+
+from sayso.git import Tree
 
 Place = tuple[str, int]  # a file, and the first line of a statement
-Watched = Mapping[str, Collection[int]]
+Watched = Mapping[str, Mapping[int, int]]  # by file: each statement's line, by its offset
+
+
+class MutantResult(StrEnum):
+    KILLED = "killed"
+    SURVIVED = "survived"
+    INVALID = "invalid"  # it does not compile or load, which says nothing of the tests
+    UNSURE = "unsure"  # no test that could kill it gives a steady answer
+    LEFT_OUT = "left out"
 
 
 @dataclass
@@ -13,13 +24,24 @@ class Coverage:
     tests: dict[Place, set[str]] = field(default_factory=dict)
     # It also ran where other tests may feel it: on import, in a fixture or in another process.
     shared: set[Place] = field(default_factory=set)
-    seen: set[str] = field(default_factory=set)  # the files of which all this is known
+    files: set[str] = field(default_factory=set)  # the files of which all this is known
     seconds: dict[str, float] = field(default_factory=dict)  # what each test took
 
     def __add__(self, other: "Coverage") -> "Coverage":
         return Coverage(
             self.tests | other.tests,
             self.shared | other.shared,
-            self.seen | other.seen,
+            self.files | other.files,
             self.seconds | other.seconds,
         )
+
+
+def with_texts(tree: Tree, texts: Mapping[str, str]) -> Tree:
+    """The tree, with other contents for some of its files."""
+    modes = {path: tree.entries[path].mode for path in texts}
+    return tree.with_entries({p: tree.store(text.encode(), modes[p]) for p, text in texts.items()})
+
+
+def with_lines(lines: Sequence[str], old: range, new: Sequence[str]) -> str:
+    """A file's text, with others in the place of some of its lines, which count from 1."""
+    return "\n".join([*lines[: old.start - 1], *new, *lines[old.stop - 1 :]])

@@ -1,142 +1,123 @@
-"""How much of a change its tests pin: lines that none runs, and edits that none notices."""
+"""How much of a change its tests cover: lines that none runs, and mutants that none kills."""
 
+import contextlib
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
+from itertools import chain
 
 from sayso.checks.context import Context
-from sayso.checks.deep import findings, watching
-from sayso.checks.deep.coverage import ChangeCoverage
+from sayso.checks.deep import findings
+from sayso.checks.deep.coverage import ChangeCoverage, probed, to_watch
 from sayso.checks.deep.findings import NAME
 from sayso.checks.deep.mutants import MutantRunner
-from sayso.checks.deep.plan import ChangedFile, Hunk, is_program, most_telling_first, subject_of
-from sayso.checks.deep.results import MutantResult
+from sayso.checks.deep.plan import ChangedFile, Hunk, is_program, most_telling_first, plan_file
 from sayso.checks.kinds import FileKind
+from sayso.checks.options import Options
 from sayso.checks.regression.results import Results
 from sayso.checks.session import TreeSession
+from sayso.config import Config
 from sayso.git import FileChange
-from sayso.report import Finding, Intent, NotChecked, Result, Tier, Verdict, blocking, result
+from sayso.report import Intent, NotChecked, Result, Tier, blocking
 from sayso.runners.base import Outcome, Suite
 from sayso.runners.coverage import Coverage
-from sayso.syntax.behaviour import LANGUAGES
-from sayso.syntax.parse import language_of
 
 __all__ = ["NAME", "Deep", "may_run"]
 
 # The default budget: so many times the head's run, and at least so many seconds.
 ADVISING, BLOCKING = (1.5, 4.0), (20, 120.0)
-_UNSURE = "No test that runs the line passes steadily. Mend the failing or flaky tests."
 
 
 class Deep:
-    """It watches the head's run, and makes its trials once the tier is known."""
+    """It watches the head's run, and tries its mutants once the tier is known."""
 
     def __init__(self, context: Context) -> None:
         self._context = context
         self._suites: Mapping[str, Suite] = {}
         self._head, self._seconds = Results(), 0.0
-        self._reach: Coverage | None = None
+        self._watched: list[Coverage] = []
 
     def watch(
-        self, here: TreeSession, suites: Mapping[str, Suite], run: Callable[[], Results]
+        self, session: TreeSession, suites: Mapping[str, Suite], run: Callable[[], Results]
     ) -> Results:
-        if self._context.options.junit:
-            self._head = run()
-        else:
-            with watching.python(here.snapshot, self._subjects.values()) as self._reach:
-                started = time.monotonic()
-                self._head = run()
-                self._seconds = time.monotonic() - started
-        self._suites = suites
+        files = () if self._context.options.junit else self._files.values()
+        with contextlib.ExitStack() as stack:
+            self._watched = [
+                stack.enter_context(adapter.watching(session.snapshot, watched))
+                for adapter, watched in to_watch(files).items()
+            ]
+            started = time.monotonic()
+            self._head, self._suites = run(), suites
+            self._seconds = time.monotonic() - started
         return self._head
 
     def check(self, tier: Tier) -> Result:
-        raised = max(tier, self._context.options.tier or tier, key=lambda each: each.rank)
-        tiers = self._context.config.tiers
-        policy = getattr(tiers, raised).deep or getattr(tiers, tier).deep
-        if not (policy or self._context.options.deep) or not self._subjects:
+        context = self._context
+        level = level_of(context.config, context.options, tier)
+        if not level or not self._files:
             return Result()
-        blocks = policy == "block"
-        files = [file for file in self._context.code if blocks and file.path in self._subjects]
-        waived = [finding for file in files for finding in findings.waivers(file)]
-        if not any(subject.statements or subject.trials for subject in self._subjects.values()):
-            return self._result("nothing to try", waived, [*self._unwatched(Coverage())], blocks)
-        if why := self._obstacle():
-            gap = NotChecked("how much of the change the tests pin", why)
-            return self._result("not run", waived, [gap], blocks)
-        return self._judge(blocks, waived)
+        blocks = level == "block"
+        found = self._find(blocks)
+        if blocks:
+            files = (file for file in context.code if file.path in self._files)
+            found.findings = [
+                *map(blocking, found.findings),
+                *chain.from_iterable(map(findings.waivers, files)),
+            ]
+        return findings.conclude(found, self._files, blocks=blocks)
 
-    def _obstacle(self) -> str:
-        if self._context.options.junit:
-            return "It takes a test run of sayso's own. Drop --junit."
-        whole = not any(run.problem for run in self._head.runs.values())
-        if not (whole and self._head.where(Outcome.PASSED)):
-            return "It takes a whole test run in which some test passes."
-        return ""
+    def _find(self, blocks: bool) -> findings.DeepFindings:
+        files = self._files.values()
+        if not any(file.statements or file.mutants for file in files):
+            return findings.DeepFindings("nothing to try", [], [*findings.unwatched(files, ())])
+        if why := obstacle(self._context.options, self._head):
+            gap = NotChecked("how much of the change the tests cover", why)
+            return findings.DeepFindings("not run", [], [gap])
+        return self._try_mutants(blocks)
 
-    def _judge(self, blocks: bool, waived: list[Finding]) -> Result:
-        context, subjects = self._context, self._subjects
+    def _try_mutants(self, blocks: bool) -> findings.DeepFindings:
+        context, files = self._context, self._files.values()
         started = time.monotonic()
-        reach = watching.javascript(context, self._suites, subjects.values(), self._head)
-        reach += self._reach or Coverage()
+        watched = sum(self._watched, probed(context, self._suites, files, self._head))
         times, least = BLOCKING if blocks else ADVISING
         usual = max(least, times * self._seconds - (time.monotonic() - started))
         budget = context.config.checks.deep_budget or usual
         deadline = min(time.monotonic() + budget, context.options.deadline or float("inf"))
         edited = frozenset(path for path, kind in context.kinds.items() if kind is FileKind.TEST)
-        reaching = ChangeCoverage(self._head, reach, edited)
-        trials = [trial for each in subjects.values() for trial in reaching.open_trials(each)]
-        bench = MutantRunner(
-            context, self._suites, subjects, reaching, self._seconds, deadline, blocks
+        coverage = ChangeCoverage(self._head, watched, edited)
+        runner = MutantRunner(
+            context, self._suites, self._files, coverage, self._seconds, deadline, blocks
         )
-        fates = bench.run(most_telling_first(trials))
-        unreached = {path: reaching.unreached(subject) for path, subject in subjects.items()}
-        found = [
-            f for path, at in unreached.items() for f in findings.never_run(subjects[path], at)
-        ]
-        found += findings.survivors(t for t, fate in fates.items() if fate is MutantResult.SURVIVED)
-        spent = f"The budget of {budget:.3g} s ran out. Raise checks.deep_budget in sayso.toml."
-        gaps = [
-            *findings.untried(fates, MutantResult.LEFT_OUT, spent),
-            *findings.untried(fates, MutantResult.UNSURE, _UNSURE),
-            *self._unwatched(reach),
-        ]
-        return self._result(
-            findings.summary(sum(map(len, unreached.values())), fates),
-            [*(blocking(each) if blocks else each for each in findings.few(found)), *waived],
-            gaps,
-            blocks,
+        results = runner.run(
+            most_telling_first(chain.from_iterable(map(coverage.worth_trying, files)))
         )
-
-    def _result(
-        self, summary: str, found: list[Finding], gaps: list[NotChecked], blocks: bool
-    ) -> Result:
-        """Where it blocks, a gap is no pass. Other languages get all that is promised for them."""
-        floor = Verdict.UNVERIFIED if blocks and gaps else Verdict.PASS
-        if others := [path for path in self._subjects if language_of(path) not in LANGUAGES]:
-            why = "Only Python, JavaScript and TypeScript get more than their hunks undone."
-            gaps = [*gaps, NotChecked(f"single lines of {findings.listed(others)}", why)]
-        return result(NAME, summary, found, gaps, floor=floor)
-
-    def _unwatched(self, reach: Coverage) -> Iterator[NotChecked]:
-        subjects = [s for s in self._subjects.values() if language_of(s.path) in LANGUAGES]
-        if unparsed := [subject.path for subject in subjects if subject.language is None]:
-            why = "It is too large, or has syntax that sayso cannot parse."
-            yield NotChecked(f"single lines of {findings.listed(unparsed)}", why)
-        if unseen := [s.path for s in subjects if s.statements and s.path not in reach.seen]:
-            why = "The tests load it in a way that sayso cannot watch, such as a script."
-            yield NotChecked(f"which lines of {findings.listed(unseen)} run", why)
+        return findings.gather(files, coverage, results, budget)
 
     @cached_property
-    def _subjects(self) -> dict[str, ChangedFile]:
+    def _files(self) -> dict[str, ChangedFile]:
         undo = self._context.options.intent is not Intent.REFACTOR
         files = filter(is_program, self._context.code)
-        return {file.path: subject_of(file, self._hunks(file), undo=undo) for file in files}
+        return {file.path: plan_file(file, self._hunks(file), undo=undo) for file in files}
 
     def _hunks(self, file: FileChange) -> list[Hunk]:
         if file.old and file.new:
             return self._context.change.hunks.get((file.old.blob, file.new.blob), [])
         return [(range(0), range(1, len(file.added()) + 1))]
+
+
+def level_of(config: Config, options: Options, tier: Tier) -> str | None:
+    """Either "advise" or "block"; None if nothing asks for the check."""
+    raised = max(tier, options.tier or tier, key=lambda each: each.rank)
+    configured: str | None = getattr(config.tiers, raised).deep or getattr(config.tiers, tier).deep
+    return configured or ("advise" if options.deep else None)
+
+
+def obstacle(options: Options, head: Results) -> str:
+    if options.junit:
+        return "It takes a test run of sayso's own. Drop --junit."
+    if any(run.problem for run in head.runs.values()) or not head.where(Outcome.PASSED):
+        return "It takes a whole test run in which some test passes."
+    return ""
 
 
 def may_run(context: Context) -> bool:

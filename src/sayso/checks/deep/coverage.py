@@ -1,91 +1,139 @@
-"""What the watched run says of a change: what never ran, and which tests can notice an edit."""
+"""Which tests run the changed statements: what never ran, and which tests can kill a mutant."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from sayso.checks.context import Context
 from sayso.checks.deep.plan import ChangedFile, Mutant
-from sayso.checks.regression.results import Results, Test
-from sayso.runners.base import Outcome
-from sayso.runners.coverage import Coverage
+from sayso.checks.regression.results import Results, Test, TestStatus
+from sayso.checks.session import TreeSession, visit
+from sayso.git import Tree
+from sayso.runners import DEEP_ADAPTERS
+from sayso.runners.base import Case, DeepAdapter, Outcome, Run, Suite, Swap
+from sayso.runners.coverage import Coverage, Watched
+from sayso.snapshot import Snapshot
 from sayso.syntax.behaviour import Statement
+
+
+def to_watch(files: Iterable[ChangedFile]) -> dict[DeepAdapter, Watched]:
+    found: dict[DeepAdapter, dict[str, dict[int, int]]] = {}
+    for file in files:
+        if places := {statement.offset: statement.line for statement in file.watched}:
+            found.setdefault(DEEP_ADAPTERS[str(file.language)], {})[file.path] = places
+    return dict(found)
+
+
+def probed(
+    context: Context, suites: Mapping[str, Suite], files: Iterable[ChangedFile], head: Results
+) -> Coverage:
+    """For the languages that cannot be watched during the head's own run."""
+
+    def run(tree: Tree) -> Snapshot | None:
+        with visit(context, tree, "new code, watched") as session:
+            runs = {
+                label: run_cases(session, suites[label], run, list(run.cases.values()), bail=False)
+                for label, run in head.runs.items()
+            }
+        statuses = set(map(Results(runs).seen, head.where(Outcome.PASSED)))
+        return session.snapshot if statuses <= {TestStatus.PASSED} else None
+
+    tree, tests = context.change.head, set(filter(None, (t.path for t in head.tests.values())))
+    found = (each.probe(tree, watched, tests, run) for each, watched in to_watch(files).items())
+    return sum(found, Coverage())
+
+
+def run_cases(
+    session: TreeSession, suite: Suite, head: Run, cases: Sequence[Case], *, bail: bool
+) -> Run:
+    return session.run(suite, *selection(suite, head, cases), bail=bail)
+
+
+def selection(suite: Suite, head: Run, cases: Sequence[Case]) -> tuple[Sequence[Case], list[str]]:
+    """Asking for tests by name or file also turns off coverage, whose threshold is no test."""
+    if len(cases) < sum(case.outcome is Outcome.PASSED for case in head.cases.values()):
+        return cases, []
+    files, adapter = {case.path or "" for case in head.cases.values()}, suite.runner.deep
+    return [], sorted(files) if adapter and adapter.takes_files and all(files) else []
 
 
 class CoveringTests(NamedTuple):
     """Tests that pass on the head."""
 
-    near: list[Test]  # the likeliest to notice first
-    rest: list[Test]  # those that might notice too, though they were not seen to run the line
+    near: list[Test]  # the likeliest to kill the mutant first
+    rest: list[Test]  # those that might kill it too, though they were not seen to run the line
 
 
 @dataclass(frozen=True)
 class ChangeCoverage:
     head: Results
-    reach: Coverage
+    coverage: Coverage
     test_files: frozenset[str]  # that the change adds or edits
-
-    def unreached(self, subject: ChangedFile) -> list[Statement]:
-        if subject.path not in self.reach.seen:
-            return []
-        never = (s for s in subject.statements if (subject.path, s.line) not in self.reach.tests)
-        return sorted(never, key=lambda statement: statement.offset)
-
-    def open_trials(self, subject: ChangedFile) -> list[Mutant]:
-        """Without those that could only repeat that some lines never run."""
-        never = {statement.line for statement in self.unreached(subject)}
-
-        def is_foregone(trial: Mutant) -> bool:
-            if not trial.undo:
-                own = trial.through[0]
-                return not never.isdisjoint(range(own.line, own.end + 1))
-            watched = subject.path in self.reach.seen and trial.function
-            lines = (statement.line for statement in trial.through)
-            return bool(watched and not self._ran(trial)) or not never.isdisjoint(lines)
-
-        return [trial for trial in subject.trials if not is_foregone(trial)]
-
-    def witnesses(self, subject: ChangedFile, trial: Mutant) -> CoveringTests:
-        able = self.passed
-        if subject.path not in self.reach.seen:
-            return self._any_of(able)
-        places = [(subject.path, statement.line) for statement in trial.through]
-        found = [self.reach.tests.get(place, set()) for place in places]
-        ids = set().union(*found)
-        near = [test for test in able if test.case.id in ids or test.path in ids]
-        near.sort(
-            key=lambda test: (
-                test.path not in self.test_files,
-                -sum(test.case.id in each or test.path in each for each in found),
-                self.reach.seconds.get(test.case.id, 0),
-            )
-        )
-        lasts = trial.function is None or trial.function.cached
-        if not (lasts or self.reach.shared.intersection(places)):
-            return CoveringTests(near, [])
-        keys = {test.key for test in near}
-        # The change's own tests are the likeliest to feel what ran before them.
-        near += [test for test in able if test.path in self.test_files and test.key not in keys]
-        keys |= {test.key for test in near}
-        return (
-            CoveringTests(near, [t for t in able if t.key not in keys])
-            if near
-            else self._any_of(able)
-        )
-
-    def is_local(self, trial: Mutant) -> bool:
-        """Whether all that an edit does is done while a test runs, in that test's process."""
-        places = {(trial.path, statement.line) for statement in trial.through}
-        known = trial.function is not None and trial.path in self.reach.seen
-        return known and not places & self.reach.shared
-
-    def _ran(self, trial: Mutant) -> bool:
-        return any((trial.path, each.line) in self.reach.tests for each in trial.through)
-
-    def _any_of(self, able: list[Test]) -> CoveringTests:
-        near = [test for test in able if test.path in self.test_files]
-        rest = [test for test in able if test.path not in self.test_files]
-        return CoveringTests(near, rest) if near else CoveringTests(rest, [])
 
     @cached_property
     def passed(self) -> list[Test]:
         return self.head.where(Outcome.PASSED)
+
+    def never_run(self, file: ChangedFile) -> list[Statement]:
+        if file.path not in self.coverage.files:
+            return []
+        never = (s for s in file.statements if (file.path, s.line) not in self.coverage.tests)
+        return sorted(never, key=lambda statement: statement.offset)
+
+    def worth_trying(self, file: ChangedFile) -> list[Mutant]:
+        """Without the mutants that could only repeat that some lines never run."""
+        never = {statement.line for statement in self.never_run(file)}
+
+        def is_unreached(mutant: Mutant) -> bool:
+            if not mutant.undo:
+                own = mutant.through[0]
+                return not never.isdisjoint(range(own.line, own.end + 1))
+            if (
+                self._is_in_watched_function(mutant)
+                and not mutant.places & self.coverage.tests.keys()
+            ):
+                return True
+            return not never.isdisjoint(statement.line for statement in mutant.through)
+
+        return [mutant for mutant in file.mutants if not is_unreached(mutant)]
+
+    def covering(self, mutant: Mutant) -> CoveringTests:
+        seen_to_run, is_watched = self._seen_to_run(mutant), mutant.path in self.coverage.files
+        if mutant.function and not mutant.function.cached and self.is_local(mutant):
+            return CoveringTests(seen_to_run, [])
+        # The change's own tests are the likeliest to feel what ran before them.
+        own = [test for test in self.passed if test.path in self.test_files]
+        near = {test.key: test for test in (*(seen_to_run if is_watched else ()), *own)}
+        if not near:
+            return CoveringTests(self.passed, [])
+        return CoveringTests(list(near.values()), [t for t in self.passed if t.key not in near])
+
+    def is_local(self, mutant: Mutant) -> bool:
+        """Whether all that a mutant does is done while a test runs, in that test's process."""
+        return self._is_in_watched_function(mutant) and not mutant.places & self.coverage.shared
+
+    def swap(self, mutant: Mutant, tests: list[Test], suite: str) -> Swap | None:
+        """None unless one suite can try the mutant by swapping the body of a function."""
+        if not mutant.function or mutant.path not in self.coverage.files:
+            return None
+        if {test.suite for test in tests} != {suite}:
+            return None
+        line, cases = mutant.function.entry.line, [test.case for test in tests]
+        return Swap(mutant.path, mutant.old, mutant.lines, line, cases, self.is_local(mutant))
+
+    def _is_in_watched_function(self, mutant: Mutant) -> bool:
+        return mutant.function is not None and mutant.path in self.coverage.files
+
+    def _seen_to_run(self, mutant: Mutant) -> list[Test]:
+        """The change's own first, then those that run the most of the mutant, then the quickest."""
+        by_place = [self.coverage.tests.get(place, set()) for place in mutant.places]
+
+        def runs(test: Test) -> int:
+            return sum(not names.isdisjoint((test.case.id, test.path)) for names in by_place)
+
+        def rank(test: Test) -> tuple[bool, int, float]:
+            seconds = self.coverage.seconds.get(test.case.id, 0)
+            return test.path not in self.test_files, -runs(test), seconds
+
+        return sorted(filter(runs, self.passed), key=rank)

@@ -2,14 +2,28 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
 
+from sayso.checks.deep.coverage import ChangeCoverage
 from sayso.checks.deep.plan import ChangedFile, Mutant
-from sayso.checks.deep.results import MutantResult
 from sayso.checks.lines import quote
 from sayso.git import FileChange
-from sayso.report import Finding, NotChecked, Proof, Verdict, advisory, blocking, count
-from sayso.syntax.behaviour import Statement
+from sayso.report import (
+    Finding,
+    NotChecked,
+    Proof,
+    Result,
+    Verdict,
+    advisory,
+    blocking,
+    count,
+    result,
+)
+from sayso.runners.coverage import MutantResult
+from sayso.syntax.behaviour import LANGUAGES, Piece, Statement
+from sayso.syntax.parse import language_of
 from sayso.syntax.quiet import WAIVER
 
 NAME = "deep"
@@ -18,40 +32,85 @@ _IDLE = re.compile(r"\s*($|# |//|/\*|\* )")
 _SHOWN_LINES, _SHOWN_EDITS, _SHOWN_PLACES, _SHOWN_CHARS = 4, 3, 12, 50
 
 
-def never_run(subject: ChangedFile, unreached: Sequence[Statement]) -> Iterator[Finding]:
+@dataclass
+class DeepFindings:
+    summary: str
+    findings: list[Finding]
+    gaps: list[NotChecked]
+
+
+def gather(
+    files: Collection[ChangedFile],
+    coverage: ChangeCoverage,
+    results: Mapping[Mutant, MutantResult],
+    budget: float,
+) -> DeepFindings:
+    never = [coverage.never_run(file) for file in files]
+    found = [
+        *chain.from_iterable(map(never_run, files, never)),
+        *survivors(mutant for mutant in results if results[mutant] is MutantResult.SURVIVED),
+    ]
+    spent = f"The budget of {budget:.3g} s ran out. Raise checks.deep_budget in sayso.toml."
+    unsteady = "No test that runs the line passes steadily. Fix the failing or flaky tests."
+    gaps = [
+        *untried(results, MutantResult.LEFT_OUT, spent),
+        *untried(results, MutantResult.UNSURE, unsteady),
+        *unwatched(files, coverage.coverage.files),
+    ]
+    return DeepFindings(summary(sum(map(len, never)), results), list(few(found)), gaps)
+
+
+def conclude(found: DeepFindings, paths: Iterable[str], *, blocks: bool) -> Result:
+    """Where it blocks, a gap is no pass. Other languages get all that is promised for them."""
+    gaps, floor = list(found.gaps), Verdict.UNVERIFIED if blocks and found.gaps else Verdict.PASS
+    if others := [path for path in paths if language_of(path) not in LANGUAGES]:
+        why = "Only Python, JavaScript and TypeScript get more than their hunks undone."
+        gaps.append(NotChecked(f"single lines of {listed(others)}", why))
+    return result(NAME, found.summary, found.findings, gaps, floor=floor)
+
+
+def never_run(file: ChangedFile, statements: Sequence[Statement]) -> Iterator[Finding]:
     """One finding for each function, or one for a file of which nothing ran."""
-    whole = len(unreached) == len(subject.statements)
-    groups: dict[object, list[Statement]] = {}
+    whole = len(statements) == len(file.statements)
+    groups: dict[object, list[Piece]] = {}
     outer = None
-    for statement in unreached:
+    for statement in statements:
         # A callback goes with the statement that holds it.
         outer = outer if outer and statement.line <= outer.end else statement
-        groups.setdefault(whole or subject.statements[outer].function, []).append(statement)
-    for group in groups.values():
-        numbers = sorted({subject.statements[statement].line for statement in group})
-        functions = {subject.statements[statement].function for statement in group}
-        names = [f.name for f in functions if f and f.name and len(functions) == 1]
-        what = "this changed line" if len(numbers) == 1 else f"changed lines {_spans(numbers)}"
-        shown = [quote(subject.lines[number - 1]) for number in numbers[:_SHOWN_LINES]]
-        message = f"No test runs {what}{''.join(f', in {name}' for name in names)}."
-        yield _finding("untested-lines", subject.path, numbers[0], message, shown, shown[0])
+        group = groups.setdefault(whole or file.statements[outer].function, [])
+        group.append(file.statements[statement])
+    return (_untested_lines(file, pieces) for pieces in groups.values())
 
 
-def survivors(trials: Iterable[Mutant]) -> Iterator[Finding]:
+def _untested_lines(file: ChangedFile, pieces: list[Piece]) -> Finding:
+    numbers = sorted({piece.line for piece in pieces})
+    function, *others = {piece.function for piece in pieces}
+    where = f", in {function.name}" if not others and function and function.name else ""
+    what = "this changed line" if len(numbers) == 1 else f"changed lines {_spans(numbers)}"
+    shown = [quote(file.lines[number - 1]) for number in numbers[:_SHOWN_LINES]]
+    message = f"No test runs {what}{where}."
+    return _finding("untested-lines", file.path, numbers[0], message, shown, shown[0])
+
+
+def survivors(mutants: Iterable[Mutant]) -> Iterator[Finding]:
     """One finding for each hunk or statement. A hunk's takes in the mutations of its lines."""
-    ordered = sorted(trials, key=lambda trial: (trial.path, trial.line, trial.rank))
-    undos = [trial for trial in ordered if trial.undo]
-    groups: dict[object, list[Mutant]] = {undo: [undo] for undo in undos}
-    for trial in (trial for trial in ordered if not trial.undo):
-        held = (undo for undo in undos if undo.path == trial.path and trial.line in undo.old)
-        groups.setdefault(next(held, (trial.path, trial.through[0])), []).append(trial)
+    ordered = sorted(mutants, key=lambda m: (not m.undo, m.path, m.line, m.rank))
+    groups: dict[object, list[Mutant]] = {}
+    undone: dict[tuple[str, int], Mutant] = {}
+    for mutant in ordered:
+        if mutant.undo:
+            groups[mutant] = [mutant]
+            undone |= {(mutant.path, line): mutant for line in mutant.old}
+        else:
+            key = undone.get((mutant.path, mutant.line), (mutant.path, mutant.through[0]))
+            groups.setdefault(key, []).append(mutant)
     for first, *others in groups.values():
-        shown = [*_diff(first), *(f"Also unnoticed: {_said(t)}" for t in others[:_SHOWN_EDITS])]
+        shown = [*_diff(first), *(f"Also survives: {_describe(m)}" for m in others[:_SHOWN_EDITS])]
         subject = quote(" ".join(first.was or first.lines))
         if first.undo:
             rule, message = "unpinned-hunk", "No test fails when this hunk is undone."
         else:
-            rule, message = "surviving-mutant", f"No test fails when {_said(first)}."
+            rule, message = "surviving-mutant", f"No test fails when {_describe(first)}."
         yield _finding(rule, first.path, first.line, message, shown, subject)
 
 
@@ -60,15 +119,16 @@ def waivers(file: FileChange) -> Iterator[Finding]:
     before = {text.strip() for _, text in file.removed()}
     for line, text in file.added():
         if WAIVER.search(text) and text.strip() not in before:
-            said = "This excuses code from the deep check. Test it, or have a person approve."
+            message = "This excuses code from the deep check. Test it, or have a person approve."
+            code = quote(text)
             found = advisory(
                 NAME,
                 "waived-lines",
-                said,
+                message,
                 path=file.path,
                 line=line,
-                evidence=quote(text),
-                subject=quote(text),
+                evidence=code,
+                subject=code,
             )
             yield blocking(found, Verdict.NEEDS_HUMAN)
 
@@ -79,37 +139,35 @@ def few(findings: Iterable[Finding]) -> Iterator[Finding]:
     for finding in findings:
         groups.setdefault(finding.rule, []).append(finding)
     for rule, group in groups.items():
-        kept = len(group) if len(group) <= MAX_OF_A_RULE + 1 else MAX_OF_A_RULE
-        yield from group[:kept]
-        if rest := group[kept:]:
+        shown = len(group) if len(group) <= MAX_OF_A_RULE + 1 else MAX_OF_A_RULE
+        yield from group[:shown]
+        if rest := group[shown:]:
             places = "\n".join(f"{each.path}:{each.line} {each.message}" for each in rest[:40])
             more = f"and {len(rest):,} more like it"
             yield advisory(NAME, rule, more, evidence=places, proof=Proof.REPRODUCED)
 
 
 def untried(
-    fates: Mapping[Mutant, MutantResult], fate: MutantResult, why: str
+    results: Mapping[Mutant, MutantResult], wanted: MutantResult, why: str
 ) -> Iterator[NotChecked]:
     lines: dict[str, list[int]] = {}
-    for trial in (trial for trial in fates if fates[trial] is fate):
-        lines.setdefault(trial.path, []).append(trial.line)
+    for mutant in (mutant for mutant in results if results[mutant] is wanted):
+        lines.setdefault(mutant.path, []).append(mutant.line)
     if lines:
         places = [f"{path}:{_spans(sorted(set(at)))}" for path, at in lines.items()]
         yield NotChecked(
-            f"{count(sum(map(len, lines.values())), 'trial')} at {listed(places)}", why
+            f"{count(sum(map(len, lines.values())), 'mutant')} at {listed(places)}", why
         )
 
 
-def summary(unreached: int, fates: Mapping[Mutant, MutantResult]) -> str:
-    tally = Counter(fates.values())
-    tried = tally[MutantResult.NOTICED] + tally[MutantResult.SURVIVED]
-    parts = [f"{count(unreached, 'changed statement')} never ran"] if unreached else []
-    if tried:
-        parts.append(
-            f"tests noticed {tally[MutantResult.NOTICED]:,} of {count(tried, 'trial edit')}"
-        )
+def summary(never_ran: int, results: Mapping[Mutant, MutantResult]) -> str:
+    tally = Counter(results.values())
+    killed = tally[MutantResult.KILLED]
+    parts = [f"{count(never_ran, 'changed statement')} never ran"] if never_ran else []
+    if tried := killed + tally[MutantResult.SURVIVED]:
+        parts.append(f"tests caught {killed:,} of {count(tried, 'mutant')}")
     if left := tally[MutantResult.LEFT_OUT] + tally[MutantResult.UNSURE]:
-        parts.append(f"{count(left, 'trial')} left out")
+        parts.append(f"{count(left, 'mutant')} left out")
     return ", ".join(parts) or "nothing to try"
 
 
@@ -118,14 +176,16 @@ def listed(names: Sequence[str]) -> str:
     return "; ".join(names[:_SHOWN_PLACES]) + (f" and {more:,} more" if more > 0 else "")
 
 
-def _finding(rule: str, path: str, line: int, said: str, shown: list[str], subject: str) -> Finding:
+def _finding(
+    rule: str, path: str, line: int, message: str, shown: list[str], subject: str
+) -> Finding:
     evidence, proof = "\n".join(shown), Proof.REPRODUCED
     return advisory(
-        NAME, rule, said, path=path, line=line, evidence=evidence, proof=proof, subject=subject
+        NAME, rule, message, path=path, line=line, evidence=evidence, proof=proof, subject=subject
     )
 
 
-def _said(mutant: Mutant) -> str:
+def _describe(mutant: Mutant) -> str:
     before, after = (quote(" ".join(words.split())) for words in mutant.words)
     before, after = (
         w if len(w) <= _SHOWN_CHARS else f"{w[:_SHOWN_CHARS]}…" for w in (before, after)
@@ -133,8 +193,8 @@ def _said(mutant: Mutant) -> str:
     return f"`{before}` is removed" if after in ("pass", ";") else f"`{before}` becomes `{after}`"
 
 
-def _diff(trial: Mutant) -> Iterator[str]:
-    for sign, lines in (("-", trial.was), ("+", trial.lines)):
+def _diff(mutant: Mutant) -> Iterator[str]:
+    for sign, lines in (("-", mutant.was), ("+", mutant.lines)):
         filled = [line for line in lines if not _IDLE.match(line)]
         yield from (f"{sign} {quote(line)}" for line in filled[:_SHOWN_LINES])
         yield from [f"{sign} …"] * (len(filled) > _SHOWN_LINES)
@@ -149,3 +209,14 @@ def _spans(numbers: Sequence[int]) -> str:
             spans.append([number, number])
     words = [str(first) if first == last else f"{first}-{last}" for first, last in spans]
     return ", ".join(words[:_SHOWN_PLACES] + ["…"] * (len(words) > _SHOWN_PLACES))
+
+
+def unwatched(files: Iterable[ChangedFile], watched: Collection[str]) -> Iterator[NotChecked]:
+    """The files that should have had their single lines checked, and did not."""
+    able = [file for file in files if language_of(file.path) in LANGUAGES]
+    if unparsed := [file.path for file in able if file.language is None]:
+        why = "It is too large, or has syntax that sayso cannot parse."
+        yield NotChecked(f"single lines of {listed(unparsed)}", why)
+    if unseen := [file.path for file in able if file.statements and file.path not in watched]:
+        why = "The tests load it in a way that sayso cannot watch, such as a script."
+        yield NotChecked(f"which lines of {listed(unseen)} run", why)

@@ -1,175 +1,196 @@
-"""Running trials within a budget: many to a start of the runner where that is sound."""
+"""Running mutants within a budget: many to a start of the runner where that is sound."""
 
+import contextlib
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
 
 from sayso import process
 from sayso.checks.context import Context
-from sayso.checks.deep.batches import Batches
-from sayso.checks.deep.coverage import ChangeCoverage, CoveringTests
+from sayso.checks.deep.coverage import ChangeCoverage, CoveringTests, run_cases
 from sayso.checks.deep.plan import ChangedFile, Mutant
-from sayso.checks.deep.results import MutantResult
 from sayso.checks.regression.results import Results, Test, TestStatus
-from sayso.checks.session import TreeSession, visit
+from sayso.checks.session import visit
 from sayso.git import Tree
-from sayso.runners import python
-from sayso.runners.base import Case, Outcome, Run, Suite
-from sayso.runners.node import copies
-from sayso.runners.node.runner import ScriptRunner
-from sayso.runners.node.watch import without_type_checks
-from sayso.runners.python.forks import Swap, try_in_forks
+from sayso.runners import DEEP_ADAPTERS
+from sayso.runners.base import Case, Job, Run, Suite, Swap, SwapJob
+from sayso.runners.coverage import MutantResult, with_texts
 
 # A run has hung once it takes this many times as long as the head's, and this much longer.
 _SLOWER, _SECONDS, _THOROUGH_SECONDS = 3, 1.0, 3.0
-_MOST_A_SECOND = 100  # no fork is quicker, so more trials are not worth preparing
+_MOST_A_SECOND = 100  # no fork is quicker, so more mutants are not worth preparing
+
+
+class MutantRun(NamedTuple):
+    result: MutantResult
+    failed: frozenset[tuple[str, str]] = frozenset()  # the keys of the tests
+
+
+def judge(
+    results: Results, tests: list[Test], failed_steps: Collection[str], late: MutantResult | None
+) -> MutantRun:
+    """What a run on a mutant shows. `late` is what it means that time ran out, if it did."""
+    if failed := [test for test in tests if results.seen(test) is TestStatus.RED]:
+        is_killed = any(map(results.shows_behaviour, failed))
+        result = MutantResult.KILLED if is_killed else MutantResult.INVALID
+        return MutantRun(result, frozenset(test.key for test in failed))
+    statuses = set(map(results.seen, tests))
+    if statuses <= {TestStatus.PASSED} and not any(run.problem for run in results.runs.values()):
+        return MutantRun(MutantResult.SURVIVED)
+    return MutantRun(late or _unfinished(statuses, failed_steps))
+
+
+def _unfinished(statuses: set[TestStatus], failed_steps: Collection[str]) -> MutantResult:
+    if "setup" in failed_steps:
+        return MutantResult.UNSURE
+    is_invalid = bool(failed_steps) or TestStatus.UNLOADED in statuses
+    return MutantResult.INVALID if is_invalid else MutantResult.KILLED
+
+
+def settle(
+    tests: CoveringTests,
+    everything: list[Test],
+    swapped: MutantResult | None,
+    run: Callable[[list[Test]], MutantResult],
+    *,
+    trust_survival: bool,
+) -> MutantResult:
+    """Goes on from the nearest tests, or from a swap's result, to every test if need be."""
+    if not tests.near:
+        return MutantResult.UNSURE
+    result = swapped or run(tests.near)
+    if not swapped and len(tests.near) == len(everything):
+        return result
+    is_open = result is MutantResult.SURVIVED and (bool(tests.rest) or not trust_survival)
+    # A test that fails alone may only miss the tests before it.
+    return run(everything) if is_open or result is MutantResult.UNSURE else result
+
+
+def confirm(
+    on_mutant: Callable[[], MutantRun],
+    on_head: Callable[[], MutantRun],
+    steady: set[tuple[str, str]],
+) -> MutantResult:
+    """A failure must come again, and go with the mutant. `steady` are tests that have done so."""
+    first = on_mutant()
+    if first.result is not MutantResult.KILLED or steady & first.failed:
+        return first.result
+    for again, expected in ((on_mutant, MutantResult.KILLED), (on_head, MutantResult.SURVIVED)):
+        if (result := again().result) is not expected:
+            return result if result is MutantResult.LEFT_OUT else MutantResult.UNSURE
+    steady |= first.failed
+    return MutantResult.KILLED
 
 
 @dataclass
 class MutantRunner:
     context: Context
     suites: Mapping[str, Suite]
-    subjects: Mapping[str, ChangedFile]
-    reaching: ChangeCoverage
+    files: Mapping[str, ChangedFile]
+    coverage: ChangeCoverage
     head_seconds: float
     deadline: float
-    # A survivor must pass every test, and a failure must come again and go with the edit.
-    thorough: bool
+    thorough: bool  # a survivor must pass every test, and a failure must be confirmed
     _quickest: float = 0.0  # of the runs in a snapshot
     _steady: set[tuple[str, str]] = field(default_factory=set)
 
-    def run(self, trials: Sequence[Mutant]) -> dict[Mutant, MutantResult]:
-        fates = dict.fromkeys(trials, MutantResult.LEFT_OUT)
-        trials = trials[: max(0, int((self.deadline - time.monotonic()) * _MOST_A_SECOND))]
-        witnesses = {t: self.reaching.witnesses(self.subjects[t.path], t) for t in trials}
-        quick = self._in_forks(witnesses) | self._in_batches(witnesses)
-        # To confirm a survivor tells more than to start on another trial.
-        ordered = sorted(trials, key=lambda trial: quick.get(trial) is not MutantResult.SURVIVED)
-        return fates | {t: self._settle(t, witnesses[t], quick.get(t)) for t in ordered}
+    def run(self, mutants: Sequence[Mutant]) -> dict[Mutant, MutantResult]:
+        results = dict.fromkeys(mutants, MutantResult.LEFT_OUT)
+        mutants = mutants[: max(0, int((self.deadline - time.monotonic()) * _MOST_A_SECOND))]
+        covering = {mutant: self.coverage.covering(mutant) for mutant in mutants}
+        swapped = dict(pair for label in self.suites for pair in self._swapped(label, covering))
+        # To confirm a survivor tells more than to start on another mutant.
+        for mutant in sorted(mutants, key=lambda m: swapped.get(m) is not MutantResult.SURVIVED):
+            # A swap in memory misses what the function did on import, or in another process.
+            is_whole = mutant not in swapped or self.coverage.is_local(mutant)
+            results[mutant] = settle(
+                covering[mutant],
+                self.coverage.passed,
+                swapped.get(mutant),
+                partial(self._in_snapshot, mutant),
+                trust_survival=is_whole and not self.thorough,
+            )
+        return results
 
-    def _settle(
-        self, trial: Mutant, witnesses: CoveringTests, quick: MutantResult | None
-    ) -> MutantResult:
-        near, everything = witnesses.near, self.reaching.passed
-        if not near:
-            return MutantResult.UNSURE
-        fate = quick or self._in_snapshot(trial, near)
-        if not quick and len(near) == len(everything):
-            return fate
-        partial = witnesses.rest or self.thorough or (quick and not self.reaching.is_local(trial))
-        # A test that fails alone may only miss the tests before it.
-        if fate is MutantResult.UNSURE or (fate is MutantResult.SURVIVED and partial):
-            return self._in_snapshot(trial, everything)
-        return fate
+    def _swapped(
+        self, label: str, covering: Mapping[Mutant, CoveringTests]
+    ) -> list[tuple[Mutant, MutantResult]]:
+        if (adapter := self.suites[label].runner.deep) is None:
+            return []
+        ours = [m for m in covering if self.files[m.path].language == adapter.language]
+        swaps = {m: swap for m in ours if (swap := self.coverage.swap(m, covering[m].near, label))}
+        if not swaps or time.monotonic() > self.deadline:
+            return []
+        mutants, job = list(swaps), self._swap_job(label, list(swaps.values()))
+        return [(mutants[at], result) for at, result in adapter.try_swaps(job).items()]
 
-    def _in_forks(self, witnesses: Mapping[Mutant, CoveringTests]) -> dict[Mutant, MutantResult]:
-        fates: dict[Mutant, MutantResult] = {}
-        for label, suite in self.suites.items():
-            swaps = {
-                t: Swap(t.path, t.old, t.lines, t.function.entry.line, [n.case for n in each.near])
-                for t, each in witnesses.items()
-                if t.function and t.path in self.reaching.reach.seen and t.path.endswith(".py")
-                if {test.suite for test in each.near} == {label}
-            }
-            can_fork = suite.runner in (python.PYTEST, python.UNITTEST)
-            if not (swaps and can_fork) or time.monotonic() > self.deadline:
-                continue
-            self.context.progress(f"deep: {len(swaps)} trials")
-            seconds = self.reaching.reach.seconds
+    def _swap_job(self, label: str, swaps: list[Swap]) -> SwapJob:
+        context, suite = self.context, self.suites[label]
+
+        @contextlib.contextmanager
+        def open_job() -> Iterator[Job]:
+            context.progress(f"deep: {len(swaps)} mutants")
             with (
-                visit(self.context, self.context.change.head, "new code") as here,
-                here.job(suite) as job,
+                visit(context, context.change.head, "new code") as session,
+                session.job(suite) as job,
             ):
-                asked = list(swaps.values())
-                answers = try_in_forks(job, asked, seconds, self.deadline, thorough=self.thorough)
-            fates |= {t: MutantResult(answers[at]) for at, t in enumerate(swaps) if at in answers}
-        return fates
+                yield job
 
-    def _in_batches(self, witnesses: Mapping[Mutant, CoveringTests]) -> dict[Mutant, MutantResult]:
-        fates: dict[Mutant, MutantResult] = {}
-        for label, suite in self.suites.items():
-            files = {
-                t: list(dict.fromkeys(test.path or "" for test in each.near))
-                for t, each in witnesses.items()
-                if self.reaching.is_local(t) and self.subjects[t.path].language == "javascript"
-                if {test.suite for test in each.near} == {label}
-            }
-            # Copies of a test that run side by side may fail each other, over a port or a file.
-            if files and suite.runner.name in copies.RUNNERS and not self.thorough:
-                head = self.reaching.head.runs[label]
-                batches = Batches(self.context, self.subjects, suite, head, self.deadline)
-                fates |= batches.run(files, self.head_seconds)
-        return fates
+        def run_files(tree: Tree, files: Sequence[str]) -> Run:
+            with process.until(self.deadline), visit(context, tree, "mutants") as session:
+                return session.run(suite, files=files)
 
-    def _in_snapshot(self, trial: Mutant, tests: list[Test]) -> MutantResult:
-        if self.deadline - time.monotonic() <= self._expected(tests):
+        return SwapJob(
+            swaps,
+            context.change.head,
+            self.coverage.head.runs[label],
+            self.head_seconds,
+            self.coverage.coverage.seconds,
+            self.deadline,
+            self.thorough,
+            open_job,
+            run_files,
+        )
+
+    def _in_snapshot(self, mutant: Mutant, tests: list[Test]) -> MutantResult:
+        # A run of every test is not begun where only a failure could end it in time.
+        expected = self.head_seconds if len(tests) == len(self.coverage.passed) else self._quickest
+        if self.deadline - time.monotonic() <= expected:
             return MutantResult.LEFT_OUT
-        head, text = self.context.change.head, self.subjects[trial.path].text_with(trial)
-        text = without_type_checks(trial.path, text)
-        entry = head.store(text.encode(), head.entries[trial.path].mode)
-        tree, title = head.with_entries({trial.path: entry}), f"trial at {trial.path}:{trial.line}"
-        fate, failed = self._attempt(tree, title, tests)
-        if (
-            fate is not MutantResult.NOTICED
-            or not self.thorough
-            or self._steady & {t.key for t in failed}
-        ):
-            return fate
-        for again, expected in ((tree, MutantResult.NOTICED), (head, MutantResult.SURVIVED)):
-            fate, _ = self._attempt(again, title, tests)
-            if fate is not expected:
-                return fate if fate is MutantResult.LEFT_OUT else MutantResult.UNSURE
-        self._steady |= {test.key for test in failed}
-        return MutantResult.NOTICED
+        head, text = self.context.change.head, self.files[mutant.path].text_with(mutant)
+        for adapter in DEEP_ADAPTERS.values():
+            text = adapter.loadable(mutant.path, text)
+        run = partial(self._run, f"mutant at {mutant.path}:{mutant.line}", tests)
+        on_mutant, on_head = partial(run, with_texts(head, {mutant.path: text})), partial(run, head)
+        return confirm(on_mutant, on_head, self._steady) if self.thorough else on_mutant().result
 
-    def _expected(self, tests: list[Test]) -> float:
-        """A run of every test is not begun where only a failure could end it in time."""
-        return self.head_seconds if len(tests) == len(self.reaching.passed) else self._quickest
-
-    def _attempt(
-        self, tree: Tree, title: str, tests: list[Test]
-    ) -> tuple[MutantResult, list[Test]]:
+    def _run(self, title: str, tests: list[Test], tree: Tree) -> MutantRun:
         started, runs = time.monotonic(), {}
-        with process.until(self.deadline), visit(self.context, tree, title) as here:
-            built = all(step.ok for step in here.steps.values())
+        with process.until(self.deadline), visit(self.context, tree, title) as session:
+            failed_steps = [name for name, step in session.steps.items() if not step.ok]
             slack = _THOROUGH_SECONDS if self.thorough else _SECONDS
             hung = time.monotonic() + self.head_seconds * _SLOWER + slack
-            for label in dict.fromkeys(test.suite for test in tests if built):
-                cases = [test.case for test in tests if test.suite == label]
-                head, suite = self.reaching.head.runs[label], self.suites[label]
+            for label, cases in _by_suite([] if failed_steps else tests).items():
+                head, suite = self.coverage.head.runs[label], self.suites[label]
+                # Where the head is red, a run that stops at a failure may stop at an old one.
                 with process.until(hung):
-                    runs[label] = run_some(here, suite, head, cases, bail=_is_green(head))
+                    runs[label] = run_cases(session, suite, head, cases, bail=not head.any_red)
             ended = time.monotonic()
         self._quickest = min(self._quickest or ended - started, ended - started)
-        results = Results(runs)
-        seen = {results.seen(test) for test in tests}
-        if failed := [test for test in tests if results.seen(test) is TestStatus.RED]:
-            telling = any(map(results.shows_behaviour, failed))
-            return (MutantResult.NOTICED if telling else MutantResult.INVALID), failed
-        if seen <= {TestStatus.PASSED} and not any(run.problem for run in runs.values()):
-            return MutantResult.SURVIVED, []
-        if ended >= min(hung, self.deadline):
-            return (MutantResult.NOTICED if hung < self.deadline else MutantResult.LEFT_OUT), []
-        if "setup" in here.steps and not here.steps["setup"].ok:
-            return MutantResult.UNSURE, []
-        return (
-            MutantResult.INVALID
-            if TestStatus.UNLOADED in seen or not built
-            else MutantResult.NOTICED
-        ), []
+        return judge(Results(runs), tests, failed_steps, if_late(ended, hung, self.deadline))
 
 
-def run_some(
-    here: TreeSession, suite: Suite, head: Run, cases: Sequence[Case], *, bail: bool
-) -> Run:
-    """Asking for tests by name or file also turns off coverage, whose threshold is no test."""
-    if len(cases) < sum(case.outcome is Outcome.PASSED for case in head.cases.values()):
-        return here.run(suite, cases, bail=bail)
-    files = {case.path or "" for case in head.cases.values()}
-    by_file = isinstance(suite.runner, ScriptRunner) or suite.runner is python.PYTEST
-    return here.run(suite, files=sorted(files) if by_file and all(files) else (), bail=bail)
+def if_late(ended: float, hung: float, deadline: float) -> MutantResult | None:
+    """A mutant that hangs its tests is killed. One that the budget cuts short shows nothing."""
+    if ended < min(hung, deadline):
+        return None
+    return MutantResult.KILLED if hung < deadline else MutantResult.LEFT_OUT
 
 
-def _is_green(run: Run) -> bool:
-    """Otherwise a run that stops at its first failure may stop at an old one."""
-    return not run.load_errors and not any(case.outcome.red for case in run.cases.values())
+def _by_suite(tests: list[Test]) -> dict[str, list[Case]]:
+    cases: dict[str, list[Case]] = {}
+    for test in tests:
+        cases.setdefault(test.suite, []).append(test.case)
+    return cases

@@ -4,10 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from sayso import languages, syntax
 from sayso.git import FileChange
 from sayso.paths import is_beside_product
+from sayso.runners.coverage import Place, with_lines
 from sayso.syntax.behaviour import Behaviour, Function, Piece, Statement, behaviour
 from sayso.syntax.mutations import MAY_HANG, Mutation, mutations
 from sayso.syntax.quiet import LOGGING
@@ -22,7 +24,7 @@ Hunk = tuple[range, range]  # lines of the base, and of the head
 
 @dataclass(frozen=True)
 class Mutant:
-    """An edit that some test ought to notice."""
+    """An edit that some test ought to kill."""
 
     path: str
     line: int
@@ -31,29 +33,32 @@ class Mutant:
     lines: tuple[str, ...]
     undo: bool  # or else a mutation
     rank: int = 0
-    # Only a test that runs one of these statements can notice it. None of them: any test can.
+    # Only a test that runs one of these statements can kill it. None of them: any test can.
     through: tuple[Statement, ...] = ()
     function: Function | None = None  # that holds all of it in its body
     words: tuple[str, str] = ("", "")  # what a mutation replaces, and with what
 
+    @property
+    def places(self) -> set[Place]:
+        return {(self.path, statement.line) for statement in self.through}
+
 
 @dataclass
 class ChangedFile:
-    """A changed file."""
+    """The head's version of a file, with what is worth watching and trying in it."""
 
     path: str
     lines: list[str]
     language: str | None = None  # if its statements are known
     statements: dict[Statement, Piece] = field(default_factory=dict)  # the changed ones
-    trials: list[Mutant] = field(default_factory=list)
+    mutants: list[Mutant] = field(default_factory=list)
 
     @property
     def watched(self) -> set[Statement]:
-        return {*self.statements, *(each for trial in self.trials for each in trial.through)}
+        return {*self.statements, *(each for mutant in self.mutants for each in mutant.through)}
 
-    def text_with(self, trial: Mutant) -> str:
-        before, after = self.lines[: trial.old.start - 1], self.lines[trial.old.stop - 1 :]
-        return "\n".join([*before, *trial.lines, *after])
+    def text_with(self, mutant: Mutant) -> str:
+        return with_lines(self.lines, mutant.old, mutant.lines)
 
 
 def is_program(file: FileChange) -> bool:
@@ -65,63 +70,82 @@ def is_program(file: FileChange) -> bool:
     return bool(file.new_bytes and (known or file.new_bytes.startswith(b"#!")) and not apart)
 
 
-def subject_of(file: FileChange, hunks: Sequence[Hunk], *, undo: bool) -> ChangedFile:
-    old, new = _lines(file.old_text), _lines(file.new_text)
-    subject = ChangedFile(file.path, new)
+def plan_file(change: FileChange, hunks: Sequence[Hunk], *, undo: bool) -> ChangedFile:
+    """`undo` asks for a mutant that undoes each hunk, beside the mutations."""
+    file, old = ChangedFile(change.path, _lines(change.new_text)), _lines(change.old_text)
+    undo = undo and change.old is not None
     near = [line for _, added in hunks for line in added or (added.start, added.start + 1)]
-    now = behaviour(file.path, file.new_text, near)
-    if now is None:
-        undone = (_undo(subject, old, hunk) for hunk in hunks if undo and file.old and hunk[1])
-        subject.trials = [trial for trial in undone if _may_matter(subject, trial)]
-        return subject
-    then = behaviour(file.path, file.old_text, [line for removed, _ in hunks for line in removed])
-    live = [hunk for hunk in hunks if then is None or then.words(hunk[0]) != now.words(hunk[1])]
-    subject.language = now.source.language
-    for piece in (piece for _, added in live for piece in now.acting(added)):
+    if now := behaviour(change.path, change.new_text, near):
+        live = _live_hunks(change, hunks, now)
+        file.language, file.statements = now.source.language, _statements(live, now)
+        file.mutants = [*_undos(file, old, live if undo else [], now), *_mutants(file, live, now)]
+    elif undo:
+        undone = (_undo(file, old, hunk) for hunk in hunks if hunk[1])
+        file.mutants = list(filter(partial(_may_matter, file), undone))
+    return file
+
+
+def _live_hunks(change: FileChange, hunks: Sequence[Hunk], now: Behaviour) -> list[Hunk]:
+    """Those that may change what the code does."""
+    then = behaviour(change.path, change.old_text, [line for old, _ in hunks for line in old])
+    return [(old, new) for old, new in hunks if not then or then.words(old) != now.words(new)]
+
+
+def _statements(hunks: list[Hunk], now: Behaviour) -> dict[Statement, Piece]:
+    found: dict[Statement, Piece] = {}
+    for piece in (piece for _, added in hunks for piece in now.acting(added)):
         if piece.statement:
-            subject.statements.setdefault(piece.statement, piece)
-    if undo and file.old:
-        subject.trials += _undos(subject, old, live, now)
-    changed = {line for _, added in live for line in added}
-    subject.trials += [_mutant(subject, now, each) for each in mutations(now, changed)]
-    return subject
+            found.setdefault(piece.statement, piece)
+    return found
 
 
-def most_telling_first(trials: Iterable[Mutant]) -> list[Mutant]:
-    """Each function gets its first trial before any gets a second, and so does each line."""
+def _mutants(file: ChangedFile, hunks: list[Hunk], now: Behaviour) -> list[Mutant]:
+    changed = {line for _, added in hunks for line in added}
+    return [_mutant(file, now, mutation) for mutation in mutations(now, changed)]
+
+
+def most_telling_first(mutants: Iterable[Mutant]) -> list[Mutant]:
+    """Each function gets its first mutant before any gets a second, and so does each line."""
     turns: Counter[object] = Counter()
 
     def take_turn(key: object) -> int:
         turns[key] += 1
         return turns[key]
 
-    ranked = sorted(trials, key=lambda trial: (not trial.undo, trial.rank))
+    ranked = sorted(mutants, key=lambda mutant: (not mutant.undo, mutant.rank))
     on_line = {t: 1 if t.undo else take_turn((t.path, t.line)) for t in ranked}
     ranked.sort(key=on_line.__getitem__)
     in_function = {t: 0 if t.undo else take_turn((t.path, t.function)) for t in ranked}
-    # One hang can cost as much as all the other trials.
+    # One hang can cost as much as all the other mutants.
     return sorted(in_function, key=lambda t: (t.rank == MAY_HANG, in_function[t]))
 
 
 def _undos(
-    subject: ChangedFile, old: list[str], hunks: list[Hunk], now: Behaviour
+    file: ChangedFile, old: list[str], hunks: list[Hunk], now: Behaviour
 ) -> Iterator[Mutant]:
-    only_removes = not subject.statements
-    for hunk in hunks:
-        removed, added = hunk
+    for removed, added in hunks:
         pieces, around = now.acting(added), now.around(added.start)
         functions = {piece.function for piece in pieces} or {around}
-        if not pieces and not (only_removes and around):
+        if not pieces and (file.statements or not around):
             continue  # to put back what was dead, or what other code now does, fails no test
         if not removed and _only_defines(added, functions):
             continue  # without a new function, a test only misses its name
         outer = min(functions, key=lambda function: function.line if function else 0)
-        inside = outer is not None and outer.line not in added and added.stop <= outer.end + 1
-        inside = inside and not any(p.signature and p.function is None for p in pieces)
-        through = [piece.statement for piece in pieces if piece.statement]
-        through += [f.entry for p in pieces for f in (p.function, p.signature) if f]
-        through += [outer.entry] if outer else []
-        yield _undo(subject, old, hunk, tuple(dict.fromkeys(through)), outer if inside else None)
+        holder = outer if _holds(outer, added, pieces) else None
+        yield _undo(file, old, (removed, added), _through(pieces, outer), holder)
+
+
+def _holds(function: Function | None, lines: range, pieces: list[Piece]) -> bool:
+    """Whether its body holds all of a hunk."""
+    if function is None or function.line in lines or lines.stop > function.end + 1:
+        return False
+    return not any(piece.signature and piece.function is None for piece in pieces)
+
+
+def _through(pieces: list[Piece], outer: Function | None) -> tuple[Statement, ...]:
+    functions = [*(f for piece in pieces for f in (piece.function, piece.signature)), outer]
+    entries = [function.entry for function in filter(None, functions)]
+    return tuple(dict.fromkeys(filter(None, [*(piece.statement for piece in pieces), *entries])))
 
 
 def _only_defines(lines: range, functions: set[Function | None]) -> bool:
@@ -129,7 +153,7 @@ def _only_defines(lines: range, functions: set[Function | None]) -> bool:
 
 
 def _undo(
-    subject: ChangedFile,
+    file: ChangedFile,
     old: list[str],
     hunk: Hunk,
     through: tuple[Statement, ...] = (),
@@ -138,29 +162,29 @@ def _undo(
     removed, added = hunk
     # Git numbers an empty side by the line before it.
     span = added or range(added.start + 1, added.start + 1)
-    was, lines = tuple(subject.lines[n - 1] for n in added), tuple(old[n - 1] for n in removed)
+    was, lines = tuple(file.lines[n - 1] for n in added), tuple(old[n - 1] for n in removed)
     line = next((s.line for s in through if s.line in added), max(1, added.start))
-    return Mutant(subject.path, line, span, was, lines, True, 0, through, function)
+    return Mutant(file.path, line, span, was, lines, True, 0, through, function)
 
 
-def _may_matter(subject: ChangedFile, trial: Mutant) -> bool:
-    lines = [line.strip() for line in (*trial.was, *trial.lines) if line.strip()]
+def _may_matter(file: ChangedFile, mutant: Mutant) -> bool:
+    lines = [line.strip() for line in (*mutant.was, *mutant.lines) if line.strip()]
     if all(LOGGING.match(line) or _IMPORT.match(line) for line in lines):
         return False
-    texts = ("\n".join(subject.lines), subject.text_with(trial))
-    return not syntax.same_code(subject.path, *(_LINT_WAIVER.sub("", text) for text in texts))
+    texts = ("\n".join(file.lines), file.text_with(mutant))
+    return not syntax.same_code(file.path, *(_LINT_WAIVER.sub("", text) for text in texts))
 
 
-def _mutant(subject: ChangedFile, now: Behaviour, mutation: Mutation) -> Mutant:
+def _mutant(file: ChangedFile, now: Behaviour, mutation: Mutation) -> Mutant:
     text, piece, start, stop = now.source.text, mutation.piece, mutation.start, mutation.stop
     first, last = text.count("\n", 0, start) + 1, text.count("\n", 0, stop) + 1
-    was = tuple(subject.lines[first - 1 : last])
+    was = tuple(file.lines[first - 1 : last])
     before = text[text.rfind("\n", 0, start) + 1 : start]
     after = text[stop : stop + len(was[-1])].partition("\n")[0]
     lines = tuple(f"{before}{mutation.text}{after}".split("\n"))
     through = [piece.statement, piece.signature.entry if piece.signature else None]
     return Mutant(
-        subject.path,
+        file.path,
         first,
         range(first, last + 1),
         was,

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from sayso.runners.base import Job
+from sayso.runners.node.copies import CopiesDeep
 from sayso.runners.node.runner import ScriptRunner, asset, name_filter, selected_files, without
 
 _OVERRIDDEN = (
@@ -15,6 +16,7 @@ _OVERRIDDEN = (
 
 class Jest(ScriptRunner):
     name = "jest"
+    deep = CopiesDeep()
     config = re.compile(r"jest[\w.-]*([.-](config|setup|preset)[\w.-]*|\.json)|setupTests\.\w+")
 
     def arguments(self, own: list[str], job: Job, report: Path) -> list[str]:

@@ -21,6 +21,7 @@ from sayso.runners.node.runner_config import mix_manifest
 from sayso.runners.node.scripts import COVERAGE_WRAPPERS, resolve
 from sayso.runners.node.shell import unquote
 from sayso.runners.node.steps import ScriptStep, program
+from sayso.runners.node.watch import NodeDeep
 
 # Past this many bytes a selection does not fit on a command line, and more tests run.
 MAX_SELECTION = 40_000
@@ -31,6 +32,7 @@ class ScriptRunner(Runner):
 
     suffixes = tuple(f".{extension}" for extension in (*EXTENSIONS, "vue", "svelte", "astro"))
     version_command = ("node", "--version")
+    deep = NodeDeep()
     config: ClassVar[re.Pattern[str]]  # the names of its configuration files
 
     def arguments(self, own: list[str], job: Job, report: Path) -> list[str]:

@@ -9,6 +9,7 @@ from ast_grep_py import SgRoot
 
 from sayso.git.trees import decode
 from sayso.runners.base import Job
+from sayso.runners.node.copies import CopiesDeep
 from sayso.runners.node.environment import ASSETS
 from sayso.runners.node.runner import ScriptRunner, file_filters, name_filter, without
 
@@ -21,6 +22,7 @@ _VITE_CONFIG = re.compile(r"(^|/)vite\.config\.[cm]?[jt]s$")
 
 class Vitest(ScriptRunner):
     name = "vitest"
+    deep = CopiesDeep()
     config = re.compile(r"vitest([.-][\w.-]+)?\.(config|setup|workspace|projects)(\.[\w-]+)?\.\w+")
 
     def mix(self, path: str, code: bytes | None, tests: bytes | None) -> bytes | None:

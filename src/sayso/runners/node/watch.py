@@ -3,22 +3,42 @@
 import contextlib
 import json
 import tempfile
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 
-from sayso.runners.coverage import Coverage
+from sayso.git import Tree
+from sayso.runners.base import DeepAdapter
+from sayso.runners.coverage import Coverage, Watched, with_texts
 from sayso.runners.node.environment import ASSETS
 from sayso.snapshot import Snapshot
 
 
-@contextlib.contextmanager
-def log() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="sayso-") as folder:
-        (file := Path(folder, "reach")).touch()
-        yield file
+class NodeDeep(DeepAdapter):
+    """Only probes in the files themselves get through every transpiler."""
+
+    language = "javascript"
+
+    def probe(
+        self,
+        tree: Tree,
+        watched: Watched,
+        test_files: Collection[str],
+        run: Callable[[Tree], Snapshot | None],
+    ) -> Coverage:
+        with tempfile.TemporaryDirectory(prefix="sayso-") as folder:
+            (log := Path(folder, "coverage")).touch()
+            texts = {
+                path: _with_probes(tree.text(path).replace("\r\n", "\n"), number, places, log)
+                for number, (path, places) in enumerate(watched.items())
+            }
+            snapshot = run(with_texts(tree, {p: self.loadable(p, t) for p, t in texts.items()}))
+            return _read(log, list(watched), snapshot, test_files) if snapshot else Coverage()
+
+    def loadable(self, path: str, text: str) -> str:
+        return without_type_checks(path, text)
 
 
-def with_probes(text: str, number: int, places: Mapping[int, int], log: Path) -> str:
+def _with_probes(text: str, number: int, places: Mapping[int, int], log: Path) -> str:
     """`places` has the line of each statement, by its offset. `number` stands for the file."""
     name = f"__sayso{number}"
     for offset in sorted(places, reverse=True):
@@ -29,24 +49,24 @@ def with_probes(text: str, number: int, places: Mapping[int, int], log: Path) ->
 
 
 def without_type_checks(path: str, text: str) -> str:
-    """For a probe or a trial, which ts-jest or `vitest --typecheck` would refuse unseen."""
+    """For a probe or a mutant, which ts-jest or `vitest --typecheck` would refuse unseen."""
     if not path.endswith((".ts", ".tsx", ".mts", ".cts")):
         return text
     start = text.find("\n") + 1 if text.startswith("#!") else 0
     return f"{text[:start]}// @ts-nocheck\n{text[start:]}"
 
 
-def read(
+def _read(
     log: Path, paths: Sequence[str], snapshot: Snapshot, test_files: Collection[str]
 ) -> Coverage:
-    reach = Coverage(seen=set(paths))
+    coverage = Coverage(files=set(paths))
     for row in log.read_text(errors="replace").split("\n")[:-1]:
         with contextlib.suppress(ValueError, IndexError):  # a kill may cut a row short
             number, line, file = row.split(" ", 2)
             place, test = (paths[int(number)], int(line)), snapshot.relative(file)
-            tests = reach.tests.setdefault(place, set())
+            tests = coverage.tests.setdefault(place, set())
             if test is not None and test in test_files:
                 tests.add(test)
             else:
-                reach.shared.add(place)
-    return reach
+                coverage.shared.add(place)
+    return coverage

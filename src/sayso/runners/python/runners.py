@@ -8,6 +8,7 @@ from pathlib import Path
 from sayso.git import Tree
 from sayso.runners.base import Job, Run, Runner, Suite, Version
 from sayso.runners.python import interpreters, journal, layout, pytest_config, wrappers
+from sayso.runners.python.deep import PythonDeep
 from sayso.runners.python.installs import find_installs
 from sayso.snapshot import Snapshot
 
@@ -56,6 +57,7 @@ class _PythonRunner(Runner):
 
 class Pytest(_PythonRunner):
     name = "pytest"
+    deep = PythonDeep(takes_files=True)
 
     def detect(self, tree: Tree) -> list[Suite]:
         return [Suite(self, p.root, p.command) for p in layout.plans(tree) if p.uses_pytest]
@@ -80,6 +82,7 @@ class Pytest(_PythonRunner):
 
 class Unittest(_PythonRunner):
     name = "unittest"
+    deep = PythonDeep(takes_files=False)
 
     def detect(self, tree: Tree) -> list[Suite]:
         return [Suite(self, p.root, p.command) for p in layout.plans(tree) if not p.uses_pytest]

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from importlib import resources
 from pathlib import Path
 
-from sayso.runners.python import watch
+from sayso.runners.python import deep
 from sayso.runners.python.installs import find_installs
 from sayso.runners.python.interpreters import Interpreter, script_interpreter
 from sayso.snapshot import Snapshot, remove
@@ -170,6 +170,6 @@ def _settings(target: Path, python: Interpreter, snapshot: Snapshot) -> str:
         # Folders that may lie in a checkout and hold none of its code.
         "KEPT": [str(path) for path in (snapshot.path, snapshot.cache.resolve(), *inside)],
         "BYTECODE": str(snapshot.cache / "python" / "bytecode"),
-        "WATCH": str(snapshot.transient / watch.REQUEST),
+        "WATCH": str(snapshot.transient / deep.REQUEST),
     }
     return "".join(f"{name} = {value!a}\n" for name, value in values.items())

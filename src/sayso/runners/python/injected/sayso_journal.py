@@ -25,7 +25,7 @@ class Journal:
         self.selective = request["selective"]
         self.named = [os.path.join(self.snapshot, path) for path in request["named"]]
         self.bail = request["bail"]
-        self.trials = "SAYSO_TRIALS" in os.environ  # see sayso_trials.py
+        self.mutants = "SAYSO_MUTANTS" in os.environ  # see sayso_mutants.py
         self.paths = set(request["paths"])  # every file that holds a wanted case
         self._ids, self._files = set(request["ids"]), set(request["files"])
         self._results = {}

@@ -79,7 +79,7 @@ class Recorder:
 
     def override(self, config):
         overrides = {**_OVERRIDES, "maxfail": int(self.journal.bail)}
-        if self.journal.trials:
+        if self.journal.mutants:
             overrides.update(_IN_ONE_PROCESS, tbstyle="no")
         for name, value in overrides.items():
             if hasattr(config.option, name):
@@ -99,8 +99,8 @@ class Recorder:
     def pytest_sessionstart(self, session):
         config = session.config
         self.override(config)  # again, after whatever a conftest has set
-        if self.journal.trials:
-            config.pluginmanager.register(__import__("sayso_pytest_trials").MutantPlugin(self))
+        if self.journal.mutants:
+            config.pluginmanager.register(__import__("sayso_pytest_mutants").MutantPlugin(self))
         if not (self.journal.selective or self.journal.listing):
             return
         if self.journal.named:

@@ -157,8 +157,8 @@ class UnittestSession:
         stopped = ""
         try:
             self.prune(suite)
-            if self.journal.trials:
-                self.serve_trials(suite)
+            if self.journal.mutants:
+                self.serve_mutants(suite)
                 return result
             result.failfast = self.journal.bail
             self.listen(result)
@@ -173,8 +173,8 @@ class UnittestSession:
             os.environ[_REQUEST] = request
             _session = None
 
-    def serve_trials(self, suite):
-        import sayso_trials
+    def serve_mutants(self, suite):
+        import sayso_mutants
 
         def run(tests, starting):
             result, places = unittest.TestResult(), {id(t): at for at, t in enumerate(tests)}
@@ -184,7 +184,7 @@ class UnittestSession:
             unittest.TestSuite(tests).run(result)
             return result.wasSuccessful()
 
-        sayso_trials.serve({self.case_of(test)["id"]: test for test in _tests_in(suite)}, run)
+        sayso_mutants.serve({self.case_of(test)["id"]: test for test in _tests_in(suite)}, run)
 
     def listen(self, result):
         def on(event, listener):

@@ -2,7 +2,7 @@
 """Notes which test runs which of the watched statements, at no cost to any other code.
 
 A watched file is compiled with a call before each such statement. Neither the file nor its
-bytecode on disk is touched. `sayso.runners.python.watch` is the other end.
+bytecode on disk is touched. `sayso.runners.python.deep` is the other end.
 """
 
 import builtins

@@ -1,8 +1,8 @@
 # mypy: ignore-errors
-"""Tries edits of functions in forks of a process that has loaded the tests already.
+"""Tries mutants of functions in forks of a process that has loaded the tests already.
 
 A fork swaps the function's code in memory, so nothing on disk changes and no fork sees another's
-edit. `sayso.runners.python.forks` is the other end.
+edit. `sayso.runners.python.deep` is the other end.
 """
 
 import gc
@@ -17,7 +17,7 @@ import warnings
 
 import sayso_watch
 
-REQUEST = "SAYSO_TRIALS"
+REQUEST = "SAYSO_MUTANTS"
 _IS_FUNCTION = 0x2  # CO_NEWLOCALS, which a class's body lacks
 _PASSED, _UNFIT = "passed", "unfit"
 # A test has hung once it takes this many times as long as it did, and this much longer.
@@ -39,11 +39,11 @@ def serve(tests, run):
     # A fork has none of its parent's other threads.
     if not hasattr(os, "fork") or threading.active_count() > 1:
         return
-    bench = _ForkRunner(request, tests, run)
+    runner = _ForkRunner(request, tests, run)
     with open(request["answers"], "a", buffering=1, encoding="utf-8") as answers:
-        for number, trial in enumerate(request["trials"]):
+        for number, mutant in enumerate(request["mutants"]):
             try:
-                answers.write(f"{number} {bench.judge(trial)}\n")
+                answers.write(f"{number} {runner.judge(mutant)}\n")
             except _OutOfTime:
                 return
 
@@ -55,7 +55,7 @@ class _ForkRunner:
         self.deadline = time.monotonic() + request["deadline"] - time.time()
         self.thorough = request["thorough"]
         self.trusted, self.unsteady = set(), set()
-        self.files = {path: _MutatedFile(path) for path in {t["path"] for t in request["trials"]}}
+        self.files = {path: _MutatedFile(path) for path in {t["path"] for t in request["mutants"]}}
         names = {os.path.basename(path) for path in self.files}
         for found in gc.get_objects():
             if type(found) is types.FunctionType:
@@ -64,13 +64,13 @@ class _ForkRunner:
                     self.files[os.path.realpath(path)].functions.append(found)
         gc.freeze()  # or each fork's first collection would copy the whole heap
 
-    def judge(self, trial):
+    def judge(self, mutant):
         try:
-            edit = self.files[trial["path"]].edited(trial)
+            edit = self.files[mutant["path"]].edited(mutant)
         except (SyntaxError, ValueError):
             return "invalid"
-        # A test that has noticed one edit is the likeliest to notice the next.
-        wanted = sorted(trial["tests"], key=lambda test: test not in self.trusted)
+        # A test that has killed one mutant is the likeliest to kill the next.
+        wanted = sorted(mutant["tests"], key=lambda test: test not in self.trusted)
         left = [t for t in wanted if self.ids[t] in self.tests and t not in self.unsteady]
         whole = len(left) == len(wanted)
         while left:
@@ -81,7 +81,7 @@ class _ForkRunner:
                 break
             trusted = left[stop] in self.trusted and not self.thorough
             if trusted or self.blames(edit, left[stop]):
-                return "noticed"
+                return "killed"
             whole, left = False, left[stop + 1 :]
         return "survived" if whole else "unsure"
 
@@ -162,14 +162,14 @@ class _MutatedFile:
             self.lines = file.read().split("\n")
         self.tops = self.outermost(self.lines)
 
-    def edited(self, trial):
+    def edited(self, mutant):
         """A function that puts the edit into effect, and gives whether it could."""
-        start, stop = trial["start"] - 1, trial["stop"] - 1
-        lines = [*self.lines[:start], *trial["lines"], *self.lines[stop:]]
+        start, stop = mutant["start"] - 1, mutant["stop"] - 1
+        lines = [*self.lines[:start], *mutant["lines"], *self.lines[stop:]]
         before, after = self.tops, self.outermost(lines)
 
         def apply():
-            held = [key for key, code in before.items() if code.co_firstlineno <= trial["within"]]
+            held = [key for key, code in before.items() if code.co_firstlineno <= mutant["within"]]
             key = max(held, key=lambda key: before[key].co_firstlineno, default=None)
             if key not in after:
                 return False

@@ -1,9 +1,9 @@
 # mypy: ignore-errors
-"""Runs trials in the place of pytest's own loop over the tests."""
+"""Runs mutants in the place of pytest's own loop over the tests."""
 
 import pytest
 
-import sayso_trials
+import sayso_mutants
 
 
 class MutantPlugin:
@@ -16,7 +16,7 @@ class MutantPlugin:
             # Or each fork would make one of its own, and never clear it away.
             session.config._tmp_path_factory.getbasetemp()
         self.recorder.cases = {}  # so that the journal hears nothing of the forks
-        sayso_trials.serve({self.recorder.case_of(i)["id"]: i for i in session.items}, _run)
+        sayso_mutants.serve({self.recorder.case_of(i)["id"]: i for i in session.items}, _run)
         return True
 
 
