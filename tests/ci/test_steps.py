@@ -57,7 +57,7 @@ def test_no_code_runs_beside_the_checkouts_token(job, project, monkeypatch, tmp_
         steps.check(job(), Options())
 
 
-def test_a_planted_approval_or_policy_is_not_read(project, tmp_path):
+def test_a_planted_approval_or_config_is_not_read(project, tmp_path):
     project.commit({"cart.py": "rate = 1\n"})
     project.commit({"cart.py": "rate = 2\n"})
     theirs = Repository.find(project.root)
@@ -66,7 +66,7 @@ def test_a_planted_approval_or_policy_is_not_read(project, tmp_path):
     report = Record.of(theirs).save(a_report(binding=planted.binding))
     Decisions(Record.of(theirs)).decide(report, Verdict.PASS, "trust me", "agent")
     with steps.with_a_new_record(project.root) as repository:
-        assert steps.prepare(repository, CiEvent(), "", None).policy != planted.policy
+        assert steps.prepare(repository, CiEvent(), "", None).config != planted.config
         assert Decisions(Record.of(repository)).on(planted.binding) is None
         with pytest.raises(UsageError, match="the change controls"):
             steps.prepare(repository, CiEvent(), "", project.root / "lax.toml")
