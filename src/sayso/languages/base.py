@@ -13,6 +13,7 @@ class Language:
     is_program = True  # and not markup, styles or settings
     package_is_folder = False  # the files of a folder share their names, and are imported as one
     embeds = ""  # starts a comment that builds the files which it names into the program
+    directives = ""  # a pattern for the comments that its own tools act on
     generated_files = ""  # a pattern for a whole file name, as are all that end in `_files`
     tool_files = ""  # code that builds or configures the project, and is not its product
     # Its tests

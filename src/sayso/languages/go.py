@@ -5,6 +5,7 @@ GO = Language(
     ".go",
     package_is_folder=True,
     embeds="//go:embed",
+    directives=r"^//(?:go:|line |export |sys\b)|^// ?\+\w",
     generated_files=r".*\.pb\.go",
     test_files=r".*_test\.go",
     test_heading="func Test",

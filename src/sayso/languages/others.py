@@ -42,6 +42,7 @@ ALL = (
     Language(
         "swift",
         ".swift",
+        directives=r"^\W{1,8}swift-tools-version",
         test_files=r".*[a-z0-9](Tests?|IT|Spec)\.swift",
         outputs=NATIVE,
         fault='precondition("sayso".isEmpty, {});',

@@ -1,15 +1,17 @@
 """What a test's body really checks."""
 
+import itertools
 import re
 from dataclasses import dataclass
 
 from ast_grep_py import SgNode
 
-from sayso.syntax.parse import FUNCTION_BLOCKS, is_identifier, parts, text_of, walk
+from sayso.syntax.parse import body_of, first_field, is_identifier, parts, text_of, walk
 
-Operand = list[SgNode]  # one node, or a run of tokens in a Rust macro
+Operand = list[SgNode]  # one node, or a run of tokens in a macro
 
 _CALLS = frozenset({"call", "call_expression", "method_invocation", "macro_invocation"})
+_CHECKS = _CALLS | {"assert_statement"}
 _MEMBERS = frozenset({"attribute", "member_expression", "selector_expression", "field_expression"})
 _RAISES = frozenset({"raise_statement", "throw_statement"})
 _ASSIGNMENTS = frozenset(
@@ -37,7 +39,6 @@ _HARMLESS = re.compile(
     r"print(?:ln)?|console\.\w+|fmt\.Print\w*|System\.out\.print\w*|t\.(?:Logf?|Parallel|Helper|pass)"
     r"|done|Ok|expect\.(?:assertions|hasAssertions)"
 )
-_CATCHES_FAILURES = re.compile(r"\b(?:BaseException|AssertionError|Throwable|Error)\b")
 _SUPPRESSES = re.compile(r"\bsuppress\(.{0,80}\b(?:Base)?(?:Exception|AssertionError)\b")
 _LITERAL = re.compile(r"literal|string|list$|^(?:integer|float|number|true|false|none|null|array)$")
 _REFLEXIVE = (["=="], ["==="], ["is"], ["<="], [">="])
@@ -52,13 +53,15 @@ class Body:
     skips: bool
 
 
-def read_body(language: str, body: SgNode | None) -> Body:
-    assertions, acts = 0, False
-    pending = [body] if body else []
+def read_body(body: SgNode | None, catches_failures: str) -> Body:
+    """`catches_failures` is that of the language's `Dialect`."""
+    if body is None:
+        return Body(0, empty=True, skips=False)
+    assertions, acts, pending = 0, False, [body]
     while pending:
         node = pending.pop()
         kind = node.kind()
-        if kind == "assert_statement" or kind in _CALLS or _is_property_assertion(node, kind):
+        if kind in _CHECKS or _is_property_assertion(node, kind):
             real, rest = _judge(node, kind)
             assertions += real
             pending += rest
@@ -68,9 +71,8 @@ def read_body(language: str, body: SgNode | None) -> Body:
         elif is_identifier(kind):
             acts = True
         else:
-            pending += _reachable(language, node, kind)
-    skips = any(map(_is_skip, _run_in_order(body))) if body else False
-    return Body(assertions, not (acts or assertions), skips)
+            pending += _reachable(node, kind, catches_failures)
+    return Body(assertions, not (acts or assertions), any(map(_is_skip, _run_in_order(body))))
 
 
 def chain(node: SgNode) -> tuple[list[str], list[Operand]]:
@@ -81,34 +83,34 @@ def chain(node: SgNode) -> tuple[list[str], list[Operand]]:
     for _ in range(_MAX_LINKS):
         if link is None:
             break
-        kind, inner = link.kind(), parts(link)
-        if kind == "macro_invocation":
+        if link.kind() == "macro_invocation":
+            inner = parts(link)
             return [inner[0].text().rpartition("::")[2]], _split(inner[-1].children()[1:-1])
-        if kind in _CALLS:
+        if link.kind() in _CALLS:
             operands[:0] = [[argument] for argument in parts(link.field("arguments"))]
-            if kind == "method_invocation":
-                names.insert(0, text_of(link.field("name")))
-            link = link.field("function") or link.field("object")
-        elif inner and (kind in _MEMBERS or kind == "field_access"):
-            names.insert(0, inner[-1].text())
-            link = inner[0]
-        else:
-            names.insert(0, link.text().rpartition("::")[2] if len(inner) <= 2 else "")
-            break
+        names[:0], link = _link(link)
     return [name if name.isidentifier() else "?" for name in names], operands
+
+
+def _link(node: SgNode) -> tuple[list[str], SgNode | None]:
+    """The name that it adds to a chain, if any, and the link before it."""
+    kind, inner = node.kind(), parts(node)
+    if kind == "method_invocation":
+        return [text_of(node.field("name"))], node.field("object")
+    if kind in _CALLS:
+        return [], node.field("function")
+    if inner and (kind in _MEMBERS or kind == "field_access"):
+        return [inner[-1].text()], inner[0]
+    return [node.text().rpartition("::")[2] if len(inner) <= 2 else ""], None
 
 
 def _judge(node: SgNode, kind: str) -> tuple[bool, list[SgNode]]:
     """Whether this is a real assertion and, if not, the parts of it that may still do something."""
-    if kind == "assert_statement":
-        name, operands = "assert", [parts(node)[:1]]
-    else:
-        names, operands = chain(node)
-        name = ".".join(names)
-    arguments = [part for operand in operands for part in operand]
+    names, operands = (["assert"], [parts(node)[:1]]) if kind == "assert_statement" else chain(node)
+    name, arguments = ".".join(names), list(itertools.chain(*operands))
     if _SKIPS.fullmatch(name):
         return False, []
-    if _HARMLESS.fullmatch(name) or (name == "expect" and len(operands) == 1):
+    if _HARMLESS.fullmatch(name) or (name, len(operands)) == ("expect", 1):
         return False, arguments
     if not _ASSERTS.search(name):
         return False, parts(node)
@@ -122,42 +124,55 @@ def _always_holds(name: str, operands: list[Operand]) -> bool:
         operands = operands[1:]  # testify's first argument
     if not operands:
         return False
-    words = [_words(operand) for operand in operands[:2]]
-    compares = name.startswith("expect") and len(words) == 2
-    if compares or not re.search(r"(?i)(?:assert|ok|true|truthy)$", name):
-        same = words[:1] == words[1:] and not re.search(r"(?i)not|_ne", name)
-        return same or all(map(_is_constant, operands[:2]))
-    message_first = len(words) == 2 and operands[0][0].kind() == "string_literal"  # JUnit 4
-    condition = words[message_first]
-    middle = len(condition) // 2
-    if condition[:middle] == condition[middle + 1 :] and condition[middle:][:1] in _REFLEXIVE:
-        return True
-    if condition[-2:-1] in (["or"], ["||"]) and condition[-1] in _TRUE:
-        return True
-    return "".join(condition) not in _FALSE and _is_constant(operands[message_first])
+    has_two = len(operands) > 1
+    if re.search(r"(?i)(?:assert|ok|true|truthy)$", name) and not (
+        has_two and name.startswith("expect")
+    ):
+        is_message_first = has_two and operands[0][0].kind() == "string_literal"  # JUnit 4
+        return _is_always_true(operands[is_message_first])
+    return _compares_nothing(name, operands[:2])
 
 
-def _reachable(language: str, node: SgNode, kind: str) -> list[SgNode]:
+def _compares_nothing(name: str, operands: list[Operand]) -> bool:
+    first, *second = map(_words, operands)
+    is_same = [first] == second and not re.search(r"(?i)not|_ne", name)
+    return is_same or all(map(_is_constant, operands))
+
+
+def _is_always_true(condition: Operand) -> bool:
+    words = _words(condition)
+    middle = len(words) // 2
+    if words[:middle] == words[middle + 1 :] and words[middle:][:1] in _REFLEXIVE:
+        return True
+    if words[-2:-1] in (["or"], ["||"]) and words[-1] in _TRUE:
+        return True
+    return "".join(words) not in _FALSE and _is_constant(condition)
+
+
+def _reachable(node: SgNode, kind: str, catches_failures: str) -> list[SgNode]:
     """The parts of a node that run, and whose failure fails the test."""
-    if kind in FUNCTION_BLOCKS:
+    if kind in ("block", "statement_block", "statement_list"):
         return _run_in_order(node)
     if kind in ("if_statement", "if_expression", "while_statement") and _condition(node) in _FALSE:
         return node.field_children("alternative")
-    if kind == "try_statement" and any(_swallows(language, part) for part in parts(node)):
-        return [part for part in parts(node) if part.kind() in ("finally_clause", "else_clause")]
+    if kind == "try_statement" and _swallows(node, catches_failures):
+        return parts(node, "finally_clause", "else_clause")
     if kind == "with_statement" and _SUPPRESSES.search(parts(node)[0].text()):
         return []
-    value = (node.field("right") or node.field("value")) if kind in _ASSIGNMENTS else None
+    return _assigned(node) if kind in _ASSIGNMENTS else parts(node)
+
+
+def _assigned(assignment: SgNode) -> list[SgNode]:
+    """To give a literal a name does nothing."""
+    value = first_field(assignment, "right", "value")
     if value and all(_LITERAL.search(kind) for _, kind in walk(value)):
-        return [part for part in parts(node)[:1] if part.kind() in _MEMBERS]
-    return parts(node)
+        return [part for part in parts(assignment)[:1] if part.kind() in _MEMBERS]
+    return parts(assignment)
 
 
 def _run_in_order(block: SgNode) -> list[SgNode]:
     """A block's statements, up to the first that always ends it."""
-    found = parts(block)
-    if len(found) == 1 and found[0].kind() == "statement_list":
-        found = parts(found[0])
+    found = body_of(block)
     for at, statement in enumerate(found):
         always = statement.kind() == "if_statement" and _condition(statement) in _TRUE
         inner = statement.field("consequence") if always else None
@@ -182,23 +197,19 @@ def _is_skip(statement: SgNode) -> bool:
     return bool(_SKIPS.fullmatch(".".join(names))) and not conditional
 
 
-def _swallows(language: str, handler: SgNode) -> bool:
-    if handler.kind() not in ("except_clause", "catch_clause"):
-        return False
-    *caught, block = parts(handler) or [handler]
-    named = " ".join(part.text() for part in caught)
-    # In Java a failed assertion is an Error, which `catch (Exception e)` lets through.
-    broad = language == "python" and (not named or re.search(r"\bException\b", named))
-    if not (language == "javascript" or broad or _CATCHES_FAILURES.search(named)):
-        return False
-    for node, kind in walk(block):
-        if kind in _RAISES and not _is_skip(node):
-            return False
-        if kind == "assert_statement" or kind in _CALLS:
-            passed_on = re.match(r"(?:done|reject)\(\w", node.text())
-            if passed_on or _judge(node, kind)[0]:
-                return False
-    return True
+def _swallows(attempt: SgNode, catches_failures: str) -> bool:
+    for handler in parts(attempt, "except_clause", "catch_clause"):
+        *caught, block = parts(handler) or [handler]
+        catches = re.search(catches_failures, " ".join(map(text_of, caught)))
+        if catches and not any(_fails(node, kind) for node, kind in walk(block)):
+            return True
+    return False
+
+
+def _fails(node: SgNode, kind: str) -> bool:
+    if kind in _CHECKS:
+        return bool(re.match(r"(?:done|reject)\(\w", node.text())) or _judge(node, kind)[0]
+    return kind in _RAISES and not _is_skip(node)
 
 
 def _is_property_assertion(node: SgNode, kind: str) -> bool:

@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 
 from ast_grep_py import SgNode
 
-from sayso.syntax.parse import Source, parse, parts, text_of
+from sayso.syntax.parse import Source, first_field, is_docstring, parse, parts, text_of
 from sayso.syntax.quiet import is_quiet, without_cast
-from sayso.syntax.tokens import is_docstring
 
 LANGUAGES = ("python", "javascript")
 _HOLDERS = frozenset({"module", "block", "program", "statement_block", "switch_case"})
@@ -109,16 +108,19 @@ def _pieces(root: SgNode, lines: list[int]) -> Iterator[Piece]:
             if at == len(lines) or lines[at] > last or is_quiet(child, kind := child.kind()):
                 continue
             inner = replace(piece, node=child, kind=kind, line=first, end=last)
-            if _is_statement(child, kind, piece):
-                # JavaScript declares a function on entry, even one that follows a `return`.
-                host = piece.function if kind.endswith("function_declaration") else None
-                statement = host.entry if host else _statement(child)
-                inner = replace(inner, statement=statement, depth=piece.depth + 1)
-            if function and kind.endswith("block"):
-                inner = replace(inner, function=function, signature=None)
-            elif function:
-                inner = replace(inner, signature=function)
-            pending.append(inner)
+            pending.append(_placed(inner, piece, function))
+
+
+def _placed(piece: Piece, parent: Piece, function: Function | None) -> Piece:
+    """With its statement, and its place in `function`, which its parent is."""
+    if _is_statement(piece.node, piece.kind, parent):
+        # JavaScript declares a function on entry, even one that follows a `return`.
+        host = parent.function if piece.kind.endswith("function_declaration") else None
+        statement = host.entry if host else _statement(piece.node)
+        piece = replace(piece, statement=statement, depth=parent.depth + 1)
+    if function and piece.kind.endswith("block"):
+        return replace(piece, function=function, signature=None)
+    return replace(piece, signature=function) if function else piece
 
 
 def _is_statement(node: SgNode, kind: str, parent: Piece) -> bool:
@@ -140,8 +142,8 @@ def _function(node: SgNode) -> Function | None:
     first = next((part for part in parts(body) if not is_docstring(part)), None)
     if first is None:
         return None
-    name = text_of(node.field("name") or above.field("name") or above.field("key"))
-    cached = any(p.kind() == "decorator" and "cache" in p.text() for p in parts(above))
+    name = text_of(node.field("name") or first_field(above, "name", "key"))
+    cached = any("cache" in decorator.text() for decorator in parts(above, "decorator"))
     whole = _statement(node)
     return Function(name, whole.line, whole.end, _statement(first), cached)
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 from ast_grep_py import SgNode
 
 from sayso.syntax.names import mentioned
-from sayso.syntax.parse import is_identifier, parse
+from sayso.syntax.parse import first_field, is_identifier, parse
 
 _VALUES = ("_declarator", "assignment", "assignment_expression", "pair")
 _KINDS = ("_definition", "_declaration", "_item", "_spec", *_VALUES)
@@ -29,29 +29,35 @@ class Block:
 def blocks(path: str, text: str) -> tuple[Block, ...]:
     """A class comes before its members. None are found in an unknown language."""
     source = parse(path, text)
-    found: list[tuple[Block, set[str]]] = []
-    pending: list[tuple[SgNode, set[str]]] = [(source.root, set())] if source else []
+    return (
+        tuple(replace(b, uses=frozenset(uses)) for b, uses in _found(source.root)) if source else ()
+    )
+
+
+def _found(root: SgNode) -> list[tuple[Block, set[str]]]:
+    found = []
+    pending: list[tuple[SgNode, set[str]]] = [(root, set())]
     while pending:
         node, uses = pending.pop()
         own = node.field("definition") or node
-        is_value = own.kind().endswith(_VALUES)
-        value = (own.field("value") or own.field("right") or own) if is_value else own
+        name, is_value = _name(own), own.kind().endswith(_VALUES)
+        value = (first_field(own, "value", "right") or own) if is_value else own
         is_function = bool(re.search("function|method", value.kind()))
-        if name := _name(own):
+        if name:
             span, uses = node.range(), set()
             lines = range(span.start.line + 1, span.end.line + 2)
             found.append((Block(name, lines, is_function), uses))
-        if (name and is_value) or (is_function and not is_value) or is_identifier(node.kind()):
+        if (name if is_value else is_function) or is_identifier(node.kind()):
             uses.update(mentioned(node))
         else:
             pending += [(child, uses) for child in reversed(own.named_children())]
-    return tuple(replace(block, uses=frozenset(uses)) for block, uses in found)
+    return found
 
 
 def _name(node: SgNode) -> str:
     if not node.kind().endswith(_KINDS):
         return ""
-    named = node.field("name") or node.field("left") or node.field("key")
+    named = first_field(node, "name", "left", "key")
     named = named and (named.field("property") or named)  # as in `exports.name = ...`
     name = named.text() if named and is_identifier(named.kind()) else ""
     return "" if name in _IMPLICIT or name.startswith("__") else name

@@ -3,11 +3,10 @@
 from collections.abc import Iterable
 from itertools import pairwise, zip_longest
 
-from sayso.syntax.comments import Comments
+from sayso.syntax.dialects import DIALECTS
+from sayso.syntax.dialects.base import BROKEN
 from sayso.syntax.parse import Source, is_comment, parse, walk
-from sayso.syntax.tokens import BROKEN, tokens
-
-_FORMATTING_KNOWN = ("python", "javascript", "go", "rust", "java")
+from sayso.syntax.tokens import Comments, tokens
 
 
 def same_code(path: str, old: str, new: str) -> bool:
@@ -19,7 +18,7 @@ def same_code(path: str, old: str, new: str) -> bool:
 def _essence(source: Source | None) -> Iterable[str]:
     if source is None:
         return [BROKEN]
-    if source.language in _FORMATTING_KNOWN:
+    if source.language in DIALECTS:
         return tokens(source, [source.root])
     return _without_comments(source)
 
@@ -40,7 +39,7 @@ def _without_comments(source: Source) -> list[str]:
     lines = ("".join(pieces) + source.text[done:]).split("\n")
     # A blank line ends a line that a backslash continues.
     continued = [after for line, after in pairwise(lines) if line.endswith("\\")]
-    return [line.rstrip() for line in lines if line.strip()] + quoted + continued
+    return [*filter(None, map(str.rstrip, lines)), *quoted, *continued]
 
 
 def _is_quoted(kind: str) -> bool:

@@ -1,8 +1,9 @@
 """Small edits that change what Python or JavaScript does, and seldom leave it equivalent."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from itertools import filterfalse
 
 from ast_grep_py import SgNode
 
@@ -26,6 +27,24 @@ _UPKEEP = re.compile(r"(await )?[\w.]*\b(close|flush|sleep|collect|unref|super)\
 MAY_HANG = 5  # the last rank
 
 
+_Edits = Iterator[tuple[SgNode, str, int]]  # a node, what stands there instead, and the rank
+
+
+@dataclass(frozen=True)
+class _Spelling:
+    true: str
+    false: str
+    no_value: str
+    no_statement: str
+    has_not_in: bool
+
+
+_SPELLINGS = {
+    "python": _Spelling("True", "False", "None", "pass", has_not_in=True),
+    "javascript": _Spelling("true", "false", "undefined", ";", has_not_in=False),
+}
+
+
 @dataclass(frozen=True)
 class Mutation:
     piece: Piece  # where it is
@@ -38,58 +57,74 @@ class Mutation:
 def mutations(code: Behaviour, lines: Collection[int]) -> list[Mutation]:
     """Those that start on one of the lines."""
     found = {}
-    python = code.source.language == "python"
     for piece in code.pieces:
-        for node, text, rank in _edits(piece, python):
+        rule = _RULES.get(piece.kind) if piece.statement else None
+        for node, text, rank in rule(piece, _SPELLINGS[code.source.language]) if rule else ():
             span = node.range()
             start, stop = span.start.index, span.end.index
-            if span.start.line + 1 in lines and piece.statement and text != node.text():
+            if span.start.line + 1 in lines and text != node.text():
                 found[start, stop, text] = Mutation(piece, start, stop, text, rank)
     return list(found.values())
 
 
-def _edits(piece: Piece, python: bool) -> Iterator[tuple[SgNode, str, int]]:
-    node, kind = piece.node, piece.kind
-    if kind in _BRANCHES:
-        condition = _bare(node.field("condition") or parts(node)[1])
-        if not _PLATFORM.search(condition.text()):
-            yield condition, "False" if python else "false", 0
-            if not _spares_a_loop(node, condition):
-                yield condition, "True" if python else "true", 1
-    elif kind in _BINARY and not _PLATFORM.search(node.text()):
-        yield from _operations(node, python)
-    elif kind in _JUMPS or (kind == "expression_statement" and _has_effect(node)):
-        if piece.function:
-            yield node, "pass" if python else ";", MAY_HANG if _drives_a_loop(node) else 1
-    elif kind == "return_statement":
-        for value in parts(node):
-            if value.text() not in _CONSTANTS:
-                yield value, "None" if python else "undefined", 2
-    elif kind in ("true", "false") and node.text() in _OPPOSITES and not _is_setting(node):
-        yield node, _OPPOSITES[node.text()], 2
-    elif kind in ("not_operator", "unary_expression") and text_of(node.child(0)) in ("not", "!"):
-        if not _is_tested(node):
-            yield node, parts(node)[0].text(), 2
-    elif kind in ("integer", "number") and node.text().isdecimal() and _is_counted(node):
-        yield node, str(int(node.text()) + 1), 4
+def _force_condition(piece: Piece, spelling: _Spelling) -> _Edits:
+    condition = _bare(piece.node.field("condition") or parts(piece.node)[1])
+    if not _PLATFORM.search(condition.text()):
+        yield condition, spelling.false, 0
+        if not _spares_a_loop(piece.node, condition):
+            yield condition, spelling.true, 1
 
 
-def _operations(node: SgNode, python: bool) -> Iterator[tuple[SgNode, str, int]]:
-    operands = parts(node)
-    operator = next((child for child in node.children() if not child.is_named()), None)
-    if len(operands) != 2 or operator is None:
+def _remove_statement(piece: Piece, spelling: _Spelling) -> _Edits:
+    if piece.function and (piece.kind in _JUMPS or _has_effect(piece.node)):
+        yield piece.node, spelling.no_statement, MAY_HANG if _drives_a_loop(piece.node) else 1
+
+
+def _return_nothing(piece: Piece, spelling: _Spelling) -> _Edits:
+    return ((v, spelling.no_value, 2) for v in parts(piece.node) if v.text() not in _CONSTANTS)
+
+
+def _change_constant(piece: Piece, _: _Spelling) -> _Edits:
+    node, text = piece.node, piece.node.text()
+    if text in _OPPOSITES and not _is_setting(node):
+        yield node, _OPPOSITES[text], 2
+    elif text.isdecimal() and _is_counted(node):
+        yield node, str(int(text) + 1), 4
+
+
+def _remove_not(piece: Piece, _: _Spelling) -> _Edits:
+    if text_of(piece.node.child(0)) in ("not", "!") and not _is_tested(piece.node):
+        yield piece.node, parts(piece.node)[0].text(), 2
+
+
+def _change_operator(piece: Piece, spelling: _Spelling) -> _Edits:
+    node, operands = piece.node, parts(piece.node)
+    operator = next(filterfalse(SgNode.is_named, node.children()), None)
+    if len(operands) != 2 or operator is None or _PLATFORM.search(node.text()):
         return
     sign = operator.text()
     if sign in _EITHER:
         yield node, operands[0].text(), 1
         yield node, operands[1].text(), 2
-    elif sign in _BOUNDARIES:
-        if not _picks_an_extreme(node, operands):
-            yield operator, _BOUNDARIES[sign], 2
-    elif sign in _OPPOSITES and not _is_tested(node) and (python or sign != "in"):
-        joins_text = sign in "+*" and any("string" in each.kind() for each in operands)
-        if not joins_text:
-            yield operator, _OPPOSITES[sign], 3
+    elif sign in _BOUNDARIES and not _picks_an_extreme(node, operands):
+        yield operator, _BOUNDARIES[sign], 2
+    elif _has_opposite(sign, operands, spelling) and not _is_tested(node):
+        yield operator, _OPPOSITES[sign], 3
+
+
+def _has_opposite(sign: str, operands: list[SgNode], spelling: _Spelling) -> bool:
+    joins_text = sign in "+*" and any("string" in each.kind() for each in operands)
+    return sign in _OPPOSITES and not joins_text and (spelling.has_not_in or sign != "in")
+
+
+_RULES: dict[str, Callable[[Piece, _Spelling], _Edits]] = {
+    **dict.fromkeys(_BRANCHES, _force_condition),
+    **dict.fromkeys(_BINARY, _change_operator),
+    **dict.fromkeys((*_JUMPS, "expression_statement"), _remove_statement),
+    **dict.fromkeys(("true", "false", "integer", "number"), _change_constant),
+    **dict.fromkeys(("not_operator", "unary_expression"), _remove_not),
+    "return_statement": _return_nothing,
+}
 
 
 def _drives_a_loop(statement: SgNode) -> bool:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from ast_grep_py import SgNode
 
+from sayso.syntax.dialects import DIALECTS
 from sayso.syntax.parse import is_comment, is_identifier, parse, parts, walk
 
 _WORD = re.compile(r"[^\W\d]\w*")
-_STRUCTURED = ("python", "javascript", "go", "rust", "java")
 _NAMED = re.compile(
     r"_(?:definition|declaration|declarator|item|signature|spec|elem|variant|constant|parameter"
     r"|alias|assignment)$|^(?:function_expression|class)$"
@@ -35,7 +35,7 @@ def identifiers(path: str, text: str) -> frozenset[str]:
     source = parse(path, text)
     if source is None:
         return frozenset(_WORD.findall(text))
-    if source.language in _STRUCTURED:
+    if source.language in DIALECTS:
         return mentioned(source.root)
     leaves = (n for n, kind in walk(source.root) if n.is_named_leaf() and not is_comment(kind))
     return frozenset(word for leaf in leaves for word in _WORD.findall(leaf.text()))

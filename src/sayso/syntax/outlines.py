@@ -7,17 +7,13 @@ from functools import lru_cache
 from ast_grep_py import SgNode
 
 from sayso.syntax.assertions import read_body
-from sayso.syntax.comments import Comments
-from sayso.syntax.dialects import DIALECTS, Declared, disables_its_block
-from sayso.syntax.imports import bindings
+from sayso.syntax.dialects import DIALECTS
+from sayso.syntax.dialects.base import Declared, Dialect
 from sayso.syntax.names import mentioned
-from sayso.syntax.parse import Source, is_comment, parse, parts, statements
-from sayso.syntax.tokens import fingerprint, is_docstring, tokens
+from sayso.syntax.parse import STRINGS, Source, is_comment, parse, parts, statements
+from sayso.syntax.tokens import Comments, fingerprint, tokens
 
 MAX_NESTING = 50  # of classes, modules and `describe` blocks
-
-# The kinds of node in which a test may be declared conditionally. JavaScript allows any.
-_PYTHON_BRANCHES = ("if_", "elif_", "else_", "try_", "except_", "with_", "for_", "block")
 
 
 @dataclass(frozen=True)
@@ -51,7 +47,7 @@ class _Scope:
 
     def enter(self, declared: Declared) -> "_Scope":
         title = declared.title.text()
-        if declared.title.kind() in ("string", "template_string"):
+        if declared.title.kind() in STRINGS:
             title = title[1:-1].replace(f"\\{title[0]}", title[0])
         return _Scope(
             (*self.name, title),
@@ -60,64 +56,72 @@ class _Scope:
         )
 
 
+_Scoped = tuple[list[SgNode], _Scope]
+
+
 @lru_cache(maxsize=64)  # several checks ask about the same file
 def outline(path: str, text: str) -> Outline | None:
     """None for an unknown language, and for a file past the limits of size or nesting."""
     source = parse(path, text)
     if source is None or source.language not in DIALECTS:
         return None
+    dialect, shared = DIALECTS[source.language], set(_directives(source))
     tests: list[Definition] = []
-    shared: set[str] = set()
     imports: set[str] = set()
-    pending = list(_block(source, source.root, _Scope()))
-    comments = Comments(source)
-    for node in source.root.children():
-        if is_comment(node.kind()) and comments.does_something(node.text()):
-            shared.add(fingerprint([node.text().strip()]))
+    pending = _block(dialect, source.root, _Scope())
     while pending:
         unit, scope = pending.pop()
         if len(scope.name) > MAX_NESTING:
             return None
-        declared = DIALECTS[source.language](unit)
-        if declared is None:
-            if bound := bindings(source.language, unit[-1]):
-                imports.update(bound)
-            elif not _is_filler(source, unit[-1]):
-                nested = list(_nested(source, unit[-1]))
-                pending += [([node], scope) for node in nested]
-                shared.add(fingerprint([*scope.name, *tokens(source, unit, set(nested))]))
-        elif declared.is_group and declared.body:
-            pending += _block(source, declared.body, scope.enter(declared))
-            if not declared.plain:
-                shared.add(fingerprint([*scope.name, *tokens(source, unit, {declared.body})]))
-        else:
+        declared = dialect.declared(unit)
+        if declared and not declared.is_group:
             tests.append(_definition(source, unit, declared, scope.enter(declared)))
+        elif bound := set(dialect.imports(unit[-1])):
+            imports |= bound
+        else:
+            inner, fingerprints = _opened(source, unit, declared, scope)
+            pending += inner
+            shared.update(fingerprints)
     tests.sort(key=lambda test: test.line)
     return Outline(tuple(tests), frozenset(shared), frozenset(imports))
 
 
-def _block(source: Source, block: SgNode, scope: _Scope) -> list[tuple[list[SgNode], _Scope]]:
-    if source.language == "python" and any(map(disables_its_block, parts(block))):
+def _directives(source: Source) -> Iterator[str]:
+    comments = Comments(source)
+    for node in source.root.children():
+        if is_comment(node.kind()) and comments.does_something(node.text()):
+            yield fingerprint([node.text().strip()])
+
+
+def _opened(
+    source: Source, unit: list[SgNode], group: Declared | None, scope: _Scope
+) -> tuple[list[_Scoped], list[str]]:
+    """Of a statement that is no test: those in it that may be, and a fingerprint of the rest."""
+    dialect = DIALECTS[source.language]
+    if group and group.body:
+        inner, omit = _block(dialect, group.body, scope.enter(group)), [group.body]
+    else:
+        omit = list(_nested(dialect, unit[-1]))
+        inner = [([node], scope) for node in omit]
+    if group.plain if group else dialect.is_filler(unit[-1]):
+        return inner, []
+    return inner, [fingerprint([*scope.name, *tokens(source, unit, set(omit))])]
+
+
+def _block(dialect: Dialect, block: SgNode, scope: _Scope) -> list[_Scoped]:
+    if any(map(dialect.disables_its_block, parts(block))):
         scope = replace(scope, disabled=True)
     return [(unit, scope) for unit in reversed(list(statements(block)))]
 
 
-def _is_filler(source: Source, node: SgNode) -> bool:
-    if source.language == "python" and is_docstring(node):
-        return ">>>" not in node.text()
-    return node.kind() in ("pass_statement", "empty_statement")
-
-
-def _nested(source: Source, statement: SgNode) -> Iterator[SgNode]:
+def _nested(dialect: Dialect, statement: SgNode) -> Iterator[SgNode]:
     """The tests and groups that a loop, a condition or a callback declares."""
     pending = [statement]
     while pending:
         node = pending.pop()
-        if node is not statement and DIALECTS[source.language]([node]):
+        if node is not statement and dialect.declared([node]):
             yield node
-        elif source.language == "javascript" or (
-            source.language == "python" and node.kind().startswith(_PYTHON_BRANCHES)
-        ):
+        elif node.kind().startswith(dialect.branches):
             pending += node.named_children()
 
 
@@ -125,7 +129,7 @@ def _definition(
     source: Source, unit: list[SgNode], declared: Declared, scope: _Scope
 ) -> Definition:
     start, end = unit[0].range().start, unit[-1].range().end
-    body = read_body(source.language, declared.body)
+    body = read_body(declared.body, DIALECTS[source.language].catches_failures)
     return Definition(
         name=scope.name,
         line=start.line + 1,

@@ -10,7 +10,9 @@ from sayso import languages
 # Past this size a file is treated as one in an unknown language.
 MAX_CHARS = 500_000
 
-FUNCTION_BLOCKS = frozenset({"block", "statement_block", "statement_list"})
+# Kinds of node
+STRINGS = ("string", "template_string")
+TUPLES = frozenset({"tuple", "expression_list", "pattern_list", "tuple_pattern"})
 
 
 @dataclass(frozen=True)
@@ -43,9 +45,29 @@ def is_identifier(kind: str) -> bool:
     )
 
 
-def parts(node: SgNode | None) -> list[SgNode]:
-    """A node's children, without punctuation and comments."""
-    return [c for c in node.named_children() if not is_comment(c.kind())] if node else []
+def is_docstring(statement: SgNode) -> bool:
+    inner = statement.children() if statement.kind() == "expression_statement" else []
+    if len(inner) != 1 or inner[0].kind() != "string":
+        return False
+    return text_of(inner[0].child(0)).lower().rstrip("'\"") in ("", "r", "u")
+
+
+def parts(node: SgNode | None, *kinds: str) -> list[SgNode]:
+    """A node's children, without punctuation and comments. Only those of `kinds`, if given."""
+    found = [c for c in node.named_children() if not is_comment(c.kind())] if node else []
+    return [child for child in found if child.kind() in kinds] if kinds else found
+
+
+def body_of(block: SgNode | None) -> list[SgNode]:
+    """A block's statements, which some grammars wrap in a list."""
+    inner = parts(block)
+    return (
+        parts(inner[0]) if inner and inner[0].kind() in ("statement_list", "statements") else inner
+    )
+
+
+def first_field(node: SgNode | None, *names: str) -> SgNode | None:
+    return next(filter(None, map(node.field, names)), None) if node else None
 
 
 def text_of(node: SgNode | None) -> str:
@@ -64,7 +86,7 @@ def walk(*nodes: SgNode, skip: Callable[[str], bool] = is_comment) -> Iterator[t
 
 
 def statements(block: SgNode | None) -> Iterator[list[SgNode]]:
-    """Each statement, after the Rust attributes that belong to it."""
+    """Each statement, after the attributes that belong to it."""
     unit = []
     for node in parts(block):
         unit.append(node)

@@ -1,11 +1,10 @@
-"""The parts of Python and JavaScript that nobody expects a test to pin."""
+"""The parts of Python and JavaScript that nobody expects a test to cover."""
 
 import re
 
 from ast_grep_py import SgNode
 
-from sayso.syntax.parse import is_comment, parts, text_of
-from sayso.syntax.tokens import is_docstring
+from sayso.syntax.parse import is_comment, is_docstring, parts, text_of
 
 _KINDS = frozenset(
     {
@@ -48,8 +47,10 @@ def is_quiet(node: SgNode, kind: str) -> bool:
         return node.is_named() or kind == "readonly"
     if is_comment(kind) or _words_an_error(node):
         return True
-    if not kind.endswith(_STATEMENTS):
-        return False
+    return kind.endswith(_STATEMENTS) and _is_quiet_statement(node, kind)
+
+
+def _is_quiet_statement(node: SgNode, kind: str) -> bool:
     text = node.text()
     if _STATEMENT.match(text) or _ONLY_TYPES.match(text) or _is_waived(node, text):
         return True

@@ -7,8 +7,16 @@ from dataclasses import dataclass
 
 from ast_grep_py import SgNode
 
-from sayso.syntax.parse import is_comment, parse, parts, text_of, walk
-from sayso.syntax.tokens import is_docstring
+from sayso.syntax.parse import (
+    body_of,
+    first_field,
+    is_comment,
+    is_docstring,
+    parse,
+    parts,
+    text_of,
+    walk,
+)
 
 _FUNCTIONS = frozenset(
     {
@@ -60,14 +68,16 @@ def stubs(path: str, text: str) -> list[Stub]:
     found = []
     for function, owner in functions:
         statement, name = _stand_in(function, owner), _name(function)
-        if statement is None or _DOUBLE_OR_BASE.search(name):
-            continue
-        inherited = owner and "class" in owner.kind() and defined[name] > 1
-        if inherited and not re.search(r"(?i)todo|fixme", function.text()):
-            continue  # a default, which another class in the file overrides
-        line = statement.range().start.line + 1
-        found.append(Stub(_name(owner) if owner else "", name, line, statement.text()))
+        if statement and not (defined[name] > 1 and _may_be_overridden(function, owner)):
+            line = statement.range().start.line + 1
+            found.append(Stub(_name(owner) if owner else "", name, line, statement.text()))
     return sorted(found, key=lambda stub: stub.line)
+
+
+def _may_be_overridden(function: SgNode, owner: SgNode | None) -> bool:
+    """A default, for another class in the file."""
+    is_method = owner is not None and "class" in owner.kind()
+    return is_method and not re.search(r"(?i)todo|fixme", function.text())
 
 
 def comment_lines(path: str, text: str) -> dict[int, str] | None:
@@ -89,57 +99,59 @@ def _functions(root: SgNode) -> Iterator[tuple[SgNode, SgNode | None]]:
     while pending:
         node, owner, depth = pending.pop()
         kind = node.kind()
-        if kind in _FUNCTIONS:
-            if not _DECLARES_ONLY.search(_decorators(node)):
-                yield node, owner
-            owner = node
-        elif _OWNERS.search(kind):
-            heading = node.text().removesuffix(text_of(node.field("body")))
-            if _DECLARES_ONLY.search(heading) or _DOUBLE_OR_BASE.search(_name(node)):
-                continue
-            owner = None if kind == "mod_item" else node
-        elif kind == "except_clause" or "TYPE_CHECKING" in text_of(node.field("condition")):
+        if depth > _MAX_NESTING or _holds_no_product(node, kind):
             continue
-        if depth < _MAX_NESTING:
-            pending += [(child, owner, depth + 1) for child in node.named_children()]
+        if kind in _FUNCTIONS and not _DECLARES_ONLY.search(_decorators(node)):
+            yield node, owner
+        if kind in _FUNCTIONS or _OWNERS.search(kind):
+            owner = None if kind == "mod_item" else node
+        pending += [(child, owner, depth + 1) for child in node.named_children()]
+
+
+def _holds_no_product(node: SgNode, kind: str) -> bool:
+    if _OWNERS.search(kind):
+        heading = node.text().removesuffix(text_of(node.field("body")))
+        return bool(_DECLARES_ONLY.search(heading) or _DOUBLE_OR_BASE.search(_name(node)))
+    return kind == "except_clause" or "TYPE_CHECKING" in text_of(node.field("condition"))
 
 
 def _stand_in(function: SgNode, owner: SgNode | None) -> SgNode | None:
-    body = parts(function.field("body"))
-    if len(body) == 1 and body[0].kind() == "statement_list":
-        body = parts(body[0])
-    body = [statement for statement in body if not is_docstring(statement)]
-    if not body or _DOUBLE_OR_BASE.search(_receiver(function)):
+    body = [each for each in body_of(function.field("body")) if not is_docstring(each)]
+    if not body or any(map(_DOUBLE_OR_BASE.search, (_receiver(function), _name(function)))):
         return None
-    last = body[-1].text()
+    last, is_alone = body[-1].text(), len(body) == 1
+    if last in ("pass", "..."):
+        return body[0] if is_alone and not _is_empty_on_purpose(function, owner) else None
+    return body[-1] if _refuses_for_now(last, function, is_alone) else None
+
+
+def _refuses_for_now(last: str, function: SgNode, is_alone: bool) -> bool:
     if re.match(r"todo!\s*[({\[]", last):
-        return body[-1]
-    if _REFUSES.match(last) and _UNFINISHED.search(last) and not _ON_PURPOSE.search(last):
-        # After other statements it is usually the last branch, for a case that is not handled.
-        alone = len(body) == 1 and not _ON_PURPOSE.search(function.text())
-        return body[-1] if alone or re.search(r"(?i)\btodo\b", last) else None
-    if len(body) > 1 or last not in ("pass", "..."):
-        return None
+        return True
+    if not (_REFUSES.match(last) and _UNFINISHED.search(last)) or _ON_PURPOSE.search(last):
+        return False
+    # After other statements it is usually the last branch, for a case that is not handled.
+    is_all = is_alone and not _ON_PURPOSE.search(function.text())
+    return is_all or bool(re.search(r"(?i)\btodo\b", last))
+
+
+def _is_empty_on_purpose(function: SgNode, owner: SgNode | None) -> bool:
     if _UNFINISHED.search(function.text()):
-        return body[0]
+        return False
     promises_value = text_of(function.field("return_type")) not in ("", "None")
     explained = re.search(r"(?i)#|no-?op|nothing|\bhook|default", function.text())
     overrides_or_local = owner and (owner.field("superclasses") or owner.kind() in _FUNCTIONS)
     deliberate = explained or overrides_or_local or _MAY_DO_NOTHING.fullmatch(_name(function))
-    if _ON_PURPOSE.search(function.text()) or (deliberate and not promises_value):
-        return None
-    return body[0]
+    return bool(_ON_PURPOSE.search(function.text()) or (deliberate and not promises_value))
 
 
 def _name(node: SgNode) -> str:
-    named = node.field("name") or node.field("type")
-    if named is None and (parent := node.parent()):
-        named = parent.field("name") or parent.field("key") or parent.field("left")
-    return text_of(named)
+    named = first_field(node, "name", "type")
+    return text_of(named or first_field(node.parent(), "name", "key", "left"))
 
 
 def _receiver(function: SgNode) -> str:
-    """The type that a Go method belongs to."""
+    """The type that a method belongs to, where its heading says."""
     return "".join(text_of(p.field("type")) for p in parts(function.field("receiver")))
 
 
