@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 
-from sayso import syntax
+from sayso import languages, syntax
 from sayso.calibrate import anonymize, labels
 from sayso.calibrate.anonymize import FileVersions
 from sayso.checks.kinds import FileKind, classify, is_test_side
 from sayso.git import Change, Repository, Tree, history
 from sayso.git.history import Commit
 from sayso.panel.diff import lines_of
+from sayso.paths import BENCHMARKS, DOCS, is_beside_product, is_hidden, under
 from sayso.record.reports import key_of
 from sayso.syntax.parse import language_of
 
@@ -21,12 +22,7 @@ MOST_COMMITS, MOST_FILES, MOST_LINES = 3000, 3, 80
 _MOST_FOLLOWED = 3000  # lines of a commit whose footprint is read
 _MOST_TRIED = 12  # controls for one fault
 _ALIKE = math.log(3)  # the lines added and removed differ by a factor of three at most, in all
-_NOT_PROGRAMS = (None, "css", "hcl", "html", "json", "yaml")
 _VERSION = re.compile(r"""version\w*\W*[=:]\W*["'(]v?\d""", re.IGNORECASE)
-_NOT_THE_PRODUCT = re.compile(
-    r"(^|/)(docs?|examples?|bench(marks?)?|vendor|third_party|dist)/|(^|/)\."
-    r"|(^|/)(setup|conf|noxfile)\.py$|\.(config|min|d)\.[cm]?[jt]s$|\.pyi$"
-)
 
 
 @dataclass(frozen=True)
@@ -151,7 +147,11 @@ class _Controls:
 
 
 def _is_program(path: str) -> bool:
-    return language_of(path) not in _NOT_PROGRAMS and not _NOT_THE_PRODUCT.search(path)
+    return languages.of(path).is_program and not _is_aside(path)
+
+
+def _is_aside(path: str) -> bool:
+    return is_beside_product(path) or is_hidden(path) or under(path, DOCS | BENCHMARKS)
 
 
 def _rough_shape(commit: Commit, tree: Tree) -> Shape | None:
@@ -171,7 +171,7 @@ def _draft(repository: Repository, commit: Commit) -> _Draft | None:
     change = Change(Tree(repository, commit.parent), Tree(repository, commit.id), "")
     kinds, edits = classify(change), []
     for file in change.files:
-        if kinds[file.path] is not FileKind.SOURCE or _NOT_THE_PRODUCT.search(file.path):
+        if kinds[file.path] is not FileKind.SOURCE or _is_aside(file.path):
             continue
         in_place = file.old_bytes and file.new_bytes and file.path == file.old_path
         if not (in_place and _is_program(file.path)) or "\ufffd" in file.old_text + file.new_text:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from sayso.checks.kinds import is_test_file
 from sayso.git.history import Commit, Footprint, Line
+from sayso.paths import is_test
 
 # An edit this soon after a commit, on the same lines, is taken for a correction of it.
 SOON_SECONDS = 14 * 86400
@@ -64,7 +64,7 @@ def is_fix(commit: Commit) -> bool:
 
 def has_tests(commit: Commit) -> bool:
     """Whether it adds to the tests, more than it takes away."""
-    counts = (lines for path, lines in commit.files.items() if _is_test(path))
+    counts = (lines for path, lines in commit.files.items() if is_test(path))
     return sum(added - removed for added, removed in counts) > 1
 
 
@@ -122,10 +122,6 @@ def _is_about_tools(subject: str) -> bool:
 
 def _is_unsettled(commit: Commit) -> bool:
     return bool(_REVERT.search(commit.subject) or _UNFINISHED.match(commit.subject.lstrip("[")))
-
-
-def _is_test(path: str) -> bool:
-    return is_test_file(path) or bool(re.search(r"(^|/)(tests?|__tests__|spec)/", path))
 
 
 def _named(commit: Commit) -> set[str]:

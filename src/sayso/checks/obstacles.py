@@ -10,14 +10,11 @@ from functools import cached_property, lru_cache
 from sayso import process, syntax
 from sayso.checks.context import Context
 from sayso.git import Tree
+from sayso.paths import lists_packages
 from sayso.runners import failures
 from sayso.runners.base import Case, Run
 from sayso.runners.failures import Obstacle, OutsideCause
 
-_MANIFEST = re.compile(
-    r"pyproject\.toml|setup\.(py|cfg)|Pipfile|package\.json|.*requirements.*\.(txt|in)"
-    r"|environment\.ya?ml"
-)
 _A_MODEL_KEY = re.compile(r"api[ _-]?key|auth_token", re.IGNORECASE)
 _PATH = re.compile(r"(?<![\w./@+-])[\w@+-]*[./][\w./@+-]+")
 _OPENS = re.compile(r"path|open|glob|dir|connect|/", re.IGNORECASE)
@@ -219,10 +216,6 @@ def uninstalled(message: str, head: Tree) -> str:
     return name if name and is_a_dependency(name, head) else ""
 
 
-def is_manifest(path: str) -> bool:
-    return bool(_MANIFEST.fullmatch(posixpath.basename(path))) or path.startswith("requirements/")
-
-
 def _explained(cause: OutsideCause) -> str:
     what, _, remedy = cause.obstacle.value.partition(". ")
     return f"{what} ({cause.name}). {remedy}" if cause.name else cause.obstacle.value
@@ -241,7 +234,7 @@ def _is_own(name: str, head: Tree) -> bool:
 def is_a_dependency(name: str, head: Tree) -> bool:
     if _is_own(name, head):
         return False
-    manifests = list(filter(is_manifest, head.entries))
+    manifests = list(filter(lists_packages, head.entries))
     head.preload(manifests)
     # A distribution is often its module's name with "py" or "python-" before it.
     spelt = re.sub(r"\\?[-_.]", "[-_.]", re.escape(name))

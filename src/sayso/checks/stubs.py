@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from sayso import syntax
+from sayso import languages, syntax
 from sayso.checks.context import Context
 from sayso.checks.kinds import FileKind
 from sayso.checks.lines import quote
@@ -79,7 +79,7 @@ def _new_stubs(file: FileChange, added: dict[int, str]) -> list[tuple[str, synta
 def _not_abstract(head: Tree, stubs: list[tuple[str, syntax.Stub]]) -> list[Finding]:
     """The empty methods of a class that another one extends are abstract in all but name."""
     classes = {stub.owner for _, stub in stubs}
-    paths = head.mentioning(classes, ("*.py", "*.[jt]s", "*.[jt]sx", "*.java"), whole=True)
+    paths = head.mentioning(classes, languages.PROGRAM_GLOBS, whole=True)
     head.preload(paths)
     heading = re.compile(r"\bclass \w+(?:\(|[^{\n]{0,200}? extends )([^:{]{1,300})")
     bases = " ".join(base for path in paths for base in heading.findall(head.text(path)))

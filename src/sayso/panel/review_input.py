@@ -7,7 +7,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, Protocol
 
-from sayso.checks.kinds import is_test_file
 from sayso.errors import UsageError
 from sayso.git import Change, FileChange
 from sayso.git.secret_files import mask_secrets_of
@@ -17,6 +16,7 @@ from sayso.mask import mask
 from sayso.mask.settings import passwords_in
 from sayso.panel.diff import PromptFile, Shown, lines_of, one_line
 from sayso.panel.masked_copy import MaskedCopy
+from sayso.paths import is_test_file
 from sayso.record.locate import locate
 from sayso.report import NotChecked
 

@@ -7,18 +7,18 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from sayso import process
-from sayso.checks.kinds import has_runner, is_test_file, is_test_side
+from sayso import languages, process
+from sayso.checks.kinds import has_runner, is_test_side
 from sayso.checks.outputs import Sources, build_folder
 from sayso.git import Change, Tree
 from sayso.git.secret_files import encoding_of
 from sayso.mask import find, mask
 from sayso.mask.settings import is_words, may_hold_secrets, passwords_in, secrets_of_file
 from sayso.panel.review_input import holds_secrets
+from sayso.paths import is_test_file
 
 INHERITED = re.compile(
-    r"PATH|LANG|LC_\w+|TZ|VIRTUAL_ENV|CONDA_PREFIX|PYTHONPATH|PYENV_VERSION|DJANGO_SETTINGS_MODULE"
-    r"|NODE_(ENV|OPTIONS|PATH)|GO(FLAGS|PATH|ROOT|MODCACHE|TOOLCHAIN)|RUSTUP_TOOLCHAIN|JAVA_HOME"
+    "|".join((r"PATH|LANG|LC_\w+|TZ|DJANGO_SETTINGS_MODULE", *languages.every("variables")))
 )
 _SEARCHED_BYTES = 256 * 1024
 _COMPILED = re.compile(
@@ -26,7 +26,14 @@ _COMPILED = re.compile(
     r"|.*\.(egg|dist)-info/[^/]*"
 )
 # The sandbox, or its shell, has its own.
-_REPLACED = re.compile(r"(?i)HOME|TMPDIR|(OLD)?PWD|SHLVL|_|XDG_\w+|GOCACHE|\w+_PROXY")
+_REPLACED = re.compile(
+    "|".join(
+        (
+            r"(?i)HOME|TMPDIR|(OLD)?PWD|SHLVL|_|XDG_\w+|\w+_PROXY",
+            *languages.every("cache_variables"),
+        )
+    )
+)
 _SECRET_NAME = re.compile(r"(?i)key|token|secret|pass|pw|credential|salt|auth|(^|_)(pin|pat)(_|$)")
 _SHORT_AND_PLAIN = re.compile(r"[\w.,:/ -]{0,24}")
 _DOTENV = re.compile(r"\.env(rc|\..+)?|.+\.env|\.flaskenv")

@@ -3,10 +3,11 @@
 import posixpath
 from collections import defaultdict
 
-from sayso import syntax
+from sayso import languages, syntax
 from sayso.checks.kinds import has_runner, is_test_side
 from sayso.checks.regression.edits import Edits
 from sayso.git import FileChange
+from sayso.paths import is_test_file
 
 
 def disturbed_files(edits: Edits) -> set[str] | None:
@@ -36,7 +37,8 @@ def _same_code(file: FileChange) -> bool:
 
 
 def _serves_its_folder(file: FileChange) -> bool:
-    return f"/{file.old_path}".endswith(("/conftest.py", "/__init__.py", "_test.go"))
+    is_shared = languages.of(file.old_path).package_is_folder and is_test_file(file.old_path)
+    return is_shared or f"/{file.old_path}".endswith(("/conftest.py", "/__init__.py"))
 
 
 def _reaches_all(file: FileChange, edits: Edits) -> bool:

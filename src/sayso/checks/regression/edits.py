@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
-from sayso import runners, syntax
-from sayso.checks.kinds import FileKind, is_test_file, listed_by_tests
+from sayso import languages, runners, syntax
+from sayso.checks.kinds import FileKind, listed_by_tests
 from sayso.git import Change, Entry, FileChange, Tree
+from sayso.paths import is_test_file
 from sayso.runners.base import Case
 from sayso.syntax import Definition, Outline
 
@@ -55,7 +56,10 @@ class Edits:
         ]
         # Source files with inline tests, and manifests with a part for the runner.
         self.partial = set(filter(_steers_tests, set(change.files) - set(self.files)))
-        written = [*self.files, *(file for file in self.partial if file.path.endswith(".rs"))]
+        written = [
+            *self.files,
+            *(file for file in self.partial if languages.of(file.path).inline_tests),
+        ]
         self.old = TestFiles({file.old_path: file.old_text for file in written if file.old})
         self.new = TestFiles({file.path: file.new_text for file in written if file.new})
         self.moved = {file.old_path: file.path for file in written}
@@ -138,7 +142,7 @@ class Edits:
 
     def _has_tests(self, file: FileChange) -> bool:
         written = self.old.definitions(file.old_path) or self.new.definitions(file.path)
-        if is_test_file(file.old_path) or file.path.endswith(".rs"):
+        if is_test_file(file.old_path) or languages.of(file.path).inline_tests:
             return bool(written or {file.path, file.old_path} & self.has_cases)
         return bool({file.path, file.old_path} & self.has_cases or (written and not file.new))
 

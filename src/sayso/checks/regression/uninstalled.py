@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterator
 from sayso.checks.apis.python.declared import names_module, words
 from sayso.checks.context import Context
 from sayso.checks.kinds import has_runner
-from sayso.checks.obstacles import is_manifest
 from sayso.checks.regression.upgrades import imported_packages
 from sayso.git import FileChange
+from sayso.paths import lists_packages
 from sayso.runners import installed_version
 
 _NPM = re.compile(r'"((?:@[\w.-]+/)?\w[\w.-]*)": *"(?:[\^~]|>=)?(\d+(?:\.\d+)*)"')
@@ -26,7 +26,7 @@ def uninstalled_upgrades(context: Context, roots: Collection[str]) -> Iterator[s
         return
     for file in context.change.files:
         folder = posixpath.dirname(file.path).removesuffix("requirements").rstrip("/")
-        if not (file.old and is_manifest(file.path) and folder in roots):
+        if not (file.old and lists_packages(file.path) and folder in roots):
             continue
         for name, wanted in _raised(file).items():
             installed = installed_version(context.snapshots.head(), file.path, name, context.env)

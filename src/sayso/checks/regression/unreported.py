@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from sayso import syntax
-from sayso.checks.kinds import is_test_file, is_test_side
+from sayso.checks.kinds import is_test_side
 from sayso.git import Tree
+from sayso.paths import is_test_file
 from sayso.runners.base import Case
 
 # A title that is filled in as its file loads.

@@ -1,16 +1,13 @@
 """Failures on both sides that a changed dependency may cause: both run with what is installed."""
 
-import posixpath
 import re
 from collections.abc import Iterator
 
-from sayso.checks.obstacles import is_a_dependency, is_manifest
+from sayso.checks.obstacles import is_a_dependency
 from sayso.git import Change, FileChange
+from sayso.paths import is_lockfile, lists_packages
 from sayso.runners import failures
 
-_LOCKFILE = re.compile(
-    r"(package-lock\.json|pnpm-lock\.yaml|(yarn|bun|uv|poetry|pdm|Pipfile)\.lock)"
-)
 _IMPORTED = re.compile(
     r"""^\s*(?:from|import) (\w+)|(?:from |require\(|import\()["']((?:@[\w.-]+/)?\w[\w.-]*)""",
     re.MULTILINE,
@@ -41,7 +38,7 @@ def imported_packages(source: str) -> list[str]:
 
 def _repinned(change: Change) -> set[str]:
     """The words that manifests and lockfiles lose, or keep with another version."""
-    files = [f for f in change.files if _is_lockfile(f) or is_manifest(f.old_path)]
+    files = [f for f in change.files if is_lockfile(f.old_path) or lists_packages(f.old_path)]
     old = {pin for file in files for pin in _pins(file, file.old_text, file.removed())}
     new = {pin for file in files for pin in _pins(file, file.new_text, file.added())}
     return {name for name, _ in old - new}
@@ -52,14 +49,10 @@ def _pins(file: FileChange, whole: str, lines: list[tuple[int, str]]) -> Iterato
     every = whole.split("\n")
     for number, line in lines:
         # A lockfile gives the version on the line after the name.
-        version = _is_lockfile(file) and re.match(r'\s*"?version\b(.*)', line)
+        version = is_lockfile(file.old_path) and re.match(r'\s*"?version\b(.*)', line)
         text = f"{every[number - 2]} {version[1]}" if version else line
         for name, rest in _PIN.findall(text.replace("node_modules/", "")):
             yield _plain(name), " ".join(re.findall(r"\d+", rest))
-
-
-def _is_lockfile(file: FileChange) -> bool:
-    return bool(_LOCKFILE.fullmatch(posixpath.basename(file.old_path)))
 
 
 def _plain(name: str) -> str:
