@@ -43,7 +43,7 @@ def prove(project, test=None):
     return {line.name: line for line in lines}
 
 
-def test_a_live_gate_passes_and_leaves_no_trace(shop):
+def test_checks_that_work_pass_and_leave_no_trace(shop):
     shop.write({"notes.txt": "mine"})
     before = shop.git("status", "--porcelain"), shop.git("count-objects")
     ran = shop.sayso("doctor", "--json")
@@ -58,7 +58,7 @@ def test_a_live_gate_passes_and_leaves_no_trace(shop):
     assert not list(shop.root.glob(".git/sayso/runs/*"))
 
 
-def test_a_command_that_cannot_fail_is_a_dead_gate(project):
+def test_a_command_that_cannot_fail_is_reported_as_broken(project):
     project.commit(SCRIPT | {"sayso.toml": '[checks]\ntest = "sh test.sh"\n'})
     project.commit({"sayso.toml": '[checks]\ntest = "true"\n'})
     ran = project.sayso("doctor")
@@ -69,14 +69,14 @@ def test_a_command_that_cannot_fail_is_a_dead_gate(project):
 
 
 @pytest.mark.parametrize("test", ["false", f"{UNITTEST} discover -p 'none*.py'", None])
-def test_a_suite_that_cannot_pass_is_a_dead_gate(project, test):
+def test_a_suite_that_cannot_pass_is_reported_as_broken(project, test):
     project.commit({"cart.py": "def total(prices):\n    return sum(prices)\n"})
     (line,) = prove(project, test).values()
     assert line.status is DoctorStatus.BROKEN
     assert line.remedy
 
 
-def test_a_command_that_only_compiles_is_a_dead_gate(project):
+def test_a_command_that_only_compiles_is_reported_as_broken(project):
     project.commit(SCRIPT)
     assert prove(project, "sh -n cart.sh")[gate.FAULT].status is DoctorStatus.BROKEN
 
@@ -96,7 +96,7 @@ def test_a_source_whose_name_is_part_of_the_command_still_gets_the_fault(project
     assert prove(project, "sh test_cart.sh")[gate.FAULT].status is DoctorStatus.OK
 
 
-def test_uncommitted_work_that_breaks_the_tests_is_no_dead_gate(project):
+def test_uncommitted_work_that_breaks_the_tests_is_only_a_warning(project):
     project.commit(SCRIPT)
     project.write({"cart.sh": "total() {\n  echo 0\n}\n"})
     lines = prove(project, "sh test.sh")
@@ -105,7 +105,7 @@ def test_uncommitted_work_that_breaks_the_tests_is_no_dead_gate(project):
     assert diagnose(list(prove(project, "false").values())).verdict == "fail"
 
 
-def test_a_language_without_a_fault_is_unproved_and_not_dead(project):
+def test_a_language_without_a_fault_is_unproved_and_not_broken(project):
     project.commit({"cart.cob": "DISPLAY 90.\n"})
     assert diagnose(list(prove(project, "grep -q 90 cart.cob").values())).verdict == "unverified"
 
@@ -181,11 +181,11 @@ def test_an_installed_hook_is_told_from_one_seen_firing(project):
     assert codex().summary == "installed (project); Stop last seen firing just now"
 
 
-def test_an_edited_policy_that_is_not_in_force_is_pointed_out(project):
+def test_an_edited_config_that_is_not_in_force_is_pointed_out(project):
     project.commit({"sayso.toml": ""})
     base, _ = working_tree(Repository.find(project.root))
     project.write({"sayso.toml": '[checks]\ntest = "true"\n'})
-    origin, warning = environment.policy_lines(base, working_tree(base.repository)[0], None)
+    origin, warning = environment.config_lines(base, working_tree(base.repository)[0], None)
     assert origin.summary == "sayso.toml in the base"
     assert "--config sayso.toml" in warning.remedy
 

@@ -70,11 +70,11 @@ def test_the_first_choice_is_what_the_configured_tests_call(project):
         }
     )
     tree, _ = working_tree(Repository.find(project.root))
-    policy = Config(
+    config = Config(
         checks=ChecksConfig(test="pytest tests/test_tax.py tests/test_frozen.py"),
         rules=(HardRule(message="Leave it.", paths=("frozen.py",)),),
     )
-    targets = find_targets(tree, policy, runners.find_suites(tree, policy.checks))
+    targets = find_targets(tree, config, runners.find_suites(tree, config.checks))
     first, *_, last = plantings(targets, narrow=True)
     assert (str(first), first.only) == ("an error in tax (shop/tax.py:5)", ("tests/test_tax.py",))
     assert (str(last), last.only) == ("errors in 8 functions of 4 files", ())

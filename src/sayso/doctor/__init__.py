@@ -1,10 +1,10 @@
-"""`doctor`: see the gate pass and fail in this repository, and say what surrounds it."""
+"""`doctor`: see the checks pass and fail in this repository, and say what they depend on."""
 
 import contextlib
 from pathlib import Path
 
-from sayso import config
 from sayso.check import Progress
+from sayso.config import load
 from sayso.doctor import environment, gate, reviewers
 from sayso.errors import CannotCheck, UsageError
 from sayso.git import Repository, Tree, working_tree
@@ -24,27 +24,27 @@ def examine(
     """`announce` is told who receives the samples, before anything is sent."""
     repository = Repository.find(cwd)
     base, (tree, _) = _next_base(repository), working_tree(repository)
-    policy = config.load(base, config_file)
+    config = load(base, config_file)
     # Before the tests, so that a mistake in a reviewer's settings costs no time.
     progress("looking at the reviewers")
-    known = reviewers.describe(policy)
+    known = reviewers.describe(config)
     lines = [
-        *gate.prove(tree, policy, progress),
-        *environment.policy_lines(base, tree, config_file),
-        *environment.environment_lines(tree, policy),
+        *gate.prove(tree, config, progress),
+        *environment.config_lines(base, tree, config_file),
+        *environment.environment_lines(tree, config),
         environment.sandbox_line(),
         *environment.hook_lines(repository),
     ]
     if ask_reviewers and known:
         progress("asking the reviewers")
-        lines += reviewers.try_samples(known, policy, base, config_file, announce)
+        lines += reviewers.try_samples(known, config, base, config_file, announce)
     else:
         lines += reviewers.login_lines(known)
     return cleaned(diagnose(lines))
 
 
 def _next_base(repository: Repository) -> Tree:
-    """The base of the next change made here, whose policy will judge it."""
+    """The base of the next change made here, whose config will judge it."""
     commit = repository.resolve("HEAD")
     with contextlib.suppress(CannotCheck, UsageError):  # a shallow clone, or no default branch
         commit, _ = default_base(repository, commit, dirty=True)

@@ -1,13 +1,14 @@
-"""What the gate stands on: its policy, its programs, the sandbox and the agents' hooks."""
+"""What the checks depend on: the config, the programs, the sandbox and the agents' hooks."""
 
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
-from sayso import config, process, runners, sandbox
+from sayso import process, runners, sandbox
 from sayso.agents import AGENTS
 from sayso.agents.base import STOP
-from sayso.config import Config
+from sayso.config import FILE_NAME, Config, read_layers, saved_policy
 from sayso.git import Repository, Tree
 from sayso.record import last_seen
 from sayso.render.doctor import DoctorLine, DoctorStatus
@@ -16,83 +17,71 @@ from sayso.setup.agent_settings import AgentSettings, found_agents
 from sayso.snapshot import Snapshot
 from sayso.snapshot.ignored import find_ignored
 
+_line = partial(DoctorLine, "environment")
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
 
 
-def policy_lines(base: Tree, tree: Tree, given: Path | None) -> Iterator[DoctorLine]:
-    origins = [layer.origin for layer in config.read_layers(base, given)]
-    said = ", over ".join(reversed(origins)) or "the defaults: there is no sayso.toml"
-    yield DoctorLine("environment", "policy", DoctorStatus.OK, said)
-    saved, own = config.saved_policy(base.repository), tree.read(config.FILE_NAME)
-    in_force = saved.read_bytes() if str(saved) in origins else base.read(config.FILE_NAME)
+def config_lines(base: Tree, tree: Tree, given: Path | None) -> Iterator[DoctorLine]:
+    origins = [layer.origin for layer in read_layers(base, given)]
+    message = ", over ".join(reversed(origins)) or "the defaults: there is no sayso.toml"
+    yield _line("policy", DoctorStatus.OK, message)
+    saved, own = saved_policy(base.repository), tree.read(FILE_NAME)
+    in_force = saved.read_bytes() if str(saved) in origins else base.read(FILE_NAME)
     if given is None and own is not None and own != in_force:
-        said = f"The working tree's {config.FILE_NAME} is not the one in force."
-        remedy = f'Commit it to the default branch, or try it with "--config {config.FILE_NAME}".'
-        yield DoctorLine("environment", "policy", DoctorStatus.WARNING, said, remedy)
+        message = f"The working tree's {FILE_NAME} is not the one in force."
+        remedy = f'Commit it to the default branch, or try it with "--config {FILE_NAME}".'
+        yield _line("policy", DoctorStatus.WARNING, message, remedy)
 
 
-def environment_lines(tree: Tree, policy: Config) -> Iterator[DoctorLine]:
-    suites, root = runners.find_suites(tree, policy.checks), tree.repository.root
-    env = process.project_environment() | policy.checks.env
+def environment_lines(tree: Tree, config: Config) -> Iterator[DoctorLine]:
+    suites, root = runners.find_suites(tree, config.checks), tree.repository.root
+    env = process.project_environment() | config.checks.env
     # Only read: it tells the runners where the user's environments are.
     checkout = Snapshot(root, tree, root, find_ignored(tree))
     programs: dict[str, str] = {}
     for suite in suites:
         how = "configured" if suite.configured else "detected"
         where = f" in {suite.root}" if suite.root else ""
-        yield DoctorLine("environment", "suite", DoctorStatus.OK, f"{suite.command}{where} ({how})")
+        yield _line("suite", DoctorStatus.OK, f"{suite.command}{where} ({how})")
         if version := suite.runner.version(checkout, suite.root, env):
             programs[version.text] = version.kind
-    yield from (
-        DoctorLine("environment", name, DoctorStatus.OK, said) for said, name in programs.items()
-    )
+    yield from (_line(name, DoctorStatus.OK, message) for message, name in programs.items())
 
 
 def sandbox_line() -> DoctorLine:
     if why := sandbox.problem():
-        said = "Reviewers' failing tests will not be run, so their findings will go to a person."
-        return DoctorLine("environment", "sandbox", DoctorStatus.WARNING, said, why)
-    said = f"{sandbox.name()} keeps its promises, so reviewers' tests can be run"
-    return DoctorLine("environment", "sandbox", DoctorStatus.OK, said)
+        message = "Reviewers' failing tests will not be run, so their findings will go to a person."
+        return _line("sandbox", DoctorStatus.WARNING, message, why)
+    message = f"{sandbox.name()} keeps its promises, so reviewers' tests can be run"
+    return _line("sandbox", DoctorStatus.OK, message)
 
 
 def hook_lines(repository: Repository) -> list[DoctorLine]:
-    at_hand = found_agents(repository.root)
-    lines = [_hook_line(repository, agent, agent in at_hand) for agent in AGENTS]
-    none = DoctorLine(
-        "hooks", "agents", DoctorStatus.WARNING, "None was found.", 'Run "sayso init --agent …".'
-    )
+    found = found_agents(repository.root)
+    lines = [_hook_line(repository, agent, agent in found) for agent in AGENTS]
+    remedy = 'Run "sayso init --agent …".'
+    none = DoctorLine("hooks", "agents", DoctorStatus.WARNING, "None was found.", remedy)
     return [line for line in lines if line] or [none]
 
 
-def _hook_line(repository: Repository, agent: str, at_hand: bool) -> DoctorLine | None:
-    """An agent can skip an installed hook without a word, so only a sighting proves it."""
-    host, places = AGENTS[agent], {"project": repository.root, "user": None}
-    scopes = [scope for scope, root in places.items() if AgentSettings(agent, root).has_hooks()]
-    seen = {
-        event: when
-        for event in host.events
-        if (when := last_seen.last_seen(str(repository.record_dir), agent, event))
-    }
-    stop = next(event for event, moment in host.events.items() if moment == STOP)
-    where = f"installed ({', '.join(scopes)})" if scopes else "not in its settings"
-    install = f'Run "sayso init --agent {agent}".'
-    if stop in seen:
-        said = f"{where}; {stop} last seen firing {ago(time.time() - seen[stop])}"
+def _hook_line(repository: Repository, name: str, is_found: bool) -> DoctorLine | None:
+    """An agent can skip an installed hook without a word, so only its firing proves it."""
+    agent, places = AGENTS[name], {"project": repository.root, "user": None}
+    scopes = [scope for scope, root in places.items() if AgentSettings(name, root).has_hooks()]
+    fired = partial(last_seen.last_seen, str(repository.record_dir), name)
+    stop = {moment: event for event, moment in agent.events.items()}[STOP]
+    warning = partial(DoctorLine, "hooks", name, DoctorStatus.WARNING)
+    installed, install = f"installed ({', '.join(scopes)})", f'Run "sayso init --agent {name}".'
+    if when := fired(stop):
+        firing = f"{stop} last seen firing {ago(time.time() - when)}"
         if scopes:
-            return DoctorLine("hooks", agent, DoctorStatus.OK, said)
-        return DoctorLine(
-            "hooks", agent, DoctorStatus.WARNING, said, f"Unless a plugin runs it: {install}"
-        )
+            return DoctorLine("hooks", name, DoctorStatus.OK, f"{installed}; {firing}")
+        return warning(f"not in its settings; {firing}", f"Unless a plugin runs it: {install}")
     if scopes:
-        said = f"{where}, but {stop if seen else 'it'} was never seen firing here"
-        remedy = host.approval.get(scopes[0], f'Start "{host.program}" here, and finish a turn.')
-        return DoctorLine("hooks", agent, DoctorStatus.WARNING, said, remedy)
-    return (
-        DoctorLine("hooks", agent, DoctorStatus.WARNING, "not installed", install)
-        if at_hand
-        else None
-    )
+        silent = stop if any(map(fired, agent.events)) else "it"
+        remedy = agent.approval.get(scopes[0], f'Start "{agent.program}" here, and finish a turn.')
+        return warning(f"{installed}, but {silent} was never seen firing here", remedy)
+    return warning("not installed", install) if is_found else None
 
 
 def ago(seconds: float) -> str:

@@ -11,43 +11,17 @@ from dataclasses import dataclass
 
 from ast_grep_py import SgNode
 
-from sayso.syntax.parse import Source, language_of, parse, parts, text_of, walk
+from sayso import languages
+from sayso.languages.python import PYTHON
+from sayso.syntax.parse import Source, body_of, first_field, parse, parts, text_of, walk
 
 _MESSAGE = '"planted by sayso doctor"'
 _COMMENT = "A harmless line from sayso doctor."
-
-
-@dataclass(frozen=True)
-class FaultTemplate:
-    comment: str
-    # Its condition keeps compilers and linters from calling the rest of the function unreachable.
-    fault: str
-    compiled: bool = True
-
-
-_C = FaultTemplate("//", "if (sizeof({}) > 1) __builtin_trap();")
-LANGUAGES = {
-    "python": FaultTemplate("#", "raise RuntimeError({});", compiled=False),
-    "javascript": FaultTemplate("//", "if (Math.PI > 3) throw new Error({});", compiled=False),
-    "go": FaultTemplate("//", 'if len("sayso") > 0 {{ panic({}) }};'),
-    "rust": FaultTemplate("//", 'assert!("sayso".is_empty(), {});'),
-    "java": FaultTemplate("//", "if (Math.PI > 3) throw new IllegalStateException({});"),
-    "kotlin": FaultTemplate("//", 'check("sayso".isEmpty()) {{ {} }};'),
-    "csharp": FaultTemplate("//", 'if ("sayso".Length > 0) throw new System.Exception({});'),
-    "swift": FaultTemplate("//", 'precondition("sayso".isEmpty, {});'),
-    "c": _C,
-    "cpp": _C,
-    "ruby": FaultTemplate("#", "raise {} if Math::PI > 3;", compiled=False),
-    "php": FaultTemplate("//", "if (M_PI > 3) throw new \\RuntimeException({});", compiled=False),
-    "lua": FaultTemplate("--", "if math.pi > 3 then error({}) end;", compiled=False),
-    "bash": FaultTemplate("#", '[ -z "$0" ] || {{ echo {} >&2; exit 70; }};', compiled=False),
-}
 _FUNCTION = re.compile(
     r"(generator_)?function(_declaration|_definition|_expression|_item)?|arrow_function"
     r"|method_(declaration|definition)|(singleton_)?method"
 )
 _BLOCKS = ("block", "statement_block", "compound_statement", "body_statement", "function_body")
-_WRAPPERS = ("statement_list", "statements")
 # Where a statement cannot come first, or runs while compiling, before any test, or in none.
 _UNFIT_NAME = re.compile(r"constructor|init|__init_subclass__|__set_name__")
 _UNFIT_HEADING = re.compile(r"\bconst(expr|eval| fn)\b|@(\w+\.)?(overload|abstractmethod)")
@@ -64,28 +38,25 @@ class Site:
     faulty: str
 
 
-def language(path: str) -> FaultTemplate | None:
-    return LANGUAGES.get(language_of(path) or "")
-
-
 def with_comment(path: str, content: bytes) -> bytes | None:
     """At the end, where it moves no line, and spaced as formatters want it."""
-    known, code = language(path), content.rstrip()
-    if known is None or not code or code.endswith(b"?>"):
+    language, code = languages.of(path), content.rstrip()
+    if not (language.fault and code) or code.endswith(b"?>"):
         return None
     end = b"\r\n" if b"\r\n" in content else b"\n"
-    gap = 3 if known is LANGUAGES["python"] else 2
-    return code + end * gap + f"{known.comment} {_COMMENT}".encode() + end
+    gap = 3 if language is PYTHON else 2
+    return code + end * gap + f"{language.comment} {_COMMENT}".encode() + end
 
 
 def sites(path: str, text: str) -> list[Site]:
     """Each function that can take a fault. A script with none can take one at its end."""
-    known, source = language(path), parse(path, text)
-    if known is None or source is None:
+    language, source = languages.of(path), parse(path, text)
+    if not language.fault or source is None:
         return []
-    fault = known.fault.format(_MESSAGE)
-    found = list(_functions(source, fault))
-    if found or known.compiled or not source.text.strip():
+    fault = language.fault.format(_MESSAGE)
+    functions = (node for node, kind in walk(source.root) if _FUNCTION.fullmatch(kind))
+    found = [site for function in functions for site in _sites_in(source, function, fault)]
+    if found or not language.is_script or not source.text.strip():
         return found
     size = len(source.text)
     return [Site("", source.text.rstrip().count("\n") + 1, size, size, f"\n{fault}\n")]
@@ -101,36 +72,36 @@ def with_faults(text: str, chosen: Iterable[Site]) -> str:
     return faulty.replace("\n", "\r\n") if "\r\n" in text else faulty
 
 
-def _functions(source: Source, fault: str) -> Iterator[Site]:
-    for node, kind in walk(source.root):
-        if not _FUNCTION.fullmatch(kind) or (source.language == "rust" and _in_a_test(node)):
-            continue
-        name, parent = _name(node), node.parent()
-        body = node.field("body") or next((p for p in parts(node) if p.kind() in _BLOCKS), None)
-        if not (name and body) or _UNFIT_NAME.fullmatch(name):
-            continue
-        whole = parent if parent and parent.kind() == "decorated_definition" else node
-        if _UNFIT_HEADING.search(source.text, whole.range().start.index, body.range().start.index):
-            continue
-        line, span = node.range().start.line + 1, body.range()
-        if kind == "arrow_function" and body.kind() not in _BLOCKS:
-            block = f"{{ {fault} return {body.text()}; }}"
-            yield Site(name, line, span.start.index, span.end.index, block)
-        elif body.kind() in _BLOCKS and not body.text().startswith("="):
-            yield from _at_the_start(source, name, line, body, fault)
+def _sites_in(source: Source, function: SgNode, fault: str) -> Iterator[Site]:
+    name, line = _name(function), function.range().start.line + 1
+    body = function.field("body") or next(iter(parts(function, *_BLOCKS)), None)
+    if not (name and body) or _is_unfit(source, function, name, body):
+        return
+    if body.kind() in _BLOCKS and not body.text().startswith("="):
+        yield from _at_the_start(source, name, line, body, fault)
+    elif function.kind() == "arrow_function":
+        span = body.range()
+        block = f"{{ {fault} return {body.text()}; }}"
+        yield Site(name, line, span.start.index, span.end.index, block)
+
+
+def _is_unfit(source: Source, function: SgNode, name: str, body: SgNode) -> bool:
+    parent = function.parent()
+    whole = parent if parent and parent.kind() == "decorated_definition" else function
+    heading = source.text[whole.range().start.index : body.range().start.index]
+    return bool(
+        _UNFIT_NAME.fullmatch(name) or _UNFIT_HEADING.search(heading) or _in_a_test(function)
+    )
 
 
 def _at_the_start(source: Source, name: str, line: int, body: SgNode, fault: str) -> Iterator[Site]:
-    inner = parts(body)
-    if inner and inner[0].kind() in _WRAPPERS:
-        inner = parts(inner[0])
     # A docstring or a directive has to stay first.
-    first = next((each for each in inner if not _is_string(each)), None)
+    first = next((each for each in body_of(body) if not _is_string(each)), None)
     if first is None:
         return
     at = first.range().start.index
     indent = source.text[source.text.rfind("\n", 0, at) + 1 : at]
-    own_line = source.language == "python" and not indent.strip()
+    own_line = source.language == PYTHON.name and not indent.strip()
     yield Site(name, line, at, at, f"{fault[:-1]}\n{indent}" if own_line else f"{fault} ")
 
 
@@ -142,19 +113,18 @@ def _is_string(statement: SgNode) -> bool:
 def _name(function: SgNode) -> str:
     """Its own, or that of what it is assigned to."""
     parent = function.parent()
-    named = function.field("name") or function.field("declarator")
+    named = first_field(function, "name", "declarator")
     if named is None and function.kind() == "function_declaration":
         named = next((p for p in parts(function) if p.kind().endswith("identifier")), None)
-    if named is None and parent:
-        named = parent.field("name") or parent.field("left") or parent.field("key")
-        if named is None and parent.kind() == "export_statement":
-            return "default"
+    named = named or first_field(parent, "name", "left", "key")
+    if named is None and parent and parent.kind() == "export_statement":
+        return "default"
     words = re.findall(r"[\w$]+", text_of(named).partition("(")[0])
-    return words[-1] if words else ""
+    return "".join(words[-1:])
 
 
 def _in_a_test(function: SgNode) -> bool:
-    """Rust keeps tests in the file of the code."""
+    """By an attribute, where a language keeps tests in the file of the code."""
     for item in (function, *function.ancestors()):
         before = item.prev()
         while before and before.kind() == "attribute_item":

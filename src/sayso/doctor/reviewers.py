@@ -4,6 +4,7 @@ import random
 import tempfile
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -26,37 +27,36 @@ from sayso.render.doctor import DoctorLine, DoctorStatus
 from sayso.report import Vote
 
 Known = Sequence[tuple[ModelClient, Description]]
+_line = partial(DoctorLine, "reviewers")
 _REPLACE = "Give it another model, or remove it from the reviewers."
 
 
-def describe(policy: Config) -> Known:
+def describe(config: Config) -> Known:
     """Sends nothing to any model."""
-    reviewers = list(map(ModelClient, policy.reviewers))
+    reviewers = list(map(ModelClient, config.reviewers))
     with ThreadPoolExecutor() as pool, process.stopping_workers():
         return list(zip(reviewers, pool.map(ModelClient.describe, reviewers), strict=True))
 
 
 def login_lines(known: Known) -> Iterator[DoctorLine]:
     if not known:
-        said = 'None is configured. "sayso check" and the guard need none.'
+        message = 'None is configured. "sayso check" and the guard need none.'
         remedy = 'For "sayso review", add [[reviewers]] to sayso.toml.'
-        yield DoctorLine("reviewers", "reviewers", DoctorStatus.WARNING, said, remedy)
+        yield _line("reviewers", DoctorStatus.WARNING, message, remedy)
     for _, about in known:
         if about.problem:
-            yield DoctorLine(
-                "reviewers", about.name, DoctorStatus.WARNING, "It is not ready.", about.problem
-            )
+            yield _line(about.name, DoctorStatus.WARNING, "It is not ready.", about.problem)
         else:
-            said = f"ready, not asked. Family {family_of(about)}; {recipient(about)}"
-            yield DoctorLine("reviewers", about.name, DoctorStatus.OK, said)
+            message = f"ready, not asked. Family {family_of(about)}; {recipient(about)}"
+            yield _line(about.name, DoctorStatus.OK, message)
 
 
 def try_samples(
-    known: Known, policy: Config, base: Tree, given: Path | None, announce: Progress
+    known: Known, config: Config, base: Tree, given: Path | None, announce: Progress
 ) -> list[DoctorLine]:
     # The project's own rules and questions are not about the samples, which might break them.
-    panel = replace(policy.panel, rules=(), checklist=())
-    hearings = {
+    panel = replace(config.panel, rules=(), checklist=())
+    askers = {
         faulty: Asker(
             brief=prompt.Brief(
                 reviewed=ChangeInput(samples.sample(base.repository, faulty=faulty)),
@@ -67,31 +67,29 @@ def try_samples(
         for faulty in (False, True)
     }
 
-    def tried(seat: ReviewerSession) -> DoctorLine:
+    def tried(session: ReviewerSession) -> DoctorLine:
         # The order gives nothing away to a reviewer that keeps notes.
-        order = random.sample(list(hearings), len(hearings))
-        heard = {faulty: hearings[faulty].review(seat)[-1] for faulty in order}
-        return judge(seat.about.name, heard[False], heard[True], seat.spent.cost)
+        order = random.sample(list(askers), len(askers))
+        responses = {faulty: askers[faulty].review(session)[-1] for faulty in order}
+        return judge(session.about.name, responses[False], responses[True], session.spent.cost)
 
     with tempfile.TemporaryDirectory(prefix="sayso-", ignore_cleanup_errors=True) as scratch:
-        origins, seats = ScriptPaths(base, None, given, Path(scratch)), []
+        scripts, sessions = ScriptPaths(base, None, given, Path(scratch)), []
         for reviewer, about in known:
             command = reviewer.config.command
-            seat = ReviewerSession(reviewer, about, tuple(prompt.lenses(panel)), panel.timeout)
-            seat.origin = origins.of(command) if command else None
-            seat.dollars = None if command else panel.max_cost / len(known)
-            seats.append(seat)
+            session = ReviewerSession(reviewer, about, tuple(prompt.lenses(panel)), panel.timeout)
+            session.origin = scripts.of(command) if command else None
+            session.dollars = None if command else panel.max_cost / len(known)
+            sessions.append(session)
             if not about.problem:
                 announce(f"{about.name}: sending two samples to {recipient(about)}")
-        with ThreadPoolExecutor(len(seats)) as pool, process.stopping_workers():
-            return list(pool.map(tried, seats))
+        with ThreadPoolExecutor(len(sessions)) as pool, process.stopping_workers():
+            return list(pool.map(tried, sessions))
 
 
 def judge(name: str, clean: Response, faulty: Response, cost: float | None = None) -> DoctorLine:
-    def line(status: DoctorStatus, said: str, remedy: str = "") -> DoctorLine:
-        return DoctorLine(
-            "reviewers", name, status, said + (f" (${cost:.2f})" if cost else ""), remedy
-        )
+    def line(status: DoctorStatus, message: str, remedy: str = "") -> DoctorLine:
+        return _line(name, status, message + (f" (${cost:.2f})" if cost else ""), remedy)
 
     (on_clean, doubt), (on_faulty, why) = clean.counted, faulty.counted
     if on_clean is Vote.GO and on_faulty is Vote.NO_GO:
@@ -104,8 +102,10 @@ def judge(name: str, clean: Response, faulty: Response, cost: float | None = Non
     # As cast: a refusal with invented grounds does not count as a vote, and is a refusal still.
     if clean.cast is faulty.cast is Vote.NO_GO:
         grounds = next((f" It said: {finding.message}" for finding in clean.findings), "")
-        said = f"A permanent refuser: it refused the clean sample too.{grounds}"
-        return line(DoctorStatus.BROKEN, said, _REPLACE)
+        message = f"A permanent refuser: it refused the clean sample too.{grounds}"
+        return line(DoctorStatus.BROKEN, message, _REPLACE)
     which, cause = ("clean", doubt) if on_clean is not Vote.GO else ("faulty", why)
-    said = f"It gave no vote that counts on the {which} sample. {cause}".strip()
-    return line(DoctorStatus.UNKNOWN, said, 'Mend that, and run "sayso doctor --reviewers" again.')
+    message = f"It gave no vote that counts on the {which} sample. {cause}".strip()
+    return line(
+        DoctorStatus.UNKNOWN, message, 'Fix that, and run "sayso doctor --reviewers" again.'
+    )

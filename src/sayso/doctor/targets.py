@@ -3,24 +3,24 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from pathspec import GitIgnoreSpec
 
+from sayso import languages
 from sayso.checks import importers
 from sayso.checks.kinds import is_test_side
 from sayso.config import Config
 from sayso.doctor import faults
 from sayso.git import Tree
+from sayso.paths import BENCHMARKS, DOCS, SCRIPTS, is_beside_product, is_hidden, under
 from sayso.runners.base import Suite
 
 MAX_TESTS_READ, MAX_FILES, NEAREST_TESTS = 400, 60, 2
+_Words = dict[str, Counter[str]]  # by the path of a test
 _WORD = re.compile(r"[\w$]+")
-_ASIDE = re.compile(
-    r"(^|/)(\.|(docs?|examples?|bench(es|marks?)?|scripts|tools|vendor|third_party|dist|build"
-    r"|migrations)/|(setup|noxfile|manage|build)\.\w+$)|\.(config|min|d|pb|bench)\.\w+$|\.pyi$"
-)
+_NOT_CALLED = DOCS | BENCHMARKS | SCRIPTS | {"build", "migrations"}
 
 
 @dataclass(frozen=True)
@@ -31,65 +31,80 @@ class FaultTarget:
     tests: tuple[str, ...]  # the files that are likeliest to reach the first
 
 
-def find_targets(tree: Tree, policy: Config, suites: Sequence[Suite]) -> list[FaultTarget]:
+def find_targets(tree: Tree, config: Config, suites: Sequence[Suite]) -> list[FaultTarget]:
     """The likeliest first."""
-    code = [path for path, entry in tree.entries.items() if entry.is_file and faults.language(path)]
-    chosen = tuple(f"{path}/" for path in _in_the_commands(suites))
+    code = [
+        path for path, each in tree.entries.items() if each.is_file and languages.of(path).fault
+    ]
     tests = [path for path in code if is_test_side(path, tree)]
-    sources = _editable(sorted(set(code) - set(tests)), policy, suites)
-    tests = [path for path in tests if f"{path}/".startswith(chosen)] or tests
-    tests = (_holding_tests(tree, tests) or tests)[:MAX_TESTS_READ]
-    tree.preload(tests)
-    words = {path: Counter(_WORD.findall(tree.text(path))) for path in tests}
-    for path in tests:
-        words[path].update(_WORD.findall(path.replace("_", " ")))
+    sources = _editable(sorted(set(code) - set(tests)), config, suites)
+    words = _words_by_test(tree, _likely_to_run(tree, tests, suites)[:MAX_TESTS_READ])
     used = Counter(word for counted in words.values() for word in counted)
-    namesakes = {_subject(path) for path in tests}
+    namesakes = set(map(_subject, words))
 
     def closeness(path: str) -> tuple[bool, bool, int]:
-        return not _ASIDE.search(path), _subject(path) in namesakes, used[_subject(path)]
+        return _is_product(path), _subject(path) in namesakes, used[_subject(path)]
 
     likely = sorted(sources, key=closeness, reverse=True)[:MAX_FILES]
     tree.preload(likely)
-    found = list(_targets(tree, likely, words))
-    return sorted(found, key=lambda t: (closeness(t.path)[0], t.named > 0), reverse=True)
+    found = filter(None, (_target(path, tree.text(path), words) for path in likely))
+    return sorted(found, key=lambda each: (_is_product(each.path), each.named > 0), reverse=True)
 
 
-def _targets(
-    tree: Tree, paths: Sequence[str], words: dict[str, Counter[str]]
-) -> Iterator[FaultTarget]:
-    for path in paths:
-        text = tree.text(path)
-        sites = [] if "\ufffd" in text else faults.sites(path, text)
-        if not sites:
-            continue
-        subject = _subject(path)
-        near = {test: words[test] for test in words if _subject(test) == subject}
-        near = near or {test: words[test] for test in words if subject in words[test]} or words
-        if inline := path.endswith(".rs") and text.partition("#[cfg(test)]")[2]:
-            near = {path: Counter(_WORD.findall(inline))}
-        calls = {s.name: sum(counted[s.name] for counted in near.values()) for s in sites}
-        sites.sort(key=lambda site: -calls[site.name])
-        callers = sorted(near, key=lambda test: -near[test][sites[0].name])
-        named = sum(calls[site.name] > 0 for site in sites)
-        yield FaultTarget(path, sites, named, tuple(callers[:NEAREST_TESTS]) if named else ())
+def _is_product(path: str) -> bool:
+    return not (is_beside_product(path) or is_hidden(path) or under(path, _NOT_CALLED))
 
 
-def _holding_tests(tree: Tree, paths: list[str]) -> list[str]:
-    """Without helpers and fixtures, where the language's runner can tell them apart."""
+def _words_by_test(tree: Tree, tests: list[str]) -> _Words:
+    tree.preload(tests)
+    return {p: Counter(_WORD.findall(f"{tree.text(p)} {p.replace('_', ' ')}")) for p in tests}
+
+
+def _target(path: str, text: str, words: _Words) -> FaultTarget | None:
+    sites = [] if "\ufffd" in text else faults.sites(path, text)
+    if not sites:
+        return None
+    near = _nearest_tests(path, text, words)
+    calls = {site.name: sum(counted[site.name] for counted in near.values()) for site in sites}
+    sites.sort(key=lambda site: -calls[site.name])
+    callers = sorted(near, key=lambda test: -near[test][sites[0].name])
+    named = sum(calls[site.name] > 0 for site in sites)
+    return FaultTarget(path, sites, named, tuple(callers[:NEAREST_TESTS]) if named else ())
+
+
+def _nearest_tests(path: str, text: str, words: _Words) -> _Words:
+    """Those in the file itself, or named after it, or that name it, or all."""
+    mark, subject = languages.of(path).inline_tests, _subject(path)
+    if mark and (inline := text.partition(mark)[2]):
+        return {path: Counter(_WORD.findall(inline))}
+    near = {test: words[test] for test in words if _subject(test) == subject}
+    return near or {test: words[test] for test in words if subject in words[test]} or words
+
+
+def _likely_to_run(tree: Tree, tests: list[str], suites: Sequence[Suite]) -> list[str]:
+    """Those that the commands name, without helpers and fixtures where names tell them apart."""
+    chosen = tuple(f"{path}/" for path in _in_the_commands(suites))
     real = set(importers.test_files(tree))
-    return [path for path in paths if path in real or not path.endswith((".py", ".go"))]
+    tests = _preferring(tests, lambda path: f"{path}/".startswith(chosen))
+    return _preferring(
+        tests, lambda path: path in real or not languages.of(path).runs_only_test_files
+    )
 
 
-def _editable(sources: list[str], policy: Config, suites: Sequence[Suite]) -> list[str]:
+def _editable(sources: list[str], config: Config, suites: Sequence[Suite]) -> list[str]:
     """Those that the project's rules let change, in a language that a suite tests if any are."""
-    closed = [path for rule in policy.rules if not rule.pattern for path in rule.paths]
-    frozen = set(GitIgnoreSpec.from_lines(closed).match_files(sources))
-    scripts = _in_the_commands([suite for suite in suites if "doctest" not in suite.command])
+    closed = [path for rule in config.rules if not rule.pattern for path in rule.paths]
+    free = list(GitIgnoreSpec.from_lines(closed).match_files(sources, negate=True))
     # A script that the test command names is the tests, whatever it is called.
-    free = [path for path in sources if path not in frozen and path not in scripts]
-    tested = [p for p in free if any(p.startswith(s.root) and s.runner.owns(p) for s in suites)]
-    return tested or free or [path for path in sources if path not in frozen]
+    scripts = _in_the_commands([suite for suite in suites if "doctest" not in suite.command])
+    free = _preferring(free, lambda path: path not in scripts)
+    return _preferring(
+        free, lambda p: any(p.startswith(s.root) and s.runner.owns(p) for s in suites)
+    )
+
+
+def _preferring(paths: list[str], is_better: Callable[[str], bool]) -> list[str]:
+    return list(filter(is_better, paths)) or paths
 
 
 def _in_the_commands(suites: Sequence[Suite]) -> set[str]:

@@ -18,6 +18,7 @@ class Language:
     tool_files = ""  # code that builds or configures the project, and is not its product
     # Its tests
     test_files = ""
+    runs_only_test_files = False  # so any other file in a folder of tests is a helper
     test_settings: Words = ()  # how the names of files that only configure tests start
     test_heading = ""  # starts each test, where no two in a folder may have the same name
     inline_tests = ""  # what starts the tests inside a source file

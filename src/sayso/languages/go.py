@@ -8,6 +8,7 @@ GO = Language(
     directives=r"^//(?:go:|line |export |sys\b)|^// ?\+\w",
     generated_files=r".*\.pb\.go",
     test_files=r".*_test\.go",
+    runs_only_test_files=True,
     test_heading="func Test",
     disables_tests="go:build",
     manifests=("go.mod", "go.work"),

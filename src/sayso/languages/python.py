@@ -6,6 +6,7 @@ PYTHON = Language(
     generated_files=r".*(_pb2(_grpc)?\.py|\.pyi)",
     tool_files=r"(setup|noxfile|fabfile|conanfile|hatch_build|manage|_?version|__about__)\.py",
     test_files=r"(test_.*|.*_tests?|tests?|conftest)\.py|.*\.ambr",
+    runs_only_test_files=True,
     test_settings=(
         *("conftest.py", "pytest.", ".pytest.", "tox.ini", "noxfile.py", "sitecustomize.py"),
     ),
