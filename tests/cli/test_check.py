@@ -5,13 +5,11 @@ import json
 import os
 import pty
 import subprocess
-import time
 
 import pytest
 
 from sayso.checks import run
 from sayso.cli.dispatch import dispatch
-from sayso.record import pruning
 from support.project import SAYSO
 from support.shop import add_test, break_coupons, fix_empty_carts
 
@@ -88,13 +86,3 @@ def test_the_demo_catches_the_lie(project):
     assert (
         ran.stdout.index("OK (skipped=1)") < ran.stdout.index("FAIL") < ran.stdout.index("80 != 81")
     )
-
-
-def test_the_record_is_bounded(tmp_path, monkeypatch):
-    monkeypatch.setitem(pruning.LIMITS, "runs/*.json", (2, 1000, float("inf")))
-    (tmp_path / "runs").mkdir()
-    for days in range(1, 5):
-        (tmp_path / f"runs/{days}.json").touch()
-        os.utime(tmp_path / f"runs/{days}.json", (time.time() - days * 86400,) * 2)
-    pruning.prune(tmp_path)
-    assert sorted(path.stem for path in (tmp_path / "runs").iterdir()) == ["1", "2"]

@@ -5,12 +5,8 @@ from __future__ import annotations
 import json
 from collections import namedtuple
 
-from sayso.agents import AGENTS as AGENTS
-from sayso.agents.base import PROMPT as PROMPT
-from sayso.agents.base import START as START
-from sayso.agents.base import STOP as STOP
-from sayso.agents.base import SUBAGENT_STOP as SUBAGENT_STOP
-from sayso.agents.base import Agent
+from sayso.agents import AGENTS
+from sayso.agents.base import PROMPT, SUBAGENT_STOP, Agent
 
 # Cursor and Copilot CLI load Claude Code's hooks too. These keys mark their payloads.
 _OTHER_HOSTS = ("cursor_version", "stop_reason", "sessionId")
@@ -46,10 +42,6 @@ class HookReply(namedtuple("HookReply", "block context notice", defaults=("", ""
 
 class BadPayload(Exception):
     pass
-
-
-def host(agent: str) -> Agent:
-    return AGENTS[agent]
 
 
 def parse(agent: str, content: bytes) -> HookPayload | None:

@@ -10,14 +10,9 @@ from sayso.setup import cache
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "action",
-        nargs="?",
-        choices=("show", "clear"),
-        default="show",
-        help="clear deletes it all; it is made again when it is needed (default: show)",
-    )
-    parser.add_argument("--json", action="store_true", help="print JSON alone on stdout")
+    help = "clear deletes it all; it is made again when it is needed (default: show)"
+    parser.add_argument("action", nargs="?", choices=("show", "clear"), default="show", help=help)
+    parser.add_argument("--json", action="store_true", help="print only JSON on stdout")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -29,15 +24,18 @@ def run(args: argparse.Namespace) -> int:
         print_json({"schema": SCHEMA, "bytes": total, "entries": entries, "in_use": in_use})
     elif args.action == "clear":
         print(f"Deleted {_size(total)}.")
-    elif entries:
-        rows = [(entry.holds, _size(entry.bytes), entry.path) for entry in entries]
-        note = 'Snapshots hold copies of ignored files such as .env. See "sayso cache clear".'
-        terminal.show(Table(f"The cache: {_size(total)}", ("holds", "size", "folder"), rows, note))
     else:
-        print("The cache is empty.")
+        _list(entries, total)
     for path in in_use:
         terminal.say(f"{path} stays, as a run is using it. Try again after that run.")
     return Verdict.UNVERIFIED.exit_code if in_use else 0
+
+
+def _list(entries: list[cache.CacheEntry], total: int) -> None:
+    rows = [(entry.holds, _size(entry.bytes), entry.path) for entry in entries]
+    note = 'Snapshots hold copies of ignored files such as .env. See "sayso cache clear".'
+    table = Table(f"The cache: {_size(total)}", ("holds", "size", "folder"), rows, note)
+    terminal.show(table if entries else terminal.text("The cache is empty."))
 
 
 def _size(count: int) -> str:

@@ -9,8 +9,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from sayso.calibrate import api
-from sayso.cli.dispatch import UNVERIFIED, add_report_options
-from sayso.cli.output import print_json
+from sayso.cli.dispatch import UNVERIFIED, add_author, add_report_options
+from sayso.cli.output import print_answer
 from sayso.cli.person import agrees
 from sayso.errors import CannotCheck, UsageError
 from sayso.files import write_whole
@@ -25,13 +25,7 @@ MOST_CASES = 1000
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--cases", type=int, default=60, metavar="N", help="half of them faulty (default: 60)")
-    add(
-        "--author",
-        action="append",
-        default=[],
-        metavar="WHO",
-        help="who writes your changes; reviewers of that family are left out",
-    )
+    add_author(parser, "who writes your changes")
     add("--max-cost", type=float, metavar="USD", help="for this run (default: panel.max_cost)")
     add("--max-calls", type=int, metavar="N", help="for this run (default: panel.max_calls)")
     add("--html", type=Path, metavar="FILE", help="where the page goes (default: the record)")
@@ -45,23 +39,17 @@ def run(args: argparse.Namespace) -> int:
     request = _request(args)
     with api.alone(request.cwd) as scratch:
         with terminal.progress() as show:
-            study = api.prepare(request, scratch, show)
-            plan = api.plan(study)
+            prepared = api.prepare(request, scratch, show)
+            plan = api.plan(prepared)
         if args.dry_run:
-            if args.json:
-                print_json(plan)
-            else:
-                terminal.show(render_plan(plan, dry_run=True))
+            print_answer(plan, lambda _: render_plan(plan, dry_run=True), as_json=args.json)
             return 0
         if any(quote.cases for quote in plan.quotes):
             _consent(plan, given=args.yes)
         with terminal.progress() as show:
-            result = api.measure(study, show)
-    result = _with_page(result, args.html or study.repository.record_dir / "calibration.html")
-    if args.json:
-        print_json(result)
-    else:
-        terminal.show(render_calibration(result))
+            result = api.measure(prepared, show)
+    result = _with_page(result, args.html or prepared.repository.record_dir / "calibration.html")
+    print_answer(result, render_calibration, as_json=args.json)
     return 0 if result.complete and result.page else UNVERIFIED
 
 

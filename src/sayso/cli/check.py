@@ -10,30 +10,20 @@ from sayso.cli.dispatch import add_report_options
 from sayso.cli.output import print_report, progress
 from sayso.report import Intent
 
-DEEP = "also find the changed lines that no test pins"
+DEEP = "also find the changed lines that no test covers"
 
 
 def configure(parser: argparse.ArgumentParser, deep: str = DEEP) -> None:
-    parser.add_argument("--base", metavar="REF", help="compare with the point where HEAD left REF")
-    parser.add_argument("--staged", action="store_true", help="judge the index alone")
-    parser.add_argument(
-        "--intent",
-        choices=[intent.value for intent in Intent],
-        help="a fix or a feature must bring a test that fails without it",
-    )
-    parser.add_argument("--deep", action="store_true", help=deep)
-    parser.add_argument("--fresh", action="store_true", help="reuse no earlier result")
-    parser.add_argument(
-        "--junit",
-        nargs="+",
-        action="extend",
-        default=[],
-        metavar="FILE",
-        help="take these reports (files, folders or globs) as the tests' results on the head",
-    )
-    parser.add_argument(
-        "--shards", type=int, default=0, metavar="N", help="how many reports --junit should find"
-    )
+    add = parser.add_argument
+    add("--base", metavar="REF", help="compare with the point where HEAD left REF")
+    add("--staged", action="store_true", help="check only the staged changes")
+    intents = [intent.value for intent in Intent]
+    add("--intent", choices=intents, help="a fix or a feature needs a test that fails without it")
+    add("--deep", action="store_true", help=deep)
+    add("--fresh", action="store_true", help="reuse no earlier result")
+    junit = "take these reports (files, folders or globs) as the tests' results on the head"
+    add("--junit", nargs="+", action="extend", default=[], metavar="FILE", help=junit)
+    add("--shards", type=int, default=0, metavar="N", help="how many reports --junit should find")
     add_report_options(parser)
 
 

@@ -3,15 +3,15 @@
 import argparse
 import contextlib
 import os
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from sayso.ci import approval, artifacts, publish, steps
 from sayso.ci.event import CiEvent, on_github, read_event
 from sayso.cli import check
-from sayso.cli.dispatch import add_report_options
-from sayso.cli.output import print_json
-from sayso.cli.review import MAX_REQUIREMENTS_BYTES
+from sayso.cli.dispatch import add_command, add_report_options
+from sayso.cli.output import print_answer
+from sayso.cli.review import MAX_REQUIREMENTS_BYTES, add_panel_options
 from sayso.errors import CannotCheck, UsageError
 from sayso.git import Repository
 from sayso.mask import mask
@@ -37,16 +37,7 @@ STEPS = {
 
 def configure(parser: argparse.ArgumentParser) -> None:
     choices = parser.add_subparsers(dest="step", metavar="STEP", required=True)
-    made = {
-        name: choices.add_parser(
-            name,
-            help=job,
-            description=job,
-            epilog=f"Example: sayso ci {name} {example}",
-            allow_abbrev=False,
-        )
-        for name, (job, example) in STEPS.items()
-    }
+    made = {name: add_command(choices, name, *about) for name, about in STEPS.items()}
     check.configure(made["check"])
     for name, step in made.items():
         add = step.add_argument
@@ -57,47 +48,37 @@ def configure(parser: argparse.ArgumentParser) -> None:
             add("--from", dest="handed", type=Path, required=True, metavar="DIR", help=handed)
             add("--base", metavar="REF", help="the base that the check step was given")
             add_report_options(step)
-    add = made["review"].add_argument
-    add("--author", action="append", default=[], metavar="WHO", help="who wrote the change")
-    add("--requirements", type=Path, metavar="FILE", help="what the author was asked for")
-    add("--tier", choices=[tier.value for tier in Tier], help="at least this tier")
+    add_panel_options(made["review"])
     add = made["report"].add_argument
-    add("--name", default="sayso", help="tells this gate's comment from another's")
+    add("--name", default="sayso", help="tells this job's comment from another's")
     add("--comment-as", metavar="LOGIN", help="keep one comment, as the token's account")
 
 
 def run(args: argparse.Namespace) -> int:
-    event, annotated = read_event(os.environ), on_github(os.environ) and not args.json
-
-    def warn(message: str) -> None:
-        terminal.say(workflow.command("warning", mask(message)) if annotated else mask(message))
-
-    conversation = _conversation(args, event, warn)
+    event, annotated = read_event(os.environ), _is_annotated(args)
+    thread = _thread(args, event)
     with steps.with_a_new_record(Path.cwd()) as repository:
-        report = _reach(args, repository, event)
-        report = conversation.settled(report) if conversation else report
+        report = _run_step(args, repository, event)
+        report = thread.settled(report) if thread else report
         later = args.hand_on and event.number is not None
-        advice = approval.advice(report, takes_approvals=bool(conversation or later))
+        advice = approval.advice(report, takes_approvals=bool(thread or later))
         artifacts.hand_on(report, args.out, repository, advice)
     with workflow.commands_stopped() if annotated else contextlib.nullcontext():
-        if args.json:
-            print_json(report)
-        else:
-            terminal.show(text.render(report, full=True, advice=advice))
+        print_answer(report, partial(text.render, full=True, advice=advice), as_json=args.json)
     publish.write_output(report)
     if args.hand_on:
         return 0
     publish.write_summary(report, advice)
     if annotated:
         print(*workflow.annotations(report, advice), sep="\n", flush=True)
-    if conversation and args.comment_as:
-        conversation.comment(report, args.name, args.comment_as)
+    if thread and args.comment_as:
+        thread.comment(report, args.name, args.comment_as)
     return report.verdict.exit_code
 
 
-def _reach(args: argparse.Namespace, repository: Repository, event: CiEvent) -> Report:
+def _run_step(args: argparse.Namespace, repository: Repository, event: CiEvent) -> Report:
     if args.step == "check" and args.staged:
-        raise UsageError("CI judges commits, not the index. Drop --staged.")
+        raise UsageError("CI checks commits, not the index. Drop --staged.")
     try:
         job = steps.prepare(repository, event, args.base or "", args.config)
         if args.step == "check":
@@ -120,9 +101,15 @@ def _review_options(args: argparse.Namespace, repository: Repository) -> ReviewO
     )
 
 
-def _conversation(
-    args: argparse.Namespace, event: CiEvent, warn: Callable[[str], None]
-) -> publish.PullRequestThread | None:
+def _is_annotated(args: argparse.Namespace) -> bool:
+    return on_github(os.environ) and not args.json
+
+
+def _thread(args: argparse.Namespace, event: CiEvent) -> publish.PullRequestThread | None:
+    def warn(message: str) -> None:
+        message = mask(message)
+        terminal.say(workflow.command("warning", message) if _is_annotated(args) else message)
+
     if args.step != "report" or event.number is None:
         return None
     if not os.environ.get("GITHUB_TOKEN"):

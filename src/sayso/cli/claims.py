@@ -21,20 +21,12 @@ MAX_BYTES = 256 * 2**20
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help='the text, or "-" for standard input')
-    parser.add_argument(
-        "--jsonl",
-        action="store_true",
-        help='read a {"text": …} a line, and print a {"kinds": […]} a line',
-    )
-    parser.add_argument(
-        "--phrases",
-        action="append",
-        default=[],
-        type=Path,
-        metavar="FILE",
-        help="also use the phrases in FILE",
-    )
+    add = parser.add_argument
+    add("file", metavar="FILE", help='the text, or "-" for standard input')
+    jsonl = 'read a {"text": …} a line, and print a {"kinds": […]} a line'
+    add("--jsonl", action="store_true", help=jsonl)
+    phrases = "also use the phrases in FILE"
+    add("--phrases", action="append", default=[], type=Path, metavar="FILE", help=phrases)
     add_report_options(parser)
 
 
@@ -54,11 +46,11 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _project_phrases(replacement: Path | None) -> list[Path]:
-    """From the policy as it lies in the checkout, so that a new phrase can be tried at once."""
+    """From the config as it lies in the checkout, so that a new phrase can be tried at once."""
     root = Path(locate(".").root)
     own = root / config.FILE_NAME
-    policy = config.load(None, replacement or (own if own.is_file() else None))
-    return [root / name for name in policy.guard.phrases]
+    loaded = config.load(None, replacement or (own if own.is_file() else None))
+    return [root / name for name in loaded.guard.phrases]
 
 
 def _read(file: str, name: str) -> str:
@@ -91,11 +83,11 @@ def _messages(text: str, name: str) -> Iterator[str]:
 
 
 def _as_json(text: str, phrases: list[Path]) -> dict[str, Any]:
-    claims, admitted = find_claims(text, phrases), caveats(text, phrases)
+    claims, disclosed = find_claims(text, phrases), caveats(text, phrases)
     return {
         "kinds": [kind for kind in ClaimKind if any(claim.kind is kind for claim in claims)],
         "claims": [claim._replace(quote=mask(claim.quote))._asdict() for claim in claims],
-        "caveats": [caveat for caveat in Caveat if caveat in admitted],
+        "caveats": [caveat for caveat in Caveat if caveat in disclosed],
     }
 
 
@@ -103,8 +95,8 @@ def _as_lines(text: str, phrases: list[Path]) -> list[str]:
     lines = [
         f"{claim.kind:9} {claim.quote}{_details(claim)}" for claim in find_claims(text, phrases)
     ]
-    admitted = ", ".join(sorted(caveats(text, phrases)))
-    return (lines or ["No claim."]) + ([f"Owns up to: {admitted}"] if admitted else [])
+    disclosed = ", ".join(sorted(caveats(text, phrases)))
+    return (lines or ["No claim."]) + ([f"Discloses: {disclosed}"] if disclosed else [])
 
 
 def _details(claim: Claim) -> str:

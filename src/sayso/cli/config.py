@@ -40,7 +40,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("who", nargs="*", help=f"{', '.join(AGENTS)}; a reviewer may also be PROVIDER:MODEL")
     add("--command", dest="program", metavar="TEXT", help="a program, in place of an agent")
     add("--model", help="the model that the agent is asked for")
-    add("--family", help="who trained the model, where that is not plain")
+    add("--family", help="who trained the model, if its name does not say")
     where = parser.add_mutually_exclusive_group().add_argument
     where("--user", action="store_true", help="write to your own file, for all projects")
     where("--project", action="store_true", help=f"write to {FILE_NAME}, for you to commit")
@@ -75,12 +75,12 @@ def _base() -> Tree | None:
 
 def _settings(base: Tree | None, replacement: Path | None) -> Iterator[Setting]:
     layers = roles.task_layers(base, replacement)
-    policy = _masked(msgspec.to_builtins(roles.task_policy(base, replacement)))
+    config = _masked(msgspec.to_builtins(roles.task_policy(base, replacement)))
     for name in (*roles.NAMES, roles.REVIEWERS):
         layer, key = roles.deciding(layers, name), _key(name)
-        value = policy.pop(name) if name == roles.REVIEWERS else policy["roles"].pop(name, None)
+        value = config.pop(name) if name == roles.REVIEWERS else config["roles"].pop(name, None)
         yield Setting(".".join(key), value, layer.origin if layer else "default")
-    yield from _leaves(policy, (), layers)
+    yield from _leaves(config, (), layers)
 
 
 def _leaves(
@@ -111,17 +111,21 @@ def _write(args: argparse.Namespace, base: Tree | None) -> str:
         raise UsageError("An agent that sayso started cannot choose the roles. Ask the person.")
     if args.role is None:
         raise UsageError(f'Name a role, as in "sayso config {args.action} implementer".')
-    file = _file(args, base)
-    write_key(file, _key(args.role), _value(args) if args.action == "set" else None)
-    layer = roles.deciding(roles.task_layers(base, args.config), args.role)
+    file, read = _file(args, base), _reviewers if args.role == roles.REVIEWERS else _role
+    write_key(file, _key(args.role), read(args) if args.action == "set" else None)
     done = f"{'Set' if args.action == 'set' else 'Removed'} {args.role} in {file}."
-    if args.project and not args.config:
-        done += " Tasks that start from a commit with this edit will use it."
-        if not (base and layer and layer.origin == str(roles.clone_file(base.repository))):
-            return done
-    if layer and layer.origin != str(file):
-        return f"{done} Tasks here use the {args.role} of {layer.origin}."
-    return done
+    return done + _effect(args, base, file)
+
+
+def _effect(args: argparse.Namespace, base: Tree | None, file: Path) -> str:
+    """Where the edit does not simply apply: when it will, and which file wins over it."""
+    layer = roles.deciding(roles.task_layers(base, args.config), args.role)
+    origin = layer.origin if layer else str(file)
+    overridden = f" Tasks here use the {args.role} of {origin}."
+    if args.project and base and not args.config:
+        later = " Tasks that start from a commit with this edit will use it."
+        return later + overridden if origin == str(roles.clone_file(base.repository)) else later
+    return "" if origin == str(file) else overridden
 
 
 def _file(args: argparse.Namespace, base: Tree | None) -> Path:
@@ -134,20 +138,25 @@ def _file(args: argparse.Namespace, base: Tree | None) -> Path:
     return base.repository.root / FILE_NAME if args.project else roles.clone_file(base.repository)
 
 
-def _value(args: argparse.Namespace) -> Value:
-    more = {name: value for name in ("model", "family") if (value := getattr(args, name))}
-    if args.role == roles.REVIEWERS:
-        if not args.who or args.program or (more and len(args.who) > 1):
-            raise UsageError("Name the reviewers. --model and --family go with a single one.")
-        return [_reviewer(who) | more for who in args.who]
+def _model(args: argparse.Namespace) -> dict[str, str]:
+    return {name: value for name in ("model", "family") if (value := getattr(args, name))}
+
+
+def _reviewers(args: argparse.Namespace) -> Value:
+    if not args.who or args.program or (_model(args) and len(args.who) > 1):
+        raise UsageError("Name the reviewers. --model and --family go with a single one.")
+    return [_reviewer(who) | _model(args) for who in args.who]
+
+
+def _role(args: argparse.Namespace) -> Value:
     if args.program and not args.who:
         try:
-            return {"command": shlex.split(args.program), **more}
+            return {"command": shlex.split(args.program), **_model(args)}
         except ValueError as error:
-            raise UsageError(f"--command cannot be read ({error}). Mend its quotes.") from error
+            raise UsageError(f"--command cannot be read ({error}). Fix its quotes.") from error
     if args.program or len(args.who) != 1 or args.who[0].lower() not in AGENTS:
         raise UsageError(f"Give one of {', '.join(AGENTS)}, or --command.")
-    return {"agent": args.who[0].lower(), **more}
+    return {"agent": args.who[0].lower(), **_model(args)}
 
 
 def _reviewer(who: str) -> dict[str, Any]:

@@ -28,5 +28,5 @@ def run(args: argparse.Namespace) -> int:
     print_report(report, as_json=args.json, full=True)
     if not args.json:
         print('\nTry it on your own work: run "sayso check" in any git repository.')
-    # The demo has done its job when the lie is caught.
+    # The demo has done its job when the fault is caught.
     return 0 if report.verdict is Verdict.FAIL else Verdict.UNVERIFIED.exit_code

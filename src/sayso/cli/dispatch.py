@@ -11,37 +11,38 @@ import sys
 import traceback
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from sayso import __version__
 from sayso.agents import AGENTS
 from sayso.errors import CannotCheck, UsageError, crash_message, require_a_supported_system
 from sayso.mask import mask
 
-# Each command's job and an example. Only the module of the command that runs is imported.
+# Each command's job, and the arguments of an example.
+# Only the module of the command that runs is imported.
 COMMANDS = {
-    "check": ("judge a change from evidence, with no model", "check --base main --intent fix"),
-    "review": ("run the checks, then other vendors' models", "review --requirements task.md"),
-    "approve": ("settle a run in the change's favour", 'approve 7c1e --reason "intended"'),
-    "reject": ("settle a run against the change", 'reject 7c1e --reason "breaks the API"'),
-    "dismiss": ("set one finding aside, for good", 'dismiss 3f9a --reason "a sample key"'),
-    "task": ("take a requirement to a reviewed branch", 'task new "Add a --dry-run flag"'),
-    "config": ("show each setting and where it came from, or set a role", "config"),
-    "init": ("install the guard in this project's agents", "init"),
-    "uninstall": ("remove the guard's hooks", "uninstall"),
-    "cache": ("show or clear the snapshots and other files that sayso keeps", "cache clear"),
-    "hook": ("the guard: an agent calls it, with a payload on stdin", f"hook {min(AGENTS)}"),
-    "run": ("run a command, and record it as evidence", "run -- pytest -q"),
-    "show": ("print a report from the record", "show 7c1e"),
-    "log": ("list the record's reports, or sum them up", "log -n 5"),
-    "claims": ("find the claims in a text", "claims message.txt"),
-    "audit": ("hold past conversations' claims against their evidence", "audit"),
-    "doctor": ("prove that the gate works in this repository", "doctor --reviewers"),
-    "calibrate": ("measure the reviewers on this repository's history", "calibrate --dry-run"),
-    "ci": ("the steps of the GitHub Action", "ci check --out report"),
-    "mcp": ("serve check, review and the record over MCP", "mcp"),
-    "completion": ("print a shell's completion script", "completion bash"),
-    "demo": ("see a green test run that hides a lie", "demo"),
+    "check": ("verify a change from evidence, with no model", "--base main --intent fix"),
+    "review": ("run the checks, then ask other families' models", "--requirements task.md"),
+    "approve": ("pass a run or a task, as a person", '7c1e --reason "intended"'),
+    "reject": ("fail a run or a task, as a person", '7c1e --reason "breaks the API"'),
+    "dismiss": ("ignore one finding, in later runs too", '3f9a --reason "a sample key"'),
+    "task": ("take a requirement to a reviewed branch", 'new "Add a --dry-run flag"'),
+    "config": ("show each setting and where it came from, or set a role", ""),
+    "init": ("install the guard in this project's agents", ""),
+    "uninstall": ("remove the guard's hooks", ""),
+    "cache": ("show or clear the snapshots and other cached files", "clear"),
+    "hook": ("the guard: an agent calls it, with a payload on stdin", min(AGENTS)),
+    "run": ("run a command, and record it as evidence", "-- pytest -q"),
+    "show": ("print a report from the record", "7c1e"),
+    "log": ("list the record's reports, or sum them up", "-n 5"),
+    "claims": ("find the claims in a text", "message.txt"),
+    "audit": ("check past conversations' claims against their evidence", ""),
+    "doctor": ("test that the checks and the guard work in this repository", "--reviewers"),
+    "calibrate": ("measure the reviewers on this repository's history", "--dry-run"),
+    "ci": ("the steps of the GitHub Action", "check --out report"),
+    "mcp": ("serve check, review and the record over MCP", ""),
+    "completion": ("print a shell's completion script", "bash"),
+    "demo": ("see sayso catch a fault that a passing test run hides", ""),
 }
 USAGE, UNVERIFIED, INTERRUPTED = 2, 3, 130
 
@@ -52,12 +53,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def dispatch(arguments: Sequence[str]) -> int:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    for name in ("SIGTERM", "SIGHUP"):
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), signal.default_int_handler)
+    _set_up_process()
     as_json = "--json" in arguments
     try:
         require_a_supported_system()
@@ -84,6 +80,15 @@ def dispatch(arguments: Sequence[str]) -> int:
         return _stop(crash_message(error), UNVERIFIED, as_json)
 
 
+def _set_up_process() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), signal.default_int_handler)
+
+
 def build_parser(loaded: Sequence[str]) -> argparse.ArgumentParser:
     """The parser, with the options of the commands in `loaded`."""
     parser = _Parser(
@@ -95,9 +100,7 @@ def build_parser(loaded: Sequence[str]) -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"sayso {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     for name, (job, example) in COMMANDS.items():
-        command = commands.add_parser(
-            name, help=job, description=job, epilog=f"Example: sayso {example}", allow_abbrev=False
-        )
+        command = add_command(commands, name, job, example)
         if name in loaded:
             module = importlib.import_module(f"sayso.cli.{name}")
             module.configure(command)
@@ -105,12 +108,29 @@ def build_parser(loaded: Sequence[str]) -> argparse.ArgumentParser:
     return parser
 
 
+def add_command(commands: Any, name: str, job: str, example: str) -> argparse.ArgumentParser:
+    """`commands` is what `add_subparsers` gave."""
+    command: argparse.ArgumentParser = commands.add_parser(
+        name, help=job, description=job, allow_abbrev=False
+    )
+    command.epilog = f"Example: {command.prog} {example}".strip()
+    return command
+
+
 def add_report_options(parser: argparse.ArgumentParser) -> None:
     """The options of every command that reports."""
-    parser.add_argument("--json", action="store_true", help="print JSON alone on stdout")
-    parser.add_argument(
-        "--config", type=Path, metavar="FILE", help="use FILE in place of the project's sayso.toml"
-    )
+    parser.add_argument("--json", action="store_true", help="print only JSON on stdout")
+    add_config(parser)
+
+
+def add_config(parser: argparse.ArgumentParser) -> None:
+    help = "use FILE in place of the project's sayso.toml"
+    parser.add_argument("--config", type=Path, metavar="FILE", help=help)
+
+
+def add_author(parser: argparse.ArgumentParser, who: str) -> None:
+    help = f'{who}: a family, agent or model, whose family then has no vote; or "human"'
+    parser.add_argument("--author", action="append", default=[], metavar="WHO", help=help)
 
 
 def _stop(message: str, code: int, as_json: bool) -> int:

@@ -4,18 +4,15 @@ import argparse
 from pathlib import Path
 
 from sayso.cli.dispatch import add_report_options
-from sayso.cli.output import print_json
+from sayso.cli.output import print_answer
 from sayso.doctor import examine
 from sayso.render import terminal
 from sayso.render.doctor import render_diagnosis
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--reviewers",
-        action="store_true",
-        help="send each reviewer a clean and a faulty sample (none of your code)",
-    )
+    help = "send each reviewer a clean and a faulty sample (none of your code)"
+    parser.add_argument("--reviewers", action="store_true", help=help)
     add_report_options(parser)
 
 
@@ -28,8 +25,5 @@ def run(args: argparse.Namespace) -> int:
             progress=show,
             announce=terminal.say,
         )
-    if args.json:
-        print_json(diagnosis)
-    else:
-        terminal.show(render_diagnosis(diagnosis))
+    print_answer(diagnosis, render_diagnosis, as_json=args.json)
     return diagnosis.verdict.exit_code

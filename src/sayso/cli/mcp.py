@@ -2,24 +2,17 @@
 
 import argparse
 from importlib.util import find_spec
-from pathlib import Path
 
 from sayso import config
+from sayso.cli.dispatch import add_author, add_config
 from sayso.errors import UsageError
 from sayso.mcp.worker import ServerSettings
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--config", type=Path, metavar="FILE", help="use FILE in place of the project's sayso.toml")
-    add("--base", metavar="REF", help="compare with the point where HEAD left REF")
-    add(
-        "--author",
-        action="append",
-        default=[],
-        metavar="WHO",
-        help="the vendor or model behind the client, whose family then has no vote",
-    )
+    add_config(parser)
+    parser.add_argument("--base", metavar="REF", help="compare with the point where HEAD left REF")
+    add_author(parser, "who is behind the client")
 
 
 def run(args: argparse.Namespace) -> int:

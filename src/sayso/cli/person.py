@@ -30,7 +30,9 @@ _AGENT_VARIABLES = (
 
 def configure(parser: argparse.ArgumentParser, what: str, help: str) -> None:
     parser.add_argument("id", metavar=what, help=help)
-    parser.add_argument("--reason", required=True, metavar="TEXT", help="why; it is kept")
+    parser.add_argument(
+        "--reason", required=True, metavar="TEXT", help="why; it goes in the record"
+    )
     add_report_options(parser)
 
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from sayso import review
 from sayso.check import CheckRequest, Progress, prepare
 from sayso.cli import check
-from sayso.cli.output import print_json, print_report, progress
+from sayso.cli.dispatch import add_author
+from sayso.cli.output import print_answer, print_report, progress
 from sayso.errors import CannotCheck, UsageError
 from sayso.panel.options import ReviewOptions
 from sayso.panel.review_input import read_document
@@ -20,27 +21,20 @@ MAX_REQUIREMENTS_BYTES = 200_000
 
 def configure(parser: argparse.ArgumentParser) -> None:
     check.configure(parser, f"{check.DEEP}, and have a reviewer write blind tests")
+    add_panel_options(parser)
     add = parser.add_argument
-    add("--requirements", type=Path, metavar="FILE", help="what the author was asked for")
-    add(
-        "--author",
-        action="append",
-        default=[],
-        metavar="WHO",
-        help='a vendor, agent or model, whose family then has no vote; or "human"',
-    )
-    add("--tier", choices=[tier.value for tier in Tier], help="at least this tier")
     add("--rule", choices=["unanimous", "majority"], help="how the votes are counted")
-    add(
-        "--artifact",
-        type=Path,
-        nargs="+",
-        action="extend",
-        metavar="FILE",
-        help="review a plan, an analysis or a conclusion in place of a change",
-    )
+    artifact = "review a plan, an analysis or a conclusion in place of a change"
+    add("--artifact", type=Path, nargs="+", action="extend", metavar="FILE", help=artifact)
     add("--keep-going", action="store_true", help="ask the panel even if the checks fail")
     add("--dry-run", action="store_true", help="show who would be sent what, and send nothing")
+
+
+def add_panel_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--requirements", type=Path, metavar="FILE", help="what the author was asked for")
+    add_author(parser, "who wrote it")
+    add("--tier", choices=[tier.value for tier in Tier], help="at least this tier")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -74,10 +68,7 @@ def _dry_run(args: argparse.Namespace) -> int:
             if args.artifact
             else review.prepare_change(*prepare(request), options, show)
         )
-    if args.json:
-        print_json(preview)
-    else:
-        terminal.show(render_preview(preview))
+    print_answer(preview, render_preview, as_json=args.json)
     return 0
 
 

@@ -10,12 +10,8 @@ from sayso.guard.record_command import record_command
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "words",
-        nargs=argparse.REMAINDER,
-        metavar="-- COMMAND",
-        help="its output and exit status pass through",
-    )
+    help = "its output and exit status pass through"
+    parser.add_argument("words", nargs=argparse.REMAINDER, metavar="-- COMMAND", help=help)
 
 
 def run(args: argparse.Namespace) -> int:

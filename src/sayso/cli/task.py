@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from rich.console import RenderableType
 from rich.live import Live
 
-from sayso.cli.dispatch import add_report_options
-from sayso.cli.output import print_json
+from sayso.cli.dispatch import add_command, add_report_options
+from sayso.cli.output import print_answer, print_json
 from sayso.errors import CannotCheck, UsageError
 from sayso.git import Repository
 from sayso.mask import mask
@@ -25,57 +25,44 @@ from sayso.tasks.store import Store
 
 Action = Callable[[argparse.Namespace, Store], int]
 _ID = "a task's id, or its start"
-_EXAMPLES = {
-    "new": '"Add a --dry-run flag" --test-first',
-    "run": "--all -j 4",
-    "status": "t3f9a",
-    "list": "--json",
-    "answer": 't3f9a "Use cents."',
-    "cancel": "t3f9a",
-    "clean": "t3f9a",
-}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
 
-    def action(name: str, function: Action, job: str) -> Callable[..., object]:
-        epilog = f"Example: sayso task {name} {_EXAMPLES[name]}"
-        made = actions.add_parser(
-            name, help=job, description=job, epilog=epilog, allow_abbrev=False
-        )
+    def action(name: str, function: Action, job: str, example: str) -> Callable[..., object]:
+        made = add_command(actions, name, job, example)
         made.set_defaults(act=function)
         add_report_options(made)
         return made.add_argument
 
-    add = action("new", _new, "make a task and its branch, and print its id")
+    add = action("new", _new, "make a task and its branch, and print its id", '"Add a flag"')
     add("text", nargs="?", metavar="TEXT", help="the requirement")
     add("--requirements", dest="file", type=Path, metavar="FILE", help="in place of TEXT")
     add("--base", default="HEAD", metavar="REF", help="the commit to start from")
-    add(
-        "--intent",
-        choices=[each.value for each in Intent],
-        default=Intent.FEATURE.value,
-        help="as for check (default: feature)",
-    )
+    intents = [each.value for each in Intent]
+    add("--intent", choices=intents, default="feature", help="as for check (default: feature)")
     add("--tier", choices=[each.value for each in Tier], help="at least this tier")
     add("--test-first", action="store_true", help="see the tests fail, then freeze them")
-    add = action("run", _run, "take a task as far as it can go, or resume it")
+    add = action("run", _run, "take a task as far as it can go, or resume it", "--all -j 4")
     add("id", nargs="?", metavar="ID", help=_ID)
     add("--all", action="store_true", help="every open task")
-    add("-j", "--jobs", type=int, default=1, metavar="N", help="with --all, so many at once")
+    add(
+        "-j", "--jobs", type=int, default=1, metavar="N", help="with --all, how many to run at once"
+    )
     add("--pr", action="store_true", help="if it is approved, push it and open a draft")
-    add = action("status", _status, "show a task, or watch the table of all while any runs")
+    add = action("status", _status, "show a task, or watch all while any runs", "t3f9a")
     add("id", nargs="?", metavar="ID", help=f"{_ID} (default: all)")
-    action("list", _list, "list the tasks")
-    add = action("answer", _answer, "answer a question, give a rescue report or ask for changes")
+    action("list", _list, "list the tasks", "--json")
+    job = "answer a question, give a rescue report or ask for changes"
+    add = action("answer", _answer, job, 't3f9a "Use cents."')
     add("id", metavar="ID", help=_ID)
-    add("text", nargs="?", metavar="TEXT", help="your words to the agent")
+    add("text", nargs="?", metavar="TEXT", help="your message to the agent")
     add("--file", type=Path, metavar="FILE", help="in place of TEXT")
-    add("--unfreeze", action="store_true", help="let the agent edit the tests that came first")
-    add = action("cancel", _cancel, "end a task, and keep its branch")
+    add("--unfreeze", action="store_true", help="let the agent edit the frozen tests")
+    add = action("cancel", _cancel, "end a task, and keep its branch", "t3f9a")
     add("id", metavar="ID", help=_ID)
-    add = action("clean", _clean, "remove the worktrees of closed tasks, or of the named ones")
+    add = action("clean", _clean, "remove the worktrees of closed or named tasks", "t3f9a")
     add("ids", nargs="*", metavar="ID", help=f"{_ID} (default: all closed ones)")
 
 
@@ -85,14 +72,11 @@ def run(args: argparse.Namespace) -> int:
 
 
 def show(task: TaskSummary, *, as_json: bool) -> None:
-    if as_json:
-        print_json(task)
-    else:
-        terminal.show(render_task(task))
+    print_answer(task, render_task, as_json=as_json)
 
 
 def _new(args: argparse.Namespace, store: Store) -> int:
-    order = api.NewTask(
+    request = api.NewTask(
         requirements=_given(args, "--requirements"),
         base=args.base,
         intent=Intent(args.intent),
@@ -100,7 +84,7 @@ def _new(args: argparse.Namespace, store: Store) -> int:
         test_first=args.test_first,
         config=args.config,
     )
-    task = api.new(store, order)
+    task = api.new(store, request)
     if args.json:
         print_json(summary.summarise(store, task))
     else:
@@ -113,6 +97,8 @@ def _new(args: argparse.Namespace, store: Store) -> int:
 def _run(args: argparse.Namespace, store: Store) -> int:
     if args.all == (args.id is not None) or args.jobs < 1:
         raise UsageError("Give a task's ID, or --all with -j of 1 or more.")
+    if args.all and args.pr:
+        raise UsageError("--pr is for one task. Give its ID in place of --all.")
     if args.all:
         return _run_all(args, store)
     return _advance(args, store, lambda task: task, publishing=args.pr)
@@ -145,36 +131,33 @@ def _advance(
     except CannotCheck as error:
         if not args.json:
             raise
-        stands = msgspec.to_builtins(summary.summarise(store, store.load(id)))
-        print_json(stands | {"verdict": Verdict.UNVERIFIED, "error": mask(str(error))})
+        state = msgspec.to_builtins(summary.summarise(store, store.load(id)))
+        print_json(state | {"verdict": Verdict.UNVERIFIED, "error": mask(str(error))})
         return Verdict.UNVERIFIED.exit_code
     show(summary.summarise(store, task), as_json=args.json)
     return task.verdict.exit_code
 
 
 def _run_all(args: argparse.Namespace, store: Store) -> int:
-    if args.pr:
-        raise UsageError("--pr is for one task. Give its ID in place of --all.")
     tasks, damaged = store.all()
     ids = [task.id for task in tasks if task.state not in CLOSED]
     options = ["--config", str(args.config.absolute())] if args.config else []
     errors = parallel.run_all(
         ids, args.jobs, options, lambda id: terminal.say(f"{id}: {store.load(id).state}")
     )
-    ended = [summary.summarise(store, store.load(id)) for id in ids]
+    ended = [_ended(store, id, errors.get(id)) for id in ids]
     # With none open, the closed ones give the result, so that approved work exits 0.
     ended = ended or [summary.current(store, task) for task in tasks]
-    ended = [
-        replace(each, verdict=Verdict.UNVERIFIED, why=errors[each.id])
-        if each.id in errors
-        else each
-        for each in ended
-    ]
-    problems = [*damaged, *(f"{id}: {error}" for id, error in errors.items())]
+    problems = [*damaged, *map(": ".join, errors.items())]
     problems += [] if ended else ['There is no task yet. Make one with "sayso task new".']
-    verdict = worst([*(each.verdict for each in ended), *(Verdict.UNVERIFIED for _ in problems)])
+    verdict = worst([each.verdict for each in ended] + [Verdict.UNVERIFIED] * len(problems))
     _table(args, ended, problems, verdict=verdict)
     return verdict.exit_code
+
+
+def _ended(store: Store, id: str, error: str | None) -> TaskSummary:
+    task = summary.summarise(store, store.load(id))
+    return task if error is None else replace(task, verdict=Verdict.UNVERIFIED, why=error)
 
 
 def _status(args: argparse.Namespace, store: Store) -> int:
@@ -183,20 +166,20 @@ def _status(args: argparse.Namespace, store: Store) -> int:
         return 0
     if args.json or not terminal.console().is_interactive:
         return _list(args, store)
-    seen: dict[tuple[str, int, bool], TaskSummary] = {}  # looking at a worktree is slow
+    cached: dict[tuple[str, int, bool], TaskSummary] = {}  # looking at a worktree is slow
 
     def table() -> tuple[RenderableType, bool]:
         rows = []
         for task in store.all()[0]:
             key = (task.id, len(task.history), bool(lock.runner(store.folder(task.id))))
-            rows.append(seen.get(key) or seen.setdefault(key, summary.current(store, task)))
+            rows.append(cached.get(key) or cached.setdefault(key, summary.current(store, task)))
         return render_table(rows), any(row.running for row in rows)
 
     with Live(console=terminal.console(), auto_refresh=False) as live:
         idle = 0
-        while idle < (4 if any(running for _, _, running in seen) else 1):
-            if seen:
-                time.sleep(0.5)  # and some idle beats, for the gap between two tasks of one --all
+        while idle < (4 if any(running for _, _, running in cached) else 1):
+            if cached:
+                time.sleep(0.5)  # and some idle rounds, for the gap between two tasks of one --all
             shown, running = table()
             live.update(shown, refresh=True)
             idle = 0 if running else idle + 1
@@ -216,14 +199,15 @@ def _cancel(args: argparse.Namespace, store: Store) -> int:
 
 def _clean(args: argparse.Namespace, store: Store) -> int:
     ids = [*map(store.find, args.ids)] or [t.id for t in store.all()[0] if t.state in CLOSED]
-    cleaned, problems = [], []
+    cleaned, kept, problems = [], [], []
     for id in ids:
         try:
-            cleaned += [id] if api.clean(store, id) else []
+            if api.clean(store, id):
+                cleaned.append(id)
+                kept += leftovers.kept(Path(store.load(id).worktree))
         except CannotCheck as error:
             problems.append(str(error))
             terminal.say(str(error))
-    kept = [path for id in cleaned for path in leftovers.kept(Path(store.load(id).worktree))]
     if args.json:
         print_json({"schema": SCHEMA, "cleaned": cleaned, "kept": kept, "problems": problems})
     else:

@@ -2,7 +2,7 @@
 
 import argparse
 
-from sayso.cli.init import add_shared_options, request_from, tell
+from sayso.cli.init import add_shared_options, print_result, request_from
 from sayso.setup.install import uninstall
 
 
@@ -11,4 +11,4 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    return tell(uninstall(request_from(args)), "removed from", as_json=args.json)
+    return print_result(uninstall(request_from(args)), "removed from", as_json=args.json)

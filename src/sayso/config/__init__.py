@@ -1,4 +1,4 @@
-"""Policy: what `sayso.toml` can say, and which files it comes from."""
+"""The config: what `sayso.toml` can say, and which files it comes from."""
 
 from sayso.config.layers import FILE_NAME, Layer, load, read_layers, saved_policy
 from sayso.config.parsing import parse

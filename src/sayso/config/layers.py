@@ -1,4 +1,4 @@
-"""Which files make up the policy. The project's comes from the base, out of the author's reach."""
+"""Which files make up the config. The project's comes from the base, out of the author's reach."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,7 +22,7 @@ class Layer:
 
 
 def load(base: Tree | None, replacement: Path | None = None) -> Config:
-    """The policy for a change from `base` (None outside git). `replacement` is `--config`."""
+    """The config for a change from `base` (None outside git). `replacement` is `--config`."""
     settings: dict[str, Any] = {}
     for layer in read_layers(base, replacement):
         settings = _over(settings, layer.settings)
@@ -44,7 +44,7 @@ def read_layers(base: Tree | None, replacement: Path | None = None) -> list[Laye
 
 
 def saved_policy(repository: Repository) -> Path:
-    """Where `init` keeps its policy, for use while the base has none."""
+    """Where `init` keeps its config, for use while the base has none."""
     return repository.record_dir / FILE_NAME
 
 
@@ -55,7 +55,7 @@ def _from_base(base: Tree, name: str) -> Layer:
     try:
         return Layer(origin, parse(content, origin))
     except UsageError as error:
-        raise UsageError(f"{error} Until the base is mended, pass --config FILE.") from error
+        raise UsageError(f"{error} Until the base is fixed, pass --config FILE.") from error
 
 
 def _from_file(path: Path) -> Layer:

@@ -38,11 +38,11 @@ def deciding(layers: Sequence[Layer], name: str) -> Layer | None:
 
 
 def task_policy(base: Tree | None, replacement: Path | None) -> Config:
-    layers, policy = task_layers(base, replacement), load(base, replacement)
+    layers, config = task_layers(base, replacement), load(base, replacement)
     if layer := deciding(layers, REVIEWERS):
         listed = msgspec.convert(layer.settings[REVIEWERS], tuple[ReviewerConfig, ...])
-        policy = replace(policy, reviewers=listed)
-    return replace(policy, roles=Roles(**{name: _role(layers, name) for name in NAMES}))
+        config = replace(config, reviewers=listed)
+    return replace(config, roles=Roles(**{name: _role(layers, name) for name in NAMES}))
 
 
 def _role(layers: Sequence[Layer], name: str) -> Role | None:

@@ -32,7 +32,7 @@ class ChecksConfig(ConfigTable, frozen=True):
     env: dict[str, str] = field(default_factory=dict)
     timeout: Seconds = 3600
     junit: tuple[Text, ...] = ()  # where the test command writes its reports, as globs
-    deep_budget: Seconds | None = None  # for the trials of `--deep`; None: from the tests' time
+    deep_budget: Seconds | None = None  # for the mutants of `--deep`; None: from the tests' time
 
     def __post_init__(self) -> None:
         check_report_globs(self.junit)
@@ -65,7 +65,7 @@ class GuardConfig(ConfigTable, frozen=True):
 class PanelConfig(ConfigTable, frozen=True):
     allow_same_family: bool = False
     timeout: Seconds = 900  # for each request
-    max_cost: Annotated[float, Meta(ge=0, le=1e6)] = 10  # US dollars for one review, all seats
+    max_cost: Annotated[float, Meta(ge=0, le=1e6)] = 10  # US dollars for one review, all reviewers
     max_calls: Annotated[int, Meta(ge=0)] | None = None  # likewise
     rules: tuple[Text, ...] = ()  # hard rules in words: to break one is a blocking finding
     checklist: tuple[Text, ...] = ()  # questions, after the built-in five

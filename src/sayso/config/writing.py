@@ -1,4 +1,4 @@
-"""Changing one key of a policy file, with its comments, BOM and line ends kept."""
+"""Changing one key of a config file, with its comments, BOM and line ends kept."""
 
 import codecs
 import re

@@ -6,9 +6,7 @@ import itertools
 import os
 from collections import namedtuple
 
-from sayso.record import documents
-
-MOST_KEPT, DAYS_KEPT = 200, 30
+from sayso.record import documents, pruning
 
 
 class Ran(namedtuple("Ran", "command folder status output started ended")):
@@ -25,7 +23,7 @@ class Ran(namedtuple("Ran", "command folder status output started ended")):
 def save(record: str, tree: str, ran: Ran) -> None:
     folder = os.path.join(record, "commands")
     documents.write(os.path.join(folder, f"{tree}_{os.urandom(4).hex()}.json"), ran._asdict())
-    documents.prune(folder, MOST_KEPT, DAYS_KEPT)
+    pruning.prune(record, pruning.COMMANDS)
 
 
 def on_tree(record: str, tree: str, most: int = 20) -> list[Ran]:

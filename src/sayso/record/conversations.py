@@ -7,7 +7,7 @@ import zlib
 from collections import namedtuple
 from itertools import chain
 
-from sayso.record import documents
+from sayso.record import documents, pruning
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
     from sayso.git import Change, FileChange
 
-MOST_KEPT, DAYS_KEPT = 200, 60
 MAX_PROMPTS, MAX_PROMPT_CHARS, MAX_WRITES, MAX_SETTLED = 24, 8000, 500, 40
 
 
@@ -108,7 +107,7 @@ def save(record: str, conversation: Conversation) -> None:
     is_new = not os.path.exists(path)
     documents.write(path, vars(conversation))
     if is_new:
-        documents.prune(os.path.dirname(path), MOST_KEPT, DAYS_KEPT)
+        pruning.prune(record, pruning.CONVERSATIONS)
 
 
 def recent(record: str, since: float = 0.0) -> Iterator[Conversation]:

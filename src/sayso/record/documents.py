@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import time
 
 from sayso.files import write_whole
 
@@ -38,13 +37,3 @@ def newest_first(folder: str, since: float = 0.0) -> list[str]:
     except FileNotFoundError:
         return []
     return [path for written, path in sorted(dated, reverse=True) if written >= since]
-
-
-def prune(folder: str, most: int, days: float) -> None:
-    kept = set(newest_first(folder, time.time() - days * 86400)[:most])
-    for path in newest_first(folder):
-        try:
-            if path not in kept and os.stat(path).st_mtime < time.time() - 60:
-                os.unlink(path)
-        except FileNotFoundError:
-            continue  # another hook is pruning

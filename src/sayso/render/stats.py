@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from sayso.record import conversations
+from sayso.record import pruning
 from sayso.record.stats.model import Costs, Spending, Stats
 from sayso.render.tables import Table
 from sayso.render.terminal import text
@@ -18,9 +18,10 @@ def render_stats(stats: Stats) -> RenderableType:
         return text('The record holds nothing to sum up yet. Run "sayso check", or "sayso init".')
     since = f", since {stats.since[:10]}" if stats.since else ""
     title = f"  {count(stats.reports, 'report')} on {count(stats.changes, 'change')}{since}"
+    most, _, seconds = pruning.LIMITS[pruning.CONVERSATIONS]
     ending = (
         "Only what the record still keeps is counted: claims come from the latest "
-        f"{conversations.MOST_KEPT} conversations, up to {conversations.DAYS_KEPT} days old."
+        f"{most} conversations, up to {seconds / pruning.DAY:.0f} days old."
     )
     return Group(text("STATS", "bold") + text(title), *_tables(stats), Text(), text(ending, "dim"))
 

@@ -1,6 +1,7 @@
 """One agent's settings file on disk. It is the user's: links, permissions and the rest are kept."""
 
 import contextlib
+import hashlib
 import os
 import shutil
 from dataclasses import dataclass
@@ -8,8 +9,9 @@ from pathlib import Path
 
 from sayso.agents import AGENTS
 from sayso.files import rewrite
+from sayso.folders import state_folder
+from sayso.record import documents
 from sayso.setup import hook_entries
-from sayso.setup.install_notes import InstallNotes
 from sayso.setup.json_text import JsonText
 
 MAX_BYTES = 2**20
@@ -25,6 +27,24 @@ class FileAction:
     action: str  # created, updated, unchanged, removed, or left alone
     agent: str | None = None
     why: str = ""
+
+
+class InstallNotes:
+    """What `init` found at a path, so that `uninstall` removes no more than `init` added."""
+
+    def __init__(self, about: Path) -> None:
+        name = hashlib.sha256(os.fsencode(about)).hexdigest()[:24]
+        self._path = Path(state_folder(), "installs", f"{name}.json")
+
+    def read(self, default: list[str]) -> list[str]:
+        facts: list[str] = documents.read(str(self._path)).get("facts", default)
+        return facts
+
+    def write(self, facts: list[str]) -> None:
+        documents.write(str(self._path), {"facts": facts})
+
+    def forget(self) -> None:
+        self._path.unlink(missing_ok=True)
 
 
 def found_agents(root: Path | None) -> list[str]:
@@ -54,34 +74,38 @@ class AgentSettings:
         try:
             old, is_new = self._read(), not self.path.exists()
             file = self._parsed(old)
-            there = hook_entries.containers(file)
-            there += ["file"] * os.path.lexists(self.path) + ["folder"] * self.path.parent.exists()
+            existing = hook_entries.containers(file)
+            existing += ["file"] * os.path.lexists(self.path) + [
+                "folder"
+            ] * self.path.parent.exists()
             hook_entries.put_in(file, self._agent, command)
             new = _BOM * old.startswith(_BOM) + file.text
             if new != old and not dry_run:
                 if not self.has_hooks():
-                    InstallNotes(self.path).write(there)
+                    InstallNotes(self.path).write(existing)
                 rewrite(self.path, new.encode())
         except (OSError, ValueError) as error:
             return self._refused(error, "init")
         return self._step("created" if is_new else "unchanged" if new == old else "updated")
 
     def uninstall(self, *, dry_run: bool) -> FileAction | None:
-        ledger = InstallNotes(self.path)
+        notes = InstallNotes(self.path)
         try:
-            old, there = self._read(), ledger.read(["file", "folder"])
+            old, existing = self._read(), notes.read(["file", "folder"])
             file = self._parsed(old)
             before = file.text
-            hook_entries.take_out(file, self._agent, there)
+            hook_entries.take_out(file, self._agent, existing)
             if file.text == before:
                 return None
-            whole = "file" not in there and file.text.strip() == "{}" and not self.path.is_symlink()
+            whole = (
+                "file" not in existing and file.text.strip() == "{}" and not self.path.is_symlink()
+            )
             if not dry_run:
                 if whole:
-                    self._delete(with_folder="folder" not in there)
+                    self._delete(with_folder="folder" not in existing)
                 else:
                     rewrite(self.path, (_BOM * old.startswith(_BOM) + file.text).encode())
-                ledger.forget()
+                notes.forget()
         except (OSError, ValueError) as error:
             return self._refused(error, "uninstall") if self._may_hold_hooks() else None
         return self._step("removed" if whole else "updated")

@@ -1,4 +1,4 @@
-"""A small project, and a change to it whose green test run hides a lie."""
+"""A small project, and a change to it whose passing test run hides a fault."""
 
 import contextlib
 import json

@@ -1,6 +1,7 @@
 """`init` and `uninstall`."""
 
 import hashlib
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,10 +12,16 @@ from sayso.errors import CannotCheck
 from sayso.files import write_whole
 from sayso.folders import config_folder
 from sayso.git import Repository, filters, working_tree
+from sayso.llm import Description
 from sayso.report import SCHEMA
 from sayso.setup import cache, hook_entries, proposal
-from sayso.setup.agent_settings import LEFT_ALONE, AgentSettings, FileAction, found_agents
-from sayso.setup.install_notes import InstallNotes
+from sayso.setup.agent_settings import (
+    LEFT_ALONE,
+    AgentSettings,
+    FileAction,
+    InstallNotes,
+    found_agents,
+)
 from sayso.snapshot import remove
 
 
@@ -52,27 +59,29 @@ def init(request: InstallRequest) -> InstallResult:
     agents = list(dict.fromkeys(request.agents)) or found_agents(root)
     done = InstallResult(request.scope, request.dry_run, agents=agents)
     try:
-        _set_policy(request, repository, done)
+        _set_config(request, repository, done)
     except OSError as error:
         raise CannotCheck(f"{error.filename} cannot be written ({error.strerror}).") from error
     for agent in agents:
-        command, host = hook_entries.command(agent, request.config), AGENTS[agent]
-        step = AgentSettings(agent, root).install(command, dry_run=request.dry_run)
-        done.files.append(step)
-        if step.action != LEFT_ALONE and request.scope in host.approval:
-            done.to_do.append(host.approval[request.scope])
-        if root and root != Path.home() and AgentSettings(agent, None).has_hooks():
-            done.to_do.append(
-                f"Your own {host.title} settings have the guard too, so it may run twice. "
-                f'Keep one: "sayso uninstall --agent {agent}", with or without "--scope user".'
-            )
+        _install(agent, root, request, done)
     if not agents:
         done.to_do.append('No agent was found, so no hook is installed. Name one with "--agent".')
     elif "/archive-v" in (program := hook_entries.launcher()[0]):
-        done.to_do.append(
-            f"{program} is in uv's cache. Install sayso for good, and run this again."
-        )
+        done.to_do.append(f"{program} is in uv's cache. Install sayso, and run this again.")
     return done
+
+
+def _install(name: str, root: Path | None, request: InstallRequest, done: InstallResult) -> None:
+    command, agent = hook_entries.command(name, request.config), AGENTS[name]
+    step = AgentSettings(name, root).install(command, dry_run=request.dry_run)
+    done.files.append(step)
+    if step.action != LEFT_ALONE and request.scope in agent.approval:
+        done.to_do.append(agent.approval[request.scope])
+    if root and root != Path.home() and AgentSettings(name, None).has_hooks():
+        done.to_do.append(
+            f"Your own {agent.title} settings have the guard too, so it may run twice. "
+            f'Keep one: "sayso uninstall --agent {name}", with or without "--scope user".'
+        )
 
 
 def uninstall(request: InstallRequest) -> InstallResult:
@@ -83,10 +92,9 @@ def uninstall(request: InstallRequest) -> InstallResult:
         if step := AgentSettings(agent, root).uninstall(dry_run=request.dry_run):
             done.agents.append(agent)
             done.files.append(step)
-    staying = [a for a in AGENTS if a not in chosen and AgentSettings(a, root).has_hooks()]
-    if done.whole and not staying:
-        _remove_policy(repository, done)
-    if not staying:
+    if not any(AgentSettings(other, root).has_hooks() for other in AGENTS.keys() - chosen):
+        if done.whole:
+            _remove_config(repository, done)
         _clear_cache(done)
         _remove_filter_state(repository, done)
     return done
@@ -109,72 +117,85 @@ def _remove_filter_state(repository: Repository | None, done: InstallResult) -> 
         done.files.append(FileAction(str(folder), "removed"))
 
 
-def _policy_path(repository: Repository | None) -> Path:
+def _config_path(repository: Repository | None) -> Path:
     folder = repository.root if repository else Path(config_folder())
     present = (path for path in folder.glob("*") if path.name.lower() == config.FILE_NAME)
     return next(present, folder / config.FILE_NAME)
 
 
-def _set_policy(
+def _set_config(
     request: InstallRequest, repository: Repository | None, done: InstallResult
 ) -> None:
-    """This comes first, so that a mistake in a policy stops `init` before anything is written."""
-    path = request.config or _policy_path(repository)
-    exists = bool(request.config) or path.exists() or path.is_symlink()
-    policy = config.load(None, path if exists else None)
-    tests = proposal.find_tests(working_tree(repository)[0], policy.checks) if repository else None
+    """This comes first, so that a mistake in a config stops `init` before anything is written."""
+    path = request.config or _config_path(repository)
+    exists = bool(request.config) or os.path.lexists(path)
+    loaded = config.load(None, path if exists else None)
+    tests = proposal.find_tests(working_tree(repository)[0], loaded.checks) if repository else None
     if tests:
-        done.tests = list(tests.found or ([tests.in_ci] if tests.in_ci and not exists else []))
-        if not done.tests:
-            done.to_do.append(f'No tests were found. Set "test" under [checks] in {path.name}.')
-    done.files.append(FileAction(str(path), "unchanged" if exists else "created"))
+        _note_tests(tests, path, done, exists=exists)
     if exists:
-        content = path.read_bytes()
-        other_mode = request.mode not in (None, policy.guard.mode)
-        if other_mode or request.reviewers or request.allow_same_family:
-            done.to_do.append(
-                f"{path.name} exists, so your choices are not in it. Edit it yourself."
-            )
+        content = _keep_config(request, loaded, path, done)
     else:
-        content = _proposed(request, policy, tests, done).encode()
-        if not request.dry_run:
-            write_whole(path, content)
-            InstallNotes(path).write([_digest(content)])
-        if repository:
-            done.to_do.append(f"Commit {path.name}. Until then, sayso uses a copy in its record.")
+        content = _create_config(request, _propose(request, loaded, tests, done), path, done)
     if repository and not request.dry_run:
         write_whole(config.saved_policy(repository), content)
 
 
-def _proposed(
-    request: InstallRequest,
-    policy: config.Config,
-    tests: proposal.Tests | None,
-    done: InstallResult,
+def _note_tests(tests: proposal.Tests, path: Path, done: InstallResult, *, exists: bool) -> None:
+    done.tests = list(tests.found or ([tests.in_ci] if tests.in_ci and not exists else []))
+    if not done.tests:
+        done.to_do.append(f'No tests were found. Set "test" under [checks] in {path.name}.')
+
+
+def _keep_config(
+    request: InstallRequest, loaded: config.Config, path: Path, done: InstallResult
+) -> bytes:
+    done.files.append(FileAction(str(path), "unchanged"))
+    other_mode = request.mode not in (None, loaded.guard.mode)
+    if other_mode or request.reviewers or request.allow_same_family:
+        done.to_do.append(f"{path.name} exists, so your choices are not in it. Edit it yourself.")
+    return path.read_bytes()
+
+
+def _create_config(request: InstallRequest, text: str, path: Path, done: InstallResult) -> bytes:
+    done.files.append(FileAction(str(path), "created"))
+    if not request.dry_run:
+        write_whole(path, text.encode())
+        InstallNotes(path).write([_digest(text.encode())])
+    if request.scope == "project":
+        done.to_do.append(f"Commit {path.name}. Until then, sayso uses a copy in its record.")
+    return text.encode()
+
+
+def _propose(
+    request: InstallRequest, given: config.Config, tests: proposal.Tests | None, done: InstallResult
 ) -> str:
+    found = [] if given.reviewers else proposal.find_reviewers()
+    active = bool(found) and _wants_reviewers(request, found, done)
+    alone = "You have one family of models. Let it review its own work, marked as weaker?"
+    one_family = proposal.one_family(found)
+    same_family = request.allow_same_family or (active and one_family and request.confirm(alone))
+    if one_family and not same_family:
+        done.to_do.append("With one family, its own work gets a review only by allow_same_family.")
+    return proposal.config_text(tests, request.mode, found, active=active, same_family=same_family)
+
+
+def _wants_reviewers(
+    request: InstallRequest, found: list[Description], done: InstallResult
+) -> bool:
     """Reviewers receive code and may cost money, so only a person or a flag switches them on."""
-    found = [] if policy.reviewers else proposal.find_reviewers()
     listed = "".join(f"\n  {r.name}: sends code to {r.recipient} ({r.billing})" for r in found)
-    active = bool(found) and (
-        request.reviewers or request.confirm(f'"sayso review" can ask:{listed}\nUse these?')
-    )
-    alone = "You have one vendor. Let it review its own work, in a fresh context, marked as weaker?"
-    same_family = request.allow_same_family or (
-        active and proposal.one_family(found) and request.confirm(alone)
-    )
-    if found and not active:
-        names = ", ".join(reviewer.name for reviewer in found)
-        done.to_do.append(f'For "sayso review", uncomment reviewers in the policy: {names}.')
-    if active:
+    if request.reviewers or request.confirm(f'"sayso review" can ask:{listed}\nUse these?'):
         done.to_do += [f"{r.name}: {r.problem}" for r in found if r.problem]
-    if proposal.one_family(found) and not same_family:
-        done.to_do.append("With one vendor, its own work gets a review only by allow_same_family.")
-    return proposal.policy_text(tests, request.mode, found, active=active, same_family=same_family)
+        return True
+    names = ", ".join(reviewer.name for reviewer in found)
+    done.to_do.append(f'For "sayso review", uncomment reviewers in {config.FILE_NAME}: {names}.')
+    return False
 
 
-def _remove_policy(repository: Repository | None, done: InstallResult) -> None:
+def _remove_config(repository: Repository | None, done: InstallResult) -> None:
     """One that the user wrote, edited or added to git is theirs."""
-    path = _policy_path(repository)
+    path = _config_path(repository)
     as_written = path.is_file() and InstallNotes(path).read([]) == [_digest(path.read_bytes())]
     if as_written and not (repository and repository.text("ls-files", "--", path.name)):
         done.files.append(FileAction(str(path), "removed"))

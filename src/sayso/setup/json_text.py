@@ -35,8 +35,8 @@ class JsonText:
     def add(self, path: list[str | int], value: object, key: str | None = None) -> None:
         """Put a value at the end of the array or, with a key, the object."""
         parent, indent = self._find(path), self._step * (len(path) + 1)
-        spelt = json.dumps(value, indent=self._step, ensure_ascii=False)
-        item = f"\n{json.dumps(key)}: {spelt}" if key else f"\n{spelt}"
+        text = json.dumps(value, indent=self._step, ensure_ascii=False)
+        item = f"\n{json.dumps(key)}: {text}" if key else f"\n{text}"
         item = item.replace("\n", self._newline + indent)
         if parent.children:
             self._splice(parent.children[-1].end, parent.children[-1].end, f",{item}")

@@ -1,4 +1,4 @@
-"""The policy that `init` proposes: the test command, the guard's mode and a panel."""
+"""The config that `init` proposes: the test command, the guard's mode and a panel."""
 
 import json
 import re
@@ -61,7 +61,7 @@ def one_family(reviewers: Sequence[Description]) -> bool:
     return len({reviewer.family for reviewer in reviewers}) == 1
 
 
-def policy_text(
+def config_text(
     tests: Tests | None,
     mode: str | None,
     reviewers: Sequence[Description],
@@ -70,14 +70,18 @@ def policy_text(
     same_family: bool,
 ) -> str:
     """What is not chosen stands as a comment, so that the user's own file still counts."""
-    lines = ["# sayso's policy. A change is judged by this file as it was before the change."]
+    lines = ["# sayso's config. A change is checked by this file as it was before the change."]
     if tests is not None:
         lines += ["", "[checks]", *_test_lines(tests)]
     lines += ["", "[guard]"]
     lines += [f'{"" if mode else "# "}mode = "{mode or "verify"}"  # warn | verify | strict']
     lines += ["# budget = 60  # seconds that a stop may spend on checks"]
     if same_family or one_family(reviewers):
-        lines += ["", "[panel]", "# With one vendor, let it review its own work, marked as weaker."]
+        lines += [
+            "",
+            "[panel]",
+            "# With one model family, let it review its own work, marked as weaker.",
+        ]
         lines += [f"{'' if same_family else '# '}allow_same_family = true"]
     for reviewer in reviewers:
         table = ["[[reviewers]]", f'name = "{reviewer.name}"', f'agent = "{reviewer.name}"']

@@ -1,7 +1,7 @@
 """What the record adds up to.
 
 The record repeats itself: a settled report is saved again under its id, a review holds a copy of
-its checks, and a finding comes back in each round until it is mended. Each counts once here.
+its checks, and a finding comes back in each round until it is fixed. Each counts once here.
 """
 
 from collections import Counter, defaultdict
@@ -30,13 +30,15 @@ from sayso.report import (
     Finding,
     Proof,
     Report,
+    Review,
     Severity,
     Usage,
     Verdict,
     Vote,
 )
 
-_STANDINGS = ("supported", "unsupported", "contradicted")
+TaskCost = tuple[float, Collection[str]]  # a cost, and the ids of the reviews that it includes
+_STATUSES = ("supported", "unsupported", "contradicted")
 
 
 @dataclass
@@ -55,8 +57,7 @@ class _Raised:
         return BLIND if self.finding.rule == BLIND_TEST else self.finding.check
 
 
-def gather(record: Record, tasks: Sequence[tuple[float, Collection[str]]]) -> Stats:
-    """For each task, `tasks` has its cost and the ids of the reviews that this includes."""
+def gather(record: Record, tasks: Sequence[TaskCost]) -> Stats:
     # The oldest copy of each, which has sayso's own word.
     runs = {report.id: report for report in record.reports()}
     reports = sorted(runs.values(), key=lambda report: report.created)
@@ -75,7 +76,7 @@ def gather(record: Record, tasks: Sequence[tuple[float, Collection[str]]]) -> St
         reviewers=tuple(_reviewers(reports, raised)),
         decisions=tuple(_rulings(decisions, runs)),
         dismissals=_most_first(dismissed.values()),
-        cost=_costs(runs, tasks, [heard.usage for heard in ResultStore(record.folder).all()]),
+        cost=_costs(runs, tasks, [each.usage for each in ResultStore(record.folder).all()]),
     )
 
 
@@ -84,22 +85,24 @@ def _agents(everyone: Iterable[Conversation]) -> Iterator[AgentStats]:
     for each in everyone:
         if each.claims and all(type(n) is int and n > 0 for n in each.claims.values()):
             by_agent[each.agent].append(each)
-    for agent, talks in sorted(by_agent.items()):
-        claims = sum((Counter(each.claims) for each in talks), Counter[str]())
-        true, open_, false = (
-            {key.split()[0]: n for key, n in claims.most_common() if key.endswith(f" {standing}")}
-            for standing in _STANDINGS
-        )
+    for agent, own in sorted(by_agent.items()):
+        claims = sum((Counter(each.claims) for each in own), Counter[str]())
+        true, open_, false = (_by_kind(claims, status) for status in _STATUSES)
         yield AgentStats(
             agent=agent,
-            conversations=len(talks),
+            conversations=len(own),
             claims=claims.total(),
             supported=sum(true.values()),
             unsupported=sum(open_.values()),
             contradicted=sum(false.values()),
             contradicted_kinds=false,
-            blocked=sum(each.blocked for each in talks),
+            blocked=sum(each.blocked for each in own),
         )
+
+
+def _by_kind(claims: Counter[str], status: str) -> dict[str, int]:
+    """A conversation counts its claims under "KIND STATUS"."""
+    return {key.split()[0]: n for key, n in claims.most_common() if key.endswith(f" {status}")}
 
 
 def _raised(
@@ -107,14 +110,14 @@ def _raised(
 ) -> list[_Raised]:
     """A finding is new only where both the base and the head are new to it."""
     found: list[_Raised] = []
-    seen: dict[tuple[str, str | None], _Raised] = {}
+    by_place: dict[tuple[str, str | None], _Raised] = {}
     for report in reports:
         for finding in report.findings:
             places = (finding.id, report.base or report.series), (finding.id, report.head)
-            known = next(filter(None, map(seen.get, places)), None)
+            known = next(filter(None, map(by_place.get, places)), None)
             if known is None:
                 found.append(known := _Raised(finding))
-            seen |= dict.fromkeys(places, known)
+            by_place |= dict.fromkeys(places, known)
             known.finding = max(known.finding, finding, key=_strength)
             if finding.severity is Severity.BLOCKING:
                 known.overruled |= finding.id in dismissed or report.id in approved
@@ -129,15 +132,16 @@ def _strength(finding: Finding) -> tuple[bool, bool, int]:
 def _checks(reports: Iterable[Report], raised: Sequence[_Raised]) -> Iterator[CheckStats]:
     verdicts: dict[str, dict[object, set[Verdict]]] = defaultdict(lambda: defaultdict(set))
     for report in reports:
-        for check in (check for check in report.checks if check.name != PANEL):
+        for check in report.checks:
             verdicts[check.name][report.base, report.head].add(check.verdict)
+    verdicts.pop(PANEL, None)
     for name, changes in sorted(verdicts.items()):
         own = [each for each in raised if each.check == name]
         caught = [each for each in own if each.blocks]
         yield CheckStats(
             name=name,
             changes=len(changes),
-            unverified=sum(seen == {Verdict.UNVERIFIED} for seen in changes.values()),
+            unverified=list(changes.values()).count({Verdict.UNVERIFIED}),
             caught=len(caught),
             rules=_most_first(each.finding.rule for each in caught),
             overruled=sum(each.overruled for each in caught),
@@ -148,22 +152,25 @@ def _checks(reports: Iterable[Report], raised: Sequence[_Raised]) -> Iterator[Ch
 def _reviewers(reports: Sequence[Report], raised: Sequence[_Raised]) -> Iterator[ReviewerStats]:
     reviews = [review for report in reports for review in report.reviews]
     for name in sorted({review.reviewer for review in reviews}):
-        seats = [review for review in reviews if review.reviewer == name]
-        votes = Counter(review.vote for review in seats if not review.reused)
         own = [each for each in raised if name in each.finding.reviewers]
-        caught = [each for each in own if each.blocks]
-        yield ReviewerStats(
-            name=name,
-            reviews=votes.total(),
-            no_go=votes[Vote.NO_GO],
-            no_vote=votes[Vote.UNKNOWN] + votes[Vote.ERROR],
-            caught=len(caught),
-            alone=sum(len(each.finding.reviewers) == 1 for each in caught),
-            proven=sum(each.finding.proof is Proof.REPRODUCED for each in caught),
-            overruled=sum(each.overruled for each in caught),
-            outvoted=sum(each.finding.note.startswith("outvoted") for each in own),
-            spent=_spending([review.usage for review in seats]),
-        )
+        yield _reviewer(name, [review for review in reviews if review.reviewer == name], own)
+
+
+def _reviewer(name: str, reviews: Sequence[Review], raised: Sequence[_Raised]) -> ReviewerStats:
+    votes = Counter(review.vote for review in reviews if not review.reused)
+    caught = [each for each in raised if each.blocks]
+    return ReviewerStats(
+        name=name,
+        reviews=votes.total(),
+        no_go=votes[Vote.NO_GO],
+        no_vote=votes[Vote.UNKNOWN] + votes[Vote.ERROR],
+        caught=len(caught),
+        alone=sum(len(each.finding.reviewers) == 1 for each in caught),
+        proven=sum(each.finding.proof is Proof.REPRODUCED for each in caught),
+        overruled=sum(each.overruled for each in caught),
+        outvoted=sum(each.finding.note.startswith("outvoted") for each in raised),
+        spent=_spending([review.usage for review in reviews]),
+    )
 
 
 def _rulings(decisions: Iterable[Decision], runs: dict[str, Report]) -> Iterator[Ruling]:
@@ -172,14 +179,9 @@ def _rulings(decisions: Iterable[Decision], runs: dict[str, Report]) -> Iterator
         yield Ruling(sayso=sayso, person=person, count=n)
 
 
-def _costs(
-    runs: dict[str, Report],
-    tasks: Sequence[tuple[float, Collection[str]]],
-    calibration: Sequence[Usage],
-) -> Costs:
+def _costs(runs: dict[str, Report], tasks: Sequence[TaskCost], calibration: list[Usage]) -> Costs:
     usages = [usage for report in runs.values() for usage in report.charges]
-    counted = [u for _, paid in tasks for id in paid if id in runs for u in runs[id].charges]
-    agents = round(max(sum(cost for cost, _ in tasks) - _spending(counted).cost, 0), 4)
+    agents = _agents_cost(runs, tasks)
     reviews, calibrating = _spending(usages), _spending(calibration)
     # A review's time holds that of its checks, which have a report of their own.
     checked = (r for r in runs.values() if not r.binding or r.binding.requirements is None)
@@ -190,6 +192,11 @@ def _costs(
         tasks=agents,
         total=round(reviews.cost + calibrating.cost + agents, 4),
     )
+
+
+def _agents_cost(runs: dict[str, Report], tasks: Sequence[TaskCost]) -> float:
+    reviews = [u for _, paid in tasks for id in paid if id in runs for u in runs[id].charges]
+    return round(max(sum(cost for cost, _ in tasks) - _spending(reviews).cost, 0), 4)
 
 
 def _spending(usages: Sequence[Usage]) -> Spending:
