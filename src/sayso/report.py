@@ -165,13 +165,31 @@ class CheckResult(Struct, frozen=True, kw_only=True):
     brief: str = ""
 
 
+class CellPurpose(StrEnum):
+    """Why a cell ran. The values are stored, and shown."""
+
+    EVERYTHING = "everything"
+    NEAREST = "the nearest"
+    FLAKY = "is it flaky?"
+    ORDER = "does the order matter?"
+    HIDDEN = "what did the edit hide?"
+    BROKEN_ALREADY = "was it broken already?"
+    FAIL_BEFORE = "do they fail before?"
+    ANY_FAIL_BEFORE = "does any fail before?"
+    REWRITE = "is it the rewrite that fails?"
+    WITH_IGNORED = "what passes with ignored files?"
+    WITHOUT_IGNORED = "is an ignored file needed?"
+    UNREPORTED = "what do the reports leave out?"
+    IDENTIFY = "which tests are these?"
+
+
 class Cell(Struct, frozen=True, kw_only=True):
     """One run of the two-by-two."""
 
     suite: str
     code: str  # "old" or "new"
     tests: str  # "old" or "new"
-    purpose: str
+    purpose: str  # a `CellPurpose`. The JSON promises only text, so compare it with `==`.
     passed: int
     failed: int
     skipped: int

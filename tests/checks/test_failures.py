@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from sayso import check
-from sayso.checks.regression.matrix import run_again
+from sayso.checks.regression.matrix import Matrix
 from support.shop import add_test, break_coupons, fix_empty_carts
 
 
@@ -223,7 +223,7 @@ def test_a_file_that_loads_on_a_clean_second_run_is_flaky_and_its_tests_count(sh
 
 
 def test_a_slow_suite_shows_a_regression_through_what_another_file_leaves(shop, monkeypatch):
-    monkeypatch.setattr(sys.modules[run_again.__module__], "QUICK_SUITE_SECONDS", 0)
+    monkeypatch.setattr(sys.modules[Matrix.__module__], "QUICK_SUITE_SECONDS", 0)
     shop.commit(
         {
             "till.py": "OPEN = []\ndef start():\n    OPEN.append(1)\n",

@@ -19,6 +19,9 @@ class Failure:
         placed = ((_find(path, tree, test_path), line) for path, line in failures.frames(message))
         return cls(failures.error_type(message), [(path, line) for path, line in placed if path])
 
+    def is_in(self, paths: Collection[str]) -> bool:
+        return any(path in paths for path, _ in self.frames)
+
     def line_in(self, path: str | None) -> int:
         """Where it left a file; 0 if it does not say."""
         return next((line for at, line in reversed(self.frames) if at == path), 0)

@@ -1,16 +1,21 @@
-"""The table of checks, and running them side by side."""
+"""The table of checks, and running it."""
 
+import contextlib
 import os
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from enum import Enum, auto
 from functools import partial
+from itertools import chain
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from sayso import process
 from sayso.checks import (
     apis,
+    commands,
     config_changes,
     conflicts,
     deep,
@@ -20,9 +25,10 @@ from sayso.checks import (
     stubs,
     unreadable,
 )
-from sayso.checks.context import Check, Context
+from sayso.checks.context import Context, Later, T
 from sayso.checks.kinds import changed_code, classify
 from sayso.checks.options import Options
+from sayso.checks.session import HeadSession
 from sayso.checks.tier import choose_tier
 from sayso.config import Config
 from sayso.errors import CannotCheck, crash_message
@@ -33,17 +39,65 @@ from sayso.record.reports import new_report
 from sayso.report import Report, Result, unverified
 from sayso.snapshot import Snapshots
 
-# The first runs in the main thread, where Ctrl-C reaches it and lets `teardown` run.
-CHECKS: Mapping[str, Check] = {
-    "tests": regression.check,
-    "apis": apis.check,
-    "secrets": secrets.check,
-    "stubs": stubs.check,
-    "rules": rules.check,
-    "policy": config_changes.check,
-    "files": unreadable.check,
-    "conflicts": conflicts.check,
-}
+
+class Phase(Enum):
+    # In order, in the main thread, where Ctrl-C reaches them and lets `teardown` run. They share
+    # `context.shared(HeadSession)`, and return a `Later` for what needs any other session.
+    TESTS = auto()
+    BESIDE = auto()  # each in a thread, while the tests run
+    # In order, once all the others are in `context.results`. A second result under one name
+    # replaces the first.
+    AFTER = auto()
+
+
+class Check(NamedTuple):
+    name: str
+    run: Callable[[Context], Result | Later]  # an empty `Result` where it does not apply
+    phase: Phase
+
+
+def _watch(context: Context) -> Result:
+    if deep.may_run(context):
+        context.shared(regression.watchers).append(context.shared(deep.Deep).watch)
+    return Result()
+
+
+def _deep(context: Context) -> Result:
+    if not deep.may_run(context):
+        return Result()
+    tier, _ = choose_tier(
+        context.change, context.config, context.kinds, context.code, context.checked
+    )
+    return context.shared(deep.Deep).check(tier)
+
+
+def _apis_after_tests(context: Context) -> Result:
+    tests = context.results["tests"]
+    own = apis.after_tests(
+        context, replace(tests, findings=(), not_checked=()) + context.results["apis"]
+    )
+    return replace(own, checks=own.checks[len(tests.checks) :], cells=())
+
+
+# A report lists its checks in this order.
+CHECKS = (
+    Check("coverage", _watch, Phase.TESTS),
+    Check("tests", regression.check, Phase.TESTS),
+    Check("setup", commands.setup, Phase.TESTS),
+    Check("build", commands.build, Phase.TESTS),
+    Check("smoke", commands.smoke, Phase.TESTS),
+    Check("lint", commands.lint, Phase.TESTS),  # late, because some linters rewrite files
+    Check("teardown", commands.teardown, Phase.TESTS),
+    Check("apis", apis.check, Phase.BESIDE),
+    Check("secrets", secrets.check, Phase.BESIDE),
+    Check("stubs", stubs.check, Phase.BESIDE),
+    Check("rules", rules.check, Phase.BESIDE),
+    Check("policy", config_changes.check, Phase.BESIDE),
+    Check("files", unreadable.check, Phase.BESIDE),
+    Check("conflicts", conflicts.check, Phase.BESIDE),
+    Check("apis", _apis_after_tests, Phase.AFTER),
+    Check("deep", _deep, Phase.AFTER),
+)
 
 
 def run_checks(
@@ -56,22 +110,33 @@ def run_checks(
     """The report, and what the project's commands printed."""
     output: list[str] = []
     context = new_context(change, config, options, snapshots, progress, output)
-    first, *others = CHECKS
-    depth = deep.Deep(context) if deep.may_run(context) else None
-    tests = partial(regression.check, watch=depth.watch) if depth else CHECKS[first]
-    with (
-        process.until(options.deadline),
-        ThreadPoolExecutor(len(others)) as pool,
-        process.stopping_workers(),
-    ):
-        beside = [pool.submit(_guarded, name, CHECKS[name], context) for name in others]
-        checked = sum((future.result() for future in beside), _guarded(first, tests, context))
-        checked = apis.after_tests(context, checked)
-        tier, reason = choose_tier(change, config, context.kinds, context.code, checked)
-        if depth:
-            checked += _guarded(deep.NAME, lambda _: depth.check(tier), context)
-    report = replace(new_report(change, checked), tier=tier, tier_reason=reason)
+    with process.until(options.deadline):
+        run_table(CHECKS, context)
+    tier, reason = choose_tier(change, config, context.kinds, context.code, context.checked)
+    report = replace(new_report(change, context.checked), tier=tier, tier_reason=reason)
     return replace(report, intent=options.intent), "\n".join(output)
+
+
+def run_table(checks: Sequence[Check], context: Context) -> None:
+    """Fill `context.results`."""
+    tests, beside, after = ([each for each in checks if each.phase is phase] for phase in Phase)
+    context.results.update((check.name, Result()) for check in checks)
+
+    def start(check: Check) -> Result | Later:
+        return _guarded(context, check.name, partial(check.run, context))
+
+    def finish(check: Check, started: Result | Later) -> None:
+        done = started if isinstance(started, Result) else _guarded(context, check.name, started)
+        context.results[check.name] = done
+
+    with ThreadPoolExecutor(len(checks)) as pool, process.stopping_workers():
+        running = pool.map(start, beside)
+        with contextlib.closing(context.shared(HeadSession)):
+            begun = list(map(start, tests))
+        for check, started in zip([*tests, *beside], chain(begun, running), strict=True):
+            finish(check, started)
+        for check in after:
+            finish(check, start(check))
 
 
 def new_context(
@@ -100,13 +165,13 @@ def new_context(
     )
 
 
-def _guarded(name: str, check: Check, context: Context) -> Result:
-    """A check that cannot run, or crashes, loses no other check's findings."""
+def _guarded(context: Context, name: str, step: Callable[[], T]) -> T | Result:
+    """A check that cannot run, or crashes, loses no finding that was made before."""
     try:
-        return check(context)
+        return step()
     except CannotCheck as error:
-        return unverified(name, str(error))
+        return context.results[name] + unverified(name, str(error))
     except Exception as error:
         if os.environ.get("SAYSO_DEBUG"):
             traceback.print_exc()
-        return unverified("sayso", f"{name}: {crash_message(error)}")
+        return context.results[name] + unverified("sayso", f"{name}: {crash_message(error)}")

@@ -3,7 +3,7 @@
 import contextlib
 import tempfile
 import uuid
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -57,8 +57,8 @@ class TreeSession:
     ) -> Run:
         setup = self.steps.get("setup")
         if setup is not None and not setup.ok:
-            said = process.tail(setup.output, 3)
-            return Run(problem=f"The setup command failed, so no test ran: {said}")
+            why = process.tail(setup.output, 3)
+            return Run(problem=f"The setup command failed, so no test ran: {why}")
         if not (self.snapshot.path / suite.root).is_dir():
             return Run()
         with self.job(suite) as job:
@@ -94,7 +94,7 @@ class TreeSession:
 
 
 @contextlib.contextmanager
-def visit(
+def open_session(
     context: Context, tree: Tree, title: str, *, without: Collection[str] = (), clean: bool = False
 ) -> Iterator[TreeSession]:
     """`without` names ignored files that the snapshot is to lack.
@@ -106,10 +106,34 @@ def visit(
             snapshot = context.snapshots.head()
         else:
             snapshot = stack.enter_context(context.snapshots.other(tree, without))
-        here, services = TreeSession(context, snapshot, title), uuid.uuid4().hex
+        session, services = TreeSession(context, snapshot, title), uuid.uuid4().hex
         if context.config.checks.setup:
             stack.callback(process.end_tagged, services)
-        stack.callback(here.step, "teardown")
-        here.step("setup", outlive=services)
-        here.step("build")
-        yield here
+        stack.callback(session.step, "teardown")
+        session.step("setup", outlive=services)
+        session.step("build")
+        yield session
+
+
+visit = open_session
+
+
+class HeadSession:
+    """The session on the head that checks share, so that `setup` and `build` run once for all."""
+
+    def __init__(self, context: Context) -> None:
+        self._context, self._stack = context, contextlib.ExitStack()
+        self._session: TreeSession | None = None
+
+    @property
+    def steps(self) -> Mapping[str, process.Finished]:
+        return self._session.steps if self._session else {}
+
+    def open(self) -> TreeSession:
+        if self._session is None:
+            opening = open_session(self._context, self._context.change.head, "new code")
+            self._session = self._stack.enter_context(opening)
+        return self._session
+
+    def close(self) -> None:
+        self._stack.close()

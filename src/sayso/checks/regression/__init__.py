@@ -3,14 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from msgspec.structs import replace
 
-from sayso import process, runners
-from sayso.checks.commands import AFTER_TESTS, judge_commands
-from sayso.checks.context import Context
+from sayso import process
+from sayso.checks.context import Context, Later
 from sayso.checks.kinds import FileKind
-from sayso.checks.regression.cells import Cells, labelled
 from sayso.checks.regression.edits import Edits
 from sayso.checks.regression.evidence import Evidence
 from sayso.checks.regression.fail_before import judge_fail_before
@@ -18,131 +17,128 @@ from sayso.checks.regression.failures import judge_failures
 from sayso.checks.regression.from_junit import reported_results
 from sayso.checks.regression.gaps import NO_COMMAND, find_gaps
 from sayso.checks.regression.ignored_files import judge_ignored_files
-from sayso.checks.regression.matrix import HEAD, gather, run_again
+from sayso.checks.regression.matrix import HEAD, Matrix, fill_in
 from sayso.checks.regression.old_tests import judge_old_tests
 from sayso.checks.regression.removed_names import Subjects
+from sayso.checks.regression.reruns import run_again
 from sayso.checks.regression.results import EVERYTHING, Results, Selection
 from sayso.checks.regression.reverts import Reverts
-from sayso.checks.session import TreeSession, visit
-from sayso.report import Finding, Intent, Result, Severity, Verdict, count, result, unverified
+from sayso.checks.session import HeadSession, TreeSession
+from sayso.report import (
+    CellPurpose,
+    Finding,
+    Intent,
+    Result,
+    Severity,
+    Verdict,
+    count,
+    result,
+    unverified,
+    worst,
+)
 from sayso.runners.base import Outcome, Suite
 
+NAME = "tests"
 MAX_FINDINGS_OF_A_RULE = 50
-# Is given the head's visit, its suites and the run of its tests, and gives that run's results.
+# Is given the head's session, its suites and the run of its tests, and gives that run's results.
 Watch = Callable[[TreeSession, Mapping[str, Suite], Callable[[], Results]], Results]
 
 
-def check(context: Context, watch: Watch = lambda here, suites, run: run()) -> Result:
-    change, settings = context.change, context.config.checks
-    if all(kind is FileKind.PROSE for kind in context.kinds.values()):
-        skipped = result("tests", "only prose changed, so no test was run", qualified=True)
-        return skipped + _lint_prose(context)
-    old, new = (labelled(runners.find_suites(t, settings)) for t in (change.base, change.head))
-    # A suite that the change makes undetectable is still run.
-    cells = Cells(old, new | {label: s for label, s in old.items() if not _replaced(s, new)})
-    with (
-        ThreadPoolExecutor(1) as beside,
-        process.stopping_workers(),
-        visit(context, change.head, "new code") as here,
-    ):
+def watchers(_: Context) -> list[Watch]:
+    """An earlier check adds to `context.shared(watchers)` to see the head's tests run."""
+    return []
+
+
+def check(context: Context) -> Result | Later:
+    if context.only_prose:
+        return result(NAME, "only prose changed, so no test was run", qualified=True)
+    matrix, settings = Matrix.of(context), context.config.checks
+    session = context.shared(HeadSession).open()
+    run: Callable[[], Results] = partial(_new_code_new_tests, matrix, session)
+    for watch in context.shared(watchers):
+        run = partial(watch, session, matrix.new_suites, run)
+    with ThreadPoolExecutor(1) as beside, process.stopping_workers():
         # Listing runs no test, so it can go beside the run, unless it needs the same services.
-        listing = (
-            None if settings.setup or settings.teardown else beside.submit(_list, context, cells)
-        )
-        head = watch(here, cells.new_suites, lambda: _new_code_new_tests(context, cells, here))
-        for name in AFTER_TESTS:
-            here.step(name)
-    commands = judge_commands(context, here.steps)
-    if not cells.new_suites:
+        shares_services = settings.setup or settings.teardown
+        listing = matrix.listing if shares_services else beside.submit(matrix.listing).result
+        return partial(_compare, matrix, run(), listing)
+
+
+def _new_code_new_tests(matrix: Matrix, session: TreeSession) -> Results:
+    options = matrix.context.options
+    if options.junit:
+        return reported_results(matrix, session)
+    if options.only:
+        return matrix.run(session, HEAD, CellPurpose.NEAREST, Selection.of([], options.only))
+    return matrix.run(session, HEAD, CellPurpose.EVERYTHING, EVERYTHING)
+
+
+def _compare(matrix: Matrix, head: Results, listing: Callable[[], Results]) -> Result:
+    context = matrix.context
+    if not matrix.new_suites:
         needed = context.code or FileKind.TEST in context.kinds.values()
-        return (unverified("tests", NO_COMMAND) if needed else Result()) + commands
-    listed = listing.result() if listing else _list(context, cells)
-    has_cases = {test.path or "" for run in (head, listed) for test in run.tests.values()}
-    seen = Evidence(Edits(change, context.kinds, has_cases), head, listed)
-    run_again(context, cells, seen)
-    if head.tests or head.load_errors or not all(run.problem for run in head.runs.values()):
-        gather(context, cells, seen)
-    return _judge(context, cells, seen) + commands + Result(cells=tuple(cells.done))
+        return unverified(NAME, NO_COMMAND) if needed else Result()
+    listed = listing()
+    has_cases = {test.path or "" for test in (*head.tests.values(), *listed.tests.values())}
+    evidence = Evidence(Edits(context.change, context.kinds, has_cases), head, listed)
+    run_again(matrix, evidence)
+    if not head.shows_nothing:
+        fill_in(matrix, evidence)
+    return judge(matrix, evidence) + Result(cells=tuple(matrix.done))
 
 
-def _lint_prose(context: Context) -> Result:
-    """A build or a linter may read what no test does."""
-    if not (context.config.checks.build or context.config.checks.lint):
-        return Result()
-    with visit(context, context.change.head, "new code") as here:
-        here.step("lint")
-    return judge_commands(context, here.steps)
-
-
-def _new_code_new_tests(context: Context, cells: Cells, here: TreeSession) -> Results:
-    if context.options.junit:
-        return reported_results(context, cells, here)
-    if context.options.only:
-        return cells.run(here, HEAD, "the nearest", Selection.of([], context.options.only))
-    return cells.run(here, HEAD, "everything", EVERYTHING)
-
-
-def _replaced(suite: Suite, new: Mapping[str, Suite]) -> bool:
-    return any(other.root == suite.root and other.runner is suite.runner for other in new.values())
-
-
-def _list(context: Context, cells: Cells) -> Results:
-    if context.options.only or not cells.old_suites:
-        return Results()
-    with visit(context, context.change.base, "old code") as here:
-        return cells.list(here)
-
-
-def _judge(context: Context, cells: Cells, seen: Evidence) -> Result:
+def judge(matrix: Matrix, evidence: Evidence) -> Result:
+    context = matrix.context
     subjects, reverts = Subjects(context.code), Reverts(context.change, context.code)
-    findings = [*judge_failures(context, seen), *judge_old_tests(seen, subjects, reverts)]
-    reasons, aside = find_gaps(context, cells.new_suites, seen)
-    if all(finding.verdict is not Verdict.FAIL for finding in findings):
-        findings += judge_ignored_files(context, cells, seen.head)
-    blocked = any(finding.verdict is Verdict.FAIL for finding in findings)
-    by_status = any(run.exit_status_only for run in seen.head.runs.values())
-    summary = _summary(seen, findings) + (" (a partial run)" if context.options.only else "")
-    stopped = [finding.message for finding in findings if finding.rule == "could-not-run"]
+    findings = [*judge_failures(context, evidence), *judge_old_tests(evidence, subjects, reverts)]
+    reasons, aside = find_gaps(context, matrix.new_suites, evidence)
+    if _verdict(findings) is not Verdict.FAIL:
+        findings += judge_ignored_files(matrix, evidence.head)
+    summary = _summary(evidence, findings) + (" (a partial run)" if context.options.only else "")
+    brief = ""
+    if _verdict(findings) is not Verdict.FAIL:
+        stopped = [finding.message for finding in findings if finding.rule == "could-not-run"]
+        summary = " ".join([*stopped[:1], *reasons]) or summary
+        brief = " ".join(["Not every test could run.", *reasons]) if stopped else ""
+    floor, weaker = Verdict.UNVERIFIED if reasons else Verdict.PASS, evidence.head.by_exit_status
     judged = result(
-        "tests",
-        summary if blocked else " ".join([*stopped[:1], *reasons]) or summary,
-        _capped(findings),
-        aside,
-        floor=Verdict.UNVERIFIED if reasons else Verdict.PASS,
-        weaker=by_status,
-        brief=" ".join(["Not every test could run.", *reasons]) if stopped and not blocked else "",
+        NAME, summary, _capped(findings), aside, floor=floor, weaker=weaker, brief=brief
     )
-    wants_proof = context.code and context.options.intent is not Intent.REFACTOR
-    # Where tests could not run, their absence from the proof is not the author's fault.
-    if wants_proof and not reasons and all(f.verdict is Verdict.PASS for f in findings):
-        judged += judge_fail_before(seen, context.options.intent)
-    return judged
+    return judged + _proof(context, evidence, judged)
 
 
-def _summary(seen: Evidence, findings: list[Finding]) -> str:
+def _proof(context: Context, evidence: Evidence, tests: Result) -> Result:
+    """Where tests could not run, their absence from the proof is not the author's fault."""
+    intent, passed = context.options.intent, tests.checks[0].verdict is Verdict.PASS
+    wanted = context.code and passed and intent is not Intent.REFACTOR
+    return judge_fail_before(evidence, intent) if wanted else Result()
+
+
+def _verdict(findings: list[Finding]) -> Verdict:
+    return worst(finding.verdict for finding in findings)
+
+
+def _summary(evidence: Evidence, findings: list[Finding]) -> str:
     rules = Counter(finding.rule for finding in findings if finding.severity is Severity.BLOCKING)
-    total, broke, flaky = len(seen.head.tests), rules.pop("regression", 0), seen.recovered
-    if all(run.exit_status_only for run in seen.head.runs.values()):
-        ends = "fails" if len(seen.head.red) > len(flaky) else "passes"
-        parts = [f"the command {ends}, by its exit status alone"]
-    elif broke:
-        parts = [f"{broke:,} of {total:,} broke"]
-    else:
-        others = {
-            "failed": [test for test in seen.head.red if test not in flaky],
-            "flaky": flaky,
-            "skipped": seen.head.where(Outcome.SKIPPED),
-        }
-        parts = [f"{len(seen.head.where(Outcome.PASSED)):,} passed"]
-        parts += [f"{len(tests):,} {word}" for word, tests in others.items() if tests]
-    hidden = sum(number for rule, number in rules.items() if rule.endswith("-test"))
-    if hidden:
-        parts.append(
-            f"but {count(hidden, 'old test')} no longer {'holds' if hidden == 1 else 'hold'}"
-        )
-    if unloaded := len(seen.head.load_errors):
+    parts = _counts(evidence, broke=rules["regression"])
+    if hidden := sum(number for rule, number in rules.items() if rule.endswith("-test")):
+        verb = "holds" if hidden == 1 else "hold"
+        parts.append(f"but {count(hidden, 'old test')} no longer {verb}")
+    if unloaded := len(evidence.head.load_errors):
         parts.append(f"{count(unloaded, 'file')} did not load")
     return ", ".join(parts)
+
+
+def _counts(evidence: Evidence, broke: int) -> list[str]:
+    head, flaky = evidence.head, len(evidence.recovered)
+    failed = len(head.red) - flaky
+    if all(run.exit_status_only for run in head.runs.values()):
+        return [f"the command {'fails' if failed else 'passes'}, by its exit status alone"]
+    if broke:
+        return [f"{broke:,} of {len(head.tests):,} broke"]
+    others = {"failed": failed, "flaky": flaky, "skipped": len(head.where(Outcome.SKIPPED))}
+    passed = f"{len(head.where(Outcome.PASSED)):,} passed"
+    return [passed, *(f"{number:,} {word}" for word, number in others.items() if number)]
 
 
 def _capped(findings: Iterable[Finding]) -> Iterator[Finding]:

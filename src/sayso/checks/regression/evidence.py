@@ -8,7 +8,7 @@ from sayso.checks.regression.edits import Edits
 from sayso.checks.regression.pairing import Pairing
 from sayso.checks.regression.results import Key, Results, Test, TestStatus
 from sayso.report import Finding, Proof, advisory
-from sayso.runners.base import WHOLE_COMMAND, LoadError
+from sayso.runners.base import LoadError
 
 
 @dataclass
@@ -32,7 +32,12 @@ class Evidence:
     @property
     def recovered(self) -> list[Test]:
         """The head's failures that passed on a clean second run."""
-        return [test for test in self.head.red if self.again.seen(test) is TestStatus.PASSED]
+        return self.again.having(TestStatus.PASSED, self.head.red)
+
+    @property
+    def failing(self) -> list[Test]:
+        """On the new code: the head's tests, and the old ones."""
+        return [*self.head.red, *self.hidden.red]
 
     @property
     def old_tests(self) -> list[Test]:
@@ -42,7 +47,7 @@ class Evidence:
         return [test for key, test in named.items() if key not in borrowed]
 
     @cached_property
-    def disturbed(self) -> set[str] | None:
+    def affected(self) -> set[str] | None:
         return disturbed_files(self.edits)
 
     @cached_property
@@ -58,8 +63,8 @@ class Evidence:
         return [
             test
             for test in self.old_tests
-            if self.hidden.seen(test).failing
-            and self.base.seen(test) is TestStatus.PASSED
+            if self.hidden.status(test).failing
+            and self.base.passed(test)
             and test.key not in self.flaky
         ]
 
@@ -69,7 +74,7 @@ class Evidence:
 
     def is_unlisted(self, test: Test) -> bool:
         """Whether the base's listing shows that it had no such test."""
-        if test.suite not in self.listing.runs or test.case.id == WHOLE_COMMAND:
+        if test.suite not in self.listing.runs or test.is_command:
             return False
         # Go lists a test, and not the subtests that it runs.
         package, _, name = test.case.id.partition("::")
@@ -77,18 +82,16 @@ class Evidence:
         return all(key not in self.listing.tests for key in (test.key, (test.suite, parent)))
 
     def fails_before(self, test: Test) -> bool:
-        return self.before.seen(test).failing and test.key not in self.flaky
+        return self.before.status(test).failing and test.key not in self.flaky
 
     def fails_otherwise(self, test: Test, after: Results) -> bool:
         """Whether a test that fails on the new code fails on the base in other words."""
-        said = {results.why(test).partition("\n")[0][:40] for results in (self.base, after)}
-        return self.base.seen(test) is TestStatus.RED and len(said) > 1
+        starts = {results.why(test).partition("\n")[0][:40] for results in (self.base, after)}
+        return self.base.status(test) is TestStatus.RED and len(starts) > 1
 
-    def newly_skipped(self, test: Test) -> bool:
-        return (
-            self.head.seen(test) is TestStatus.SKIPPED
-            and self.before.seen(test) is TestStatus.PASSED
-        )
+    def on_old_code(self, test: Test) -> Results:
+        """The run that says most about a rewritten test on the old code."""
+        return self.spliced if test.key in self.spliced.tests else self.before
 
 
 def finding(rule: str, test: Test, what: str, evidence: str = "", source: str = "tests") -> Finding:

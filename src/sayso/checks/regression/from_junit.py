@@ -4,51 +4,46 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 
-from sayso.checks.context import Context
+from sayso.checks.options import Options
 from sayso.checks.regression.affected import disturbed_files
-from sayso.checks.regression.cells import Cells
 from sayso.checks.regression.edits import Edits
-from sayso.checks.regression.matrix import HEAD
+from sayso.checks.regression.matrix import HEAD, Matrix
 from sayso.checks.regression.results import EVERYTHING, Results, Selection
 from sayso.checks.regression.unreported import unreported_files, words
 from sayso.checks.session import TreeSession
-from sayso.report import count
+from sayso.report import CellPurpose, count
 from sayso.runners import reportable_files
-from sayso.runners.base import Case, Outcome, Run, Suite
+from sayso.runners.base import Case, Outcome, Run
 from sayso.runners.junit import read_junit
 
 
-def reported_results(context: Context, cells: Cells, here: TreeSession) -> Results:
+def reported_results(matrix: Matrix, session: TreeSession) -> Results:
     """The other cells run through the project's runner, so each case takes the runner's own id."""
-    files, shards = context.options.junit, context.options.shards
-    found = [file for file in files if file.is_file()]
-    reported = read_junit(found, here.snapshot)
-    if lacking := [str(file) for file in files if file not in found]:
-        reported = replace(reported, problem=_missing(f"{lacking[0]} does not exist"))
-    elif len(found) < shards:
-        reported = replace(reported, problem=_missing(f"{len(found)} of {shards} reports came"))
+    reported = _read(matrix.context.options, session)
     unclaimed, runs, commands = _Unclaimed(reported.cases), {}, {}
-    for label, suite in cells.new_suites.items():
-        if not suite.runner.per_test:
-            # Its ids come from JUnit XML in every cell.
-            chosen = Selection.of([], _unreported(context, cells, suite, reported))
-            commands[label] = _run(cells, here, label, "what do the reports leave out?", chosen)
-            continue
-        own = here.list_cases(suite) or _run_those_at_stake(context, cells, here, label, reported)
-        cases = {id: unclaimed.claim(case) for id, case in own.cases.items()}
-        silent = [id for id, case in cases.items() if case.outcome is Outcome.LISTED]
-        gap = f"no report holds {count(len(silent), 'test')}, such as {silent[0]}" if silent else ""
-        problem = reported.problem or own.problem or (gap and _missing(gap))
-        runs[label] = replace(own, cases=cases, problem=problem, exit_code=0)
-    # A subtest's failure is its parent's too, and Vitest reports a load error as a failed test.
-    told = {case.path for run in runs.values() for case in run.cases.values() if case.outcome.red}
-    told |= {error.path for run in runs.values() for error in run.load_errors}
-    rest = {id: c for id, c in unclaimed.cases.items() if not (c.outcome.red and c.path in told)}
-    others = Results({next(iter(commands or runs), ""): replace(reported, cases=rest)})
+    for label, suite in matrix.new_suites.items():
+        if suite.runner.per_test:
+            own = session.list_cases(suite) or _run_those_at_stake(matrix, session, label, reported)
+            runs[label] = unclaimed.outcomes_for(own, reported.problem)
+        else:  # its ids come from JUnit XML in every cell
+            chosen = Selection.of([], _unreported(matrix, label, reported))
+            commands[label] = _run(matrix, session, label, CellPurpose.UNREPORTED, chosen)
+    rest = replace(reported, cases=unclaimed.unexplained_by(Results(runs)))
+    others = Results({next(iter(commands or runs), ""): rest})
     for label, run in commands.items():
         if run.cases or run.load_errors or run.problem:
             runs[label] = replace(run, problem=reported.problem or run.problem)
     return others.then(Results(runs))
+
+
+def _read(options: Options, session: TreeSession) -> Run:
+    found = [file for file in options.junit if file.is_file()]
+    reported = read_junit(found, session.snapshot)
+    if lacking := [file for file in options.junit if file not in found]:
+        return replace(reported, problem=_missing(f"{lacking[0]} does not exist"))
+    if len(found) < options.shards:
+        return replace(reported, problem=_missing(f"{len(found)} of {options.shards} reports came"))
+    return reported
 
 
 def _missing(what: str) -> str:
@@ -57,33 +52,33 @@ def _missing(what: str) -> str:
     )
 
 
-def _run_those_at_stake(
-    context: Context, cells: Cells, here: TreeSession, label: str, reported: Run
-) -> Run:
+def _run_those_at_stake(matrix: Matrix, session: TreeSession, label: str, reported: Run) -> Run:
     """A runner that cannot list its tests runs the few files that the other cells ask about,
     and those that are in no report."""
-    cases = reported.cases.values()
+    cases, context = reported.cases.values(), matrix.context
     edits = Edits(context.change, context.kinds, {case.path or "" for case in cases})
     red = {case.path or "" for case in cases if case.outcome.red}
-    disturbed = disturbed_files(edits)
-    if disturbed is None or "" in red:
+    affected = disturbed_files(edits)
+    if affected is None or "" in red:
         chosen = EVERYTHING
     else:
-        unreported = _unreported(context, cells, cells.new_suites[label], reported)
-        chosen = Selection.of([], {*disturbed, *edits.new.texts, *red, *unreported})
-    return _run(cells, here, label, "which tests are these?", chosen)
+        unreported = _unreported(matrix, label, reported)
+        chosen = Selection.of([], {*affected, *edits.new.texts, *red, *unreported})
+    return _run(matrix, session, label, CellPurpose.IDENTIFY, chosen)
 
 
-def _unreported(context: Context, cells: Cells, suite: Suite, reported: Run) -> set[str]:
+def _unreported(matrix: Matrix, label: str, reported: Run) -> set[str]:
     """The suite's test files that the reports leave out, as jest-junit does one that is broken."""
-    head = context.change.head
-    paths = reportable_files(suite, cells.new_suites.values(), head)
+    head = matrix.context.change.head
+    paths = reportable_files(matrix.new_suites[label], matrix.new_suites.values(), head)
     return unreported_files(paths, head, reported.cases.values())
 
 
-def _run(cells: Cells, here: TreeSession, label: str, purpose: str, chosen: Selection) -> Run:
-    alone = replace(cells, old_suites={}, new_suites={label: cells.new_suites[label]})
-    return alone.run(here, HEAD, purpose, chosen).runs.get(label, Run())
+def _run(
+    matrix: Matrix, session: TreeSession, label: str, why: CellPurpose, some: Selection
+) -> Run:
+    alone = replace(matrix, new_suites={label: matrix.new_suites[label]})
+    return alone.run(session, HEAD, why, some).runs.get(label, Run())
 
 
 class _Unclaimed:
@@ -95,7 +90,19 @@ class _Unclaimed:
         for id in cases:
             self._by_last_word[words(id)[-1:]].append(id)
 
-    def claim(self, own: Case) -> Case:
+    def outcomes_for(self, own: Run, problem: str) -> Run:
+        cases = {id: self._claim(case) for id, case in own.cases.items()}
+        silent = [id for id, case in cases.items() if case.outcome is Outcome.LISTED]
+        gap = f"no report holds {count(len(silent), 'test')}, such as {silent[0]}" if silent else ""
+        problem = problem or own.problem or (gap and _missing(gap))
+        return replace(own, cases=cases, problem=problem, exit_code=0)
+
+    def unexplained_by(self, claimed: Results) -> dict[str, Case]:
+        """A subtest's failure is its parent's too, and Vitest reports a load error as a test."""
+        red = {test.path for test in claimed.red} | {error.path for _, error in claimed.load_errors}
+        return {id: c for id, c in self.cases.items() if not (c.outcome.red and c.path in red)}
+
+    def _claim(self, own: Case) -> Case:
         """The runner's case, with the outcome that was reported for it, if any was."""
         match = self.cases.get(own.id) or self._alike(own)
         if match is None:

@@ -7,10 +7,12 @@ from sayso import languages
 from sayso.checks.context import Context
 from sayso.checks.kinds import has_runner
 from sayso.checks.regression.evidence import Evidence
+from sayso.checks.regression.results import Test, files_of
 from sayso.checks.regression.uninstalled import uninstalled_upgrades
+from sayso.git import FileChange, Tree
 from sayso.paths import is_test_file
 from sayso.report import NotChecked, count
-from sayso.runners.base import Outcome, Suite
+from sayso.runners.base import Outcome, Run, Suite
 
 NO_COMMAND_CAUSE = "No test command was found"
 NO_COMMAND_REMEDY = 'Set "test" under [checks] in sayso.toml.'
@@ -19,35 +21,18 @@ _COMPILED = (".so", ".pyd", ".dylib", ".node")
 
 
 def find_gaps(
-    context: Context, suites: Mapping[str, Suite], seen: Evidence
+    context: Context, suites: Mapping[str, Suite], evidence: Evidence
 ) -> tuple[list[str], list[NotChecked]]:
     """The reasons that make the tests `unverified`, and the gaps that leave the verdict alone."""
-    reasons, aside = [], []
-    changed = [file.path for file in (*context.code, *seen.edits.files)]
-    near = {label for label, suite in suites.items() if any(_tests(suite, p) for p in changed)}
-    passed = [*seen.head.where(Outcome.PASSED), *seen.recovered]
-    for label, run in seen.head.runs.items():
-        problem = run.problem
-        if not any(map(suites[label].holds, context.change.head.entries)):
-            continue  # the change deletes the whole package
-        if not problem and not any(test.suite == label for test in passed):
-            ran = f"of {len(run.cases)}" if run.cases else "was found, so none"
-            problem = f'No test {ran} passed. Run "{suites[label].command}" to see why.'
-        needed = (label in near or not (near or passed)) and not _covered(label, seen, near)
-        if problem and (needed or run.stale_output):
-            reasons.append(problem if len(suites) == 1 else f"{label}: {problem}")
-        elif problem:
-            aside.append(NotChecked(suite_gap(label), problem))
-    untested = [
-        file.path
-        for file in context.code
-        if has_runner(file.path) and not any(_speaks(s, file.path) for s in suites.values())
-    ]
-    aside += [NotChecked(path, "no test suite was found for its language") for path in untested]
-    if untested and len(untested) == len(context.code) and not near:
-        reasons.append(f'No suite tests {untested[0]}. Set "test" under [checks] in sayso.toml.')
+    changed = [file.path for file in (*context.code, *evidence.edits.files)]
+    near = {label for label, suite in suites.items() if _tests_any(suite, changed)}
+    reasons, aside = _suite_problems(suites, evidence, near)
+    untested = _without_a_suite(context.code, suites)
+    aside += (NotChecked(path, "no test suite was found for its language") for path in untested)
     if context.code:
-        reasons += filter(None, (_added_tests_idle(seen), _stale_extension(context, suites)))
+        if len(untested) == len(context.code) and not near:
+            reasons.append(f"No suite tests {untested[0]}. {NO_COMMAND_REMEDY}")
+        reasons += filter(None, (_added_tests_idle(evidence), _stale_extension(context, suites)))
     reasons += islice(uninstalled_upgrades(context, {suite.root for suite in suites.values()}), 1)
     if context.options.only:
         files = count(len(context.options.only), "test file")
@@ -55,41 +40,73 @@ def find_gaps(
     return reasons, aside
 
 
+def _suite_problems(
+    suites: Mapping[str, Suite], evidence: Evidence, near: set[str]
+) -> tuple[list[str], list[NotChecked]]:
+    reasons, aside = [], []
+    passing = {test.suite for test in (*evidence.head.where(Outcome.PASSED), *evidence.recovered)}
+    needed = near or (set() if passing else set(suites))
+    for label, run in evidence.head.runs.items():
+        problem = _problem(suites[label], run, label in passing, evidence.edits.change.head)
+        if not problem:
+            continue
+        if run.stale_output or (label in needed and not _is_covered(run, near & passing)):
+            reasons.append(problem if len(suites) == 1 else f"{label}: {problem}")
+        else:
+            aside.append(NotChecked(suite_gap(label), problem))
+    return reasons, aside
+
+
+def _problem(suite: Suite, run: Run, any_passed: bool, head: Tree) -> str:
+    if not any(map(suite.holds, head.entries)):
+        return ""  # the change deletes the whole package
+    if run.problem or any_passed:
+        return run.problem
+    ran = f"of {len(run.cases)}" if run.cases else "was found, so none"
+    return f'No test {ran} passed. Run "{suite.command}" to see why.'
+
+
 def suite_gap(label: str) -> str:
     """What a report lists as not checked for a suite that did not run."""
     return f"the tests of {label}"
 
 
-def _tests(suite: Suite, path: str) -> bool:
-    return suite.holds(path) and _speaks(suite, path)
+def _tests_any(suite: Suite, paths: list[str]) -> bool:
+    return any(suite.holds(path) and _speaks(suite, path) for path in paths)
+
+
+def _without_a_suite(code: list[FileChange], suites: Mapping[str, Suite]) -> list[str]:
+    programs = filter(has_runner, (file.path for file in code))
+    return [path for path in programs if not any(_speaks(s, path) for s in suites.values())]
 
 
 def _speaks(suite: Suite, path: str) -> bool:
     return suite.configured or suite.may_run(path)
 
 
-def _covered(label: str, seen: Evidence, near: set[str]) -> bool:
-    """A package with no tests of its own is no gap where its neighbours' tests ran."""
-    run = seen.head.runs[label]
-    empty = not (run.cases or run.problem or run.load_errors)
-    return empty and any(test.suite in near for test in seen.head.where(Outcome.PASSED))
+def _is_covered(run: Run, neighbours: set[str]) -> bool:
+    """A package with no tests of its own is no gap where its neighbours' tests passed."""
+    return bool(neighbours) and not (run.cases or run.problem or run.load_errors)
 
 
-def _added_tests_idle(seen: Evidence) -> str:
-    edits = seen.edits
-    with_cases = {test.path for test in seen.head.tests.values()}
-    added = [
-        (p, tests[0]) for p, tests in edits.added.items() if is_test_file(p) or p in with_cases
-    ]
-    if not added or any(r.exit_status_only or r.problem for r in seen.head.runs.values()):
+def _is_new_and_runs(evidence: Evidence, test: Test) -> bool:
+    written = evidence.edits.new.definition(test.case)
+    if test.case.outcome is Outcome.SKIPPED:
+        return False
+    if written is None:
+        return evidence.is_new(test)
+    return evidence.edits.is_added(test.case) and not written.empty
+
+
+def _added_tests_idle(evidence: Evidence) -> str:
+    head, added = evidence.head, evidence.edits.added
+    tests = head.tests.values()
+    path = next((path for path in added if is_test_file(path) or path in files_of(tests)), "")
+    if not path or head.by_exit_status or head.problem:
         return ""
-    for test in seen.head.tests.values():
-        written = edits.new.definition(test.case)
-        is_added = edits.is_added(test.case) if written else seen.is_new(test)
-        idle = test.case.outcome is Outcome.SKIPPED or (written and written.empty)
-        if is_added and not idle:
-            return ""
-    path, first = added[0]
+    if any(_is_new_and_runs(evidence, test) for test in tests):
+        return ""
+    first = added[path][0]
     return (
         f"None of the tests that this change adds could run and check anything, such as "
         f"{first.name[-1]} in {path}. See that they are collected, not skipped, and not empty."

@@ -30,9 +30,9 @@ _INERT = re.compile(
 
 
 class Nearness:
-    def __init__(self, code: Sequence[FileChange], seen: Evidence) -> None:
-        self._code, self._seen, self._head = code, seen, seen.edits.change.head
-        self._passed = {*seen.head.where(Outcome.PASSED), *seen.recovered}
+    def __init__(self, code: Sequence[FileChange], evidence: Evidence) -> None:
+        self._code, self._evidence, self._head = code, evidence, evidence.edits.change.head
+        self._passed = {*evidence.head.where(Outcome.PASSED), *evidence.recovered}
         self._uses: dict[Test, frozenset[str]] = {}
 
     def missed(self, stopped: Collection[Test]) -> set[Test]:
@@ -55,7 +55,7 @@ class Nearness:
             missed, passed = weigh(self._callers(file, name, tests), stopped, ENOUGH_CALLERS)
             if missed:
                 return missed
-            shown = any(map(self._seen.fails_before, passed))
+            shown = any(map(self._evidence.fails_before, passed))
             is_open |= len(passed) < ENOUGH_CALLERS and not shown
             is_called &= bool(passed)
         if not is_open:
@@ -80,7 +80,7 @@ class Nearness:
         old, new = file.old_text.split("\n"), file.new_text.split("\n")
         hunks = [(range(1, len(old) + 1), range(1, len(new) + 1))]
         if file.old and file.new:
-            hunks = self._seen.edits.change.hunks.get((file.old.blob, file.new.blob), [])
+            hunks = self._evidence.edits.change.hunks.get((file.old.blob, file.new.blob), [])
         names = {
             *_names_at(file.old_path, old, (line for lines, _ in hunks for line in lines)),
             *_names_at(file.path, new, (line for _, lines in hunks for line in lines)),
@@ -113,7 +113,7 @@ class Nearness:
     @cached_property
     def _words(self) -> dict[str, frozenset[str]]:
         """Of each test file, so that only those which may use a name are parsed."""
-        head = self._seen.head
+        head = self._evidence.head
         paths = {t.path for t in head.tests.values()} | {e.path for _, e in head.load_errors}
         files = [path for path in paths if path and path in self._head]
         self._head.preload(files)

@@ -9,8 +9,8 @@ from difflib import SequenceMatcher
 
 from sayso import syntax
 from sayso.checks.regression.edits import Edits, TestFiles
-from sayso.checks.regression.results import Key, Results, Test, TestStatus
-from sayso.runners.base import WHOLE_COMMAND, Outcome
+from sayso.checks.regression.results import Key, Results, Test
+from sayso.runners.base import Outcome
 from sayso.syntax import Definition
 
 Name = tuple[str, ...]
@@ -31,9 +31,9 @@ class Pairing:
         self._old_places, self._new_places = {}, {}
         for old_path, path in edits.moved.items():
             before, after = edits.old.definitions(old_path), edits.new.definitions(path)
-            kept = {found.name for found in before} & {found.name for found in after}
-            self._old_places[old_path] = _places(before, kept)
-            self._new_places[path] = _places(after, kept)
+            common = {found.name for found in before} & {found.name for found in after}
+            self._old_places[old_path] = _places(before, common)
+            self._new_places[path] = _places(after, common)
         self._in_new_files = {d.fingerprint for p, d in edits.new.all() if p not in edits.old.texts}
 
     def successor(self, old: Test) -> Test | None:
@@ -41,7 +41,7 @@ class Pairing:
         if same := self._head.tests.get(old.key):
             return same
         # A runner that reports test by test has this case only when the command fails.
-        if old.case.id == WHOLE_COMMAND and self._head.seen(old) is TestStatus.PASSED:
+        if old.is_command and self._head.passed(old):
             return Test(old.suite, replace(old.case, outcome=Outcome.PASSED, message=""))
         moved = self._edits.moved.get(old.path or "")
         for mark in _marks(old, self._edits.old) if moved else ():
@@ -94,6 +94,9 @@ class Pairing:
                 for test in self._rows.get((path, found.name), []):
                     yield test, found, self._new_places[path][found.name] == place
 
+    def is_replaced(self, old: Test) -> bool:
+        return any(in_place for _, _, in_place in self.replacements(old))
+
     def _outlives_in_source(self, old: Test, path: str) -> bool:
         """A doctest may go when its function does."""
         base, head = self._edits.change.base, self._edits.change.head
@@ -127,11 +130,11 @@ def _marks(test: Test, side: TestFiles) -> Iterator[Hashable]:
         yield test.row, written.fingerprint
 
 
-def _places(tests: tuple[Definition, ...], kept: set[Name]) -> dict[Name, Name]:
+def _places(tests: tuple[Definition, ...], common: set[Name]) -> dict[Name, Name]:
     """For each test, the nearest one above it that both versions of the file have."""
     places: dict[Name, Name] = {}
     above: Name = ()
     for found in tests:
         places[found.name] = above
-        above = found.name if found.name in kept else above
+        above = found.name if found.name in common else above
     return places

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cached_property
 
-from sayso.runners.base import WHOLE_COMMAND, Case, LoadError, Outcome, Run
+from sayso.runners.base import WHOLE_COMMAND, Case, LoadError, Outcome, Run, Suite
 from sayso.runners.failures import only_lacks_a_name
 
 Key = tuple[str, str]
@@ -24,6 +24,15 @@ class TestStatus(Enum):
         return self in (TestStatus.RED, TestStatus.UNLOADED)
 
 
+_STATUSES = {
+    Outcome.LISTED: TestStatus.UNKNOWN,
+    Outcome.PASSED: TestStatus.PASSED,
+    Outcome.SKIPPED: TestStatus.SKIPPED,
+    Outcome.ERROR: TestStatus.RED,
+    Outcome.FAILED: TestStatus.RED,
+}
+
+
 @dataclass(frozen=True)
 class Test:
     """A case, and the label of its suite."""
@@ -38,6 +47,11 @@ class Test:
     @property
     def path(self) -> str | None:
         return self.case.path
+
+    @property
+    def is_command(self) -> bool:
+        """Whether it stands for the exit status of its suite's whole command."""
+        return self.case.id == WHOLE_COMMAND
 
     @property
     def row(self) -> str:
@@ -69,33 +83,50 @@ class Results:
     def red(self) -> list[Test]:
         return self.where(Outcome.FAILED, Outcome.ERROR)
 
-    def seen(self, test: Test) -> TestStatus:
-        run, here = self.runs.get(test.suite), self.tests.get(test.key)
-        if here is not None:
-            plain = {Outcome.PASSED: TestStatus.PASSED, Outcome.SKIPPED: TestStatus.SKIPPED}
-            return (
-                TestStatus.RED
-                if here.case.outcome.red
-                else plain.get(here.case.outcome, TestStatus.UNKNOWN)
-            )
+    @property
+    def problem(self) -> str:
+        """Why the first suite that did not run to its end did not."""
+        return next((run.problem for run in self.runs.values() if run.problem), "")
+
+    @property
+    def shows_nothing(self) -> bool:
+        return all(r.problem and not (r.cases or r.load_errors) for r in self.runs.values())
+
+    @property
+    def by_exit_status(self) -> bool:
+        return any(run.exit_status_only for run in self.runs.values())
+
+    def status(self, test: Test) -> TestStatus:
+        if found := self.tests.get(test.key):
+            return _STATUSES[found.case.outcome]
         if self.load_error(test.suite, test.path):
             return TestStatus.UNLOADED
+        run = self.runs.get(test.suite)
         if run is None or run.problem:
             return TestStatus.UNKNOWN
-        if test.case.id == WHOLE_COMMAND:
+        if test.is_command:
             return TestStatus.RED if run.exit_code else TestStatus.PASSED
         return TestStatus.ABSENT
 
+    seen = status
+
+    def having(self, status: TestStatus, tests: Iterable[Test]) -> list[Test]:
+        """Those of these tests that have a status here."""
+        return [test for test in tests if self.status(test) is status]
+
+    def passed(self, test: Test) -> bool:
+        return self.status(test) is TestStatus.PASSED
+
     def why(self, test: Test) -> str:
         """What the runner said of a test that did not pass here."""
-        if here := self.tests.get(test.key):
-            return here.case.message
+        if found := self.tests.get(test.key):
+            return found.case.message
         error = self.load_error(test.suite, test.path)
         return error.message if error else self.runs.get(test.suite, Run()).problem
 
     def shows_behaviour(self, test: Test) -> bool:
         """Whether it ran and failed on what the code does, and not only on a missing name."""
-        return self.seen(test) is TestStatus.RED and not only_lacks_a_name(self.why(test))
+        return self.status(test) is TestStatus.RED and not only_lacks_a_name(self.why(test))
 
     def load_error(self, suite: str, path: str | None) -> LoadError | None:
         """The error that kept a file from loading: its own, or a folder's above it."""
@@ -171,8 +202,25 @@ class Selection:
         whole = Case(WHOLE_COMMAND, None, (WHOLE_COMMAND,), Outcome.LISTED)
         return cls.of(Test(test.suite, whole) for test in tests)
 
+    def part_in(self, label: str, suite: Suite) -> tuple[list[Case], list[str]] | None:
+        """The cases and the files to ask of a suite: none of either for all, None for nothing."""
+        cases = [test.case for test in self.tests if test.suite == label]
+        if self.everything or any(case.id == WHOLE_COMMAND for case in cases):
+            return [], []
+        files = sorted(path for path in self.files if _may_hold(suite, path))
+        return (cases, files) if cases or files else None
+
     def __bool__(self) -> bool:
         return bool(self.tests or self.files or self.everything)
+
+
+def _may_hold(suite: Suite, path: str) -> bool:
+    is_folder = "." not in path.rpartition("/")[2]
+    return suite.holds(path) and (suite.may_run(path) or is_folder)
+
+
+def files_of(tests: Iterable[Test]) -> set[str]:
+    return {test.path for test in tests if test.path}
 
 
 EVERYTHING = Selection(everything=True)
