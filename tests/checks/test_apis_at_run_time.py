@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from sayso.checks.apis.at_run_time import with_probes
-from sayso.report import advisory
+from sayso.checks.apis import worth_a_run
+from sayso.checks.apis.at_run_time import is_a_fake, with_probes
+from sayso.git import Repository, Tree
+from sayso.report import Cell, Result, Verdict, advisory, blocking, result
 from support.tools import NODE_MODULES, need
 
 
@@ -123,6 +125,69 @@ def test_a_file_with_probes_notes_the_member_and_runs_as_before(text, tmp_path):
     assert (tmp_path / "log").read_text() == f"7 {__file__}\n"
 
 
-def test_a_member_of_the_standard_library_costs_no_run():
-    finding = advisory("apis", "invented-member", "", line=2, subject="parse")
-    assert not with_probes("a.py", "import json\njson.parse('')\n", {0: finding}, Path("log"))
+@pytest.mark.parametrize(
+    ("path", "text", "probes"),
+    [
+        ("a.py", "import json\njson.lid", 0),  # Python itself has answered
+        ("a.py", "\nfrom json import lid", 0),
+        ("a.py", "json = load()\njson.lid", 1),
+        ("a.py", "import box\nbox.lid", 1),
+        ("a.py", "box.lid, pot.lid\nbox.lid, box.other", 2),
+        ("a.py", "from pot import lid\nfrom box import lid", 1),
+        ("a.py", "\nprint(lid)", 0),
+        ("a.txt", "\nbox.lid", 0),
+        ("a.ts", "\nimport { lid } from './box';", 1),
+        ("a.ts", "\nclass A extends B { f() { super.lid } }", 0),
+        ("a.ts", "\ntype A = typeof box.lid;", 0),
+    ],
+)
+def test_a_probe_goes_only_where_it_can_tell_something(path, text, probes):
+    finding = advisory("apis", "invented-member", "", line=2, subject="lid")
+    probed = with_probes(path, text, {7: finding}, Path("log"))
+    assert (probed.count("_sayso_member(7, "), bool(probed)) == (probes, bool(probes))
+
+
+def test_a_probe_in_a_constructor_call_is_bracketed_and_no_other_is():
+    finding = advisory("apis", "invented-member", "", line=1, subject="Lid")
+    probed = with_probes("a.js", "new box.Lid()\nbox.Lid", {7: finding}, Path("log"))
+    assert probed.startswith("new (_sayso_member(7, box)).Lid()\n_sayso_member(7, box).Lid")
+
+
+MEMBER = advisory("apis", "invented-member", "")
+
+
+@pytest.mark.parametrize(
+    ("finding", "tests", "passed", "is_worth_it"),
+    [
+        (blocking(MEMBER), Verdict.PASS, 1, True),
+        (MEMBER, Verdict.PASS, 1, False),
+        (blocking(advisory("apis", "invented-import", "")), Verdict.PASS, 1, False),
+        (blocking(MEMBER), Verdict.FAIL, 1, False),
+        (blocking(MEMBER), Verdict.UNVERIFIED, 0, False),
+    ],
+)
+def test_the_tests_run_again_only_if_that_could_change_the_verdict(
+    finding, tests, passed, is_worth_it
+):
+    counts = {"passed": passed, "failed": 0, "skipped": 0, "seconds": 1}
+    cell = Cell(suite="", code="new", tests="new", purpose="everything", **counts)
+    checked = result("apis", "", [finding]) + result("tests", "", floor=tests)
+    assert bool(worth_a_run(checked + Result(cells=(cell,)))) is is_worth_it
+
+
+def test_a_member_that_a_test_wrote_is_a_fake_unless_a_test_uses_it(project):
+    files = {"test_a.py": "", "a.py": "", "a.test.js": "use({ save: 1 })", "a.js": "x.load = 1"}
+    commit = project.commit(files)
+    head = Tree.of(Repository.find(project.root), commit)
+    fakes = {  # the file that uses it, the member, and where it was written
+        ("a.py", "save", "/copy/test_a.py"): True,
+        ("a.py", "save", "/copy/a.py"): False,
+        ("a.py", "save", "/copy/.venv/tests/test_b.py"): False,
+        ("a.py", "save", "/elsewhere/test_a.py"): False,
+        ("test_a.py", "save", "/copy/test_a.py"): False,
+        ("a.js", "save", ""): True,
+        ("a.js", "load", ""): False,
+    }
+    for (path, name, origin), expected in fakes.items():
+        finding = advisory("apis", "invented-member", "", path=path, subject=name)
+        assert is_a_fake(head, finding, origin, Path("/copy")) is expected, (path, name, origin)

@@ -6,8 +6,8 @@ import string
 
 import pytest
 
-from sayso.checks.secret_values import PossibleSecret, certainty, find, is_words
-from support.keys import HEX, noise
+from sayso.checks.secret_values import PossibleSecret, certainty, certainty_of_rule, find, is_words
+from support.keys import HEX, noise, private_key
 
 DJANGO = string.ascii_lowercase + string.digits + "!@#$%^&*(-_=+)"
 AWS_ID = "AKIA" + noise(16, string.ascii_uppercase + "234567")
@@ -61,6 +61,36 @@ CASES = {
     "a fallback": ("settings.py", f"env('SECRET_KEY', default='{noise(50, DJANGO)}')", False),
     "a phrase": ("settings.py", "SECRET_KEY = 'only-for-local-development-never-in-prod-1'", None),
     "a call": ("settings.py", "SECRET_KEY = read_k8s_hs256_b64_v2_x509_p12(k8s_ns_v1)", None),
+    "a bare word in code": ("a.py", f"APP_KEY = {noise(40)}", None),
+    "a signing key without a digit": (
+        "a.py",
+        f"APP_KEY = '{noise(40, string.ascii_letters)}'",
+        None,
+    ),
+    "a test key as a signing key": ("a.py", f"SECRET_KEY = 'sk_test_{noise(30)}'", False),
+    "a signing key in a fixture": ("unittests/a.py", f"APP_KEY = '{noise(40)}'", False),
+    "an AWS id beside a path": (
+        "a.tf",
+        f"{AWS_ID} src/Main/Java/Company/Shop/Orders/Totals",
+        False,
+    ),
+    "an AWS secret by its name": ("a.ini", f"aws_secret_access_key = {noise(40)}", True),
+    "a shorter value by that name": ("a.ini", f"aws_secret_access_key = {noise(39)}", False),
+    "another secret of that length": ("a.ini", f"secret = {noise(40)}", False),
+    "a secret's hash in a lock file": ("yarn.lock", f"token: {noise(40)}", None),
+    "a made-up value": ("a.ini", f"token = fake{noise(30)}", None),
+    "a key of few characters": ("a.py", "ghp_" + "x1" * 18, False),
+    "a made-up Google key": ("a.py", GOOGLE + "fake", False),
+    "a private key": ("a.pem", private_key(), True),
+    "a database's password": ("a.py", f"db://app:{noise(20)}@db.corp.net", True),
+    "a local one": ("a.py", f"db://app:{noise(20)}@localhost", False),
+    "one in a test": ("tests/a.py", f"db://app:{noise(20)}@db.corp.net", False),
+    "a local one in a test": ("tests/a.py", f"db://app:{noise(20)}@localhost", None),
+    "a made-up one": ("a.py", f"db://app:fake{noise(20)}@db.corp.net", False),
+    "a weak one": ("a.py", "db://app:xq7zk-jvbw@db.corp.net", False),
+    "a weak local one": ("a.py", "db://app:hunter2@localhost", None),
+    "a weak one in a test": ("tests/a.py", "db://app:hunter2@db.corp.net", None),
+    "a word for one": ("a.py", "db://app:hunter@db.corp.net", None),
     "a variable": ("run.sh", "SECRET_KEY=$DJANGO_SECRET_KEY_FOR_PRODUCTION_2024", None),
 }
 
@@ -69,6 +99,31 @@ CASES = {
 def test_a_value_is_judged_by_what_it_gives_away(name):
     path, text, expected = CASES[name]
     assert worst(path, text) is expected
+
+
+@pytest.mark.parametrize(
+    ("rule", "name", "value", "confident", "expected"),
+    [
+        ("linear api key", "key", "lin_" + noise(40), True, True),
+        ("linear api key", "key", "lin_" + noise(40), False, False),
+        ("generic secret", "key", noise(40), True, None),
+        ("linear api key", "key", "your_" + noise(40), True, None),
+        ("linear api key", "key", "fake" + noise(40), True, None),
+        ("stripe key", "key", "sk_4eC39HqLyjWD" + noise(12), True, None),
+        ("posthog key", "key", "phc_" + noise(40), True, None),
+        ("datadog key", "commit_sha", noise(40), True, False),
+        ("datadog key", "key", noise(40), True, True),
+        ("linear api key", "public_key", "lin_" + noise(40), True, True),
+        ("algolia api key", "key", noise(32), True, False),
+        ("algolia api key", "admin_key", noise(32), True, True),
+        ("duffel token", "key", "duffel_test_" + noise(40), True, False),
+    ],
+)
+def test_a_match_of_kingfishers_is_judged_by_its_rule_name_and_value(
+    rule, name, value, confident, expected
+):
+    found = PossibleSecret(rule, value, f"{name} = ", "", "a.py", is_fixture=False)
+    assert certainty_of_rule(found, confident) is expected
 
 
 def test_every_key_that_django_generates_is_a_secret():

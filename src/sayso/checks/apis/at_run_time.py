@@ -55,7 +55,7 @@ def found_by_tests(context: Context, findings: Sequence[Finding]) -> set[Finding
     for index, _, origin in (row.partition(" ") for row in rows):
         with contextlib.suppress(ValueError, IndexError):  # a kill may cut a row short
             finding = findings[int(index)]
-            if not _is_a_fake(head, finding, origin, root):
+            if not is_a_fake(head, finding, origin, root):
                 found.add(finding)
     return found
 
@@ -150,7 +150,7 @@ def _run_tests(context: Context, tree: Tree, paths: Sequence[str]) -> Path:
         return here.snapshot.path
 
 
-def _is_a_fake(head: Tree, finding: Finding, origin: str, root: Path) -> bool:
+def is_a_fake(head: Tree, finding: Finding, origin: str, root: Path) -> bool:
     """Whether a test wrote the member, for an object that only stands in for the real one."""
     if is_test_side(finding.path or "", head):
         return False
