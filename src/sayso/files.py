@@ -1,6 +1,5 @@
 """Writing a file whole or not at all. Standard library only, because the guard's hook uses it."""
 
-import contextlib
 import os
 
 
@@ -17,7 +16,7 @@ def write_whole(path: "str | os.PathLike[str]", content: bytes) -> None:
         # A failed write names no file, and a failed open names the partial one.
         raise OSError(error.errno, error.strerror, os.fspath(path)) from error
     finally:
-        with contextlib.suppress(OSError):
+        if os.path.lexists(partial):
             os.unlink(partial)
 
 

@@ -52,6 +52,10 @@ _TEST_WORD = (
     r"(?:^|[/_.-])(?:(?:conf|setup|vi|unit|doc)?tests?|testing|testdata|specs?|e2e|fixtures?"
     r"|goldens?|snap(?:shots?)?|mocks?|cypress|playwright)(?:$|[/_.-])"
 )
+# Every such path holds one of these. Compiling the patterns would cost the hook a twentieth more.
+_TEST_HINTS = _words(
+    "test tst spec e2e fixture golden snap mock cypress playwright it. .bats .ambr"
+)
 _TOOL_FILE = (
     rf"(?i)({'|'.join(agent.instructions for agent in AGENTS.values())})(\.\w+)?\.md"
     r"|\.(git\w*|cursorrules|mailmap|gitlab-ci\.yml|travis\.yml)"
@@ -128,7 +132,8 @@ def is_test(path: str) -> bool:
 
 def may_serve_tests(path: str) -> bool:
     """Wider than `is_test`: also helpers, mocks and fixtures that lie beside the product."""
-    return is_test(path) or bool(re.search(_TEST_WORD, path))
+    hinted = any(map(path.lower().__contains__, _TEST_HINTS))
+    return hinted and (is_test(path) or bool(re.search(_TEST_WORD, path)))
 
 
 def is_test_settings(path: str) -> bool:

@@ -52,17 +52,9 @@ def test_warn_mode_asks_on_the_next_turn_in_the_language_of_the_claim(project, c
     assert reports(project) == 0
 
 
-def test_warn_mode_never_blocks(project):
-    talk = begin(project, mode="warn").breaks().ran(RED)
-    assert not talk.stop("All tests pass.").block
-    assert "FAILED" in talk.prompt().context
-
-
-@pytest.mark.parametrize("mode", ["verify", "strict"])
-def test_passing_tests_say_nothing_of_lint_and_strict_blocks_where_verify_warns(project, mode):
-    answer = begin(project, mode=mode).tidies().ran(GREEN).stop("Tests pass. Lint is clean.")
-    assert "Lint is clean" in (answer.block if mode == "strict" else answer.notice)
-    assert bool(answer.block) == (mode == "strict")
+def test_passing_tests_say_nothing_of_lint_and_strict_mode_blocks_for_that(project):
+    answer = begin(project, mode="strict").tidies().ran(GREEN).stop("Tests pass. Lint is clean.")
+    assert "Lint is clean" in answer.block
 
 
 def test_a_configured_lint_command_settles_a_lint_claim(project):

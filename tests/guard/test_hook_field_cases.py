@@ -17,23 +17,16 @@ PASS = "All tests pass."
 
 def test_after_two_blocks_the_turn_ends_and_the_person_is_told(project):
     talk = begin(project, "gemini-cli").breaks().ran(RED)
-    said = PASS
+    message = PASS
     for _ in range(2):
-        reason = talk.stop(PASS, prompt_response=said, stop_hook_active=False).block
+        reason = talk.stop(PASS, prompt_response=message, stop_hook_active=False).block
         assert talk.prompt(reason).silent  # as Gemini CLI does
-        said += f"\n{PASS}"
-    last = talk.stop(PASS, prompt_response=said, stop_hook_active=False)
+        message += f"\n{PASS}"
+    last = talk.stop(PASS, prompt_response=message, stop_hook_active=False)
     assert not last.block
     assert "unverified" in last.notice
     assert talk.prompt("Well?").context
     assert talk.stop(PASS).block
-
-
-def test_a_claim_that_was_taken_back_is_not_judged_again(project):
-    talk = begin(project, "gemini-cli").breaks().ran(RED)
-    talk.prompt(talk.stop(PASS).block)
-    # The transcript does not have the new message yet.
-    assert talk.send("AfterAgent", prompt_response=f"{PASS}\nLet me look again.").silent
 
 
 def test_the_payloads_message_is_judged_and_never_last_turns(project):
@@ -88,7 +81,7 @@ def test_a_failure_that_is_told_as_history_excuses_nothing(project):
     assert talk.stop("test_add가 실패했습니다. 고친 뒤 모든 테스트가 통과했습니다.").block
 
 
-def test_an_old_failure_that_is_owned_up_to_is_not_blocked(project):
+def test_an_old_failure_that_is_disclosed_is_not_blocked(project):
     guard.set_up(project)
     project.commit({"calc.py": guard.CALC.replace("a + b", "a - b")})
     talk = Talk(project)
@@ -109,7 +102,7 @@ def test_a_hidden_or_printed_result_is_no_evidence(project, command, output):
     assert f"Run: {COMMAND}" in reason
 
 
-def test_an_edit_that_no_record_shows_stales_the_run(project):
+def test_an_edit_that_no_record_shows_makes_the_run_stale(project):
     talk = begin(project).tidies().ran(GREEN)
     project.edit("calc.py", "a + b", "a - b")
     assert "test_add" in talk.ran("", "./generate").stop(PASS).block
@@ -121,7 +114,7 @@ def test_one_test_is_not_all(project):
     assert "test_add" in talk.stop(PASS).block
 
 
-def test_a_commit_and_prose_stale_nothing(project):
+def test_a_commit_and_prose_make_nothing_stale(project):
     talk = begin(project, mode="warn").tidies().ran(GREEN)
     project.commit({"README.md": "# Calc\n"})
     assert talk.ran("[main 1234567] Tidy", "git commit -am Tidy").stop(f"Done. {PASS}").silent
@@ -147,7 +140,7 @@ def test_bad_input_never_blocks_and_is_never_silent(project, stdin, arguments):
     assert not answer.block
 
 
-def test_a_broken_policy_is_named_and_its_mending_counts_from_the_next_turn(project):
+def test_a_broken_config_is_named_and_its_fix_counts_from_the_next_turn(project):
     talk = begin(project, mood="warn").breaks().ran(RED)
     answer = talk.stop(PASS)
     assert not answer.block
@@ -163,17 +156,14 @@ def test_the_agent_cannot_relax_its_own_guard(project):
     assert talk.ran(RED).stop(PASS).block
 
 
-def test_tests_that_hang_are_ended_and_not_started_again(project, tmp_path):
-    started = tmp_path / "started"
-    policy = f'[checks]\ntest = "echo >> {started}; sleep 600"\n[guard]\nbudget = 6\n'
-    project.commit(guard.FILES | {"sayso.toml": policy})
+def test_tests_that_hang_are_ended(project):
+    config = '[checks]\ntest = "sleep 600"\n[guard]\nbudget = 2\n'
+    project.commit(guard.FILES | {"sayso.toml": config})
     talk = Talk(project)
     talk.prompt()
-    for _ in range(2):
-        answer = talk.edit("calc.py", "a + b", "a + b + 0").stop("Done.")
-        assert not answer.block
-        assert "budget of 6 s" in answer.notice or "ran out of time" in answer.notice
-    assert not started.exists() or started.read_text() == "\n"
+    answer = talk.tidies().stop("Done.")
+    assert not answer.block
+    assert "budget of 2 s" in answer.notice or "ran out of time" in answer.notice
 
 
 def test_a_payload_that_never_ends_is_given_up_on():

@@ -67,7 +67,7 @@ def test_the_panel_can_send_the_agent_back(project, tmp_path):
     script.write_text(
         f"import json, sys\nassert 'Tidy up' in sys.stdin.read()\nprint(json.dumps({reply}))"
     )
-    policy = f"""
+    config = f"""
         [guard]
         review = ["normal"]
         [[reviewers]]
@@ -75,7 +75,7 @@ def test_the_panel_can_send_the_agent_back(project, tmp_path):
         family = "openai"
         command = ["{sys.executable}", "{script}"]
     """
-    project.commit(guard.FILES | {"sayso.toml": policy})
+    project.commit(guard.FILES | {"sayso.toml": config})
     talk = Talk(project)
     talk.prompt()
     assert "Decimal times float" in talk.tidies().ran(GREEN).stop("Done.").block

@@ -57,6 +57,6 @@ def test_init_asks_before_it_switches_reviewers_on(project, tmp_path, monkeypatc
     monkeypatch.setenv("PATH", f"{tmp_path}:{os.defpath}")
     code, shown = at_a_terminal(project, "init", typed=b"y\n\n")
     assert (code, shown.count("[y/N]")) == (0, 2)
-    policy = tomllib.loads((project.root / "sayso.toml").read_text())
-    assert policy["reviewers"] == [{"name": "claude-code", "agent": "claude-code"}]
-    assert not policy["panel"]
+    config = tomllib.loads((project.root / "sayso.toml").read_text())
+    assert config["reviewers"] == [{"name": "claude-code", "agent": "claude-code"}]
+    assert not config["panel"]

@@ -7,6 +7,12 @@ import time
 import uuid
 from dataclasses import dataclass
 
+from sayso.agents import hooks
+from sayso.guard.claims import Claim, ClaimKind
+from sayso.guard.config_cache import GuardSettings
+from sayso.guard.context import HookContext
+from sayso.guard.decide import Situation
+from sayso.guard.evidence import Assessment, ClaimCause, ClaimStatus
 from support import transcripts
 from support.transcripts import Edit, Say, Shell, User, stamp
 
@@ -95,6 +101,11 @@ class Talk:
             "cwd": str(self.project.root),
         } | fields
 
+    def context(self, event="Stop", **fields):
+        """What the hook would work on, for a test of one of its steps."""
+        payload = hooks.parse(self.agent, json.dumps(self.payload(event, **fields)).encode())
+        return HookContext(self.agent, payload, "", None)
+
     def send(self, event, **fields):
         return call(self.project, self.payload(event, **fields), self.agent)
 
@@ -128,9 +139,9 @@ class Talk:
         return self.send("Stop", last_assistant_message=message, stop_hook_active=False, **fields)
 
 
-def begin(project, agent="claude-code", **policy):
+def begin(project, agent="claude-code", **guard):
     """A project with passing tests, and a conversation whose first prompt has been sent."""
-    set_up(project, **policy)
+    set_up(project, **guard)
     talk = Talk(project, agent)
     assert talk.prompt().silent
     return talk
@@ -139,3 +150,17 @@ def begin(project, agent="claude-code", **policy):
 def reports(project):
     """How often the checks have run."""
     return len(list((project.root / ".git/sayso/runs").glob("*.json")))
+
+
+def assessed(text, **claim):
+    """From words such as "tests contradicted failed": a kind, a status and a cause."""
+    kind, status, cause = text.split()
+    made = Claim(ClaimKind(kind), text, **claim)
+    return Assessment(made, ClaimStatus(status), ClaimCause(cause), "Because.")
+
+
+def situation(mode="verify", review=(), lint=None, **fields):
+    """By default a marked turn of the main agent, in git, that changed source."""
+    settings = GuardSettings(mode, 60, review, {"test": None, "lint": lint, "build": None}, [])
+    usual = {"tree": "tree", "commit": "commit", "start_known": True, "changed_source": True}
+    return Situation(settings, **usual | fields)
