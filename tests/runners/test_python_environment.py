@@ -4,10 +4,11 @@ import os
 import subprocess
 import sys
 import venv
+from pathlib import Path
 
 import pytest
 
-from sayso.runners.python import ENVIRONMENT, UNITTEST, interpreter
+from sayso.runners.python import ENVIRONMENT, UNITTEST, interpreters
 from support import jobs
 from support.tools import need
 
@@ -186,3 +187,7 @@ def test_a_package_cannot_rewrite_itself_unless_the_environment_is_shared(projec
     with jobs.job(project, UNITTEST, ENVIRONMENT, command=steps, share=[".venv"]) as job:
         assert job.execute(steps).ok
     assert not package.exists()
+
+
+def interpreter(snapshot, root, env):
+    return Path(interpreters.find(snapshot, root, env).executable)

@@ -9,9 +9,8 @@ from sayso import languages
 from sayso.git import Tree
 from sayso.languages.javascript import JAVASCRIPT
 from sayso.paths import VENDORED, under
-from sayso.runners.base import upwards
+from sayso.runners.base import upwards, within
 from sayso.runners.recipes import package_folder
-from sayso.runners.toolchain import within
 
 _BUILD_FOLDER = re.compile(
     r"[._]?(dist|build|built|out(put)?|bin|lib|cjs|esm?|umd|bundles?|compiled)([-_.].*)?", re.I

@@ -46,9 +46,11 @@ def reportable_files(suite: Suite, suites: Iterable[Suite], tree: Tree) -> list[
     if suite.runner.per_test or jvm.tool(suite.command):
         return [p for p in filter(suite.runner.owns, paths) if not jvm.may_not_run(p, tree)]
     taken = {other.runner for other in suites if other.runner.per_test}
-    suffixes = {suffix for runner in RUNNERS for suffix in runner.suffixes}
-    suffixes.difference_update(*(runner.suffixes for runner in taken))
-    return [path for path in paths if path.endswith(tuple(suffixes))]
+    return [path for path in paths if (owners := _owners(path)) and not owners & taken]
+
+
+def _owners(path: str) -> set[Runner]:
+    return {runner for runner in RUNNERS if runner.owns(path)}
 
 
 def mix(path: str, code: bytes | None, tests: bytes | None) -> bytes | None:

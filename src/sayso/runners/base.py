@@ -17,6 +17,7 @@ from sayso.snapshot import Snapshot
 WHOLE_COMMAND = "the test command"
 # What differs between two runs of one failure: paths, numbers and ids.
 VARYING = re.compile(r"/\S+|\w*\d\w*")
+_NOT_STARTED_BY_MAKE = re.compile(r"\*\*\* \[.*\] Error 12[67]\s*\Z")
 
 
 class Outcome(StrEnum):
@@ -119,7 +120,7 @@ class Suite:
     reports: tuple[str, ...] = ()  # from `checks.junit`: globs for the command's JUnit XML
 
     def holds(self, path: str) -> bool:
-        return not self.root or f"{path}/".startswith(f"{self.root}/")
+        return within(path, self.root)
 
     def may_run(self, path: str) -> bool:
         """Whether its tests may run this source file, which need not be in its folder."""
@@ -166,6 +167,32 @@ class Job:
             env=env,
             timeout=self.timeout,
             on_output=self.on_output,
+        )
+
+    def result(self, done: process.Finished, cases: Iterable[Case] = ()) -> Run:
+        """The run of a command that reported these cases."""
+        output = process.tail(done.output, 40)
+        return Run(worst_of_each(cases), (), self.unfinished(done), done.code, output)
+
+    def unfinished(self, done: process.Finished) -> str:
+        """Why a command never started or never reached its end, with the remedy; mostly empty."""
+        command = self.suite.command
+        if done.timed_out:
+            return self.timed_out(command)
+        # make reports a recipe's missing program with its own status, 2.
+        if done.code in (126, 127) or _NOT_STARTED_BY_MAKE.search(done.output[-500:]):
+            return (
+                f'"{command}" could not start ({process.tail(done.output, 2)}). '
+                "Install what it needs, or set checks.test."
+            )
+        if done.code in (-9, 128 + 9):
+            return f'"{command}" was killed, perhaps because memory ran out. Run it again.'
+        return ""
+
+    def timed_out(self, command: str, where: str = "") -> str:
+        return (
+            f'"{command}" timed out after {self.timeout:g} s{where}. '
+            "Look for a test that hangs, or raise checks.timeout in sayso.toml."
         )
 
 
@@ -238,6 +265,7 @@ class Runner:
     # It names each test and its outcome. Otherwise the command is opaque: it may test any language.
     per_test = True
     can_select = True  # it runs little more than the `cases` and `files` of a job
+    lone_call = False  # it recognises its tool only where the command holds nothing else
     version_command: tuple[str, ...] = ()  # prints the version that `sayso doctor` shows
     deep: DeepAdapter | None = None  # without one, each mutant takes a run of its own
 
@@ -287,3 +315,11 @@ def upwards(folder: str) -> list[str]:
     """A folder, then each one above it, down to the repository's root."""
     parts = folder.split("/") if folder else []
     return ["/".join(parts[:length]) for length in range(len(parts), -1, -1)]
+
+
+def within(path: str, folder: str) -> bool:
+    return not folder or f"{path}/".startswith(f"{folder}/")
+
+
+def files_named(tree: Tree, *names: str) -> list[str]:
+    return [path for path in tree.entries if path.rpartition("/")[2] in names]

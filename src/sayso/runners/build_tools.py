@@ -4,10 +4,12 @@ import os
 import re
 import shutil
 from collections.abc import Mapping
+from itertools import product, starmap
 from pathlib import Path
 
 from sayso import process
 from sayso.runners import toolchain
+from sayso.runners.base import files_named
 from sayso.runners.environment import Environment
 from sayso.snapshot import Snapshot
 
@@ -22,13 +24,11 @@ class BuildTools(Environment):
         return {**_go(snapshot, env), **_cargo(snapshot, env)}
 
 
-def _manifests(snapshot: Snapshot, name: str) -> list[str]:
-    return [path for path in snapshot.tree.entries if f"/{path}".endswith(f"/{name}")]
-
-
 def _go(snapshot: Snapshot, env: Mapping[str, str]) -> dict[str, str]:
     """Go's test cache does not know what the programs that a test starts have read."""
-    go = _manifests(snapshot, "go.mod") and shutil.which("go", path=env.get("PATH", os.defpath))
+    go = files_named(snapshot.tree, "go.mod") and shutil.which(
+        "go", path=env.get("PATH", os.defpath)
+    )
     if not go:
         return {}
     # The variable would hide what "go env -w" has stored.
@@ -38,8 +38,8 @@ def _go(snapshot: Snapshot, env: Mapping[str, str]) -> dict[str, str]:
         return {}
     flags, path, programs, modules = stored.output.splitlines()
     variables = {"GOFLAGS": f"{flags} -count=1".strip()}
-    scripts = [name for name in snapshot.tree.mentioning([" install"]) if not name.endswith(".md")]
-    if texts := [text for text in map(snapshot.tree.text, scripts) if _GO_INSTALL.search(text)]:
+    scripts = (name for name in snapshot.tree.mentioning([" install"]) if not name.endswith(".md"))
+    if texts := list(filter(_GO_INSTALL.search, map(snapshot.tree.text, scripts))):
         theirs = Path(programs or os.path.join(path.partition(os.pathsep)[0], "bin"))
         ours = _own_programs(snapshot, theirs, "\n".join(texts))
         variables |= {"GOPATH": str(ours.parent), "GOMODCACHE": modules}
@@ -61,15 +61,15 @@ def _own_programs(snapshot: Snapshot, theirs: Path, scripts: str) -> Path:
 
 def _cargo(snapshot: Snapshot, env: Mapping[str, str]) -> dict[str, str]:
     """A target folder that is set for the whole machine is the user's, and both sides' too."""
-    manifests = _manifests(snapshot, "Cargo.toml")
+    manifests = files_named(snapshot.tree, "Cargo.toml")
     if not manifests:
         return {}
     home = Path(env.get("CARGO_HOME") or os.path.expanduser("~/.cargo"))
     folders = [home, *(folder / ".cargo" for folder in snapshot.path.parents)]
-    files = [folder / name for folder in folders for name in ("config.toml", "config")]
+    files = starmap(Path, product(folders, ("config.toml", "config")))
     settings = b"".join(file.read_bytes() for file in files if os.access(file, os.R_OK))
     is_shared = any(os.path.isabs(env.get(name, "")) for name in _CARGO_FOLDERS)
-    if not (is_shared or b"target-dir" in settings or b"build-dir" in settings):
+    if not (is_shared or re.search(rb"(target|build)-dir", settings)):
         return {}
     root = next(iter(toolchain.outermost(manifests)), "")
     return dict.fromkeys(_CARGO_FOLDERS, str(snapshot.path / root / "target"))

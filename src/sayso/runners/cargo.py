@@ -11,11 +11,22 @@ from dataclasses import replace
 
 import msgspec
 
-from sayso import process, syntax
+from sayso import process, shell, syntax
 from sayso.git import Tree
 from sayso.git.trees import decode
 from sayso.runners import toolchain
-from sayso.runners.base import Case, Job, LoadError, Outcome, Run, Runner, Suite, merged
+from sayso.runners.base import (
+    Case,
+    Job,
+    LoadError,
+    Outcome,
+    Run,
+    Runner,
+    Suite,
+    files_named,
+    merged,
+    within,
+)
 from sayso.runners.libtest import CargoOutput, CargoTarget, Section
 
 _MAX_SELECTED = 500
@@ -41,16 +52,15 @@ class _Metadata(msgspec.Struct):
 class Cargo(Runner):
     name = "cargo"
     suffixes = (".rs",)
+    lone_call = True
     version_command = ("cargo", "--version")
 
     def detect(self, tree: Tree) -> list[Suite]:
-        roots = toolchain.outermost(
-            p for p in tree.entries if posixpath.basename(p) == "Cargo.toml"
-        )
+        roots = toolchain.outermost(files_named(tree, "Cargo.toml"))
         return [Suite(self, root, _default_command(tree, root)) for root in roots]
 
     def recognises(self, command: str, tree: Tree) -> bool:
-        words = toolchain.split_variables(toolchain.simple_words(command) or [])[1]
+        words = shell.split_variables(shell.simple_words(command))[1]
         return [word for word in words if not word.startswith("+")][:2] == ["cargo", "test"]
 
     def run(self, job: Job) -> Run:
@@ -103,7 +113,7 @@ def _with_test_tables(code: bytes, tests: bytes) -> bytes:
 
 def _call(job: Job) -> tuple[dict[str, str], list[str], list[str]]:
     """The command's variables, its words for cargo, and its words for the test binaries."""
-    variables, words = toolchain.split_variables(toolchain.simple_words(job.suite.command) or [])
+    variables, words = shell.split_variables(shell.simple_words(job.suite.command))
     kept = [
         word
         for before, word in zip(["", *words], words, strict=False)
@@ -118,15 +128,9 @@ def _execute(job: Job, ours: Sequence[str] = (), filters: Sequence[str] = ()) ->
     command = [*cargo, "--no-fail-fast", "--message-format=json", *ours, "--", *binaries, *filters]
     transcript = CargoOutput()
     done = toolchain.execute_by_line(job, command, {**variables, **_prepare(job)}, transcript.add)
-    output, root = "\n".join(transcript.shown), job.suite.root
-    problem = toolchain.unfinished(job, done)
+    output, problem = "\n".join(transcript.shown), job.unfinished(done)
     if not (done.ok or problem or transcript.sections):
-        if transcript.compile_errors or _BROKEN_BUILD.search(output):
-            # Cargo builds every target before it runs any, so one error stops them all.
-            said = transcript.compile_errors[0] if transcript.compile_errors else output
-            message = "\n".join(said.splitlines()[:8])
-            return Run({}, [LoadError(root, message)], "", done.code, output)
-        problem = f'cargo could not build the tests. Run "cargo fetch".\n{process.tail(output, 4)}'
+        return _unbuilt(job, transcript.compile_errors, done.code, output)
     cases = {}
     for section in transcript.sections:
         source = job.snapshot.relative(section.target.src_path) or section.target.name
@@ -137,6 +141,15 @@ def _execute(job: Job, ours: Sequence[str] = (), filters: Sequence[str] = ()) ->
                 "Look for process::exit, a crash, or a test that prints result lines."
             )
     return Run(cases, (), problem, done.code, output)
+
+
+def _unbuilt(job: Job, errors: list[str], code: int, output: str) -> Run:
+    """Cargo builds every target before it runs any, so one error stops them all."""
+    if errors or _BROKEN_BUILD.search(output):
+        message = "\n".join([*errors, output][0].splitlines()[:8])
+        return Run({}, [LoadError(job.suite.root, message)], "", code, output)
+    problem = f'cargo could not build the tests. Run "cargo fetch".\n{process.tail(output, 4)}'
+    return Run({}, (), problem, code, output)
 
 
 def _prepare(job: Job) -> Mapping[str, str]:
@@ -165,25 +178,36 @@ def _prepare(job: Job) -> Mapping[str, str]:
 def _selections(job: Job) -> list[tuple[list[str], list[str]]]:
     """The calls that cover a job: the targets of each, and its name filters."""
     _, cargo, binaries = _call(job)
-    if not job.selective or any(map(_CHOOSES_TARGETS.fullmatch, cargo)):
+    may_choose = job.selective and not any(map(_CHOOSES_TARGETS.fullmatch, cargo))
+    if not (may_choose and (targets := _targets(job))):
         return [([], [])]
-    targets, tree = _targets(job), job.snapshot.tree
-    if not targets:
-        return [([], [])]
-    tests = [case for case in job.cases if _DOC_MARK not in case.id]
-    flags = {targets.get(case.id.partition("::")[0], "") for case in tests}
-    documented = {case.path for case in job.cases if case.path and _DOC_MARK in case.id}
-    for path in (path for path in job.files if CARGO.owns(path) and path in tree):
-        around = [f for p, f in targets.items() if toolchain.within(path, posixpath.dirname(p))]
-        own = [targets[path]] if path in targets else around
-        flags.update(own)
-        if "--lib" in own and re.search(r"```|include_str!", tree.text(path)):
-            documented.add(path)
-    # Filters add up, so ours would widen one of the user's; a target's own `main` takes none.
-    names = [case.id.partition("::")[2] for case in tests]
-    by_name = not (job.files or job.suite.configured or binaries) and len(names) <= _MAX_SELECTED
-    calls = [(sorted(flags - {""}), names if by_name and all(names) else [])]
-    return [call for call in calls if call[0]] + [(["--doc"], [])] * bool(documented)
+    flags = {_flag_of(case, targets) for case in job.cases}
+    for path in filter(CARGO.owns, job.files):
+        flags.update(_flags_of(path, targets, job.snapshot.tree))
+    # Filters add up, so ours would widen one of the user's.
+    filters = [] if binaries else _name_filters(job)
+    calls = [(sorted(flags - {"", "--doc"}), filters), (sorted(flags & {"--doc"}), [])]
+    return [call for call in calls if call[0]]
+
+
+def _flag_of(case: Case, targets: Mapping[str, str]) -> str:
+    return "--doc" if _DOC_MARK in case.id else targets.get(case.id.partition("::")[0], "")
+
+
+def _flags_of(path: str, targets: Mapping[str, str], tree: Tree) -> list[str]:
+    if path not in tree:
+        return []
+    around = [flag for root, flag in targets.items() if within(path, posixpath.dirname(root))]
+    own = [targets[path]] if path in targets else around
+    has_examples = "--lib" in own and re.search(r"```|include_str!", tree.text(path))
+    return [*own, "--doc"] if has_examples else own
+
+
+def _name_filters(job: Job) -> list[str]:
+    """A target's own `main` takes none."""
+    names = [case.id.partition("::")[2] for case in job.cases if _DOC_MARK not in case.id]
+    by_name = not (job.files or job.suite.configured) and len(names) <= _MAX_SELECTED
+    return names if by_name and all(names) else []
 
 
 def _targets(job: Job) -> dict[str, str]:

@@ -11,16 +11,8 @@ from pathlib import Path
 from sayso import process
 from sayso.git import Tree
 from sayso.runners import jvm
-from sayso.runners.base import (
-    Job,
-    LoadError,
-    Run,
-    Runner,
-    Suite,
-)
-from sayso.runners.base import whole_command as whole_command
+from sayso.runners.base import Job, LoadError, Run, Runner, Suite, files_named, whole_command
 from sayso.runners.junit import read_junit
-from sayso.runners.toolchain import unfinished
 
 # Below the suite's folder, and below each Maven or Gradle module in it.
 _REPORT_FOLDERS = (
@@ -56,11 +48,9 @@ class CommandRunner(Runner):
         read = read_junit(written, job.snapshot, job.suite.root)
         unloaded = _unloaded_in_jest(job, done) if written and not done.ok else []
         run = replace(
-            read,
+            job.result(done, read.cases.values()),
             load_errors=[*read.load_errors, *jvm.compile_errors(job, done), *unloaded],
-            problem=unfinished(job, done) or jvm.trouble(job, done) or read.problem,
-            exit_code=done.code,
-            output=process.tail(done.output, 40),
+            problem=job.unfinished(done) or jvm.trouble(job, done) or read.problem,
         )
         return run if run.problem or run.load_errors else _judged(job, run, done, bool(written))
 
@@ -130,7 +120,7 @@ def _matching(folder: Path, pattern: str) -> Iterator[Path]:
 
 
 def _usual_reports(job: Job) -> Iterator[Path]:
-    modules = (p for p in job.snapshot.tree.entries if p.endswith(jvm.MANIFESTS))
+    modules = files_named(job.snapshot.tree, *jvm.MANIFESTS)
     for module in {job.cwd, *(job.snapshot.path / posixpath.dirname(path) for path in modules)}:
         for folder in _REPORT_FOLDERS:
             yield from (module / folder).glob("**/*.xml")

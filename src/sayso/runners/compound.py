@@ -4,18 +4,15 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from sayso import process, shell
+from sayso import shell
 from sayso.git import Tree
 from sayso.runners import jvm, node, python
-from sayso.runners.base import Job, Run, Runner, Suite
-from sayso.runners.cargo import CARGO
-from sayso.runners.command import COMMAND, CommandRunner, whole_command
-from sayso.runners.go import GO
+from sayso.runners.base import Job, Run, Runner, Suite, whole_command
+from sayso.runners.command import COMMAND, CommandRunner
 from sayso.runners.node.packages import MANAGERS
 from sayso.runners.node.scripts import resolve
 from sayso.runners.node.steps import ScriptStep
 from sayso.runners.python import wrappers
-from sayso.runners.toolchain import unfinished
 
 _NOT_PYTHON = re.compile(
     r"(?<![\w.-])(?:(?:npm|pnpm|yarn|bun|deno|node|tsx|playwright)\s[^\n;&|]*(?:\b|_)(?:test|spec)"
@@ -42,19 +39,15 @@ class _BesidePython(CommandRunner):
     """What else a wrapper of Python tests runs, judged by the wrapper's exit status."""
 
     def run(self, job: Job) -> Run:
-        run = self._without_pytest(job)
+        run = None
+        # Those tests have a suite of their own, so pytest is asked for a file that is none.
+        if python.PYTEST.recognises(job.suite.command, job.snapshot.tree):
+            run = python.PYTEST.run(replace(job, cases=(), files=["/"], anywhere=False))
         # A later step may need what the Python tests leave, such as their coverage.
         if run is None or run.problem or run.exit_code:
-            done = job.execute(job.suite.command)
-            run = Run({}, (), unfinished(job, done), done.code, process.tail(done.output, 40))
+            run = job.result(job.execute(job.suite.command))
         whole = whole_command(run.exit_code, run.output)
         return replace(run, cases={} if run.problem else {whole.id: whole}, exit_status_only=True)
-
-    def _without_pytest(self, job: Job) -> Run | None:
-        """Those tests have a suite of their own, so pytest is asked for a file that is none."""
-        if not python.PYTEST.recognises(job.suite.command, job.snapshot.tree):
-            return None
-        return python.PYTEST.run(replace(job, cases=(), files=["/"], anywhere=False))
 
 
 _BESIDE_PYTHON = _BesidePython()
@@ -103,7 +96,7 @@ def _suite(part: _Part, runner_of: Callable[[str], Runner]) -> Suite:
     own, folder = part.step.line(), part.step.folder
     # Build tools are read only where the command is a lone call.
     is_lone = all(re.fullmatch(r"cd \w[\w./-]*|cd \.[\w./-]*", line) for line in part.before)
-    if is_lone and not folder.startswith("..") and (runner_of(own) in (GO, CARGO) or jvm.tool(own)):
+    if is_lone and not folder.startswith("..") and (runner_of(own).lone_call or jvm.tool(own)):
         return Suite(runner_of(own), folder, own, configured=True)
     return Suite(runner_of(part.line), "", part.line, configured=True)
 

@@ -8,10 +8,20 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sayso import process
+from sayso import process, shell
 from sayso.git import Tree
 from sayso.runners import toolchain
-from sayso.runners.base import Case, Job, LoadError, Outcome, Run, Runner, Suite
+from sayso.runners.base import (
+    Case,
+    Job,
+    LoadError,
+    Outcome,
+    Run,
+    Runner,
+    Suite,
+    files_named,
+    within,
+)
 from sayso.runners.go_events import GoEvents, GoPackage
 
 # How often a package is started again for the tests that a panic kept from running.
@@ -35,6 +45,7 @@ _ADDRESS = re.compile(r"0x[0-9a-f]{8,}")
 class Go(Runner):
     name = "go"
     suffixes = (".go",)
+    lone_call = True
     version_command = ("go", "version")
 
     def detect(self, tree: Tree) -> list[Suite]:
@@ -67,7 +78,7 @@ class _GoCommand:
 
     @classmethod
     def of(cls, command: str) -> "_GoCommand | None":
-        variables, words = toolchain.split_variables(toolchain.simple_words(command) or [])
+        variables, words = shell.split_variables(shell.simple_words(command))
         if words[:2] != ["go", "test"] or {"-C", "-c"} & set(words):
             return None
         end = words.index("-args") if "-args" in words else len(words)
@@ -85,11 +96,15 @@ class _GoCommand:
     def filters(self) -> bool:
         return any(re.match(r"--?(test\.)?run(=|$)", flag) for flag in self.flags)
 
+    @property
+    def takes_folders(self) -> bool:
+        return all(package.startswith(".") for package in self.packages)
+
     def covers(self, folder: str) -> bool:
         """Whether the command tests a folder, given from where it runs."""
         patterns = (posixpath.normpath(pattern) for pattern in self.packages or ["."])
         return any(
-            toolchain.within(folder, p[:-3].rstrip("/")) if p.endswith("...") else p == folder
+            within(folder, p[:-3].rstrip("/")) if p.endswith("...") else p == folder
             for p in patterns
         )
 
@@ -126,7 +141,7 @@ class _GoRun:
         done, events = self._execute(None, None, self.job.timeout, "-list=.", "-vet=off")
         for import_path, package in events.packages.items():
             folder = self._folder(import_path)
-            if package.build_error or package.ending is Outcome.FAILED:
+            if package.did_not_load:
                 self._load_error(folder, package)
             for test in package.listed:
                 self._add(folder, test, Outcome.LISTED)
@@ -135,25 +150,16 @@ class _GoRun:
     def _selection(self) -> tuple[list[str] | None, set[str] | None]:
         """The folders and the top-level tests to run. None stands for all."""
         job, call = self.job, self.call
-        if not (job.selective and call and all(p.startswith(".") for p in call.packages)):
+        if not (job.selective and call and call.takes_folders):
             return None, None
-        wanted: defaultdict[str, set[str]] = defaultdict(set)
-        for case in job.cases:
-            folder, _, test = case.id.partition("::")
-            wanted["" if folder == "." else folder].add(test.partition("/")[0])
-        for path in job.files:
-            found = _FUNCTION.findall(self.tree.text(path))
-            # A suite's methods run under a test whose name the file does not tell.
-            wanted[posixpath.dirname(path)].update(_MAIN if m else name for m, name in found)
-        folders = [
-            folder
-            for folder in wanted
-            if folder in self.functions
-            and _module_of(folder, self.modules) == _module_of(job.suite.root, self.modules)
-            and call.covers(self._from_root(folder))
-        ]
-        names = {name for folder in folders for name in wanted[folder]}
+        wanted = _wanted(job)
+        folders = [f for f in wanted if self._has_tests(f) and call.covers(self._from_root(f))]
+        names = set[str]().union(*(wanted[folder] for folder in folders))
         return folders, None if _MAIN in names or len(names) > _MAX_SELECTED else names
+
+    def _has_tests(self, folder: str) -> bool:
+        own = _module_of(self.job.suite.root, self.modules)
+        return folder in self.functions and _module_of(folder, self.modules) == own
 
     def _execute(
         self, folders: Iterable[str] | None, names: set[str] | None, timeout: float, *extra: str
@@ -172,38 +178,44 @@ class _GoRun:
             command = ["go", "test", *packages, *_FLAGS, *extra, *call.flags, *call.rest]
             env.update(call.variables)
         done = toolchain.execute_by_line(replace(job, timeout=timeout), command, env, events.add)
-        self.problem = self.problem or toolchain.unfinished(job, done)
+        self.problem = self.problem or job.unfinished(done)
         return done, events
 
     def _read(self, folder: str, package: GoPackage, wanted: set[str] | None) -> set[str]:
         """Take in one package's run, and return the tests that a crash kept from running."""
         for test, outcome in package.outcomes.items():
             self._add(folder, test, outcome, str(package.printed[test]))
-        failed = Outcome.FAILED in package.outcomes.values()
-        started = package.outcomes.keys() | package.running
         declared = {name for name in self.functions.get(folder, ()) if name[0] != "."} - {_MAIN}
         left = (declared if wanted is None else declared & wanted) - package.outcomes.keys()
-        if package.build_error or (package.ending is Outcome.FAILED and not started):
+        if package.did_not_load:
             self._load_error(folder, package)
         elif package.ending is Outcome.FAILED:
-            printed = package.printed
-            if not any(printed[test].crash for test in package.outcomes):
-                # No test owned up to the crash, so it belongs to those that were running.
-                for test in package.running:
-                    self._add(folder, test, Outcome.FAILED, str(printed[test]) or "It exited.")
-                left -= package.running
-            if not (failed or package.running):
-                self._add(folder, _MAIN, Outcome.FAILED, str(printed[""]))
-            elif not package.summed_up and self.call and not self.call.filters:
-                return left
-        elif package.running or (started and not package.summed_up):
+            return self._read_failure(folder, package, left)
+        elif not package.summed_up or package.running:
+            self._read_early_end(folder, package, left)
+        return set()
+
+    def _read_failure(self, folder: str, package: GoPackage, left: set[str]) -> set[str]:
+        printed = package.printed
+        if not any(printed[test].crash for test in package.outcomes):
+            # No finished test shows the crash, so it belongs to those that were running.
+            for test in package.running:
+                self._add(folder, test, Outcome.FAILED, str(printed[test]) or "It exited.")
+            left -= package.running
+        if not (Outcome.FAILED in package.outcomes.values() or package.running):
+            self._add(folder, _MAIN, Outcome.FAILED, str(printed[""]))
+        elif not package.summed_up and self.call and not self.call.filters:
+            return left
+        return set()
+
+    def _read_early_end(self, folder: str, package: GoPackage, left: set[str]) -> None:
+        if package.started:
             self.problem = self.problem or (
                 f"The tests of {folder or '.'} ended early, with status 0. Look for a call of Exit."
             )
-        elif package.ending is Outcome.PASSED and not package.summed_up:
+        elif package.ending is Outcome.PASSED:
             for test in left:
                 self._add(folder, test, Outcome.SKIPPED, "TestMain ended without running it.")
-        return set()
 
     def _add(self, folder: str, test: str, outcome: Outcome, message: str = "") -> None:
         functions = self.functions.get(folder, {})
@@ -213,8 +225,8 @@ class _GoRun:
         steady = _ADDRESS.sub("0x", test.replace(str(self.job.snapshot.path), ""))
         id = f"{folder or '.'}::{steady}"
         if id not in self.cases or not self.cases[id].outcome.red:
-            said = "" if outcome is Outcome.PASSED else message
-            self.cases[id] = Case(id, path, (own.lstrip("."),), outcome, line, said)
+            message = "" if outcome is Outcome.PASSED else message
+            self.cases[id] = Case(id, path, (own.lstrip("."),), outcome, line, message)
 
     def _load_error(self, folder: str, package: GoPackage) -> None:
         message = package.build_error or str(package.printed[""])
@@ -247,7 +259,7 @@ class _GoRun:
 
     def _folder(self, import_path: str) -> str:
         own = _module_of(self.job.suite.root, self.modules)
-        owners = [f for f, name in self.modules.items() if toolchain.within(import_path, name)]
+        owners = [f for f, name in self.modules.items() if within(import_path, name)]
         if not owners:
             return self.job.suite.root
         folder = max(owners, key=lambda f: (len(self.modules[f]), f == own))
@@ -257,21 +269,34 @@ class _GoRun:
         return posixpath.relpath(f"/{folder}", f"/{self.job.suite.root}")
 
 
+def _wanted(job: Job) -> dict[str, set[str]]:
+    """The top-level tests that a job asks for, by folder."""
+    wanted: defaultdict[str, set[str]] = defaultdict(set)
+    for case in job.cases:
+        folder, _, test = case.id.partition("::")
+        wanted["" if folder == "." else folder].add(test.partition("/")[0])
+    for path in job.files:
+        found = _FUNCTION.findall(job.snapshot.tree.text(path))
+        # A suite's methods run under a test whose name the file does not tell.
+        wanted[posixpath.dirname(path)].update(_MAIN if method else name for method, name in found)
+    return wanted
+
+
 def _modules(tree: Tree) -> dict[str, str]:
     """Each module's folder and name."""
-    manifests = [path for path in tree.entries if posixpath.basename(path) == "go.mod"]
+    manifests = files_named(tree, "go.mod")
     tree.preload(manifests)
     named = {p: re.search(r'^\s*module\s+"?([^\s"]+)', tree.text(p), re.M) for p in manifests}
     return {posixpath.dirname(path): match[1] if match else "?" for path, match in named.items()}
 
 
 def _module_of(path: str, modules: Iterable[str]) -> str | None:
-    return max((f for f in modules if toolchain.within(path, f)), key=len, default=None)
+    return max((f for f in modules if within(path, f)), key=len, default=None)
 
 
 def _test_functions(tree: Tree, root: str) -> dict[str, dict[str, tuple[str, int]]]:
     """By folder, the file and line of each test function. A method's name starts with a dot."""
-    paths = [p for p in tree.entries if p.endswith("_test.go") and toolchain.within(p, root)]
+    paths = [p for p in tree.entries if p.endswith("_test.go") and within(p, root)]
     tree.preload(paths)
     functions: dict[str, dict[str, tuple[str, int]]] = {}
     for path in paths:

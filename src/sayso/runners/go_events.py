@@ -52,6 +52,14 @@ class GoPackage:
     summed_up: bool = False  # the test binary printed its own last line, so it ran to its end
     build_error: str = ""
 
+    @property
+    def started(self) -> bool:
+        return bool(self.outcomes or self.running)
+
+    @property
+    def did_not_load(self) -> bool:
+        return bool(self.build_error) or (self.ending is Outcome.FAILED and not self.started)
+
 
 class GoEvents:
     def __init__(self) -> None:

@@ -96,26 +96,34 @@ def _testcases(
 
 def _case(element: _TestCase, suites: _Suites, sources: "_SourceFinder", report: str) -> Case:
     title, classname = element.name or "", element.classname or ""
-    titles = [suite.name or "" for suite in suites]
-    stated = [element.file or "", *(suite.file or "" for suite in reversed(suites))]
+    titles = list(filter(None, (suite.name for suite in suites)))
+    stated = filter(None, [element.file, *(suite.file for suite in reversed(suites))])
     path = next(filter(None, map(sources.of_file, [*stated, classname, *titles])), None)
     class_path, classes = sources.of_class(classname, report)
-    own = title
     if class_path and path in (None, class_path):
-        path, scope = class_path, classes
-        own = row[1] if (row := _ROW.fullmatch(title)) else title
-    elif path and any(sources.of_file(name) == path for name in titles):
-        scope = tuple(name for name in titles if name and sources.of_file(name) != path)
-    elif classname:
-        scope = () if classname == title or sources.of_file(classname) else (classname,)
+        path, name = class_path, (*classes, row[1] if (row := _ROW.fullmatch(title)) else title)
     else:
-        scope = tuple(filter(None, titles))
+        name = (*_scope(title, classname, titles, path, sources), title)
     outcome, message = _outcome(element)
-    line = element.line or ""
-    # pytest counts lines from 0.
-    number = int(line) + (path or "").endswith(".py") if re.fullmatch("[0-9]{1,9}", line) else 0
-    id = "::".join(filter(None, (path, *scope, title))) or report
-    return Case(id, path, (*scope, own), outcome, number or None, message)
+    id = "::".join(filter(None, (path, *name[:-1], title))) or report
+    return Case(id, path, name, outcome, _line(element.line, path), message)
+
+
+def _scope(
+    title: str, classname: str, titles: list[str], path: str | None, sources: "_SourceFinder"
+) -> list[str]:
+    """What encloses a test whose class names no file."""
+    if path and path in map(sources.of_file, titles):
+        return [name for name in titles if sources.of_file(name) != path]
+    if not classname:
+        return titles
+    return [] if classname == title or sources.of_file(classname) else [classname]
+
+
+def _line(stated: str | None, path: str | None) -> int | None:
+    if not (stated and re.fullmatch("[0-9]{1,9}", stated)):
+        return None
+    return int(stated) + str(path).endswith(".py") or None  # pytest counts lines from 0
 
 
 def _outcome(element: _TestCase) -> tuple[Outcome, str]:

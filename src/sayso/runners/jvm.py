@@ -6,8 +6,8 @@ import shlex
 
 from sayso import process
 from sayso.git import Tree
-from sayso.runners.base import Job, LoadError, Outcome, Run
-from sayso.runners.toolchain import outermost, within
+from sayso.runners.base import Job, LoadError, Outcome, Run, files_named, within
+from sayso.runners.toolchain import outermost
 from sayso.shell import simple_words
 
 SOURCES = (".java", ".kt", ".scala", ".groovy")
@@ -56,18 +56,17 @@ _GRADLE_INIT = """allprojects {
 
 def builds(tree: Tree) -> list[tuple[str, str]]:
     """The folder and test command of each build that is not a module of another."""
-    paths = [path for path in tree.entries if posixpath.basename(path) in MANIFESTS]
-    tested = [p for p in tree.entries if p.endswith(SOURCES) and "test" in p.lower()]
-    found = []
-    for root in outermost(paths):
-        prefix = f"{root}/" if root else ""
-        if any(path.startswith(prefix) for path in tested):
-            maven = f"{prefix}pom.xml" in tree and f"{prefix}gradlew" not in tree
-            program = "mvn" if maven else "gradle"
-            if wrapper := tree.entries.get(f"{prefix}{program}w"):
-                program = f"./{program}w" if wrapper.mode == "100755" else f"sh {program}w"
-            found.append((root, f"{program} test"))
-    return found
+    tests = [path for path in tree.entries if path.endswith(SOURCES) and "test" in path.lower()]
+    roots = outermost(files_named(tree, *MANIFESTS))
+    return [(r, f"{_program(tree, r)} test") for r in roots if any(within(t, r) for t in tests)]
+
+
+def _program(tree: Tree, root: str) -> str:
+    pom, gradlew = (posixpath.join(root, name) for name in ("pom.xml", "gradlew"))
+    program = "mvn" if pom in tree and gradlew not in tree else "gradle"
+    if wrapper := tree.entries.get(posixpath.join(root, f"{program}w")):
+        return f"./{program}w" if wrapper.mode == "100755" else f"sh {program}w"
+    return program
 
 
 def tool(command: str) -> str | None:

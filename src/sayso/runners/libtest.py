@@ -70,12 +70,7 @@ class Section:
     def add(self, line: str) -> None:
         self.failed |= line.startswith(("error: test failed", "error: doctest failed"))
         if summary := _SUMMARY.match(line):
-            counted = zip(("ok", "FAILED", "ignored"), summary.groups(), strict=True)
-            # The real summary is the last: a failed test's output may hold anything.
-            kept = self._claimed if self.doc else Counter()
-            self._claimed = kept + Counter({_OUTCOMES[word]: int(n) for word, n in counted})
-            self._summaries += 1
-            self._explaining = None if self.doc else self._explaining or ""
+            self._sum_up(summary.groups())
         elif self._explaining is not None or line in ("failures:", "successes:"):
             self._explain(line)
         elif _COUNT.fullmatch(line):
@@ -84,17 +79,24 @@ class Section:
         elif overflow := _OVERFLOW.match(line):
             self.outcomes[overflow[1]] = Outcome.FAILED
             self.details[overflow[1]] = ["It overflowed its stack."]
-        elif start := _START.search(line) if self.harnessed and len(line) < 2000 else None:
-            # What a test prints past the capture may come between its name and its outcome.
-            self._pending = start[1]
-            self._end(start[2])
-        elif self._pending:
-            self._end(line)
-        elif listed := _LISTED.fullmatch(line) if not self.harnessed else None:
+        elif self.harnessed:
+            self._read_result(line)
+        elif listed := _LISTED.fullmatch(line):
             self.outcomes[listed[1]] = Outcome.LISTED
 
-    def _end(self, text: str) -> None:
-        if end := _END.fullmatch(text):
+    def _sum_up(self, counts: tuple[str, ...]) -> None:
+        if not self.doc:  # the real summary is the last: a failed test's output may hold anything
+            self._claimed.clear()
+        outcomes = (Outcome.PASSED, Outcome.FAILED, Outcome.SKIPPED)
+        self._claimed.update(dict(zip(outcomes, map(int, counts), strict=True)))
+        self._summaries += 1
+        self._explaining = None if self.doc else self._explaining or ""
+
+    def _read_result(self, text: str) -> None:
+        # What a test prints past the capture may come between its name and its outcome.
+        if len(text) < 2000 and (start := _START.search(text)):
+            self._pending, text = start.groups()
+        if self._pending and (end := _END.fullmatch(text)):
             name, outcome, self._pending = self._pending, _OUTCOMES[end[1]], ""
             self._seen[outcome] += 1
             self.outcomes[name] = worse(outcome, self.outcomes.get(name, outcome))
@@ -107,11 +109,11 @@ class Section:
         elif line in ("failures:", "successes:"):
             self._explaining = ""
         elif self._explaining and line.strip() and not line.startswith("note: run with"):
-            kept = self.details.setdefault(self._explaining, [])
+            lines = self.details.setdefault(self._explaining, [])
             if _PANIC.match(line):
-                kept[:] = [_PANIC.sub("panicked at ", line)]
-            elif len(kept) < 8:
-                kept.append(line[:300])
+                lines[:] = [_PANIC.sub("panicked at ", line)]
+            elif len(lines) < 8:
+                lines.append(line[:300])
 
 
 class CargoOutput:
@@ -139,12 +141,12 @@ class CargoOutput:
 
     def _note(self, line: str) -> None:
         try:
-            said = msgspec.json.decode(line, type=_CargoMessage)
+            note = msgspec.json.decode(line, type=_CargoMessage)
         except msgspec.DecodeError:
             return
-        if said.message and said.message.level == "error":
-            self.compile_errors.append(process.plain(said.message.rendered or ""))
-        elif said.target and said.executable:
-            self._expected[PurePath(said.executable).name] = said.target
-        elif said.target and said.target.is_library and said.reason == "compiler-artifact":
-            self._expected[said.target.name] = said.target
+        if note.message and note.message.level == "error":
+            self.compile_errors.append(process.plain(note.message.rendered or ""))
+        elif note.target and note.executable:
+            self._expected[PurePath(note.executable).name] = note.target
+        elif note.target and note.target.is_library and note.reason == "compiler-artifact":
+            self._expected[note.target.name] = note.target

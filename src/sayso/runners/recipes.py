@@ -3,7 +3,7 @@
 import posixpath
 import re
 import time
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,11 +11,9 @@ from sayso import process, sandbox
 from sayso.git import Tree
 from sayso.runners.base import Job, upwards
 from sayso.runners.command import make_targets
-from sayso.runners.node import builds
+from sayso.runners.node import builds, execution
 from sayso.runners.node.environment import ASSETS
-from sayso.runners.node.execution import execute
 from sayso.runners.node.packages import packages_of
-from sayso.runners.node.scripts import resolve
 
 _SCRIPTS = ("build", "compile", "generate", "codegen", "prepare")
 _TARGETS = ("build", "all", "generate", "gen", "proto", "protos")
@@ -32,18 +30,26 @@ def recipes(outputs: Collection[str], sources: Iterable[str], tree: Tree) -> lis
     """The project's own commands that may make these outputs, the nearest first."""
     starts = dict.fromkeys(posixpath.dirname(path) for path in (*sources, *outputs))
     folders = sorted({f for start in starts for f in upwards(start)}, key=lambda f: (-len(f), f))
-    return [recipe for folder in folders for recipe in _recipes_in(folder, outputs, tree)]
+    return [
+        recipe
+        for folder in folders
+        for recipe in (*_scripts(folder, tree), *_goals(folder, outputs, tree))
+    ]
 
 
-def _recipes_in(folder: str, outputs: Collection[str], tree: Tree) -> Iterator[Recipe]:
+def _scripts(folder: str, tree: Tree) -> list[Recipe]:
     package = packages_of(tree).by_root.get(folder)
-    for script in [name for name in _SCRIPTS if package and name in package.scripts][:2]:
-        yield Recipe(folder, f"npm run {script}", script)
-    targets = make_targets(tree, folder)
-    files = {posixpath.relpath(path, folder or ".") for path in outputs} if targets else set()
+    names = [name for name in _SCRIPTS if package and name in package.scripts]
+    return [Recipe(folder, f"npm run {name}", name) for name in names[:2]]
+
+
+def _goals(folder: str, outputs: Collection[str], tree: Tree) -> list[Recipe]:
+    if not (targets := make_targets(tree, folder)):
+        return []
+    files = {posixpath.relpath(path, folder or ".") for path in outputs}
     own = sorted(name for name in targets & files if re.fullmatch(r"\w[\w./-]*", name))
-    for goal in [" ".join(own)] if own else [name for name in _TARGETS if name in targets][:2]:
-        yield Recipe(folder, f"make {goal}")
+    goals = [" ".join(own)] if own else [name for name in _TARGETS if name in targets][:2]
+    return [Recipe(folder, f"make {goal}") for goal in goals]
 
 
 def package_folder(path: str, tree: Tree) -> str:
@@ -74,9 +80,7 @@ def build(job: Job, recipe: Recipe) -> str:
             readable=[ASSETS, history, *snapshot.environments.values()],
         )
 
-    for step in resolve(recipe.command, recipe.folder, snapshot.tree):
-        if step.is_lint or step.runner:
-            continue
-        if not (done := execute(replace(job, confine=confine), step, deadline)).ok:
-            return f'"{recipe.command}" failed in the sandbox:\n{process.tail(done.output, 6)}'
+    confined = replace(job, confine=confine)
+    if failure := execution.build(confined, recipe.command, recipe.folder, deadline):
+        return f'"{recipe.command}" failed in the sandbox:\n{process.tail(failure[1].output, 6)}'
     return ""

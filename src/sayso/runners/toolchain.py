@@ -1,4 +1,4 @@
-"""Driving a build tool (go, cargo, Maven, Gradle): where it runs, its words and its output."""
+"""Driving a build tool (go, cargo, Maven, Gradle): where it runs, and its output."""
 
 import posixpath
 import re
@@ -7,9 +7,7 @@ from dataclasses import replace
 
 from sayso import process
 from sayso.paths import is_other_project
-from sayso.runners.base import Job
-from sayso.shell import simple_words as simple_words
-from sayso.shell import split_variables as split_variables
+from sayso.runners.base import Job, within
 
 _MAX_LINE = 2**20
 
@@ -31,10 +29,6 @@ def outermost(manifests: Iterable[str]) -> list[str]:
     return roots
 
 
-def within(path: str, folder: str) -> bool:
-    return not folder or f"{path}/".startswith(f"{folder}/")
-
-
 def execute_by_line(
     job: Job, command: process.Command, env: Mapping[str, str], on_line: Callable[[str], None]
 ) -> process.Finished:
@@ -53,22 +47,3 @@ def execute_by_line(
     if rest:
         on_line(rest.decode(errors="replace"))
     return done
-
-
-def unfinished(job: Job, done: process.Finished) -> str:
-    """Why a command never started or never reached its end, with the remedy; mostly empty."""
-    command = job.suite.command
-    if done.timed_out:
-        return (
-            f'"{command}" did not finish in {job.timeout:g} s. '
-            "Look for a test that hangs, or raise checks.timeout."
-        )
-    # make reports a recipe's missing program with its own status, 2.
-    if done.code in (126, 127) or re.search(r"\*\*\* \[.*\] Error 12[67]\s*\Z", done.output[-500:]):
-        return (
-            f'"{command}" could not start ({process.tail(done.output, 2)}). '
-            "Install what it needs, or set checks.test."
-        )
-    if done.code in (-9, 128 + 9):
-        return f'"{command}" was killed, perhaps for want of memory. Run it again.'
-    return ""

@@ -99,12 +99,12 @@ class ChangeCoverage:
         return [mutant for mutant in file.mutants if not is_unreached(mutant)]
 
     def covering(self, mutant: Mutant) -> CoveringTests:
-        seen_to_run, is_watched = self._seen_to_run(mutant), mutant.path in self.coverage.files
+        seen_to_run = self._seen_to_run(mutant)
         if mutant.function and not mutant.function.cached and self.is_local(mutant):
             return CoveringTests(seen_to_run, [])
         # The change's own tests are the likeliest to feel what ran before them.
         own = [test for test in self.passed if test.path in self.test_files]
-        near = {test.key: test for test in (*(seen_to_run if is_watched else ()), *own)}
+        near = {test.key: test for test in (*seen_to_run, *own)}
         if not near:
             return CoveringTests(self.passed, [])
         return CoveringTests(list(near.values()), [t for t in self.passed if t.key not in near])
@@ -127,6 +127,8 @@ class ChangeCoverage:
 
     def _seen_to_run(self, mutant: Mutant) -> list[Test]:
         """The change's own first, then those that run the most of the mutant, then the quickest."""
+        if mutant.path not in self.coverage.files:
+            return []
         by_place = [self.coverage.tests.get(place, set()) for place in mutant.places]
 
         def runs(test: Test) -> int:

@@ -4,21 +4,19 @@ import hashlib
 import shutil
 from collections.abc import Iterator, Sequence
 
-from sayso import process
 from sayso.runners.base import Job
 from sayso.runners.node.detection import TEST_FILES
-from sayso.runners.node.execution import execute
+from sayso.runners.node.execution import Failure, build
 from sayso.runners.node.packages import Package, Packages, join, packages_of
 from sayso.runners.node.scripts import resolve
 from sayso.runners.node.steps import ScriptStep
+from sayso.snapshot import remove
 
 _SCRIPTS = ("build", "compile", "prepare")
 _TASK_GRAPHS = ("turbo.json", "nx.json")
 
 
-def refresh(
-    job: Job, steps: Sequence[ScriptStep], deadline: float
-) -> tuple[ScriptStep, process.Finished] | None:
+def refresh(job: Job, steps: Sequence[ScriptStep], deadline: float) -> Failure | None:
     """Build what the steps load from ignored output. Gives the step that failed, if one did."""
     for package, script, outputs in _plan(job, steps):
         if failure := _build(job, package, script, outputs, deadline):
@@ -100,29 +98,25 @@ def _built_for_tests(package: Package, packages: Packages) -> bool:
 
 def _build(
     job: Job, package: Package, script: str, outputs: list[str], deadline: float
-) -> tuple[ScriptStep, process.Finished] | None:
+) -> Failure | None:
     tree, folder = job.snapshot.tree, job.snapshot.path / package.root
-    shelf = job.snapshot.cache / "node-builds" / _digest(package.root)
-    kept = shelf / _inputs(package, packages_of(tree))
+    builds = job.snapshot.cache / "node-builds" / _digest(package.root)
+    cached = builds / _inputs(package, packages_of(tree))
     # An incremental compiler would take what came from the checkout as up to date.
     for stale in [*(folder / output for output in outputs), *folder.glob("*.tsbuildinfo")]:
-        if stale.is_dir() and not stale.is_symlink():
-            shutil.rmtree(stale)
-        else:
-            stale.unlink(missing_ok=True)
-    if kept.is_dir():
-        shutil.copytree(kept, folder, symlinks=True, dirs_exist_ok=True)
+        remove(stale)
+    if cached.is_dir():
+        shutil.copytree(cached, folder, symlinks=True, dirs_exist_ok=True)
         return None
-    for step in resolve(f"npm run {script}", package.root, tree):
-        if not step.is_lint and not step.runner and not (done := execute(job, step, deadline)).ok:
-            return step, done
-    shutil.rmtree(shelf, ignore_errors=True)
+    if failure := build(job, f"npm run {script}", package.root, deadline):
+        return failure
+    shutil.rmtree(builds, ignore_errors=True)
     shutil.copytree(
         folder,
-        shelf / "partial",
+        builds / "partial",
         symlinks=True,
         ignore=lambda at, names: set(names) - set(outputs) if at == str(folder) else (),
-    ).rename(kept)
+    ).rename(cached)
     return None
 
 

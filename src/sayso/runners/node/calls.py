@@ -1,7 +1,7 @@
 """What a call to a package manager or task runner asks for."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sayso.runners.node.packages import MANAGERS
 from sayso.runners.node.steps import program
@@ -9,6 +9,8 @@ from sayso.shell import unquote
 
 TASK_RUNNERS = {"turbo", "nx", "lerna"}
 SERIES = {"run-s", "run-p", "npm-run-all", "npm-run-all2"}
+# These read their own options after the script's name too, and hand on what follows `--`.
+_GREEDY = {"npm", *TASK_RUNNERS}
 _FOLDER = {"--prefix", "--cwd", "--dir", "-C"}
 _FILTER = {"--workspace", "--filter", "-F", "--scope", "--projects", "workspace"}
 _TARGET = {"-t", "--target", "--targets"}
@@ -34,42 +36,58 @@ def read_call(words: Sequence[str]) -> ManagerCall | None:
     if tool == "node" and values[1:2] == ["--run"] and len(words) > 2:
         return ManagerCall((values[2],), tuple(words[4:]))
     if tool in MANAGERS or tool in TASK_RUNNERS:
-        return _manager_call(tool, words, values)
+        return _CallReader(tool, values[1:], everywhere=tool in TASK_RUNNERS).read(words)
     return None
 
 
-def _manager_call(tool: str, words: Sequence[str], values: list[str]) -> ManagerCall | None:
-    # These read their own options after the script's name too, and hand on what follows `--`.
-    greedy = tool == "npm" or tool in TASK_RUNNERS
-    names: list[str] = []
-    filters: list[str] = []
-    folder, everywhere, explicit, at = ".", tool in TASK_RUNNERS, False, 1
-    while at < len(values) and values[at] != "--" and (greedy or not names):
-        option, equals, value = values[at].partition("=")
-        at += 1
-        option = "--workspace" if (tool, option) == ("npm", "-w") else option
-        if not equals and option in _FOLDER | _FILTER | _TARGET | _VALUED:
-            value, at = "".join(values[at : at + 1]), at + 1
+@dataclass
+class _CallReader:
+    """Reads the words of one call, up to those that it hands on."""
+
+    tool: str
+    pending: list[str]
+    names: list[str] = field(default_factory=list)
+    filters: list[str] = field(default_factory=list)
+    folder: str = "."
+    everywhere: bool = False
+    explicit: bool = False  # it says "run"
+
+    def read(self, words: Sequence[str]) -> ManagerCall | None:
+        while self.pending and not self._is_handed_on(self.pending[0]):
+            self._take(self.pending.pop(0))
+        if not self.names or (not self.explicit and _is_built_in(self.tool, self.names[0])):
+            return None
+        rest = words[len(words) - len(self.pending) + (self.pending[:1] == ["--"]) :]
+        selected = tuple(self.filters) or (("*",) if self.everywhere else None)
+        may_be_program = self.tool not in _GREEDY
+        return ManagerCall(tuple(self.names), tuple(rest), self.folder, selected, may_be_program)
+
+    def _is_handed_on(self, word: str) -> bool:
+        if word == "--" or not self.names:
+            return word == "--"
+        return self.tool not in _GREEDY or (self.tool == "npm" and not word.startswith("-"))
+
+    def _take(self, word: str) -> None:
+        option, equals, value = word.partition("=")
+        option = "--workspace" if (self.tool, option) == ("npm", "-w") else option
+        if option not in _FOLDER | _FILTER | _TARGET | _VALUED:
+            self._take_switch(option)
+            return
+        value = self.pending.pop(0) if self.pending and not equals else value
         if option in _FOLDER:
-            folder = value
+            self.folder = value
         elif option in _FILTER:
-            filters += value.split(",")
+            self.filters += value.split(",")
         elif option in _TARGET:
-            names += value.split(",")
-        elif option in _EVERYWHERE:
-            everywhere = True
-        elif option in _VERBS and not names:
-            explicit = True
-        elif tool == "npm" and names and not option.startswith("-"):
-            at -= 1
-            break
-        elif not option.startswith("-"):
-            names.append("test" if option in ("t", "tst") and not explicit else option)
-    if not names or (not explicit and _is_built_in(tool, names[0])):
-        return None
-    rest = words[at + 1 :] if values[at : at + 1] == ["--"] else words[at:]
-    selected = tuple(filters) or (("*",) if everywhere else None)
-    return ManagerCall(tuple(names), tuple(rest), folder, selected, not greedy)
+            self.names += value.split(",")
+
+    def _take_switch(self, word: str) -> None:
+        if word in _EVERYWHERE:
+            self.everywhere = True
+        elif word in _VERBS and not self.names:
+            self.explicit = True
+        elif not word.startswith("-"):
+            self.names.append("test" if word in ("t", "tst") and not self.explicit else word)
 
 
 def _is_built_in(tool: str, name: str) -> bool:

@@ -7,6 +7,7 @@ side, and a numbered copy of a test file runs the version of that number. Copy 0
 import posixpath
 import time
 from collections.abc import Mapping, Sequence
+from itertools import chain
 
 from sayso.git import Tree
 from sayso.git.trees import Entry
@@ -80,7 +81,7 @@ def _try(job: SwapJob, batch: Batch) -> dict[int, MutantResult]:
     copies = {(file, n) for number in taken for file in batch[number - 1] for n in (0, number)}
     if not copies:
         return {}
-    entries = {path: entry for each in copies for path, entry in _copy(tree, *each).items()}
+    entries = dict(chain.from_iterable(_copy(tree, *each).items() for each in copies))
     run = job.run_files(tree.with_entries(entries), [_name_of_copy(*each) for each in copies])
     return {n - 1: r for n in sorted(taken) if (r := _result(job.head, run, batch[n - 1], n))}
 

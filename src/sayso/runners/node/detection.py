@@ -4,6 +4,7 @@ import functools
 import re
 from dataclasses import dataclass
 
+from sayso import paths
 from sayso.git import Tree
 from sayso.runners.base import upwards
 from sayso.runners.node.packages import Package, Packages, packages_of
@@ -14,10 +15,7 @@ EXTENSIONS = ("js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts")
 TEST_FILES = tuple(f"*test*.{e}" for e in EXTENSIONS) + tuple(f"*spec*.{e}" for e in EXTENSIONS)
 _SCRIPTS = ("test", "test:unit", "test:ci", "test:run", "tests", "unit")
 _PLACEHOLDER = "no test specified"
-_SAMPLES = re.compile(
-    r"(^|/)(_*(test-?)?fixtures?_*|_*tests?_*|testdata|e2e|examples?|samples?|demos?|templates?"
-    r"|playgrounds?|bench(marks?)?|vendor|third[_-]party|\.[^/]+)(/|$)"
-)
+_ASIDE = paths.TESTS | paths.DEMOS | paths.BENCHMARKS | {"e2e", "playground", "playgrounds"}
 _CONFIGS = ("jest.config", "vitest.config", "vite.config", "vitest.workspace")
 _PROJECTS = re.compile(r"\b(projects|workspace)['\"]?\s*:|defineWorkspace")
 # For a package with no script: the dependency or import that gives the runner away.
@@ -56,7 +54,7 @@ def test_commands(tree: Tree) -> tuple[TestCommand, ...]:
         command = _script_command(package, packages)
         if command and not _is_sample(root, members):
             own = TestCommand(root, command, tuple(own_steps(command, root, tree)))
-            outer = [found[folder] for folder in upwards(root) if folder in found]
+            outer = list(filter(None, map(found.get, upwards(root))))
             apart = root in members or packages.locked_by(root) or not outer
             if apart and not any(_includes(other, own, packages) for other in outer):
                 found[root] = own
@@ -97,9 +95,9 @@ def _is_testing(step: ScriptStep) -> bool:
 
 
 def _is_sample(root: str, members: set[str]) -> bool:
-    if root not in members:
-        return bool(_SAMPLES.search(root))
-    return bool(re.search(r"(^|/)(examples?|templates?|_*fixtures?_*)/", root))
+    if root in members:
+        return paths.under(root, paths.EXAMPLES | paths.TEMPLATES | paths.FIXTURES)
+    return paths.is_other_project(root) or paths.under(f"{root}/", _ASIDE)
 
 
 def _includes(outer: TestCommand, inner: TestCommand, packages: Packages) -> bool:

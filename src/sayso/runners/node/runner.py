@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
-from sayso import process
+from sayso import process, shell
 from sayso.git import Tree
 from sayso.runners.base import Job, LoadError, Outcome, Run, Runner, Suite, merged
 from sayso.runners.node import builds
@@ -18,10 +18,10 @@ from sayso.runners.node.environment import ASSETS
 from sayso.runners.node.execution import execute, not_installed
 from sayso.runners.node.results import ReportedTest, read_results, to_run
 from sayso.runners.node.runner_config import mix_manifest
-from sayso.runners.node.scripts import COVERAGE_WRAPPERS, resolve
-from sayso.runners.node.shell import unquote
-from sayso.runners.node.steps import ScriptStep, program
+from sayso.runners.node.scripts import resolve
+from sayso.runners.node.steps import ScriptStep
 from sayso.runners.node.watch import NodeDeep
+from sayso.shell import unquote
 
 # Past this many bytes a selection does not fit on a command line, and more tests run.
 MAX_SELECTION = 40_000
@@ -90,12 +90,14 @@ class ScriptRunner(Runner):
     def _test(self, job: Job, step: ScriptStep, report: Path, deadline: float) -> Run:
         assert step.runner
         start = step.runner[1]
-        here = replace(job, suite=replace(job.suite, root=step.folder))
-        words = (*step.words[:start], *self.arguments(list(step.words[start:]), here, report))
+        moved = replace(job, suite=replace(job.suite, root=step.folder))
+        words = (*step.words[:start], *self.arguments(list(step.words[start:]), moved, report))
         wrappers = [
             wrapper
             for wrapper in step.wrappers
-            if not (job.selective and program(wrapper[0]) in COVERAGE_WRAPPERS)
+            if not (
+                job.selective and shell.wrapper_of(list(map(unquote, wrapper)))[0] == shell.MEASURES
+            )
         ]
         selection = job.scratch / "selection"
         paths = [f"{job.snapshot.path / path}\0" for path in selected_files(job)]
@@ -136,16 +138,16 @@ def without(
     words: Sequence[str], flags: Collection[str], valued: Collection[str] = ()
 ) -> list[str]:
     """The words without some options. A flag may have a number or truth value after it."""
-    kept, pending = [], list(words)
+    rest, pending = [], list(words)
     while pending:
         word = pending.pop(0)
         option, equals, _ = unquote(word).partition("=")
         if option not in flags and option not in valued:
-            kept.append(word)
+            rest.append(word)
         elif pending and not equals:
             takes = option in valued or re.fullmatch(r"\d+|true|false", pending[0])
             pending = pending[1:] if takes else pending
-    return kept
+    return rest
 
 
 def selected_files(job: Job) -> list[str]:
@@ -180,16 +182,13 @@ def _without_unselected(run: Run, job: Job) -> Run:
     if job.files or not job.cases:
         return run
     names = {case.name for case in job.cases}
-    kept = [c for c in run.cases.values() if c.outcome != Outcome.SKIPPED or c.name in names]
-    return replace(run, cases={case.id: case for case in kept})
+    rest = [c for c in run.cases.values() if c.outcome != Outcome.SKIPPED or c.name in names]
+    return replace(run, cases={case.id: case for case in rest})
 
 
 def _stopped(job: Job, step: ScriptStep, done: process.Finished) -> str:
     if done.timed_out:
-        return (
-            f'"{" ".join(step.words)}" did not end within {job.timeout:g} seconds. Look for a test '
-            "that hangs, or raise checks.timeout."
-        )
+        return job.timed_out(" ".join(step.words))
     return not_installed(job.snapshot, step, done)
 
 

@@ -1,6 +1,6 @@
 """Following a command through `package.json` scripts to the programs that it runs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
@@ -12,7 +12,6 @@ from sayso.runners.node.steps import PROGRAMS, ScriptStep, program
 
 # Scripts are followed this deep, and this many in all. The rest is left to the package manager.
 MAX_DEPTH, MAX_SCRIPTS = 10, 2000
-COVERAGE_WRAPPERS = {"c8", "nyc"}
 _IN_PLACE = (shell.MEASURES, shell.SURROUNDS)
 _WRAPPERS = {name.split()[0] for name, (effect, _) in shell.WRAPPERS.items() if effect in _IN_PLACE}
 _WRAPPED = {*PROGRAMS, *MANAGERS, *SERIES, *TASK_RUNNERS, *_WRAPPERS, "cross-env", "npx"}
@@ -33,33 +32,31 @@ class _Resolver:
         for command in shell.commands_of(line):
             yield from self._step(_unwrapped(context.running(command)))
 
-    def _step(self, step: ScriptStep) -> Iterator[ScriptStep]:
+    def _step(self, step: ScriptStep) -> Iterable[ScriptStep]:
         call = read_call(step.words)
         if call is None or len(step.scripts) >= MAX_DEPTH or self._followed >= MAX_SCRIPTS:
-            yield step
-            return
-        targets = [
+            return [step]
+        if not (scripts := self._scripts(call, step.folder)):
+            return self._program(step, call)
+        inner = [s for package, name in scripts for s in self._script(step, call, package, name)]
+        # A script whose failure is forgiven, or whose output is piped, cannot be run in parts.
+        return inner if not step.tail or any(s.runner for s in inner) else [step]
+
+    def _scripts(self, call: ManagerCall, folder: str) -> list[tuple[Package, str]]:
+        return [
             (package, name)
-            for package in self._targets(call, step.folder)
+            for package in self._targets(call, folder)
             for wanted in call.names
             for name in package.scripts
             if _names_script(wanted, name)
         ]
-        # A script whose failure is forgiven, or whose output is piped, cannot be run in parts.
-        inner = [s for package, name in targets for s in self._script(step, call, package, name)]
-        if targets and (not step.tail or any(s.runner for s in inner)):
-            yield from inner
-        elif (
-            not targets
-            and call.may_be_program
-            and call.filters is None
-            and call.names[0] in (_WRAPPED)
-        ):
-            words = (call.names[0], *call.arguments)
-            moved = replace(step, words=words, folder=join(step.folder, call.folder))
-            yield from [moved] if call.names[0] in MANAGERS else self._step(_unwrapped(moved))
-        else:
-            yield step
+
+    def _program(self, step: ScriptStep, call: ManagerCall) -> Iterable[ScriptStep]:
+        name = call.names[0] if call.may_be_program and call.filters is None else ""
+        if name not in _WRAPPED:
+            return [step]
+        moved = replace(step, words=(name, *call.arguments), folder=join(step.folder, call.folder))
+        return [moved] if name in MANAGERS else self._step(_unwrapped(moved))
 
     def _targets(self, call: ManagerCall, folder: str) -> list[Package]:
         folder = join(folder, call.folder)

@@ -97,25 +97,26 @@ class StandIns:
 
     def _to_copy(self, entries: list[Path], local: Mapping[Path, Path]) -> set[Path]:
         """Of packages that may be linked: those that get written to, or load the project's code."""
-        links = [entry for entry in entries if entry.is_symlink() and entry.parent.name != ".bin"]
-        own = [link for link in links if self._is_project_code(link)]
-        wanted = {_name(entry) for entry in [*own, *local]}
+        # Vitest keeps the compiler's state for type tests inside its own package.
+        stateful = {"vitest"} if any("-d.ts" in p for p in self._snapshot.tree.entries) else set()
+        own = set(map(_name, [*filter(self._is_project_code, entries), *local]))
         folders = [entry for entry in entries if entry.is_dir() and not entry.is_symlink()]
-        written = set(_GENERATED)
-        if any("-d.ts" in path for path in self._snapshot.tree.entries):
-            # Vitest keeps the compiler's state for type tests inside its own package.
-            written.add("vitest")
-            wanted.add("vitest")
-        copied = {entry for entry in folders if _name(entry) in written}
-        needs = {entry: _needs(entry) for entry in folders} if wanted else {}
-        while more := {e for e, names in needs.items() if e not in copied and names & wanted}:
-            copied |= more
-            wanted |= {_name(entry) for entry in more}
-        return copied
+        written = {entry for entry in folders if _name(entry) in (*_GENERATED, *stateful)}
+        return _with_dependants(written, own | stateful, folders)
 
     def _is_project_code(self, link: Path) -> bool:
+        if not link.is_symlink() or link.parent.name == ".bin":
+            return False
         inside = self._places.inside(self._places.target(str(link), os.readlink(link)))
         return inside is not None and "node_modules" not in inside.split("/")
+
+
+def _with_dependants(copied: set[Path], names: set[str], folders: list[Path]) -> set[Path]:
+    """With the packages that need one of these names, however indirectly."""
+    needs = {entry: _needs(entry) for entry in folders} if names else {}
+    while more := {entry for entry in needs.keys() - copied if needs[entry] & names}:
+        copied, names = copied | more, names | set(map(_name, more))
+    return copied
 
 
 def _copy_launcher(snapshot: Snapshot, copier: Copier, script: Path, place: Path) -> None:

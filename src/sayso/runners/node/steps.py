@@ -10,18 +10,10 @@ from sayso.shell import ScriptCommand, unquote
 # Jest under another name, as in `react-scripts test`.
 _FRONTS = {"react-scripts", "craco", "react-app-rewired", "rescripts"}
 _RUNNERS = {"jest": "jest", "vitest": "vitest", "mocha": "mocha", "_mocha": "mocha"}
+_TEST_VERBS = {"bun": "bun", **dict.fromkeys(_FRONTS, "jest")}
 _NODES = {"node", "tsx"}
 OTHER_RUNNERS = {
-    "ava",
-    "tap",
-    "tape",
-    "uvu",
-    "jasmine",
-    "qunit",
-    "lab",
-    "borp",
-    "karma",
-    "ts-mocha",
+    *("ava", "tap", "tape", "uvu", "jasmine", "qunit", "lab", "borp", "karma", "ts-mocha"),
 }
 PROGRAMS = {*_FRONTS, *_RUNNERS, *_NODES, *OTHER_RUNNERS}
 _INTERPRETERS = {*_NODES, "ts-node", "sh", "bash"}
@@ -72,14 +64,13 @@ class ScriptStep:
         arguments = self.values[1:]
         if self.program in _RUNNERS:
             return None if arguments[:1] == ["bench"] else (_RUNNERS[self.program], 1)
-        if arguments[:1] == ["test"] and self.program in (*_FRONTS, "bun"):
-            return ("bun" if self.program == "bun" else "jest"), 2
-        if self.program in _NODES:
-            for at, value in enumerate(arguments, start=2):
-                if value == "--test":
-                    return "node:test", 1
-                if "node_modules/" in value and program(value) in _RUNNERS:
-                    return _RUNNERS[program(value)], at
+        if arguments[:1] == ["test"] and self.program in _TEST_VERBS:
+            return _TEST_VERBS[self.program], 2
+        for at, value in enumerate(arguments if self.program in _NODES else (), start=2):
+            if value == "--test":
+                return "node:test", 1
+            if "node_modules/" in value and program(value) in _RUNNERS:
+                return _RUNNERS[program(value)], at
         return None
 
     @property

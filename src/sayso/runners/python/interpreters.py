@@ -58,12 +58,6 @@ class Interpreter:
         return self.prefix != self.base_prefix
 
 
-def interpreter(snapshot: Snapshot, root: str, env: Mapping[str, str]) -> Path | None:
-    """The project's real Python for the folder `root`, never a stand-in."""
-    found = find(snapshot, root, env)
-    return Path(found.executable) if found else None
-
-
 def find(snapshot: Snapshot, root: str, env: Mapping[str, str]) -> Interpreter | None:
     folder = snapshot.checkouts[0] / root
     if not folder.is_dir():
@@ -78,8 +72,11 @@ def describe(python: Path, folder: Path, env: Mapping[str, str]) -> Interpreter 
         site_times = [path.stat().st_mtime_ns for path in (python.parent, python)]
     except OSError:
         return None
-    neutral = frozenset(item for item in env.items() if not item[0].startswith("SAYSO_"))
-    return _probe(python, folder, neutral, tuple(site_times))
+    return _probe(python, folder, _neutral(env), tuple(site_times))
+
+
+def _neutral(env: Mapping[str, str]) -> frozenset[tuple[str, str]]:
+    return frozenset(item for item in env.items() if not item[0].startswith("SAYSO_"))
 
 
 @functools.cache
@@ -138,8 +135,8 @@ def _nearest_first(local: Mapping[str, Path], root: str, active: str) -> Iterato
         return local[name].parents[1] != Path(active), usual, name
 
     for folder in (PurePosixPath(root), *PurePosixPath(root).parents):
-        here = [name for name in local if PurePosixPath(name).parent == folder]
-        yield from (local[name] for name in sorted(here, key=preference))
+        names = [name for name in local if PurePosixPath(name).parent == folder]
+        yield from (local[name] for name in sorted(names, key=preference))
 
 
 def _managed(snapshot: Snapshot, root: str, env: Mapping[str, str]) -> Iterator[Path]:
@@ -151,10 +148,9 @@ def _managed(snapshot: Snapshot, root: str, env: Mapping[str, str]) -> Iterator[
         questions.append(("poetry", "env", "info", "--path"))
     if str(folder / "Pipfile") in tree:
         questions.append(("pipenv", "--venv"))
-    neutral = frozenset(item for item in env.items() if not item[0].startswith("SAYSO_"))
     for question in questions:
         for checkout in snapshot.checkouts:
-            if answer := _ask(question, checkout / root, neutral):
+            if answer := _ask(question, checkout / root, _neutral(env)):
                 yield Path(answer, "bin", "python")
 
 

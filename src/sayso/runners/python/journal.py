@@ -4,11 +4,11 @@ import json
 import re
 import tempfile
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sayso import process
-from sayso.runners.base import Case, Job, LoadError, Outcome, Run, worst_of_each
+from sayso.runners.base import Case, Job, LoadError, Outcome, Run, merged
 
 _FRAME = re.compile(r'File "(.+?)", line \d+')
 _EXCEPTION = re.compile(r"^(?:INTERNALERROR> )?([\w.]+(?:Error|Exception|Configured)\b.*)", re.M)
@@ -30,11 +30,28 @@ class _ProcessJournal:
     status: int = 0
     stopped: str = ""  # why it ended before its time
 
+    @property
+    def started(self) -> bool:
+        return bool(self.cases or self.load_errors or self.running) or self.planned is not None
+
 
 def record(job: Job, command: str, variable: str, env: Mapping[str, str], *, listing: bool) -> Run:
     """Run a command. The recorder in it finds its request through the environment `variable`."""
     folder = Path(tempfile.mkdtemp(prefix="journals-", dir=job.scratch))
-    request = {
+    (folder / "request.json").write_text(json.dumps(_request(job, listing)))
+    finished = job.execute(command, {**env, variable: str(folder / "request.json")})
+    sessions = list(map(_read, sorted(folder.glob("*.jsonl"))))
+    run = merged([Run(session.cases, session.load_errors) for session in sessions])
+    code = finished.code or max((s.status for s in sessions if s.status != _NO_TESTS), default=0)
+    run = replace(run, exit_code=code, output=process.tail(finished.output, 40))
+    started = finished.timed_out or any(session.started for session in sessions)
+    if not started and (crash := _crash(job, finished)):
+        return replace(run, load_errors=[crash])
+    return replace(run, problem=_problem(job, command, finished, sessions, run.cases))
+
+
+def _request(job: Job, listing: bool) -> dict[str, object]:
+    return {
         "snapshot": str(job.snapshot.path),
         "root": job.suite.root,
         "listing": listing,
@@ -45,18 +62,6 @@ def record(job: Job, command: str, variable: str, env: Mapping[str, str], *, lis
         "files": list(job.files),
         "paths": [*job.files, *{case.path for case in job.cases if case.path}],
     }
-    (folder / "request.json").write_text(json.dumps(request))
-    finished = job.execute(command, {**env, variable: str(folder / "request.json")})
-    sessions = [_read(path) for path in sorted(folder.glob("*.jsonl"))]
-    cases = worst_of_each(case for session in sessions for case in session.cases.values())
-    load_errors = list(dict.fromkeys(e for session in sessions for e in session.load_errors))
-    started = any(s.cases or s.running or s.planned is not None for s in sessions)
-    if not (started or load_errors or finished.timed_out) and (crash := _crash(job, finished)):
-        load_errors, problem = [crash], ""
-    else:
-        problem = _problem(job, command, finished, sessions, cases)
-    code = finished.code or max((s.status for s in sessions if s.status != _NO_TESTS), default=0)
-    return Run(cases, load_errors, problem, code, process.tail(finished.output, 40))
 
 
 def _read(path: Path) -> _ProcessJournal:
@@ -105,26 +110,30 @@ def _problem(
     cases: Mapping[str, Case],
 ) -> str:
     cut_short = [session for session in sessions if session.stopped or not session.ended]
-    during = next((f" in {session.running}" for session in cut_short if session.running), "")
     if finished.timed_out:
-        return (
-            f"The tests timed out after {job.timeout:g} s{during}. "
-            "Fix what hangs, or raise checks.timeout in sayso.toml."
-        )
+        return job.timed_out(command, _during(cut_short))
     if not sessions:
         return _never_started(command, finished)
     if cut_short:
-        reasons = (session.stopped.splitlines()[0] for session in cut_short if session.stopped)
-        raised = _EXCEPTION.findall(finished.output) if finished.code and not during else []
-        exited = raised[-1][:300] if raised else f"the process exited with status {finished.code}"
-        why = next(reasons, exited)
-        return f'The test run ended early{during}: {why}. Run "{command}" to see why.'
-    if unrun := sorted({id for s in sessions for id in s.planned or ()} - cases.keys()):
+        why = _why_cut_short(finished, cut_short)
+        return f'The test run ended early{_during(cut_short)}: {why}. Run "{command}" to see why.'
+    if unrun := sorted(set[str]().union(*(s.planned or () for s in sessions)) - cases.keys()):
         return (
             f"{len(unrun)} of the collected tests never ran, such as {unrun[0]}. "
             "Remove the option or hook that keeps them from running."
         )
     return ""
+
+
+def _during(sessions: list[_ProcessJournal]) -> str:
+    return next((f" in {session.running}" for session in sessions if session.running), "")
+
+
+def _why_cut_short(finished: process.Finished, sessions: list[_ProcessJournal]) -> str:
+    reasons = (session.stopped.splitlines()[0] for session in sessions if session.stopped)
+    raised = _EXCEPTION.findall(finished.output) if finished.code and not _during(sessions) else []
+    exited = raised[-1][:300] if raised else f"the process exited with status {finished.code}"
+    return next(reasons, exited)
 
 
 def _never_started(command: str, finished: process.Finished) -> str:
@@ -134,8 +143,8 @@ def _never_started(command: str, finished: process.Finished) -> str:
             "the project's test dependencies, activate the environment that has them, or set "
             "checks.test in sayso.toml."
         )
-    said = process.tail(finished.output, 4)
+    output = process.tail(finished.output, 4)
     return (
         f'"{command}" exited with status {finished.code} and reported no test run. Make it run '
-        f"the tests, or set checks.test in sayso.toml to the runner's own command.\n{said}"
+        f"the tests, or set checks.test in sayso.toml to the runner's own command.\n{output}"
     ).strip()

@@ -10,6 +10,7 @@ from fnmatch import fnmatch
 
 from sayso.git import Tree
 from sayso.paths import DOCS, TESTS, is_other_project, under
+from sayso.runners.base import upwards, within
 from sayso.runners.python import pytest_config
 
 PYTEST_COMMAND = "python -m pytest"
@@ -45,12 +46,7 @@ def _is_foreign(folder: str) -> bool:
 
 @functools.lru_cache(maxsize=2)  # both runners ask
 def plans(tree: Tree) -> tuple[SuitePlan, ...]:
-    tests = _tests_by_project(tree)
-    tree.preload(posixpath.join(root, name) for root in tests for name in {*_MARKERS, *_DECLARE})
-    for root in sorted(tests, key=len, reverse=True):
-        parent = _nearest(posixpath.dirname(root), tests) if root else None
-        if parent is not None and _runs_with(tree, parent, root):
-            tests[parent] += tests.pop(root)
+    tests = _tests_by_suite(tree)
     roots = sorted(root for root, files in tests.items() if files or _names_tests(tree, root))
     undecided = {root for root in roots if not _chose_pytest(tree, root, tests[root])}
     tree.preload(path for root in undecided for path in tests[root][:_SAMPLE])
@@ -58,7 +54,17 @@ def plans(tree: Tree) -> tuple[SuitePlan, ...]:
         _by_style(tree, root, tests[root], roots) if root in undecided else _pytest(root, roots)
         for root in roots
     )
-    return tuple(plan for plan in found if plan)
+    return tuple(filter(None, found))
+
+
+def _tests_by_suite(tree: Tree) -> dict[str, list[str]]:
+    """An inner project's tests join the outer one's, where that one's command runs them."""
+    tests = _tests_by_project(tree)
+    tree.preload(posixpath.join(root, name) for root in tests for name in {*_MARKERS, *_DECLARE})
+    for root in sorted(filter(None, tests), key=len, reverse=True):
+        if _runs_with(tree, parent := _nearest(posixpath.dirname(root), tests), root):
+            tests[parent] += tests.pop(root)
+    return tests
 
 
 def unittest_command(tree: Tree, root: str) -> str | None:
@@ -85,9 +91,7 @@ def _tests_by_project(tree: Tree) -> dict[str, list[str]]:
 
 
 def _nearest(folder: str, projects: dict[str, list[str]]) -> str:
-    while folder not in projects:
-        folder = posixpath.dirname(folder)
-    return folder
+    return next(above for above in upwards(folder) if above in projects)
 
 
 def _runs_with(tree: Tree, parent: str, root: str) -> bool:
@@ -118,7 +122,7 @@ def _by_style(tree: Tree, root: str, files: list[str], roots: list[str]) -> Suit
 
 
 def _pytest(root: str, roots: list[str]) -> SuitePlan:
-    inner = [other for other in roots if other != root and _is_in(root, other)]
+    inner = [other for other in roots if other != root and within(other, root)]
     ignored = (f"--ignore={_below(root, other)}" for other in inner)
     return SuitePlan(root, " ".join([PYTEST_COMMAND, *map(shlex.quote, ignored)]))
 
@@ -169,10 +173,6 @@ def _discoveries(tree: Tree, root: str, files: Sequence[str]) -> Iterator[str]:
         start = ["-s", _below(root, top)] if top != root else []
         pattern = [] if name.startswith("test") else ["-p", "*_test.py"]
         yield shlex.join(["python", "-m", "unittest", "discover", *start, *pattern])
-
-
-def _is_in(folder: str, path: str) -> bool:
-    return not folder or path.startswith(f"{folder}/")
 
 
 def _below(folder: str, path: str) -> str:

@@ -46,8 +46,7 @@ class _PythonRunner(Runner):
         return [file for copy in copies for name in _BUILT for file in copy.rglob(name)]
 
     def _start(self, job: Job, *, listing: bool) -> Run:
-        python = interpreters.find(job.snapshot, job.suite.root, job.env)
-        if python is None:
+        if (python := interpreters.find(job.snapshot, job.suite.root, job.env)) is None:
             return Run(problem=_NO_PYTHON, exit_code=127)
         return self._record(job, python, listing=listing)
 

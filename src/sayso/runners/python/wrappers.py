@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Mapping
 
 from sayso import shell
 from sayso.git import Tree
@@ -32,13 +33,16 @@ def runs(runner: re.Pattern[str], command: str, tree: Tree, depth: int = _DEPTH)
     if runner.search(command):
         return True
     words = _WORD.findall(command)
+    tools = set(map(posixpath.basename, words))
+    if any(runner.search(_ASIDE.sub("", text)) for text in _texts(tree, tools, _TASK_FILES)):
+        return True
     inner = [_script(tree, word) for word in words]
-    for tool in {posixpath.basename(word) for word in words}:
-        tasks = (tree.text(name) for name in _TASK_FILES.get(tool, ()))
-        if any(runner.search(_ASIDE.sub("", text)) for text in tasks):
-            return True
-        inner += [_recipes(tree.text(name), words) for name in _RECIPE_FILES.get(tool, ())]
-    return depth > 0 and any(runs(runner, text, tree, depth - 1) for text in inner if text)
+    inner += [_recipes(text, words) for text in _texts(tree, tools, _RECIPE_FILES)]
+    return depth > 0 and any(runs(runner, text, tree, depth - 1) for text in filter(None, inner))
+
+
+def _texts(tree: Tree, tools: set[str], files: Mapping[str, tuple[str, ...]]) -> list[str]:
+    return [tree.text(name) for tool in tools for name in files.get(tool, ())]
 
 
 def _script(tree: Tree, word: str) -> str:
@@ -50,14 +54,13 @@ def _script(tree: Tree, word: str) -> str:
 def _recipes(makefile: str, goals: list[str]) -> str:
     """The recipes of some goals and of their prerequisites, with the variables that they use."""
     rules = re.findall(r"^([\w./ -]+):(?!=)(.*)\n((?:[ \t].*\n|\n)*)", f"{makefile}\n", re.M)
-    rules = [rule for rule in rules if not rule[0].startswith(".")]
-    wanted = {goal for goal in goals if any(goal in targets.split() for targets, _, _ in rules)}
-    if not wanted and rules:
-        wanted = set(rules[0][0].split())
+    rules = [(set(names.split()), needs, text) for names, needs, text in rules if names[0] != "."]
+    targets = [names for names, _, _ in rules]
+    wanted = set(goals) & set().union(*targets) or set().union(*targets[:1])
     chosen = []
     for _ in range(_DEPTH):
-        chosen = [rule for rule in rules if wanted & set(rule[0].split())]
-        wanted |= {word for _, needs, _ in chosen for word in needs.split()}
+        chosen = [rule for rule in rules if wanted & rule[0]]
+        wanted.update(*(needs.split() for _, needs, _ in chosen))
     text = "".join(recipe for _, _, recipe in chosen).replace("$(MAKE)", "make")
     for name, value in reversed(re.findall(r"^(\w+)\s*[:?]?=[ \t]*(.*)", makefile, re.M)):
         text = text.replace(f"$({name})", value).replace(f"${{{name}}}", value)[:100_000]

@@ -1,1 +1,0 @@
-from sayso.shell import unquote as unquote
