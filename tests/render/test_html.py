@@ -68,7 +68,7 @@ def test_the_verdict_leads_and_split_reviewers_stand_side_by_side(opened):
     html = render_html(hostile_report("plain"), None)
     light, dark = opened(html, 1100), opened(html, 1100, "dark")
     assert light.inner_text("body").split()[:2] == ["✗", "FAIL"]
-    one, other = (seat.bounding_box() for seat in light.locator(".seat").all())
+    one, other = (card.bounding_box() for card in light.locator(".reviewer").all())
     assert one["y"] == other["y"] and one["x"] + one["width"] < other["x"]
     assert "Rejected by plain, where sayso said needs-human" in light.inner_text("header")
     assert "2 requests, 2,400 tokens, $0.42" in light.inner_text("footer")

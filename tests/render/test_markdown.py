@@ -44,9 +44,9 @@ def test_a_long_report_fits_a_comment_and_keeps_what_blocks():
     assert "The one." in markdown and "does not fit" in markdown and "7c1e0000" in markdown
 
 
-def test_the_cost_holds_a_referee_that_had_no_seat():
-    seat = Review(
+def test_the_cost_holds_a_referee_that_had_no_vote():
+    review = Review(
         reviewer="a", family="openai", lens="", vote=Vote.NO_GO, usage=Usage(calls=1, cost=0.2)
     )
-    report = a_report(reviews=(seat,), usage=Usage(calls=2, cost=0.5))
+    report = a_report(reviews=(review,), usage=Usage(calls=2, cost=0.5))
     assert "Models: 2 requests, `$0.50`." in render_markdown(report)

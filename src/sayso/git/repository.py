@@ -48,12 +48,12 @@ class Repository:
         # An old git prints an option that it does not know, and goes on.
         if done.returncode == 0 and not done.stdout.startswith(b"--path-format"):
             return cls(*map(Path, os.fsdecode(done.stdout).rstrip("\n").split("\n")[-4:]))
-        said = done.stderr.decode(errors="replace").strip()
-        if "not a git repository" in said or "must be run in a work tree" in said:
+        message = done.stderr.decode(errors="replace").strip()
+        if "not a git repository" in message or "must be run in a work tree" in message:
             raise NotARepository(
                 f'{cwd} is not in a git working tree. Go to the project, or run "git init".'
             )
-        raise GitError(_too_old(cwd) or f"git refuses this directory: {said}")
+        raise GitError(_too_old(cwd) or f"git refuses this directory: {message}")
 
     @classmethod
     def near(cls, cwd: Path) -> "Repository | None":
@@ -93,8 +93,8 @@ class Repository:
             words = [*self._filters.settings(), *args]
         full |= env or {}
         done = _call(words, Path(full["GIT_WORK_TREE"]), full, stdin)
-        said = done.stderr.decode(errors="replace")
-        if damage.speaks_of_damage(said) and damage.delete_damaged(self.record_dir):
+        message = done.stderr.decode(errors="replace")
+        if damage.speaks_of_damage(message) and damage.delete_damaged(self.record_dir):
             raise Repaired(f"Damaged files in {self.record_dir} are now deleted. Try again.")
         return done
 
@@ -112,11 +112,11 @@ class Repository:
         return done.stdout
 
     def failure(self, args: tuple[str, ...], stderr: bytes, folder: str | None = None) -> GitError:
-        said = stderr.decode(errors="replace").strip()[-1000:]
+        message = stderr.decode(errors="replace").strip()[-1000:]
         name = next(word for word in args if not word.startswith("-") and "=" not in word)
-        advice = damage.advice(said, Path(folder or self.root), self.objects)
+        advice = damage.advice(message, Path(folder or self.root), self.objects)
         return GitError(
-            _too_old(self.record_dir) or f'"git {name}" failed: {said}\n{advice}'.strip()
+            _too_old(self.record_dir) or f'"git {name}" failed: {message}\n{advice}'.strip()
         )
 
     def text(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:

@@ -211,7 +211,7 @@ def _untracked(repository: Repository, env: dict[str, str]) -> tuple[list[str], 
 
 def _worth_hashing(root: Path, untracked: list[str]) -> tuple[list[str], dict[str, str]]:
     environments = tuple(p[:-10] for p in untracked if p.endswith("/pyvenv.cfg"))
-    kept, left_out = [], {}
+    wanted, left_out = [], {}
     for path in untracked:
         if path.endswith("/"):
             left_out[path] = "an untracked git repository"
@@ -220,8 +220,8 @@ def _worth_hashing(root: Path, untracked: list[str]) -> tuple[list[str], dict[st
                 if (root / path).lstat().st_size > MAX_UNTRACKED_BYTES:
                     left_out[path] = f"untracked, and over {MAX_UNTRACKED_BYTES >> 20} MB"
                 else:
-                    kept.append(path)
-    return kept, left_out
+                    wanted.append(path)
+    return wanted, left_out
 
 
 def _update_index(repository: Repository, how: str, paths: list[str], env: dict[str, str]) -> None:

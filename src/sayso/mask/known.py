@@ -87,23 +87,30 @@ def _gives_away(text: str, start: int, end: int, value: str) -> bool:
     opens, closes = starts_word(text, start), not text[end : end + 1].isalnum()
     if piece == value:
         return (opens and closes) or len(value) >= _PIECE or not value.isalnum()
-    line_is_cut = (
-        text[end : end + 1] in "\n"
-        and end > _LONG_LINE
-        and "\n" not in text[end - _LONG_LINE : end]
-    )
-    cut_after = bool(re.match(_CUT_AFTER, text[end : end + 24])) or line_is_cut
+    cut_after, cut_before = _is_cut_after(text, end), _is_cut_before(text, start, piece)
+    is_head, is_tail = opens and value.startswith(piece), closes and value.endswith(piece)
+    if (cut_after and is_head) or (cut_before and (cut_after or is_tail)):
+        return True
+    return _is_telling(piece, value, is_cut=cut_before or cut_after)
+
+
+def _is_cut_after(text: str, end: int) -> bool:
+    is_long_line = end > _LONG_LINE and "\n" not in text[end - _LONG_LINE : end]
+    is_marked = re.match(_CUT_AFTER, text[end : end + 24])
+    return bool(is_marked) or (is_long_line and text[end : end + 1] in "\n")
+
+
+def _is_cut_before(text: str, start: int, piece: str) -> bool:
     before = text[max(start - 80, 0) : start]
     is_spread = is_words(piece) and re.search(_SPREAD, before)
-    cut_before = bool(re.search(_CUT_BEFORE, before)) and not is_spread
-    if cut_after and (cut_before or (opens and value.startswith(piece))):
-        return True
-    if cut_before and closes and value.endswith(piece):
-        return True
+    return bool(re.search(_CUT_BEFORE, before)) and not is_spread
+
+
+def _is_telling(piece: str, value: str, *, is_cut: bool) -> bool:
     if len(piece) < _PIECE // 2 or is_words(piece.strip(" _.-")):
         return False
     is_most = len(piece) >= _PIECE and 3 * len(piece) >= 2 * len(value)
-    return cut_before or cut_after or is_most or looks_random(piece)
+    return is_cut or is_most or looks_random(piece)
 
 
 @lru_cache(maxsize=4096)

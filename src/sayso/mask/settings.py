@@ -165,22 +165,18 @@ def _is_name(value: str) -> bool:
 
 def _pairs(line: str, *, quoted_only: bool) -> Iterator[tuple[str, str]]:
     """A key that opens a block has an empty value."""
+    quoted = r"""["'`]|\[\s*["']|[\w.]+\(""" if quoted_only else r"""\[?\s*["'`]"""
     for match in re.finditer(_PAIR, line):
         key, value = match["key"], match["value"].strip()
         if re.fullmatch(r"=*", value) and len(key) > 15 and match[0].endswith("="):
             continue  # the end of a line of base64
         if re.fullmatch(r"""[|>"'\[{(+-]*""", value):
             yield key, ""
-        elif re.match(
-            r"""["'`]|\[\s*["']|[\w.]+\(""" if quoted_only else r"""\[?\s*["'`]""", value
-        ):
+        elif re.match(quoted, value):
             yield from ((key, each) for each in _strings(value))
         elif not quoted_only and not re.match(r"""[\[{].*[:,]""", value):
-            end = (
-                r"[,}].*"
-                if re.search(r"[{,]\s*\W?$", line[max(match.start() - 9, 0) : match.start()])
-                else ",$"
-            )
+            is_inline = re.search(r"[{,]\s*\W?$", line[max(match.start() - 9, 0) : match.start()])
+            end = r"[,}].*" if is_inline else ",$"
             yield key, re.sub(rf"(?<!\s)\s++[#;].*|</.*|{end}", "", value)
 
 
@@ -227,9 +223,8 @@ def _words(key: str) -> str:
 
 def _is_secret_key(key: str) -> bool:
     words = _words(key)
-    return bool(re.search(rf"{_SECRET_KEY}({_STAGE})?$", words)) and not re.search(
-        _PLAIN_KEY, words
-    )
+    is_named = re.search(rf"{_SECRET_KEY}({_STAGE})?$", words)
+    return bool(is_named) and not re.search(_PLAIN_KEY, words)
 
 
 def _is_own(value: str) -> bool:

@@ -34,13 +34,13 @@ def render_plan(plan: CalibrationPlan, *, dry_run: bool) -> RenderableType:
         ]
         lines.append(Table("Cases", ("commit", "", "lines", "subject"), rows))
     for quote in plan.quotes:
-        kept = f"; {quote.kept} answered before" if quote.kept else ""
+        cached = f"; {quote.kept} answered before" if quote.kept else ""
         tokens = f"about {quote.input_tokens:,} tokens, {wording.dollars(quote.cost)}"
         lines += [Text(), text(f"  {quote.reviewer}", "bold"), text(f"    To {quote.recipient}")]
-        lines.append(text(f"    {count(quote.cases, 'case')}, {tokens}{kept}"))
+        lines.append(text(f"    {count(quote.cases, 'case')}, {tokens}{cached}"))
     known = sum(quote.cost or 0 for quote in plan.quotes)
     calls = "" if plan.max_calls is None else f" or {count(plan.max_calls, 'call')}"
-    said = [
+    notes = [
         f"In all, about ${known:.2f}. Files that a reviewer reads cost more." if known else "",
         f"It stops at ${plan.max_cost:.2f}{calls}, and a later run goes on from there.",
         "Only --max-calls holds a reviewer whose cost is unknown."
@@ -48,7 +48,7 @@ def render_plan(plan: CalibrationPlan, *, dry_run: bool) -> RenderableType:
         *plan.notes,
         "Nothing was sent. --json has each case's diff." * dry_run,
     ]
-    return Group(*lines, Text(), *map(text, filter(None, said)))
+    return Group(*lines, Text(), *map(text, filter(None, notes)))
 
 
 def render_calibration(result: Calibration) -> RenderableType:
@@ -127,6 +127,17 @@ def is_advised(result: Calibration, score: Score) -> bool:
 
 def notable(result: Calibration, score: Score) -> bool:
     return score.configured or score.standing == "best" or is_advised(result, score)
+
+
+def plotted(result: Calibration) -> list[Score]:
+    """Each reviewer, then the panels that are advised, best or configured."""
+    panels = (s for s in result.panels if len(s.reviewers) > 1 and notable(result, s))
+    return [score for score in (*result.reviewers, *panels) if score.caught.of + score.passed.of]
+
+
+def place(rate: Rate) -> dict[str, str]:
+    """As shares of the plot's width, so that it fits any screen and its text keeps its size."""
+    return {name: f"{getattr(rate, name):.1%}" for name in ("low", "value", "high")}
 
 
 def sample(cases: Sequence[Sample]) -> str:

@@ -6,10 +6,9 @@ from itertools import groupby
 
 from msgspec import Struct
 from rich.console import Group, RenderableType
-from rich.table import Table
 from rich.text import Text
 
-from sayso.render.terminal import text
+from sayso.render.terminal import grid, text
 from sayso.render.text import STYLES, verdict_word
 from sayso.report import SCHEMA, Verdict, worst
 
@@ -69,13 +68,11 @@ def render_diagnosis(diagnosis: Diagnosis) -> RenderableType:
 
 def _sections(lines: Sequence[DoctorLine]) -> Iterator[RenderableType]:
     for section, group in groupby(lines, lambda line: line.section):
-        grid = Table.grid(padding=(0, 1))
-        grid.add_column(no_wrap=True)
-        grid.add_column(overflow="fold")
+        rows = grid(1)
         for line in group:
             mark, colour = _MARKS[line.status]
             body = Text.assemble(text(f"{line.name}: ", "bold"), text(line.summary))
             if line.remedy:
                 body += text(f"\n→ {line.remedy}", "cyan")
-            grid.add_row(text(f"  {mark}", colour), body)
-        yield from (Text(), text(_TITLES.get(section, section.capitalize()), "dim"), grid)
+            rows.add_row(text(f"  {mark}", colour), body)
+        yield from (Text(), text(_TITLES.get(section, section.capitalize()), "dim"), rows)

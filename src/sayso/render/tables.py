@@ -34,7 +34,7 @@ class Table:
                 yield text("  " + "  ".join(cells).rstrip(), "" if at else "dim")
         else:
             for name, *values in lines[1:]:
-                said = (f"{c} {v}".strip() for c, v in zip(lines[0][1:], values, strict=True) if v)
-                yield text(f"  {name}: ", "bold") + text("; ".join(said))
+                pairs = (f"{c} {v}".strip() for c, v in zip(lines[0][1:], values, strict=True) if v)
+                yield text(f"  {name}: ", "bold") + text("; ".join(pairs))
         if self.note:
             yield text(f"  {self.note}", "dim")

@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from sayso.render.markdown import COMMENT_BYTES, render_markdown
-from sayso.render.terminal import printable, text
+from sayso.render.terminal import grid, printable, text
 from sayso.render.text import STYLES, finding_lines
 from sayso.render.wording import duration
 from sayso.report import SCHEMA, Finding, Report, Verdict, count
@@ -44,8 +44,8 @@ class TaskSummary(Struct, frozen=True, kw_only=True):
 
 def render_task(task: TaskSummary) -> RenderableType:
     spent = f"{count(task.rounds, 'round')}, {duration(task.seconds)}, ${task.cost:.2f}"
-    said = [text(words) for words in (task.why, task.question, task.pull_request) if words]
-    said += finding_lines(task.open, full=False) if task.open else ()
+    lines = [text(words) for words in (task.why, task.question, task.pull_request) if words]
+    lines += finding_lines(task.open, full=False)
     facts = {
         "Branch": f"{task.branch} ({spent})",
         "Record": task.record,
@@ -53,14 +53,12 @@ def render_task(task: TaskSummary) -> RenderableType:
         "Details": f"sayso show {task.report}" if task.report else "",
         "Next": "\n".join(task.next),
     }
-    grid = Table.grid(padding=(0, 2))
-    grid.add_column(no_wrap=True)
-    grid.add_column(overflow="fold")
+    rows = grid(1, gap=2)
     for name, value in facts.items():
         if value:
-            grid.add_row(text(name, "dim"), text(value))
-    middle = [Padding(Group(*said), (1, 0, 0, 2), expand=False)] if said else []
-    return Group(_state(task) + text(f"  {task.id}  {task.title}"), *middle, Text(), grid)
+            rows.add_row(text(name, "dim"), text(value))
+    middle = [Padding(Group(*lines), (1, 0, 0, 2), expand=False)] if lines else []
+    return Group(_state(task) + text(f"  {task.id}  {task.title}"), *middle, Text(), rows)
 
 
 def kept_files(paths: Sequence[str]) -> str:

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 
 from rich.console import Console, RenderableType
+from rich.table import Column, Table
 from rich.text import Text
 
 # Control characters but for newline and tab, and those that reverse the direction of text.
@@ -18,6 +19,12 @@ def printable(text: str) -> str:
 
 def text(content: str, style: str = "") -> Text:
     return Text(printable(content), style)
+
+
+def grid(*labels: int, gap: int = 1) -> Table:
+    """Columns of labels, each of at least the given width, and then one that wraps."""
+    columns = (Column(no_wrap=True, min_width=width) for width in labels)
+    return Table.grid(*columns, Column(overflow="fold"), padding=(0, gap))
 
 
 def console(*, stderr: bool = False) -> Console:

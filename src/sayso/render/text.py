@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from rich.console import Group, RenderableType
 from rich.padding import Padding
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from sayso.render import wording
 from sayso.render.accept import HowToAccept, at_a_terminal
 from sayso.render.panel import review_lines
-from sayso.render.terminal import text
+from sayso.render.terminal import grid, text
 from sayso.report import (
     BLIND,
     PANEL,
@@ -23,14 +23,8 @@ from sayso.report import (
     count,
 )
 
-_COLOURS = {
-    Verdict.PASS: "green",
-    wording.NOTE: "yellow",
-    Verdict.FAIL: "red",
-    Verdict.UNVERIFIED: "yellow",
-    Verdict.NEEDS_HUMAN: "magenta",
-}
-STYLES = {status: (mark, _COLOURS[status]) for status, mark in wording.MARKS.items()}
+_COLOURS = {"pass": "green", "fail": "red", "needs-human": "magenta"}
+STYLES = {status: (mark, _COLOURS.get(status, "yellow")) for status, mark in wording.MARKS.items()}
 _ALWAYS_SUMMED_UP = ("tests", "fail-before", PANEL, BLIND)  # the others' passes share one line
 # What fits on a screen. `full` lifts these limits.
 FINDINGS_OF_A_CHECK, EVIDENCE_LINES, GAPS = 4, 3, 3
@@ -96,7 +90,7 @@ def _placed(finding: Finding, evidence: list[str]) -> Iterator[Text]:
 
 
 def _checks(report: Report, full: bool) -> Iterator[RenderableType]:
-    rows, quiet = _grid(), []
+    rows, quiet = grid(1, 12), []
     for check in report.checks:
         findings = [finding for finding in report.findings if finding.check == check.name]
         mark = text(*STYLES[wording.status(report, check)])
@@ -120,14 +114,6 @@ def _has_a_row(check: CheckResult, full: bool) -> bool:
     return check.verdict is not Verdict.PASS or bool(check.summary and is_wanted)
 
 
-def _grid() -> Table:
-    grid = Table.grid(padding=(0, 1))
-    grid.add_column(no_wrap=True)
-    grid.add_column(no_wrap=True, min_width=12)
-    grid.add_column(overflow="fold")
-    return grid
-
-
 def _gaps(gaps: Sequence[NotChecked], full: bool) -> Iterator[Text]:
     shown = gaps if full else gaps[:GAPS]
     if shown:
@@ -139,9 +125,8 @@ def _gaps(gaps: Sequence[NotChecked], full: bool) -> Iterator[Text]:
 
 def _details(report: Report) -> Iterator[RenderableType]:
     if report.cells:
-        table = Table(box=None, padding=(0, 0, 0, 2), show_header=False)
-        for _ in range(3):
-            table.add_column(overflow="fold")
+        columns = (Column(overflow="fold") for _ in range(3))
+        table = Table(*columns, box=None, padding=(0, 0, 0, 2), show_header=False)
         for cell in report.cells:
             counts = {"passed": cell.passed, "failed": cell.failed, "skipped": cell.skipped}
             outcomes = [f"{number:,} {word}" for word, number in counts.items() if number]

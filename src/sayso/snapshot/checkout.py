@@ -85,8 +85,8 @@ def _forget_bytecode(source: Path) -> None:
                     compiled.unlink()
 
 
-def _sweep(folder: Path, trees: _Trees, kept: Collection[str]) -> None:
-    holders = {parent for path in kept for parent in parents(path)}
+def _sweep(folder: Path, trees: _Trees, spared: Collection[str]) -> None:
+    holders = {parent for path in spared for parent in parents(path)}
     pending = [
         prefix + path.rstrip("/")
         for prefix, (tree, index) in trees.items()
@@ -96,7 +96,7 @@ def _sweep(folder: Path, trees: _Trees, kept: Collection[str]) -> None:
     while pending:
         path = pending.pop()
         place = folder / path
-        if path in kept:
+        if path in spared:
             continue
         if not place.is_dir() or place.is_symlink():
             remove(place)
@@ -108,11 +108,9 @@ def _sweep(folder: Path, trees: _Trees, kept: Collection[str]) -> None:
 
 def _copy_outside(snapshot: Snapshot, copier: Copier) -> None:
     outside = snapshot.ignored.outside
-    kept = {
-        outside_place(snapshot.cache, t).parent for t, is_copied in outside.items() if is_copied
-    }
+    copies = {outside_place(snapshot.cache, t).parent for t, copied in outside.items() if copied}
     make_folder(snapshot.cache, snapshot.cache / "outside")
-    for holder in set((snapshot.cache / "outside").iterdir()) - kept:
+    for holder in set((snapshot.cache / "outside").iterdir()) - copies:
         remove(holder)
     for target, is_copied in outside.items():
         if is_copied:

@@ -40,8 +40,8 @@ class Snapshots:
         self._change, self._progress, self._deadline = change, progress, deadline
         # Marks every process that runs in these folders.
         self.tag = hashlib.sha256(os.fsencode(change.repository.common_dir)).hexdigest()[:12]
-        self._kept = cache.SnapshotFolder.of(change.repository)
-        self._folder = self._kept.folder
+        self._cached = cache.SnapshotFolder.of(change.repository)
+        self._folder = self._cached.folder
         self._turn: FileLock | None = None
         self._starting, self._other_in_use = threading.RLock(), threading.Lock()
         self._finding = threading.Lock()
@@ -119,8 +119,8 @@ class Snapshots:
             if self._turn is not None:
                 return
             try:
-                self._turn = self._wait(self._kept.lock())
-                self._kept.use(self._change.repository)
+                self._turn = self._wait(self._cached.lock())
+                self._cached.use(self._change.repository)
             except OSError as error:
                 raise self._cannot_write(error) from error
             process.end_tagged(self.tag)  # what a killed run left behind

@@ -53,18 +53,22 @@ def find_untracked(tree: Tree, share: Collection[str]) -> Untracked:
     for checkout in tree.repository.checkouts():
         taken = set(found.paths())
         holders = {folder for path in taken for folder in parents(path)}
-        here = Untracked()
+        listed = Untracked()
         for top in (path.rstrip("/") for path in tree.absent_from(checkout)):
             if top not in holders and taken.isdisjoint((top, *parents(top))):
-                _list(checkout, top, share, here)
-        wanted = tree.repository.ignored(checkout, [*here.paths(), *here.empty])
-        wanted |= {path for path, place in here.empty.items() if any(place.glob("*.log"))}
-        wanted |= {*here.environments, *here.shared, *(p for p in here.files if ".egg-info/" in p)}
-        found.add(here, wanted)
+                _list(checkout, top, share, listed)
+        wanted = tree.repository.ignored(checkout, [*listed.paths(), *listed.empty])
+        wanted |= {path for path, place in listed.empty.items() if any(place.glob("*.log"))}
+        wanted |= {
+            *listed.environments,
+            *listed.shared,
+            *(p for p in listed.files if ".egg-info/" in p),
+        }
+        found.add(listed, wanted)
     for checkout, top in _in_submodules(tree, ""):
-        here = Untracked()
-        _list(checkout, top, share, here)
-        found.add(here, {*here.paths(), *here.empty})
+        listed = Untracked()
+        _list(checkout, top, share, listed)
+        found.add(listed, {*listed.paths(), *listed.empty})
     return found
 
 

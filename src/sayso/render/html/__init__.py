@@ -1,13 +1,12 @@
 """A report, or a calibration, as one HTML file, which runs no script and makes no request."""
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 
 from sayso.git import Repository
 from sayso.record.calibration import Calibration
 from sayso.render import calibration, wording
 from sayso.render.accept import HowToAccept, at_a_terminal
-from sayso.render.html import plot
 from sayso.render.html.diff import read_diff
 from sayso.render.terminal import printable
 from sayso.report import Proof, Report, Vote, count
@@ -22,31 +21,26 @@ def render_html(
     findings = list(enumerate(report.findings[:MAX_FINDINGS], 1))
     diff = read_diff(report, repository, findings)
     gaps = wording.gaps(report, report.findings[:MAX_FINDINGS])
-    return (
-        _pages()
-        .get_template("report.html")
-        .render(
-            report=report,
-            advice=advice or at_a_terminal(report),
-            findings=findings,
-            gaps=gaps[:MAX_GAPS],
-            all_gaps=gaps,
-            diff=diff,
-            placed={n for file in diff.files for row in file.rows for n, _ in row.findings},
-            split={Vote.GO, Vote.NO_GO} <= {review.vote for review in report.reviews},
-            wording=wording,
-            count=count,
-            Proof=Proof,
-        )
+    return _page("report.html").render(
+        report=report,
+        advice=advice or at_a_terminal(report),
+        findings=findings,
+        gaps=gaps[:MAX_GAPS],
+        all_gaps=gaps,
+        diff=diff,
+        placed={n for file in diff.files for row in file.rows for n, _ in row.findings},
+        split={Vote.GO, Vote.NO_GO} <= {review.vote for review in report.reviews},
+        wording=wording,
+        count=count,
+        Proof=Proof,
     )
 
 
 def render_calibration_page(result: Calibration) -> str:
-    page = _pages().get_template("calibration.html")
-    return page.render(result=result, words=calibration, plot=plot, wording=wording)
+    return _page("calibration.html").render(result=result, words=calibration, wording=wording)
 
 
-def _pages() -> Environment:
+def _page(name: str) -> Template:
     return Environment(
         loader=PackageLoader(__name__, "."),
         autoescape=True,
@@ -54,7 +48,7 @@ def _pages() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         finalize=_visible,
-    )
+    ).get_template(name)
 
 
 def _visible(value: object) -> object:

@@ -1,7 +1,10 @@
 """The change as the page shows it: masked, coloured, bounded, and with findings on their lines."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
 
 from markupsafe import Markup, escape
 from pygments import highlight
@@ -65,28 +68,30 @@ def read_diff(report: Report, repository: Repository | None, findings: Numbered)
 
 
 def _read(change: Change, report: Report, findings: Numbered) -> Diff:
-    cited = dict.fromkeys(finding.path for _, finding in findings if finding.path and finding.line)
     changed = {file.path: file for file in change.files}
+    paths = _cited_first(change, findings)
     # The secrets check knows more shapes than `mask` does.
     secret = {finding.path for finding in report.findings if finding.check == "secrets"}
     secret |= {gap.what for gap in ChangeInput(change).withheld}
-    paths = sorted(changed, key=lambda path: path not in cited)
-    paths += [path for path in cited if path not in changed and path in change.head]
     files, room = [], MAX_ROWS
     for path in paths[:MAX_FILES]:
         if room <= 0:
             break
         file = changed.get(path)
-        if path in secret or holds_secrets(path):
-            files.append(DiffFile(mask(path), _status(file), note="Withheld: it may hold secrets."))
-        elif why := _why_not_shown(change, path, file):
-            files.append(DiffFile(mask(path), _status(file), note=f"Not shown: {why}."))
+        if note := _why_not_shown(change, path, file, path in secret):
+            files.append(DiffFile(mask(path), _status(file), note=note))
         else:
-            own = [(n, finding) for n, finding in findings if finding.path == path]
-            files.append(_file(_shown(change, path, file), _status(file), own, room))
+            files.append(_file(_shown(change, path, file), _status(file), findings, room))
             room -= len(files[-1].rows)
     more = len(paths) - len(files)
     return Diff(files, f"Files that do not fit on this page: {more:,}." if more else "")
+
+
+def _cited_first(change: Change, findings: Numbered) -> list[str]:
+    """The changed files, and then the others in which a finding has a line."""
+    cited = dict.fromkeys(finding.path for _, finding in findings if finding.path and finding.line)
+    paths = sorted((file.path for file in change.files), key=lambda path: path not in cited)
+    return list(dict.fromkeys([*paths, *filter(change.head.__contains__, cited)]))
 
 
 def _status(file: FileChange | None) -> str:
@@ -99,13 +104,15 @@ def _status(file: FileChange | None) -> str:
     return f"mode {file.old.mode} to {file.new.mode}" if file.old.mode != file.new.mode else ""
 
 
-def _why_not_shown(change: Change, path: str, file: FileChange | None) -> str:
-    if file and (why := why_unread(file)):
-        return why
+def _why_not_shown(change: Change, path: str, file: FileChange | None, is_secret: bool) -> str:
+    if is_secret or holds_secrets(path):
+        return "Withheld: it may hold secrets."
+    if why := file and why_unread(file):
+        return f"Not shown: {why}."
     sides = [file.old_bytes, file.new_bytes] if file else [change.head.read(path) or b""]
     if (file and file.too_large) or max(map(len, sides)) > MAX_FILE_BYTES:
-        return f"over {MAX_FILE_BYTES // 10**6} MB"
-    return "binary" if any(b"\0" in side for side in sides) else ""
+        return f"Not shown: over {MAX_FILE_BYTES // 10**6} MB."
+    return "Not shown: binary." if b"\0" in b"".join(sides) else ""
 
 
 def _shown(change: Change, path: str, file: FileChange | None) -> Shown:
@@ -118,51 +125,41 @@ def _shown(change: Change, path: str, file: FileChange | None) -> Shown:
 
 
 def _file(shown: Shown, status: str, findings: Numbered, room: int) -> DiffFile:
-    lines = {finding.line for _, finding in findings}
-    cited = [at for at, (sign, _, new) in enumerate(shown.rows) if sign != "-" and new in lines]
-    edited = [at for at, row in enumerate(shown.rows) if row[0] != " "]
-    # The lines with findings get their room first.
-    wanted = list(dict.fromkeys(_around([*cited, *edited], len(shown.rows))))
-    chosen = sorted(wanted[: min(room, MAX_ROWS_OF_A_FILE)])
-    old_code = _coloured(shown.path, shown.old) if shown.removed else []
-    new_code = _coloured(shown.path, shown.new) if chosen else []
-    rows = []
-    for before, at in zip([None, *chosen], chosen, strict=False):
-        sign, old, new = shown.rows[at]
-        code, plain, n = (old_code, shown.old, old) if sign == "-" else (new_code, shown.new, new)
-        rows.append(
-            DiffRow(
-                sign,
-                None if sign == "+" else old,
-                None if sign == "-" else new,
-                code[n - 1] if code else escape(_readable(plain[n - 1])),
-                before is not None and at > before + 1,
-                [(number, f) for number, f in findings if sign != "-" and f.line == new],
-            )
-        )
-    more = len(wanted) - len(chosen)
+    findings = [(number, finding) for number, finding in findings if finding.path == shown.path]
+    wanted = list(dict.fromkeys(_wanted(shown, {finding.line for _, finding in findings})))
+    rows = list(_rows(shown, sorted(wanted[: min(room, MAX_ROWS_OF_A_FILE)]), findings))
+    more = len(wanted) - len(rows)
     note = f"Lines that do not fit on this page: {more:,}." if more else ""
     note = note if wanted else "No line changed, line ends aside."
     return DiffFile(mask(shown.path), status, len(shown.added), len(shown.removed), rows, note)
 
 
-def _around(rows: Sequence[int], total: int) -> Iterator[int]:
-    for at in rows:
-        yield from range(max(at - CONTEXT_LINES, 0), min(at + CONTEXT_LINES + 1, total))
+def _rows(shown: Shown, chosen: Sequence[int], findings: Numbered) -> Iterator[DiffRow]:
+    html = cache(lambda is_old: _as_html(shown.path, shown.old if is_old else shown.new))
+    for before, at in pairwise([*chosen[:1], *chosen]):
+        sign, old, new = shown.rows[at]
+        if sign == "-":
+            yield DiffRow(sign, old, None, html(is_old=True)[old - 1], at > before + 1, [])
+        else:
+            own = [(number, finding) for number, finding in findings if finding.line == new]
+            number = None if sign == "+" else old
+            yield DiffRow(sign, number, new, html(is_old=False)[new - 1], at > before + 1, own)
 
 
-def _readable(line: str) -> str:
-    return printable(cut(line, MAX_LINE))
+def _wanted(shown: Shown, lines: Container[int | None]) -> Iterator[int]:
+    """The rows round the findings' lines, which get their room first, and round the edits."""
+    cited = [at for at, (sign, _, new) in enumerate(shown.rows) if sign != "-" and new in lines]
+    edited = [at for at, row in enumerate(shown.rows) if row[0] != " "]
+    for at in (*cited, *edited):
+        yield from range(max(at - CONTEXT_LINES, 0), min(at + CONTEXT_LINES + 1, len(shown.rows)))
 
 
-def _coloured(path: str, lines: Sequence[str]) -> list[Markup]:
-    """A line of HTML for each line; none for a file that stays plain."""
-    if sum(map(len, lines)) > MAX_COLOURED:
-        return []
-    try:
-        lexer = get_lexer_for_filename(path, stripnl=False)
-    except ClassNotFound:
-        return []
-    source = "".join(f"{_readable(line)}\n" for line in lines)
-    coloured = highlight(source, lexer, HtmlFormatter(nowrap=True)).split("\n")[:-1]
-    return [Markup(line) for line in coloured] if len(coloured) == len(lines) else []
+def _as_html(path: str, lines: Sequence[str]) -> list[Markup]:
+    readable = [printable(cut(line, MAX_LINE)) for line in lines]
+    if sum(map(len, lines)) <= MAX_COLOURED:
+        with suppress(ClassNotFound):
+            lexer, source = get_lexer_for_filename(path, stripnl=False), "\n".join([*readable, ""])
+            coloured = highlight(source, lexer, HtmlFormatter(nowrap=True)).split("\n")[:-1]
+            if len(coloured) == len(lines):
+                return list(map(Markup, coloured))
+    return list(map(escape, readable))
