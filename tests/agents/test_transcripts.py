@@ -42,7 +42,7 @@ every_format = pytest.mark.parametrize("agent", AGENTS + OLDER_FORMATS)
 every_agent = pytest.mark.parametrize("agent", AGENTS)
 
 
-def told(path, **options):
+def events_of(path, **options):
     story = []
     for event in transcripts.newest_first(path, **options):
         match event:
@@ -66,7 +66,7 @@ def claude_user(content, **more):
 @every_format
 def test_every_format_tells_the_same_story(agent, tmp_path):
     path = write(agent, tmp_path, STORY)
-    assert told(path) == TOLD
+    assert events_of(path) == TOLD
     assert transcripts.detect(path).split("-")[0] == agent.split("-")[0]
     assert transcripts.model_of(path) == "model-1"
     assert (commands(path)[1].started, commands(path)[1].time) == (START + 30, START + 31)
@@ -76,19 +76,19 @@ def test_every_format_tells_the_same_story(agent, tmp_path):
 def test_a_bom_crlf_and_blank_lines_change_nothing(agent, tmp_path):
     path = write(agent, tmp_path, STORY)
     path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n\r\n"))
-    assert told(path) == TOLD
+    assert events_of(path) == TOLD
 
 
 @every_agent
 def test_half_a_last_line_is_left_out(agent, tmp_path):
     path = write(agent, tmp_path, STORY)
     path.write_bytes(path.read_bytes() + b'{"type":"assistant","message":{"content":"\xed\x95')
-    assert told(path) == TOLD
+    assert events_of(path) == TOLD
 
 
 @every_format
 def test_a_lone_surrogate_is_kept_as_text(agent, tmp_path):
-    assert told(write(agent, tmp_path, [Shell("ls", "a\ud83d")])) == [("ls", "a\ud83d", 0)]
+    assert events_of(write(agent, tmp_path, [Shell("ls", "a\ud83d")])) == [("ls", "a\ud83d", 0)]
 
 
 @every_agent
@@ -97,7 +97,7 @@ def test_a_giant_line_is_skipped_in_bounded_memory(agent, tmp_path, monkeypatch)
     path = write(agent, tmp_path, STORY)
     append(path, {"type": "user", "image": "A" * 2**23})
     tracemalloc.start()
-    story, (_, peak) = told(path), tracemalloc.get_traced_memory()
+    story, (_, peak) = events_of(path), tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert story == TOLD
     assert peak < 2**22
@@ -106,20 +106,19 @@ def test_a_giant_line_is_skipped_in_bounded_memory(agent, tmp_path, monkeypatch)
 @every_format
 def test_reading_stops_at_the_limit_and_says_so(agent, tmp_path):
     path = write(agent, tmp_path, [User("Go."), *[Shell("ls", "x" * 9000)] * 60])
-    assert told(path, limit=2**17)[-1][0] == "gap"
-    assert told(path, limit=math.inf)[-1] == ("prompt", "Go.")
+    assert events_of(path, limit=2**17)[-1][0] == "gap"
+    assert events_of(path, limit=math.inf)[-1] == ("prompt", "Go.")
 
 
-@every_format
+# The oldest format had no subagents.
+@pytest.mark.parametrize("agent", sorted({*AGENTS, *OLDER_FORMATS} - {"gemini-document"}))
 def test_a_subagents_work_takes_its_place_and_its_words_do_not(agent, tmp_path):
-    if agent == "gemini-document":
-        pytest.skip("that format had no subagents")
     child = Subagent([User("Help."), Edit("a.py"), Shell("pytest", "red", 1), Say("It passes.")])
     path = write(agent, tmp_path, [Shell("before"), child, Shell("after")])
-    assert [each[0] for each in told(path)] == ["after", "pytest", "edit", "before"]
+    assert [each[0] for each in events_of(path)] == ["after", "pytest", "edit", "before"]
 
     next(file for file in tmp_path.rglob("*.jsonl") if file != path).unlink()
-    assert [each[0] for each in told(path)] == ["after", "gap", "before"]
+    assert [each[0] for each in events_of(path)] == ["after", "gap", "before"]
 
 
 @every_format
@@ -136,7 +135,7 @@ def test_claude_codes_notice_and_output_complete_a_background_command(tmp_path):
     ran = commands(path)[1]
     assert (ran.running, ran.status, ran.output) == (False, 1, "2 failed in 9s")
     assert (ran.started, ran.time) == (START, START + 99)
-    assert "prompt" not in [each[0] for each in told(path)]
+    assert "prompt" not in [each[0] for each in events_of(path)]
 
 
 def test_claude_codes_own_notes_are_not_prompts(tmp_path):
@@ -148,12 +147,12 @@ def test_claude_codes_own_notes_are_not_prompts(tmp_path):
         claude_user("<local-command-stdout>ok</local-command-stdout>"),
         claude_user("A summary of the above.", isCompactSummary=True),
     )
-    assert told(path) == [("aside", "I will now"), ("prompt", "Go.")]
+    assert events_of(path) == [("aside", "I will now"), ("prompt", "Go.")]
 
 
 def test_a_conversation_that_opens_with_a_summary_began_elsewhere(tmp_path):
     append(tmp_path / "t.jsonl", claude_user("So far…", isCompactSummary=True, parentUuid=None))
-    assert told(tmp_path / "t.jsonl") == [("gap", "the conversation began in another file")]
+    assert events_of(tmp_path / "t.jsonl") == [("gap", "the conversation began in another file")]
 
 
 def test_a_codex_command_that_was_polled_ends_with_its_last_poll(tmp_path):
@@ -161,7 +160,7 @@ def test_a_codex_command_that_was_polled_ends_with_its_last_poll(tmp_path):
     poll = {"type": "function_call", "name": "write_stdin", "arguments": '{"session_id":7}'}
     reply = {"type": "function_call_output", "output": "Process exited with code 1\nOutput:\nF"}
     append(path, *({"payload": each | {"call_id": "p"}} for each in (poll, reply)))
-    assert told(path) == [("pytest", "..F", 1)]
+    assert events_of(path) == [("pytest", "..F", 1)]
 
 
 def test_a_codex_command_that_is_recorded_twice_counts_once(tmp_path):
@@ -169,19 +168,19 @@ def test_a_codex_command_that_is_recorded_twice_counts_once(tmp_path):
     call_id = json.loads(path.read_text().splitlines()[-1])["payload"]["call_id"]
     end = {"type": "exec_command_end", "command": ["zsh", "-lc", "pytest"], "exit_code": 1}
     append(path, {"payload": end | {"call_id": call_id, "aggregated_output": "F"}})
-    assert told(path) == [("pytest", "F", 1)]
+    assert events_of(path) == [("pytest", "F", 1)]
 
 
 def test_geminis_exit_code_is_the_last_one_and_not_what_the_command_printed(tmp_path):
     path = write("gemini-cli", tmp_path, [Shell("run", "Exit Code: 0", 2)])
-    assert told(path) == [("run", "Exit Code: 0", 2)]
+    assert events_of(path) == [("run", "Exit Code: 0", 2)]
 
 
 def test_geminis_rewind_takes_back_words_but_not_commands(tmp_path):
     path = write("gemini-cli", tmp_path, [Say("One."), User("More."), Shell("ls"), Say("Two.")])
     first, second = (json.loads(line)["id"] for line in path.read_text().splitlines()[1:3])
     append(path, {"$rewindTo": second}, {"$patch": {"updates": [{"id": first, "content": "1."}]}})
-    assert [each[:2] for each in told(path)] == [("ls", ""), ("aside", "1.")]
+    assert [each[:2] for each in events_of(path)] == [("ls", ""), ("aside", "1.")]
 
 
 @pytest.mark.parametrize(
@@ -223,7 +222,7 @@ def test_a_value_of_the_wrong_type_anywhere_never_breaks_the_stream(agent, tmp_p
     holder[key] = data.draw(st.sampled_from([None, 7, "x", [], {}, [7], True]))
     path.unlink()
     append(path, *records)
-    story = told(path)
+    story = events_of(path)
     assert story[0] == TOLD[0]
     assert all(isinstance(each[0], str) and isinstance(each[1], str) for each in story)
 

@@ -80,7 +80,7 @@ def test_a_tests_output_stays_text_on_a_terminal_that_shows_progress(shop):
     assert b"tests: new code" in shown and b"[bold]loud" in shown and b"\x1b]0;" not in shown
 
 
-def test_the_demo_catches_the_lie(project):
+def test_the_demo_catches_the_hidden_fault(project):
     ran = project.sayso("demo", cwd="..")
     assert ran.code == 0
     assert (

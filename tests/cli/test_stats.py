@@ -71,7 +71,7 @@ def test_a_catch_counts_once_through_reruns_rounds_reviews_and_decisions(quick):
     assert "approved, in a run that is pruned" in project.sayso("log", "--stats").stdout
 
 
-def test_a_reviewers_kept_answer_is_not_another_review(quick):
+def test_a_reviewers_cached_answer_is_not_another_review(quick):
     project, panel = quick
     project.write({"cart.py": "total = 2\n"})
     panel.vote(no_go(finding("total = 2")), GO)

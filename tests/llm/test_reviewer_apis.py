@@ -27,6 +27,11 @@ LOCAL_MODEL = os.environ.get("SAYSO_TESTS_MODEL", "local")
 
 
 @pytest.fixture
+def short_waits(monkeypatch):
+    monkeypatch.setattr(api_failures, "_FIRST_WAIT", 0.001)
+
+
+@pytest.fixture
 def local(model):
     return reviewer(model="qwen3:8b", base_url=f"{model.url}/v1")
 
@@ -106,7 +111,7 @@ def test_a_web_page_is_an_error_and_prose_is_the_callers_to_judge(api, model, co
     assert (prose.error, prose.text) == (None, "It looks fine.")
 
 
-def test_brief_trouble_is_waited_out(api, model, copy):
+def test_brief_trouble_is_waited_out(api, model, copy, short_waits):
     model.script(Fail(500), Fail(429, retry_after=0.01), GO)
 
     answer = api.ask(request(copy))
@@ -114,7 +119,7 @@ def test_brief_trouble_is_waited_out(api, model, copy):
     assert (answer.error, answer.text, answer.calls) == (None, GO, 3)
 
 
-def test_retries_are_bounded(api, model, copy):
+def test_retries_are_bounded(api, model, copy, short_waits):
     model.script(Fail(500, "On fire", retry_after=0.01))
 
     answer = api.ask(request(copy))
@@ -123,12 +128,23 @@ def test_retries_are_bounded(api, model, copy):
     assert answer.calls == len(model.requests) == 3
 
 
-def test_the_wait_is_the_one_asked_for():
+@pytest.mark.parametrize(
+    ("message", "asked", "retries", "wait"),
+    [
+        ("Slow down", 7, 0, 7),
+        ("Slow down", 61, 0, None),
+        ("Slow down", None, 0, 0.5),
+        ("Slow down", None, 1, 2),
+        ("Slow down", 7, 2, None),
+        ("insufficient_quota", None, 0, None),
+    ],
+)
+def test_the_wait_is_the_one_asked_for_or_grows(message, asked, retries, wait):
     from pydantic_ai.exceptions import ModelRateLimitError
 
-    throttled = ModelRateLimitError("m", "Slow down", retry_after=7)
+    throttled = ModelRateLimitError("m", message, retry_after=asked)
 
-    assert api_failures.wait_before_retry(throttled, 0) == 7
+    assert api_failures.wait_before_retry(throttled, retries) == wait
 
 
 def test_a_server_without_tools_or_schemas_still_answers(local, model, copy):
@@ -275,7 +291,7 @@ def test_a_server_that_is_down_is_named(copy, model, monkeypatch):
     assert f"{stopped.url.removeprefix('http://')}: cannot be reached" in error.message
 
 
-def test_the_cap_on_calls_covers_retries(local, model, copy):
+def test_the_cap_on_calls_covers_retries(local, model, copy, short_waits):
     model.script(Fail(500, "On fire", retry_after=0.01))
 
     error = local.ask(request(copy, max_calls=2)).error

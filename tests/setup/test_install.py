@@ -140,7 +140,7 @@ def test_an_old_entry_is_updated_in_place_and_what_the_user_added_since_stays(pr
     assert (project.root / "sayso.toml").exists()
 
 
-def test_an_existing_policy_is_kept_and_a_broken_one_stops_init(project):
+def test_an_existing_config_is_kept_and_a_broken_one_stops_init(project):
     project.write({"sayso.toml": '[guard]\nmode = "strict"\n'})
     assert "Edit it yourself" in " ".join(install.init(request(project, mode="warn")).to_do)
     assert "strict" in (project.root / ".git/sayso/sayso.toml").read_text()

@@ -10,8 +10,7 @@ from msgspec.structs import replace
 
 from sayso.calibrate import api
 from sayso.cli.dispatch import UNVERIFIED, add_author, add_report_options
-from sayso.cli.output import print_answer
-from sayso.cli.person import agrees
+from sayso.cli.output import agrees, print_answer
 from sayso.errors import CannotCheck, UsageError
 from sayso.files import write_whole
 from sayso.record.calibration import Calibration, CalibrationPlan

@@ -75,7 +75,7 @@ def _base() -> Tree | None:
 
 def _settings(base: Tree | None, replacement: Path | None) -> Iterator[Setting]:
     layers = roles.task_layers(base, replacement)
-    config = _masked(msgspec.to_builtins(roles.task_policy(base, replacement)))
+    config = _masked(msgspec.to_builtins(roles.task_config(base, replacement)))
     for name in (*roles.NAMES, roles.REVIEWERS):
         layer, key = roles.deciding(layers, name), _key(name)
         value = config.pop(name) if name == roles.REVIEWERS else config["roles"].pop(name, None)

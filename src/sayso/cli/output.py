@@ -37,3 +37,8 @@ def print_answer(value: T, render: Callable[[T], RenderableType], *, as_json: bo
 
 def print_report(report: Report, *, as_json: bool, full: bool = False) -> None:
     print_answer(report, lambda _: text.render(report, full=full), as_json=as_json)
+
+
+def agrees(shown: RenderableType, question: str) -> bool:
+    terminal.console(stderr=True).print(shown)
+    return terminal.confirm(f"\n{question}")

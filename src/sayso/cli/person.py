@@ -6,18 +6,23 @@ import os
 import sys
 from pathlib import Path
 
-from rich.console import RenderableType
+from rich.console import Group
 
 from sayso.agents import AGENTS
 from sayso.agents.headless import INSIDE
 from sayso.cli.dispatch import add_report_options
-from sayso.cli.output import print_json
+from sayso.cli.output import agrees, print_json
+from sayso.cli.task import show
 from sayso.errors import UsageError
+from sayso.git import Repository
 from sayso.record.decisions import Decisions, binding_of
 from sayso.record.reports import Record
 from sayso.render import terminal, text
 from sayso.render.accept import HowToAccept
 from sayso.report import SCHEMA, Verdict
+from sayso.tasks import api, summary
+from sayso.tasks.machine import CLOSED, State
+from sayso.tasks.store import ID, Store
 
 UNDECIDED = Verdict.NEEDS_HUMAN.exit_code
 # What agents set in the shells that they start.
@@ -51,11 +56,6 @@ def require_a_person(args: argparse.Namespace) -> str:
         return "a person"
 
 
-def agrees(shown: RenderableType, question: str) -> bool:
-    terminal.console(stderr=True).print(shown)
-    return terminal.confirm(f"\n{question}")
-
-
 def undecided(args: argparse.Namespace) -> int:
     if args.json:
         print_json({"schema": SCHEMA, "error": "Nothing was decided."})
@@ -64,7 +64,36 @@ def undecided(args: argparse.Namespace) -> int:
 
 
 def decide(args: argparse.Namespace, verdict: Verdict) -> int:
-    by, record = require_a_person(args), Record.near(Path.cwd())
+    """On a task, if the id is one's or that of the run on which one waits; else on the run."""
+    by, named = require_a_person(args), _task(args.id)
+    if named is None:
+        return _decide_run(args, verdict, by)
+    store, id = named
+    with api.opened(store, id, args.config) as (job, task):
+        report, on_plan = api.to_decide(job, task, verdict), task.phase is State.PLAN
+        about = [f"{task.id}: {task.title}", task.plan if on_plan else "", task.why]
+        parts = [terminal.text(f"{words}\n") for words in about if words]
+        what = f"the plan of {task.id}" if on_plan else f"{task.branch}, as it is now"
+        shown = Group(*parts, text.render(report, full=True))
+        if not agrees(shown, f"{args.command.capitalize()} {what}?"):
+            return undecided(args)
+        decided = api.decide(job, task, verdict, args.reason.strip(), by)
+    show(summary.summarise(store, decided), as_json=args.json)
+    return 0
+
+
+def _task(id: str) -> tuple[Store, str] | None:
+    if (repository := Repository.near(Path.cwd())) is None:
+        return None
+    store = Store(repository)
+    if ID.fullmatch(id):
+        return store, store.find(id)
+    waiting = [t.id for t in store.all()[0] if t.report == id.lower() and t.state not in CLOSED]
+    return (store, waiting[0]) if len(waiting) == 1 else None
+
+
+def _decide_run(args: argparse.Namespace, verdict: Verdict, by: str) -> int:
+    record = Record.near(Path.cwd())
     report = record.find(args.id)
     binding_of(report)
     question = f"{args.command.capitalize()} run {report.id}, as it was then?"

@@ -2,7 +2,7 @@
 
 import argparse
 
-from sayso.cli import person, task_decision
+from sayso.cli import person
 from sayso.report import Verdict
 
 
@@ -11,4 +11,4 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    return task_decision.decide(args, Verdict.FAIL)
+    return person.decide(args, Verdict.FAIL)

@@ -1,6 +1,6 @@
 """The config: what `sayso.toml` can say, and which files it comes from."""
 
-from sayso.config.layers import FILE_NAME, Layer, load, read_layers, saved_policy
+from sayso.config.layers import FILE_NAME, Layer, load, read_layers, saved_config
 from sayso.config.parsing import parse
 from sayso.config.schema import Config, HardRule, ReviewerConfig
 
@@ -13,5 +13,5 @@ __all__ = [
     "load",
     "parse",
     "read_layers",
-    "saved_policy",
+    "saved_config",
 ]

@@ -38,12 +38,12 @@ def read_layers(base: Tree | None, replacement: Path | None = None) -> list[Laye
     elif base is not None:
         if name := next((path for path in base.entries if path.lower() == FILE_NAME), None):
             layers.append(_from_base(base, name))
-        elif saved_policy(base.repository).exists():
-            layers.append(_from_file(saved_policy(base.repository)))
+        elif saved_config(base.repository).exists():
+            layers.append(_from_file(saved_config(base.repository)))
     return layers
 
 
-def saved_policy(repository: Repository) -> Path:
+def saved_config(repository: Repository) -> Path:
     """Where `init` keeps its config, for use while the base has none."""
     return repository.record_dir / FILE_NAME
 

@@ -37,7 +37,7 @@ def deciding(layers: Sequence[Layer], name: str) -> Layer | None:
     return None
 
 
-def task_policy(base: Tree | None, replacement: Path | None) -> Config:
+def task_config(base: Tree | None, replacement: Path | None) -> Config:
     layers, config = task_layers(base, replacement), load(base, replacement)
     if layer := deciding(layers, REVIEWERS):
         listed = msgspec.convert(layer.settings[REVIEWERS], tuple[ReviewerConfig, ...])

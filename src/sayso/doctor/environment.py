@@ -8,7 +8,7 @@ from pathlib import Path
 from sayso import process, runners, sandbox
 from sayso.agents import AGENTS
 from sayso.agents.base import STOP
-from sayso.config import FILE_NAME, Config, read_layers, saved_policy
+from sayso.config import FILE_NAME, Config, read_layers, saved_config
 from sayso.git import Repository, Tree
 from sayso.record import last_seen
 from sayso.render.doctor import DoctorLine, DoctorStatus
@@ -25,7 +25,7 @@ def config_lines(base: Tree, tree: Tree, given: Path | None) -> Iterator[DoctorL
     origins = [layer.origin for layer in read_layers(base, given)]
     message = ", over ".join(reversed(origins)) or "the defaults: there is no sayso.toml"
     yield _line("policy", DoctorStatus.OK, message)
-    saved, own = saved_policy(base.repository), tree.read(FILE_NAME)
+    saved, own = saved_config(base.repository), tree.read(FILE_NAME)
     in_force = saved.read_bytes() if str(saved) in origins else base.read(FILE_NAME)
     if given is None and own is not None and own != in_force:
         message = f"The working tree's {FILE_NAME} is not the one in force."

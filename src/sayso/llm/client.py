@@ -17,15 +17,9 @@ _DEAREST_TOKEN = 200e-6
 
 
 @dataclass(frozen=True, kw_only=True)
-class Description:
+class Description(Access):
     name: str
     family: str | None  # None where it is neither configured nor plain from the model's name
-    model: str  # empty where the program chooses
-    recipient: str  # who receives the code
-    billing: Billing
-    notes: tuple[str, ...]  # on the login and the billing
-    not_isolated: tuple[str, ...]
-    problem: str  # why it cannot be asked, with the remedy; empty when it is ready
     # The longest prompt, by `estimate_tokens`, that leaves room to read files and to reply.
     prompt_tokens: int
 
@@ -47,14 +41,9 @@ class ModelClient:
         """Sends nothing to any model."""
         config, access = self.config, self._access
         return Description(
+            **vars(access),
             name=config.name,
             family=self.family(access.model),
-            model=access.model,
-            recipient=access.recipient,
-            billing=access.billing,
-            notes=access.notes,
-            not_isolated=access.not_isolated,
-            problem=access.problem,
             prompt_tokens=(config.context_tokens or self._backend.context_tokens()) * 2 // 3,
         )
 

@@ -22,7 +22,7 @@ from pydantic_ai.tools import ToolDefinition
 
 from sayso import process
 from sayso.agents.headless import Answer, FailureCause, ModelFailure, PromptRequest, host
-from sayso.llm import api_failures, files, prices, probe
+from sayso.llm import api_failures, files, prices
 from sayso.llm.api_failures import Extra
 from sayso.llm.connection import connect
 from sayso.llm.endpoint import Endpoint
@@ -135,12 +135,13 @@ class _ApiConversation:
         sent = "\n".join(
             str(part.content) for part in parts if isinstance(part, UserPromptPart | ToolReturnPart)
         )
-        if self._endpoint.vendor or prices.estimate_tokens(sent) <= probe.SURE_TOKENS:
+        if self._endpoint.vendor or prices.estimate_tokens(sent) <= api_failures.SURE_TOKENS:
             return
-        codes = probe.new_codes()
-        self._messages = [ModelRequest([UserPromptPart(probe.with_codes(sent, codes))])]
+        codes = api_failures.new_codes()
+        prompt = api_failures.with_codes(sent, codes)
+        self._messages = [ModelRequest([UserPromptPart(prompt)])]
         self._extras.clear()
-        if error := probe.cut(_text(await self._send(model)), codes):
+        if error := api_failures.missing_codes(_text(await self._send(model)), codes):
             raise _Ended(error)
 
     def _use_tools(self, response: ModelResponse, last: bool) -> ModelRequest:

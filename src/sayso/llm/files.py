@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -55,11 +55,7 @@ TOOLS = {
 
 def use_tool(directory: Path, name: str, arguments: str, limit: int) -> str:
     """What a tool call shows the model: masked, and about `limit` characters at most."""
-    tools: dict[str, Callable[[Path, Path, _Arguments], Iterator[str]]] = {
-        "read_file": _read,
-        "list_files": _list,
-        "search": _search,
-    }
+    tools = {"read_file": _read, "list_files": _list, "search": _search}
     if name not in tools:
         return f"There is no such tool. There are {', '.join(tools)}."
     root = Path(os.path.realpath(directory))

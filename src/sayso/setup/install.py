@@ -138,7 +138,7 @@ def _set_config(
     else:
         content = _create_config(request, _propose(request, loaded, tests, done), path, done)
     if repository and not request.dry_run:
-        write_whole(config.saved_policy(repository), content)
+        write_whole(config.saved_config(repository), content)
 
 
 def _note_tests(tests: proposal.Tests, path: Path, done: InstallResult, *, exists: bool) -> None:
@@ -203,7 +203,7 @@ def _remove_config(repository: Repository | None, done: InstallResult) -> None:
             path.unlink()
             InstallNotes(path).forget()
     if repository and not done.dry_run:
-        config.saved_policy(repository).unlink(missing_ok=True)
+        config.saved_config(repository).unlink(missing_ok=True)
 
 
 def _digest(content: bytes) -> str:

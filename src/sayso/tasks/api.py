@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 from msgspec.structs import replace
 
-from sayso.config.roles import task_policy
+from sayso.config.roles import task_config
 from sayso.errors import UsageError
 from sayso.folders import state_folder
 from sayso.git import Tree
@@ -49,7 +49,7 @@ def new(store: Store, request: NewTask) -> Task:
     if request.test_first and request.intent is Intent.REFACTOR:
         raise UsageError("A refactor has no test that fails first. Drop --test-first or --intent.")
     tree, id = Tree.of(repository, base), f"t{os.urandom(3).hex()}"
-    task_policy(tree, request.config)
+    task_config(tree, request.config)
     worktree = Path(state_folder(), "worktrees", f"{_slug(repository.root.name)}-{id}").resolve()
     if worktree.is_relative_to(repository.root):
         raise UsageError(f"{worktree} lies in your checkout. Set XDG_STATE_HOME to another folder.")
@@ -86,7 +86,7 @@ def opened(
         task = store.load(id)
         if config:
             task = replace(task, config=str(config.absolute()))
-        task_policy(TaskContext(store, task).base, Path(task.config) if task.config else None)
+        task_config(TaskContext(store, task).base, Path(task.config) if task.config else None)
         task = branch.caught_up(TaskContext(store, task), task)
         yield TaskContext(store, task, say), task
 

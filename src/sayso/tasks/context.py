@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from sayso.config import Config
-from sayso.config.roles import task_policy
+from sayso.config.roles import task_config
 from sayso.git import Change, Repository, Tree
 from sayso.record.bindings import lasting_form
 from sayso.record.reports import Record
@@ -32,7 +32,7 @@ class TaskContext:
 
     @cached_property
     def config(self) -> Config:
-        return task_policy(self.base, self.config_file)
+        return task_config(self.base, self.config_file)
 
     @property
     def config_key(self) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from sayso import process
-from sayso.config.roles import task_policy
+from sayso.config.roles import task_config
 from sayso.errors import CannotCheck
 from sayso.files import write_whole
 from sayso.git import Entry, Repository, Tree, between, working_tree
@@ -134,4 +134,4 @@ class Workspace:
     @cached_property
     def _share(self) -> tuple[str, ...]:
         config = Path(self._task.config) if self._task.config else None
-        return task_policy(Tree.of(self._repository, self._task.base), config).snapshot.share
+        return task_config(Tree.of(self._repository, self._task.base), config).snapshot.share
