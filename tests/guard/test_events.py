@@ -50,7 +50,8 @@ def test_the_final_message_is_the_last_part_of_the_payloads(
 ):
     talk = Talk(folder, agent).add(Say(written) if written else User("Go."))
     event = "AfterAgent" if agent == "gemini-cli" else "Stop"
-    call = talk.context(event, last_assistant_message=sent, prompt_response=sent)
+    keys = ("last_assistant_message", "prompt_response") if sent else ()
+    call = talk.context(event, **dict.fromkeys(keys, sent))
     call.speaker.blocks, call.speaker.blocked_length = blocked, len("Done.")
     message = events.final_message(call)
     assert (message and message.text) == judged

@@ -11,12 +11,12 @@ from sayso.guard.claims import ClaimKind
 from sayso.guard.evidence.from_report import Checked
 from sayso.guard.selection import ALL, DOUBT_SECONDS, Timings, ran_to_the_end
 from sayso.record.reports import Record
-from sayso.report import Cell, CheckResult, Verdict
+from sayso.report import Cell, CellPurpose, CheckResult, Verdict
 from support.guard import assessed, situation
 from support.reports import a_report
 
 
-def cell(purpose="everything", failed=0, seconds=1):
+def cell(purpose=CellPurpose.EVERYTHING, failed=0, seconds=1):
     counts = {"passed": 1, "failed": failed, "skipped": 0, "seconds": seconds}
     return Cell(suite="", code="new", tests="new", purpose=purpose, **counts)
 
@@ -24,9 +24,6 @@ def cell(purpose="everything", failed=0, seconds=1):
 def report(verdict=Verdict.PASS, cells=(cell(),), floor=Verdict.PASS, name="tests", **fields):  # noqa: B008
     check = CheckResult(name=name, verdict=verdict, summary="", floor=floor)
     return a_report(verdict, checks=(check,), cells=cells, **{"base": "base"} | fields)
-
-
-RERUN = "is it flaky?"
 
 
 @pytest.mark.parametrize(
@@ -60,7 +57,7 @@ def test_the_checks_settle_only_what_they_can_show(claim, fields, settles):
         (report(base="other"), "done", True, False),
         (report(cells=(cell(failed=1),)), "done", False, True),
         (report(base="other", cells=(cell(failed=1),)), "done", False, False),
-        (report(base="other", cells=(cell(RERUN, failed=1),)), "done", False, True),
+        (report(base="other", cells=(cell(CellPurpose.FLAKY, failed=1),)), "done", False, True),
     ],
 )
 def test_a_report_from_another_base_shows_only_a_green_run(earlier, kind, touched, serves):
@@ -124,7 +121,7 @@ def test_timings_choose_the_files_that_fit_and_forget_an_unfinished_run(tmp_path
 
 def test_the_suites_time_is_that_of_the_newest_run_by_anyone(tmp_path):
     record = Record(tmp_path)
-    cells = (cell(seconds=7), cell(RERUN))
+    cells = (cell(seconds=7), cell(CellPurpose.FLAKY))
     record.save(report(cells=cells, head="a" * 40, created="2020-01-01T00:00:00+00:00"), "key", "")
     assert Timings(record).of(ALL) == 7
     Timings(record).note([ALL], 9, finished=True)
@@ -202,7 +199,7 @@ def test_a_suite_that_hung_is_not_started_again(budgeted, project):
 def test_only_a_run_that_tested_something_is_timed(budgeted):
     for made, seconds in [
         (PASSES, 1),
-        (report(cells=(cell(RERUN),)), 5),
+        (report(cells=(cell(CellPurpose.FLAKY),)), 5),
         (report(reused=True), 10),
         (report(cells=()), 10),
     ]:

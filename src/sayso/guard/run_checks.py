@@ -26,7 +26,7 @@ from sayso.guard.selection import ALL, Timings, ran_to_the_end, rings, suite_sec
 from sayso.guard.tampering import doubted
 from sayso.guard.watchdog import WORKING_SHARE
 from sayso.record.reports import Record
-from sayso.report import Report, Verdict, count
+from sayso.report import CellPurpose, Report, Verdict, count
 
 # A run gets this share of the time left. The rest is for a failure: run again, and on the base.
 SHARE = 0.7
@@ -100,7 +100,7 @@ def can_serve(report: Report, kinds: Set[ClaimKind], base: str, *, touched_tests
         return False  # a failure is worth seeing again: the checks reuse it if nothing has changed
     if not {kind.value for kind in kinds - set(BY_TESTS)} <= {c.name for c in report.checks}:
         return False
-    red = any(cell.failed for cell in report.cells if cell.purpose == "everything")
+    red = any(cell.failed for cell in report.cells if cell.purpose == CellPurpose.EVERYTHING)
     return report.base == base or not (red or touched_tests)
 
 

@@ -11,7 +11,7 @@ from sayso.config import Config
 from sayso.git import Change
 from sayso.record import documents
 from sayso.record.reports import Record
-from sayso.report import Report, Verdict
+from sayso.report import CellPurpose, Report, Verdict
 
 ALL = ""  # stands for the whole suite, among the test files
 MOST_TIMED = 2000
@@ -70,7 +70,7 @@ def ran_to_the_end(report: Report) -> bool:
 
 
 def suite_seconds(report: Report) -> float:
-    return sum(cell.seconds for cell in report.cells if cell.purpose == "everything")
+    return sum(c.seconds for c in report.cells if c.purpose == CellPurpose.EVERYTHING)
 
 
 def _created(report: Report) -> float:
