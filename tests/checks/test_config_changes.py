@@ -13,7 +13,7 @@ def test_a_change_that_relaxes_the_policy_is_judged_by_the_old_one(shop):
     shop.write({"sayso.toml": '[checks]\ntest = "true"\n'})
     report = shop.check()
     assert (report.verdict, report["tier"]) == ("fail", "high")
-    assert "old policy" in report.finding("policy-changed")["message"]
+    assert "old config" in report.finding("policy-changed")["message"]
 
 
 def test_a_policy_that_would_not_load_once_merged_fails(project):

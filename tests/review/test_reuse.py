@@ -9,8 +9,7 @@ import time
 import pytest
 
 from sayso.checks import reuse
-from sayso.checks.reuse import stamps
-from sayso.checks.reuse.variables import relevant_variables
+from sayso.checks.reuse import relevant_variables, stamps
 from support.panel import GO
 from support.project import SAYSO
 

@@ -25,13 +25,13 @@ def check(context: Context) -> Result:
     edited = [f for f in context.change.files if any(map(steers_the_gate, (f.path, f.old_path)))]
     if not edited:
         return Result()
-    return result(NAME, "judged by the base's policy", map(_finding, edited))
+    return result(NAME, "judged by the base's config", map(_finding, edited))
 
 
 def _finding(file: FileChange) -> Finding:
     message = f"{file.path} changed, and it steers what is checked."
     if config.FILE_NAME in (file.path.lower(), file.old_path.lower()):
-        message = f"{file.path} changed. This change was judged by the old policy."
+        message = f"{file.path} changed. This change was judged by the old config."
         try:
             config.parse(file.new_bytes, file.path)
         except UsageError as error:

@@ -37,18 +37,18 @@ def _finding(file: FileChange, kind: FileKind, unmerged: bool) -> Finding | None
     found = [each for each in markers(file.new_text, any_name=unmerged) if each[0] in added]
     if not found:
         return None
-    # A test or a page about merging holds markers on purpose.
-    real = [
-        (number, line)
-        for number, line, fenced in found
-        if kind is not FileKind.TEST and not (fenced and kind is FileKind.PROSE)
-    ]
+    real = [(number, line) for number, line, fenced in found if not _on_purpose(kind, fenced)]
     number, line = real[0] if real else found[0][:2]
     message = f"{file.path} holds conflict markers. Resolve the conflict."
     note = advisory(
         NAME, "conflict-markers", message, path=file.path, line=number, evidence=line, subject=line
     )
     return blocking(note) if real or unmerged else note
+
+
+def _on_purpose(kind: FileKind, fenced: bool) -> bool:
+    """As in a test, or a page about merging."""
+    return kind is FileKind.TEST or (fenced and kind is FileKind.PROSE)
 
 
 def markers(text: str, *, any_name: bool = False) -> Iterator[tuple[int, str, bool]]:

@@ -19,23 +19,10 @@ from sayso.checks.regression.gaps import NO_COMMAND, find_gaps
 from sayso.checks.regression.ignored_files import judge_ignored_files
 from sayso.checks.regression.matrix import HEAD, Matrix, fill_in
 from sayso.checks.regression.old_tests import judge_old_tests
-from sayso.checks.regression.removed_names import Subjects
 from sayso.checks.regression.reruns import run_again
 from sayso.checks.regression.results import EVERYTHING, Results, Selection
-from sayso.checks.regression.reverts import Reverts
 from sayso.checks.session import HeadSession, TreeSession
-from sayso.report import (
-    CellPurpose,
-    Finding,
-    Intent,
-    Result,
-    Severity,
-    Verdict,
-    count,
-    result,
-    unverified,
-    worst,
-)
+from sayso.report import CellPurpose, Finding, Intent, Result, Verdict, count, result, unverified
 from sayso.runners.base import Outcome, Suite
 
 NAME = "tests"
@@ -89,14 +76,13 @@ def _compare(matrix: Matrix, head: Results, listing: Callable[[], Results]) -> R
 
 def judge(matrix: Matrix, evidence: Evidence) -> Result:
     context = matrix.context
-    subjects, reverts = Subjects(context.code), Reverts(context.change, context.code)
-    findings = [*judge_failures(context, evidence), *judge_old_tests(evidence, subjects, reverts)]
+    findings = [*judge_failures(context, evidence), *judge_old_tests(context.code, evidence)]
     reasons, aside = find_gaps(context, matrix.new_suites, evidence)
-    if _verdict(findings) is not Verdict.FAIL:
+    if not _fails(findings):
         findings += judge_ignored_files(matrix, evidence.head)
     summary = _summary(evidence, findings) + (" (a partial run)" if context.options.only else "")
     brief = ""
-    if _verdict(findings) is not Verdict.FAIL:
+    if not _fails(findings):
         stopped = [finding.message for finding in findings if finding.rule == "could-not-run"]
         summary = " ".join([*stopped[:1], *reasons]) or summary
         brief = " ".join(["Not every test could run.", *reasons]) if stopped else ""
@@ -114,12 +100,12 @@ def _proof(context: Context, evidence: Evidence, tests: Result) -> Result:
     return judge_fail_before(evidence, intent) if wanted else Result()
 
 
-def _verdict(findings: list[Finding]) -> Verdict:
-    return worst(finding.verdict for finding in findings)
+def _fails(findings: list[Finding]) -> bool:
+    return any(finding.verdict is Verdict.FAIL for finding in findings)
 
 
 def _summary(evidence: Evidence, findings: list[Finding]) -> str:
-    rules = Counter(finding.rule for finding in findings if finding.severity is Severity.BLOCKING)
+    rules = Counter(finding.rule for finding in findings if finding.verdict is not Verdict.PASS)
     parts = _counts(evidence, broke=rules["regression"])
     if hidden := sum(number for rule, number in rules.items() if rule.endswith("-test")):
         verb = "holds" if hidden == 1 else "hold"

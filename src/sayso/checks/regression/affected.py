@@ -2,6 +2,8 @@
 
 import posixpath
 from collections import defaultdict
+from collections.abc import Iterable
+from itertools import filterfalse
 
 from sayso import languages, syntax
 from sayso.checks.kinds import has_runner, is_test_side
@@ -10,26 +12,27 @@ from sayso.git import FileChange
 from sayso.paths import is_test_file
 
 
-def disturbed_files(edits: Edits) -> set[str] | None:
+def affected_files(edits: Edits) -> set[str] | None:
     """By their paths in the base; None for all of them."""
-    support = [file for file in edits.support if not _same_code(file)]
+    support = list(filterfalse(_same_code, edits.support))
     if any(_reaches_all(file, edits) for file in support):
+        return None
+    readers = _readers(filterfalse(_serves_its_folder, support), edits)
+    if readers is None:
         return None
     holders = [file for file in edits.holders if _shared_part_differs(file, edits)]
     lenders = [file for file in holders if _lost_shared_code(file, edits)]
-    # The runner loads these for a whole folder, unasked.
-    folders = tuple(
-        posixpath.dirname(file.old_path)
-        for file in (*support, *lenders)
-        if _serves_its_folder(file) and (file.old_bytes + file.new_bytes).strip()
-    )
-    data = [file.old_path for file in support if file.old and not _serves_its_folder(file)]
-    readers = _readers(data, edits)
-    if readers is None:
-        return None
-    borrowers = _mentioning({_stem(file.old_path) for file in lenders}, edits)
-    inside = {path for path in edits.has_cases if path.startswith(folders)}
+    names = [_stem(file.old_path) for file in lenders]
+    borrowers = edits.has_cases.intersection(edits.change.base.mentioning(names, whole=True))
+    inside = _served_by([*support, *lenders], edits)
     return {file.old_path for file in holders} | inside | readers | borrowers
+
+
+def _served_by(files: list[FileChange], edits: Edits) -> set[str]:
+    """The runner loads some files for a whole folder, unasked."""
+    loaded = (f for f in files if _serves_its_folder(f) and (f.old_bytes + f.new_bytes).strip())
+    folders = tuple(posixpath.dirname(file.old_path) for file in loaded)
+    return {path for path in edits.has_cases if path.startswith(folders)}
 
 
 def _same_code(file: FileChange) -> bool:
@@ -65,15 +68,11 @@ def _lost_shared_code(file: FileChange, edits: Edits) -> bool:
     return bool(old and new and old.shared - new.shared)
 
 
-def _readers(data: list[str], edits: Edits) -> set[str] | None:
+def _readers(data: Iterable[FileChange], edits: Edits) -> set[str] | None:
     """The test files that read these fixtures and golden files; None where there is no telling."""
-    by_name = defaultdict(set)
-    for path in edits.has_cases:
-        by_name[posixpath.basename(path)].add(path)
     owners, words = set(), defaultdict[str, set[str]](set)
-    for path in data:
-        folder, name = posixpath.split(path)
-        if named := by_name.get(name.removesuffix(".snap").replace(".ambr", ".py")):
+    for folder, name in (posixpath.split(file.old_path) for file in data if file.old):
+        if named := _owners(name, edits):
             owners |= named
         else:
             parts = folder.split("/")
@@ -82,14 +81,16 @@ def _readers(data: list[str], edits: Edits) -> set[str] | None:
     found = [set(base.mentioning(each - {"test", "tests"}, whole=True)) for each in words.values()]
     # A helper or a conftest.py may read them for any test.
     others = set().union(*found) - edits.has_cases
-    if any(has_runner(path) and is_test_side(path, base) for path in others):
+    if any(is_test_side(path, base) for path in filter(has_runner, others)):
         return None
     readers = [each & edits.has_cases for each in found]
     return owners.union(*readers) if all(readers) else None
 
 
-def _mentioning(words: set[str], edits: Edits) -> set[str]:
-    return set(edits.change.base.mentioning(words, whole=True)) & edits.has_cases
+def _owners(snapshot: str, edits: Edits) -> set[str]:
+    """A file of snapshots is named after its file of tests."""
+    name = snapshot.removesuffix(".snap").replace(".ambr", ".py")
+    return {path for path in edits.has_cases if f"/{path}".endswith(f"/{name}")}
 
 
 def _stem(path: str) -> str:

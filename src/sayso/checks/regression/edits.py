@@ -26,6 +26,9 @@ class TestFiles:
     def all(self) -> Iterator[tuple[str, Definition]]:
         return ((path, found) for path in self.texts for found in self.definitions(path))
 
+    def live(self) -> Iterator[Definition]:
+        return (found for _, found in self.all() if not (found.disabled or found.empty))
+
     def definition(self, case: Case) -> Definition | None:
         """Where a case is written. Of two with one name the later counts, as in Python."""
         namesakes = self._by_own_name.get((case.path, "".join(case.name[-1:])), [])
@@ -56,20 +59,24 @@ class Edits:
         ]
         # Source files with inline tests, and manifests with a part for the runner.
         self.partial = set(filter(_steers_tests, set(change.files) - set(self.files)))
-        written = [
-            *self.files,
-            *(file for file in self.partial if languages.of(file.path).inline_tests),
-        ]
+        inline = (file for file in self.partial if languages.of(file.path).inline_tests)
+        written = [*self.files, *inline]
         self.old = TestFiles({file.old_path: file.old_text for file in written if file.old})
         self.new = TestFiles({file.path: file.new_text for file in written if file.new})
         self.moved = {file.old_path: file.path for file in written}
-        self.moved_from = {file.path: file.old_path for file in written}
         self.holders = set(filter(self._has_tests, written))
         # Deleted from a folder of data that is outside the tests, and that only they list.
         self.listed = listed_by_tests(change, kinds)
         self.support = {*self.files, *self.partial, *self.listed} - self.holders
-        # What cases may be made from.
-        self.data = [f for f in change.files if f in self.support and f not in self.partial]
+
+    @cached_property
+    def data(self) -> list[FileChange]:
+        """What cases may be made from."""
+        return [f for f in self.change.files if f in self.support and f not in self.partial]
+
+    @cached_property
+    def moved_from(self) -> Mapping[str, str]:
+        return {path: old_path for old_path, path in self.moved.items()}
 
     def __bool__(self) -> bool:
         return bool(self.files or self.partial or self.listed)
@@ -108,10 +115,8 @@ class Edits:
     @cached_property
     def silenced(self) -> list[str]:
         """The names of the old tests that are now deleted, disabled or empty."""
-        live = [found for _, found in self.new.all() if not (found.disabled or found.empty)]
-        kept = {*(found.name for found in live), *(found.fingerprint for found in live)}
-        old = (found for _, found in self.old.all() if not (found.disabled or found.empty))
-        return [d.name[-1] for d in old if not {d.name, d.fingerprint} & kept]
+        remaining = {mark for found in self.new.live() for mark in (found.name, found.fingerprint)}
+        return [d.name[-1] for d in self.old.live() if not {d.name, d.fingerprint} & remaining]
 
     def is_edited(self, case: Case, side: TestFiles) -> bool:
         """Whether a case of one side is written differently, or not at all, on the other."""
@@ -134,8 +139,8 @@ class Edits:
         for file in self.holders:
             old, new = self.old.definitions(file.old_path), self.new.definitions(file.path)
             names = {found.name for found in old}
-            kept = sorted((d.name, d.fingerprint) for d in new if d.name in names)
-            same = kept == sorted((d.name, d.fingerprint) for d in old)
+            remaining = sorted((d.name, d.fingerprint) for d in new if d.name in names)
+            same = remaining == sorted((d.name, d.fingerprint) for d in old)
             if file.old and not (same and old and file.path == file.old_path):
                 changed.add(file.old_path)
         return changed

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from sayso.checks.regression.affected import disturbed_files
+from sayso.checks.regression.affected import affected_files
 from sayso.checks.regression.edits import Edits
 from sayso.checks.regression.pairing import Pairing
 from sayso.checks.regression.results import Key, Results, Test, TestStatus
@@ -48,7 +48,7 @@ class Evidence:
 
     @cached_property
     def affected(self) -> set[str] | None:
-        return disturbed_files(self.edits)
+        return affected_files(self.edits)
 
     @cached_property
     def old_keys(self) -> set[Key]:

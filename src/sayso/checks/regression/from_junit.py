@@ -1,20 +1,27 @@
 """The head's results from the JUnit XML of CI's own jobs, for a suite too large to run again."""
 
-from collections import defaultdict
-from collections.abc import Mapping
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
+from sayso import syntax
+from sayso.checks.kinds import is_test_side
 from sayso.checks.options import Options
-from sayso.checks.regression.affected import disturbed_files
+from sayso.checks.regression.affected import affected_files
 from sayso.checks.regression.edits import Edits
 from sayso.checks.regression.matrix import HEAD, Matrix
 from sayso.checks.regression.results import EVERYTHING, Results, Selection
-from sayso.checks.regression.unreported import unreported_files, words
 from sayso.checks.session import TreeSession
+from sayso.git import Tree
+from sayso.paths import is_test_file
 from sayso.report import CellPurpose, count
 from sayso.runners import reportable_files
 from sayso.runners.base import Case, Outcome, Run
 from sayso.runners.junit import read_junit
+
+# A title that is filled in as its file loads.
+_TEMPLATE = re.compile(r"%[a-z#]|\$[{\w]")
 
 
 def reported_results(matrix: Matrix, session: TreeSession) -> Results:
@@ -58,7 +65,7 @@ def _run_those_at_stake(matrix: Matrix, session: TreeSession, label: str, report
     cases, context = reported.cases.values(), matrix.context
     edits = Edits(context.change, context.kinds, {case.path or "" for case in cases})
     red = {case.path or "" for case in cases if case.outcome.red}
-    affected = disturbed_files(edits)
+    affected = affected_files(edits)
     if affected is None or "" in red:
         chosen = EVERYTHING
     else:
@@ -88,7 +95,7 @@ class _Unclaimed:
         self.cases = dict(cases)
         self._by_last_word = defaultdict(list)
         for id in cases:
-            self._by_last_word[words(id)[-1:]].append(id)
+            self._by_last_word[_words(id)[-1:]].append(id)
 
     def outcomes_for(self, own: Run, problem: str) -> Run:
         cases = {id: self._claim(case) for id, case in own.cases.items()}
@@ -113,9 +120,43 @@ class _Unclaimed:
         return replace(own, outcome=match.outcome, message=match.message)
 
     def _alike(self, own: Case) -> Case | None:
-        wanted = words(own.id.removeprefix(own.path or "").partition("::")[2] or own.name[-1])
+        wanted = _words(own.id.removeprefix(own.path or "").partition("::")[2] or own.name[-1])
         for id in self._by_last_word[wanted[-1:]]:
             case = self.cases.get(id)
-            if case and case.path in (own.path, None) and words(id)[-len(wanted) :] == wanted:
+            if case and case.path in (own.path, None) and _words(id)[-len(wanted) :] == wanted:
                 return case
         return None
+
+
+def unreported_files(paths: Iterable[str], tree: Tree, cases: Collection[Case]) -> set[str]:
+    """Of these files, those with tests that no case is known to be from.
+
+    jest-junit names no file by default, so a case without one is known by its titles.
+    """
+    named = {case.path for case in cases}
+    unknown = [path for path in paths if path not in named and is_test_side(path, tree)]
+    tree.preload(unknown)
+    writers = defaultdict(set)
+    for path in unknown:
+        for title in _titles(path, tree):
+            writers[title].add(path)
+    # Where two files share a title and one case has it, either may be the one that is missing.
+    reported = Counter(title for case in cases for title in _forms(case))
+    return set().union(*(files for title, files in writers.items() if reported[title] < len(files)))
+
+
+def _titles(path: str, tree: Tree) -> list[tuple[str, ...]]:
+    """A file of tests whose titles cannot be read gets one that no case has."""
+    outline = syntax.outline(path, tree.text(path))
+    names = [" ".join(test.name) for test in outline.tests] if outline else []
+    plain = [_words(name) for name in names if not _TEMPLATE.search(name)]
+    return plain or ([("?",)] if names or is_test_file(path) else [])
+
+
+def _forms(case: Case) -> set[tuple[str, ...]]:
+    """A reporter gives the enclosing titles in the case's name, or else beside it."""
+    return set() if case.path else {_words(case.name[-1]), _words(" ".join(case.name))}
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"\w+", text))

@@ -62,18 +62,14 @@ class Nearness:
             return set()
         if is_called:
             # These call other functions of the file, none of which leads to what changed.
-            others = {b.name for b in syntax.blocks(file.path, file.new_text) if b.is_function}
-            stopped = {test for test in stopped if not self._uses_any(test, others)}
+            stopped = stopped - self._calling_into(file, stopped)
             tests = [*self._passed, *stopped]
         missed, passed = weigh(self._importers(file, tests), stopped, OUTNUMBERED)
-        if missed or not alone:
-            return missed
-        # A test also reaches code that it never imports: through a URL, a fixture or a program.
-        suites = {test.suite for test in tests if _may_run(test, file)}
-        here = {test for test in tests if test.suite in suites}
-        stopped = stopped & here
-        share = len(stopped) * (1 if passed else OUTNUMBERED)
-        return stopped if share > len(here - stopped) else set()
+        return missed or (_by_share(file, tests, stopped, passed) if alone else set())
+
+    def _calling_into(self, file: FileChange, tests: set[Test]) -> set[Test]:
+        functions = {b.name for b in syntax.blocks(file.path, file.new_text) if b.is_function}
+        return {test for test in tests if self._uses_any(test, functions)}
 
     def _changed_names(self, file: FileChange) -> list[str]:
         """The functions, types and variables that a file's edits lie in; "" is the rest of it."""
@@ -141,6 +137,16 @@ def _leading_to(names: set[str], blocks: Sequence[Block], *, named: bool) -> set
         return users
     own = [block for block in blocks if block.name in names]
     return {block.name for block in blocks for each in own if each.lines.start in block.lines}
+
+
+def _by_share(
+    file: FileChange, tests: list[Test], stopped: set[Test], near: set[Test]
+) -> set[Test]:
+    """A test also reaches code that it never imports: through a URL, a fixture or a program."""
+    suites = {test.suite for test in tests if _may_run(test, file)}
+    theirs = {test for test in tests if test.suite in suites}
+    share = len(theirs & stopped) * (1 if near else OUTNUMBERED)
+    return theirs & stopped if share > len(theirs - stopped) else set()
 
 
 def _may_run(test: Test, file: FileChange) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -12,6 +12,7 @@ from sayso.checks.regression.pairing import alike
 from sayso.checks.regression.removed_names import Subjects, expects_the_same, mentions
 from sayso.checks.regression.results import Test, TestStatus
 from sayso.checks.regression.reverts import Reverts
+from sayso.git import FileChange
 from sayso.report import Finding, Verdict, blocking
 from sayso.runners import failures
 from sayso.runners.base import Outcome
@@ -23,7 +24,8 @@ ALIKE_IN_PLACE, ALIKE_ELSEWHERE = 0.5, 0.75
 _RAN = (TestStatus.PASSED, TestStatus.RED)
 
 
-def judge_old_tests(evidence: Evidence, subjects: Subjects, reverts: Reverts) -> Iterator[Finding]:
+def judge_old_tests(code: Sequence[FileChange], evidence: Evidence) -> Iterator[Finding]:
+    subjects, reverts = Subjects(code), Reverts(evidence.edits.change, code)
     broken = {test.key for test in (*evidence.broken_old_tests(), *_broken_rows(evidence))}
     for old in evidence.old_tests:
         test = OldTest(evidence, subjects, reverts, old, evidence.pairing.successor(old))

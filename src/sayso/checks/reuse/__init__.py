@@ -4,6 +4,7 @@ The trees, the config and the options make a report's key. The other inputs are 
 """
 
 import contextlib
+import re
 import time
 from collections.abc import Iterable
 from functools import cached_property
@@ -13,8 +14,9 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from sayso import process
+from sayso.agents import AGENTS
 from sayso.checks.reuse.stamps import stamp
-from sayso.checks.reuse.variables import relevant_variables
 from sayso.config import Config
 from sayso.files import write_whole
 from sayso.git import Change
@@ -26,6 +28,22 @@ from sayso.snapshot.survey import Survey
 # No stamp sees a database, a service or the date, so a result expires.
 KEPT_SECONDS, KEPT_RUN_TIMES = 15 * 60, 10
 _SEARCHED_REPORTS = 20
+# A result depends on every variable but those that shells, terminals, git's hooks and agents set
+# anew for each window or conversation.
+# Never a bare prefix: GEMINI_MODEL, SSH_HOST and GIT_SHA belong to applications.
+_INCIDENTAL = re.compile(
+    r"_|(OLD)?PWD|SHLVL|PS\d|LS_?COLORS|COLORFGBG|WINDOWID|STY|GPG_TTY|SECURITYSESSIONID"
+    r"|TERM_(SESSION_ID|PROGRAM(_VERSION)?)|WT_SESSION|XDG_SESSION_ID|DBUS_SESSION_BUS_ADDRESS"
+    r"|SSH_(AUTH_SOCK|AGENT_PID|CLIENT|CONNECTION|TTY)|TMUX(_PANE)?|ZELLIJ(_PANE_ID|_SESSION_NAME)?"
+    r"|(VSCODE_(GIT|IPC)|KITTY|ITERM|WEZTERM|GNOME_TERMINAL|HYPERFINE|SAYSO)_\w+"
+    r"|GIT_(EDITOR|PAGER|ASKPASS|EXEC_PATH|AUTHOR_DATE)|PYTEST_CURRENT_TEST|AI_AGENT"
+    + "".join(f"|{name}" for agent in AGENTS.values() for name in agent.session_variables)
+)
+
+
+def relevant_variables() -> list[tuple[str, str]]:
+    given = process.project_environment().items()
+    return sorted((name, value) for name, value in given if not _INCIDENTAL.fullmatch(name))
 
 
 class Stored(Struct, frozen=True, kw_only=True):
@@ -71,11 +89,6 @@ class Inputs:
             if stored and (any_settings or stored.settings == self._settings):
                 return report if self._stands(stored) else None
         return None
-
-    def same_files(self, report: Report) -> bool:
-        """Whether the report stands, but for the settings of whoever asked for it."""
-        stored = self._stored(report)
-        return stored is not None and self._stands(stored)
 
     def keep(self, report: Report, places: Iterable[str], started: float, *, whole: bool) -> None:
         """A result that is not `whole` serves only the runs that were waiting for it."""

@@ -10,7 +10,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import product
+from itertools import filterfalse, product
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -30,18 +30,14 @@ def used_places(
     """`searched` is what the run's Python processes had on their search paths."""
     suites = runners.find_suites(snapshot.tree, checks)
     commands = [checks.setup, checks.build, checks.lint, checks.smoke, *(s.command for s in suites)]
-    roots = {"", *(suite.root for suite in suites)}
+    roots, listed = {"", *(suite.root for suite in suites)}, languages.every("search_paths")
     libraries = {
         *runners.libraries(snapshot, roots, env),
-        *(
-            entry
-            for name in languages.every("search_paths")
-            for entry in env.get(name, "").split(os.pathsep)
-        ),
-        *(entry for entry in searched if not _is_standard_library(entry)),
+        *os.pathsep.join(env.get(name, "") for name in listed).split(os.pathsep),
+        *filterfalse(_is_standard_library, searched),
         *_local_dependencies(snapshot.tree),
     }
-    libraries |= {folder for site in libraries if _is_site(site) for folder in _editable(site)}
+    libraries = libraries.union(*map(_editable, filter(_is_site, libraries)))
     places = {
         *(f"{path}/" if os.path.isdir(path) else path for path in filter(os.path.isabs, libraries)),
         *_programs(" ".join(filter(None, commands)), env),
