@@ -8,7 +8,8 @@ import venv
 import pytest
 
 from sayso import sandbox
-from sayso.checks.outputs import Sources, recipes
+from sayso.checks.outputs import Sources
+from sayso.runners.recipes import recipes
 from support import jobs
 from support.tools import missing, need
 

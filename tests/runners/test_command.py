@@ -10,6 +10,7 @@ from support.tools import need
 
 GREEN = '<testsuite><testcase name="adds"/></testsuite>'
 DEBIAN = Path("/usr/share/maven-repo")
+ON_REQUEST = "CI has no Maven or Gradle. Set SAYSO_TESTS_JAVA=1: see docs/other-runners.md"
 POM = """
     <project><modelVersion>4.0.0</modelVersion>
       <groupId>shop</groupId><artifactId>shop</artifactId><version>1</version>
@@ -106,9 +107,10 @@ def java(name, body):
     return {f"src/test/java/shop/{name}.java": f"package shop; {test}"}
 
 
-@pytest.mark.skipif(not os.environ.get("SAYSO_TESTS_JAVA"), reason="see docs/other-runners.md")
+@pytest.mark.skipif(not os.environ.get("SAYSO_TESTS_JAVA"), reason=ON_REQUEST)
 @pytest.mark.parametrize("tool", ["mvn", "gradle"])
 def test_a_real_java_build(project, tmp_path, tool):
+    need(tool)
     command = f"gradle --offline -g {tmp_path}/gradle test"
     if tool == "mvn":
         command = f"mvn -o -Dmaven.repo.local={DEBIAN} test"

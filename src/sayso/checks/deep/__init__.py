@@ -6,26 +6,40 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from itertools import chain
 
+from sayso.checks import regression
 from sayso.checks.context import Context
 from sayso.checks.deep import findings
 from sayso.checks.deep.coverage import ChangeCoverage, probed, to_watch
-from sayso.checks.deep.findings import NAME
 from sayso.checks.deep.mutants import MutantRunner
 from sayso.checks.deep.plan import ChangedFile, Hunk, is_program, most_telling_first, plan_file
 from sayso.checks.kinds import FileKind
 from sayso.checks.options import Options
 from sayso.checks.regression.results import Results
 from sayso.checks.session import TreeSession
+from sayso.checks.tier import choose_tier
 from sayso.config import Config
 from sayso.git import FileChange
 from sayso.report import Intent, NotChecked, Result, Tier, blocking
 from sayso.runners.base import Outcome, Suite
 from sayso.runners.coverage import Coverage
 
-__all__ = ["NAME", "Deep", "may_run"]
-
 # The default budget: so many times the head's run, and at least so many seconds.
 ADVISING, BLOCKING = (1.5, 4.0), (20, 120.0)
+
+
+def watch(context: Context) -> Result:
+    """Before the tests, so that their run shows which lines they reach."""
+    if may_run(context):
+        context.shared(regression.watchers).append(context.shared(Deep).watch)
+    return Result()
+
+
+def check(context: Context) -> Result:
+    if not may_run(context):
+        return Result()
+    change, checked = context.change, context.checked
+    tier, _ = choose_tier(change, context.config, context.kinds, context.code, checked)
+    return context.shared(Deep).check(tier)
 
 
 class Deep:
@@ -115,7 +129,7 @@ def level_of(config: Config, options: Options, tier: Tier) -> str | None:
 def obstacle(options: Options, head: Results) -> str:
     if options.junit:
         return "It takes a test run of sayso's own. Drop --junit."
-    if any(run.problem for run in head.runs.values()) or not head.where(Outcome.PASSED):
+    if head.problem or not head.where(Outcome.PASSED):
         return "It takes a whole test run in which some test passes."
     return ""
 

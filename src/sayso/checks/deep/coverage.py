@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from sayso.checks.context import Context
 from sayso.checks.deep.plan import ChangedFile, Mutant
-from sayso.checks.regression.results import Results, Test, TestStatus
-from sayso.checks.session import TreeSession, visit
+from sayso.checks.regression.results import Results, Test
+from sayso.checks.session import TreeSession, open_session
 from sayso.git import Tree
 from sayso.runners import DEEP_ADAPTERS
 from sayso.runners.base import Case, DeepAdapter, Outcome, Run, Suite, Swap
@@ -31,13 +31,13 @@ def probed(
     """For the languages that cannot be watched during the head's own run."""
 
     def run(tree: Tree) -> Snapshot | None:
-        with visit(context, tree, "new code, watched") as session:
+        with open_session(context, tree, "new code, watched") as session:
             runs = {
                 label: run_cases(session, suites[label], run, list(run.cases.values()), bail=False)
                 for label, run in head.runs.items()
             }
-        statuses = set(map(Results(runs).seen, head.where(Outcome.PASSED)))
-        return session.snapshot if statuses <= {TestStatus.PASSED} else None
+        still_pass = all(map(Results(runs).passed, head.where(Outcome.PASSED)))
+        return session.snapshot if still_pass else None
 
     tree, tests = context.change.head, set(filter(None, (t.path for t in head.tests.values())))
     found = (each.probe(tree, watched, tests, run) for each, watched in to_watch(files).items())

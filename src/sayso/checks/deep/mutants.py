@@ -12,7 +12,7 @@ from sayso.checks.context import Context
 from sayso.checks.deep.coverage import ChangeCoverage, CoveringTests, run_cases
 from sayso.checks.deep.plan import ChangedFile, Mutant
 from sayso.checks.regression.results import Results, Test, TestStatus
-from sayso.checks.session import visit
+from sayso.checks.session import open_session
 from sayso.git import Tree
 from sayso.runners import DEEP_ADAPTERS
 from sayso.runners.base import Case, Job, Run, Suite, Swap, SwapJob
@@ -32,12 +32,12 @@ def judge(
     results: Results, tests: list[Test], failed_steps: Collection[str], late: MutantResult | None
 ) -> MutantRun:
     """What a run on a mutant shows. `late` is what it means that time ran out, if it did."""
-    if failed := [test for test in tests if results.seen(test) is TestStatus.RED]:
+    if failed := [test for test in tests if results.status(test) is TestStatus.RED]:
         is_killed = any(map(results.shows_behaviour, failed))
         result = MutantResult.KILLED if is_killed else MutantResult.INVALID
         return MutantRun(result, frozenset(test.key for test in failed))
-    statuses = set(map(results.seen, tests))
-    if statuses <= {TestStatus.PASSED} and not any(run.problem for run in results.runs.values()):
+    statuses = set(map(results.status, tests))
+    if statuses <= {TestStatus.PASSED} and not results.problem:
         return MutantRun(MutantResult.SURVIVED)
     return MutantRun(late or _unfinished(statuses, failed_steps))
 
@@ -133,13 +133,13 @@ class MutantRunner:
         def open_job() -> Iterator[Job]:
             context.progress(f"deep: {len(swaps)} mutants")
             with (
-                visit(context, context.change.head, "new code") as session,
+                open_session(context, context.change.head, "new code") as session,
                 session.job(suite) as job,
             ):
                 yield job
 
         def run_files(tree: Tree, files: Sequence[str]) -> Run:
-            with process.until(self.deadline), visit(context, tree, "mutants") as session:
+            with process.until(self.deadline), open_session(context, tree, "mutants") as session:
                 return session.run(suite, files=files)
 
         return SwapJob(
@@ -168,7 +168,7 @@ class MutantRunner:
 
     def _run(self, title: str, tests: list[Test], tree: Tree) -> MutantRun:
         started, runs = time.monotonic(), {}
-        with process.until(self.deadline), visit(self.context, tree, title) as session:
+        with process.until(self.deadline), open_session(self.context, tree, title) as session:
             failed_steps = [name for name, step in session.steps.items() if not step.ok]
             slack = _THOROUGH_SECONDS if self.thorough else _SECONDS
             hung = time.monotonic() + self.head_seconds * _SLOWER + slack
