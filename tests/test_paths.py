@@ -1,6 +1,10 @@
 """What a file is, by its name."""
 
+import re
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from sayso import languages, paths
 from sayso.paths import Effect
@@ -38,6 +42,7 @@ ANSWERS = [
     ),
     (paths.is_test, "tests/helpers.py web/__mocks__/a.js a_test.go", "protests/a.py tests"),
     (paths.may_serve_tests, "shop/mock_bank.py cypress/a.js CartIT.java", "shop/latest.py"),
+    (paths.may_hold_samples, ".env.example.local Tests/a.py", "latest.py"),
     (paths.is_test_settings, "web/jest.config.js conftest.py .rspec", "package.json"),
     (paths.is_manifest, "api/go.mod Cargo.toml justfile dev-requirements.in", "cart.toml"),
     (paths.lists_packages, "web/package.json requirements/a.txt", "go.mod Makefile"),
@@ -66,6 +71,11 @@ ANSWERS = [
 @pytest.mark.parametrize(("ask", "yes", "no"), ANSWERS, ids=[row[0].__name__ for row in ANSWERS])
 def test_a_name_says_what_a_file_is(ask, yes, no):
     assert [path for path in f"{yes} {no}".split() if ask(path)] == yes.split()
+
+
+@given(st.from_regex(re.compile(languages.any_pattern("test_files"), re.ASCII), fullmatch=True))
+def test_the_quick_hints_hide_no_test_file_of_any_language(name):
+    assert paths.may_serve_tests(name.replace("/", ""))
 
 
 def test_each_suffix_has_one_language_and_each_grammar_loads():

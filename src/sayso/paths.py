@@ -56,6 +56,7 @@ _TEST_WORD = (
 _TEST_HINTS = _words(
     "test tst spec e2e fixture golden snap mock cypress playwright it. .bats .ambr"
 )
+_SAMPLE_WORD = r"(?i)(?:^|[/_.-])(?:tests?|testdata|specs?|fixtures?|examples?|mocks?)[/_.-]"
 _TOOL_FILE = (
     rf"(?i)({'|'.join(agent.instructions for agent in AGENTS.values())})(\.\w+)?\.md"
     r"|\.(git\w*|cursorrules|mailmap|gitlab-ci\.yml|travis\.yml)"
@@ -134,6 +135,16 @@ def may_serve_tests(path: str) -> bool:
     """Wider than `is_test`: also helpers, mocks and fixtures that lie beside the product."""
     hinted = any(map(path.lower().__contains__, _TEST_HINTS))
     return hinted and (is_test(path) or bool(re.search(_TEST_WORD, path)))
+
+
+def may_hold_samples(path: str) -> bool:
+    """Its values may be made up, as in `.env.example`."""
+    return bool(re.search(_SAMPLE_WORD, path))
+
+
+def tested_name(stem: str) -> str:
+    """What a test file is named after: "cart", for "test_cart" and "cart.spec"."""
+    return re.sub(r"^tests?[-_]|[-_.](tests?|spec)$|Tests?$", "", stem)
 
 
 def is_test_settings(path: str) -> bool:
@@ -216,7 +227,8 @@ def is_template(path: str) -> bool:
 def is_other_project(folder: str) -> bool:
     """Whether a project in this folder is somebody else's, an example, a fixture or a template."""
     inside = f"{folder}/"
-    return under(inside, VENDORED | EXAMPLES | FIXTURES) or is_template(inside) or is_hidden(folder)
+    is_sample = is_example(inside) or under(inside, FIXTURES) or is_template(inside)
+    return is_sample or is_vendored(inside) or is_hidden(folder)
 
 
 def is_beside_product(path: str) -> bool:
@@ -225,7 +237,8 @@ def is_beside_product(path: str) -> bool:
     top = "/".join(path.split("/")[:2])
     return (
         under(top, DOCS | EXAMPLES | DEMOS | BENCHMARKS)
-        or under(path, VENDORED | {"dist"})
+        or is_vendored(path)
+        or "/dist/" in f"/{path}"
         or is_generated(path)
         or is_tool_code(path)
     )

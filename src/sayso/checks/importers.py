@@ -7,12 +7,11 @@ from collections.abc import Collection, Iterable, Iterator
 from sayso import languages
 from sayso.checks.kinds import has_runner
 from sayso.git import Tree
-from sayso.paths import is_test_file
+from sayso.paths import is_test_file, tested_name
 
 MAX_HOPS, MAX_NAMES = 3, 200
 _NAMED_BY_FOLDER = ("__init__", "index", "mod", "lib", "main")
 _CODE = tuple(filter(has_runner, languages.PROGRAM_GLOBS))
-_AFFIXES = re.compile(r"^tests?[-_]|[-_.](tests?|spec)$")
 # A line that imports, or stands alone in a list of imports.
 _IMPORT = re.compile(
     r"^.{0,200}\b(?:import|from|require|use|mod)\b.*|^\s*(?:\w+ )?\"[\w./-]+\"$|^\s*\w+,$",
@@ -64,7 +63,7 @@ def _holds_tests(path: str) -> bool:
 
 
 def _is_named(test: str, names: set[str], packages: set[str]) -> bool:
-    return _AFFIXES.sub("", _stem(test)) in names or posixpath.dirname(test) in packages
+    return tested_name(_stem(test)) in names or posixpath.dirname(test) in packages
 
 
 def _names(paths: Iterable[str]) -> set[str]:

@@ -52,16 +52,16 @@ def classify(change: Change, checks: ChecksConfig | None = None) -> dict[str, Fi
 
 def listed_by_tests(change: Change, kinds: Mapping[str, FileKind]) -> list[FileChange]:
     """The data files that leave a folder which tests list, and which no other code names."""
-    gone = [
-        file
-        for file in change.files
-        if file.old and file.old_path not in change.head and not has_runner(file.old_path)
-        if kinds[file.old_path] not in (FileKind.TEST, FileKind.META)
-    ]
+    gone = [file for file in change.files if _is_lost_data(file, kinds[file.old_path], change.head)]
     # Each costs a search of the tree, so only the outer folders of a path are tried.
     folders = {file: file.old_path.split("/")[:-1][:3] for file in gone}
     listed = {name for name in set().union(*folders.values()) if _is_listed(name, change.base)}
     return [file for file in gone if listed.intersection(folders[file])]
+
+
+def _is_lost_data(file: FileChange, kind: FileKind, head: Tree) -> bool:
+    is_data = kind not in (FileKind.TEST, FileKind.META) and not has_runner(file.old_path)
+    return bool(file.old) and is_data and file.old_path not in head
 
 
 def _is_listed(folder: str, tree: Tree) -> bool:

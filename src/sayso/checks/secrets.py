@@ -15,6 +15,7 @@ from sayso.checks.secret_values import CONTEXT, HASH_FILE, PossibleSecret, is_sa
 from sayso.errors import CannotCheck
 from sayso.git import Change, Tree, between
 from sayso.git.trees import decode
+from sayso.paths import may_hold_samples
 from sayso.report import Finding, NotChecked, Result, Verdict, advisory, blocking, count, result
 
 NAME = "secrets"
@@ -22,9 +23,6 @@ MAX_FINDINGS = 20
 MAX_COMMITS = 200
 _NEAR = 3  # lines each side of a random word that Kingfisher sees: some of its rules need context
 
-_FIXTURE = re.compile(
-    r"(?i)(?:^|[/_.-])(?:tests?|testdata|specs?|fixtures?|examples?|mocks?)[/_.-]"
-)
 _IGNORE = re.compile(
     r"(?i)kingfisher:ignore|(?:git|better)leaks:allow|allowlist.secret|trufflehog:"
 )
@@ -127,8 +125,10 @@ def _additions(
     """What each file gains, and the lines to search for it."""
     for file in step.files:
         if lines := added_lines(file):
-            is_fixture = context.kinds.get(file.path) is FileKind.TEST or _FIXTURE.search(file.path)
-            place = _Added(step, commit, file.path, dict(lines), bool(is_fixture))
+            is_fixture = context.kinds.get(file.path) is FileKind.TEST or may_hold_samples(
+                file.path
+            )
+            place = _Added(step, commit, file.path, dict(lines), is_fixture)
             # A private key that is replaced keeps its first and last lines.
             has_key = b"PRIVATE KEY" in file.old_bytes
             yield place, added_lines(file, whole=True) if has_key else lines

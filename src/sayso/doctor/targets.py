@@ -14,7 +14,7 @@ from sayso.checks.kinds import is_test_side
 from sayso.config import Config
 from sayso.doctor import faults
 from sayso.git import Tree
-from sayso.paths import BENCHMARKS, DOCS, SCRIPTS, is_beside_product, is_hidden, under
+from sayso.paths import BENCHMARKS, DOCS, SCRIPTS, is_beside_product, is_hidden, tested_name, under
 from sayso.runners.base import Suite
 
 MAX_TESTS_READ, MAX_FILES, NEAREST_TESTS = 400, 60, 2
@@ -119,5 +119,5 @@ def _in_the_commands(suites: Sequence[Suite]) -> set[str]:
 def _subject(path: str) -> str:
     """What a file is called in an import, and what a test file is named after."""
     folder, name = posixpath.split(path)
-    stem = re.sub(r"^tests?[-_]|^_|[-_](tests?|spec)$|Tests?$", "", name.partition(".")[0])
+    stem = tested_name(name.partition(".")[0]).removeprefix("_")
     return posixpath.basename(folder) if stem in ("_init__", "index", "mod", "lib") else stem

@@ -3,6 +3,7 @@ from sayso.languages.base import Language
 PYTHON = Language(
     "python",
     *(".py", ".pyi", ".pyw"),
+    directives=r"^\W{1,8}(?:cython|distutils):",
     generated_files=r".*(_pb2(_grpc)?\.py|\.pyi)",
     tool_files=r"(setup|noxfile|fabfile|conanfile|hatch_build|manage|_?version|__about__)\.py",
     test_files=r"(test_.*|.*_tests?|tests?|conftest)\.py|.*\.ambr",

@@ -20,7 +20,7 @@ _DIRECTIVE = re.compile(
     r"^#!|^#.{0,40}coding[:=]|^///\s*<|^//[#@] source"
     r"|@(?:jest|vitest)-|@ts-|@jsx|@flow|@vite-ignore|__PURE__|\bwebpack[A-Z]|@ngInject"
     r"|^\W{1,8}(?:type: |noqa|nosec|nolint|NOLINT|NOSONAR|(?:pragma|pylint|mypy|pyright|ruff|ty"
-    r"|cython|distutils|rubocop|shellcheck|lint|typed|frozen_string_literal|encoding):"
+    r"|rubocop|shellcheck|lint|typed|frozen_string_literal|encoding):"
     r"|eslint|biome-ignore|oxlint|deno-|(?:istanbul|[cv]8) ignore|shellcheck "
     r"|cloud-config|\[if )|^//~|^//@|>>> |iex>|@dataProvider|@test\b|"
     + languages.any_pattern("directives")

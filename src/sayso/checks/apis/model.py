@@ -17,10 +17,9 @@ MAX_CALLERS = 40
 # Code that is only data, beside what `paths` knows of.
 _DATA = re.compile(
     r"(^|/)(_*(snapshots?|mocks)_*|test[_-]?(files|cases)|[\w-]+[_-]templates?"
-    r"|tests?/(.*/)?(data|roots|cases|resources))/|\.d\.[cm]?ts$"
+    r"|tests?/(.*/)?(data|roots|cases|resources))/"
 )
 _ASIDE = paths.DOCS | paths.EXAMPLES | paths.DEMOS | paths.BENCHMARKS | paths.SCRIPTS
-_SCRIPT = re.compile(r"(^|/)(\.[^/]+/|(setup|noxfile|tasks|fabfile|conanfile|hatch_build)\.py$)")
 
 
 class UseKind(StrEnum):
@@ -47,7 +46,8 @@ def is_program(path: str, suffixes: tuple[str, ...]) -> bool:
 
 def is_aside(path: str) -> bool:
     """Whether it is code that is often run with packages that the project does not declare."""
-    return paths.under(path, _ASIDE) or bool(_SCRIPT.search(path))
+    is_script = paths.is_tool_code(path) or f"/{path}".endswith("/tasks.py")
+    return is_script or paths.under(path, _ASIDE) or paths.is_hidden(path)
 
 
 def finding(

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from sayso.checks.apis.model import Suspicion, UseKind, finding, is_aside
 from sayso.git import Change
+from sayso.paths import is_test
 from sayso.report import Finding, NotChecked, Result
 
 _PROPERTY, _NOT_EXPORTED = (2339, 2551), (2305, 2459, 2614, 2694, 2724)
@@ -44,7 +45,6 @@ _NODE = re.compile(
     r"(assert|buffer|child_process|crypto|dns|events|fs|https?2?|module|net|os|path|perf_hooks"
     r"|process|readline|stream|timers|tls|tty|url|util|vm|worker_threads|zlib)(/\w+)?|node:.*"
 )
-_TEST = re.compile(r"(test|spec)(-d)?\.\w+$|(^|/)(_*tests?_*|spec)/")
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ class TscJudge:
 
     def _is_certain(self, error: TscError) -> bool | None:
         """None for an honest use."""
-        if _TEST.search(error.path) and "@ts-expect-error" in self._line(error, -1):
+        if is_test(error.path) and "@ts-expect-error" in self._line(error, -1):
             return None
         if error.kind is UseKind.MODULE:
             return self._module(error)
@@ -124,7 +124,7 @@ class TscJudge:
             return None
         if not re.search(rf"\b{re.escape(error.name)}\(", self._line(error)):
             return None if self._is_excused(error) else False
-        return not (outside and _TEST.search(error.path)) and not (self._unsound and is_name)
+        return not (outside and is_test(error.path)) and not (self._unsound and is_name)
 
     def _is_outside(self, error: TscError) -> bool:
         reconfigured = any(posixpath.basename(path).startswith("tsconfig") for path in self._files)
