@@ -11,16 +11,18 @@ import tempfile
 import threading
 import time
 import uuid
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeVar
 
 from sayso.agents import AGENTS
 from sayso.git import without_git_variables
 
 # A string runs in the shell; a sequence is a program and its arguments.
 Command = str | Sequence[str]
+A = TypeVar("A")
+B = TypeVar("B")
 
 # Every descendant inherits this variable, which finds it after it has left its process group.
 _MARK = "SAYSO_PROCESS"
@@ -165,6 +167,15 @@ def stopping_workers() -> Iterator[None]:
     except KeyboardInterrupt:
         _stopping.set()
         raise
+
+
+def side_by_side(work: Callable[[A], B], items: Iterable[A]) -> list[B]:
+    """Each item in a thread of its own. Ctrl-C stops them all."""
+    from concurrent.futures import ThreadPoolExecutor  # slow to load, and the hook needs none
+
+    listed = list(items)
+    with ThreadPoolExecutor(len(listed) or 1) as pool, stopping_workers():
+        return list(pool.map(work, listed))
 
 
 def raise_if_stopped() -> None:

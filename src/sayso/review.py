@@ -24,7 +24,6 @@ from sayso.llm.script_paths import ScriptPaths
 from sayso.panel import authors, rounds
 from sayso.panel.ask import Asker, run_no_code
 from sayso.panel.options import ReviewOptions
-from sayso.panel.preview import plan_blind_tests, plan_review
 from sayso.panel.prompt import Brief
 from sayso.panel.repro_result import ReproResult
 from sayso.panel.requirements import itemise
@@ -61,19 +60,22 @@ class NoReviewers(UsageError):
     pass
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class ReviewJob:
     """What is to be reviewed, ready for the panel."""
 
     draft: Report  # the review's report, without the panel's part
-    checked: Report | None = None  # the checks' own
     reviewed: ReviewInput
     config: Config
     options: ReviewOptions
-    record: Record
-    base: Tree | None
+    base: Tree | None  # None outside git
+    checked: Report | None = None  # the checks' own report
     change: Change | None = None  # without it, none of the reviewers' tests is run
     started: float = dataclasses.field(default_factory=time.monotonic)
+
+    @property
+    def record(self) -> Record:
+        return Record.of(self.base.repository) if self.base else Record(Path(state_folder()))
 
     @property
     def rules(self) -> TierRules:
@@ -106,16 +108,8 @@ def review_checked(
 ) -> Report:
     """For CI, where another job ran the checks. Reviewers' scripts come from `target`."""
     writers = authors.named(options.authors, config) or authors.found(change, Authorship())
-    job = ReviewJob(
-        draft=_draft(replace(checked, authors=writers), options),
-        checked=checked,
-        reviewed=ChangeInput(change),
-        config=config,
-        options=options,
-        record=Record.of(change.repository),
-        base=target,
-    )
-    draft = job.draft
+    draft = _draft(replace(checked, authors=writers), options)
+    job = ReviewJob(draft, ChangeInput(change), config, options, target, checked)
     if job.blind:
         gap = NotChecked("blind acceptance tests", "this job holds keys, so it runs no code")
         job = dataclasses.replace(job, draft=replace(draft, not_checked=(*draft.not_checked, gap)))
@@ -136,25 +130,12 @@ def prepare_change(
     for client in list(map(ModelClient, config.reviewers)):  # they load while the checks run
         if client.family() not in writers:
             client.warm_up()
-    checked = check_change(
-        change, config, dataclasses.replace(options.checks, tier=options.tier), progress
-    )
-    draft = replace(
-        for_a_review(checked),
-        authors=writers,
-        series=options.series or f"branch {change.repository.branch()}",
-    )
-    return ReviewJob(
-        draft=_draft(draft, options, recorded.prompts),
-        checked=checked,
-        reviewed=ChangeInput(change),
-        config=config,
-        options=options,
-        record=Record.of(change.repository),
-        base=change.base,
-        change=change,
-        started=started,
-    )
+    checks = dataclasses.replace(options.checks, tier=options.tier)
+    checked = check_change(change, config, checks, progress)
+    series = options.series or f"branch {change.repository.branch()}"
+    draft = replace(for_a_review(checked), authors=writers, series=series)
+    draft, reviewed = _draft(draft, options, recorded.prompts), ChangeInput(change)
+    return ReviewJob(draft, reviewed, config, options, change.base, checked, change, started)
 
 
 def prepare_documents(files: Sequence[Path], cwd: Path, options: ReviewOptions) -> ReviewJob:
@@ -173,14 +154,7 @@ def prepare_documents(files: Sequence[Path], cwd: Path, options: ReviewOptions) 
         # Folders outside git share one record, and each may have its own "./reviewer".
         binding=Binding(lasting_key(head, config, None if base else str(cwd))),
     )
-    return ReviewJob(
-        draft=_draft(draft, options),
-        reviewed=reviewed,
-        config=config,
-        options=options,
-        record=Record.of(base.repository) if base else Record(Path(state_folder())),
-        base=base,
-    )
+    return ReviewJob(_draft(draft, options), reviewed, config, options, base)
 
 
 def review(job: ReviewJob, progress: Progress = lambda _: None) -> Report:
@@ -207,13 +181,13 @@ def preview(job: ReviewJob) -> Preview:
         why = unasked.checks[0].summary if unasked.checks else unasked.not_checked[0].why
         return replace(empty, why_not=why)
     with _panel(job) as (panel, asker):
-        requests = [plan_review(session, asker) for session in panel.voters]
+        requests = list(map(asker.plan, panel.voters))
         gaps = [*job.reviewed.withheld, *panel.choice.left_out]
         if blind := _blind_tests(job):
             if blind.obstacle:
                 gaps.append(blind.obstacle)
             elif writer := panel.test_writer():
-                requests.append(plan_blind_tests(writer, blind.prompt()))
+                requests.append(writer.plan([blind.prompt()], reply_tokens=4000))
         return replace(
             empty,
             why_not=panel.choice.problem,
@@ -316,8 +290,7 @@ def _run_test(job: ReviewJob, change: Change, test: Repro, on_base: bool) -> Rep
     # Loading the runners takes longer than all the rest of a review with no test in it.
     from sayso.panel.sandboxed import ReproRunner
 
-    runner = ReproRunner(change, job.config.checks, job.options.checks.deadline)
-    return runner.run(test, on_base)
+    return ReproRunner(change, job.config.checks, job.options.checks.deadline).run(test, on_base)
 
 
 def _blind_tests(job: ReviewJob) -> "BlindTests | None":

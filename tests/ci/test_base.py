@@ -2,7 +2,7 @@
 
 import pytest
 
-from sayso.ci.base import read_span
+from sayso.ci.base import change_of
 from sayso.ci.event import read_event
 from sayso.errors import CannotCheck, UsageError
 from sayso.git import Repository
@@ -19,11 +19,17 @@ def origin(project):
 
 def span(clone, name, commit, base="", **payload):
     env = event_variables(clone.root.parent, name, commit, **payload)
-    return read_span(Repository.find(clone.root), read_event(env), base)
+    return change_of(Repository.find(clone.root), read_event(env), base)
 
 
 def paths(found):
-    return [file.path for file in found.change.files]
+    change, _ = found
+    return [file.path for file in change.files]
+
+
+def config(found):
+    _, target = found
+    return target.text("sayso.toml")
 
 
 @pytest.mark.parametrize("merged", [True, False])
@@ -34,7 +40,7 @@ def test_a_pull_request_is_its_own_files_under_the_targets_policy(origin, merged
     clone = checkout(origin, merge if merged else pull["head"]["sha"])
     clone.write({"installed.lock": "left by an earlier step"})
     found = span(clone, "pull_request", merge, pull_request=pull)
-    assert paths(found) == ["mine"] and found.target.text("sayso.toml") == "# strict\n"
+    assert paths(found) == ["mine"] and config(found) == "# strict\n"
 
 
 @pytest.mark.parametrize("shallow", [True, False])
@@ -47,7 +53,7 @@ def test_a_pull_request_with_a_new_target_is_not_judged_by_its_merge_with_the_ol
     pull["base"] = {"ref": "release", "sha": release}
     found = span(checkout(origin, merge, shallow=shallow), "pull_request", merge, pull_request=pull)
     assert paths(found) == ["mine", "unreleased"]
-    assert found.target.text("sayso.toml") == "# strict\n"
+    assert config(found) == "# strict\n"
 
 
 def test_a_merge_queues_entry_is_compared_with_the_entry_before(origin):
@@ -127,5 +133,5 @@ def test_a_gitlab_merge_request(origin, merged):
         "CI_MERGE_REQUEST_TARGET_BRANCH_SHA": target * merged,
     }
     clone = checkout(origin, env["CI_COMMIT_SHA"])
-    found = read_span(Repository.find(clone.root), read_event(env))
-    assert paths(found) == ["mine"] and found.target.text("sayso.toml") == "# strict\n"
+    found = change_of(Repository.find(clone.root), read_event(env))
+    assert paths(found) == ["mine"] and config(found) == "# strict\n"

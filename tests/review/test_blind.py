@@ -10,7 +10,7 @@ from sayso.panel.blind.classify import (
     BlindTestFile,
     Classified,
     FileResult,
-    classify_file,
+    outcomes,
     required_names,
     to_result,
     without_flaky,
@@ -250,7 +250,7 @@ def test_what_each_pair_of_outcomes_means(before, after, failure, expected):
     )
     file = BlindTestFile(Repro("test_a.py", "cart.a(); cart.owed()"), asked=True)
 
-    assert [each.outcome for each in classify_file(file, base, head, {"owed"}, "")] == [expected]
+    assert [each.outcome for each in outcomes(file, base, head, {"owed"}, "")] == [expected]
 
 
 @pytest.mark.parametrize(
@@ -267,7 +267,7 @@ def test_what_it_means_that_a_file_does_not_compile(before, after, expected):
     base = FileResult(load_error=before) if before else passed
     file = BlindTestFile(Repro("blind_test.go", "Owed(time.Second)"), asked=True)
 
-    (results,) = classify_file(file, base, FileResult(load_error=after), {"Owed", "time"}, "")
+    (results,) = outcomes(file, base, FileResult(load_error=after), {"Owed", "time"}, "")
 
     assert results.outcome is expected
 

@@ -18,10 +18,9 @@ from sayso.check import Progress
 from sayso.config import Config, load
 from sayso.errors import CannotCheck, UsageError
 from sayso.git import Repository, Tree
-from sayso.llm import ModelClient
+from sayso.llm import Description, ModelClient
 from sayso.llm.script_paths import ScriptPaths
 from sayso.panel import authors, prompt
-from sayso.panel.preview import plan_review
 from sayso.panel.reviewer_session import recipient
 from sayso.panel.select import choose, family_of, rules_for
 from sayso.panel.voting import one_vote_each
@@ -111,7 +110,7 @@ def prepare(request: CalibrationRequest, scratch: Path, progress: Progress) -> C
 def plan(run: CalibrationRun) -> CalibrationPlan:
     quotes = []
     for candidate, asked in zip(run.reviewers, zip(*run.questions, strict=True), strict=True):
-        unsent = [plan_review(candidate, each.asker) for each in asked if not each.result]
+        unsent = [each.asker.plan(candidate) for each in asked if not each.result]
         prices = [each.cost for each in unsent]
         quotes.append(
             Quote(
@@ -159,6 +158,7 @@ def _candidates(
 ) -> tuple[list[MeasuredReviewer], list[str]]:
     """Each gets every lens, so that its score does not depend on who else reviews."""
     reviewers, notes, lenses = [], [], tuple(prompt.lenses(config.panel))
+    timeout = config.panel.timeout
     for reviewer in map(ModelClient, config.reviewers):
         about, command = reviewer.describe(), reviewer.config.command
         if about.family in writers and not config.panel.allow_same_family:
@@ -167,9 +167,7 @@ def _candidates(
             notes.append(f"{about.name} is left out: {about.problem}")
         else:
             origin = scripts.of(command) if command else None
-            reviewers.append(
-                MeasuredReviewer(reviewer, about, lenses, config.panel.timeout, None, origin)
-            )
+            reviewers.append(MeasuredReviewer(reviewer, about, lenses, timeout, origin=origin))
     if not reviewers:
         remedy = 'Run "sayso init --reviewers", or add [[reviewers]] to sayso.toml and commit it.'
         raise UsageError(" ".join(["There is no reviewer to measure.", *(notes or [remedy])]))
@@ -197,21 +195,19 @@ def _samples(run: CalibrationRun) -> tuple[Sample, ...]:
                 added=sum(len(file.added()) for file in case.change.files),
                 removed=sum(len(file.removed()) for file in case.change.files),
                 diff="".join(piece.text for piece in asked[0].asker.brief.reviewed.pieces),
-                heard={
-                    q.reviewer.about.name: _counted(run, q, q.result) for q in asked if q.result
-                },
+                heard=dict(_counted(run, q.reviewer.about, q.result) for q in asked if q.result),
             )
         )
         for case, asked in zip(run.cases, run.questions, strict=True)
     )
 
 
-def _counted(run: CalibrationRun, question: CaseRequest, result: CaseResult) -> CaseResult:
+def _counted(run: CalibrationRun, about: Description, result: CaseResult) -> tuple[str, CaseResult]:
     """A provider may fall back on a model of the author's family, which has no vote."""
-    family = family_of(question.reviewer.about, result.model)
+    family = family_of(about, result.model)
     cast = Review(reviewer="", family=family, lens="", vote=result.vote, model=result.model)
     (review,) = one_vote_each([cast], () if run.config.panel.allow_same_family else run.authors)
-    return replace(result, vote=review.vote, why=review.why or result.why)
+    return about.name, replace(result, vote=review.vote, why=review.why or result.why)
 
 
 def _marked(run: CalibrationRun, panels: Sequence[Score]) -> Iterator[Score]:

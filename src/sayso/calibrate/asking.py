@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,17 +10,17 @@ from msgspec.structs import replace
 from sayso import process
 from sayso.calibrate.cases import LabelledChange
 from sayso.config.schema import PanelConfig
-from sayso.llm import Answer, FailureCause, ModelFailure
+from sayso.llm import FailureCause
 from sayso.panel.ask import Asker
 from sayso.panel.prompt import Brief
 from sayso.panel.response import vote_on_all
-from sayso.panel.review_input import ChangeInput, ReviewInput
+from sayso.panel.review_input import ChangeInput
 from sayso.panel.reviewer_session import ReviewerSession, share_caps
 from sayso.record.calibration import CaseResult, ResultStore
 from sayso.record.reports import key_of
 from sayso.report import Severity, Usage, Vote
 
-MOST_FAILURES = 3  # in a row, after which a reviewer is left alone
+MOST_FAILURES = 3
 # These say nothing of how well a reviewer reviews. A time-out or an unreadable reply does, and to
 # ask until it goes away would flatter the reviewer.
 _LASTING = (FailureCause.NOT_READY, FailureCause.LOGIN, FailureCause.QUOTA)
@@ -30,16 +29,10 @@ _PASSING = (FailureCause.RATE_LIMIT, FailureCause.OTHER, FailureCause.CAP)
 
 @dataclass
 class MeasuredReviewer(ReviewerSession):
-    """A session that remembers why its requests fail."""
+    """A session that is left alone once its requests keep failing."""
 
-    failure: ModelFailure | None = None  # of the latest request
-    failures: int = 0
+    failures: int = 0  # in a row
     gave_up: str = ""
-
-    def ask(self, prompt: str, reviewed: ReviewInput) -> Answer:
-        answer = super().ask(prompt, reviewed)
-        self.failure = answer.error
-        return answer
 
 
 @dataclass
@@ -107,14 +100,13 @@ def ask_all(
         ):
             reviewer.gave_up = reviewer.failure.message
 
-    with ThreadPoolExecutor(max(map(len, cases))) as pool, process.stopping_workers():
-        for number, case in enumerate(cases, 1):
-            unasked = [each for each in case if not (each.result or each.reviewer.gave_up)]
-            budget.share([each.reviewer for each in unasked])
-            if budget.reached:
-                return
-            progress(f"case {number} of {len(cases)}")
-            list(pool.map(ask, unasked))
+    for number, case in enumerate(cases, 1):
+        unasked = [each for each in case if not (each.result or each.reviewer.gave_up)]
+        budget.share([each.reviewer for each in unasked])
+        if budget.reached:
+            return
+        progress(f"case {number} of {len(cases)}")
+        process.side_by_side(ask, unasked)
 
 
 def _identity(reviewer: MeasuredReviewer) -> str:

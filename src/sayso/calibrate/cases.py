@@ -11,7 +11,7 @@ from sayso import languages, syntax
 from sayso.calibrate import anonymize, labels
 from sayso.calibrate.anonymize import FileVersions
 from sayso.checks.kinds import FileKind, classify, is_test_side
-from sayso.git import Change, Repository, Tree, history
+from sayso.git import Change, FileChange, Repository, Tree, history
 from sayso.git.history import Commit
 from sayso.panel.diff import lines_of
 from sayso.paths import BENCHMARKS, DOCS, is_beside_product, is_hidden, under
@@ -169,19 +169,7 @@ def _draft(repository: Repository, commit: Commit) -> _Draft | None:
     """None unless all that the commit does to the product is to edit a little code."""
     # Git takes a commit for its tree, which saves two calls for each commit that is tried.
     change = Change(Tree(repository, commit.parent), Tree(repository, commit.id), "")
-    kinds, edits = classify(change), []
-    for file in change.files:
-        if kinds[file.path] is not FileKind.SOURCE or _is_aside(file.path):
-            continue
-        in_place = file.old_bytes and file.new_bytes and file.path == file.old_path
-        if not (in_place and _is_program(file.path)) or "\ufffd" in file.old_text + file.new_text:
-            return None
-        if is_test_side(file.path, change.base) or is_test_side(file.path, change.head):
-            return None
-        if (edit := anonymize.bare(file.path, file.old_text, file.new_text)) is None:
-            return None
-        if any(line[1:].strip() for line in _differing(edit)):
-            edits.append(edit)
+    edits = _edits(change)
     lines = [line for edit in edits for line in _differing(edit)]
     if not 0 < len(lines) <= MOST_LINES or anonymize.tells(lines):
         return None
@@ -191,6 +179,27 @@ def _draft(repository: Repository, commit: Commit) -> _Draft | None:
     shape = Shape(_languages(e.path for e in edits), len(edits), added, len(lines) - added)
     texts = frozenset("".join(line[1:].split()) for line in lines)
     return _Draft(edits, shape, change.base, change.head, texts)
+
+
+def _edits(change: Change) -> list[FileVersions]:
+    """Without their comments and tests. Empty if any file of the product cannot be shown so."""
+    kinds = classify(change)
+    product = (
+        f for f in change.files if kinds[f.path] is FileKind.SOURCE and not _is_aside(f.path)
+    )
+    edits = [_bare(file, change) for file in product]
+    if None in edits:
+        return []
+    return [e for e in filter(None, edits) if any(line[1:].strip() for line in _differing(e))]
+
+
+def _bare(file: FileChange, change: Change) -> FileVersions | None:
+    in_place = file.old_bytes and file.new_bytes and file.path == file.old_path
+    if not (in_place and _is_program(file.path)) or "\ufffd" in file.old_text + file.new_text:
+        return None
+    if is_test_side(file.path, change.base) or is_test_side(file.path, change.head):
+        return None
+    return anonymize.bare(file.path, file.old_text, file.new_text)
 
 
 def _differing(edit: FileVersions) -> list[str]:

@@ -1,1 +1,1 @@
-"""The door for CI: checks, review and report, as jobs that hand a report on."""
+"""CI: checks, review and report, as jobs that hand a report on."""

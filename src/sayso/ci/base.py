@@ -1,7 +1,7 @@
 """The change that an event means. CI's clone is disposable, so what it lacks is fetched."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from sayso import process
 from sayso.ci.event import CiEvent, named_commit
@@ -12,15 +12,11 @@ from sayso.git.remote import fetch
 _DEEPER = 'Check out the whole history ("fetch-depth: 0", or "GIT_DEPTH: 0"), or pass a base.'
 
 
-@dataclass(frozen=True)
-class Span:
-    change: Change
-    # The config's source. The fork point would not do: an author can branch from a laxer past.
-    target: Tree
+def change_of(repository: Repository, event: CiEvent, base: str = "") -> tuple[Change, Tree]:
+    """The change, and the target whose config counts: an author can branch from a laxer past.
 
-
-def read_span(repository: Repository, event: CiEvent, base: str = "") -> Span:
-    """The head is HEAD's own tree, so that every job sees the same, whatever it has installed."""
+    The head is HEAD's own tree, so that every job sees the same, whatever it has installed.
+    """
     head = repository.resolve("HEAD")
     if head is None or (event.commit and head not in (event.commit, event.proposed)):
         raise CannotCheck("The checkout is not this event's commit. Check out the default ref.")
@@ -38,7 +34,7 @@ def read_span(repository: Repository, event: CiEvent, base: str = "") -> Span:
     trees = (Tree.of(repository, start), Tree.of(repository, head))
     compared = f"{name}…{(event.proposed or head)[:8]}"
     change = Change(*trees, compared, base_commit=start, head_commit=head)
-    return Span(change, Tree.of(repository, target))
+    return change, Tree.of(repository, target)
 
 
 def _is_merged_with_another_branch(history: "_GitHistory", event: CiEvent) -> bool:

@@ -97,8 +97,8 @@ class GitHub:
             if wait is None or wait > LONGEST_WAIT or attempt == ATTEMPTS:
                 break
             time.sleep(wait)
-        said = " ".join(answer.text.split())[:200]
-        raise GitHubError(f"{method} {path}: {answer.status_code} {said}", answer.status_code)
+        text = " ".join(answer.text.split())[:200]
+        raise GitHubError(f"{method} {path}: {answer.status_code} {text}", answer.status_code)
 
 
 def _wait(answer: httpx2.Response, method: str) -> float | None:

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from sayso.check import check_change, tier_of
 from sayso.checks.options import Options
 from sayso.ci.artifacts import take_over
-from sayso.ci.base import read_span
+from sayso.ci.base import change_of
 from sayso.ci.credentials import refuse_credentials
 from sayso.ci.event import CiEvent
 from sayso.config import Config, load
@@ -56,9 +56,9 @@ def outside_the_checkout(file: Path | None, repository: Repository) -> Path | No
 
 
 def prepare(repository: Repository, event: CiEvent, base: str, config_file: Path | None) -> CiJob:
-    span = read_span(repository, event, base)
+    change, target = change_of(repository, event, base)
     given = outside_the_checkout(config_file, repository)
-    return CiJob(span.change, load(span.target, given), span.target)
+    return CiJob(change, load(target, given), target)
 
 
 def check(job: CiJob, options: Options) -> Report:

@@ -1,4 +1,4 @@
-"""The MCP tools. None decides for a person, and none chooses the policy or the author."""
+"""The MCP tools. None decides for a person, and none chooses the config or the author."""
 
 import contextlib
 import itertools
@@ -37,7 +37,7 @@ _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 
 Json = dict[str, Any]
 Staged = Annotated[bool, Field(description="Judge git's index alone.")]
-Deep = Annotated[bool, Field(description="Also find the changed lines that no test pins.")]
+Deep = Annotated[bool, Field(description="Also find the changed lines that no test covers.")]
 Fresh = Annotated[bool, Field(description="Reuse no earlier result.")]
 IntentName = Annotated[
     Literal["fix", "feature", "refactor"] | None,

@@ -15,7 +15,7 @@ from sayso.panel.reviewer_session import ReviewerSession, explain
 from sayso.record.decisions import Dismissal
 from sayso.record.reports import key_of
 from sayso.record.responses import ResponseStore
-from sayso.report import Finding, Repro, Vote
+from sayso.report import Finding, PlannedRequest, Repro, Vote
 
 MAX_PARTS = 20
 MAX_TESTS = 5  # of one reply
@@ -34,15 +34,11 @@ class Asker:
     dismissals: Mapping[str, Dismissal] = field(default_factory=dict)
     cache: ResponseStore | None = None
 
-    def parts(self, session: ReviewerSession) -> list[list[PromptFile]]:
-        """Empty if the input is too large for this reviewer."""
-        parts = prompt.parts(self.brief, session.lenses, session.about.prompt_tokens)
-        return parts if len(parts) <= MAX_PARTS else []
-
     def review(self, session: ReviewerSession) -> list[Response]:
         """A response to each part, up to the first error."""
-        if session.about.problem or not (parts := self.parts(session)):
-            return [Response(cast=Vote.ERROR, doubt=self.problem(session))]
+        parts = self._parts(session)
+        if problem := session.about.problem or self._too_large(session, parts):
+            return [Response(cast=Vote.ERROR, doubt=problem)]
         responses = []
         for number, part in enumerate(parts):
             key = key_of(session.reviewer.config, number, len(parts))
@@ -53,20 +49,21 @@ class Asker:
                 return [*responses[:-1], replace(given, doubt=given.doubt + unread)]
         return responses
 
-    def problem(self, session: ReviewerSession) -> str:
-        """Why this reviewer cannot be asked, where it is not ready or `parts` is empty."""
-        return session.about.problem or (
-            f"It reads {session.about.prompt_tokens:,} tokens at a time, and the work does not fit "
-            f"in {MAX_PARTS} such parts, so it has not read {_names([self.brief.reviewed.pieces])}."
-            ' Review less at once, or raise its "context_tokens".'
-        )
+    def plan(self, session: ReviewerSession) -> PlannedRequest:
+        """What `review` would send."""
+        parts = self._parts(session)
+        problem = self._too_large(session, parts)
+        prompts = [
+            prompt.review_prompt(self.brief, session.lenses, p) for p in parts if not problem
+        ]
+        return session.plan(prompts, reply_tokens=2000, problem=problem)
 
     def confirm(self, session: ReviewerSession, finding: Finding) -> Response:
         """A no-go if this reviewer holds that a failing test expects the right thing."""
         key = key_of(session.reviewer.config, finding.repro)
         if given := self._find(key):
             return given
-        parts = prompt.parts(self.brief, session.lenses, session.about.prompt_tokens) or [[]]
+        parts = self._parts(session) or [[]]
         part = next((p for p in parts if any(x.path == finding.path for x in p)), parts[0])
         answer = session.ask(prompt.confirm_prompt(self.brief, finding, part), self.brief.reviewed)
         try:
@@ -77,6 +74,18 @@ class Asker:
         if self.cache and vote is not Vote.ERROR:
             self.cache.keep(key, given)
         return given
+
+    def _parts(self, session: ReviewerSession) -> list[list[PromptFile]]:
+        return prompt.parts(self.brief, session.lenses, session.about.prompt_tokens)
+
+    def _too_large(self, session: ReviewerSession, parts: Sequence[object]) -> str:
+        if 0 < len(parts) <= MAX_PARTS:
+            return ""
+        return (
+            f"It reads {session.about.prompt_tokens:,} tokens at a time, and the work does not fit "
+            f"in {MAX_PARTS} such parts, so it has not read {_names([self.brief.reviewed.pieces])}."
+            ' Review less at once, or raise its "context_tokens".'
+        )
 
     def _find(self, key: str) -> Response | None:
         return self.cache.find(key, Response) if self.cache else None

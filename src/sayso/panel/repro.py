@@ -111,11 +111,8 @@ def _python_flaw(content: str, modules: Collection[str]) -> str:
     tests = [n for n in ast.walk(tree) if isinstance(n, _Function) and n.name.startswith("test")]
     if any(map(_always_fails, tests)):
         return _ALWAYS_FAILS
-    return (
-        ""
-        if _uses_the_project(tree, tests, modules) or "self.client" in content
-        else _NO_PROJECT_CODE
-    )
+    uses_it = "self.client" in content or _uses_the_project(tree, tests, modules)
+    return "" if uses_it else _NO_PROJECT_CODE
 
 
 def _uses_the_project(tree: ast.AST, tests: Sequence[_Function], modules: Collection[str]) -> bool:

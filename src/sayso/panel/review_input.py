@@ -2,25 +2,26 @@
 
 import os
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, Protocol
 
+from sayso import process
 from sayso.errors import UsageError
-from sayso.git import Change, FileChange
-from sayso.git.secret_files import mask_secrets_of
+from sayso.git import Change, FileChange, Tree
+from sayso.git.secret_files import encoding_of, mask_secrets_of
 from sayso.git.trees import decode
 from sayso.llm.withheld import is_withheld
 from sayso.mask import mask
 from sayso.mask.settings import passwords_in
 from sayso.panel.diff import PromptFile, Shown, lines_of, one_line
-from sayso.panel.masked_copy import MaskedCopy
 from sayso.paths import is_test_file
 from sayso.record.locate import locate
 from sayso.report import NotChecked
 
-MAX_DOCUMENT_BYTES = 5_000_000
+MAX_FILE_BYTES = 5_000_000
+_LEFT_OUT = b"[This file is too large to search for secrets, so sayso left its content out.]\n"
 _SECRET = "it may hold secrets, so no reviewer saw it"
 
 
@@ -55,6 +56,7 @@ class ChangeInput:
     def __init__(self, change: Change) -> None:
         self._change = change
         self._preparing = threading.Lock()
+        self._masked_files: dict[str, bytes] | None = None
 
     @cached_property
     def pieces(self) -> list[PromptFile]:
@@ -78,9 +80,15 @@ class ChangeInput:
         return Shown(path, lines_of(self._masked(path, decode(content))))
 
     def copy_to(self, folder: Path) -> None:
+        folder = folder.resolve()
         with self._preparing:
-            copy = self._copy
-        copy.fill(folder)
+            tree = self._shared_tree
+        tree.check_out(folder, folder.with_name("index"))
+        with self._preparing:  # the files are searched once, however many copies follow
+            if self._masked_files is None:
+                self._masked_files = dict(self._mask_files(tree, folder))
+        for path, content in self._masked_files.items():
+            (folder / path).write_bytes(content)
 
     @cached_property
     def _secret(self) -> set[str]:
@@ -127,12 +135,31 @@ class ChangeInput:
         return PromptFile(file.path, heading, body or "(No line changed, line ends aside.)\n")
 
     @cached_property
-    def _copy(self) -> MaskedCopy:
+    def _shared_tree(self) -> Tree:
         head = self._change.head
         gone = self._secret | set(filter(holds_secrets, head.entries))
         local = (path for path in self._change.local_edits if not holds_secrets(path))
         edits = dict.fromkeys(gone) | {path: self._change.base.entries.get(path) for path in local}
-        return MaskedCopy(head.with_entries(edits), self._masked)
+        return head.with_entries(edits)
+
+    def _mask_files(self, tree: Tree, folder: Path) -> Iterator[tuple[str, bytes]]:
+        # On disk and not in the blobs, since a filter such as git-crypt's decrypts at checkout.
+        for path in tree.entries:
+            process.raise_if_stopped()
+            file = folder / path
+            # Where names ignore case, a link can take the place of a file or of its folder.
+            if not file.is_file() or file.resolve() != file:
+                continue
+            with file.open("rb") as stream:
+                content = stream.read(MAX_FILE_BYTES + 1)
+            encoding = encoding_of(content)
+            errors = "surrogateescape" if encoding == "utf-8" else "replace"
+            text = content.decode(encoding, errors)
+            is_binary = "\0" in text[:8000]  # as git sees it
+            if len(content) > MAX_FILE_BYTES:
+                yield path, _LEFT_OUT
+            elif not is_binary and (masked := self._masked(path, text)) != text:
+                yield path, masked.encode(encoding, errors)
 
     @cached_property
     def _before(self) -> dict[str, FileChange]:
@@ -169,7 +196,7 @@ class DocumentsInput:
             (folder / path).write_text(text, encoding="utf-8")
 
 
-def read_document(path: Path, most: int = MAX_DOCUMENT_BYTES) -> str:
+def read_document(path: Path, most: int = MAX_FILE_BYTES) -> str:
     """A text that the user named, masked, and the same whatever its BOM and line ends."""
     if holds_secrets(path.name) or holds_secrets(Path(os.path.realpath(path)).name):
         raise UsageError(f"{path} may hold secrets, so no model is sent it. Name another file.")

@@ -6,21 +6,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from sayso.agents.headless import Answer, Billing, FailureCause, ModelFailure, PromptRequest
 from sayso.errors import CannotCheck
-from sayso.llm import (
-    Answer,
-    Billing,
-    Description,
-    FailureCause,
-    ModelClient,
-    ModelFailure,
-    PromptRequest,
-)
+from sayso.llm import Description, ModelClient, estimate_tokens
 from sayso.llm.client import FREE
 from sayso.llm.prices import against_cap
 from sayso.panel.reply import SCHEMA
 from sayso.panel.review_input import ReviewInput
-from sayso.report import Usage
+from sayso.panel.select import family_of
+from sayso.report import PlannedRequest, Usage
 from sayso.snapshot import remove
 
 _RAISE_CAPS = " Raise panel.max_cost or panel.max_calls."
@@ -46,6 +40,7 @@ class ReviewerSession:
     dollars: float | None = None  # what it may still spend
     calls: int | None = None
     spent: Usage = field(default_factory=Usage)
+    failure: ModelFailure | None = None  # of the latest request
 
     def ask(self, prompt: str, reviewed: ReviewInput) -> Answer:
         """One fresh conversation. Nothing that the reviewer does to its copy reaches another."""
@@ -57,11 +52,28 @@ class ReviewerSession:
             answer = self.reviewer.ask(self._request(prompt, home / "work"))
         except (CannotCheck, OSError) as error:
             why = f"Its copy could not be made: {error}"
-            return Answer(error=ModelFailure(FailureCause.OTHER, why))
+            answer = Answer(error=ModelFailure(FailureCause.OTHER, why))
+        else:
+            self._charge(answer)
         finally:
             remove(home)
-        self._charge(answer)
+        self.failure = answer.error
         return answer
+
+    def plan(self, prompts: Sequence[str], reply_tokens: int, problem: str = "") -> PlannedRequest:
+        """For a dry run: what would be sent, at about what price."""
+        tokens = sum(map(estimate_tokens, prompts))
+        return PlannedRequest(
+            reviewer=self.about.name,
+            family=family_of(self.about),
+            lens=", ".join(self.lenses),
+            recipient=recipient(self.about),
+            problem=self.about.problem or problem,
+            input_tokens=tokens,
+            cost=self.reviewer.price(tokens, reply_tokens * len(prompts)),
+            not_isolated=self.about.not_isolated,
+            prompts=tuple(prompts),
+        )
 
     def _request(self, prompt: str, directory: Path) -> PromptRequest:
         deadline = time.monotonic() + self.timeout

@@ -9,11 +9,10 @@
 
 import dataclasses
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cache
-from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -30,8 +29,6 @@ from sayso.report import Finding, FollowUp, Result, Review, Severity, Usage, Ver
 
 MAX_CONFIRMED = 3  # failing tests that are put to a second family; one that holds is enough
 BlindTester = Callable[[ReviewerSession], Result]
-A = TypeVar("A")
-B = TypeVar("B")
 
 
 @dataclass(frozen=True)
@@ -89,7 +86,7 @@ def build_panel(
 ) -> Panel:
     """Nothing is sent. `announce` hears of each reviewer once, before its first request."""
     clients = {each.name: ModelClient(each) for each in config.reviewers}
-    described = _side_by_side(ModelClient.describe, clients.values())
+    described = process.side_by_side(ModelClient.describe, clients.values())
     choice = select.choose(described, authors, rules.seats, config.panel.allow_same_family)
     lock, announce_once = threading.Lock(), cache(announce)
 
@@ -141,11 +138,11 @@ def _ask(
     """Each voter's responses, and meanwhile the blind tests."""
     if blind_tester is None or (writer := panel.test_writer()) is None:
         panel.share_caps(panel.voters)
-        return _side_by_side(asker.review, panel.voters), Result()
+        return process.side_by_side(asker.review, panel.voters), Result()
     panel.share_caps([*panel.voters, writer])
     with ThreadPoolExecutor(1) as pool, process.stopping_workers():
         writing = pool.submit(blind_tester, writer)
-        responses, blind = _side_by_side(asker.review, panel.voters), writing.result()
+        responses, blind = process.side_by_side(asker.review, panel.voters), writing.result()
     next(each for each in panel.voters if each.about is writer.about).spent += writer.spent
     return responses, blind
 
@@ -182,15 +179,9 @@ def _another_agrees(
 
     asked = list(filter(may_confirm, panel.voters)) or list(filter(may_confirm, panel.reserves))[:1]
     panel.share_caps(asked)
-    return any(_side_by_side(agrees, asked))
+    return any(process.side_by_side(agrees, asked))
 
 
 def _weaker(panel: Panel, reviews: Sequence[Review]) -> str:
     own = not panel.barred and any(review.family in panel.authors for review in reviews)
     return panel.choice.weaker or ("the author's own family answered" if own else "")
-
-
-def _side_by_side(work: Callable[[A], B], items: Iterable[A]) -> list[B]:
-    listed = list(items)
-    with ThreadPoolExecutor(len(listed) or 1) as pool, process.stopping_workers():
-        return list(pool.map(work, listed))

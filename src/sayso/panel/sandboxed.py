@@ -31,14 +31,6 @@ from sayso.snapshot.ignored import Ignored, find_ignored
 MAX_SECONDS = 300
 
 
-class CannotRunRepro(Exception):
-    """The tests cannot be run."""
-
-    def __init__(self, status: ReproStatus, why: str) -> None:
-        super().__init__(why)
-        self.result = ReproResult(status, why)
-
-
 @dataclass(frozen=True)
 class ReproRunner:
     """Safe to use from several threads: each run has a snapshot of its own."""
@@ -48,32 +40,37 @@ class ReproRunner:
     deadline: float | None = None
 
     def run(self, repro: Repro, on_base: bool = False) -> ReproResult:
-        try:
-            (test,), run = self.attempt([repro], on_base=on_base)
-            result = judge(test, run)
-        except CannotRunRepro as error:
-            if error.result.status is ReproStatus.NOTHING:
-                return error.result
-            test, result = repro, error.result
+        if why := self.misfit(repro, on_base):
+            return ReproResult(ReproStatus.NOTHING, why)
+        (test,), run = self.attempt([repro], on_base)
+        result = judge(test, run)
         if result.status is not ReproStatus.NO_FAULT and (why := self.flaw(test)):
             return ReproResult(ReproStatus.NOTHING, why)
         return result
 
-    def attempt(self, tests: Sequence[Repro], *, on_base: bool) -> tuple[list[Repro], Run]:
-        """The tests, at the paths that they came to have, and one run of them all."""
-        tree = self.change.base if on_base else self.change.head
-        fitted = [self._fitted(test, tree) for test in tests]
-        if why := sandbox.problem():
-            raise CannotRunRepro(ReproStatus.NOT_RUN, f"there is no sandbox. {why}")
-        try:
-            fitted, run = self._where_they_are_found(fitted, tree)
-            run = self._without_limits_blamed(fitted, run, tree)
-            run = run if on_base else self._without_variables_blamed(fitted, run)
-            return fitted, self._masked(run)
-        except (CannotCheck, OSError) as error:
-            raise CannotRunRepro(ReproStatus.NOT_RUN, str(error)) from error
+    def misfit(self, test: Repro, on_base: bool) -> str:
+        """Why the test cannot be put in the project."""
+        if self._placed(test.path, self._tree(on_base)) is None:
+            return "its path is not that of a new test file in the project"
+        return f"it is over {MAX_TEST:,} characters" if len(test.content) > MAX_TEST else ""
 
-    def _where_they_are_found(self, tests: list[Repro], tree: Tree) -> tuple[list[Repro], Run]:
+    def attempt(self, tests: Sequence[Repro], on_base: bool) -> tuple[Sequence[Repro], Run]:
+        """Tests that are no misfits, at the paths that they came to have, and one run of all."""
+        if why := sandbox.problem():
+            return tests, Run(problem=f"there is no sandbox. {why}")
+        tree = self._tree(on_base)
+        try:
+            moved, run = self._run_where_found([self._at(t.path, t, tree) for t in tests], tree)
+            run = self._without_limits_blamed(moved, run, tree)
+            run = run if on_base else self._without_variables_blamed(moved, run)
+            return moved, self._masked(run)
+        except (CannotCheck, OSError) as error:
+            return tests, Run(problem=str(error))
+
+    def _tree(self, on_base: bool) -> Tree:
+        return self.change.base if on_base else self.change.head
+
+    def _run_where_found(self, tests: list[Repro], tree: Tree) -> tuple[list[Repro], Run]:
         """The project's command may look in one folder alone."""
         run = self._try(tests, tree)
         found = {case.path for case in run.cases.values()} & {test.path for test in tests}
@@ -140,9 +137,8 @@ class ReproRunner:
 
     @cached_property
     def _sources(self) -> list[str]:
-        return [
-            path for path in self.change.head.entries if has_runner(path) and not is_test_file(path)
-        ]
+        paths = self.change.head.entries
+        return [path for path in paths if has_runner(path) and not is_test_file(path)]
 
     @cached_property
     def _found(self) -> Ignored:
@@ -166,14 +162,9 @@ class ReproRunner:
     def _named_variables(self) -> set[str]:
         return set(sandbox_inputs.named_by(self.change.head, self._dropped))
 
-    def _fitted(self, test: Repro, tree: Tree) -> Repro:
-        path = self._placed(test.path, tree)
-        if path is None:
-            why = "its path is not that of a new test file in the project"
-            raise CannotRunRepro(ReproStatus.NOTHING, why)
-        if len(test.content) > MAX_TEST:
-            raise CannotRunRepro(ReproStatus.NOTHING, f"it is over {MAX_TEST:,} characters")
-        return Repro(path, test.content, test.case)
+    def _at(self, path: str, test: Repro, tree: Tree) -> Repro:
+        """The test at this path, if it may go there."""
+        return Repro(self._placed(path, tree) or test.path, test.content, test.case)
 
     def _placed(self, path: str, tree: Tree) -> str | None:
         """It may take the place of a test file that the change adds, such as a copy of itself."""
@@ -187,8 +178,7 @@ class ReproRunner:
         ]
         if not folders or folder in folders:
             return test
-        path = self._placed(posixpath.join(min(folders, key=len), name), tree)
-        return Repro(path or test.path, test.content, test.case)
+        return self._at(posixpath.join(min(folders, key=len), name), test, tree)
 
     def _try(self, tests: Sequence[Repro], tree: Tree, extra: Mapping[str, str] = {}) -> Run:
         with_tests = tree.with_entries({t.path: tree.store(t.content.encode()) for t in tests})
@@ -232,16 +222,8 @@ class ReproRunner:
                 hidden=snapshot.checkouts,
             )
 
-        job = Job(
-            suite,
-            snapshot,
-            env,
-            self._seconds(),
-            scratch,
-            files=paths,
-            anywhere=True,
-            confine=confine,
-        )
+        job = Job(suite, snapshot, env, self._seconds(), scratch, files=paths, anywhere=True)
+        job = replace(job, confine=confine)
         if self.checks.build:
             job.execute(self.checks.build)  # if it fails, the test says what it misses
         run = suite.runner.run(replace(job, timeout=self._seconds()))

@@ -33,7 +33,7 @@ class TaskEvent(StrEnum):
     CAP = "cap"
     PERSON = "person"  # only a person can take this step
     HALT = "halt"  # the step could not be finished; the next run tries it again
-    STALE = "stale"  # the evidence is not for this tree and policy
+    STALE = "stale"  # the evidence is not for this tree and config
     ANSWER = "answer"
     APPROVE = "approve"
     REJECT = "reject"

@@ -12,22 +12,13 @@ from sayso import languages, runners, sandbox
 from sayso.git import Change
 from sayso.mask import MARKER, mask
 from sayso.panel import prompt
-from sayso.panel.blind.classify import (
-    BlindOutcome,
-    BlindTestFile,
-    Classified,
-    FileResult,
-    classify_file,
-    required_names,
-    to_result,
-    without_flaky,
-)
+from sayso.panel.blind import classify
+from sayso.panel.blind.classify import BlindOutcome, BlindTestFile, Classified, FileResult
 from sayso.panel.reply import Malformed, parse_reply
 from sayso.panel.repro import unused_path
-from sayso.panel.repro_result import ReproStatus
 from sayso.panel.review_input import ChangeInput
 from sayso.panel.reviewer_session import ReviewerSession, explain
-from sayso.panel.sandboxed import CannotRunRepro, ReproRunner
+from sayso.panel.sandboxed import ReproRunner
 from sayso.record.reports import key_of
 from sayso.record.responses import ResponseStore
 from sayso.report import BLIND, NotChecked, Repro, Result, unverified
@@ -76,9 +67,9 @@ class BlindTests:
             return Result(not_checked=(NotChecked(_WHAT, f"{name} found nothing to test"),))
         results = self._classify(files)
         if any(each.fails for each in results):
-            results = list(without_flaky(results, self._classify(files)))
+            results = list(classify.without_flaky(results, self._classify(files)))
         late = self.runner.deadline is not None and time.monotonic() >= self.runner.deadline
-        return to_result(name, results, self.dismissed, late=late)
+        return classify.to_result(name, results, self.dismissed, late=late)
 
     @cached_property
     def _runners(self) -> list[str]:
@@ -129,22 +120,22 @@ class BlindTests:
         return [(replace(f, test=test), base) for f, (test, base) in zip(files, ran, strict=True)]
 
     def _unloaded(self, files: _OnBase) -> str:
-        required = required_names(self.requirements)
+        required = classify.required_names(self.requirements)
         return "\n\n".join(
             f"{file.test.path}: {each.detail}\n\n{file.test.content}"
             for file, base in files
             if base.load_error
-            for each in classify_file(file, base, base, required, "")
+            for each in classify.outcomes(file, base, base, required, "")
             if each.outcome is BlindOutcome.DROPPED
         )
 
     def _classify(self, files: _OnBase) -> list[Classified]:
-        missing = required_names(self.requirements) - self.runner.defined
+        missing = classify.required_names(self.requirements) - self.runner.defined
         ran = self._run([file.test for file, _ in files], on_base=False)
         return [
             each
             for (file, base), (_, head) in zip(files, ran, strict=True)
-            for each in classify_file(file, base, head, missing, self._flaw(file.test))
+            for each in classify.outcomes(file, base, head, missing, self._flaw(file.test))
         ]
 
     def _flaw(self, test: Repro) -> str:
@@ -154,23 +145,18 @@ class BlindTests:
 
     def _run(self, tests: Sequence[Repro], *, on_base: bool) -> list[tuple[Repro, FileResult]]:
         """Each test where it came to lie, and how it fared. One run serves all, where it can."""
-        if not tests:
-            return []
-        try:
-            placed, run = self.runner.attempt(tests, on_base=on_base)
-            ran = [(test, _file_result(test, run)) for test in placed]
-        except CannotRunRepro as error:
-            # The writer can fix a wrong path, as it can a file that does not load.
-            own, why = on_base and error.result.status is ReproStatus.NOTHING, error.result.detail
-            failed = FileResult(load_error=why) if own else FileResult(problem=why)
-            ran = [(test, failed) for test in tests]
-        if len(tests) == 1:
-            return ran
+        together = len(tests) > 1 and not any(self.runner.misfit(test, on_base) for test in tests)
+        placed, run = self.runner.attempt(tests, on_base) if together else (tests, Run())
         # One file may have kept another from compiling, or belong to another suite.
-        return [
-            (test, side) if side.cases else self._run([test], on_base=on_base)[0]
-            for test, side in ran
-        ]
+        ran = ((test, _file_result(test, run)) for test in placed)
+        return [(test, side) if side.cases else self._run_one(test, on_base) for test, side in ran]
+
+    def _run_one(self, test: Repro, on_base: bool) -> tuple[Repro, FileResult]:
+        if why := self.runner.misfit(test, on_base):
+            # The writer can fix a wrong path, as it can a file that does not load.
+            return test, FileResult(load_error=why) if on_base else FileResult(problem=why)
+        (test,), run = self.runner.attempt([test], on_base)
+        return test, _file_result(test, run)
 
 
 def _as_stored(test: Repro) -> Repro:

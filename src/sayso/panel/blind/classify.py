@@ -76,7 +76,7 @@ def required_names(requirements: Sequence[str]) -> set[str]:
     return {name for span in spans for name in re.findall(r"\w+", span)}
 
 
-def classify_file(
+def outcomes(
     file: BlindTestFile, base: FileResult, head: FileResult, missing: Collection[str], flaw: str
 ) -> Iterator[Classified]:
     """`missing` are the names that the requirements give, and that the change does not define."""
