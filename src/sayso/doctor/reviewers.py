@@ -3,7 +3,6 @@
 import random
 import tempfile
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -34,8 +33,7 @@ _REPLACE = "Give it another model, or remove it from the reviewers."
 def describe(config: Config) -> Known:
     """Sends nothing to any model."""
     reviewers = list(map(ModelClient, config.reviewers))
-    with ThreadPoolExecutor() as pool, process.stopping_workers():
-        return list(zip(reviewers, pool.map(ModelClient.describe, reviewers), strict=True))
+    return process.side_by_side(lambda reviewer: (reviewer, reviewer.describe()), reviewers)
 
 
 def login_lines(known: Known) -> Iterator[DoctorLine]:
@@ -83,8 +81,7 @@ def try_samples(
             sessions.append(session)
             if not about.problem:
                 announce(f"{about.name}: sending two samples to {recipient(about)}")
-        with ThreadPoolExecutor(len(sessions)) as pool, process.stopping_workers():
-            return list(pool.map(tried, sessions))
+        return process.side_by_side(tried, sessions)
 
 
 def judge(name: str, clean: Response, faulty: Response, cost: float | None = None) -> DoctorLine:
