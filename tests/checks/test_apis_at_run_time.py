@@ -8,8 +8,11 @@ import pytest
 
 from sayso.checks.apis import worth_a_run
 from sayso.checks.apis.at_run_time import is_a_fake, with_probes
+from sayso.checks.apis.at_run_time import tests_to_run as chosen_tests
 from sayso.git import Repository, Tree
 from sayso.report import Cell, Result, Verdict, advisory, blocking, result
+from sayso.runners import find_suites
+from support.checks import run_check
 from support.tools import NODE_MODULES, need
 
 
@@ -173,6 +176,25 @@ def test_the_tests_run_again_only_if_that_could_change_the_verdict(
     cell = Cell(suite="", code="new", tests="new", purpose="everything", **counts)
     checked = result("apis", "", [finding]) + result("tests", "", floor=tests)
     assert bool(worth_a_run(checked + Result(cells=(cell,)))) is is_worth_it
+
+
+@pytest.mark.parametrize(
+    ("probed", "options", "files"),
+    [
+        ("cart.py", {}, []),
+        ("cart.ts", {}, None),
+        ("cart.py", {"only": ("test_cart.py", "a.test.js")}, ["test_cart.py"]),
+        ("cart.py", {"only": ("a.test.js",)}, None),
+        ("cart.py", {"junit": ("junit.xml",)}, ["test_new.py"]),
+    ],
+)
+def test_the_second_run_is_no_wider_than_the_first(shop, probed, options, files):
+    def choose(context):
+        (suite,) = find_suites(context.change.head, context.config.checks)
+        return chosen_tests(context, suite, [probed])
+
+    shop.write({"test_new.py": "", "new.py": ""})
+    assert run_check(choose, shop, **options) == files
 
 
 def test_a_member_that_a_test_wrote_is_a_fake_unless_a_test_uses_it(project):

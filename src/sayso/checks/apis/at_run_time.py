@@ -10,7 +10,7 @@ import re
 import sys
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib import resources
 from pathlib import Path
 
@@ -19,9 +19,10 @@ from ast_grep_py import SgNode
 from sayso import runners
 from sayso.checks.context import Context
 from sayso.checks.kinds import is_test_file, is_test_side
-from sayso.checks.session import visit
+from sayso.checks.session import open_session
 from sayso.git import Tree
 from sayso.report import Finding
+from sayso.runners.base import Suite
 from sayso.runners.node.watch import without_type_checks
 from sayso.syntax.parse import Source, parse, parts, text_of, walk
 from sayso.syntax.tokens import is_docstring
@@ -137,17 +138,23 @@ def _after_the_preamble(source: Source) -> int:
 
 def _run_tests(context: Context, tree: Tree, paths: Sequence[str]) -> Path:
     """Gives the folder in which they ran."""
-    only = list(context.options.only)
-    if context.options.junit:  # the whole suite is too slow for one job
-        only = [file.path for file in context.readable if is_test_file(file.path)]
-    partial = bool(only or context.options.junit)
-    with visit(context, tree, "new code, looking for members") as here:
+    with open_session(context, tree, "new code, looking for members") as session:
         for suite in runners.find_suites(tree, context.config.checks):
-            files = [path for path in only if suite.holds(path) and suite.runner.owns(path)]
-            may_load = suite.configured or any(map(suite.runner.owns, paths))
-            if may_load and (files or not partial):
-                here.run(suite, files=files)
-        return here.snapshot.path
+            if (files := tests_to_run(context, suite, paths)) is not None:
+                session.run(suite, files=files)
+        return session.snapshot.path
+
+
+def tests_to_run(context: Context, suite: Suite, probed: Sequence[str]) -> list[str] | None:
+    """Empty for the whole suite, and None for none of it."""
+    if not (suite.configured or any(map(suite.runner.owns, probed))):
+        return None
+    only: Iterable[str] = context.options.only
+    if context.options.junit:  # the whole suite is too slow for one job
+        only = filter(is_test_file, (file.path for file in context.readable))
+    elif not only:
+        return []
+    return list(filter(suite.runner.owns, filter(suite.holds, only))) or None
 
 
 def is_a_fake(head: Tree, finding: Finding, origin: str, root: Path) -> bool:

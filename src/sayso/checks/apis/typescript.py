@@ -88,7 +88,7 @@ def _check_project(
 def _removed(file: FileChange) -> set[str]:
     """The exports that a file loses, and its own name if it goes away."""
     names = set(_EXPORT.findall(file.old_text)) - set(_EXPORT.findall(file.new_text))
-    if file.old and (file.new is None or file.old_path != file.path):
+    if file.new is None or file.old_path != file.path:
         names.add(PurePosixPath(re.sub(r"/index\.\w+$", "", file.old_path)).stem)
     return names
 

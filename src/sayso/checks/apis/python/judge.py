@@ -143,10 +143,8 @@ class UseJudge:
     def _may_be_built(self, location: str) -> bool:
         """Whether a build may make this module: an extension, or a generated or ignored file."""
         folder, name = posixpath.split(location)
-        repository, on_disk = self._project.change.repository, self._folder / folder
-        if _GENERATED.fullmatch(name) or any(on_disk.glob(f"{name}.*")):
-            return True
-        if (on_disk / name).is_dir():
+        repository, place = self._project.change.repository, self._folder / folder
+        if _GENERATED.fullmatch(name) or any(place.glob(f"{name}.*")) or (place / name).is_dir():
             return True
         if name.startswith("_") and re.search(rf"\b{name}\b", self._declarations):
             return True

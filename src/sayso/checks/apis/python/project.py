@@ -126,4 +126,4 @@ class Project:
 
 def _above(path: str) -> list[str]:
     """The folders that hold a path, nearest first; the last is ""."""
-    return ["" if str(folder) == "." else str(folder) for folder in PurePosixPath(path).parents]
+    return ["/".join(folder.parts) for folder in PurePosixPath(path).parents]

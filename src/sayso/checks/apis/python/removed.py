@@ -20,7 +20,7 @@ class Removed:
     def __init__(self, files: Sequence[FileChange]) -> None:
         self._gone: set[Definition] = set()
         for file in files:
-            if file.old and (file.new is None or file.old_path != file.path):
+            if file.new is None or file.old_path != file.path:
                 self._gone.add(("", _stem(file.old_path)))
             elif file.removed():
                 old, new = (PythonFile(file.path, t) for t in (file.old_text, file.new_text))
