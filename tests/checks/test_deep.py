@@ -64,14 +64,6 @@ def test_a_line_that_never_runs_and_an_untested_boundary_are_advice_for_the_pane
     assert "cart.py:12 No test fails when `>=` becomes `>`." in panel.prompts()[0]
 
 
-def test_where_it_blocks_the_author_cannot_waive_a_line(shop):
-    add_code(shop, "\n\ndef refund():  # pragma: no cover\n    return 1\n")
-
-    report = deep(shop, "--intent", "refactor", config=BLOCK)
-
-    assert (report.verdict, report.rules("blocking")) == ("needs-human", ["waived-lines"])
-
-
 def test_a_tier_that_was_asked_for_brings_its_config(shop, tmp_path):
     add_shipping(shop, LOOSE)
     panel = Panel(tmp_path / "panel", '[tiers.high]\ndeep = "block"\n')
@@ -100,22 +92,15 @@ def test_what_the_budget_leaves_out_is_named_and_is_no_pass_where_it_blocks(shop
     assert "checks.deep_budget" in gap["why"]
 
 
-@pytest.mark.parametrize(
-    ("source", "gap"),
-    [
-        ("def unused():\n    name = input()\n", "which lines of tool.py run"),
-        ("def unused():\n    name = input(?)\n", "single lines of tool.py"),
-    ],
-)
-def test_a_file_that_cannot_be_watched_or_parsed_is_no_pass_where_it_blocks(shop, source, gap):
-    shop.write({"tool.py": source})
+def test_a_script_that_cannot_be_watched_is_no_pass_where_it_blocks(shop):
+    shop.write({"tool.py": "def unused():\n    name = input()\n"})
     run = "subprocess.run([sys.executable, 'tool.py'])"
     add_test(shop, f"def test_tool():\n    import subprocess, sys\n    assert {run}.args\n")
 
     report = deep(shop, "--intent", "refactor", config=BLOCK)
 
     assert report.check("deep")["verdict"] == "unverified"
-    assert gap in [each["what"] for each in report["not_checked"]]
+    assert "which lines of tool.py run" in [each["what"] for each in report["not_checked"]]
 
 
 def test_a_hunk_that_rides_on_an_import_error_is_found(shop):

@@ -1,7 +1,6 @@
 """Which mutants the deep check would try. Each table is one change, with a file for each row."""
 
-from sayso.checks.deep.findings import waivers
-from sayso.checks.deep.plan import Mutant, is_program, most_telling_first, plan_file
+from sayso.checks.deep.plan import Mutant, hunks_of, is_program, most_telling_first, plan_file
 from sayso.git import Repository, read_change
 from sayso.syntax.mutations import MAY_HANG
 
@@ -19,6 +18,7 @@ UNDOS = {
     "body.py": (FEE, FEE.replace("b = a", "b = -a"), [(3, "fee")]),
     "comment.py": (FEE, FEE.replace("b = a", "b = a  # why"), []),
     "was_broken.py": (FEE.replace("b = a", "b = ?"), FEE, [(3, "fee")]),
+    "broken.py": (FEE, FEE.replace("b = a", "b = ?"), [(3, None)]),
     "removal.py": (FEE, FEE.replace("    b = a\n", ""), [(2, "fee")]),
     "dead.py": (f"DEAD = 1\n\n\n{FEE}", FEE, []),
     "moved.py": (FEE, "def fee(n):\n    b = a\n    return -b\n", [(3, "fee")]),
@@ -27,6 +27,9 @@ UNDOS = {
     "constant.py": (FEE, f"{FEE}RATE = 1\n", [(5, None)]),
     "signature.py": (FEE, FEE.replace("(n)", "(n=1)"), [(1, None)]),
     "parameter.py": (FEE.replace("(n)", "(\nn=1)"), FEE.replace("(n)", "(\nn=2)"), [(2, None)]),
+    "rewritten.py": (FEE, "def tax(m):\n    return m\n", [(1, None)]),
+    "explained.py": (FEE, FEE.replace("    b = a", "    # Why.\n    b = -a"), [(4, "fee")]),
+    "nested.py": (FEE, FEE.replace("b = a", "b = 0\n    def own():\n        b.go()"), [(3, "fee")]),
     "past_the_end.py": (FEE, FEE.replace("return b", "return a\n# The end."), [(4, None)]),
 }
 
@@ -42,9 +45,7 @@ def test_a_hunk_is_undone_only_where_a_test_could_tell(project):
     change = change_of(project, old, {path: row[1] for path, row in UNDOS.items()})
 
     def undos(file, undo):
-        whole = [(range(0), range(1, len(file.added()) + 1))]
-        hunks = change.hunks[file.old.blob, file.new.blob] if file.old else whole
-        mutants = plan_file(file, hunks, undo=undo).mutants
+        mutants = plan_file(file, hunks_of(file, change), undo=undo).mutants
         return [(each.line, each.function and each.function.name) for each in mutants if each.undo]
 
     assert {file.path: undos(file, True) for file in change.files} == {
@@ -67,7 +68,7 @@ def test_only_a_waiver_that_the_change_adds_needs_a_person(project):
     old = "a = 1  # pragma: no cover\n"
     new = f"if a:\n    {old}b = 2  # pragma: no cover\n"
     (file,) = change_of(project, {"cart.py": old}, {"cart.py": new}).files
-    assert [finding.line for finding in waivers(file)] == [3]
+    assert plan_file(file, [], undo=False).waived == [3]
 
 
 def test_undos_go_first_each_line_takes_its_turn_and_a_hang_goes_last():

@@ -197,6 +197,7 @@ def test_a_failure_must_come_again_and_go_with_the_mutant(on_mutant, on_head, st
     [
         (Options(), Tier.LOW, None),
         (Options(deep=True), Tier.LOW, "advise"),
+        (Options(deep=True, only=("test_a.py",)), Tier.NORMAL, None),
         (Options(deep=True), Tier.NORMAL, "block"),
         (Options(tier=Tier.NORMAL), Tier.LOW, "block"),
         (Options(tier=Tier.HIGH), Tier.NORMAL, "block"),
@@ -311,5 +312,25 @@ def test_a_file_that_could_not_be_watched_is_a_gap(file, watched, gaps):
 )
 def test_a_gap_is_no_pass_where_the_check_blocks(gaps, path, blocks, verdict, shown):
     found = findings.DeepFindings("", [], [NotChecked("what", "why")] * gaps)
-    result = findings.conclude(found, [path], blocks=blocks)
+    result = findings.conclude(found, [changed({}, path=path)], blocks=blocks)
     assert (result.checks[0].verdict, len(result.not_checked)) == (verdict, shown)
+
+
+@pytest.mark.parametrize(
+    ("blocks", "verdict", "lines"), [(False, Verdict.PASS, [1]), (True, Verdict.FAIL, [1, 2])]
+)
+def test_findings_and_waivers_count_only_where_the_check_blocks(blocks, verdict, lines):
+    found = findings.DeepFindings("", list(findings.survivors([mutant(1)])), [])
+    result = findings.conclude(found, [replace(changed({}), waived=[2])], blocks=blocks)
+    assert (result.checks[0].verdict, [each.line for each in result.findings]) == (verdict, lines)
+
+
+def test_where_it_blocks_a_waiver_alone_needs_a_person():
+    nothing, file = findings.DeepFindings("", [], []), replace(changed({}), waived=[2])
+    result = findings.conclude(nothing, [file], blocks=True)
+    assert (result.checks[0].verdict, result.findings[0].rule) == ("needs-human", "waived-lines")
+
+
+def test_the_summary_counts_statements_that_never_ran():
+    found = findings.gather([changed({LINE[2]: FEE})], covered({}), {}, 1.0)
+    assert (found.summary, len(found.findings)) == ("1 changed statement never ran", 1)

@@ -114,13 +114,13 @@ def _with_test_tables(code: bytes, tests: bytes) -> bytes:
 def _call(job: Job) -> tuple[dict[str, str], list[str], list[str]]:
     """The command's variables, its words for cargo, and its words for the test binaries."""
     variables, words = shell.split_variables(shell.simple_words(job.suite.command))
-    kept = [
+    words = [
         word
         for before, word in zip(["", *words], words, strict=False)
         if not (_DISPLAY.fullmatch(word) or before in _REPLACED or word.split("=")[0] in _REPLACED)
     ]
-    end = kept.index("--") if "--" in kept else len(kept)
-    return variables, kept[:end], kept[end + 1 :]
+    end = words.index("--") if "--" in words else len(words)
+    return variables, words[:end], words[end + 1 :]
 
 
 def _execute(job: Job, ours: Sequence[str] = (), filters: Sequence[str] = ()) -> Run:

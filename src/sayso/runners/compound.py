@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from sayso import shell
 from sayso.git import Tree
@@ -23,16 +24,11 @@ _NOT_PYTHON = re.compile(
 _PYTHON = (python.PYTEST, python.UNITTEST)
 
 
-@dataclass(frozen=True)
-class _Part:
+class _Part(NamedTuple):
     """One command of a list."""
 
     step: ScriptStep
     before: tuple[str, ...]  # the commands that set its folder and variables
-
-    @property
-    def line(self) -> str:
-        return " && ".join([*self.before, self.step.line()])
 
 
 class _BesidePython(CommandRunner):
@@ -98,7 +94,8 @@ def _suite(part: _Part, runner_of: Callable[[str], Runner]) -> Suite:
     is_lone = all(re.fullmatch(r"cd \w[\w./-]*|cd \.[\w./-]*", line) for line in part.before)
     if is_lone and not folder.startswith("..") and (runner_of(own).lone_call or jvm.tool(own)):
         return Suite(runner_of(own), folder, own, configured=True)
-    return Suite(runner_of(part.line), "", part.line, configured=True)
+    line = " && ".join([*part.before, own])
+    return Suite(runner_of(line), "", line, configured=True)
 
 
 def _is_testing(part: _Part, suite: Suite, tree: Tree) -> bool:

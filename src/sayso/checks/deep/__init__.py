@@ -11,15 +11,14 @@ from sayso.checks.context import Context
 from sayso.checks.deep import findings
 from sayso.checks.deep.coverage import ChangeCoverage, probed, to_watch
 from sayso.checks.deep.mutants import MutantRunner
-from sayso.checks.deep.plan import ChangedFile, Hunk, is_program, most_telling_first, plan_file
+from sayso.checks.deep.plan import ChangedFile, hunks_of, is_program, most_telling_first, plan_file
 from sayso.checks.kinds import FileKind
 from sayso.checks.options import Options
 from sayso.checks.regression.results import Results
 from sayso.checks.session import TreeSession
 from sayso.checks.tier import choose_tier
 from sayso.config import Config
-from sayso.git import FileChange
-from sayso.report import Intent, NotChecked, Result, Tier, blocking
+from sayso.report import Intent, NotChecked, Result, Tier
 from sayso.runners.base import Outcome, Suite
 from sayso.runners.coverage import Coverage
 
@@ -71,14 +70,7 @@ class Deep:
         if not level or not self._files:
             return Result()
         blocks = level == "block"
-        found = self._find(blocks)
-        if blocks:
-            files = (file for file in context.code if file.path in self._files)
-            found.findings = [
-                *map(blocking, found.findings),
-                *chain.from_iterable(map(findings.waivers, files)),
-            ]
-        return findings.conclude(found, self._files, blocks=blocks)
+        return findings.conclude(self._find(blocks), self._files.values(), blocks=blocks)
 
     def _find(self, blocks: bool) -> findings.DeepFindings:
         files = self._files.values()
@@ -109,21 +101,16 @@ class Deep:
 
     @cached_property
     def _files(self) -> dict[str, ChangedFile]:
-        undo = self._context.options.intent is not Intent.REFACTOR
+        change, undo = self._context.change, self._context.options.intent is not Intent.REFACTOR
         files = filter(is_program, self._context.code)
-        return {file.path: plan_file(file, self._hunks(file), undo=undo) for file in files}
-
-    def _hunks(self, file: FileChange) -> list[Hunk]:
-        if file.old and file.new:
-            return self._context.change.hunks.get((file.old.blob, file.new.blob), [])
-        return [(range(0), range(1, len(file.added()) + 1))]
+        return {file.path: plan_file(file, hunks_of(file, change), undo=undo) for file in files}
 
 
 def level_of(config: Config, options: Options, tier: Tier) -> str | None:
-    """Either "advise" or "block"; None if nothing asks for the check."""
+    """Either "advise" or "block"; None if nothing asks for it, or only some tests run."""
     raised = max(tier, options.tier or tier, key=lambda each: each.rank)
     configured: str | None = getattr(config.tiers, raised).deep or getattr(config.tiers, tier).deep
-    return configured or ("advise" if options.deep else None)
+    return None if options.only else configured or ("advise" if options.deep else None)
 
 
 def obstacle(options: Options, head: Results) -> str:
@@ -136,5 +123,4 @@ def obstacle(options: Options, head: Results) -> str:
 
 def may_run(context: Context) -> bool:
     """The tier is known only after the tests, so they are watched if any tier would ask."""
-    asked = context.options.deep or any(getattr(context.config.tiers, t).deep for t in Tier)
-    return asked and not context.options.only
+    return any(level_of(context.config, context.options, tier) for tier in Tier)

@@ -9,7 +9,6 @@ from itertools import chain
 from sayso.checks.deep.coverage import ChangeCoverage
 from sayso.checks.deep.plan import ChangedFile, Mutant
 from sayso.checks.lines import quote
-from sayso.git import FileChange
 from sayso.report import (
     Finding,
     NotChecked,
@@ -24,7 +23,6 @@ from sayso.report import (
 from sayso.runners.coverage import MutantResult
 from sayso.syntax.behaviour import LANGUAGES, Piece, Statement
 from sayso.syntax.parse import language_of
-from sayso.syntax.quiet import WAIVER
 
 NAME = "deep"
 MAX_OF_A_RULE = 5
@@ -60,13 +58,16 @@ def gather(
     return DeepFindings(summary(sum(map(len, never)), results), list(few(found)), gaps)
 
 
-def conclude(found: DeepFindings, paths: Iterable[str], *, blocks: bool) -> Result:
-    """Where it blocks, a gap is no pass. Other languages get all that is promised for them."""
-    gaps, floor = list(found.gaps), Verdict.UNVERIFIED if blocks and found.gaps else Verdict.PASS
-    if others := [path for path in paths if language_of(path) not in LANGUAGES]:
+def conclude(found: DeepFindings, files: Collection[ChangedFile], *, blocks: bool) -> Result:
+    shown, gaps, floor = found.findings, list(found.gaps), Verdict.PASS
+    if blocks:
+        shown = [*map(blocking, shown), *chain.from_iterable(map(_waivers, files))]
+        floor = Verdict.UNVERIFIED if gaps else Verdict.PASS
+    # Other languages get all that is promised for them, so this gap leaves the verdict alone.
+    if others := [file.path for file in files if language_of(file.path) not in LANGUAGES]:
         why = "Only Python, JavaScript and TypeScript get more than their hunks undone."
         gaps.append(NotChecked(f"single lines of {listed(others)}", why))
-    return result(NAME, found.summary, found.findings, gaps, floor=floor)
+    return result(NAME, found.summary, shown, gaps, floor=floor)
 
 
 def never_run(file: ChangedFile, statements: Sequence[Statement]) -> Iterator[Finding]:
@@ -114,23 +115,15 @@ def survivors(mutants: Iterable[Mutant]) -> Iterator[Finding]:
         yield _finding(rule, first.path, first.line, message, shown, subject)
 
 
-def waivers(file: FileChange) -> Iterator[Finding]:
+def _waivers(file: ChangedFile) -> Iterator[Finding]:
     """Where the check blocks, the author may not excuse a line alone."""
-    before = {text.strip() for _, text in file.removed()}
-    for line, text in file.added():
-        if WAIVER.search(text) and text.strip() not in before:
-            message = "This excuses code from the deep check. Test it, or have a person approve."
-            code = quote(text)
-            found = advisory(
-                NAME,
-                "waived-lines",
-                message,
-                path=file.path,
-                line=line,
-                evidence=code,
-                subject=code,
-            )
-            yield blocking(found, Verdict.NEEDS_HUMAN)
+    message = "This excuses code from the deep check. Test it, or have a person approve."
+    for line in file.waived:
+        code, rule = quote(file.lines[line - 1]), "waived-lines"
+        found = advisory(
+            NAME, rule, message, path=file.path, line=line, evidence=code, subject=code
+        )
+        yield blocking(found, Verdict.NEEDS_HUMAN)
 
 
 def few(findings: Iterable[Finding]) -> Iterator[Finding]:

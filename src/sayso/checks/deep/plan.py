@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from sayso import languages, syntax
-from sayso.git import FileChange
+from sayso.git import Change, FileChange
 from sayso.paths import is_beside_product
 from sayso.runners.coverage import Place, with_lines
 from sayso.syntax.behaviour import Behaviour, Function, Piece, Statement, behaviour
 from sayso.syntax.mutations import MAY_HANG, Mutation, mutations
-from sayso.syntax.quiet import LOGGING
+from sayso.syntax.quiet import LOGGING, WAIVER
 
 _GENERATED = re.compile(r"@generated|DO NOT EDIT|(?i:auto-?generated (file|by))")
 _LINT_WAIVER = re.compile(
@@ -52,6 +52,7 @@ class ChangedFile:
     language: str | None = None  # if its statements are known
     statements: dict[Statement, Piece] = field(default_factory=dict)  # the changed ones
     mutants: list[Mutant] = field(default_factory=list)
+    waived: list[int] = field(default_factory=list)  # new lines that are marked as not to be tested
 
     @property
     def watched(self) -> set[Statement]:
@@ -70,9 +71,16 @@ def is_program(file: FileChange) -> bool:
     return bool(file.new_bytes and (known or file.new_bytes.startswith(b"#!")) and not apart)
 
 
+def hunks_of(file: FileChange, change: Change) -> list[Hunk]:
+    if file.old and file.new:
+        return change.hunks.get((file.old.blob, file.new.blob), [])
+    return [(range(0), range(1, len(file.added()) + 1))]
+
+
 def plan_file(change: FileChange, hunks: Sequence[Hunk], *, undo: bool) -> ChangedFile:
     """`undo` asks for a mutant that undoes each hunk, beside the mutations."""
     file, old = ChangedFile(change.path, _lines(change.new_text)), _lines(change.old_text)
+    file.waived = _new_waivers(change)
     undo = undo and change.old is not None
     near = [line for _, added in hunks for line in added or (added.start, added.start + 1)]
     if now := behaviour(change.path, change.new_text, near):
@@ -83,6 +91,11 @@ def plan_file(change: FileChange, hunks: Sequence[Hunk], *, undo: bool) -> Chang
         undone = (_undo(file, old, hunk) for hunk in hunks if hunk[1])
         file.mutants = list(filter(partial(_may_matter, file), undone))
     return file
+
+
+def _new_waivers(change: FileChange) -> list[int]:
+    before = {text.strip() for _, text in change.removed()}
+    return [n for n, text in change.added() if WAIVER.search(text) and text.strip() not in before]
 
 
 def _live_hunks(change: FileChange, hunks: Sequence[Hunk], now: Behaviour) -> list[Hunk]:
@@ -131,15 +144,13 @@ def _undos(
         if not removed and _only_defines(added, functions):
             continue  # without a new function, a test only misses its name
         outer = min(functions, key=lambda function: function.line if function else 0)
-        holder = outer if _holds(outer, added, pieces) else None
-        yield _undo(file, old, (removed, added), _through(pieces, outer), holder)
+        yield _undo(file, old, (removed, added), _through(pieces, outer), _holder(outer, added))
 
 
-def _holds(function: Function | None, lines: range, pieces: list[Piece]) -> bool:
-    """Whether its body holds all of a hunk."""
-    if function is None or function.line in lines or lines.stop > function.end + 1:
-        return False
-    return not any(piece.signature and piece.function is None for piece in pieces)
+def _holder(function: Function | None, lines: range) -> Function | None:
+    """The function, if its body holds all of these lines."""
+    holds = function and function.line not in lines and lines.stop <= function.end + 1
+    return function if holds else None
 
 
 def _through(pieces: list[Piece], outer: Function | None) -> tuple[Statement, ...]:

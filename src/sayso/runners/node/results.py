@@ -38,7 +38,7 @@ def read_results(report: Path) -> list[ReportedTest] | None:
 def to_run(results: Iterable[ReportedTest], snapshot: Snapshot, folder: str) -> Run:
     cases: dict[str, Case] = {}
     load_errors, problems = [], []
-    seen: Counter[str] = Counter()
+    repeats: Counter[str] = Counter()
     for result in results:
         path = snapshot.relative(os.path.normpath(result.file))
         message = _cause(result.message.replace(f"{snapshot.path}/", ""))
@@ -49,8 +49,8 @@ def to_run(results: Iterable[ReportedTest], snapshot: Snapshot, folder: str) -> 
         else:
             id = title = " > ".join([path, *result.name] if path else result.name)
             while id in cases:
-                seen[title] += 1
-                id = f"{title} #{seen[title] + 1}"
+                repeats[title] += 1
+                id = f"{title} #{repeats[title] + 1}"
             cases[id] = Case(id, path, result.name, result.outcome, result.line or None, message)
     return Run(cases, load_errors, "".join(problems[:1]))
 

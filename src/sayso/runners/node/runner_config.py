@@ -47,5 +47,5 @@ def _reached(scripts: dict[str, Any]) -> set[str]:
 
 
 def _taking(ours: dict[str, Any], theirs: dict[str, Any], keys: set[str]) -> dict[str, Any]:
-    kept = {key: value for key, value in ours.items() if key not in keys or key in theirs}
-    return kept | {key: value for key, value in theirs.items() if key in keys}
+    staying = {key: value for key, value in ours.items() if key not in keys or key in theirs}
+    return staying | {key: value for key, value in theirs.items() if key in keys}

@@ -162,12 +162,12 @@ class Recorder:
         self.taken.add(id)
         names[-1] = getattr(item, "originalname", None) or names[-1]
         defined_in, line, _ = item.reportinfo()
-        here = isinstance(line, int) and line >= 0 and str(defined_in) == str(file)
+        is_known = isinstance(line, int) and line >= 0 and str(defined_in) == str(file)
         return {
             "id": id,
             "path": path,
             "name": [self.journal.stable(name) for name in names],
-            "line": line + 1 if here else None,
+            "line": line + 1 if is_known else None,
         }
 
     def case_of(self, item):

@@ -1,5 +1,5 @@
 # mypy: ignore-errors
-"""Points a starting interpreter at the snapshot, and tells on it if it loads the user's code.
+"""Points a starting interpreter at the snapshot, and reports it if it loads the user's code.
 
 Every Python process of a run pays for this module, so it imports next to nothing.
 """
@@ -8,7 +8,7 @@ import atexit
 import os
 import sys
 
-# Written by sayso for each stand-in; see `standin._settings`.
+# Written by sayso for each stand-in; see `stand_in._settings`.
 import sayso_settings as settings
 
 _READ_ONLY = (

@@ -16,9 +16,9 @@ def _start():
 def _run_hidden_sitecustomize():
     from importlib.machinery import PathFinder
 
-    here = os.path.dirname(__file__)
-    later = sys.path[sys.path.index(here) + 1 :]
-    spec = PathFinder.find_spec(__name__, [entry for entry in later if entry != here])
+    own = os.path.dirname(__file__)
+    later = sys.path[sys.path.index(own) + 1 :]
+    spec = PathFinder.find_spec(__name__, [entry for entry in later if entry != own])
     if spec and spec.loader:
         from importlib.util import module_from_spec  # slow to import, and seldom needed
 
