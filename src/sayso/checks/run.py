@@ -56,21 +56,6 @@ class Check(NamedTuple):
     phase: Phase
 
 
-def _watch(context: Context) -> Result:
-    if deep.may_run(context):
-        context.shared(regression.watchers).append(context.shared(deep.Deep).watch)
-    return Result()
-
-
-def _deep(context: Context) -> Result:
-    if not deep.may_run(context):
-        return Result()
-    tier, _ = choose_tier(
-        context.change, context.config, context.kinds, context.code, context.checked
-    )
-    return context.shared(deep.Deep).check(tier)
-
-
 def _apis_after_tests(context: Context) -> Result:
     tests = context.results["tests"]
     own = apis.after_tests(
@@ -81,7 +66,7 @@ def _apis_after_tests(context: Context) -> Result:
 
 # A report lists its checks in this order.
 CHECKS = (
-    Check("coverage", _watch, Phase.TESTS),
+    Check("coverage", deep.watch, Phase.TESTS),
     Check("tests", regression.check, Phase.TESTS),
     Check("setup", commands.setup, Phase.TESTS),
     Check("build", commands.build, Phase.TESTS),
@@ -96,7 +81,7 @@ CHECKS = (
     Check("files", unreadable.check, Phase.BESIDE),
     Check("conflicts", conflicts.check, Phase.BESIDE),
     Check("apis", _apis_after_tests, Phase.AFTER),
-    Check("deep", _deep, Phase.AFTER),
+    Check("deep", deep.check, Phase.AFTER),
 )
 
 

@@ -115,9 +115,6 @@ def open_session(
         yield session
 
 
-visit = open_session
-
-
 class HeadSession:
     """The session on the head that checks share, so that `setup` and `build` run once for all."""
 

@@ -108,8 +108,6 @@ class Results:
             return TestStatus.RED if run.exit_code else TestStatus.PASSED
         return TestStatus.ABSENT
 
-    seen = status
-
     def having(self, status: TestStatus, tests: Iterable[Test]) -> list[Test]:
         """Those of these tests that have a status here."""
         return [test for test in tests if self.status(test) is status]
