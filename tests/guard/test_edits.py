@@ -184,6 +184,7 @@ def test_the_fast_path_gives_way_where_only_the_tree_can_tell(project, turn, mon
     assert fast_path.summarize(turn)
     for changed, name, value in [
         (fast_path, "MOST_FILES", 0),
+        (fast_path, "ask", lambda *_: None),  # git failed
         (turn.conversation, "turn_started", 0.0),
         (turn.conversation, "base", "0" * 40),
     ]:
@@ -193,3 +194,14 @@ def test_the_fast_path_gives_way_where_only_the_tree_can_tell(project, turn, mon
             assert fast_path.summarize(turn) is None, name
     commands.save(record, "new", commands.Ran("pytest", ".", 0, "", 1, time.time()))
     assert fast_path.summarize(turn) is None
+
+
+def test_a_deletion_that_the_fast_path_cannot_record_is_credited_from_the_tree(project):
+    project.commit(FILES | {"old.py": "A = 1\n"})
+    talk = Talk(project)
+    events.handle(talk.context("UserPromptSubmit", prompt="Go."))
+    talk.add(User("Go."))
+    project.write({"old.py": None})
+    call = talk.ran(GREEN).context(last_assistant_message="All tests pass.")
+    assert not any(events.handle(call))
+    assert [path for path, _, _ in call.conversation.writes] == ["old.py"]

@@ -42,6 +42,7 @@ def handled(talk, event, state=(), **fields):
         ("gemini-cli", "Done.\nWhich file?", "Which file?", 0, None),
         ("gemini-cli", f"Done.\n{PASS}", "Last turn.", 0, f"Done.\n{PASS}"),
         ("gemini-cli", f"Done.\n{PASS}", None, 1, PASS),
+        ("gemini-cli", f"Done.\n{PASS}", None, 0, f"Done.\n{PASS}"),
         ("gemini-cli", f"Done. {PASS}", None, 1, f"Done. {PASS}"),
     ],
 )
@@ -54,7 +55,16 @@ def test_the_final_message_is_the_last_part_of_the_payloads(
     call = talk.context(event, **dict.fromkeys(keys, sent))
     call.speaker.blocks, call.speaker.blocked_length = blocked, len("Done.")
     message = events.final_message(call)
-    assert (message and message.text) == judged
+    assert (message.text if message.has_claims else None) == judged
+
+
+def test_words_that_a_tool_call_follows_are_no_final_message(folder):
+    talk = Talk(folder)
+    message = {"content": [{"type": "text", "text": PASS}], "stop_reason": "tool_use"}
+    talk.add(User("Go."))
+    transcripts.append(talk.path, {"type": "assistant", "message": message})
+    assert talk.context().transcript.newest.text == PASS
+    assert not events.final_message(talk.context()).has_claims
 
 
 def test_a_stop_with_neither_message_nor_transcript_cannot_be_checked(folder):

@@ -6,6 +6,8 @@ import subprocess
 import sys
 import tomllib
 
+import pytest
+
 from support.guard import COMMAND, begin, reports
 from support.project import SAYSO
 
@@ -43,6 +45,18 @@ def test_a_run_that_edits_source_or_cannot_start_is_not_recorded(project):
     ran = project.sayso("run", "--", "sh", "-c", "echo x >> calc.py")
     assert (ran.code, "calc.py changed meanwhile" in ran.stderr) == (0, True)
     assert project.sayso("run", "--", "no-such-program").code == 127
+    assert not list(project.root.glob(".git/sayso/commands/*"))
+
+
+@pytest.mark.parametrize(
+    ("script", "status"),
+    [
+        ("kill -9 $$", 137),
+        ("trap 'exit 0' TERM; sleep 0.3; kill $PPID; while sleep 0.1; do :; done", 0),
+    ],
+)
+def test_a_run_that_a_signal_ended_is_not_recorded(project, script, status):
+    assert project.sayso("run", "--", "sh", "-c", script).code == status
     assert not list(project.root.glob(".git/sayso/commands/*"))
 
 

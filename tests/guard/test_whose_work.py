@@ -5,6 +5,7 @@ import time
 import pytest
 
 from sayso.git import Repository, read_change
+from sayso.guard import events
 from sayso.guard.baseline import current_base
 from sayso.record import conversations
 from support import guard
@@ -18,6 +19,13 @@ def blamed(project, talk):
     record, root = str(repository.record_dir), str(project.root)
     base, _ = current_base(repository, conversations.load(record, talk.agent, talk.session, root))
     return sorted(file.path for file in read_change(repository, base.id).files)
+
+
+def started(project):
+    guard.set_up(project)
+    talk = Talk(project)
+    events.handle(talk.context("UserPromptSubmit", prompt="Go."))
+    return talk
 
 
 def authorship(project):
@@ -88,11 +96,40 @@ def test_what_another_wrote_between_turns_is_not_blamed(project):
     assert blamed(project, first) == []
 
 
-def test_what_a_subagent_wrote_after_the_turn_stays_in_the_change(project):
-    talk = begin(project)
-    talk.stop("A subagent is on it.", background_tasks=[{"type": "subagent", "id": "a"}])
-    talk.add(Say("Still waiting.")).breaks().prompt()
-    assert blamed(project, talk) == ["calc.py"]
+@pytest.mark.parametrize(
+    ("event", "files"), [("UserPromptSubmit", ["calc.py"]), ("SessionStart", [])]
+)
+def test_what_a_subagent_wrote_after_the_turn_stays_until_a_resume(project, event, files):
+    talk = started(project)
+    busy = {
+        "last_assistant_message": "Wait.",
+        "background_tasks": [{"type": "subagent", "id": "a"}],
+    }
+    events.handle(talk.context(**busy))
+    talk.add(Say("Still waiting.")).breaks().edit("sayso.toml", "[guard]", "[guard] # the user's")
+    events.handle(talk.context(event, source="resume" if event == "SessionStart" else ""))
+    assert blamed(project, talk) == files
+
+
+def test_a_merge_that_is_not_yet_committed_moves_the_base(project):
+    project.commit({"first.py": ""})
+    project.git("checkout", "-qb", "theirs")
+    project.commit({"theirs.py": "x = 1\n"})
+    project.git("checkout", "-q", "main")
+    talk = started(project)
+    project.git("merge", "--no-commit", "theirs")
+    assert blamed(project, talk) == []
+
+
+@pytest.mark.parametrize("pruned", ["base", "commit"])
+def test_a_conversation_outlives_the_objects_that_it_started_from(project, pruned):
+    talk = started(project)
+    call = talk.context()
+    setattr(call.conversation, pruned, "a" * 40)
+    call.save()
+    project.commit()
+    project.write({"own.py": "x = 4\n"})
+    assert blamed(project, talk) == ["own.py"]
 
 
 def test_authors_are_those_whose_edits_survive_in_the_change(project):

@@ -69,7 +69,7 @@ def call(project, payload, *arguments, **options):
     assert (ran.code, ran.stderr) == (0, "")
     sent = ran.json if ran.stdout else {}
     assert set(sent) <= {"decision", "reason", "systemMessage", "hookSpecificOutput"}
-    assert "It failed (" not in sent.get("systemMessage", ""), "sayso crashed"
+    assert "sayso itself failed" not in sent.get("systemMessage", ""), "sayso crashed"
     return Answer(sent)
 
 
@@ -161,6 +161,6 @@ def assessed(text, **claim):
 
 def situation(mode="verify", review=(), lint=None, **fields):
     """By default a marked turn of the main agent, in git, that changed source."""
-    settings = GuardSettings(mode, 60, review, {"test": None, "lint": lint, "build": None}, [])
+    settings = GuardSettings(mode, review, {"test": None, "lint": lint, "build": None}, [])
     usual = {"tree": "tree", "commit": "commit", "start_known": True, "changed_source": True}
     return Situation(settings, **usual | fields)

@@ -1,25 +1,18 @@
 """The guard's base: the tree at the conversation's start, plus what others have done since."""
 
-from __future__ import annotations
-
 import contextlib
 import time
+from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from pathlib import Path
 
 from sayso.errors import UsageError
-from sayso.git import Change, GitError, Repository, Tree, between, working_tree
+from sayso.git import Change, FileChange, Repository, Tree, between, working_tree
 from sayso.guard import concurrent
 from sayso.guard.config_cache import CONFIG_FILE, settings_for
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
-    from sayso.git import FileChange
-    from sayso.guard.context import HookContext
-    from sayso.record.conversations import Conversation
-    from sayso.record.locate import RecordLocation
+from sayso.guard.context import HookContext
+from sayso.record.conversations import Conversation
+from sayso.record.locate import RecordLocation
 
 _DEPTH = 500  # of the reflog and the history
 _AUTHORING = ("commit", "cherry-pick", "revert", "am")
@@ -147,11 +140,9 @@ def _own_commits(
     repository: Repository, head: str, start: str | None, own: set[str]
 ) -> dict[str, list[str]]:
     """The parents of each commit that this conversation made."""
-    log = ("log", f"-{_DEPTH}", "--format=%H %P%x00%at %s", head)
-    try:
-        listing = repository.text(*log, *([f"^{start}"] if start else []), "--")
-    except GitError:  # the commit that it started from has been rewritten and collected
-        listing = repository.text(*log, "--")
+    # The commit that it started from may have been rewritten and collected.
+    log = ("log", f"-{_DEPTH}", "--ignore-missing", "--format=%H %P%x00%at %s", head)
+    listing = repository.text(*log, *([f"^{start}"] if start else []), "--")
     rows = (row.partition("\0") for row in listing.split("\n"))
     return {ids.split()[0]: ids.split()[1:] for ids, _, identity in rows if identity in own}
 

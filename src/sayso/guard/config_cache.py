@@ -19,11 +19,10 @@ if TYPE_CHECKING:
 CONFIG_FILE = "sayso.toml"
 
 
-class GuardSettings(namedtuple("GuardSettings", "mode budget review commands phrases")):
+class GuardSettings(namedtuple("GuardSettings", "mode review commands phrases")):
     __slots__ = ()
 
     mode: str
-    budget: float
     review: list[str]
     commands: dict[str, str | None]  # test, lint and build
     phrases: list[str]  # the paths of the project's phrase files
@@ -59,7 +58,7 @@ def _load(call: HookContext, base: Tree | None, key: list[str]) -> GuardSettings
     commands = {name: command and mask(command) for name, command in named.items()}
     guard = config.guard
     phrases = [_phrase_file(call, base, name) for name in guard.phrases]
-    settings = GuardSettings(guard.mode, guard.budget, list(guard.review), commands, phrases)
+    settings = GuardSettings(guard.mode, list(guard.review), commands, phrases)
     documents.write(_path(call), {"key": key, **settings._asdict()})
     return settings
 

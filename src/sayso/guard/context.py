@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections import namedtuple
 from functools import cached_property
 
 from sayso.record import conversations
@@ -15,7 +14,6 @@ if TYPE_CHECKING:
 
     from sayso.agents.hooks import HookPayload
     from sayso.agents.model import Event
-    from sayso.guard.claims import Caveat, Claim
     from sayso.guard.watchdog import Watchdog
 
 
@@ -51,7 +49,7 @@ class Transcript:
     """One that cannot be read holds no evidence, and says why."""
 
     def __init__(self, path: str) -> None:
-        from sayso.agents.model import Gap, UnreadableTranscript
+        from sayso.agents.model import AgentMessage, Gap, UnreadableTranscript
 
         self.problem, self.written, self._path = "", 0.0, path
         self._unread = Gap(0.0, "the transcript was not read")
@@ -62,6 +60,9 @@ class Transcript:
             self.written = os.path.getmtime(path)
         except UnreadableTranscript as error:
             self.problem, self.newest = str(error), self._unread
+        self.final_message = ""  # unless it ends with the end of a turn
+        if isinstance(self.newest, AgentMessage) and self.newest.final:
+            self.final_message = self.newest.text.strip()
         # An agent may keep no transcript, or not have written to it yet. That is no news.
         self.blank = not path or (os.path.isfile(path) and not os.path.getsize(path))
 
@@ -70,18 +71,12 @@ class Transcript:
 
         return iter([self._unread]) if self.problem else newest_first(self._path)
 
-    @property
-    def final_message(self) -> str:
-        """Empty unless the transcript ends with the end of a turn."""
-        from sayso.agents.model import AgentMessage
 
-        newest = self.newest
-        return newest.text.strip() if isinstance(newest, AgentMessage) and newest.final else ""
+class FinalMessage:
+    def __init__(self, text: str, phrases: list[str]) -> None:
+        from sayso.guard.claims import Caveat, caveats, find_claims
 
-
-class FinalMessage(namedtuple("FinalMessage", "text claims caveats")):
-    __slots__ = ()
-
-    text: str
-    claims: list[Claim]
-    caveats: frozenset[Caveat]
+        self.text = text
+        self.claims, self.caveats = find_claims(text, phrases), caveats(text, phrases)
+        # Calling a failure pre-existing is a claim too.
+        self.has_claims = bool(self.claims) or Caveat.PRE_EXISTING in self.caveats

@@ -8,10 +8,11 @@ from collections import namedtuple
 from functools import cached_property
 from itertools import chain
 
-from sayso.agents.model import FileEdit, RanCommand
+from sayso.agents.model import Event, FileEdit, RanCommand
 from sayso.git.invocation import NOT_IGNORED
 from sayso.guard import concurrent, tampering
-from sayso.guard.config_cache import settings_for
+from sayso.guard.config_cache import GuardSettings, settings_for
+from sayso.guard.evidence import is_source
 from sayso.guard.evidence.history import opens_turn
 from sayso.paths import Effect, effect
 from sayso.record import commands
@@ -21,9 +22,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-    from sayso.agents.model import Event
     from sayso.git import Change, FileChange
-    from sayso.guard.config_cache import GuardSettings
     from sayso.guard.context import HookContext, Transcript
 
 _COARSE = 2.0  # seconds: some file systems keep no finer time
@@ -102,20 +101,14 @@ class TurnEdits:
 def source_files(change: Change, test_command: str | None = None) -> list[FileChange]:
     """Those that can change a run's result. Where a name cannot tell, the classifier does."""
     effects = {path: effect(path) for file in change.files for path in (file.old_path, file.path)}
-    source = set(filter(is_source, effects))
     if Effect.MAY_BE_READ in effects.values():
         from sayso.checks.kinds import FileKind, classify
         from sayso.config.schema import ChecksConfig
 
         for path, kind in classify(change, ChecksConfig(test=test_command)).items():
             if effects[path] is Effect.MAY_BE_READ and kind in (FileKind.SOURCE, FileKind.TEST):
-                source.add(path)
-    return [file for file in change.files if {file.old_path, file.path} & source]
-
-
-def is_source(path: str) -> bool:
-    """By its name alone."""
-    return effect(path) is Effect.SOURCE
+                effects[path] = Effect.SOURCE
+    return [f for f in change.files if Effect.SOURCE in (effects[f.old_path], effects[f.path])]
 
 
 def source_times(root: str, listed: Iterable[str], changed: Iterable[str]) -> list[float]:

@@ -1,7 +1,5 @@
 """Following a conversation from event to event. With no claim, a stop ends here, without git."""
 
-from __future__ import annotations
-
 import time
 
 from sayso.agents import AGENTS
@@ -40,13 +38,13 @@ def _prompt(call: HookContext) -> HookReply:
     if text.startswith("<task-notification>") and conversation.turn_started:
         conversation.turn_ended = 0.0
         return HookReply(context=warning)
+    if not call.place.git_dir:
+        conversation.note_prompt(text)
+        return HookReply(context=warning)
     from sayso.git.secret_files import mask_secrets_of
     from sayso.guard.baseline import begin_turn, repository_at
     from sayso.mask import mask
 
-    if not call.place.git_dir:
-        conversation.note_prompt(text)
-        return HookReply(context=warning)
     mask_secrets_of(*repository_at(call.place).checkouts())
     conversation.note_prompt(text)
     try:
@@ -67,7 +65,7 @@ def _is_block(prompt: str) -> bool:
 def _stop(call: HookContext) -> HookReply:
     reply, speaker = HookReply(), call.speaker
     try:
-        if message := final_message(call):
+        if (message := final_message(call)).has_claims:
             from sayso.guard.stop import judge_stop
 
             reply = judge_stop(call, message)
@@ -82,17 +80,17 @@ def _stop(call: HookContext) -> HookReply:
     return reply
 
 
-def final_message(call: HookContext) -> FinalMessage | None:
-    """None if it claims nothing. The payload's comes first: the transcript can be a turn behind."""
-    sent = call.payload.text
+def final_message(call: HookContext) -> FinalMessage:
+    """The payload's, if it has one, since the transcript can be a turn behind."""
+    sent, phrases = call.payload.text, call.conversation.phrases
     if sent is None:
         if call.transcript.problem:
             raise CannotCheck(f"The payload holds no final message. {call.transcript.problem}")
-        return _read(call, call.transcript.final_message)
-    message = _read(call, sent.strip())
-    if message and AGENTS[call.conversation.agent].joins:
+        return FinalMessage(call.transcript.final_message, phrases)
+    message = FinalMessage(sent.strip(), phrases)
+    if message.has_claims and AGENTS[call.conversation.agent].joins:
         last = _last_part(call, sent)
-        return message if last == message.text else _read(call, last)
+        return message if last == message.text else FinalMessage(last, phrases)
     return message
 
 
@@ -103,12 +101,3 @@ def _last_part(call: HookContext, joined: str) -> str:
         return written
     earlier = call.speaker.blocked_length if call.speaker.blocks else 0
     return (joined[earlier:] if joined[earlier : earlier + 1] == "\n" else joined).strip()
-
-
-def _read(call: HookContext, text: str) -> FinalMessage | None:
-    from sayso.guard.claims import Caveat, caveats, find_claims
-
-    phrases = call.conversation.phrases
-    message = FinalMessage(text, find_claims(text, phrases), caveats(text, phrases))
-    # Calling a failure pre-existing is a claim too.
-    return message if message.claims or Caveat.PRE_EXISTING in message.caveats else None

@@ -4,25 +4,19 @@ Hashing the tree takes nine calls to git, and this two or three. It treats every
 may have changed as changed, so it lets no claim pass that the hashed tree would stop.
 """
 
-from __future__ import annotations
-
 import os
 import time
 
 from sayso.git.invocation import NOT_IGNORED, ask, environment
 from sayso.guard.concurrent import others_in_turn
 from sayso.guard.config_cache import CONFIG_FILE, cached_settings, settings_for
-from sayso.guard.edits import EditSummary, is_source, source_times
+from sayso.guard.context import HookContext
+from sayso.guard.edits import EditSummary, source_times
+from sayso.guard.evidence import is_source
 from sayso.guard.tampering import may_touch_tests
 from sayso.paths import Effect, effect
 from sayso.record import commands
 from sayso.record.conversations import modified
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Collection
-
-    from sayso.guard.context import HookContext
 
 MOST_FILES, MOST_BYTES = 200, 2**20
 
@@ -38,16 +32,17 @@ def summarize(call: HookContext) -> EditSummary | None:
     listed, old_blobs = files
     times = source_times(place.root, listed, filter(is_source, old_blobs))
     written = {p: blob for p, blob in old_blobs.items() if _touched(place.root, p) > started}
-    if _needs_the_tree(call, old_blobs, max(times)) or not _plainly_its_own(call, written):
+    own = {} if call.payload.subagent else written  # a subagent's parent gets the credit
+    if _needs_the_tree(call, old_blobs, max(times)) or not _plainly_its_own(call, own):
         return None
-    return EditSummary(settings, list(filter(is_source, written)), times, old_blobs=written)
+    return EditSummary(settings, list(filter(is_source, written)), times, old_blobs=own)
 
 
 def credit(call: HookContext, summary: EditSummary) -> bool:
     """Note what the turn wrote, before anyone edits it further. False if that takes the tree."""
     mine, root = call.conversation, call.place.root
     paths = [path for path in summary.old_blobs if _touched(root, path) > mine.last_write]
-    if call.payload.subagent or not paths:
+    if not paths:
         return True
     files = [os.path.join(root, path) for path in paths]
     if not all(os.path.isfile(file) and os.path.getsize(file) < MOST_BYTES for file in files):
@@ -80,7 +75,7 @@ def _files(call: HookContext) -> tuple[list[str], dict[str, str]] | None:
     return [row[2:] for row in tagged], old_blobs
 
 
-def _needs_the_tree(call: HookContext, changed: Collection[str], last_edit: float) -> bool:
+def _needs_the_tree(call: HookContext, changed: dict[str, str], last_edit: float) -> bool:
     if any(may_touch_tests(path) or path.lower() == CONFIG_FILE for path in changed):
         return True
     # Only the classifier can tell whether code reads these, which matters if one was edited last.
@@ -92,12 +87,10 @@ def _needs_the_tree(call: HookContext, changed: Collection[str], last_edit: floa
     return any(ran.ended > since for ran in commands.on_tree(call.place.record, "", most=1))
 
 
-def _plainly_its_own(call: HookContext, written: Collection[str]) -> bool:
-    """Whether the files' times show whose writes these are. A subagent is credited with none."""
-    if call.payload.subagent or not written:
-        return True
+def _plainly_its_own(call: HookContext, written: dict[str, str]) -> bool:
+    """Whether the files' times show whose writes these are."""
     marked = bool(call.conversation.turn_started)
-    return marked and len(written) <= MOST_FILES and not others_in_turn(call)
+    return not written or (marked and len(written) <= MOST_FILES and not others_in_turn(call))
 
 
 def _touched(root: str, path: str) -> float:

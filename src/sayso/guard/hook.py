@@ -1,21 +1,14 @@
 """The hook's process: whatever happens, one reply in the agent's format, in time, with status 0."""
 
-from __future__ import annotations
-
 import _thread
 import gc
 import os
 import sys
 
+from sayso import errors
 from sayso.agents import AGENTS, hooks
 from sayso.agents.hooks import BadPayload, HookReply
-from sayso.errors import (
-    CannotCheck,
-    UsageError,
-    machine_problem,
-    once_more_if_repaired,
-    require_a_supported_system,
-)
+from sayso.errors import CannotCheck, UsageError, once_more_if_repaired
 from sayso.guard.watchdog import Watchdog
 
 MAX_PAYLOAD_BYTES = 32 * 2**20
@@ -42,21 +35,22 @@ def answer(arguments: list[str]) -> int:
     try:
         reply, event = _reply(arguments, Watchdog(give_up))
     except BaseException as error:  # also Ctrl-C, and what native parsers raise
-        reply, event = _unchecked(_explain(error)), ""
+        from sayso.guard.messages import fit_to_say
+
+        reply, event = HookReply(notice=fit_to_say(f"{_UNCHECKED} {explain(error)}")), ""
     send(reply, event)
     gc.freeze()  # the interpreter's last collection would take a tenth of a quiet stop
     return 0
 
 
 def _reply(arguments: list[str], watchdog: Watchdog) -> tuple[HookReply, str]:
-    require_a_supported_system()
+    errors.require_a_supported_system()
     match arguments:
         case [agent] | [agent, "--config", _] if agent in AGENTS:
             config = os.path.abspath(arguments[2]) if arguments[1:] else ""
         case _:
             raise UsageError(f'Call it as "sayso hook {"|".join(AGENTS)} [--config FILE]".')
-    content = b"" if sys.stdin is None or sys.stdin.isatty() else _read_payload()
-    payload = hooks.parse(agent, content)
+    payload = hooks.parse(agent, read_payload())
     if payload is None:
         return HookReply(), ""
     from sayso.guard.context import HookContext
@@ -66,32 +60,26 @@ def _reply(arguments: list[str], watchdog: Watchdog) -> tuple[HookReply, str]:
     return reply, payload.event
 
 
-def _read_payload() -> bytes:
+def read_payload() -> bytes:
+    if sys.stdin is None or sys.stdin.isatty():
+        return b""
     content = sys.stdin.buffer.read(MAX_PAYLOAD_BYTES + 1)
     if len(content) > MAX_PAYLOAD_BYTES:
         raise BadPayload(f"the payload is over {MAX_PAYLOAD_BYTES >> 20} MB")
     return content
 
 
-def _explain(error: BaseException) -> str:
+def explain(error: BaseException) -> str:
     if isinstance(error, BadPayload):
         return f'An agent should call this hook with a payload, but {error}. Run "sayso init".'
     if isinstance(error, UsageError | CannotCheck):
         return str(error)
     if isinstance(error, KeyboardInterrupt):
         return _OUT_OF_TIME
-    if problem := machine_problem(error):
-        return problem
-    if isinstance(error, OSError):
+    if isinstance(error, OSError) and not errors.machine_problem(error):
         return f"{error}. See that the folder exists, can be written to, and has room."
     if os.environ.get("SAYSO_DEBUG"):
         import traceback
 
         traceback.print_exception(error)
-    return f"It failed ({type(error).__name__}: {error}). Set SAYSO_DEBUG=1, and report it."
-
-
-def _unchecked(why: str) -> HookReply:
-    from sayso.guard.messages import fit_to_say
-
-    return HookReply(notice=fit_to_say(f"{_UNCHECKED} {why}"))
+    return errors.crash_message(error)

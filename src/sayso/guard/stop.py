@@ -1,22 +1,14 @@
 """A stop that holds a claim, from what changed to the reply."""
 
-from __future__ import annotations
-
 from sayso.agents.hooks import HookReply
 from sayso.agents.model import AgentMessage
 from sayso.guard import concurrent, decide, fast_path
 from sayso.guard.claims import ClaimKind
-from sayso.guard.decide import Action, Situation
-from sayso.guard.edits import TurnEdits, changed_at, events_with
-from sayso.guard.evidence import ClaimCause, judge
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from sayso.guard.config_cache import GuardSettings
-    from sayso.guard.context import FinalMessage, HookContext
-    from sayso.guard.decide import Decision
-    from sayso.guard.edits import EditSummary
-    from sayso.guard.evidence import Assessment
+from sayso.guard.config_cache import GuardSettings
+from sayso.guard.context import FinalMessage, HookContext
+from sayso.guard.decide import Action, Decision, Situation
+from sayso.guard.edits import EditSummary, TurnEdits, changed_at, events_with
+from sayso.guard.evidence import Assessment, ClaimCause, judge
 
 
 def judge_stop(call: HookContext, message: FinalMessage) -> HookReply:

@@ -24,7 +24,7 @@ class Watchdog:
     def __init__(self, give_up: Callable[[], None]) -> None:
         self.started = time.monotonic()
         self.deadline = self.started + FIRST_LIMIT
-        self._give_up, self._interruptible = give_up, False
+        self._give_up, self._signal = give_up, 0  # none, until there is work to unwind
         _thread.start_new_thread(self._watch, ())
 
     def allow(self, seconds: float) -> None:
@@ -35,17 +35,12 @@ class Watchdog:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, signal.default_int_handler)
         self.deadline = self.started + WORKING_SHARE * min(seconds, HOST_SECONDS)
-        self._interruptible = True
-
-    def left(self) -> float:
-        return self.deadline - time.monotonic()
+        self._signal = signal.SIGINT
 
     def _watch(self) -> None:
-        while self.left() > -_UNWIND:
+        while time.monotonic() < self.deadline + _UNWIND:
             time.sleep(0.25)
-        if self._interruptible:
-            import signal
-
-            os.kill(os.getpid(), signal.SIGINT)
+        if self._signal:
+            os.kill(os.getpid(), self._signal)
             time.sleep(_GRACE)
         self._give_up()
