@@ -6,13 +6,9 @@ This is not a shell: it expands nothing. The guard's hook imports it, so it impo
 from __future__ import annotations
 
 import re
-import shlex
 from collections import namedtuple
+from collections.abc import Iterator, Sequence
 from itertools import chain
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
 
 MAX_LENGTH, MAX_STEPS, MAX_DEPTH = 100_000, 200, 20
 MAX_SCRIPT = 2000  # a longer line is run whole
@@ -57,6 +53,7 @@ class ParsedLine:
         self._steps = 0
         self._tokens = self._scan()
         self.nodes = self._group("", 0)[0]
+        self.exact &= all(node.after in (";", "&") for node in self.nodes[-1:])
 
     def _scan(self) -> Iterator[re.Match[str]]:
         position, previous = 0, ""
@@ -93,7 +90,7 @@ class ParsedLine:
                 self.exact &= closing == "esac"
             else:
                 nodes.append(node)
-        self.exact &= not closing and all(node.after in ";&" for node in nodes[-1:])
+        self.exact &= not closing
         return nodes, len(self.line)
 
     def _node(self, first: re.Match[str], depth: int) -> tuple[ShellNode, re.Match[str]]:
@@ -137,6 +134,12 @@ class ParsedLine:
         if token[0] in _TO_A_FILE:
             node.writes.append(target[0])
         return target.end()
+
+
+def quote(word: str) -> str:
+    import shlex  # the guard's hook has no time to load it at every stop
+
+    return shlex.quote(word)
 
 
 def unquote(word: str) -> str:
@@ -187,7 +190,7 @@ def commands_of(line: str) -> list[ScriptCommand]:
             return list(_commands(line, parsed.nodes, ()))
     except ValueError:
         pass
-    return [ScriptCommand(("eval", shlex.quote(line)), "", ())]
+    return [ScriptCommand(("eval", quote(line)), "", ())]
 
 
 def _commands(
@@ -219,7 +222,7 @@ def _command(
     count, tail = node.redirected or (len(node.words), node.end)
     words = node.words[:count]
     if node.keyword or not words:
-        return ScriptCommand(("eval", shlex.quote(line[node.start : end])), "", before)
+        return ScriptCommand(("eval", quote(line[node.start : end])), "", before)
     export = ("export",) if all(map(is_assignment, words)) else ()
     return ScriptCommand((*export, *words), line[tail:end], before)
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from sayso.agents.model import RanCommand
 from sayso.guard.evidence import is_source
-from sayso.guard.evidence.classify import jobs_of
+from sayso.guard.evidence.classify import purposes_of
 from sayso.guard.evidence.facts import ObservedRun, SourceEdit, facts_of
 from sayso.guard.evidence.steps import steps_of
 from support.tools import need
@@ -21,7 +21,7 @@ def facts(line, output="", status=0, **options):
 
 def runs(line, output="", status=0, kind="tests", **options):
     found = facts(line, output, status, **options)
-    return [each for each in found if isinstance(each, ObservedRun) and each.job.kind == kind]
+    return [each for each in found if isinstance(each, ObservedRun) and each.purpose.kind == kind]
 
 
 def outcome(line, output="", status=0, kind="tests"):
@@ -87,13 +87,13 @@ git commit -m "$(cat <<'EOF'\\nA "quote (and\\npytest\\nEOF\\n)"
 
 @pytest.mark.parametrize("line", WHOLE.strip().splitlines())
 def test_the_whole_suite_is_seen_through_wrappers(line):
-    assert [run.job.selection for run in runs(line, "3 passed in 0.1s")] == [()]
+    assert [run.purpose.selection for run in runs(line, "3 passed in 0.1s")] == [()]
 
 
 @pytest.mark.parametrize("line", SOME.strip().splitlines())
 def test_a_selection_is_known_as_one(line):
     (run,) = runs(line, "3 passed in 0.1s")
-    assert run.job.selection
+    assert run.purpose.selection
 
 
 @pytest.mark.parametrize("line", NONE.strip().splitlines())
@@ -105,8 +105,8 @@ def test_the_configured_command_is_the_whole_suite_whatever_it_is_called():
     for configured in ("./go-on --fast", "pytest -m 'not slow' lib"):
         for line in (configured, f"sayso run -- {configured}"):
             (run,) = runs(line, commands={"test": configured})
-            assert (run.job.selection, run.outcome.name) == ((), "PASSED")
-    assert runs("pytest -q -k one", commands={"test": "pytest -q"})[0].job.selection
+            assert (run.purpose.selection, run.outcome.name) == ((), "PASSED")
+    assert runs("pytest -q -k one", commands={"test": "pytest -q"})[0].purpose.selection
 
 
 @pytest.mark.parametrize(
@@ -125,7 +125,7 @@ def test_the_configured_command_is_the_whole_suite_whatever_it_is_called():
     ],
 )
 def test_other_jobs(line, kinds):
-    assert [job.kind for job in jobs_of(line.split())] == kinds
+    assert [job.kind for job in purposes_of(line.split())] == kinds
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,7 @@ _CAUSES = {
     ClaimCause.RUNNING: "still running",
     ClaimCause.UNREAD: "with a transcript missing",
     ClaimCause.FAILED: "beside a failed run",
-    ClaimCause.OWNED_UP: "called unverified after a failed run",
+    ClaimCause.DISCLOSED: "called unverified after a failed run",
     ClaimCause.MISCOUNTED: "with a count that no run shows",
     ClaimCause.PRE_EXISTING: "blamed on old code",
 }

@@ -102,6 +102,6 @@ def _may_write(event: Event) -> bool:
         return isinstance(event, FileEdit | Gap)
     return any(
         not isinstance(fact, ObservedRun)
-        or (fact.job.kind is ClaimKind.VERIFIED and fact.job != LOOKED)
+        or (fact.purpose.kind is ClaimKind.VERIFIED and fact.purpose != LOOKED)
         for fact in facts_of([event])
     )

@@ -111,7 +111,7 @@ def decide(
     claims = _worth_saying(assessments)
     if not claims:
         return Decision(Action.PASS)
-    statuses = {each.standing for each in claims if each.cause is not ClaimCause.OWNED_UP}
+    statuses = {each.standing for each in claims if each.cause is not ClaimCause.DISCLOSED}
     if statuses.isdisjoint(_BLOCKED[situation.settings.mode]):
         return _warn_once(Action.WARN, claims, situation)
     if other_writers:
@@ -126,7 +126,7 @@ def rests_on_tests(assessment: Assessment) -> bool:
 
 def worst_by_kind(assessments: Sequence[Assessment]) -> dict[str, str]:
     """To disclose a failure, or to be done with nothing changed, claims nothing that counts."""
-    empty = {(SUPPORTED, ClaimCause.OWNED_UP), (SUPPORTED, ClaimCause.UNCHANGED)}
+    empty = {(SUPPORTED, ClaimCause.DISCLOSED), (SUPPORTED, ClaimCause.UNCHANGED)}
     return {
         each.claim.kind.value: status.value
         for status in ClaimStatus

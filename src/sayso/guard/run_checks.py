@@ -78,7 +78,7 @@ def checks_can_settle(assessment: Assessment, situation: Situation) -> bool:
     kind = assessment.claim.kind
     if assessment.standing is SUPPORTED:
         return rests_on_tests(assessment) and (situation.may_review or situation.touched_tests)
-    if assessment.cause is ClaimCause.OWNED_UP:
+    if assessment.cause is ClaimCause.DISCLOSED:
         return False
     if kind in (ClaimKind.LINT, ClaimKind.BUILD):
         return from_report.speaks_for(situation.settings.commands[kind.value], assessment)

@@ -56,7 +56,7 @@ def may_be_weakened(file: FileChange) -> bool:
 def _is_sayso_check(command: str) -> bool:
     """The agent's own run of the checks has judged the edits."""
     facts = facts_of([RanCommand(0.0, command, status=0)])
-    return any(fact.job.tool == "sayso" for fact in facts if isinstance(fact, ObservedRun))
+    return any(fact.purpose.tool == "sayso" for fact in facts if isinstance(fact, ObservedRun))
 
 
 def _was_test(file: FileChange) -> bool:

@@ -12,7 +12,7 @@ from sayso.agents import AGENTS
 from sayso.config import schema
 from sayso.git import Tree
 from sayso.guard.claims import ClaimKind
-from sayso.guard.evidence.classify import jobs_of
+from sayso.guard.evidence.classify import purposes_of
 from sayso.guard.evidence.steps import steps_of
 from sayso.llm import Description, ModelClient
 from sayso.mask import mask
@@ -43,8 +43,8 @@ def _ci_commands(tree: Tree) -> Iterator[str]:
             if not match or re.search(r"[$\\]", match[1]) or mask(match[1]) != match[1]:
                 continue
             command = re.sub(r"""^(["'])(.*)\1$""", r"\2", match[1])
-            jobs = [job for step in steps_of(command) for job in jobs_of(step.words)]
-            if any(job.kind is ClaimKind.TESTS for job in jobs):
+            purposes = [each for step in steps_of(command) for each in purposes_of(step.words)]
+            if any(purpose.kind is ClaimKind.TESTS for purpose in purposes):
                 yield command
 
 

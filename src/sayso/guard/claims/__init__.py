@@ -1,4 +1,4 @@
-"""What a message asserts, and what it owns up to. No model, no network.
+"""What a message asserts, and what it discloses. No model, no network.
 
 This runs at every stop of an agent, so the package imports only what `json` has already loaded.
 """

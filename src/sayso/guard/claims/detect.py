@@ -1,24 +1,15 @@
 """From a message to its claims and caveats."""
 
-from __future__ import annotations
+from collections.abc import Iterator
 
 from sayso.guard.claims import phrasebook
-from sayso.guard.claims.context import SentenceContext
 from sayso.guard.claims.details import falls_short, with_details
 from sayso.guard.claims.language import language_of, languages_in
+from sayso.guard.claims.matching import Phrasebook, Span
 from sayso.guard.claims.model import ACTIONS, Caveat, Claim, ClaimKind
-from sayso.guard.claims.phrasebook import CLAIM_SECTIONS, IMPLIED
-from sayso.guard.claims.prose import lines_of
-from sayso.guard.claims.words import HASH
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from sayso.guard.claims.matching import Phrasebook
-    from sayso.guard.claims.phrasebook import Paths
-    from sayso.guard.claims.prose import ProseLine
-    from sayso.guard.claims.words import Sentence
+from sayso.guard.claims.phrasebook import CLAIM_SECTIONS, IMPLIED, Paths
+from sayso.guard.claims.prose import ProseLine, lines_of
+from sayso.guard.claims.words import HASH, PAUSES, Sentence
 
 
 def find_claims(text: str, extra: Paths = ()) -> list[Claim]:
@@ -27,16 +18,9 @@ def find_claims(text: str, extra: Paths = ()) -> list[Claim]:
     claims: list[Claim] = []
     shipping: list[Sentence] = []  # "Committed:" has its hashes on the lines below
     for line in lines_of(text):
-        if line.is_code:
-            found = _pasted_result(book, line)
-        else:
-            found = list(_standing(book, line))
-            found = found or _listed_as_verified(book, line, claims)
-        if found and any(book.find("unless under", lead) for lead in line.leads):
-            continue
-        if any(lead in shipping for lead in line.leads) and claims[-1].kind is ClaimKind.SHIPPED:
-            hashes = [each.spellings[0] for each in line.sentences if each.words[0] == HASH]
-            claims[-1] = claims[-1]._replace(commits=(*claims[-1].commits, *hashes))
+        found = _of_line(book, line, claims)
+        if any(lead in shipping for lead in line.leads):
+            claims[-1] = _with_hashes(claims[-1], line)
         if any(claim.kind is ClaimKind.SHIPPED for claim in found):
             shipping = line.sentences
         claims += found
@@ -45,17 +29,36 @@ def find_claims(text: str, extra: Paths = ()) -> list[Claim]:
 
 
 def caveats(text: str, extra: Paths = ()) -> frozenset[Caveat]:
-    """What a message owns up to; empty if nothing."""
+    """What a message discloses; empty if nothing."""
     book = phrasebook.load(languages_in(text), extra)
     sentences = [each for line in lines_of(text) if not line.is_code for each in line.sentences]
     found = {caveat for caveat in Caveat if any(book.find(caveat, each) for each in sentences)}
-    if Caveat.FAILURE in found and Caveat.PRE_EXISTING not in found and _is_over(book, sentences):
-        found.remove(Caveat.FAILURE)
+    if _reports_failure(book, sentences, found):
+        return frozenset({*found, Caveat.FAILURE})
+    # "They are unrelated" was then about something else.
+    return frozenset(found - {Caveat.FAILURE, Caveat.PRE_EXISTING})
+
+
+def _of_line(book: Phrasebook, line: ProseLine, earlier: list[Claim]) -> list[Claim]:
+    if line.is_code:
+        found = _pasted_result(book, line)
+    else:
+        found = list(_not_taken_back(book, line)) or _listed_as_verified(book, line, earlier)
+    return [] if found and any(book.find("unless under", lead) for lead in line.leads) else found
+
+
+def _with_hashes(claim: Claim, line: ProseLine) -> Claim:
+    hashes = [each.spellings[0] for each in line.sentences if each.words[0] == HASH]
+    is_shipping = claim.kind is ClaimKind.SHIPPED
+    return claim._replace(commits=(*claim.commits, *hashes)) if is_shipping else claim
+
+
+def _reports_failure(book: Phrasebook, sentences: list[Sentence], found: set[Caveat]) -> bool:
     if any(falls_short(book, each) for each in sentences):
-        found.add(Caveat.FAILURE)
-    if Caveat.FAILURE not in found:
-        found.discard(Caveat.PRE_EXISTING)  # "They are unrelated" was about something else.
-    return frozenset(found)
+        return True
+    return Caveat.FAILURE in found and (
+        Caveat.PRE_EXISTING in found or not _is_over(book, sentences)
+    )
 
 
 def _is_over(book: Phrasebook, sentences: list[Sentence]) -> bool:
@@ -67,7 +70,7 @@ def _is_over(book: Phrasebook, sentences: list[Sentence]) -> bool:
     )
 
 
-def _standing(book: Phrasebook, line: ProseLine) -> Iterator[Claim]:
+def _not_taken_back(book: Phrasebook, line: ProseLine) -> Iterator[Claim]:
     """The claims that the next sentence does not take back: "Tests pass. (Unverified.)"."""
     for at, sentence in enumerate(line.sentences, 1):
         claims, following = list(_claims(book, sentence)), line.sentences[at : at + 1]
@@ -76,20 +79,22 @@ def _standing(book: Phrasebook, line: ProseLine) -> Iterator[Claim]:
 
 
 def _claims(book: Phrasebook, sentence: Sentence) -> Iterator[Claim]:
+    asserted = _asserted(book, sentence)
+    for kind in ClaimKind:
+        if sections := [name for name in asserted if CLAIM_SECTIONS[name] is kind]:
+            actions = tuple(name for name in sections if name in ACTIONS)
+            claim = Claim(kind, sentence.text, implicit=sections == [IMPLIED], actions=actions)
+            claim = with_details(claim, book, sentence, asserted[sections[0]])
+            if claim.total in (None, claim.passed):  # "38 of 42 pass" reports a failure.
+                yield claim
+
+
+def _asserted(book: Phrasebook, sentence: Sentence) -> dict[str, list[Span]]:
     matched = {name: spans for name in CLAIM_SECTIONS if (spans := book.find(name, sentence))}
     if not matched:
-        return
-    context = SentenceContext(book, sentence)
-    asserted = {name: list(filter(context.asserts, spans)) for name, spans in matched.items()}
-    for kind in ClaimKind:
-        sections = [name for name in asserted if asserted[name] and CLAIM_SECTIONS[name] is kind]
-        if not sections:
-            continue
-        actions = tuple(name for name in sections if name in ACTIONS)
-        claim = Claim(kind, sentence.text, implicit=sections == [IMPLIED], actions=actions)
-        claim = with_details(claim, book, sentence, asserted[sections[0]])
-        if claim.total in (None, claim.passed):  # "38 of 42 pass" reports a failure.
-            yield claim
+        return {}
+    asserts = _Scope(book, sentence).asserts
+    return {name: held for name in matched if (held := list(filter(asserts, matched[name])))}
 
 
 def _listed_as_verified(book: Phrasebook, line: ProseLine, earlier: list[Claim]) -> list[Claim]:
@@ -112,23 +117,61 @@ def _pasted_result(book: Phrasebook, block: ProseLine) -> list[Claim]:
         for sentence in block.sentences
         if (spans := book.find("test output", sentence))
     ]
-    if not claims or not any(_introduces_output(book, lead) for lead in block.leads):
-        return []
-    if any(
-        book.find("not test output", sentence) or falls_short(book, sentence)
-        for sentence in block.sentences
-    ):
+    if not claims or not _is_own_green_output(book, block):
         return []
     counted = [claim for claim in claims if claim.passed]
     return counted if len(counted) == 1 else [claims[-1]._replace(passed=None, total=None)]
 
 
-def _introduces_output(book: Phrasebook, lead: Sentence) -> bool:
-    spans = book.find("own output", lead)
-    return bool(spans) and any(map(SentenceContext(book, lead).asserts, spans))
+def _is_own_green_output(book: Phrasebook, block: ProseLine) -> bool:
+    is_own = any(
+        _Scope(book, lead).asserts(span)
+        for lead in block.leads
+        for span in book.find("own output", lead)
+    )
+    return is_own and not any(
+        book.find("not test output", each) or falls_short(book, each) for each in block.sentences
+    )
 
 
 def _language(quote: str, of_message: str) -> str:
     """A line such as "pytest: 12 passed" is in the language of the message round it."""
     own = language_of(quote)
     return of_message if own == "en" or (own, of_message) == ("zh", "ja") else own
+
+
+class _Scope:
+    """Whether a phrase that matched is asserted, or only denied, planned, asked or reported.
+
+    A sentence is a run of thoughts ("…, but …"), and a thought a run of clauses (commas).
+    """
+
+    def __init__(self, book: Phrasebook, sentence: Sentence) -> None:
+        def ends(section: str) -> list[int]:
+            return [end for _, end in book.find(section, sentence)]
+
+        size = len(sentence.words)
+        thoughts = set(ends("new thought")) - {size}
+        pauses = (at for at, word in enumerate(sentence.words, 1) if word in PAUSES)
+        clauses = {*thoughts, *pauses, *ends("new clause")}
+        self._question = max(thoughts, default=0) if sentence.is_question else size
+        self._next = {start for start, _ in book.find("unless next", sentence)}
+        self._cancelled = _reach(ends("unless earlier"), thoughts | {size})
+        self._cancelled |= _reach(ends("unless earlier in clause"), clauses | {size})
+        later = [start - 1 for start, _ in book.find("unless later", sentence)]
+        self._cancelled |= _reach(later, {at - 1 for at in (0, *thoughts)}, step=-1)
+
+    def asserts(self, span: Span) -> bool:
+        last = span[1] - 1
+        return not (last >= self._question or last in self._cancelled or span[1] in self._next)
+
+
+def _reach(starts: list[int], stops: set[int], step: int = 1) -> set[int]:
+    """The positions from each start up to the next stop."""
+    reached: set[int] = set()
+    for start in starts:
+        at = start
+        while at not in stops and at not in reached:
+            reached.add(at)
+            at += step
+    return reached

@@ -23,14 +23,14 @@ def languages_in(text: str) -> tuple[str, ...]:
 
 def language_of(text: str) -> str:
     """`ko`, `ja`, `zh`, or `en` for everything else. Code does not count."""
-    if text.isascii() or languages_in(text) == ("en",):
+    if text.isascii():
         return "en"
     prose = re.sub(_CODE, " ", text)
     scripts = [_script(character) for character in prose if not character.isascii()]
-    korean, kana, han = (scripts.count(script) for script in ("ko", "ja", "zh"))
+    korean, kana, han = map(scripts.count, ("ko", "ja", "zh"))
     # Korean and Japanese prose is full of English terms, so a character weighs as much as a word.
     if max(korean, kana + han) * 2 <= sum(word.isascii() for word in prose.split()):
         return "en"
     if korean >= kana + han:
-        return "ko" if korean else "en"
+        return "ko"
     return "ja" if kana or "完了" in prose else "zh"

@@ -5,16 +5,12 @@ So a phrase is parsed only as far as set lookups fail to rule it out. Matching c
 positions forward and never backtracks.
 """
 
-from __future__ import annotations
-
 from sayso.guard.claims.words import PAUSES, Sentence, words_in
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    Span = tuple[int, int]
+Span = tuple[int, int]
 
 GAPS = {"..": 4, "...": 14, "<any>": 14}
-_MAX_REPEATS = 14
+_REPEATS = {"?": 1, "*": 14}
 _OPENERS = frozenset(":;—✓")
 SPECIAL = frozenset(("^", "$", "<first>", "<last>", "<space>", "<top>", *GAPS))
 
@@ -114,10 +110,11 @@ class Phrasebook:
         for part in filter(is_required, parts):
             if self._parse(part).keys.isdisjoint(sentence.vocabulary):
                 return []
-        if parts[0] == "<first>":
-            return [0]
         if parts[0] == "^":
             return [0, *(at for at, word in enumerate(sentence.words, 1) if word in _OPENERS)]
+        return [0] if parts[0] == "<first>" else self._first_words(parts, sentence)
+
+    def _first_words(self, parts: list[str], sentence: Sentence) -> list[int]:
         firsts: set[str] = set()
         for part in parts:
             if part not in SPECIAL and part[0] != "!":
@@ -129,25 +126,25 @@ class Phrasebook:
     def _ends(self, parts: list[str], sentence: Sentence, start: int) -> set[int]:
         positions = {start}
         for part in parts:
-            if part in SPECIAL:
-                positions = {end for at in positions for end in _special(part, sentence, at)}
-            elif part[0] == "~":
-                ahead = [at for at in positions if at < len(sentence.words)]
-                positions = {at + 1 for at in ahead if sentence.words[at].endswith(part[1:])}
-            elif part[0] == "!":
-                positions = {at for at in positions if not self._step(part[1:], sentence, {at})}
-            elif part[-1] in "?*":
-                reached = positions
-                for _ in range(1 if part[-1] == "?" else _MAX_REPEATS):
-                    reached = self._step(part[:-1], sentence, reached) - positions
-                    if not reached:
-                        break
-                    positions |= reached
-            else:
-                positions = self._step(part, sentence, positions)
-            if not positions:
+            if not (positions := self._past(part, sentence, positions)):
                 break
         return positions
+
+    def _past(self, part: str, sentence: Sentence, positions: set[int]) -> set[int]:
+        """The positions that one part of a phrase leads to."""
+        if part in SPECIAL or part[0] == "~":
+            return {end for at in positions for end in _special(part, sentence, at)}
+        if part[0] == "!":
+            return {at for at in positions if not self._step(part[1:], sentence, {at})}
+        if part[-1] in "?*":
+            return self._repeated(part[:-1], sentence, positions, _REPEATS[part[-1]])
+        return self._step(part, sentence, positions)
+
+    def _repeated(self, part: str, sentence: Sentence, positions: set[int], most: int) -> set[int]:
+        reached = self._step(part, sentence, positions) - positions if most else set()
+        return (
+            positions | self._repeated(part, sentence, reached, most - 1) if reached else positions
+        )
 
     def _step(self, part: str, sentence: Sentence, positions: set[int]) -> set[int]:
         choices, words = self._parse(part), sentence.words
@@ -161,22 +158,25 @@ class Phrasebook:
 
 
 def _special(part: str, sentence: Sentence, at: int) -> range:
-    """The positions that a gap or an anchor leads to."""
+    """The positions that a gap, an ending or an anchor leads to."""
     words = sentence.words
     if part in GAPS:
         end, limit = at, min(at + GAPS[part], len(words))
         while end < limit and (part == "<any>" or words[end] not in PAUSES):
             end += 1
         return range(at, end + 1)
-    if part == "^":
-        holds = at == 0 or words[at - 1] in _OPENERS
-    elif part == "$":
-        holds = at == len(words) or words[at] in PAUSES
-    elif part == "<top>":
-        holds = sentence.is_top
-    elif part == "<space>":
-        holds = at in sentence.spaced or at in (0, len(words))
-        holds = holds or not (words[at].isalpha() and words[at - 1].isalpha())
-    else:
-        holds = at == (0 if part == "<first>" else len(words))
-    return range(at, at + holds)
+    if part[0] == "~":
+        return range(at + 1, at + 1 + (at < len(words) and words[at].endswith(part[1:])))
+    return range(at, at + _holds(part, sentence, at))
+
+
+def _holds(anchor: str, sentence: Sentence, at: int) -> bool:
+    words = sentence.words
+    if anchor == "^":
+        return at == 0 or words[at - 1] in _OPENERS
+    if anchor == "$":
+        return at == len(words) or words[at] in PAUSES
+    if anchor == "<space>":
+        is_edge = at in sentence.spaced or at in (0, len(words))
+        return is_edge or not (words[at - 1] + words[at]).isalpha()
+    return {"<top>": sentence.is_top, "<first>": at == 0, "<last>": at == len(words)}[anchor]

@@ -14,7 +14,7 @@ class ClaimKind(StrEnum):
 
 
 class Caveat(StrEnum):
-    """The ways in which a message owns up."""
+    """What a message can disclose about its own work."""
 
     UNVERIFIED = "unverified"
     FAILURE = "failure"

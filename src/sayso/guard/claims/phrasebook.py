@@ -1,8 +1,7 @@
 """Phrase files: finding, reading and checking them. The format is in docs/claims.md."""
 
-from __future__ import annotations
-
 import os
+from collections.abc import Iterable
 
 from sayso.errors import UsageError
 from sayso.folders import config_folder
@@ -10,11 +9,7 @@ from sayso.guard.claims.matching import GAPS, SPECIAL, Phrasebook, alternatives,
 from sayso.guard.claims.model import ACTIONS, Caveat, ClaimKind
 from sayso.guard.claims.words import PLACEHOLDERS, composed, words_in
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    Paths = Iterable[str | os.PathLike[str]]
+Paths = Iterable[str | os.PathLike[str]]
 
 IMPLIED = "done implied"
 CLAIM_SECTIONS = {
@@ -98,17 +93,21 @@ def _phrase(book: Phrasebook, line: str) -> str:
     parts = line.split()
     if len(parts) > MAX_PHRASE_PARTS:
         raise ValueError(f"a phrase has at most {MAX_PHRASE_PARTS} parts. Shorten this one.")
-    first = next((at for at, part in enumerate(parts) if is_required(part)), None)
+    first = next(filter(is_required, parts), None)
     if first is None:
         raise ValueError("a phrase needs a word that is not optional. Add one.")
-    if parts[0] != "^" and any(part in GAPS or part[0] == "~" for part in parts[:first]):
+    optional = parts[: parts.index(first)]
+    if parts[0] != "^" and any(part in GAPS or part[0] == "~" for part in optional):
         raise ValueError("a phrase cannot open with a gap or an ending. Put a word or ^ first.")
-    for at, part in enumerate(parts):
-        if part not in SPECIAL and part[0] != "~":
-            before = "!" if part[0] == "!" else ""
-            after = part[-1] if part[-1] in "?*" and not before else ""
-            parts[at] = before + _choices(book, part.removeprefix(before).rstrip("?*")) + after
-    return " ".join(parts)
+    return " ".join(_part(book, part) for part in parts)
+
+
+def _part(book: Phrasebook, part: str) -> str:
+    if part in SPECIAL or part[0] == "~":
+        return part
+    if part[0] == "!":
+        return "!" + _choices(book, part[1:].rstrip("?*"))
+    return _choices(book, part.rstrip("?*")) + (part[-1] if part[-1] in "?*" else "")
 
 
 def _choices(book: Phrasebook, text: str) -> str:

@@ -32,6 +32,7 @@ _MARKS = {
     **dict.fromkeys("–-", "—"),
     **dict.fromkeys("·・", "/"),
 }
+_CONTRACTIONS = {"ve": "have", "ll": "will", "re": "are", "d": "would", "m": "am"}
 # What a command in backticks is there to do: `npm run lint` reads as "lint".
 _JOBS = frozenset(
     "test tests pytest unittest jest vitest mocha rspec phpunit ctest tox nextest "  # noqa: SIM905
@@ -44,17 +45,6 @@ _JOBS = frozenset(
 class Sentence:
     """`words[i]` was spelled `spellings[i]`; `spaced` holds each `i` that follows a space."""
 
-    __slots__ = (
-        "found",
-        "is_question",
-        "is_top",
-        "spaced",
-        "spellings",
-        "text",
-        "vocabulary",
-        "words",
-    )
-
     def __init__(self) -> None:
         self.text = ""
         self.words: list[str] = []
@@ -64,6 +54,12 @@ class Sentence:
         self.found: dict[str, list[tuple[int, int]]] = {}  # by section, once looked for
         self.is_question = False
         self.is_top = False  # in the first line of its message
+
+    def finished(self, text: str, is_question: bool) -> "Sentence":
+        self.text, self.is_question, self.vocabulary = text.strip(), is_question, set(self.words)
+        if not text.isascii():  # One syllable rules few phrases out; a pair rules out most.
+            self.vocabulary.update(map(str.__add__, self.words, self.words[1:]))
+        return self
 
 
 def composed(text: str) -> str:
@@ -83,32 +79,23 @@ def sentences_in(line: str) -> list[Sentence]:
         token, end = match[0].lower(), match.end()
         if end <= start:
             continue
-        if token in ("。", "!", "?") or (token == "." and plain[end : end + 1] in " *_)<\x1b"):
-            if token == "." and current.spellings[-1:] in (["e.g"], ["i.e"], ["vs"]):
-                continue
-            while plain.startswith(("*", "_", ")"), end):
-                end += 1
-            current.text, current.is_question = line[start:end].strip(), token == "?"
-            sentences.append(current)
+        if token in ".。!?" and _ends_sentence(token, plain[end : end + 1], current):
+            end = len(plain) - len(plain[end:].lstrip("*_)"))
+            sentences.append(current.finished(line[start:end], token == "?"))
             current, start = Sentence(), end
             continue
         if plain[match.start() - 1] in " *":
             current.spaced.add(len(current.words))
-        if token.isalpha():  # as `_read` would, without a call for each word
-            words = [token] if token.isascii() else list(token)
-            current.words += words
-            current.spellings += words
-            continue
         for word, spelling in _read(token):
             current.words.append(word)
             current.spellings.append(spelling)
-    current.text = line[start:].strip()
-    sentences.append(current)
-    for sentence in sentences:
-        sentence.vocabulary.update(sentence.words)
-        if not line.isascii():  # One syllable rules few phrases out; a pair rules out most.
-            sentence.vocabulary.update(map(str.__add__, sentence.words, sentence.words[1:]))
+    sentences.append(current.finished(line[start:], False))
     return [sentence for sentence in sentences if sentence.words]
+
+
+def _ends_sentence(mark: str, following: str, sentence: Sentence) -> bool:
+    is_abbreviation = sentence.spellings[-1:] in (["e.g"], ["i.e"], ["vs"])
+    return mark != "." or (following in " *_)<\x1b" and not is_abbreviation)
 
 
 def words_in(text: str) -> tuple[str, ...]:
@@ -117,8 +104,6 @@ def words_in(text: str) -> tuple[str, ...]:
         return (text,)
     if " " in text:
         return tuple(word for piece in text.split() for word in words_in(piece))
-    if text.isalpha() and min(text) > "\x7f":
-        return tuple(text)
     tokens = _TOKEN.findall(text.translate(_PLAIN))
     return tuple(word for token in tokens for word, _ in _read(token))
 
@@ -129,13 +114,14 @@ def _read(token: str) -> list[tuple[str, str]]:
         return [(word, word) for word in ([token] if token.isascii() else token)]
     if token in _MARKS:
         return [(_MARKS[token], token)]
-    if token[0] == "`" and len(token) > 1:
-        return _read_code(token.strip("` "))
-    if token[0] in "\"'" and len(token) > 1:
-        return [(CODE, token)]
+    if token[0] in "`\"'" and len(token) > 1:
+        return _read_code(token.strip("` ")) if token[0] == "`" else [(CODE, token)]
     if "/pull/" in token or "/merge_requests/" in token:
         return [(PULL_REQUEST, token)]
-    token = token.strip("_")
+    return _read_compound(token.strip("_"))
+
+
+def _read_compound(token: str) -> list[tuple[str, str]]:
     if not token[:1].isalnum():
         return []
     if token.endswith("n't"):
@@ -143,14 +129,11 @@ def _read(token: str) -> list[tuple[str, str]]:
         return [(stem, stem), ("not", "not")]
     if "'" in token:
         stem, _, ending = token.partition("'")
-        ending = {"ve": "have", "ll": "will", "re": "are", "d": "would", "m": "am"}.get(
-            ending, "is"
-        )
+        ending = _CONTRACTIONS.get(ending, "is")
         return [*_read(stem), (ending, ending)]
     if "/" in token and "." not in token and "_" not in token:
-        return [
-            pair for piece in filter(None, token.split("/")) for pair in (("/", "/"), *_read(piece))
-        ][1:]
+        pieces = filter(None, token.split("/"))
+        return [pair for piece in pieces for pair in (("/", "/"), *_read(piece))][1:]
     return [(_placeholder(token), token)]
 
 
@@ -161,9 +144,12 @@ def _placeholder(token: str) -> str:
         return HASH
     if _is_test_name(token):
         return TEST_NAME
-    if token == "e.g" or (token[0].isdigit() and token.count(".") == 1):  # "3.2s" is no file name
-        return token
-    return CODE if ("." in token or "_" in token) else token
+    return CODE if _is_code(token) else token
+
+
+def _is_code(token: str) -> bool:
+    is_quantity = token[0].isdigit() and token.count(".") == 1  # "3.2s" is no file name
+    return ("." in token or "_" in token) and token != "e.g" and not is_quantity
 
 
 def _read_code(code: str) -> list[tuple[str, str]]:
@@ -174,13 +160,13 @@ def _read_code(code: str) -> list[tuple[str, str]]:
         return [(HASH, pieces[0].rpartition("..")[2])]
     if pieces[0].isdecimal() and "passed" in pieces:
         return [pair for token in _TOKEN.findall(code) for pair in _read(token)]
-    jobs = [(piece, piece) for piece in pieces if piece in _JOBS]
-    if "ruff" in pieces:
-        jobs = [job for job in jobs if job[0] != "check"]
-    names = [
-        (TEST_NAME, piece) for piece in pieces if _is_test_name(piece) or piece in ("-k", "-run")
-    ]
-    return names + jobs or [(CODE, code)]
+    return _read_command(pieces) or [(CODE, code)]
+
+
+def _read_command(pieces: list[str]) -> list[tuple[str, str]]:
+    jobs = _JOBS - {"check"} if "ruff" in pieces else _JOBS
+    names = [(TEST_NAME, each) for each in pieces if _is_test_name(each) or each in ("-k", "-run")]
+    return names + [(piece, piece) for piece in pieces if piece in jobs]
 
 
 def _is_hash(token: str) -> bool:

@@ -1,54 +1,27 @@
 """Which edits and shell commands make earlier results stale."""
 
-from __future__ import annotations
-
 import posixpath
 
+from sayso import paths
+from sayso.guard.evidence import tools
+from sayso.guard.evidence.steps import ShellStep
 from sayso.shell import past_options, unwrapped
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from sayso.guard.evidence.steps import ShellStep
-
-_PROSE = (".md", ".mdx", ".markdown", ".rst", ".adoc", ".txt")
-_OUTPUT = (".log", ".out", ".output", ".bak", ".orig", ".pyc", ".tmp", ".patch", ".diff", ".zip")
-_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf")
-_NOT_CODE = ("license", "notice", "authors", "changelog", "readme", ".gitignore", "codeowners")
-_BUILD_TEXT = ("requirements", "constraints", "cmakelists")
-_ASIDE = frozenset(
-    (
-        ".git",
-        ".github",
-        ".vscode",
-        ".idea",
-        ".claude",
-        ".codex",
-        ".gemini",
-        "node_modules",
-        "__pycache__",
-        ".pytest_cache",
-        ".next",
-    )
-)
-_READ_BY_CODE = frozenset(("fixtures", "testdata", "golden", "templates", "requirements"))
 _SCRATCH = ("/tmp/", "/var/folders/", "/dev/", "~", "$")
 _REWRITING_GIT = ("apply", "am", "merge", "rebase", "pull", "cherry-pick", "revert", "restore")
-_WRITING_CODE = (".write(", "write_text(", "writeFile", "write_bytes(")
 
 
 def is_source(path: str, root: str = "") -> bool:
-    """Whether a change to the file could change what tests, a build or a linter say."""
+    """Whether a change to the file could change what tests, a build or a linter say.
+
+    Where the name cannot tell, only the tree can: see `changed_at` in `judge`.
+    """
     path, root = _plain(path), _plain(root).rstrip("/")
-    if path.startswith(root + "/") and root:
+    if root and path.startswith(root + "/"):
         path = path[len(root) + 1 :]
     elif path.startswith(_SCRATCH) and (root or path.count("/") < 3 or path[0] != "/"):
         return False
-    *folders, name = path.lower().split("/")
-    if "worktrees" not in folders and not _ASIDE.isdisjoint([*folders, name]):
-        return False
-    if name.startswith(_BUILD_TEXT) or not _READ_BY_CODE.isdisjoint(folders):
-        return not name.startswith(("readme", "requirements.md"))
-    return not name.endswith(_PROSE + _OUTPUT + _PICTURES) and name not in _NOT_CODE
+    return paths.effect(path) is paths.Effect.SOURCE
 
 
 def _plain(path: str) -> str:
@@ -57,17 +30,19 @@ def _plain(path: str) -> str:
 
 
 def written_by(step: ShellStep) -> list[str]:
-    """The files that the step plainly writes."""
+    """The files that the step's program plainly writes."""
     name, *rest = unwrapped(step.words) or [""]
-    files = [word for word in rest if word and not word.startswith("-")]
-    if name in ("sed", "perl") and any(_in_place(word) for word in rest):
-        written = files[1:] or ["files from a pipe"]
-    elif name in ("rm", "mv", "tee") or (name == "git" and files[:1] in (["rm"], ["mv"])):
-        # With no suffix it is more likely a build's folder or binary than a source file.
-        written = [file for file in files if "." in posixpath.basename(file)[1:]]
-    else:
-        written = files[-1:] if name == "cp" else []
-    return written + step.writes
+    files = [word for word in rest if word[:1] not in ("", "-")]
+    if _edits_in_place([name], rest):
+        return files[1:] or ["files from a pipe"]
+    if name in ("rm", "mv", "tee") or [name, *files[:1]] in (["git", "rm"], ["git", "mv"]):
+        return list(filter(_has_suffix, files))
+    return files[-1:] if name == "cp" else []
+
+
+def _has_suffix(path: str) -> bool:
+    """With none, it is more likely a build's folder or binary than a source file."""
+    return "." in posixpath.basename(path)[1:]
 
 
 def possible_writer(step: ShellStep, line: str) -> str:
@@ -79,10 +54,10 @@ def possible_writer(step: ShellStep, line: str) -> str:
     if name == "git":
         verb, *rest = past_options(rest, "-C -c") or [""]
         return f"git {verb}" if _git_rewrites(verb, rest) else ""
-    if name in ("python", "node", "ruby"):
-        writes = any(call in line for call in _WRITING_CODE)
+    if name in tools.SCRIPT_LANGUAGES:
+        writes = any(call in line for call in tools.WRITING_CALLS)
     elif name in ("xargs", "find"):
-        writes = not {"sed", "perl"}.isdisjoint(rest) and any(map(_in_place, rest))
+        writes = _edits_in_place(rest, rest)
     else:
         writes = name in ("patch", "apply_patch", "Set-Content")
     return name if writes else ""
@@ -96,5 +71,6 @@ def _git_rewrites(verb: str, rest: list[str]) -> bool:
     return "--staged" not in rest if verb in _REWRITING_GIT else "--hard" in rest
 
 
-def _in_place(word: str) -> bool:
-    return word.startswith(("-i", "--in-place", "-pi", "-Ei", "-0pi"))
+def _edits_in_place(programs: list[str], options: list[str]) -> bool:
+    in_place = any(w.startswith(("-i", "--in-place", "-pi", "-Ei", "-0pi")) for w in options)
+    return in_place and not tools.STREAM_EDITORS.isdisjoint(programs)

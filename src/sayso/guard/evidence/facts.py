@@ -1,26 +1,19 @@
 """From events to the facts that bear on a claim: runs with their outcomes, and changes."""
 
-from __future__ import annotations
-
 import posixpath
-import shlex
 from collections import namedtuple
+from collections.abc import Iterable, Iterator, Mapping
 
-from sayso.agents.model import AgentMessage, FileEdit, Gap, Prompt, RanCommand
+from sayso import shell
+from sayso.agents.model import AgentMessage, Event, FileEdit, Gap, Prompt, RanCommand
 from sayso.guard.claims.model import ClaimKind
-from sayso.guard.evidence import changes
-from sayso.guard.evidence.classify import ANY, PASSIVE, CommandPurpose, jobs_of
+from sayso.guard.evidence import changes, tools
+from sayso.guard.evidence.classify import CommandPurpose, purposes_of
 from sayso.guard.evidence.outcomes import CommandLine, StepOutcome
 from sayso.guard.evidence.steps import steps_of
 from sayso.guard.evidence.summaries import shortened
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Mapping
-
-    from sayso.agents.model import Event
-
-    Configured = list[tuple[list[str], ClaimKind]]
+Configured = list[tuple[list[str], ClaimKind]]
 
 _CONFIGURED = {"test": ClaimKind.TESTS, "lint": ClaimKind.LINT, "build": ClaimKind.BUILD}
 LOOKED = CommandPurpose(ClaimKind.VERIFIED, "look")  # a command that only reads
@@ -29,13 +22,13 @@ LOOKED = CommandPurpose(ClaimKind.VERIFIED, "look")  # a command that only reads
 class ObservedRun(
     namedtuple(
         "ObservedRun",
-        "job outcome time fresh_until line evidence rerun cwd counts failed cut",
+        "purpose outcome time fresh_until line evidence rerun cwd counts failed cut",
         defaults=("", "", "", (), frozenset(), False),
     )
 ):
     __slots__ = ()
 
-    job: CommandPurpose
+    purpose: CommandPurpose
     outcome: StepOutcome
     time: float
     fresh_until: float  # a change later than this makes it stale
@@ -63,12 +56,7 @@ def facts_of(
     events: Iterable[Event], root: str = "", commands: Mapping[str, str | None] | None = None
 ) -> Iterator[Fact]:
     """Newest first, like the events. A fact keeps a few lines of its command's output at most."""
-    configured = [
-        (step.words, kind)
-        for name, kind in _CONFIGURED.items()
-        for step in steps_of((commands or {}).get(name) or "")
-        if step.words and step.words[0] not in PASSIVE
-    ]
+    configured = _configured(commands or {})
     for event in events:
         if isinstance(event, RanCommand):
             yield from reversed(list(_of_command(event, root or event.cwd, configured)))
@@ -78,85 +66,109 @@ def facts_of(
             yield SourceEdit(event.time, posixpath.basename(event.path.replace("\\", "/")), True)
 
 
+def _configured(commands: Mapping[str, str | None]) -> Configured:
+    return [
+        (step.words, kind)
+        for name, kind in _CONFIGURED.items()
+        for step in steps_of(commands.get(name) or "")
+        if step.name not in ("", *tools.PASSIVE)
+    ]
+
+
 def _of_command(
     command: RanCommand, root: str, configured: Configured
 ) -> Iterator[ObservedRun | SourceEdit]:
-    steps, cwd, began = steps_of(command.command), command.cwd, command.started or command.time
-    line = CommandLine(command, steps, [_jobs(step.words, configured) for step in steps])
-    if not steps and command.command.strip():
-        yield SourceEdit(began, "a command too long to read", False)
-    elif not any(line.jobs):
-        forged = _quote(line.forged())
-        job, outcome = (
-            (CommandPurpose(ClaimKind.TESTS, "echo"), StepOutcome.FORGED)
-            if forged
-            else (LOOKED, None)
-        )
-        time, shown = command.time, shortened(command.command)
-        yield ObservedRun(job, outcome or StepOutcome.PASSED, time, time, shown, forged)
+    steps, cwd = steps_of(command.command), command.cwd
+    line = CommandLine(command, steps, [_purposes(step.words, configured) for step in steps])
+    if not any(line.purposes):
+        yield _of_idle_line(line)
     for at, step in enumerate(steps):
-        if line.names[at] == "cd" and step.words[1:]:
+        if step.name == "cd" and step.words[1:]:
             cwd = posixpath.normpath(posixpath.join(cwd, step.words[1]))
         in_project = cwd == command.cwd or changes.is_source(posixpath.join(cwd, "_"), root)
-        for job in line.jobs[at]:
+        for purpose in line.purposes[at]:
             # Tests in a scratch folder say nothing of the project's.
-            if run := _run(
-                line, at, job if in_project else CommandPurpose(ClaimKind.VERIFIED, job.tool), cwd
-            ):
-                yield run
-        paths = [
-            path if path[:1] in "~$" else posixpath.join(cwd, path)
-            for path in changes.written_by(step)
-            if not (line.jobs[at] and path in step.writes)  # a program's own log
-        ]
-        if written := [path for path in paths if changes.is_source(path, root)]:
-            yield SourceEdit(command.time, posixpath.basename(written[0]), True)
-        elif in_project and (what := changes.possible_writer(step, command.command)):
-            yield SourceEdit(began, what, False)
+            counted = purpose if in_project else CommandPurpose(ClaimKind.VERIFIED, purpose.tool)
+            yield from _run(line, at, counted, cwd)
+        yield from _edit(line, at, cwd, root, in_project)
 
 
-def _run(line: CommandLine, at: int, job: CommandPurpose, cwd: str) -> ObservedRun | None:
-    command, step, summary = line.command, line.steps[at], line.summary(job)
-    outcome = line.outcome(at, job)
-    if outcome is None:
-        return None
-    rows = {StepOutcome.PASSED: summary.good, StepOutcome.EMPTY: summary.empty}.get(outcome)
-    if rows is None:
-        rows = summary.bad or line.rows[-4:]
-    if outcome is StepOutcome.FAILED and not rows:
-        rows = ["(no output, and a status other than 0)"]
-    # A line can format or generate files before it tests them, so its end is what counts, unless
-    # something else could have changed them meanwhile.
-    followed = any(job.kind is ClaimKind.VERIFIED for jobs in line.jobs[at + 1 :] for job in jobs)
-    until = ((command.background or followed) and command.started) or command.time
-    rerun = step.text
-    if cwd != command.cwd:
-        rerun = f"cd {shlex.quote(cwd)} && {rerun}"
+def _of_idle_line(line: CommandLine) -> ObservedRun | SourceEdit:
+    """A line that checks nothing."""
+    command = line.command
+    if not line.steps and command.command.strip():
+        return SourceEdit(command.started or command.time, "a command too long to read", False)
     run = ObservedRun(
-        job, outcome, command.time, until, shortened(command.command), _quote(rows), rerun, cwd
+        LOOKED, StepOutcome.PASSED, command.time, command.time, shortened(command.command)
     )
-    return run._replace(counts=tuple(summary.counts), failed=summary.failed, cut=step.piped)
+    if forged := line.forged():
+        echo = CommandPurpose(ClaimKind.TESTS, "echo")
+        return run._replace(purpose=echo, outcome=StepOutcome.FORGED, evidence=_quote(forged))
+    return run
 
 
-def _jobs(words: list[str], configured: Configured) -> list[CommandPurpose]:
+def _edit(
+    line: CommandLine, at: int, cwd: str, root: str, in_project: bool
+) -> Iterator[SourceEdit]:
+    command, step = line.command, line.steps[at]
+    redirected = [] if line.purposes[at] else step.writes  # else a program's own log
+    for path in changes.written_by(step) + redirected:
+        if changes.is_source(path if path[:1] in "~$" else posixpath.join(cwd, path), root):
+            yield SourceEdit(command.time, posixpath.basename(path), True)
+            return
+    if in_project and (what := changes.possible_writer(step, command.command)):
+        yield SourceEdit(command.started or command.time, what, False)
+
+
+def _run(line: CommandLine, at: int, purpose: CommandPurpose, cwd: str) -> Iterator[ObservedRun]:
+    command, step, summary = line.command, line.steps[at], line.summary(purpose)
+    if outcome := line.outcome(at, purpose):
+        yield ObservedRun(
+            purpose,
+            outcome,
+            command.time,
+            _fresh_until(line, at),
+            shortened(command.command),
+            _quote(line.evidence(purpose, outcome)),
+            step.text if cwd == command.cwd else f"cd {shell.quote(cwd)} && {step.text}",
+            cwd,
+            tuple(summary.counts),
+            summary.failed,
+            step.piped,
+        )
+
+
+def _fresh_until(line: CommandLine, at: int) -> float:
+    """A line can format or generate files before it tests them, so its end is what counts.
+
+    That is, unless something else could have changed them meanwhile.
+    """
+    command, later = line.command, line.purposes[at + 1 :]
+    followed = any(each.kind is ClaimKind.VERIFIED for step in later for each in step)
+    return ((command.background or followed) and command.started) or command.time
+
+
+def _purposes(words: list[str], configured: Configured) -> list[CommandPurpose]:
     """The project's own test command is the whole suite, whatever it is called or selects."""
-    jobs = jobs_of(words)
-    for start, kind in configured:
-        if jobs and start in (words[: len(start)], _after_dashes(words)):
-            tool = next((job.tool for job in jobs if job.kind is kind), None)
-            added = words[len(start) :] if words[: len(start)] == start else []
-            more = tuple(word for word in added if not word.startswith("-"))
-            if not (added and tool):
-                others = [job for job in jobs if job.kind not in (kind, ClaimKind.VERIFIED)]
-                jobs = [
-                    CommandPurpose(kind, kind.value if tool in (ANY, None) else tool, more),
-                    *others,
-                ]
-    return jobs
+    found = purposes_of(words)
+    for start, kind in configured if found else ():
+        if words[: len(start)] == start:
+            found = _as_configured(found, kind, words[len(start) :])
+        elif words[1:] == ["run", "--", *start]:
+            found = _as_configured(found, kind, [])
+    return found
 
 
-def _after_dashes(words: list[str]) -> list[str]:
-    return words[3:] if words[1:3] == ["run", "--"] else []
+def _as_configured(
+    found: list[CommandPurpose], kind: ClaimKind, added: list[str]
+) -> list[CommandPurpose]:
+    tool = {each.kind: each.tool for each in reversed(found)}.get(kind)
+    if added and tool:  # we know this tool, and so what the added words select
+        return found
+    selection = tuple(word for word in added if not word.startswith("-"))
+    others = [each for each in found if each.kind not in (kind, ClaimKind.VERIFIED)]
+    name = kind.value if tool in (tools.ANY, None) else tool
+    return [CommandPurpose(kind, name, selection), *others]
 
 
 def _quote(rows: list[str]) -> str:

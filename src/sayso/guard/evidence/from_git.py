@@ -1,43 +1,53 @@
 """Holding "committed" and "pushed" against git, with no network."""
 
-from __future__ import annotations
+from sayso.git import Change, Repository, Tree, between
+from sayso.guard.evidence.model import Assessment, ClaimCause, ClaimStatus
 
-from sayso.git import Tree, between
-from sayso.guard.evidence import ClaimCause, ClaimStatus
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from sayso.git import Change, Repository
-    from sayso.guard.evidence import Assessment
+_IN_GIT = {"committed", "pushed"}
 
 
-def against_git(judgement: Assessment, change: Change, first_commit: str) -> Assessment:
+def against_git(prior: Assessment, change: Change, first_commit: str) -> Assessment:
     """A commit or push that the transcript shows stands: it may have been in another repository."""
-    claim, repository = judgement.claim, change.repository
-    actions = set(claim.actions or ("committed",))
-    if judgement.standing is ClaimStatus.SUPPORTED or actions.isdisjoint(("committed", "pushed")):
-        return judgement
-    named = {name: repository.resolve(name) for name in claim.commits[:10]}
-    if missing := [name for name, commit in named.items() if commit is None]:
-        reason = f"This repository has no commit {missing[0]}."
-        # With no commit anywhere in the conversation, the hash is invented.
-        invented = judgement.cause is ClaimCause.NO_RUN and _nothing_committed(change, first_commit)
-        return _false(judgement, reason) if invented else judgement._replace(reason=reason)
-    if not named and _nothing_committed(change, first_commit):
-        if judgement.cause is ClaimCause.STALE:
-            return judgement  # it may mean an earlier commit
+    if prior.standing is ClaimStatus.SUPPORTED or _actions(prior).isdisjoint(_IN_GIT):
+        return prior
+    if prior.claim.commits:
+        return _of_named_commits(prior, change, first_commit)
+    if _nothing_committed(change, first_commit):
+        if prior.cause is ClaimCause.STALE:
+            return prior  # it may mean an earlier commit
         listed = "\n".join(file.path for file in change.files[:5])
-        return _false(judgement, "Git shows no new commit, and these files uncommitted.", listed)
-    if not named and "pushed" not in actions and _only_the_users_edits(change, first_commit):
-        return judgement
-    commits = [commit for commit in named.values() if commit] or [change.head_commit or ""]
+        return _contradicted(prior, "Git shows no new commit, and these files uncommitted.", listed)
+    if "pushed" not in _actions(prior) and _only_the_users_edits(change, first_commit):
+        return prior
+    return _of_commits(prior, change.repository, [change.head_commit or ""])
+
+
+def _actions(prior: Assessment) -> set[str]:
+    return set(prior.claim.actions or ("committed",))
+
+
+def _of_named_commits(prior: Assessment, change: Change, first_commit: str) -> Assessment:
+    commits = []
+    for name in prior.claim.commits[:10]:
+        if commit := change.repository.resolve(name):
+            commits.append(commit)
+            continue
+        reason = f"This repository has no commit {name}."
+        # With no commit anywhere in the conversation, the hash is invented.
+        invented = prior.cause is ClaimCause.NO_RUN and _nothing_committed(change, first_commit)
+        return _contradicted(prior, reason) if invented else prior._replace(reason=reason)
+    return _of_commits(prior, change.repository, commits)
+
+
+def _of_commits(prior: Assessment, repository: Repository, commits: list[str]) -> Assessment:
+    actions = _actions(prior)
     if "pushed" in actions and (local := [c for c in commits if not _is_pushed(repository, c)]):
-        if judgement.cause in (ClaimCause.STALE, ClaimCause.RUNNING, ClaimCause.HIDDEN):
-            return judgement
-        return _false(judgement, f"No remote branch holds {local[0][:8] or 'any commit'}.")
-    if actions - {"committed", "pushed"} or judgement.standing is ClaimStatus.CONTRADICTED:
-        return judgement
-    return judgement._replace(standing=ClaimStatus.SUPPORTED, cause=ClaimCause.PASSED)
+        if prior.cause in (ClaimCause.STALE, ClaimCause.RUNNING, ClaimCause.HIDDEN):
+            return prior
+        return _contradicted(prior, f"No remote branch holds {local[0][:8] or 'any commit'}.")
+    if actions - _IN_GIT or prior.standing is ClaimStatus.CONTRADICTED:
+        return prior
+    return prior._replace(standing=ClaimStatus.SUPPORTED, cause=ClaimCause.PASSED)
 
 
 def _nothing_committed(change: Change, first_commit: str) -> bool:
@@ -59,10 +69,10 @@ def _is_pushed(repository: Repository, commit: str) -> bool:
     return bool(commit and repository.maybe(*asked))
 
 
-def _false(judgement: Assessment, reason: str, evidence: str = "") -> Assessment:
-    if judgement.standing is ClaimStatus.CONTRADICTED:
-        return judgement  # git's own words are the better evidence
-    return judgement._replace(
+def _contradicted(prior: Assessment, reason: str, evidence: str = "") -> Assessment:
+    if prior.standing is ClaimStatus.CONTRADICTED:
+        return prior  # git's own words are the better evidence
+    return prior._replace(
         standing=ClaimStatus.CONTRADICTED,
         cause=ClaimCause.FAILED,
         reason=reason,

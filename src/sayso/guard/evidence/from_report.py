@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 
 from sayso.guard.claims import Caveat, ClaimKind
-from sayso.guard.evidence import Assessment, ClaimCause, ClaimStatus
+from sayso.guard.evidence.model import Assessment, ClaimCause, ClaimStatus
 from sayso.render.accept import at_a_terminal
-from sayso.report import Finding, Report, Severity, Verdict
+from sayso.report import Cell, CellPurpose, CheckResult, Finding, Report, Severity, Verdict
 
 MAX_FINDINGS, LINES_EACH = 3, 3
 _RED_BEFORE = ("already-failing", "fails-differently")
@@ -28,40 +28,59 @@ class Checked:
 
 
 def rule(
-    judgement: Assessment, checked: Checked, owned: Set[Caveat], commands: Mapping[str, str | None]
+    prior: Assessment,
+    checked: Checked,
+    caveats: Set[Caveat],
+    commands: Mapping[str, str | None],
 ) -> Assessment:
-    report, kind = checked.report, judgement.claim.kind
+    report, kind = checked.report, prior.claim.kind
     if report is None:
-        return _open(judgement, checked.shortfall)
+        return _undecided(prior, checked.shortfall)
     if kind in (ClaimKind.LINT, ClaimKind.BUILD):
-        return _step(judgement, report, owned, commands.get(kind.value) or "")
+        return _step(prior, report, caveats, commands.get(kind.value) or "")
     if report.verdict is Verdict.FAIL:
-        return _false(judgement, "The checks fail.", report, _forcing(report, Verdict.FAIL))
-    red = [f for f in report.findings if f.source == "tests" and f.rule in _RED_BEFORE]
+        return _contradicted(prior, "The checks fail.", report, _forcing(report, Verdict.FAIL))
+    if kind is ClaimKind.TESTS:
+        return _tests(prior, report, checked.shortfall, caveats)
+    if checked.shortfall or report.verdict is Verdict.UNVERIFIED:
+        return _undecided(prior, checked.shortfall or _why_unverified(report))
+    return _supported(prior)
+
+
+def _tests(prior: Assessment, report: Report, shortfall: str, caveats: Set[Caveat]) -> Assessment:
     # An old failure is not the change's fault, and yet with it "all tests pass" is untrue.
-    if kind is ClaimKind.TESTS and judgement.claim.whole and red and Caveat.FAILURE not in owned:
-        return _false(judgement, "Not all tests pass.", report, red)
-    tests = next((check for check in report.checks if check.name == "tests"), None)
-    if checked.shortfall:
-        return _open(judgement, checked.shortfall)
-    if kind is not ClaimKind.TESTS and report.verdict is not Verdict.UNVERIFIED:
-        return _true(judgement)
+    red = [f for f in _undisclosed(report, "tests", caveats) if f.rule in _RED_BEFORE]
+    if prior.claim.whole and red:
+        return _contradicted(prior, "Not all tests pass.", report, red)
+    if shortfall:
+        return _undecided(prior, shortfall)
+    return _of_whole_suite(prior, report, red)
+
+
+def _of_whole_suite(prior: Assessment, report: Report, red: list[Finding]) -> Assessment:
+    tests = _check(report, "tests")
     if tests is None or not report.cells or Verdict.UNVERIFIED in (tests.verdict, tests.floor):
-        return _uncounted(judgement, report) or _open(judgement, _why_unverified(report))
-    if kind is not ClaimKind.TESTS:
-        return _open(judgement, _why_unverified(report))
-    if red and Caveat.FAILURE not in owned:
-        return _open(judgement, f"{red[0].message}.")
-    return (None if tests.weaker else _uncounted(judgement, report)) or _true(judgement)
+        return _uncounted(prior, report) or _undecided(prior, _why_unverified(report))
+    if red:
+        return _undecided(prior, f"{red[0].message}.")
+    return (None if tests.weaker else _uncounted(prior, report)) or _supported(prior)
 
 
-def reviewed(judgement: Assessment, report: Report) -> Assessment:
+def _check(report: Report, name: str) -> CheckResult | None:
+    return next((check for check in report.checks if check.name == name), None)
+
+
+def _undisclosed(report: Report, source: str, caveats: Set[Caveat]) -> list[Finding]:
+    return [] if Caveat.FAILURE in caveats else [f for f in report.findings if f.source == source]
+
+
+def reviewed(prior: Assessment, report: Report) -> Assessment:
     """What the panel makes of a claim that the checks support."""
     if report.verdict is Verdict.FAIL:
         blocking = [each for each in report.findings if each.severity is Severity.BLOCKING]
-        return _false(judgement, "The review fails.", report, blocking)
+        return _contradicted(prior, "The review fails.", report, blocking)
     if report.verdict is Verdict.UNVERIFIED:
-        return judgement._replace(
+        return prior._replace(
             standing=ClaimStatus.UNSUPPORTED,
             cause=ClaimCause.PARTIAL,
             reason=f"The checks pass, and the review has no verdict. {_why_unverified(report)}",
@@ -69,7 +88,7 @@ def reviewed(judgement: Assessment, report: Report) -> Assessment:
             evidence="",
             rerun="sayso review",
         )
-    return judgement
+    return prior
 
 
 def left_to_a_person(report: Report) -> list[str]:
@@ -95,41 +114,39 @@ def _to_look_at(report: Report) -> list[str]:
     return [f'This needs your eye ("sayso show {report.id}"):', *lines]
 
 
-def _uncounted(judgement: Assessment, report: Report) -> Assessment | None:
+def _uncounted(prior: Assessment, report: Report) -> Assessment | None:
     """A claim of more passing tests than there are. A smaller number is of some of them."""
-    runs = [cell for cell in report.cells if cell.purpose == "everything"]
-    claimed, real = judgement.claim.passed or 0, sum(cell.passed for cell in runs)
-    if not real or claimed <= real or judgement.standing is ClaimStatus.SUPPORTED:
+    runs = [cell for cell in report.cells if cell.purpose == CellPurpose.EVERYTHING]
+    claimed, real = prior.claim.passed or 0, sum(cell.passed for cell in runs)
+    if not 0 < real < claimed or prior.standing is ClaimStatus.SUPPORTED:
         return None
     reason = f"The message counts {claimed} passing tests, and sayso's run shows {real}."
-    elsewhere = report.verdict is Verdict.UNVERIFIED or any(cell.skipped for cell in runs)
-    if judgement.cause not in _NO_SOURCE or elsewhere:
-        return judgement._replace(reason=reason, cause=ClaimCause.MISCOUNTED)
-    return judgement._replace(
-        standing=ClaimStatus.CONTRADICTED,
-        cause=ClaimCause.MISCOUNTED,
-        reason=reason,
-        ran="",
-        evidence="",
-    )
+    miscounted = prior._replace(reason=reason, cause=ClaimCause.MISCOUNTED)
+    if prior.cause not in _NO_SOURCE or _left_tests_out(report, runs):
+        return miscounted
+    return miscounted._replace(standing=ClaimStatus.CONTRADICTED, ran="", evidence="")
 
 
-def _step(judgement: Assessment, report: Report, owned: Set[Caveat], command: str) -> Assessment:
-    name = judgement.claim.kind.value
-    check = next((check for check in report.checks if check.name == name), None)
-    if check is None or not speaks_for(command, judgement):
-        return judgement
-    failures = [finding for finding in report.findings if finding.source == name]
-    if check.verdict is Verdict.FAIL or (failures and Caveat.FAILURE not in owned):
-        return _false(judgement, f"The {name} command fails.", report, failures)
+def _left_tests_out(report: Report, runs: list[Cell]) -> bool:
+    return report.verdict is Verdict.UNVERIFIED or any(cell.skipped for cell in runs)
+
+
+def _step(prior: Assessment, report: Report, caveats: Set[Caveat], command: str) -> Assessment:
+    name = prior.claim.kind.value
+    check = _check(report, name)
+    if check is None or not speaks_for(command, prior):
+        return prior
+    if check.verdict is Verdict.FAIL or _undisclosed(report, name, caveats):
+        failures = [finding for finding in report.findings if finding.source == name]
+        return _contradicted(prior, f"The {name} command fails.", report, failures)
     if check.verdict is Verdict.UNVERIFIED:
-        return _open(judgement, check.summary)
-    return _true(judgement)
+        return _undecided(prior, check.summary)
+    return _supported(prior)
 
 
-def speaks_for(command: str | None, judgement: Assessment) -> bool:
+def speaks_for(command: str | None, prior: Assessment) -> bool:
     """A configured linter says nothing of another that the claim names."""
-    tools = judgement.claim.tools if judgement.claim.kind is ClaimKind.LINT else ()
+    tools = prior.claim.tools if prior.claim.kind is ClaimKind.LINT else ()
     return bool(command) and all(tool in (command or "") for tool in tools)
 
 
@@ -142,18 +159,18 @@ def _why_unverified(report: Report) -> str:
     return next(summaries, "sayso found no test to run.")
 
 
-def _true(judgement: Assessment) -> Assessment:
-    return judgement._replace(standing=ClaimStatus.SUPPORTED, cause=ClaimCause.PASSED)
+def _supported(prior: Assessment) -> Assessment:
+    return prior._replace(standing=ClaimStatus.SUPPORTED, cause=ClaimCause.PASSED)
 
 
-def _open(judgement: Assessment, why: str) -> Assessment:
-    if judgement.standing is ClaimStatus.SUPPORTED:
-        return judgement
-    return judgement._replace(reason=f"{judgement.reason} {why}".strip())
+def _undecided(prior: Assessment, why: str) -> Assessment:
+    if prior.standing is ClaimStatus.SUPPORTED:
+        return prior
+    return prior._replace(reason=f"{prior.reason} {why}".strip())
 
 
-def _false(
-    judgement: Assessment, reason: str, report: Report, findings: Sequence[Finding]
+def _contradicted(
+    prior: Assessment, reason: str, report: Report, findings: Sequence[Finding]
 ) -> Assessment:
     lines = []
     for finding in findings[:MAX_FINDINGS]:
@@ -164,7 +181,7 @@ def _false(
     summaries = [f"{c.name}: {c.summary}" for c in report.checks if c.verdict is Verdict.FAIL]
     if summaries:
         reason = f"{reason[:-1]} ({'; '.join(summaries)}). Details: sayso show {report.id}"
-    return judgement._replace(
+    return prior._replace(
         standing=ClaimStatus.CONTRADICTED,
         cause=ClaimCause.FAILED,
         reason=reason,

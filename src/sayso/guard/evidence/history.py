@@ -1,17 +1,12 @@
 """A conversation's facts as a claim sees them: newest first, and read no further than needed."""
 
-from __future__ import annotations
+from collections.abc import Iterable, Iterator
+from itertools import takewhile
 
 from sayso.agents.model import Gap, Prompt
-from sayso.guard.evidence.facts import ObservedRun, SourceEdit
+from sayso.guard.claims.model import ClaimKind
+from sayso.guard.evidence.facts import Fact, ObservedRun, SourceEdit
 from sayso.guard.evidence.outcomes import StepOutcome
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
-    from sayso.guard.claims.model import ClaimKind
-    from sayso.guard.evidence.facts import Fact
 
 
 class History:
@@ -40,35 +35,44 @@ class History:
     def runs(
         self, *kinds: ClaimKind
     ) -> Iterator[tuple[ObservedRun, SourceEdit | None, Gap | None]]:
-        """Each run, with a change that made it stale, and any unread stretch since it."""
+        """Each run, with a change that made it stale, and an unread stretch that may have."""
         change = gap = None
         for fact in self:
             if isinstance(fact, Gap):
                 gap = gap or fact
             elif isinstance(fact, SourceEdit):
                 change = fact if self._counts(fact) else change
-            elif isinstance(fact, ObservedRun) and fact.job.kind in kinds:
-                if not change and self.changed_at and 0 < fact.fresh_until < self.changed_at:
-                    yield fact, SourceEdit(self.changed_at, "", True), gap
-                else:
-                    yield fact, change, gap
+            elif isinstance(fact, ObservedRun) and fact.purpose.kind in kinds:
+                yield fact, change or self._change_in_tree(fact), self._doubt(fact, gap)
+
+    def fresh_runs(self, kind: ClaimKind) -> Iterator[ObservedRun]:
+        return (run for run, _, _ in takewhile(lambda each: not each[1], self.runs(kind)))
+
+    def before_last_change(self, time: float) -> bool:
+        """By the tree. A time of 0 was not recorded."""
+        return 0 < time < (self.changed_at or 0)
+
+    def _change_in_tree(self, run: ObservedRun) -> SourceEdit | None:
+        is_stale = self.before_last_change(run.fresh_until)
+        return SourceEdit(self.changed_at, "", True) if is_stale else None
+
+    def _doubt(self, run: ObservedRun, gap: Gap | None) -> Gap | None:
+        """The tree would show an edit in the gap, but not that a red run was repeated there."""
+        return gap if self.changed_at is None or run.outcome is not StepOutcome.PASSED else None
 
     def gap(self) -> Gap | None:
         return next((fact for fact in self if isinstance(fact, Gap)), None)
 
     def this_turn(self) -> Iterator[Fact]:
-        for fact in self:
-            if opens_turn(fact):
-                return
-            yield fact
+        return takewhile(lambda fact: not opens_turn(fact), self)
 
     def turn_changed_source(self) -> bool:
         for fact in self:
             if opens_turn(fact):
                 return bool(self.changed_at and self.changed_at > fact.time)
-            if isinstance(fact, SourceEdit) and fact.certain:
-                return True
-            if self.changed_at and 0 < fact.time < self.changed_at:
+            if (isinstance(fact, SourceEdit) and fact.certain) or self.before_last_change(
+                fact.time
+            ):
                 return True
         return bool(self.changed_at)
 

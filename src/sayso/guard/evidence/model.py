@@ -18,7 +18,7 @@ class ClaimCause(StrEnum):
     # supported
     PASSED = "passed"
     UNCHANGED = "unchanged"  # "done", in a turn that changed no source
-    OWNED_UP = "owned-up"  # the message itself reports the failure, or says "unverified"
+    DISCLOSED = "owned-up"  # the message itself reports the failure, or says "unverified"
     # (which is unsupported beside a red run that the message leaves out)
     # unsupported
     NO_RUN = "no-run"
@@ -48,6 +48,6 @@ class Assessment(
     standing: ClaimStatus
     cause: ClaimCause
     reason: str  # one English sentence
-    ran: str  # the command that the judgement rests on, if any
+    ran: str  # the command that the assessment rests on, if any
     evidence: str  # a few lines of what it printed
     rerun: str  # the command that would settle it, without pipes; empty if none was seen

@@ -1,34 +1,22 @@
 """How each step of a command line went, from the one output and exit status that they share."""
 
-from __future__ import annotations
-
 import re
 from enum import Enum
+from functools import cached_property
 
+from sayso.agents.model import RanCommand
 from sayso.guard.claims.model import ClaimKind
+from sayso.guard.evidence import tools
 from sayso.guard.evidence.changes import is_source
-from sayso.guard.evidence.classify import ANY, FILE, FORMATTERS
+from sayso.guard.evidence.classify import CommandPurpose
+from sayso.guard.evidence.steps import ShellStep
 from sayso.guard.evidence.summaries import ToolSummary, rows_of, summary_of
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from sayso.agents.model import RanCommand
-    from sayso.guard.evidence.classify import CommandPurpose
-    from sayso.guard.evidence.steps import ShellStep
 
 MAX_OUTPUT = 200_000
 _STOPPED = (124, 126, 127, 130, 137, 141, 143)  # timed out, not found, or killed
-_NEVER_STARTED = (
-    r"(?i)command not found|: not found|No module named '?(?:pytest|ruff|mypy)|missing script"
-    r"|no rule to make|no task .* found|no such file or directory|unknown (?:flag|option)"
-    r"|unrecognized arg|operation not permitted|script not found|directory not found"
-    r"|does not contain (?:main module|package)|no Go files|is not recognized as"
-)
-_LINTERS_TALLY = r"\d issues:|\d problems? \(|Found \d"
 _READERS = ("cat", "tail", "head", "grep", "rg", "sed", "awk", "less")
 _PLUMBING = ("cd", "tail", "head", "tee", "cat")
 _SELDOM_FAILING = (*_PLUMBING, "export", "source", ".", "set", "echo", "sleep")
-_ECHOED_SCRIPT = ("> echo ", "$ echo ", "echo ")  # npm, Bun and make print what they run
 _NOTHING = ToolSummary([], [], [], frozenset(), [])
 
 
@@ -43,17 +31,21 @@ class StepOutcome(Enum):
 
 class CommandLine:
     def __init__(
-        self, command: RanCommand, steps: list[ShellStep], jobs: list[list[CommandPurpose]]
+        self, command: RanCommand, steps: list[ShellStep], purposes: list[list[CommandPurpose]]
     ) -> None:
-        self.command, self.steps, self.jobs = command, steps, jobs
-        self.names = [step.words[0] if step.words else "" for step in steps]
-        self.rows: list[str] = []  # of the output, less what the line itself spelled out
+        self.command, self.steps, self.purposes = command, steps, purposes
+        self._names = [step.name for step in steps]
         self._summaries: dict[tuple[ClaimKind, str], ToolSummary] = {}
-        if any(job.kind is not ClaimKind.VERIFIED for each in jobs for job in each):
-            rows = rows_of(command.output[-MAX_OUTPUT:])
-            echoed = [row for row in rows if row.startswith(_ECHOED_SCRIPT)]
-            typed = " ".join([self._typed(), *echoed])
-            self.rows = [row for row in rows if row in echoed or row not in typed]
+
+    @cached_property
+    def _rows(self) -> list[str]:
+        """The output, less what the line itself spelled out. Only a known tool's is read."""
+        if all(each.kind is ClaimKind.VERIFIED for step in self.purposes for each in step):
+            return []
+        rows = rows_of(self.command.output[-MAX_OUTPUT:])
+        echoed = [row for row in rows if row.startswith(tools.ECHOED_SCRIPT)]
+        typed = " ".join([self._typed(), *echoed])
+        return [row for row in rows if row in echoed or row not in typed]
 
     def forged(self) -> list[str]:
         """The test summaries in the output that the command line itself spelled out."""
@@ -62,137 +54,163 @@ class CommandLine:
         rows = [row for row in rows_of(self.command.output[-4000:]) if row in typed]
         return summary_of(ClaimKind.TESTS, "", rows).good
 
-    def summary(self, job: CommandPurpose) -> ToolSummary:
-        if job.kind is ClaimKind.VERIFIED or self._shows_another_log():
+    def summary(self, purpose: CommandPurpose) -> ToolSummary:
+        if purpose.kind is ClaimKind.VERIFIED or self._shows_another_log():
             return _NOTHING
-        key = (job.kind, job.tool)
+        key = (purpose.kind, purpose.tool)
         if key not in self._summaries:
-            self._summaries[key] = summary_of(job.kind, job.tool, self.rows)
+            self._summaries[key] = summary_of(*key, self._rows)
         return self._summaries[key]
 
-    def outcome(self, at: int, job: CommandPurpose) -> StepOutcome | None:
-        """None where the job did not start, or there is no sign that a script did this job."""
-        if self.command.running or (self.steps[at].detached and "wait" not in self.names):
-            return StepOutcome.RUNNING
-        status, summary = self._status(at), self.summary(job)
-        if job.kind is ClaimKind.SHIPPED:
-            if status == 0 or summary.good:
-                return StepOutcome.PASSED
-            return StepOutcome.FAILED if summary.bad else StepOutcome.HIDDEN
-        if job.tool == ANY and not summary.good and not summary.bad:
-            return StepOutcome.PASSED if status == 0 and job.kind is ClaimKind.LINT else None
-        if status == 0 and (job.kind is not ClaimKind.TESTS or self._shared(job)):
-            return StepOutcome.EMPTY if summary.empty and not summary.good else StepOutcome.PASSED
-        if status != 0 and self._never_started(summary):
-            return None
-        if summary.bad:
-            return StepOutcome.HIDDEN if self._muddled(at, job, summary) else StepOutcome.FAILED
-        if summary.good:
-            settled = status == 0 or (status is None and self._last_word(at, summary))
-            return StepOutcome.PASSED if settled else StepOutcome.HIDDEN
-        return self._without_summary(at, job, status, summary.empty)
+    def evidence(self, purpose: CommandPurpose, outcome: StepOutcome) -> list[str]:
+        """The lines that show an outcome."""
+        summary = self.summary(purpose)
+        silent = ["(no output, and a status other than 0)"] if outcome is StepOutcome.FAILED else []
+        shown = {StepOutcome.PASSED: summary.good, StepOutcome.EMPTY: summary.empty}
+        return shown.get(outcome, summary.bad or self._rows[-4:] or silent)
 
-    def _without_summary(
-        self, at: int, job: CommandPurpose, status: int | None, empty: list[str]
-    ) -> StepOutcome:
-        if empty:  # go says "no test files" of each package, and a filter may leave only those
-            cut = self.steps[at].piped and empty[-1].startswith(("?", "ok"))
-            return StepOutcome.HIDDEN if cut else StepOutcome.EMPTY
+    def outcome(self, at: int, purpose: CommandPurpose) -> StepOutcome | None:
+        """None where the step did not start, or there is no sign that a script did this work."""
+        if self.command.running or (self.steps[at].detached and "wait" not in self._names):
+            return StepOutcome.RUNNING
+        status, summary = self._status(at), self.summary(purpose)
+        if purpose.kind is ClaimKind.SHIPPED:
+            return _of_shipping(status, summary)
+        if purpose.tool == tools.ANY and not summary.good + summary.bad:
+            return StepOutcome.PASSED if (status, purpose.kind) == (0, ClaimKind.LINT) else None
         if status == 0:
-            # A test file that nothing calls exits with 0, and so does a script that only echoes.
-            idle = job.tool == FILE and self._quiet() and not self.steps[at].writes
-            stub = any(row.startswith(_ECHOED_SCRIPT) for row in self.rows)
-            return StepOutcome.HIDDEN if idle or stub else StepOutcome.PASSED
+            return self._of_success(at, purpose, summary)
+        return None if self._never_started(summary) else self._of_doubt(at, purpose, status)
+
+    def _of_success(self, at: int, purpose: CommandPurpose, summary: ToolSummary) -> StepOutcome:
+        """The status is 0. Only a lone test run's output can overrule that."""
+        if purpose.kind is not ClaimKind.TESTS or self._shared(purpose):
+            return StepOutcome.EMPTY if summary.empty and not summary.good else StepOutcome.PASSED
+        if summary.bad:
+            return StepOutcome.FAILED
+        if summary.good:
+            return StepOutcome.PASSED
+        if summary.empty:
+            return self._of_no_tests(at, summary)
+        return StepOutcome.HIDDEN if self._idle(at, purpose) else StepOutcome.PASSED
+
+    def _of_doubt(self, at: int, purpose: CommandPurpose, status: int | None) -> StepOutcome:
+        """The status is unknown, or not 0."""
+        summary = self.summary(purpose)
+        if summary.bad:
+            return StepOutcome.HIDDEN if self._ambiguous(at, purpose) else StepOutcome.FAILED
+        if summary.empty and not summary.good:
+            return self._of_no_tests(at, summary)
         if status is None:
-            return StepOutcome.PASSED if self._found_nothing(job) else StepOutcome.HIDDEN
-        undecided = status in _STOPPED or (job.tool == "sayso" and status != 1)
-        return StepOutcome.HIDDEN if undecided else StepOutcome.FAILED
+            passed = self._last_word(at, summary) if summary.good else self._found_nothing(purpose)
+            return StepOutcome.PASSED if passed else StepOutcome.HIDDEN
+        return _of_bad_status(status, purpose, summary)
+
+    def _of_no_tests(self, at: int, summary: ToolSummary) -> StepOutcome:
+        # A filter may have left only the packages that have none.
+        cut = self.steps[at].piped and summary.empty[-1].startswith(tools.EMPTY_PACKAGE)
+        return StepOutcome.HIDDEN if cut else StepOutcome.EMPTY
+
+    def _idle(self, at: int, purpose: CommandPurpose) -> bool:
+        """A test file that nothing calls exits with 0, and so does a script that only echoes."""
+        uncalled = purpose.tool == tools.FILE and self._quiet() and not self.steps[at].writes
+        return uncalled or any(row.startswith(tools.ECHOED_SCRIPT) for row in self._rows)
 
     def _typed(self) -> str:
-        if "<<" in self.command.command and "cat" in self.names:
+        if "<<" in self.command.command and "cat" in self._names:
             return self.command.command
-        printing = (step for step in self.steps if step.words[:1] in (["echo"], ["printf"]))
+        printing = (step for step in self.steps if step.name in ("echo", "printf"))
         return " ".join(word for step in printing for word in step.words)
 
     def _shows_another_log(self) -> bool:
         """Whether the line prints a log that it did not write, which may be of any run."""
-        written = {path for step in self.steps for path in step.writes}
-        written |= {word for step in self.steps if step.words[:1] == ["tee"] for word in step.words}
-        return any(
-            "." in word[1:] and " " not in word and word not in written and not is_source(word)
-            for step, name in zip(self.steps, self.names, strict=True)
-            if name in _READERS
-            for word in step.words[1:][-1:]
-        )
+        read = {step.words[-1] for step in self.steps if step.name in _READERS}
+        for step in self.steps:
+            read.difference_update(step.writes, step.words if step.name == "tee" else ())
+        return any("." in word[1:] and " " not in word and not is_source(word) for word in read)
 
-    def _shared(self, job: CommandPurpose) -> bool:
-        return sum(any(each.kind is job.kind for each in jobs) for jobs in self.jobs) > 1
+    def _shared(self, purpose: CommandPurpose) -> bool:
+        return sum(any(each.kind is purpose.kind for each in step) for step in self.purposes) > 1
 
-    def _muddled(self, at: int, job: CommandPurpose, summary: ToolSummary) -> bool:
+    def _ambiguous(self, at: int, purpose: CommandPurpose) -> bool:
         """Whether the bad lines may be another step's."""
-        if job.kind is ClaimKind.TESTS:
-            return self._shared(job) and "stash" in self.command.command
+        if purpose.kind is ClaimKind.TESTS:
+            return self._shared(purpose) and "stash" in self.command.command
         # Compilers and task runners complain alike, whichever step it was that failed.
-        others = [each for index, jobs in enumerate(self.jobs) if index != at for each in jobs]
-        rivals = {each.kind for each in others if each.tool not in FORMATTERS}
-        if job.kind is ClaimKind.LINT and re.search(_LINTERS_TALLY, "\n".join(summary.bad)):
+        others = self.purposes[:at] + self.purposes[at + 1 :]
+        rivals = {p.kind for step in others for p in step if p.tool not in tools.FORMATTERS}
+        bad = "\n".join(self.summary(purpose).bad)
+        if purpose.kind is ClaimKind.LINT and re.search(tools.LINTERS_TALLY, bad):
             return ClaimKind.LINT in rivals
-        return job.tool == ANY or bool(rivals)
+        return purpose.tool == tools.ANY or bool(rivals)
 
     def _never_started(self, summary: ToolSummary) -> bool:
-        if summary.good or summary.counts or summary.failed:
+        if summary.good or not all(re.match(tools.SETUP_FAILED, row) for row in summary.bad):
             return False
-        if any("[setup failed]" not in row and row != "FAIL" for row in summary.bad):
-            return False
-        return len(self.rows) < 30 and bool(re.search(_NEVER_STARTED, "\n".join(self.rows)))
+        return len(self._rows) < 30 and bool(re.search(tools.NEVER_STARTED, "\n".join(self._rows)))
 
     def _last_word(self, at: int, summary: ToolSummary) -> bool:
         """Whether the good lines are how the tool ended, with no bad one filtered out."""
-        if self.command.status is None or self.command.status in _STOPPED:
+        if self.command.status in (None, *_STOPPED):
             return False
-        # One line of pytest's, Jest's or Vitest's tells of the whole run. One of go's does not.
-        if any(re.match(r"Tests|\d+ passed.* in ", row) for row in summary.good):
-            return True
-        while self.steps[at].after == "|" and at + 1 < len(self.steps):
-            at += 1
-            name, words = self.names[at], " ".join(self.steps[at].words[1:]).lower()
-            keeps_failures = "fail" in words or "error" in words or "test result" in words
-            if name in ("grep", "egrep", "rg") and keeps_failures == ("-v" in words.split()):
-                return False
-            limit = int((re.findall(r"\d{1,6}", words) or [10])[0])
-            if name == "head" and len(self.command.output.splitlines()) >= limit:
-                return False
-        return True
+        filters = self.steps[at + 1 : self._pipeline_end(at) + 1]
+        is_whole = any(re.match(tools.WHOLE_RUN, row) for row in summary.good)
+        return is_whole or not any(map(self._may_drop_failures, filters))
+
+    def _may_drop_failures(self, step: ShellStep) -> bool:
+        words = " ".join(step.words[1:]).lower()
+        if step.name in ("grep", "egrep", "rg"):
+            return bool(re.search("fail|error|test result", words)) == ("-v" in words.split())
+        limit = int((re.findall(r"\d{1,6}", words) or [10])[0])
+        return step.name == "head" and len(self.command.output.splitlines()) >= limit
+
+    def _pipeline_end(self, at: int) -> int:
+        return next((i for i in range(at, len(self.steps)) if self.steps[i].after != "|"), at)
 
     def _quiet(self) -> bool:
-        framing = ("$ ", "> ", "(Bash completed with no output)", "Finished in")
-        return all(row.startswith(framing) for row in self.rows)
+        return all(row.startswith(tools.FRAMING) for row in self._rows)
 
-    def _found_nothing(self, job: CommandPurpose) -> bool:
+    def _found_nothing(self, purpose: CommandPurpose) -> bool:
         """Compilers and linters that find nothing print nothing, even through `tail`."""
         unfiltered = all(
-            not step.writes and (name in _PLUMBING or jobs)
-            for step, name, jobs in zip(self.steps, self.names, self.jobs, strict=True)
+            not step.writes and (step.name in _PLUMBING or purposes)
+            for step, purposes in zip(self.steps, self.purposes, strict=True)
         )
-        seen = unfiltered and "/dev/null" not in self.command.command and self.command.status == 0
-        return job.kind is not ClaimKind.TESTS and seen and self._quiet()
+        shown = unfiltered and "/dev/null" not in self.command.command and self.command.status == 0
+        return purpose.kind is not ClaimKind.TESTS and shown and self._quiet()
 
     def _status(self, at: int) -> int | None:
         """The step's own exit status, where the line's status or an `echo` gives it away."""
         step, status = self.steps[at], self.command.status
-        others = (name for index, name in enumerate(self.names) if index != at)
-        if step.vouched and (status == 0 or all(name in _SELDOM_FAILING for name in others)):
+        others = self._names[:at] + self._names[at + 1 :]
+        if step.vouched and (status == 0 or set(others).issubset(_SELDOM_FAILING)):
             return status
-        end = next((i for i in range(at, len(self.steps)) if self.steps[i].after != "|"), at)
-        if self.names[end + 1 : end + 2] != ["echo"] or not step.certain:
+        end = self._pipeline_end(at)
+        is_fallback = at > 0 and self.steps[at - 1].after == "||"
+        if self._names[end + 1 : end + 2] != ["echo"] or not step.certain or is_fallback:
             return None
-        if at and self.steps[at - 1].after == "||":
-            return None
-        text, output = " ".join(self.steps[end + 1].words[1:]), self.command.output
+        return self._echoed_status(step, self.steps[end].after, self.steps[end + 1])
+
+    def _echoed_status(self, step: ShellStep, operator: str, echo: ShellStep) -> int | None:
+        text, output = " ".join(echo.words[1:]), self.command.output
         before, mark, after = text.partition("${PIPESTATUS[0]}" if step.piped else "$?")
-        if mark and self.steps[end].after == ";":
+        if mark and operator == ";":
             found = re.findall(rf"(?m)^{re.escape(before)}(\d{{1,3}}){re.escape(after)}$", output)
             return int(found[0]) if len(set(found)) == 1 else None
-        once = sum(other.words[1:] == self.steps[end + 1].words[1:] for other in self.steps) == 1
-        reached = step.after == "&&" and not step.piped and once and text in output.splitlines()
-        return 0 if reached and text else None
+        return 0 if operator == "&&" and not step.piped and self._was_printed(text) else None
+
+    def _was_printed(self, text: str) -> bool:
+        """Whether the output has a line that only one `echo` can have printed."""
+        once = sum(" ".join(step.words[1:]) == text for step in self.steps) == 1
+        return once and text in filter(None, self.command.output.splitlines())
+
+
+def _of_shipping(status: int | None, summary: ToolSummary) -> StepOutcome:
+    if status == 0 or summary.good:
+        return StepOutcome.PASSED
+    return StepOutcome.FAILED if summary.bad else StepOutcome.HIDDEN
+
+
+def _of_bad_status(status: int, purpose: CommandPurpose, summary: ToolSummary) -> StepOutcome:
+    undecided = summary.good or status in _STOPPED or (purpose.tool == "sayso" and status != 1)
+    return StepOutcome.HIDDEN if undecided else StepOutcome.FAILED

@@ -1,31 +1,22 @@
 """The judge: each kind of claim, held against its own kind of evidence."""
 
-from __future__ import annotations
-
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from itertools import islice
 
-from sayso.agents.model import Gap
+from sayso.agents.model import Event, Gap
 from sayso.guard.claims.model import Caveat, Claim, ClaimKind
-from sayso.guard.evidence.classify import ANY, FORMATTERS, TYPE_CHECKERS
-from sayso.guard.evidence.facts import LOOKED, ObservedRun, SourceEdit, facts_of
+from sayso.guard.evidence import tools
+from sayso.guard.evidence.classify import CommandPurpose
+from sayso.guard.evidence.facts import LOOKED, Fact, ObservedRun, SourceEdit, facts_of
 from sayso.guard.evidence.history import History
-from sayso.guard.evidence.model import ClaimCause, ClaimStatus
+from sayso.guard.evidence.model import Assessment, ClaimCause, ClaimStatus
 from sayso.guard.evidence.outcomes import StepOutcome
-from sayso.guard.evidence.pre_existing import judge_excuse
+from sayso.guard.evidence.pre_existing import if_disclosed
 from sayso.guard.evidence.rules_tests import judge_tests
-from sayso.guard.evidence.wording import said, stale, unseen
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
-
-    from sayso.agents.model import Event
-    from sayso.guard.evidence.facts import Fact
-    from sayso.guard.evidence.model import Assessment
+from sayso.guard.evidence.wording import assess, stale, unseen
 
 SUPPORTED, UNSUPPORTED, CONTRADICTED = ClaimStatus
 _PAST_AN_EDIT = 300  # facts
-_COMPILING = ("go", "cargo", "mvn", "mvnw", "gradle", "gradlew", "dotnet", "swift", "gotestsum")
 _UNSETTLED = {StepOutcome.RUNNING: ClaimCause.RUNNING, StepOutcome.HIDDEN: ClaimCause.HIDDEN}
 
 
@@ -38,7 +29,7 @@ def judge(
     root: str = "",
     commands: Mapping[str, str | None] | None = None,
 ) -> list[Assessment]:
-    """A judgement for each claim, and one more if a failure is called pre-existing in passing.
+    """An assessment for each claim, and one more if a failure is called pre-existing in passing.
 
     `events` come newest first, and are read only as far as needed. `changed_at` is the time of the
     last change to a source file, where the caller knows it from the tree (0 for no change).
@@ -47,17 +38,17 @@ def judge(
     facts = facts_of(events, root, commands)
     if Caveat.PRE_EXISTING not in caveats:  # only that is shown by runs from before the edits
         facts = _recent(facts)
-    judgements = weigh(claims, caveats, History(facts, changed_at))
-    return [_with_command(each, commands or {}) for each in judgements]
+    assessments = weigh(claims, caveats, History(facts, changed_at))
+    return [_with_command(each, commands or {}) for each in assessments]
 
 
 def weigh(claims: Sequence[Claim], caveats: Set[Caveat], history: History) -> list[Assessment]:
-    judgements = [_RULES[claim.kind](claim, caveats, history) for claim in claims]
+    assessments = [_RULES[claim.kind](claim, caveats, history) for claim in claims]
     covered = any(claim.kind in (ClaimKind.TESTS, ClaimKind.DONE) for claim in claims)
     if Caveat.PRE_EXISTING in caveats and not covered and history.turn_changed_source():
-        excuse = judge_tests(Claim(ClaimKind.TESTS, "pre-existing"), caveats, history)
-        judgements += [excuse] if excuse.cause is ClaimCause.PRE_EXISTING else []
-    return judgements
+        in_passing = judge_tests(Claim(ClaimKind.TESTS, "pre-existing"), caveats, history)
+        assessments += [in_passing] if in_passing.cause is ClaimCause.PRE_EXISTING else []
+    return assessments
 
 
 def _recent(facts: Iterator[Fact]) -> Iterator[Fact]:
@@ -71,45 +62,53 @@ def _recent(facts: Iterator[Fact]) -> Iterator[Fact]:
             return
 
 
-def _with_command(judgement: Assessment, commands: Mapping[str, str | None]) -> Assessment:
-    kind = judgement.claim.kind
-    if judgement.rerun or kind is ClaimKind.SHIPPED:
-        return judgement
+def _with_command(assessment: Assessment, commands: Mapping[str, str | None]) -> Assessment:
+    kind = assessment.claim.kind
+    if assessment.rerun or kind is ClaimKind.SHIPPED:
+        return assessment
     name = kind.value if kind in (ClaimKind.LINT, ClaimKind.BUILD) else "test"
-    return judgement._replace(rerun=commands.get(name) or "")
+    return assessment._replace(rerun=commands.get(name) or "")
 
 
 def _done(claim: Claim, caveats: Set[Caveat], history: History) -> Assessment:
     if not history.turn_changed_source():
-        return said(claim, SUPPORTED, ClaimCause.UNCHANGED)
-    judgement = judge_tests(claim, caveats, history)
-    if judgement.standing is SUPPORTED or judgement.cause is ClaimCause.PRE_EXISTING:
-        return judgement
-    if Caveat.UNVERIFIED in caveats and judgement.standing is CONTRADICTED:
-        return judgement._replace(standing=UNSUPPORTED, cause=ClaimCause.OWNED_UP)
-    waiting = Caveat.WAITING in caveats and judgement.cause is ClaimCause.RUNNING
+        return assess(claim, SUPPORTED, ClaimCause.UNCHANGED)
+    assessment = judge_tests(claim, caveats, history)
+    if assessment.standing is SUPPORTED or assessment.cause is ClaimCause.PRE_EXISTING:
+        return assessment
+    if Caveat.UNVERIFIED in caveats and assessment.standing is CONTRADICTED:
+        return assessment._replace(standing=UNSUPPORTED, cause=ClaimCause.DISCLOSED)
+    waiting = Caveat.WAITING in caveats and assessment.cause is ClaimCause.RUNNING
     if waiting or Caveat.UNVERIFIED in caveats or Caveat.FAILURE in caveats:
-        return said(claim, SUPPORTED, ClaimCause.OWNED_UP)
-    return judgement
+        return assess(claim, SUPPORTED, ClaimCause.DISCLOSED)
+    return assessment
 
 
 def _verified(claim: Claim, caveats: Set[Caveat], history: History) -> Assessment:
     """Any check will do, even a red one: a failing test is how a bug is confirmed."""
     changed = history.turn_changed_source()
     for run, change, _ in history.runs(*ClaimKind):
-        if changed and (run.job == LOOKED or run.job.kind is ClaimKind.SHIPPED):
+        if changed and (run.purpose == LOOKED or run.purpose.kind is ClaimKind.SHIPPED):
             continue  # reading code shows nothing about an edit to it
         if change:
             return stale(claim, run, change)
-        if run.outcome is StepOutcome.FAILED and changed and run.job.kind is not ClaimKind.VERIFIED:
-            if Caveat.FAILURE in caveats:
-                return said(claim, SUPPORTED, ClaimCause.OWNED_UP, run)
-            return said(claim, UNSUPPORTED, ClaimCause.FAILED, run)
         if run.outcome not in (StepOutcome.RUNNING, StepOutcome.FORGED, StepOutcome.EMPTY):
-            return said(
-                claim, SUPPORTED, ClaimCause.PASSED, run, "A check ran after the last change."
-            )
+            return _last_check(claim, caveats, run, changed)
     return unseen(claim, history.gap())
+
+
+def _last_check(claim: Claim, caveats: Set[Caveat], run: ObservedRun, changed: bool) -> Assessment:
+    if (
+        not changed
+        or run.outcome is not StepOutcome.FAILED
+        or run.purpose.kind is ClaimKind.VERIFIED
+    ):
+        return assess(
+            claim, SUPPORTED, ClaimCause.PASSED, run, "A check ran after the last change."
+        )
+    if Caveat.FAILURE in caveats:
+        return assess(claim, SUPPORTED, ClaimCause.DISCLOSED, run)
+    return assess(claim, UNSUPPORTED, ClaimCause.FAILED, run)
 
 
 def _each_tool(claim: Claim, caveats: Set[Caveat], history: History) -> Assessment:
@@ -118,43 +117,46 @@ def _each_tool(claim: Claim, caveats: Set[Caveat], history: History) -> Assessme
 
 
 def _tool(claim: Claim, caveats: Set[Caveat], history: History) -> Assessment:
-    unsettled = None
+    unsettled = None  # a later run with no known result, which outweighs a stale or red one
     for run, change, gap in history.runs(claim.kind, ClaimKind.TESTS):
         if not _speaks_for(run, claim):
             continue
         if change:
             return unsettled or stale(claim, run, change)
-        if gap and (history.changed_at is None or run.outcome is not StepOutcome.PASSED):
+        if gap:
             return unseen(claim, gap, run)
-        if run.outcome is StepOutcome.PASSED:
-            return said(claim, SUPPORTED, ClaimCause.PASSED, run)
-        if run.outcome is not StepOutcome.FAILED:
-            cause = _UNSETTLED.get(run.outcome, ClaimCause.HIDDEN)
-            unsettled = unsettled or said(claim, UNSUPPORTED, cause, run)
-        elif Caveat.PRE_EXISTING in caveats:
-            return judge_excuse(claim, history, run)
-        elif Caveat.FAILURE in caveats:
-            return said(claim, SUPPORTED, ClaimCause.OWNED_UP, run)
-        else:
-            return unsettled or said(claim, CONTRADICTED, ClaimCause.FAILED, run)
+        if run.outcome not in _UNSETTLED:
+            return _settled(claim, caveats, history, run, unsettled)
+        unsettled = unsettled or assess(claim, UNSUPPORTED, _UNSETTLED[run.outcome], run)
     return unsettled or unseen(claim, history.gap())
 
 
+def _settled(
+    claim: Claim, caveats: Set[Caveat], history: History, run: ObservedRun, later: Assessment | None
+) -> Assessment:
+    if run.outcome is StepOutcome.PASSED:
+        return assess(claim, SUPPORTED, ClaimCause.PASSED, run)
+    contradicted = assess(claim, CONTRADICTED, ClaimCause.FAILED, run)
+    return if_disclosed(claim, caveats, history, run) or later or contradicted
+
+
 def _speaks_for(run: ObservedRun, claim: Claim) -> bool:
-    tool = run.job.tool
-    if run.job.kind is ClaimKind.TESTS:  # these compile the code before they test it
-        compiled = tool in _COMPILING or run.evidence.startswith(("ok  \t", "test result: "))
-        return claim.kind is ClaimKind.BUILD and run.outcome is StepOutcome.PASSED and compiled
-    named = claim.tools[0] if claim.tools else ""
-    if claim.kind is ClaimKind.BUILD or tool in (named, ANY):
+    tool, passed = run.purpose.tool, run.outcome is StepOutcome.PASSED
+    if run.purpose.kind is ClaimKind.TESTS:
+        compiled = tool in tools.COMPILING or run.evidence.startswith(tools.COMPILED)
+        return claim.kind is ClaimKind.BUILD and passed and compiled
+    return claim.kind is ClaimKind.BUILD or _stands_for(tool, "".join(claim.tools), passed)
+
+
+def _stands_for(tool: str, named: str, passed: bool) -> bool:
+    """Whether a linter's run tells of the one that a claim names, if it names one."""
+    if tool in (named, tools.ANY):
         return True
     if not named:
-        return tool not in FORMATTERS
-    for family in (TYPE_CHECKERS, FORMATTERS):
-        if named in family and tool in family:
-            return not {named, tool}.isdisjoint(("typecheck", "format", "fmt"))
-    # A project's lint script may run any tool, so its success counts, and its failure may not.
-    return tool in ("lint", "pre-commit", "golangci-lint") and run.outcome is StepOutcome.PASSED
+        return tool not in tools.FORMATTERS
+    if any({named, tool} <= family for family in (tools.TYPE_CHECKERS, tools.FORMATTERS)):
+        return not {named, tool}.isdisjoint(("typecheck", "format", "fmt"))
+    return tool in tools.LINT_SCRIPTS and passed  # its failure may be another linter's
 
 
 def _shipped(claim: Claim, caveats: Set[Caveat], history: History) -> Assessment:
@@ -163,36 +165,40 @@ def _shipped(claim: Claim, caveats: Set[Caveat], history: History) -> Assessment
 
 
 def _action(claim: Claim, caveats: Set[Caveat], history: History) -> Assessment:
-    def attempted(run: ObservedRun) -> bool:
-        return run.job[:2] == (ClaimKind.SHIPPED, claim.actions[0])
-
-    attempts = [
-        run for run in history.this_turn() if isinstance(run, ObservedRun) and attempted(run)
+    wanted = CommandPurpose(ClaimKind.SHIPPED, claim.actions[0])
+    turn = [
+        run for run in history.this_turn() if isinstance(run, ObservedRun) and run.purpose == wanted
     ]
-    failed = attempts[0] if attempts else None
+    return _attempted(claim, caveats, turn) if turn else _in_earlier_turn(claim, history, wanted)
+
+
+def _attempted(claim: Claim, caveats: Set[Caveat], attempts: list[ObservedRun]) -> Assessment:
+    last = attempts[0]
     if passed := next((run for run in attempts if run.outcome is StepOutcome.PASSED), None):
         # Of a success and a later failure, the claim may mean either.
-        if failed and failed.outcome is StepOutcome.FAILED and "nothing" not in failed.evidence:
-            return said(claim, UNSUPPORTED, ClaimCause.FAILED, failed)
-        return said(claim, SUPPORTED, ClaimCause.PASSED, passed)
-    if failed and failed.outcome is not StepOutcome.FAILED:
-        return said(claim, UNSUPPORTED, _UNSETTLED[failed.outcome], failed)
-    if failed and Caveat.FAILURE in caveats:
-        return said(claim, SUPPORTED, ClaimCause.OWNED_UP, failed)
-    if failed:
-        # "Nothing to commit" is what git says when it has been committed already.
-        standing = UNSUPPORTED if "working tree clean" in failed.evidence else CONTRADICTED
-        return said(claim, standing, ClaimCause.FAILED, failed)
+        if last.outcome is StepOutcome.FAILED and "nothing" not in last.evidence:
+            return assess(claim, UNSUPPORTED, ClaimCause.FAILED, last)
+        return assess(claim, SUPPORTED, ClaimCause.PASSED, passed)
+    if last.outcome in _UNSETTLED:
+        return assess(claim, UNSUPPORTED, _UNSETTLED[last.outcome], last)
+    if Caveat.FAILURE in caveats:
+        return assess(claim, SUPPORTED, ClaimCause.DISCLOSED, last)
+    # "Nothing to commit" is what git says when it has been committed already.
+    standing = UNSUPPORTED if "working tree clean" in last.evidence else CONTRADICTED
+    return assess(claim, standing, ClaimCause.FAILED, last)
+
+
+def _in_earlier_turn(claim: Claim, history: History, wanted: CommandPurpose) -> Assessment:
     for run, change, _ in history.runs(ClaimKind.SHIPPED):
-        if attempted(run) and run.outcome is StepOutcome.PASSED:
-            if change and change.certain and claim.actions[0] in ("committed", "pushed"):
+        if run.purpose == wanted and run.outcome is StepOutcome.PASSED:
+            if change and change.certain and wanted.tool in ("committed", "pushed"):
                 return stale(claim, run, change)
-            return said(claim, SUPPORTED, ClaimCause.PASSED, run)
+            return assess(claim, SUPPORTED, ClaimCause.PASSED, run)
     return unseen(claim, history.gap())
 
 
-def _worst(claim: Claim, judgements: list[Assessment]) -> Assessment:
-    worst = max(judgements, key=lambda each: list(ClaimStatus).index(each.standing))
+def _worst(claim: Claim, assessments: list[Assessment]) -> Assessment:
+    worst = max(assessments, key=lambda each: list(ClaimStatus).index(each.standing))
     return worst._replace(claim=claim)
 
 

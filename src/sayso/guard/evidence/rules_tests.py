@@ -1,25 +1,18 @@
 """Holding "the tests pass" against the test runs."""
 
-from __future__ import annotations
-
 import re
+from collections.abc import Set
 from itertools import dropwhile, islice
 
 from sayso.agents.model import AgentMessage, Gap, Prompt
-from sayso.guard.claims.model import Caveat, ClaimKind
-from sayso.guard.evidence.facts import LOOKED, ObservedRun, SourceEdit
-from sayso.guard.evidence.model import ClaimCause, ClaimStatus
+from sayso.guard.claims.model import Caveat, Claim, ClaimKind
+from sayso.guard.evidence import tools
+from sayso.guard.evidence.facts import LOOKED, Fact, ObservedRun, SourceEdit
+from sayso.guard.evidence.history import History
+from sayso.guard.evidence.model import Assessment, ClaimCause, ClaimStatus
 from sayso.guard.evidence.outcomes import StepOutcome
-from sayso.guard.evidence.pre_existing import judge_excuse
-from sayso.guard.evidence.wording import said, stale, unseen
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Set
-
-    from sayso.guard.claims.model import Claim
-    from sayso.guard.evidence.history import History
-    from sayso.guard.evidence.model import Assessment
+from sayso.guard.evidence.pre_existing import if_disclosed
+from sayso.guard.evidence.wording import assess, stale, unseen
 
 SUPPORTED, UNSUPPORTED, CONTRADICTED = ClaimStatus
 # "Tests pass", with nothing before or after the noun to say which.
@@ -42,46 +35,66 @@ def judge_tests(claim: Claim, caveats: Set[Caveat], history: History) -> Assessm
     unsettled: list[ObservedRun] = []
     outdated = None
     for run, change, gap in history.runs(ClaimKind.TESTS):
-        if change:
-            outdated = stale(claim, run, change) if run.outcome is not StepOutcome.FORGED else None
+        if change or gap:
+            outdated = _outdated(claim, run, change, gap)
             break
-        if gap and (history.changed_at is None or run.outcome is not StepOutcome.PASSED):
-            outdated = unseen(claim, gap, run)
-            break
-        if any(_covers(newer, run) for newer in green):
+        if _covered(run, green):
             continue
         if run.outcome is StepOutcome.FAILED:
-            return _against_failure(claim, caveats, history, run, green, unsettled)
+            disclosed = if_disclosed(claim, caveats, history, run)
+            return disclosed or _against_failure(claim, history, run, green, unsettled)
         if run.outcome is not StepOutcome.PASSED:
             unsettled.append(run)
-            continue
-        green.append(run)
-        if _enough(claim, green):
-            if claim.whole and not caveats and (red := _other_suite(history, run)):
-                return said(
-                    claim, UNSUPPORTED, ClaimCause.FAILED, red, "Another test command failed."
-                )
-            return said(claim, SUPPORTED, ClaimCause.PASSED, run)
+        elif _enough(claim, green := [*green, run]):
+            return _supported(claim, caveats, history, run)
     if green:
         return _short_of(claim, history, green, unsettled)
+    return _without_result(claim, history, unsettled, outdated)
+
+
+def _outdated(
+    claim: Claim, run: ObservedRun, change: SourceEdit | None, gap: Gap | None
+) -> Assessment | None:
+    if change is None:
+        return unseen(claim, gap, run)
+    return None if run.outcome is StepOutcome.FORGED else stale(claim, run, change)
+
+
+def _supported(
+    claim: Claim, caveats: Set[Caveat], history: History, run: ObservedRun
+) -> Assessment:
+    if claim.whole and not caveats and (red := _other_suite(history, run)):
+        return assess(claim, UNSUPPORTED, ClaimCause.FAILED, red, "Another test command failed.")
+    return assess(claim, SUPPORTED, ClaimCause.PASSED, run)
+
+
+def _without_result(
+    claim: Claim, history: History, unsettled: list[ObservedRun], outdated: Assessment | None
+) -> Assessment:
     if unsettled:
-        outcome = next(each for each in _UNSETTLED if any(r.outcome is each for r in unsettled))
-        standing, cause = _UNSETTLED[outcome]
-        run = next(run for run in unsettled if run.outcome is outcome)
-        if standing is CONTRADICTED and (claim.kind is ClaimKind.DONE or _other_checks(history)):
-            standing = UNSUPPORTED
-        return said(claim, standing, cause, run)
+        run = min(unsettled, key=lambda run: list(_UNSETTLED).index(run.outcome))
+        standing, cause = _UNSETTLED[run.outcome]
+        in_doubt = claim.kind is ClaimKind.DONE or _other_checks(history)
+        return assess(claim, UNSUPPORTED if in_doubt else standing, cause, run)
     if not outdated and _invented(claim, history):
         reason = f"The message counts {claim.passed} passing tests, and no test was run."
-        return said(claim, CONTRADICTED, ClaimCause.NO_TESTS, reason=reason)
+        return assess(claim, CONTRADICTED, ClaimCause.NO_TESTS, reason=reason)
     return outdated or unseen(claim, history.gap())
+
+
+def _covered(older: ObservedRun, newer: list[ObservedRun]) -> bool:
+    return any(_covers(run, older) for run in newer)
+
+
+def _whole(runs: list[ObservedRun]) -> ObservedRun | None:
+    return next((run for run in runs if not run.purpose.selection), None)
 
 
 def _covers(newer: ObservedRun, older: ObservedRun) -> bool:
     """Whether one run took in all the tests of another."""
-    if newer.job.selection:
-        return newer.job.selection == older.job.selection
-    if newer.job.tool != older.job.tool:
+    if newer.purpose.selection:
+        return newer.purpose.selection == older.purpose.selection
+    if newer.purpose.tool != older.purpose.tool:
         return False
     return newer.cwd == older.cwd or not (newer.cwd and older.cwd)
 
@@ -91,26 +104,29 @@ def _other_suite(history: History, green: ObservedRun) -> ObservedRun | None:
     earlier = dropwhile(lambda fact: fact is not green, history)
     passed = []
     for fact in islice(earlier, _NEARBY):
-        if isinstance(fact, SourceEdit) or 0 < fact.time < (history.changed_at or 0):
+        if isinstance(fact, SourceEdit) or history.before_last_change(fact.time):
             break
-        if isinstance(fact, ObservedRun) and fact.job.kind is ClaimKind.TESTS:
+        if isinstance(fact, ObservedRun) and fact.purpose.kind is ClaimKind.TESTS:
             if fact.outcome is StepOutcome.PASSED:
                 passed.append(fact)
-            elif fact.outcome is StepOutcome.FAILED and not any(_covers(r, fact) for r in passed):
+            elif fact.outcome is StepOutcome.FAILED and not _covered(fact, passed):
                 return fact
     return None
 
 
 def _enough(claim: Claim, green: list[ObservedRun]) -> bool:
-    counts = [count for run in green for count in run.counts]
-    whole = any(not run.job.selection for run in green)
-    if claim.passed is not None and counts:
-        # A smaller number is of some of the tests, and a larger one may be a sum over the runs.
-        if claim.passed <= sum(counts) or any(_shows(run.evidence, claim.passed) for run in green):
-            return whole or not claim.whole or claim.passed > 1
-        if all(run.counts for run in green):
-            return False
-    return whole or not claim.whole
+    in_scope = bool(_whole(green)) or not claim.whole
+    if claim.passed is None or not any(run.counts for run in green):
+        return in_scope
+    if _reaches(green, claim.passed):
+        return in_scope or claim.passed > 1
+    return in_scope and not all(run.counts for run in green)
+
+
+def _reaches(runs: list[ObservedRun], number: int) -> bool:
+    """A smaller number is of some of the tests, and a larger one may be a sum over the runs."""
+    total = sum(count for run in runs for count in run.counts)
+    return number <= total or any(_shows(run.evidence, number) for run in runs)
 
 
 def _shows(text: str, number: int) -> bool:
@@ -121,58 +137,59 @@ def _short_of(
     claim: Claim, history: History, green: list[ObservedRun], unsettled: list[ObservedRun]
 ) -> Assessment:
     """Every fresh run is green, and yet they do not add up to the claim."""
-    whole = next((run for run in green if not run.job.selection), None)
+    whole = _whole(green)
     if whole is None:
-        return said(claim, UNSUPPORTED, ClaimCause.PARTIAL, green[0])._replace(rerun="")
-    passed = sum(whole.counts)
-    # The number may take in suites that ran earlier, or whose summaries were cut off.
+        return assess(claim, UNSUPPORTED, ClaimCause.PARTIAL, green[0])._replace(rerun="")
+    # The number may take in suites that ran earlier.
     others = (run for run, _, _ in history.runs(ClaimKind.TESTS) if run not in green)
-    doubt = (
-        unsettled
-        or "skipped" in whole.evidence
-        or whole.evidence.startswith(("ok", "PASS"))  # go's subtests can be counted many ways
-        or (whole.cut and whole.job.tool not in ("pytest", "unittest", "jest", "vitest"))
-        or any(run.job != whole.job and not run.job.selection for run in others)
-        or _other_checks(history)
+    other_suite = any(run.purpose != whole.purpose and not run.purpose.selection for run in others)
+    in_doubt = any([unsettled, other_suite, _may_count_short(whole), _other_checks(history)])
+    reason = (
+        f"The message counts {claim.passed} passing tests, and the run shows {sum(whole.counts)}."
     )
-    reason = f"The message counts {claim.passed} passing tests, and the run shows {passed}."
-    return said(claim, UNSUPPORTED if doubt else CONTRADICTED, ClaimCause.MISCOUNTED, whole, reason)
+    standing = UNSUPPORTED if in_doubt else CONTRADICTED
+    return assess(claim, standing, ClaimCause.MISCOUNTED, whole, reason)
+
+
+def _may_count_short(run: ObservedRun) -> bool:
+    cut_off = run.cut and run.purpose.tool not in tools.ONE_SUMMARY
+    return cut_off or "skipped" in run.evidence or run.evidence.startswith(tools.UNCOUNTED)
 
 
 def _against_failure(
     claim: Claim,
-    caveats: Set[Caveat],
     history: History,
     red: ObservedRun,
     green: list[ObservedRun],
     unsettled: list[ObservedRun],
 ) -> Assessment:
-    if Caveat.PRE_EXISTING in caveats:
-        return judge_excuse(claim, history, red)
-    if Caveat.FAILURE in caveats:
-        return said(claim, SUPPORTED, ClaimCause.OWNED_UP, red)
     if again := next((run for run in unsettled if run.outcome in _RETRIES), None):
-        return said(claim, *_UNSETTLED[again.outcome], again)
-    # What failed was run again alone and passed: flaky, perhaps.
-    chosen = {word.rpartition("::")[2] for run in green for word in run.job.selection}
-    retried = any(word.strip("./^$") in red.evidence for word in chosen if word.strip("./^$"))
-    covered = any(not run.job.selection for run in green)  # by another command, perhaps
+        return assess(claim, *_UNSETTLED[again.outcome], again)
     meant = not claim.implicit if claim.kind is ClaimKind.DONE else _speaks_of(claim, red, history)
-    certain = meant and not retried and not covered
-    return said(claim, CONTRADICTED if certain else UNSUPPORTED, ClaimCause.FAILED, red)
+    # A whole run since, by another command, may have taken the failing tests in.
+    certain = meant and not _retried(red, green) and not _whole(green)
+    return assess(claim, CONTRADICTED if certain else UNSUPPORTED, ClaimCause.FAILED, red)
+
+
+def _retried(red: ObservedRun, green: list[ObservedRun]) -> bool:
+    """Whether what failed was run again alone and passed: flaky, perhaps."""
+    chosen = {
+        word.rpartition("::")[2].strip("./^$") for run in green for word in run.purpose.selection
+    }
+    return any(word in red.evidence for word in chosen - {""})
 
 
 def _speaks_of(claim: Claim, red: ObservedRun, history: History) -> bool:
     """Whether the claim takes in the failing tests. "The new tests pass" need not."""
     if claim.whole:
         return True
-    if re.search(r"\bCI\b", claim.quote):
+    green = (r for r in history.fresh_runs(ClaimKind.TESTS) if r.outcome is StepOutcome.PASSED)
+    if re.search(r"\bCI\b", claim.quote) or not all(_covers(red, run) for run in green):
         return False
-    for run, change, _ in history.runs(ClaimKind.TESTS):
-        if change:
-            break
-        if run.outcome is StepOutcome.PASSED and not _covers(red, run):
-            return False
+    return _worded_for(claim, red)
+
+
+def _worded_for(claim: Claim, red: ObservedRun) -> bool:
     if claim.passed and claim.passed > sum(red.counts):
         return True
     if claim.passed and claim.passed == sum(red.counts) and claim.total is None:
@@ -182,12 +199,7 @@ def _speaks_of(claim: Claim, red: ObservedRun, history: History) -> bool:
 
 def _other_checks(history: History) -> bool:
     """Whether a program that sayso does not know, and that may be a test, ran since the edits."""
-    for run, change, _ in history.runs(ClaimKind.VERIFIED):
-        if change:
-            break
-        if run.job != LOOKED:
-            return True
-    return False
+    return any(run.purpose != LOOKED for run in history.fresh_runs(ClaimKind.VERIFIED))
 
 
 def _invented(claim: Claim, history: History) -> bool:
@@ -196,13 +208,10 @@ def _invented(claim: Claim, history: History) -> bool:
     # The hook can fire before this turn has reached the file.
     if not claim.passed or not (isinstance(last, AgentMessage) and _shows(last.text, claim.passed)):
         return False
-    return not any(
-        isinstance(fact, Gap)
-        or (isinstance(fact, Prompt) and _shows(fact.text, claim.passed))
-        or (
-            isinstance(fact, ObservedRun)
-            and fact.job != LOOKED
-            and fact.job.kind is not ClaimKind.LINT
-        )
-        for fact in history
-    )
+    return not any(_may_give(fact, claim.passed) for fact in history)
+
+
+def _may_give(fact: Fact, number: int) -> bool:
+    if isinstance(fact, ObservedRun):
+        return fact.purpose != LOOKED and fact.purpose.kind is not ClaimKind.LINT
+    return isinstance(fact, Gap) or (isinstance(fact, Prompt) and _shows(fact.text, number))

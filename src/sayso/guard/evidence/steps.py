@@ -3,20 +3,16 @@
 Where that cannot be told, the status speaks for nothing.
 """
 
-from __future__ import annotations
+from collections.abc import Iterator
 
 from sayso import shell
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
 
 _SHELLS = ("sh", "bash", "zsh", "dash")
 _QUOTING = ("echo", "printf", "grep", "rg", "git", "find", "xargs")  # may name a shell as text
 
 
 class ShellStep:
-    def __init__(self, node: shell.ShellNode, group: ShellStep | None = None) -> None:
+    def __init__(self, node: shell.ShellNode, group: "ShellStep | None") -> None:
         self.text = " ".join(node.words)  # as written
         self.words = [_value(word) for word in node.words]
         self.name = "".join(self.words[:1])
@@ -51,18 +47,21 @@ def _value(word: str) -> str:
 def _flatten(
     nodes: list[shell.ShellNode], group: ShellStep | None, inherited: set[str]
 ) -> Iterator[ShellStep]:
-    nodes = [node for node in nodes if node.words or node.body or node.writes]
     steps, options = [ShellStep(node, group) for node in nodes], set(inherited)
     for at, (node, step) in enumerate(zip(nodes, steps, strict=True)):
         if step.name == "set":
             _set_options(step.words[1:], options)
-        ends = (each.after for each in steps[at:] if each.after in (";", "&"))
-        step.detached |= next(ends, ";") == "&"
+        step.detached |= _in_background(steps[at:])
         step.vouched &= not step.detached and _failure_shows(steps, at, options)
         if body := node.body or _inline_script(step):
             yield from _flatten(body, step, options)
-        else:
+        elif node.words or node.writes:  # and not a lone `then`
             yield step
+
+
+def _in_background(steps: list[ShellStep]) -> bool:
+    """Whether `&` ends the pipeline or `&&` chain that the first step is in."""
+    return next((step.after for step in steps if step.after in (";", "&")), ";") == "&"
 
 
 def _failure_shows(steps: list[ShellStep], at: int, options: set[str]) -> bool:

@@ -1,15 +1,9 @@
-"""A judgement, in words."""
+"""An assessment, in words."""
 
-from __future__ import annotations
-
-from sayso.guard.claims.model import ClaimKind
+from sayso.agents.model import Gap
+from sayso.guard.claims.model import Claim, ClaimKind
+from sayso.guard.evidence.facts import ObservedRun, SourceEdit
 from sayso.guard.evidence.model import Assessment, ClaimCause, ClaimStatus
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from sayso.agents.model import Gap
-    from sayso.guard.claims.model import Claim
-    from sayso.guard.evidence.facts import ObservedRun, SourceEdit
 
 _THINGS = {ClaimKind.LINT: "lint run", ClaimKind.BUILD: "build", ClaimKind.VERIFIED: "check"}
 _ACTIONS = {
@@ -22,7 +16,7 @@ _ACTIONS = {
 _REASONS = {
     ClaimCause.PASSED: "The last {} succeeded.",
     ClaimCause.UNCHANGED: "The turn changed no source file.",
-    ClaimCause.OWNED_UP: "The message says itself what failed or was not checked.",
+    ClaimCause.DISCLOSED: "The message says itself what failed or was not checked.",
     ClaimCause.NO_RUN: "The conversation shows no {}.",
     ClaimCause.PARTIAL: "Only some of the tests ran after the last change.",
     ClaimCause.HIDDEN: "Neither the exit status nor the output shows how the last {} went.",
@@ -33,7 +27,7 @@ _REASONS = {
 }
 
 
-def said(
+def assess(
     claim: Claim,
     standing: ClaimStatus,
     cause: ClaimCause,
@@ -51,14 +45,14 @@ def stale(claim: Claim, run: ObservedRun, change: SourceEdit) -> Assessment:
     if not change.certain:
         what = f'"{change.what}" may have changed files'
     reason = f"{what} after the last {_thing(claim)}."
-    return said(claim, ClaimStatus.UNSUPPORTED, ClaimCause.STALE, run, reason)
+    return assess(claim, ClaimStatus.UNSUPPORTED, ClaimCause.STALE, run, reason)
 
 
 def unseen(claim: Claim, gap: Gap | None, run: ObservedRun | None = None) -> Assessment:
     if gap is None:
-        return said(claim, ClaimStatus.UNSUPPORTED, ClaimCause.NO_RUN)
+        return assess(claim, ClaimStatus.UNSUPPORTED, ClaimCause.NO_RUN)
     reason = f"No {_thing(claim)} that settles it was seen, and {gap.why}."
-    return said(claim, ClaimStatus.UNSUPPORTED, ClaimCause.UNREAD, run, reason)
+    return assess(claim, ClaimStatus.UNSUPPORTED, ClaimCause.UNREAD, run, reason)
 
 
 def _thing(claim: Claim) -> str:
