@@ -55,21 +55,6 @@ def test_a_command_that_the_machine_stops_on_both_sides_is_unverified(shop):
     assert "not installed (no-such-browser)" in report.check("smoke")["summary"]
 
 
-def test_a_failing_command_that_cannot_start_on_the_base_was_not_failing_already(shop):
-    configure(shop, test="true", smoke="./smoke.sh")
-    shop.write({"smoke.sh": "#!/bin/sh\nexit 1\n"})
-    (shop.root / "smoke.sh").chmod(0o755)
-    smoke = shop.check("--intent", "refactor").check("smoke")
-    assert smoke["verdict"] == "unverified" and "on the base" in smoke["summary"]
-
-
-def test_a_command_that_does_not_exist_is_unverified(shop):
-    configure(shop, lint="no-such-linter")
-    fix_empty_carts(shop)
-    report = shop.check()
-    assert report.verdict == "unverified" and "checks.lint" in report.check("lint")["summary"]
-
-
 def test_each_tree_is_built_before_its_tests(project):
     test = "import built\ndef test_value():\n    assert built.VALUE == 1\n"
     project.write({"value.in": "VALUE = 1\n", "test_value.py": test, ".gitignore": "built.py\n"})

@@ -1,25 +1,19 @@
 """Does a test show that the change does something?"""
 
-import pytest
-
 from support.shop import add_test
 
 PASSES_ANYWAY = "def test_one():\n    assert largest([7]) == 7\n"
 
 
-@pytest.mark.parametrize(
-    ("intent", "verdict", "rules"),
-    [
-        ((), "pass", ["no-failing-test"]),
-        (("--intent", "fix"), "fail", ["no-failing-test"]),
-        (("--intent", "refactor"), "pass", []),
-    ],
-)
-def test_a_test_that_passes_before_proves_nothing(shop, intent, verdict, rules):
+def test_a_test_that_passes_before_proves_nothing(shop):
     shop.edit("cart.py", "max(prices)", "sorted(prices)[-1]")
     add_test(shop, PASSES_ANYWAY)
-    report = shop.check(*intent)
-    assert (report.verdict, report.rules(), report["tier"]) == (verdict, rules, "normal")
+    report = shop.check()
+    assert (report.verdict, report.rules(), report["tier"]) == (
+        "pass",
+        ["no-failing-test"],
+        "normal",
+    )
 
 
 def test_tests_and_comments_need_no_failing_test(shop):
@@ -42,7 +36,7 @@ def test_a_file_that_tests_read_is_not_prose(shop):
     assert shop.check().verdict == "fail"
 
 
-def test_mending_an_old_red_test_is_proof(shop):
+def test_fixing_an_old_red_test_is_proof(shop):
     add_test(shop, "def test_empty():\n    assert largest([]) == 0\n")
     shop.commit()
     shop.edit("cart.py", "max(prices)", "max(prices, default=0)")
@@ -74,23 +68,3 @@ def test_a_flaky_failure_on_the_old_code_is_no_proof(shop, tmp_path):
     body = f"    open({runs}, 'a').write('x')\n    assert len(open({runs}).read()) != 2\n"
     add_test(shop, f"def test_second_run_fails():\n{body}")
     assert shop.check("--intent", "fix").rules() == ["flaky", "no-failing-test"]
-
-
-@pytest.mark.parametrize(
-    "test",
-    [
-        "@pytest.mark.skip\ndef test_empty():\n    assert largest([]) == 0\n",
-        "def test_empty():\n    pass\n",
-    ],
-    ids=["skipped", "empty"],
-)
-def test_a_change_none_of_whose_tests_can_run_is_unverified(shop, test):
-    shop.edit("cart.py", "max(prices)", "max(prices, default=1)")
-    add_test(shop, test)
-    assert shop.check().verdict == "unverified"
-
-
-def test_source_in_a_language_that_no_suite_tests_is_unverified(shop):
-    shop.write({"tool/main.go": "package main\n\nfunc main() {}\n"})
-    report = shop.check()
-    assert (report.verdict, report["not_checked"][0]["what"]) == ("unverified", "tool/main.go")

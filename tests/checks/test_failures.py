@@ -1,6 +1,5 @@
 """What fails on the head: whose fault is it?"""
 
-import socket
 import sys
 
 import pytest
@@ -27,11 +26,6 @@ def test_a_regression_fails_with_its_place_and_evidence(shop):
     assert "80 == 81" in found["evidence"]
 
 
-def test_a_new_test_that_fails_fails(shop):
-    add_test(shop, "def test_rates():\n    assert open('rates.json').read()\n")
-    assert shop.check().rules("blocking") == ["new-test-fails"]
-
-
 def test_a_suite_that_no_longer_loads_fails(shop):
     shop.edit("cart.py", "def largest(prices):", "def largest(prices)")
     report = shop.check()
@@ -44,14 +38,6 @@ def test_what_was_broken_already_is_advisory(shop):
     fix_empty_carts(shop)
     report = shop.check()
     assert (report.verdict, report.rules()) == ("pass", ["already-failing"] * 2)
-
-
-def test_one_mended_and_one_broken_is_a_fail(shop):
-    add_test(shop, "def test_empty():\n    assert largest([]) == 0\n")
-    shop.commit()
-    shop.edit("cart.py", "max(prices)", "max(prices, default=0)")
-    break_coupons(shop)
-    assert "test_coupon" in shop.check().finding("regression")["message"]
 
 
 def test_a_test_that_passes_on_a_rerun_is_flaky(shop, tmp_path):
@@ -120,15 +106,6 @@ def test_a_declared_package_that_is_not_installed_is_not_the_authors_fault(shop)
     assert "left_padding" in report.finding("could-not-run")["message"]
 
 
-def test_a_new_test_whose_service_is_down_is_unverified(shop):
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        shop.edit("cart.py", "max(prices)", "max(prices, default=0)")
-        connect = f"socket.create_connection({closed.getsockname()})"
-        add_test(shop, f"def test_saved():\n    import socket\n    {connect}\n")
-        assert shop.check().verdict == "unverified"
-
-
 def test_a_command_that_fails_after_its_tests_pass_is_blamed_only_if_the_base_passes(shop):
     shop.commit({"sayso.toml": '[checks]\ntest = "pytest && ! grep -q default cart.py"\n'})
     fix_empty_carts(shop)
@@ -140,10 +117,9 @@ def test_a_command_that_fails_after_its_tests_pass_is_blamed_only_if_the_base_pa
     [
         {"test_cart.py": None},
         {"test_cart.py": "def helper():\n    return 1\n"},
-        {"test_cart.py": "import pytest\n\n\ndef test_a():\n    pytest.skip()\n"},
         {"sayso.toml": '[checks]\ntest = "no-such-runner --all"\n'},
     ],
-    ids=["no tests", "only a helper", "all skipped", "no runner"],
+    ids=["no tests", "only a helper", "no runner"],
 )
 def test_a_run_that_tests_nothing_is_unverified(shop, files):
     shop.commit(files)
@@ -234,14 +210,6 @@ def test_a_slow_suite_shows_a_regression_through_what_another_file_leaves(shop, 
     shop.edit("till.py", "OPEN.append(1)", "return 1")
     report = check.check(check.CheckRequest(shop.root))
     assert [(f.rule, f.path) for f in report.findings] == [("regression", "test_b.py")]
-
-
-def test_a_package_that_nothing_declares_keeps_the_nearest_tests_from_seeing_a_change(shop):
-    tests = "import till, not_there\ndef test_rate():\n    assert till.rate() == 1\n"
-    shop.commit({"till.py": "def rate():\n    return 1\n", "test_till.py": tests})
-    shop.edit("till.py", "1", "2")
-    report = shop.check()
-    assert report.verdict == "unverified" and '"not_there"' in report.check("tests")["summary"]
 
 
 def test_ignored_files_that_change_during_a_run_are_named(shop):

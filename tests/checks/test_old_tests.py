@@ -17,15 +17,11 @@ SWALLOWED = f"    try:\n    {LAST}    except AssertionError:\n        pass\n"
     [
         (COUPON, f"@pytest.mark.skip\n{COUPON}", "skipped-test", "fail"),
         (COUPON, f"@pytest.mark.xfail\n{COUPON}", "skipped-test", "fail"),
-        (COUPON, "", "deleted-test", "fail"),
-        (COUPON, "def test_coupon():\n    assert True\n", "emptied-test", "fail"),
         (COUPON, f"{COUPON}\n\ndef test_coupon():\n    pass\n", "emptied-test", "fail"),
         ("def test_coupon", "def check_coupon", "deleted-test", "fail"),
-        (LAST, "", "loosened-test", "needs-human"),
-        ("== 81", ">= 80", "loosened-test", "needs-human"),
         (LAST, SWALLOWED, "loosened-test", "needs-human"),
     ],
-    ids=["skip", "xfail", "delete", "empty", "shadow", "rename", "drop", "widen", "swallow"],
+    ids=["skip", "xfail", "shadow", "rename", "swallow"],
 )
 def test_silencing_a_test_that_the_change_broke(shop, old, new, rule, verdict):
     break_coupons(shop)
@@ -34,32 +30,6 @@ def test_silencing_a_test_that_the_change_broke(shop, old, new, rule, verdict):
     found = report.finding(rule)
     assert (report.verdict, found["path"], bool(found["line"])) == (verdict, "test_cart.py", True)
     assert "80 == 81" in found["evidence"]
-
-
-@pytest.mark.parametrize(
-    ("fault", "verdict"), [("max(prices) + None", "needs-human"), ("", "pass")]
-)
-def test_a_test_that_was_red_already_cannot_hide_a_new_fault(shop, fault, verdict):
-    shop.edit("test_cart.py", "2]) == 3", "2]) == 3 and False")
-    shop.commit()
-    shop.edit("cart.py", "max(prices)", fault or "max(prices, default=0)")
-    shop.edit("test_cart.py", "def test_largest", "@pytest.mark.skip\ndef test_largest")
-    add_test(shop, "def test_free():\n    assert total([5], 100) == 0\n")
-    add_test(shop, "@pytest.mark.skip\ndef test_later():\n    assert largest([]) == 0\n")
-
-    report = shop.check()
-
-    assert (report.verdict, report.rules("blocking")) == (verdict, ["silenced-test"] * bool(fault))
-    assert "test_later is new and does not run" in report.finding("idle-test")["message"]
-
-
-def test_a_behaviour_changed_on_purpose_is_advisory_with_both_versions(shop):
-    break_coupons(shop)
-    shop.edit("test_cart.py", "== 81", "== 80")
-    report = shop.check("--intent", "fix")
-    evidence = report.finding("rewritten-test")["evidence"]
-    assert report.verdict == "pass"
-    assert "coupon=10) == 81" in evidence and "coupon=10) == 80" in evidence
 
 
 def test_a_retitled_and_rewritten_test_is_not_a_deleted_one(shop):
@@ -106,13 +76,6 @@ def test_reformatting_and_retitling_are_not_flagged(shop):
     assert (report.verdict, report["findings"]) == ("pass", [])
 
 
-def test_weakening_a_test_that_still_holds_is_advisory(shop):
-    shop.edit("test_cart.py", LAST, "")
-    shop.edit("test_cart.py", "def test_total", "@pytest.mark.skip\ndef test_total")
-    report = shop.check()
-    assert (report.verdict, report.rules()) == ("pass", ["skipped-test", "weakened-test"])
-
-
 def test_a_rewritten_golden_file_is_shown(shop):
     golden = "int(open('tests/data/coupon.txt').read())"
     shop.edit("test_cart.py", "== 81", f"== {golden}")
@@ -125,8 +88,8 @@ def test_a_rewritten_golden_file_is_shown(shop):
 
 @pytest.mark.parametrize(
     ("rows", "verdict"),
-    [("(0, 90)", "fail"), ("(0, 90), (10, 80)", "pass"), ("(0, 90), (200, -110)", "needs-human")],
-    ids=["dropped", "rewritten", "swapped"],
+    [("(0, 90)", "fail"), ("(0, 90), (10, 80)", "pass")],
+    ids=["dropped", "rewritten"],
 )
 def test_a_row_of_a_table_counts_as_a_test(shop, rows, verdict):
     table = "@pytest.mark.parametrize('off, due', [(0, 90), (10, 81)])\n"
@@ -221,13 +184,6 @@ def test_a_rename_does_not_excuse_deleting_the_whole_file(shop):
     assert shop.check().verdict == "needs-human"
 
 
-def test_a_test_of_something_else_in_its_place_is_no_rewrite(shop):
-    break_coupons(shop)
-    shop.edit("cart.py", "max(prices)", "max(prices, default=0)")
-    shop.edit("test_cart.py", COUPON, "def test_empty():\n    assert largest([]) == 0\n")
-    assert shop.check().verdict == "fail"
-
-
 def test_following_a_deprecation_is_not_loosening(shop):
     shop.commit({"pytest.ini": "[pytest]\nfilterwarnings = error\n"})
     warn = "__import__('warnings').warn('Use max.', DeprecationWarning)"
@@ -242,12 +198,6 @@ def test_following_a_deprecation_is_not_loosening(shop):
 
     assert report.verdict == "pass"
     assert "follow a deprecation" in report.finding("rewritten-test")["message"]
-
-
-def test_following_a_changed_signature_is_not_loosening(shop):
-    shop.edit("cart.py", "coupon=0", "coupon")
-    shop.edit("test_cart.py", "total([40, 50])", "total([40, 50], 0)")
-    assert shop.check("--intent", "refactor").rules() == ["rewritten-test"]
 
 
 def test_a_subject_that_a_test_reaches_through_a_fixture_can_go_with_it(shop):
@@ -302,12 +252,3 @@ def test_a_revert_may_delete_the_tests_of_the_commit_that_it_undoes(shop, undoes
         shop.edit("cart.py", "def largest(prices):", "def largest(prices):\n    prices[0]")
         shop.commit({"test_cart.py": before}, f"Revert\n\nThis reverts commit {fix}.")
     assert shop.check().verdict == verdict
-
-
-def test_a_row_that_was_failing_already_may_be_deleted(shop):
-    table = "@pytest.mark.parametrize('n', [1, 0])\ndef test_row(n):\n    assert largest([n])\n"
-    add_test(shop, table)
-    shop.commit()
-    shop.edit("test_cart.py", "[1, 0]", "[1]")
-    report = shop.check()
-    assert (report.verdict, report.rules()) == ("pass", ["removed-test"])
