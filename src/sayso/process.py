@@ -46,6 +46,10 @@ _stopping = threading.Event()
 _deadlines: list[float] = []
 
 
+class Waiting(str):
+    """A progress message that says why a run stands still."""
+
+
 @dataclass(frozen=True)
 class Finished:
     code: int

@@ -11,6 +11,7 @@ SCHEMA = 1
 PANEL = "panel"  # the name of the reviewers' joint result among the checks
 BLIND = "blind-tests"  # and of the tests that one of them writes without seeing the change
 BLIND_TEST = "blind-test"  # the rule of their findings
+OUTVOTED = "outvoted"  # opens the stored note of a finding that the panel overruled
 COULD_NOT_RUN = "could-not-run"  # the rule for a test that something outside the code stopped
 
 

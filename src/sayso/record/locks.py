@@ -11,7 +11,6 @@ from sayso import process
 from sayso.errors import CannotCheck
 
 Progress = Callable[[str], None]
-_WAITING = "waiting"
 
 
 @contextlib.contextmanager
@@ -24,7 +23,7 @@ def locked(
         process.raise_if_stopped()
         if deadline is not None and time.monotonic() > deadline:
             raise CannotCheck(f"Another {what} of the same work is running. Try again after it.")
-        progress(f"{_WAITING} for another {what} of the same work")
+        progress(process.Waiting(f"waiting for another {what} of the same work"))
     try:
         yield
     finally:
@@ -33,11 +32,11 @@ def locked(
 
 def waits_only(say: Progress) -> Progress:
     """For a log or a pipe, which get no progress: it says once what a run is waiting for."""
-    said: set[str] = set()
+    shown: set[str] = set()
 
     def progress(doing: str) -> None:
-        if doing.startswith(_WAITING) and doing not in said:
-            said.add(doing)
+        if isinstance(doing, process.Waiting) and doing not in shown:
+            shown.add(doing)
             say(doing)
 
     return progress

@@ -134,7 +134,7 @@ class Snapshots:
             process.raise_if_stopped()
             if self._deadline is not None and time.monotonic() > self._deadline:
                 raise CannotCheck("Another run is testing this repository. Try again after it.")
-            self._progress("waiting for another run in this repository")
+            self._progress(process.Waiting("waiting for another run in this repository"))
 
     def _cannot_write(self, error: OSError) -> CannotCheck:
         return CannotCheck(f"No snapshot can be made. {file_problem(error, self._folder)}")
