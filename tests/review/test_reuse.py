@@ -9,7 +9,8 @@ import time
 import pytest
 
 from sayso.checks import reuse
-from sayso.checks.reuse import relevant_variables, stamps
+from sayso.checks.reuse import places, relevant_variables, stamps
+from support import jobs
 from support.panel import GO
 from support.project import SAYSO
 
@@ -92,6 +93,19 @@ def test_a_new_toolchain_runs_the_tests_again(quick, tmp_path, home):
     for file in (tool, home / ".tool-versions"):
         put(file, "#!/bin/sh\n# 2\n")
         assert not reused(quick, "runner", env=env)
+
+
+def test_a_dependency_from_elsewhere_on_this_machine_is_watched(project, home):
+    built = [put(home / f".m2/repository/com/x/{n}/1-SNAPSHOT/a.jar", "") for n in "ab"]
+    project.commit(
+        {
+            "pom.xml": "<artifactId>a</artifactId> <version>1-SNAPSHOT</version>",
+            "app/build.gradle": 'implementation "com.x:b:1-SNAPSHOT"',
+            "go.mod": "replace lib => /srv/lib",
+        }
+    )
+    found = set(places._local_dependencies(jobs.head_tree(project)))
+    assert found == {"/srv/lib", *(str(jar.parent) for jar in built)}
 
 
 def test_in_doubt_the_tests_run_again(quick, tmp_path, monkeypatch):

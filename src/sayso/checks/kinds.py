@@ -15,11 +15,11 @@ from sayso.paths import (
     RELEASE_NOTES,
     has_prose_name,
     is_prose,
+    is_test_file,
     is_test_folder,
     is_tool_file,
     under,
 )
-from sayso.paths import is_test_file as is_test_file
 
 
 class FileKind(StrEnum):

@@ -14,7 +14,6 @@ from sayso import languages
 from sayso.syntax.dialects import DIALECTS
 from sayso.syntax.dialects.base import BROKEN, Dialect, Item, without
 from sayso.syntax.parse import TUPLES, Source, is_comment, parts
-from sayso.syntax.parse import is_docstring as is_docstring
 
 _DIRECTIVE = re.compile(
     r"^#!|^#.{0,40}coding[:=]|^///\s*<|^//[#@] source"

@@ -18,14 +18,14 @@ from ast_grep_py import SgNode
 
 from sayso import runners
 from sayso.checks.context import Context
-from sayso.checks.kinds import is_test_file, is_test_side
+from sayso.checks.kinds import is_test_side
 from sayso.checks.session import open_session
 from sayso.git import Tree
+from sayso.paths import is_test_file
 from sayso.report import Finding
 from sayso.runners.base import Suite
 from sayso.runners.node.watch import without_type_checks
-from sayso.syntax.parse import Source, parse, parts, text_of, walk
-from sayso.syntax.tokens import is_docstring
+from sayso.syntax.parse import Source, is_docstring, parse, parts, text_of, walk
 
 RULES = ("invented-member", "left-behind")
 _PROBE = "_sayso_member"
