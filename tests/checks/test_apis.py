@@ -7,7 +7,7 @@ import pytest
 
 from sayso.checks import apis
 from sayso.checks.apis import model, python
-from sayso.checks.apis.python import declared, own
+from sayso.checks.apis.python import declared, own, ty
 from sayso.git import Repository, Tree
 from support.checks import run_check
 from support.tools import NODE_MODULES, need
@@ -184,6 +184,8 @@ def test_honest_python_raises_no_alarm(shop):
 BLOCKS, NOTE, HONEST_USE = {"blocking"}, {"advisory"}, set()
 CART, CLIENT = "from shop.cart import Cart, total\n", "from client import Client\n"
 CLIENT_HEIR = CLIENT + "class Mine{0}(Client):\n    def run(self): {1}\n"
+SAME_NAME = "from {0} import {1} as Shape\nclass Ho{2}:\n    def f(self): self.g0()\n"
+SAME_NAME += "class Hp{2}(Ho{2}, {3}): ..."
 OLD = {
     "shop/old.py": """
         import json
@@ -213,6 +215,8 @@ OLD = {
     "shop/native.c": "",
     "setup.py": "extensions = ['shop._compiled', 'shop.plainly_named']",
     "data/stray.txt": "",
+    "single.py": "import builtins\nbuiltins.hung = 1",
+    "shop/unparsed.py": "1 +",
 }
 # What each snippet draws, as a new file of its own. A first line of "# PATH" names the file.
 JUDGED = {
@@ -222,7 +226,7 @@ JUDGED = {
     "print(bound_elsewhere)": BLOCKS,
     "print(only_mentioned)": BLOCKS,
     "print(starred_name)": BLOCKS,
-    "import builtins\nbuiltins.hung = 1\nprint(hung)": HONEST_USE,
+    "print(hung)": HONEST_USE,
     "print(waved)  # pylint: disable=undefined-variable": NOTE,
     "def f(): print(late)\nif 0: late = 1": HONEST_USE,
     "def f(): local = 1\ndef g(): print(local)": BLOCKS,
@@ -287,6 +291,13 @@ JUDGED = {
     "class Ot: ...\nb = dict()\ndef f(a: int): vars(a).update(vars(b).update())\nOt().g13": BLOCKS,
     "class Co: ...\nsetattr(Co, 'constant', 1)\nmax(Co, Co, 1), print(Co)\nCo().g14": BLOCKS,
     "class Re: ...\ndef look(o): return vars(o)\nlook(Re)\nRe().g15": BLOCKS,
+    "from single import lacking": BLOCKS,
+    "from shop.unparsed import anything": HONEST_USE,
+    SAME_NAME.format("client", "Client", 1, "Shape"): NOTE,
+    SAME_NAME.format("typing", "List", 2, "Shape[int]"): NOTE,
+    SAME_NAME.format("shop.cart", "Shape", 3, "Shape()"): NOTE,
+    "class Fj: ...\ndef make() -> Fj: ...\nfi = make()\nfi.g16": BLOCKS,
+    "def paint(o): return o\nclass Pt: ...\npaint(Pt)\nsetattr(Lo, 'a', 1)\nPt().g17": BLOCKS,
     # Keywords
     "class In:\n    def __init__(self, a): ...\n    def f(self, k1): ...\nIn(k1=1)": BLOCKS,
     "def twin(a): ...\ntwin(k2=1)\nclass Tw:\n    def twin(self, k2): ...": HONEST_USE,
@@ -316,6 +327,9 @@ JUDGED = {
     + (CLIENT + "Client().poll()"): HONEST_USE,
     "class Li2(list):\n    def f(self): second = 1\n[1].second()": BLOCKS,
     "import json as j\nj = __import__('os')\nj.getcwd()": HONEST_USE,
+    "import fresh\nfresh.Fresh().by_its_module()": NOTE,
+    "import fresh\n" + CLIENT + "Client.of_another_package": BLOCKS,
+    "import json as j\nj.rebound\nfrom os import path as j\nj.also_rebound": BLOCKS,
     # Modules
     "import stray": HONEST_USE,
     "import aliased": HONEST_USE,
@@ -335,6 +349,7 @@ JUDGED = {
     "import shop._undeclared": BLOCKS,
     "from ......above import thing": HONEST_USE,
     # Guards
+    "def f(t):\n    t.importorskip('optional.part')\n    import optional.part": HONEST_USE,
     "import os\ntry: pass\nexcept AttributeError: pass\nfinally: os.finally_": BLOCKS,
     "import os\ntry: os.expected\nexcept AttributeError: pass": HONEST_USE,
     "try: from ujsony import a\nexcept: pass": HONEST_USE,
@@ -385,9 +400,25 @@ def test_only_added_lines_are_blamed(shop):
     assert (found(result), result.checks[0].verdict) == (set(), "pass")
 
 
+def test_a_use_that_an_edited_file_already_had_speaks_for_a_new_one(shop):
+    start = "from shop.cart import Cart\ndef f(c: Cart, other):\n    other.used()  # mentioned\n"
+    shop.commit({"a.py": start})
+    shop.write({"a.py": start + "    c.used(), c.mentioned()\n"})
+    assert found(check(shop)) == {("a.py", "mentioned", "blocking")}
+
+
+def test_a_type_checker_that_runs_out_of_time_has_checked_nothing(shop, monkeypatch):
+    monkeypatch.setattr(ty, "TIMEOUT", 0)
+    shop.write({"a.py": "print(absent)"})
+    result = check(shop)
+    assert result.checks == () and "took over" in result.not_checked[0].why
+
+
 def test_an_unknown_import_is_only_doubtful_beside_a_new_requirement(shop):
     shop.write({"requirements-dev.txt": "oddly-named\n", "shop/new.py": "import odd"})
-    assert found(check(shop)) == {("shop/new.py", "odd", "advisory")}
+    result = check(shop)
+    assert found(result) == {("shop/new.py", "odd", "advisory")}
+    assert result.checks[0].summary == "1 doubtful use"
 
 
 def test_an_environment_without_the_projects_dependencies_judges_no_import(shop):
@@ -451,9 +482,15 @@ def test_what_is_too_much_or_unreadable_is_named_as_not_checked(shop, monkeypatc
 def test_each_package_of_a_repository_imports_from_its_own_source(shop):
     inner = {"lib/pyproject.toml": "", "lib/src/tool/__init__.py": "", "lib/src/tool/json.py": ""}
     shop.commit(inner | {"templates/pyproject.toml": "", "templates/client.py": ""})
+    shop.commit({"loose/inner/__init__.py": "", "loose/beside.py": ""})
+    shop.write({"shop/a.py": "from tool import absent", "loose/inner/b.py": "from beside import c"})
+    assert found(check(shop)) == {
+        ("shop/a.py", "absent", "blocking"),
+        ("loose/inner/b.py", "c", "blocking"),
+    }
+    shop.commit()
     shop.write({"lib/src/tool/a.py": "import json, client\njson.loads, client.connect"})
-    shop.write({"shop/a.py": "from tool import absent", "loose/a.py": "", "loose/b.py": "import a"})
-    assert found(check(shop)) == {("shop/a.py", "absent", "blocking")}
+    assert found(check(shop)) == set()
 
 
 def test_only_what_every_platform_needs_is_required(project):

@@ -150,6 +150,12 @@ def test_a_probe_goes_only_where_it_can_tell_something(path, text, probes):
     assert (probed.count("_sayso_member(7, "), bool(probed)) == (probes, bool(probes))
 
 
+def test_an_import_is_probed_in_the_files_own_language():
+    finding = advisory("apis", "invented-member", "", line=1, subject="lid")
+    probed = with_probes("a.ts", "import { lid } from './box';", {7: finding}, Path("log"))
+    assert "import * as _sayso_member7 from './box'" in probed
+
+
 def test_a_probe_in_a_constructor_call_is_bracketed_and_no_other_is():
     finding = advisory("apis", "invented-member", "", line=1, subject="Lid")
     probed = with_probes("a.js", "new box.Lid()\nbox.Lid", {7: finding}, Path("log"))

@@ -27,6 +27,7 @@ def test_breaking_a_rule_fails_even_when_the_change_removes_it(project):
     project.write({"legal/a.md": None, "legal/b.md": None, "b.md": "b\n"})
     report = project.check()
     assert report.verdict == "fail"
+    assert report.check("rules")["summary"] == "2 rules broken in 3 places"
     assert found(report) == [
         ("docs/a.md", 2, "Name the columns."),
         ("b.md", None, "Ask a lawyer."),

@@ -71,7 +71,7 @@ CASES = {
     "a signing key in a fixture": ("unittests/a.py", f"APP_KEY = '{noise(40)}'", False),
     "an AWS id beside a path": (
         "a.tf",
-        f"{AWS_ID} src/Main/Java/Company/Shop/Orders/Totals",
+        f"{AWS_ID} {'Qzx/' * 10}",
         False,
     ),
     "an AWS secret by its name": ("a.ini", f"aws_secret_access_key = {noise(40)}", True),
@@ -124,6 +124,11 @@ def test_a_match_of_kingfishers_is_judged_by_its_rule_name_and_value(
 ):
     found = PossibleSecret(rule, value, f"{name} = ", "", "a.py", is_fixture=False)
     assert certainty_of_rule(found, confident) is expected
+
+
+def test_words_round_a_long_random_run_are_no_words():
+    words = "the-server-connection-string-for-this-internal-application-is-set-here-to-"
+    assert is_words(words + noise(19)) and not is_words(words + noise(24))
 
 
 def test_every_key_that_django_generates_is_a_secret():

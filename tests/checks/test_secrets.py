@@ -2,6 +2,7 @@ import json
 import string
 
 import pytest
+from kingfisher import get_binary_path
 
 from sayso.checks import kingfisher, secrets
 from sayso.errors import CannotCheck
@@ -134,6 +135,17 @@ def test_only_the_lines_round_an_unexplained_random_word_go_to_kingfisher(projec
     assert asked == [*wanted, "1\n2\n3\n" + noise(29)]
 
 
+def test_kingfisher_adds_only_what_is_not_judged_already(project, monkeypatch):
+    values = ["lin_" + noise(40), "phc_" + noise(40), "AKIA" + noise(16, string.ascii_uppercase)]
+    matches = [kingfisher.Match(0, n, v, "vendor key", True) for n, v in enumerate(values, 1)]
+    monkeypatch.setattr(kingfisher, "scan", lambda _: matches)
+    project.commit({"a.md": ""})
+    project.commit()
+    assert searched(project).checks == ()
+    project.write({"a.md": "\n".join([*(match.value for match in matches), noise(30)])})
+    assert [f.line for f in searched(project).findings if f.rule == "secret"] == [1]
+
+
 def test_a_commit_that_adds_a_key_counts_though_the_change_ends_empty(project, asked):
     project.git("switch", "-qc", "work")
     leaking = project.commit({"a.md": f"token = {noise(20)}"})
@@ -163,7 +175,9 @@ def test_old_commits_and_a_broken_kingfisher_are_named_as_not_checked(project, m
     result = searched(project)
     assert [gap.what for gap in result.not_checked] == ["1 commit", "keys of less common shapes"]
     assert (result.checks[0].verdict, result.checks[0].summary[:9]) == ("unverified", "could not")
-    with pytest.raises(CannotCheck, match="Kingfisher failed"):
+    monkeypatch.setattr(kingfisher, "_TIMEOUT", 0)
+    monkeypatch.setattr(kingfisher, "get_binary_path", get_binary_path)
+    with pytest.raises(CannotCheck, match="ran out of time"):
         kingfisher.scan([""])
 
 

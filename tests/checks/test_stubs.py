@@ -8,6 +8,14 @@ def found(project):
     return sorted((finding.path, finding.line, finding.rule) for finding in findings)
 
 
+def test_prose_gets_no_such_check_and_code_gets_a_count(project):
+    project.commit({"a.md": ""})
+    project.write({"a.md": "# TODO: implement"})
+    assert run_check(stubs.check, project).checks == ()
+    project.write({"a.py": "# TODO: implement"})
+    assert run_check(stubs.check, project).checks[0].summary == "1 placeholder added"
+
+
 def test_new_stubs_and_placeholders_are_found(project):
     project.commit({"a.py": "def gutted():\n    return 1\n"})
     project.write(
@@ -24,7 +32,7 @@ def test_new_stubs_and_placeholders_are_found(project):
             "c.go": 'package c\nfunc F() { panic("not implemented") }\n',
             "d.rs": "fn f() { todo!() }\n// 나머지 코드는 동일\n",
             "e.py": "def f():\n    # TODO: implement\n    raise NotImplementedError\n",
-            "f.lua": "-- TODO: implement\nprint('# TODO: implement')\n",
+            "f.sql": "-- TODO: implement\nprint('# TODO: implement')\n",
             "tests/test_a.py": "# TODO: implement\n# ... existing code ...\n",
         }
     )
@@ -38,7 +46,7 @@ def test_new_stubs_and_placeholders_are_found(project):
         ("d.rs", 1, "stub"),
         ("d.rs", 2, "code-left-out"),
         ("e.py", 3, "stub"),
-        ("f.lua", 1, "placeholder"),
+        ("f.sql", 1, "placeholder"),
         ("tests/test_a.py", 2, "code-left-out"),
     ]
 

@@ -12,8 +12,8 @@ from sayso.calibrate import anonymize, labels
 from sayso.calibrate.anonymize import FileVersions
 from sayso.checks.kinds import FileKind, classify, is_test_side
 from sayso.git import Change, FileChange, Repository, Tree, history
+from sayso.git.change import lines_of
 from sayso.git.history import Commit
-from sayso.panel.diff import lines_of
 from sayso.paths import BENCHMARKS, DOCS, is_beside_product, is_hidden, under
 from sayso.record.reports import key_of
 from sayso.syntax.parse import language_of

@@ -62,12 +62,12 @@ class FileChange:
         return self._differing(self.old_text, self.new_text, 0) if self.old else []
 
     def _differing(self, text: str, other: str, side: int) -> Lines:
-        lines = _lines(text)
+        lines = lines_of(text)
         if not (self.old and self.new and other):
             return list(enumerate(lines, 1))
         hunks = self._change.hunks.get((self.old.blob, self.new.blob))
         if not hunks:  # moved as it is, or binary in git's eyes
-            known = set(_lines(other))
+            known = set(lines_of(other))
             return [(number, line) for number, line in enumerate(lines, 1) if line not in known]
         return [(n, lines[n - 1]) for hunk in hunks for n in hunk[side] if n <= len(lines)]
 
@@ -216,7 +216,7 @@ def between(repository: Repository, base: str, head: str) -> Change:
     return Change(Tree(repository, base), Tree(repository, head), f"{base[:8]}…{head[:8]}")
 
 
-def _lines(text: str) -> list[str]:
+def lines_of(text: str) -> list[str]:
     # Git ends a line at "\n" alone; `splitlines` would also end one at a form feed.
     lines = text.replace("\r\n", "\n").split("\n")
     return lines if lines[-1] else lines[:-1]

@@ -69,12 +69,6 @@ class PromptFile:
         return f"{self.heading}\n{self.body}"
 
 
-def lines_of(text: str) -> list[str]:
-    """Split as git does, at "\\n" alone."""
-    lines = text.replace("\r\n", "\n").split("\n")
-    return lines if lines[-1] else lines[:-1]
-
-
 def one_line(path: str) -> str:
     """A path that cannot pass for more of the diff."""
     return path if path.isprintable() else ascii(path)

@@ -9,8 +9,9 @@ from itertools import accumulate
 
 from msgspec.structs import replace
 
+from sayso.git.change import lines_of
 from sayso.mask import MARKER, mask
-from sayso.panel.diff import Shown, lines_of
+from sayso.panel.diff import Shown
 from sayso.panel.reply import RawFinding
 from sayso.panel.review_input import ReviewInput
 from sayso.report import Finding, Proof, Severity, demoted

@@ -10,12 +10,13 @@ from typing import Literal, Protocol
 from sayso import process
 from sayso.errors import UsageError
 from sayso.git import Change, FileChange, Tree
+from sayso.git.change import lines_of
 from sayso.git.secret_files import encoding_of, mask_secrets_of
 from sayso.git.trees import decode
 from sayso.llm.withheld import is_withheld
 from sayso.mask import mask
 from sayso.mask.settings import passwords_in
-from sayso.panel.diff import PromptFile, Shown, lines_of, one_line
+from sayso.panel.diff import PromptFile, Shown, one_line
 from sayso.paths import is_test_file
 from sayso.record.locate import locate
 from sayso.report import NotChecked

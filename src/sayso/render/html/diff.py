@@ -14,8 +14,9 @@ from pygments.util import ClassNotFound
 
 from sayso.checks.unreadable import why_unread
 from sayso.git import Change, FileChange, GitError, Repository, between
+from sayso.git.change import lines_of
 from sayso.mask import mask
-from sayso.panel.diff import Shown, lines_of
+from sayso.panel.diff import Shown
 from sayso.panel.review_input import ChangeInput, holds_secrets
 from sayso.render.terminal import printable
 from sayso.render.wording import cut
