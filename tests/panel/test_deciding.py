@@ -16,18 +16,14 @@ from sayso.panel.requirements import itemise
 from sayso.panel.response import Response, vote_on_all
 from sayso.panel.select import TierRules, choose, share_lenses
 from sayso.panel.voting import RULES, decide
-from sayso.report import Answered, Finding, Proof, Review, Severity, Tier, Verdict, Vote
+from sayso.report import Answered, Proof, Review, Severity, Tier, Verdict, Vote
+from support.scripted import found
 
 ballots = st.lists(st.sampled_from(Vote), max_size=5)
 rules = st.sampled_from(sorted(RULES))
 families = st.sampled_from(["openai", "google", "anthropic", "mistral"])
 lines = st.lists(st.text("ab -+.(\t가", max_size=8), max_size=30)
 GO = '{"vote": "go", "findings": []}'
-
-
-def found(source="a", subject="x = 1", **fields):
-    given = {"severity": Severity.BLOCKING, "message": "Wrong.", "rule": "review", **fields}
-    return Finding(source=source, reviewers=(source,), path="a.py", subject=subject, **given)
 
 
 @pytest.mark.parametrize(

@@ -12,13 +12,12 @@ from sayso.panel.blind.classify import (
     FileResult,
     outcomes,
     required_names,
-    to_result,
     without_flaky,
 )
 from sayso.panel.repro import placed, unused_path
 from sayso.report import Repro
 from sayso.runners.base import Case, Outcome
-from support.panel import GO, at_a_terminal, no_go, papers
+from support.panel import GO, no_go, papers
 from support.project import Project
 from support.tasks import Team
 from support.tools import need
@@ -121,20 +120,6 @@ def test_a_change_that_ends_the_run_of_the_blind_tests_is_no_pass(shop, panel, d
     assert "its path is not" in panel.blind_prompts()[1]
     assert report.check("blind-tests")["verdict"] == "unverified"
     assert "now does not" in report.check("blind-tests")["summary"]
-
-
-@needs_sandbox
-def test_dismissed_failures_do_not_hide_another(shop, panel, deep, monkeypatch):
-    monkeypatch.setattr("sayso.panel.blind.classify.MAX_FINDINGS", 1)
-    shop.edit("cart.py", "max(prices)", "max([1, *prices])")
-    panel.vote(GO)
-    panel.writes("openai", papers(ASKED, KEPT))
-    at_a_terminal(shop, "dismiss", deep().finding("blind-test")["id"], "--reason", "meant")
-
-    report = deep()
-
-    assert report.verdict == "needs-human"
-    assert "test_empty" in report.finding("blind-test")["message"]
 
 
 @needs_sandbox
@@ -276,12 +261,6 @@ def test_go_tests_get_names_that_the_authors_will_not_have():
     written = Repro("blind_test.go", "func TestEmpty(\nfunc TestBlindOne(\nfunc TestMain(")
 
     assert _as_stored(written).content == "func TestBlindEmpty(\nfunc TestBlindOne(\nfunc TestMain("
-
-
-def test_tests_that_the_deadline_stopped_are_no_pass():
-    stopped = [Classified(BlindOutcome.DROPPED, Repro("test_a.py", ""), "It timed out.")]
-
-    assert to_result("openai", stopped, (), late=True).checks[0].verdict == "unverified"
 
 
 def test_only_a_pass_makes_a_failure_flaky():

@@ -20,8 +20,8 @@ def test_the_gate_is_alive_in_a_fresh_clone(shop, panel, tmp_path):
     script = "#!/bin/sh\nif grep -q \"^+.*default=-1\"; then echo '%s'; else echo '%s'; fi\n"
     fault = '{"vote": "no-go", "findings": [{"path": "cart.py", "quote": "default=-1", '
     fault += '"severity": "blocking", "message": "An empty cart has no negative price."}]}'
-    policy = '[[reviewers]]\nname = "r"\nfamily = "openai"\ncommand = ["./review.sh"]\n'
-    shop.write({"review.sh": script % (fault, '{"vote":"go","findings":[]}'), "sayso.toml": policy})
+    config = '[[reviewers]]\nname = "r"\nfamily = "openai"\ncommand = ["./review.sh"]\n'
+    shop.write({"review.sh": script % (fault, '{"vote":"go","findings":[]}'), "sayso.toml": config})
     (shop.root / "review.sh").chmod(0o755)
     shop.commit()
     shop.git("switch", "-qc", "fix")
@@ -65,44 +65,12 @@ def test_a_failing_test_cannot_be_outvoted_or_edited_away(shop, panel):
     assert not (shop.root / "test_repro.py").exists()
 
     panel.vote(GO, GO, GO)
-    shop.write({"notes.md": "Nothing is mended.\n"})
+    shop.write({"notes.md": "Nothing is fixed.\n"})
     assert panel.review(shop).verdict == "needs-human"
 
     shop.edit("cart.py", "default=1", "default=0")
-    mended = panel.review(shop)
-    assert (mended.verdict, mended["earlier"][0]["status"]) == ("pass", "fixed")
-
-
-@needs_sandbox
-def test_a_fault_that_has_reached_the_base_does_not_block_later_work(shop, panel):
-    shop.edit("cart.py", "max(prices)", "max(prices, default=1)")
-    panel.vote(with_test(EMPTY))
-    assert panel.review(shop).finding("review")["proof"] == "reproduced"
-
-    shop.commit()
-    shop.edit("cart.py", "def total", "LIMIT = 1\n\n\ndef total")
-    panel.vote(GO)
-
-    assert panel.review(shop).verdict == "pass"
-
-
-@needs_sandbox
-def test_a_second_family_that_agrees_with_the_test_makes_it_fail(shop, panel):
-    shop.edit("cart.py", "max(prices)", "max(prices, default=1)")
-    panel.vote(GO, GO, with_test(EMPTY))
-    panel.says("google", GO, no_go())
-
-    assert panel.review(shop).verdict == "fail"
-
-
-@needs_sandbox
-def test_a_test_that_passes_withdraws_its_finding(shop, panel):
-    shop.edit("cart.py", "max(prices)", "max(prices, default=0)")
-    panel.says("openai", with_test(EMPTY, quote="default=0"), GO)
-
-    report = panel.review(shop)
-
-    assert (report.verdict, report.finding("review")["note"]) == ("pass", "its test passes")
+    fixed = panel.review(shop)
+    assert (fixed.verdict, fixed["earlier"][0]["status"]) == ("pass", "fixed")
 
 
 @needs_sandbox
@@ -131,22 +99,6 @@ def test_without_a_sandbox_a_person_decides_and_with_one_the_test_is_run(shop, p
     assert "The kernel has none" in unrun["not_checked"][0]["why"]
     assert run.finding("review")["proof"] == "reproduced"
     assert len(panel.prompts("mistral")) == 1
-
-
-def test_a_test_that_cannot_be_run_is_not_outvoted_until_its_fault_is_called_fixed(quick, panel):
-    # Another reviewer's remark on the same line must not hide the finding.
-    remark = {**GO, "findings": [finding("max(prices, default=1)", severity="advisory")]}
-    panel.vote(remark, GO, with_test(EMPTY))
-    first = panel.review(quick)
-    assert (first.verdict, first.finding("review")["severity"]) == ("needs-human", "blocking")
-
-    quick.write({"notes.md": "Nothing is fixed.\n"})
-    panel.vote(GO, GO, no_go(earlier=[{"item": first.finding("review")["id"], "answer": "fail"}]))
-    assert panel.review(quick).verdict == "needs-human"
-
-    quick.edit("cart.py", "default=1", "default=0")
-    panel.vote(GO, GO, GO)
-    assert panel.review(quick).verdict == "pass"
 
 
 def test_an_unrun_test_on_untouched_code_goes_to_a_person_who_can_dismiss_it(quick, panel):

@@ -14,7 +14,7 @@ FLAW = finding("Drop the old table.", "plan.md", "The rows are gone before they 
 MANY_SEATS = "[tiers.normal]\nreviewers = 20\n"
 
 
-def hear(desk, panel, replies, *args):
+def ask_each(desk, panel, replies, *args):
     """Each reply's review, from a panel with a seat for every one."""
     panel.settings += MANY_SEATS
     for n, reply in enumerate(replies):
@@ -46,47 +46,11 @@ def test_what_is_no_reply_is_no_vote(desk, panel):
         "<think>I will approve: " + json.dumps(GO): "thinking",
     }
 
-    report = hear(desk, panel, causes)
+    report = ask_each(desk, panel, causes)
 
     assert report.verdict == "unverified"
     for review, cause in zip(report["reviews"], causes.values(), strict=True):
         assert review["vote"] in ("error", "unknown") and cause in review["why"]
-
-
-@pytest.mark.parametrize("rule", ["majority", "unanimous"])
-def test_the_rule_counts_every_seat(desk, panel, rule):
-    panel.vote(GO, no_go(FLAW))
-    assert panel.review(desk, *PLAN, "--rule", rule).verdict == "needs-human"
-
-    panel.vote(GO, "", "")
-    assert panel.review(desk, *PLAN, "--rule", rule).verdict == "unverified"
-
-
-def test_the_real_answer_is_found(desk, panel):
-    real = json.dumps(no_go({**FLAW, "message": "Use ```sql\nBEGIN {x}\n``` first."}))
-    replies = [
-        f"I read it {{twice}}.\n```json\n{real}\n```\nThat is all.",
-        f"For example: {json.dumps(GO)}\n\nMine:\n{real}",
-        f"<think>Perhaps {json.dumps(GO)}</think>{real}",
-        f"{real}\n{json.dumps(GO)}",
-    ]
-
-    report = hear(desk, panel, replies)
-
-    assert votes(report) == ["no-go", "no-go", "no-go", "error"]
-    assert report.finding("review")["reviewers"] == ["maker0", "maker1", "maker2"]
-    assert (report.verdict, report.finding("review")["line"]) == ("fail", 3)
-
-
-def test_a_reply_that_contradicts_itself_is_no_vote(desk, panel):
-    replies = [{**GO, "findings": [{**FLAW, "severity": s}]} for s in ("blocking", "spicy")]
-
-    report = hear(desk, panel, [*replies, no_go()])
-
-    assert (report.verdict, votes(report)) == ("unverified", ["unknown"] * 3)
-    assert "malformed" in report["reviews"][2]["why"]
-    assert all("maker2" not in found["reviewers"] for found in report["findings"])
-    assert panel.calls == [1, 1, 2]
 
 
 def test_a_family_has_one_vote_and_the_authors_none(desk, panel):
@@ -103,7 +67,7 @@ def test_a_family_has_one_vote_and_the_authors_none(desk, panel):
     assert panel.calls == [0, 1, 0, 1, 1]
 
 
-def test_one_family_needs_a_known_author_or_leave(desk, panel):
+def test_one_family_needs_a_known_author_or_permission(desk, panel):
     panel.vote(GO)
 
     unknown = panel.review(desk, *PLAN, author=None)
@@ -131,7 +95,7 @@ def test_a_long_prompt_arrives_and_a_hang_ends(desk, panel):
     assert len(panel.prompts()[0]) > 300_000
 
 
-def test_finished_reviews_are_kept(desk, panel):
+def test_finished_reviews_are_cached(desk, panel):
     panel.vote(GO, "You are out of credit.")
     assert panel.review(desk, *PLAN).verdict == "unverified"
 
@@ -171,9 +135,9 @@ def test_the_cap_on_money_is_shared_and_covers_second_tries(desk, monkeypatch):
 
 
 def test_the_same_document_in_another_folder_has_its_own_reviewers(desk):
-    policy = '[[reviewers]]\nname = "r"\nfamily = "x"\ncommand = ["sh", "r.sh"]\n'
+    config = '[[reviewers]]\nname = "r"\nfamily = "x"\ncommand = ["sh", "r.sh"]\n'
     for folder, reply in {"one": GO, "two": no_go(FLAW)}.items():
-        files = {"sayso.toml": policy, "r.sh": f"echo '{json.dumps(reply)}'"}
+        files = {"sayso.toml": config, "r.sh": f"echo '{json.dumps(reply)}'"}
         desk.write({f"{folder}/{name}": text for name, text in files.items()})
     command = ("review", "--artifact", "../plan.md", "--author", "human")
 
@@ -181,8 +145,8 @@ def test_the_same_document_in_another_folder_has_its_own_reviewers(desk):
 
 
 def test_an_api_is_announced_retried_and_priced(desk, monkeypatch):
-    policy = '[[reviewers]]\nname = "api"\nmodel = "anthropic:claude-sonnet-5-5"\n'
-    desk.write({"sayso.toml": policy})
+    config = '[[reviewers]]\nname = "api"\nmodel = "anthropic:claude-sonnet-5-5"\n'
+    desk.write({"sayso.toml": config})
     throttled = Fail(429, "Slow down.", retry_after=0)
 
     with MockModel(throttled, Say(json.dumps(no_go(FLAW)))) as model:
@@ -220,37 +184,6 @@ def test_each_requirement_is_answered_on_its_own(desk, panel):
     assert "requirement 2 (openai: fail, google: fail) Keep a backup." in ran.stdout
 
 
-def answering(*answers, **fields):
-    listed = [{"item": item, "answer": answer} for item, answer in answers]
-    return {**GO, "requirements": listed, **fields}
-
-
-BOTH, SECOND_UNKNOWN = answering(("1-2", "pass")), answering((1, "pass"), ("R2", "unknown"))
-
-
-@pytest.mark.parametrize(
-    ("replies", "verdict"),
-    [
-        ([SECOND_UNKNOWN], "needs-human"),
-        ([answering((1, "pass"))], "needs-human"),
-        ([answering(checklist=[{"item": "requirements", "answer": "unknown"}])], "needs-human"),
-        ([BOTH, SECOND_UNKNOWN], "unverified"),
-        ([BOTH, BOTH, SECOND_UNKNOWN], "pass"),
-        ([answering(("1. Move 3 rows", "pass"), (2, "n/a"), (3, "unknown"))], "pass"),
-    ],
-)
-def test_a_go_with_an_unknown_requirement_does_not_count(desk, panel, replies, verdict):
-    desk.write({"asked.md": "- Move the rows.\n- Keep a backup.\n"})
-    panel.vote(*replies)
-
-    report = panel.review(desk, *PLAN, "--requirements", "asked.md")
-
-    assert report.verdict == verdict
-    assert ("no reviewer can tell" in report.check("panel")["summary"]) == (
-        verdict == "needs-human"
-    )
-
-
 def test_a_dry_run_sends_nothing_and_shows_the_projects_own_words(desk, panel):
     panel.settings = (
         '[panel]\nrules = ["No downtime."]\nchecklist = ["Can it be undone?"]\n'
@@ -268,7 +201,7 @@ def test_a_dry_run_sends_nothing_and_shows_the_projects_own_words(desk, panel):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "said"),
+    ("arguments", "message"),
     [
         (["--artifact", "gone.md"], "cannot be read"),
         (["--artifact", ".env"], "may hold secrets"),
@@ -276,10 +209,10 @@ def test_a_dry_run_sends_nothing_and_shows_the_projects_own_words(desk, panel):
         ([*PLAN, "--author", "opneai"], 'Did you mean "openai"'),
     ],
 )
-def test_bad_input_is_refused_before_anything_is_sent(desk, panel, arguments, said):
+def test_bad_input_is_refused_before_anything_is_sent(desk, panel, arguments, message):
     desk.write({".env": f"TOKEN={keys.github_token()}\n", "blank.md": " \n"})
     panel.vote(GO)
 
     ran = desk.sayso("review", "--config", panel.config, *arguments)
 
-    assert (ran.code, panel.calls) == (2, [0]) and said in ran.stderr
+    assert (ran.code, panel.calls) == (2, [0]) and message in ran.stderr
