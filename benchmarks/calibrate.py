@@ -17,7 +17,7 @@ from unittest import mock
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
 from sayso.calibrate import cases, intervals, labels, scores
-from sayso.calibrate.advice import advise
+from sayso.calibrate.scores import advise
 from sayso.git import Repository
 from sayso.record.calibration import CaseResult, Estimate, Sample
 from sayso.report import Usage, Vote

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sayso.calibrate import intervals, scores
-from sayso.calibrate.advice import advise
+from sayso.calibrate.scores import advise
 from sayso.record.calibration import CaseResult, Sample
 from sayso.report import Usage, Vote
 

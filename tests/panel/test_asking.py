@@ -67,6 +67,11 @@ def vote(session, **given):
         ([{**GO, "findings": [{**INVENTED, "severity": "advisory"}]}], "go", 1),
         ([{**GO, "summary": "I could not read the diff."}], "unknown", 1),
         ([{**GO, "findings": [{**REMARK, "message": "I cannot see the code."}]}], "go", 1),
+        (
+            [{**GO, "findings": [{"severity": "advisory", "message": "I cannot see the code."}]}],
+            "unknown",
+            1,
+        ),
         ([checklist(scope="fail", requirements="fail")], "go", 1),
         ([checklist(security="fail")], "unknown", 1),
         ([checklist(correctness="unknown", security="pass")], "unknown", 1),
@@ -279,6 +284,7 @@ def test_a_dry_run_and_a_review_refuse_for_the_same_reason(fields, problem):
 
     assert planned.problem == response.doubt and problem in planned.problem
     assert len(prompts(session)) == (0 if problem else 1)
+    assert len(planned.prompts) == (0 if "prompt_tokens" in fields else 1)
 
 
 def test_work_in_too_many_parts_is_not_sent(monkeypatch):

@@ -218,3 +218,7 @@ def test_requirements_are_numbered_by_entry_and_paragraph():
 def test_no_word_of_the_requirements_is_lost(rows):
     kept = "".join(itemise(["\r\n".join(rows)]))
     assert list(filter(str.isalpha, kept)) == list(filter(str.isalpha, "".join(rows)))
+
+
+def test_an_indented_example_belongs_to_what_it_follows():
+    assert itemise(["Add.\n\n  a\n\nThen:\n\n  b"]) == ("Add.\n  a", "Then:\n  b")

@@ -45,6 +45,7 @@ def grounded(quote, path="shop/cart.py", has_requirements=False, message="Wrong.
         ("sum(prices) + 1", {"message": ""}, "unsupported"),
         ("sum(prices) + 2", {}, "unsupported"),
         ("", {}, "review"),
+        ("three... + 1", {"path": "notes.txt"}, "unsupported"),
         ("", {"path": "gone.py"}, "unsupported"),
         ("", {"path": ""}, "unsupported"),
         ("", {"path": "", "has_requirements": True}, "review"),
@@ -123,6 +124,7 @@ def test_a_finding_is_put_at_its_true_line(quote, cited, line, subject):
     [
         ("abc", "ac", {1}, ["@@ -1,3 +1,2 @@"]),
         ("abc", "aXc", {2}, ["@@ -1,3 +1,3 @@"]),
+        ("ab", "a", {1}, ["@@ -1,2 +1,1 @@"]),
         ("", "a", {1}, ["@@ -0,0 +1,1 @@"]),
         ("abcde", "XbcdY", {1, 5}, ["@@ -1,5 +1,5 @@"]),
         (

@@ -3,8 +3,11 @@
 from dataclasses import replace
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from sayso.panel import sandbox_limits
+from sayso.panel import repro
+from sayso.panel.blind import _as_stored
 from sayso.panel.blind.classify import (
     MAX_FINDINGS,
     BlindOutcome,
@@ -12,10 +15,11 @@ from sayso.panel.blind.classify import (
     Classified,
     FileResult,
     outcomes,
+    required_names,
     to_result,
     without_flaky,
 )
-from sayso.panel.repro import flaw, judge, placed
+from sayso.panel.repro import flaw, judge, placed, unused_path
 from sayso.report import Repro
 from sayso.runners.base import Case, LoadError, Outcome, Run
 
@@ -110,7 +114,7 @@ def test_of_a_file_only_the_named_case_counts():
         ("assert 0 == 20", run(case("passed")), True),
         ("assert 0 == 20", run(case("passed"), problem="It timed out."), True),
         ("assert 0 == 20", run(case("failed", "assert 0 == 20")), False),
-        ("assert 0 == 20", run(case("failed", "assert 1 == 20")), True),
+        ("assert 0 == 20", run(case("failed", "KeyError: 'eu'")), True),
         ("assert 0 == 20", run(), True),
         ("assert 0 == 20", run(problem="It timed out."), False),
         ("KeyError: 'REGION'", run(problem="It timed out."), True),
@@ -119,7 +123,7 @@ def test_of_a_file_only_the_named_case_counts():
 def test_a_failure_needs_a_dropped_variable_if_it_goes_another_way_with_it(
     message, second, is_needed
 ):
-    assert bool(sandbox_limits.variables_needed("t", message, ["REGION"], second)) == is_needed
+    assert bool(repro.variables_needed("t", message, ["REGION"], second)) == is_needed
 
 
 def test_only_an_excused_failure_is_skipped():
@@ -127,7 +131,7 @@ def test_only_an_excused_failure_is_skipped():
     cases = case("failed", "limit"), case("failed", "real", "u"), case("passed", "limit", "v")
 
     def excused(ran):
-        return sandbox_limits.excused(ran, lambda _, message: "excuse" * (message == "limit"))
+        return repro.excused(ran, lambda _, message: "excuse" * (message == "limit"))
 
     some, all_of_it = excused(run(*cases, load_errors=errors)), excused(run(load_errors=errors[:1]))
 
@@ -187,7 +191,8 @@ def test_blind_tests_that_did_not_finish_are_no_pass(results, late, floor, findi
 
     assert [each.floor for each in result.checks] == ([floor] if floor else [])
     assert (len(result.findings), len(result.not_checked)) == (findings, gaps)
-    assert all(" 0 " not in each.summary for each in result.checks)
+    counted = "1 dropped" if "DROPPED" in results else "1 only with" if gaps == 0 else "1 cut short"
+    assert all(counted in each.summary for each in result.checks)
 
 
 def test_a_regression_comes_first_and_dismissed_failures_do_not_hide_another():
@@ -201,3 +206,104 @@ def test_a_regression_comes_first_and_dismissed_failures_do_not_hide_another():
 
 def test_a_test_that_passes_twice_is_not_flaky():
     assert list(without_flaky(classified("MET"), classified("MET"))) == classified("MET")
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "failure", "expected"),
+    [
+        ("failed", "passed", "", BlindOutcome.MET),
+        ("passed", "passed", "", BlindOutcome.HELD),
+        ("failed", "skipped", "", BlindOutcome.DROPPED),
+        ("failed", "failed", "assert 1 == 0", BlindOutcome.UNMET),
+        ("error", "error", "fixture 'db' not found", BlindOutcome.DROPPED),
+        (
+            "failed",
+            "failed",
+            "AttributeError: module 'cart' has no attribute 'a'",
+            BlindOutcome.DROPPED,
+        ),
+        (
+            "passed",
+            "failed",
+            "AttributeError: module 'cart' has no attribute 'a'",
+            BlindOutcome.BROKE,
+        ),
+        (
+            "failed",
+            "failed",
+            "AttributeError: module 'cart' has no attribute 'owed'",
+            BlindOutcome.UNMET,
+        ),
+        ("failed", "failed", "NameError: name 'owed' is not defined", BlindOutcome.DROPPED),
+        ("failed", "failed", "ModuleNotFoundError: No module named 'owed'", BlindOutcome.DROPPED),
+        (
+            "failed",
+            "failed",
+            "ModuleNotFoundError: No module named 'cart.owed'",
+            BlindOutcome.UNMET,
+        ),
+        ("passed", "error", "fixture 'db' not found", BlindOutcome.DROPPED),
+    ],
+)
+def test_what_each_pair_of_outcomes_means(before, after, failure, expected):
+    base, head = (
+        FileResult([Case("t", "test_a.py", ("t",), Outcome(outcome), message=failure)])
+        for outcome in (before, after)
+    )
+    file = BlindTestFile(Repro("test_a.py", "cart.a(); cart.owed()"), asked=True)
+
+    assert [each.outcome for each in outcomes(file, base, head, {"owed"}, "")] == [expected]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        ("", "./cart_test.go:3:6: TestA redeclared in this block", BlindOutcome.DROPPED),
+        ("", "./blind_test.go:3:26: undefined: Total", BlindOutcome.BROKE),
+        ("undefined: Owed", "./blind_test.go:3:26: undefined: Owed", BlindOutcome.UNMET),
+        ("undefined: time", "./blind_test.go:3:26: undefined: time", BlindOutcome.DROPPED),
+    ],
+)
+def test_what_it_means_that_a_file_does_not_compile(before, after, expected):
+    passed = FileResult([Case("t", "blind_test.go", ("t",), Outcome.PASSED)])
+    base = FileResult(load_error=before) if before else passed
+    file = BlindTestFile(Repro("blind_test.go", "Owed(time.Second)"), asked=True)
+
+    (results,) = outcomes(file, base, FileResult(load_error=after), {"Owed", "time"}, "")
+
+    assert results.outcome is expected
+
+
+def test_go_tests_get_names_that_the_authors_will_not_have():
+    written = Repro("blind_test.go", "func TestEmpty(\nfunc TestBlindOne(\nfunc TestMain(")
+
+    assert _as_stored(written).content == "func TestBlindEmpty(\nfunc TestBlindOne(\nfunc TestMain("
+
+
+def test_only_a_pass_makes_a_failure_flaky():
+    one, other, file = (Repro("test_a.py", "", case) for case in ("one", "other", ""))
+    again = [Classified(BlindOutcome.MET, one), Classified(BlindOutcome.CUT_SHORT, file)]
+
+    results = without_flaky(
+        [Classified(BlindOutcome.UNMET, one), Classified(BlindOutcome.UNMET, other)], again
+    )
+
+    assert [each.outcome for each in results] == [BlindOutcome.DROPPED, BlindOutcome.UNMET]
+
+
+def test_only_a_name_given_as_code_was_ordered():
+    names = required_names(["Add a timeout to `fetch`, retry(n), opts.limit, max_wait and onDone."])
+
+    assert names == {"fetch", "retry", "limit", "max_wait", "onDone"}
+
+
+@given(
+    st.sampled_from(["test_a.py", "x/a_test.go", "x/a.test.ts", "tests/a.rs"]), st.integers(0, 4)
+)
+def test_a_blind_test_never_takes_the_place_of_the_authors(path, copies):
+    taken = set()
+    for _ in range(copies):
+        taken.add(unused_path(path, taken))
+
+    assert len(taken) == copies
+    assert placed(unused_path(path, taken), taken) == unused_path(path, taken)

@@ -10,10 +10,9 @@ from sayso import sandbox
 from sayso.config.schema import ChecksConfig
 from sayso.git import Repository, read_change
 from sayso.mask import MARKER
-from sayso.panel.repro import flaw, placed
+from sayso.panel.repro import flaw, limit_met, placed
 from sayso.panel.repro_result import ReproStatus
 from sayso.panel.sandbox_inputs import harmless, is_shown
-from sayso.panel.sandbox_limits import limit_met
 from sayso.panel.sandboxed import ReproRunner
 from sayso.report import Repro
 from sayso.runners.failures import lacked_names

@@ -5,23 +5,31 @@ from dataclasses import replace
 
 import pytest
 
+from sayso.agents.headless import Answer, FailureCause, ModelFailure
 from sayso.config.schema import ChecksConfig
 from sayso.errors import UsageError
-from sayso.git import Repository, read_change
+from sayso.git import Change, Repository, read_change
 from sayso.mask import MARKER
-from sayso.panel import review_input, sandbox_inputs
+from sayso.panel import authors, review_input, sandbox_inputs
 from sayso.panel.blind import BlindTests
 from sayso.panel.review_input import ChangeInput, DocumentsInput, read_document
 from sayso.panel.sandboxed import ReproRunner
+from sayso.record.conversations import Authorship
 from sayso.record.reports import MAX_TEST
 from sayso.record.responses import ResponseStore
 from sayso.report import Repro
 from sayso.runners.base import Case, LoadError, Outcome, Run
 from support import keys
-from support.panel import papers
+from support.panel import no_go, papers
 from support.scripted import prompts, reviewer
 
 PASSWORD = 'DB_PASSWORD = "' + "-".join(["Winter", "2031"]) + '"\n'
+
+
+@pytest.fixture
+def edited(shop):
+    shop.edit("cart.py", "max(prices)", "max(prices, default=0)")
+    return change_of(shop)
 
 
 def change_of(project):
@@ -140,11 +148,11 @@ def test_build_output_is_stale_unless_built_from_the_head(project, built_at, on_
     ],
     ids=["outside", "too long", "no runner for it"],
 )
-def test_a_test_that_cannot_be_placed_or_run_proves_nothing(shop, test, status):
-    assert ReproRunner(change_of(shop), ChecksConfig()).run(test).status.name == status
+def test_a_test_that_cannot_be_placed_or_run_proves_nothing(edited, test, status):
+    assert ReproRunner(edited, ChecksConfig()).run(test).status.name == status
 
 
-class Told(ReproRunner):
+class Scripted(ReproRunner):
     """Stands for the sandbox. A test's text says how it ends: "# ON_THE_BASE ON_THE_HEAD"."""
 
     def attempt(self, tests, on_base):
@@ -169,13 +177,21 @@ def written(*ends):
         ([written("broken broken", "passed failed"), written()], 2, "pass", 1),
         ([written(f"failed failed {MARKER}")], 1, None, 0),
         (["Hm."], 2, "unverified", 0),
+        ([Answer(error=ModelFailure(FailureCause.OTHER, "It is down."))], 1, "unverified", 0),
+        (["Hm.", written()], 2, None, 0),
+        (
+            [no_go({"repro": {"path": "/test_a.py", "content": "x"}}, {}), written()],
+            2,
+            "unverified",
+            0,
+        ),
         ([written()], 1, None, 0),
     ],
 )
 def test_the_writer_of_blind_tests_gets_one_more_try_and_is_paid_once(
-    shop, tmp_path, replies, requests, verdict, findings
+    edited, tmp_path, replies, requests, verdict, findings
 ):
-    runner, writer = Told(change_of(shop), ChecksConfig()), reviewer("a", *replies)
+    runner, writer = Scripted(edited, ChecksConfig()), reviewer("a", *replies)
     tests = BlindTests(runner=runner, requirements=["Do it."], cache=ResponseStore(tmp_path, ""))
 
     result = tests.run(writer)
@@ -186,10 +202,19 @@ def test_the_writer_of_blind_tests_gets_one_more_try_and_is_paid_once(
     assert ["first reply" in each for each in prompts(writer)] == [False, True][:requests]
 
 
-def test_nobody_is_paid_for_blind_tests_that_could_not_be_used(shop, tmp_path):
-    runner, writer = ReproRunner(change_of(shop), ChecksConfig()), reviewer("a", written())
+def test_nobody_is_paid_for_blind_tests_that_could_not_be_used(edited, tmp_path):
+    runner, writer = ReproRunner(edited, ChecksConfig()), reviewer("a", written())
     tests = BlindTests(runner=runner, requirements=["Do it."], cache=ResponseStore(tmp_path, ""))
     no_runner = replace(runner, checks=ChecksConfig(test="true"))
 
     for each in (replace(tests, requirements=()), replace(tests, runner=no_runner)):
         assert each.run(writer).not_checked and not prompts(writer)
+
+
+def test_the_families_that_a_changes_commits_credit_are_its_authors(shop):
+    shop.git("switch", "-qc", "work")
+    shop.commit({"a.py": ""}, "Add\n\nCo-Authored-By: Claude <noreply@anthropic.com>")
+    change = change_of(shop)
+
+    assert authors.found(change, Authorship()) == ("anthropic",)
+    assert authors.found(Change(change.base, change.head, ""), Authorship()) == ()

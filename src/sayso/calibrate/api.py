@@ -11,7 +11,6 @@ from filelock import FileLock, Timeout
 from msgspec.structs import replace
 
 from sayso.calibrate import cases, labels, scores
-from sayso.calibrate.advice import advise
 from sayso.calibrate.asking import Budget, CaseRequest, MeasuredReviewer, ask_all, questions
 from sayso.calibrate.cases import LabelledChange
 from sayso.check import Progress
@@ -82,9 +81,8 @@ def prepare(request: CalibrationRequest, scratch: Path, progress: Progress) -> C
     latest = Tree.of(repository, commit)
     config = load(latest, request.config)
     writers, caps = authors.named(request.authors, config), config.panel
-    reviewers, notes = _candidates(
-        config, writers, ScriptPaths(latest, None, request.config, scratch)
-    )
+    scripts = ScriptPaths(latest, None, request.config, scratch)
+    reviewers, notes = _candidates(config, writers, scripts)
     chosen = cases.choose(repository, commit, request.cases // 2, progress)
     if len(chosen) < request.cases // 2 * 2:
         notes.append(_too_few(repository, len(chosen)))
@@ -127,25 +125,25 @@ def plan(run: CalibrationRun) -> CalibrationPlan:
         max_cost=run.budget.max_cost,
         max_calls=run.budget.max_calls,
         notes=run.notes,
-        cases=_samples(run),
+        cases=tuple(map(cleaned, _samples(run))),
     )
 
 
 def measure(run: CalibrationRun, progress: Progress) -> Calibration:
     ask_all(run.questions, run.budget, ResultStore(run.repository.record_dir), progress)
     prune(run.repository.record_dir)
-    samples, names = _samples(run), [each.about.name for each in run.reviewers]
+    samples = tuple(map(cleaned, _samples(run)))
     families = {each.about.name: family_of(each.about) for each in run.reviewers}
     sizes = (rules_for(tier, run.config, None, author_known=True).seats for tier in Tier)
-    panels, advice = advise(list(scores.panels(families, max(3, *sizes), samples)))
+    panels, advice = scores.advise(list(scores.panels(families, max(3, *sizes), samples)))
     unanswered = sum(not (q.result and q.result.final) for each in run.questions for q in each)
     return Calibration(
         created=now(),
         commit=run.commit,
         complete=not unanswered,
         advice=replace(advice, settled=advice.settled and not unanswered),
-        reviewers=tuple(scores.tried((name,), None, samples).score for name in names),
-        pairs=tuple(scores.pair(one, other, samples) for one, other in combinations(names, 2)),
+        reviewers=tuple(scores.tried((name,), None, samples).score for name in families),
+        pairs=tuple(scores.pair(*two, samples) for two in combinations(families, 2)),
         panels=tuple(_marked(run, panels)),
         usage=sum(run.budget.spent, Usage()),
         notes=(*_shortfalls(run, unanswered), *run.notes),
@@ -175,31 +173,24 @@ def _candidates(
 
 
 def _too_few(repository: Repository, found: int) -> str:
-    message = (
+    return (
         f"The history gives {count(found, 'case')}. A fault takes a commit that calls itself a fix "
         f"and edits up to {cases.MOST_LINES} lines of code, and a clean commit of the same shape."
-    )
-    return (
-        message + ' This clone is shallow: run "git fetch --unshallow".' * repository.is_shallow()
-    )
+    ) + ' This clone is shallow: run "git fetch --unshallow".' * repository.is_shallow()
 
 
-def _samples(run: CalibrationRun) -> tuple[Sample, ...]:
-    return tuple(
-        cleaned(
-            Sample(
-                commit=case.commit.id,
-                subject=case.commit.subject,
-                faulty=case.faulty,
-                tested=labels.has_tests(case.commit),
-                added=sum(len(file.added()) for file in case.change.files),
-                removed=sum(len(file.removed()) for file in case.change.files),
-                diff="".join(piece.text for piece in asked[0].asker.brief.reviewed.pieces),
-                heard=dict(_counted(run, q.reviewer.about, q.result) for q in asked if q.result),
-            )
+def _samples(run: CalibrationRun) -> Iterator[Sample]:
+    for case, asked in zip(run.cases, run.questions, strict=True):
+        yield Sample(
+            commit=case.commit.id,
+            subject=case.commit.subject,
+            faulty=case.faulty,
+            tested=labels.has_tests(case.commit),
+            added=sum(len(file.added()) for file in case.change.files),
+            removed=sum(len(file.removed()) for file in case.change.files),
+            diff="".join(piece.text for piece in asked[0].asker.brief.reviewed.pieces),
+            heard=dict(_counted(run, q.reviewer.about, q.result) for q in asked if q.result),
         )
-        for case, asked in zip(run.cases, run.questions, strict=True)
-    )
 
 
 def _counted(run: CalibrationRun, about: Description, result: CaseResult) -> tuple[str, CaseResult]:

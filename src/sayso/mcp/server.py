@@ -136,9 +136,8 @@ async def _run(call: ToolCall, context: Context) -> Json:
 
 async def _next(events: BufferedByteReceiveStream) -> WorkerEvent:
     try:
-        return msgspec.json.decode(
-            await events.receive_until(b"\n", MAX_EVENT_BYTES), type=WorkerEvent
-        )
+        line = await events.receive_until(b"\n", MAX_EVENT_BYTES)
+        return msgspec.json.decode(line, type=WorkerEvent)
     except (anyio.IncompleteRead, anyio.DelimiterNotFound):
         return WorkerEvent(error='The run ended with no verdict. Try "sayso check" in a shell.')
 

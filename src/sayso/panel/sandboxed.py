@@ -16,8 +16,7 @@ from sayso.config.schema import ChecksConfig
 from sayso.errors import CannotCheck
 from sayso.git import Change, Tree
 from sayso.mask import mask
-from sayso.panel import sandbox_inputs, sandbox_limits
-from sayso.panel.repro import flaw, judge, placed
+from sayso.panel import repro, sandbox_inputs
 from sayso.panel.repro_result import ReproResult, ReproStatus
 from sayso.paths import is_test_file
 from sayso.record.reports import MAX_TEST
@@ -39,11 +38,11 @@ class ReproRunner:
     checks: ChecksConfig
     deadline: float | None = None
 
-    def run(self, repro: Repro, on_base: bool = False) -> ReproResult:
-        if why := self.misfit(repro, on_base):
+    def run(self, given: Repro, on_base: bool = False) -> ReproResult:
+        if why := self.misfit(given, on_base):
             return ReproResult(ReproStatus.NOTHING, why)
-        (test,), run = self.attempt([repro], on_base)
-        result = judge(test, run)
+        (test,), run = self.attempt([given], on_base)
+        result = repro.judge(test, run)
         if result.status is not ReproStatus.NO_FAULT and (why := self.flaw(test)):
             return ReproResult(ReproStatus.NOTHING, why)
         return result
@@ -90,24 +89,24 @@ class ReproRunner:
             if unbuilt:
                 return f"{unbuilt} was built from other source; set checks.build"
             programs = (p for p in failures.missing_files(message) if "/" not in p)
-            return sandbox_limits.limit_met(message, [*sorted(hidden), *filter(which, programs)])
+            return repro.limit_met(message, [*sorted(hidden), *filter(which, programs)])
 
-        return sandbox_limits.excused(run, excuse)
+        return repro.excused(run, excuse)
 
     def _without_variables_blamed(self, tests: Sequence[Repro], run: Run) -> Run:
         """A missing variable often fails far from where it is read, so only a second run tells.
 
         No reviewer is shown what that run printed.
         """
-        if not (failed := "\n".join(sandbox_limits.messages(run).values())):
+        if not (failed := "\n".join(repro.messages(run).values())):
             return run
         names = {*self._named_variables, *failures.named_variables(failed, self._dropped)}
         if not names:
             return run
         values = {name: sandbox_inputs.harmless(name, self._dropped[name]) for name in names}
         second = self._try(tests, self.change.head, values)
-        return sandbox_limits.excused(
-            run, lambda key, message: sandbox_limits.variables_needed(key, message, names, second)
+        return repro.excused(
+            run, lambda key, message: repro.variables_needed(key, message, names, second)
         )
 
     def _masked(self, run: Run) -> Run:
@@ -127,7 +126,7 @@ class ReproRunner:
         return sandbox_inputs.committed_passwords(self.change.base)
 
     def flaw(self, test: Repro) -> str:
-        return flaw(test, self._sources, self.defined)
+        return repro.flaw(test, self._sources, self.defined)
 
     @cached_property
     def defined(self) -> set[str]:
@@ -168,8 +167,8 @@ class ReproRunner:
 
     def _placed(self, path: str, tree: Tree) -> str | None:
         """It may take the place of a test file that the change adds, such as a copy of itself."""
-        new = placed(path, self.change.base.entries)
-        return new and placed(new, tree.entries.keys() - {new})
+        new = repro.placed(path, self.change.base.entries)
+        return new and repro.placed(new, tree.entries.keys() - {new})
 
     def _beside_the_tests(self, test: Repro, tree: Tree) -> Repro:
         (folder, name), suffix = posixpath.split(test.path), posixpath.splitext(test.path)[1]

@@ -1,21 +1,25 @@
 """The steps in which an agent works. What it did is read from the tree, never from its words."""
 
+import secrets
 import time
+from collections.abc import Iterator
+from importlib import resources
+from string import Template
 
 from msgspec.structs import replace
 
 from sayso.agents.headless import PromptRequest
 from sayso.llm import families
 from sayso.mask import mask
-from sayso.report import Intent, Tier
+from sayso.report import Finding, Intent, Tier
 from sayso.tasks import roles, rules
 from sayso.tasks.context import TaskContext
 from sayso.tasks.lock import environment
-from sayso.tasks.machine import TaskEvent
+from sayso.tasks.machine import State, TaskEvent
 from sayso.tasks.model import AgentTurn, Spent, Stepped, Task
-from sayso.tasks.prompt import prompt
 
 MAX_MESSAGE = 100_000  # characters, from the end
+MAX_FINDINGS = 30
 
 
 def plan(job: TaskContext, task: Task) -> Stepped:
@@ -88,7 +92,7 @@ def _turn(job: TaskContext, task: Task, role: str) -> tuple[Task, AgentTurn]:
 
 def _ask(job: TaskContext, task: Task, role: str) -> Task:
     agent, caps, folder = roles.agent(job, role), job.config.tasks, job.workspace.folder
-    about, text = agent.describe(), prompt(task, job.config.checks.test)
+    about, text = agent.describe(), _prompt(task, job.config.checks.test)
     variables = job.workspace.variables(task.tree) | job.config.checks.env
     # It counts among the authors from now: killed halfway, it has still written something.
     task = job.store.save(replace(_credited(task, role, about.family), turn=AgentTurn()))
@@ -124,3 +128,50 @@ def _credited(task: Task, role: str, family: str | None) -> Task:
 
 def _halt(task: Task, problem: str) -> Stepped:
     return TaskEvent.HALT, replace(task, problem=problem.strip())
+
+
+def _prompt(task: Task, test_command: str | None) -> str:
+    """Each prompt stands alone, since a command keeps no conversation."""
+    token = secrets.token_hex(4)
+    ending = Template(_template("ending")).substitute(token=token)
+    parts = [_template(task.state), *_notes(task, test_command), ending]
+    sections = {
+        "Requirements": task.requirements,
+        "What the person who asked has added": "\n\n".join(task.answers),
+        "Your last plan" if task.state is State.PLAN else "The plan": task.plan,
+        "A person's report on why this was stuck": task.advice,
+    }
+    parts += [f"# {title}\n\n{text}" for title, text in sections.items() if text]
+    evidence = {"findings": "\n\n".join(map(_finding, task.open[:MAX_FINDINGS]))}
+    if task.open:
+        parts.append("# The last round did not pass\n\nIts work is still in place. Fix this:")
+        evidence |= {"output": task.output} if task.output else {}
+        parts += [
+            f"<<<BEGIN {n} {token}>>>\n{t}\n<<<END {n} {token}>>>" for n, t in evidence.items()
+        ]
+    return "\n\n".join(part.strip() for part in parts) + "\n"
+
+
+def _notes(task: Task, test_command: str | None) -> Iterator[str]:
+    if task.frozen:
+        yield f"The tests of commit {task.frozen[:12]} are frozen. Put any more in new files."
+    elif task.phase is State.IMPLEMENT and task.intent is not Intent.REFACTOR:
+        yield "A change to code needs a test that fails without it."
+    if test_command:
+        yield f"The tests run with: {test_command}"
+    if task.turn:
+        yield "An earlier attempt at this was interrupted. Its edits may be incomplete."
+
+
+def _finding(finding: Finding) -> str:
+    place = ":".join(str(part) for part in (finding.path, finding.line) if part)
+    lines = [f"- {place}: {finding.message}" if place else f"- {finding.message}"]
+    lines += dict.fromkeys(filter(None, (finding.quote, finding.evidence)))
+    if finding.repro:
+        test = finding.repro
+        lines += [f"A reviewer's test, {test.case or test.path}:", test.content]
+    return "\n".join(lines)
+
+
+def _template(name: str) -> str:
+    return (resources.files("sayso.tasks") / "prompts" / f"{name}.md").read_text("utf-8")
