@@ -5,8 +5,8 @@ import dataclasses
 import os
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,7 +15,9 @@ from msgspec.structs import replace
 
 from sayso.check import Progress, check_change
 from sayso.checks.late_edits import with_late_edits
+from sayso.checks.options import Options
 from sayso.config import FILE_NAME, Config, load
+from sayso.config.schema import RuleName
 from sayso.errors import UsageError
 from sayso.folders import state_folder
 from sayso.git import Change, GitError, NotARepository, Repository, Tree
@@ -23,7 +25,6 @@ from sayso.llm import ModelClient
 from sayso.llm.script_paths import ScriptPaths
 from sayso.panel import authors, rounds
 from sayso.panel.ask import Asker, run_no_code
-from sayso.panel.options import ReviewOptions
 from sayso.panel.prompt import Brief
 from sayso.panel.repro_result import ReproResult
 from sayso.panel.requirements import itemise
@@ -60,6 +61,23 @@ class NoReviewers(UsageError):
     pass
 
 
+@dataclass(frozen=True, kw_only=True)
+class ReviewOptions:
+    checks: Options = field(default_factory=Options)  # `fresh` and `deadline` bind the panel too
+    # Texts, each of one requirement or several. None: the user's prompts in the guard's record.
+    requirements: Sequence[str] | None = None
+    # Families, agents, models or "human". Empty: from the guard's record and the commits.
+    authors: Sequence[str] = ()
+    tier: Tier | None = None  # raises the tier, and never lowers it
+    rule: RuleName | None = None
+    blind: Collection[Tier] = ()  # tiers that get blind tests, where the config does not say
+    keep_going: bool = False  # ask the panel even where the checks fail
+    config: Path | None = None  # `--config`, beside which a reviewer's script may lie
+    series: str | None = None  # names the earlier rounds; None for the branch
+    # Told who receives the code and how it is billed, before anything is sent.
+    announce: Callable[[str], None] = lambda _: None
+
+
 @dataclass(frozen=True)
 class ReviewJob:
     """What is to be reviewed, ready for the panel."""
@@ -71,7 +89,7 @@ class ReviewJob:
     base: Tree | None  # None outside git
     checked: Report | None = None  # the checks' own report
     change: Change | None = None  # without it, none of the reviewers' tests is run
-    started: float = dataclasses.field(default_factory=time.monotonic)
+    started: float = field(default_factory=time.monotonic)
 
     @property
     def record(self) -> Record:

@@ -10,10 +10,10 @@ from sayso.ci import approval, artifacts, steps
 from sayso.ci.event import CiEvent
 from sayso.errors import CannotCheck, UsageError
 from sayso.git import Repository
-from sayso.panel.options import ReviewOptions
 from sayso.record.decisions import Decisions
 from sayso.record.reports import Record
 from sayso.report import Tier, Verdict, Vote
+from sayso.review import ReviewOptions
 from support.mocks import MockModel
 from support.panel import GO, Panel, finding, no_go
 from support.reports import a_report

@@ -152,6 +152,99 @@ def test_a_test_that_cannot_be_placed_or_run_proves_nothing(edited, test, status
     assert ReproRunner(edited, ChecksConfig()).run(test).status.name == status
 
 
+def ended(path, outcome, message=""):
+    return Run({"t": Case("t", path, ("t",), Outcome(outcome), message=message)})
+
+
+def attempts(project, monkeypatch, runs, path="test_a.py", on_base=False, content="", **checks):
+    """The path and the extra variables of each run of a test, where the sandbox gives `runs`."""
+    tried = []
+
+    def in_the_sandbox(_, suite, snapshot, paths, extra):
+        tried.append(" ".join([*paths, *extra]))
+        return runs[len(tried) - 1]
+
+    monkeypatch.setattr(ReproRunner, "_run", in_the_sandbox)
+    runner = ReproRunner(change_of(project), ChecksConfig(**checks))
+    result = runner.run(Repro(path, content or "import cart; cart"), on_base)
+    return tried, result.status.name
+
+
+@pytest.mark.usefixtures("has_sandbox")
+@pytest.mark.parametrize(
+    ("first", "given", "tried", "status"),
+    [
+        (ended("test_a.py", "passed"), {"content": "no project code"}, ["test_a.py"], "NO_FAULT"),
+        (Run(), {}, ["test_a.py", "tests/test_a.py"], "NO_FAULT"),
+        (Run(), {"path": "tests/deep/test_a.py"}, ["tests/deep/test_a.py"], "NOT_RUN"),
+        (Run(exit_status_only=True), {}, ["test_a.py"], "NOT_RUN"),
+        (Run(load_errors=[LoadError("test_a.py", "SyntaxError")]), {}, ["test_a.py"], "NOTHING"),
+        (
+            ended("test_a.py", "failed", "KeyError: 'SHOP_ZONE'"),
+            {},
+            ["test_a.py", "test_a.py SHOP_ZONE"],
+            "NOT_RUN",
+        ),
+        (
+            ended("test_a.py", "failed", "KeyError: 'SHOP_ZONE'"),
+            {"on_base": True},
+            ["test_a.py"],
+            "FAULT",
+        ),
+        (
+            ended("test_a.py", "failed"),
+            {"content": "import test_b; test_b"},
+            ["test_a.py"],
+            "NOTHING",
+        ),
+        (
+            ended("test_a.py", "failed"),
+            {"content": "import notes; notes"},
+            ["test_a.py"],
+            "NOTHING",
+        ),
+        (Run(), {"path": "a.test.js", "content": "require('./cart')"}, [], "NOT_RUN"),
+    ],
+)
+def test_a_test_is_run_again_only_where_that_could_change_what_it_shows(
+    project, monkeypatch, first, given, tried, status
+):
+    monkeypatch.setenv("SHOP_ZONE", "eu")
+    tests = dict.fromkeys(["tests/test_b.py", "tests/deep/test_c.py"], "def test_it(): ...\n")
+    project.commit(
+        {**tests, "pytest.ini": "", "cart.py": "N = 1\n", "notes.md": "", "b_test.rb": ""}
+    )
+    project.write({"cart.py": "N = 2\n"})
+    runs = [first, ended("tests/test_a.py", "passed")]
+
+    assert attempts(project, monkeypatch, runs, **given) == (tried, status)
+
+
+@pytest.mark.usefixtures("has_sandbox")
+@pytest.mark.parametrize(
+    ("starts", "build", "status"),
+    [("dist/cart.js", None, "NOT_RUN"), ("dist/cart.js", "make", "FAULT"), ("ls", None, "FAULT")],
+)
+def test_a_test_that_starts_stale_build_output_needs_a_build(
+    shop, monkeypatch, starts, build, status
+):
+    shop.commit({".gitignore": "dist\n", "src/cart.js": ""})
+    shop.write({"src/cart.js": "exports.n = 2", "dist/cart.js": ""})
+    os.utime(shop.root / "dist/cart.js", (1e9, 1e9))
+    runs, content = [ended("test_a.py", "failed")], f"import cart; cart.run('{starts}')"
+
+    assert attempts(shop, monkeypatch, runs, content=content, build=build)[1] == status
+
+
+def test_without_a_sandbox_nothing_is_run_or_paid_for(edited, tmp_path, monkeypatch):
+    monkeypatch.setattr("sayso.sandbox.problem", lambda: "The kernel has none.")
+    runner = ReproRunner(edited, ChecksConfig())
+    blind = BlindTests(runner=runner, requirements=["Do it."], cache=ResponseStore(tmp_path, ""))
+
+    assert "kernel" in runner.run(Repro("test_a.py", "import cart; cart")).detail
+    assert "kernel" in blind.obstacle.why
+
+
 class Scripted(ReproRunner):
     """Stands for the sandbox. A test's text says how it ends: "# ON_THE_BASE ON_THE_HEAD"."""
 

@@ -140,7 +140,7 @@ def test_the_votes_decide_a_finding_unless_it_has_a_test(votes, kind, verdict, i
     assert (check.verdict, judged.verdict) == (verdict, its_own)
     assert (judged.severity is Severity.ADVISORY) == (its_own == "pass")
     assert remark in check.summary and (";" in check.summary) == bool(remark)
-    assert "0 " not in check.summary
+    assert check.summary.startswith(f"{votes.split().count(votes.split()[0])} {votes.split()[0]}")
 
 
 @pytest.mark.parametrize(
@@ -177,12 +177,12 @@ def test_a_vote_is_that_of_any_model_that_a_part_fell_back_on():
 
 
 def test_the_blind_tests_line_has_the_verdict_of_its_own_findings_alone():
-    theirs = found(subject="blind", proof=Proof.REPRODUCED, severity=Severity.ADVISORY)
-    panel = voting.decide(reviews("no-go"), [found(), theirs], NORMAL, ())
+    theirs = found(subject="blind", proof=Proof.REPRODUCED)
+    panel = voting.decide(reviews("go"), [FINDINGS["proven"], theirs], NORMAL, (), found().id)
 
     both = voting.with_blind_tests(panel, result(BLIND, "", [theirs]))
 
-    assert [each.verdict for each in both.checks] == ["fail", "pass"]
+    assert [each.verdict for each in both.checks] == ["fail", "needs-human"]
 
 
 WIDE = found("a", "if x:", quote="if x:\ny = 1", line=1)

@@ -18,11 +18,10 @@ from sayso.ci.event import CiEvent
 from sayso.config import Config, load
 from sayso.errors import UsageError
 from sayso.git import Change, Repository, Tree
-from sayso.panel.options import ReviewOptions
 from sayso.record.bindings import binding_for
 from sayso.record.reports import Record
 from sayso.report import Binding, Report
-from sayso.review import review_checked
+from sayso.review import ReviewOptions, review_checked
 from sayso.snapshot import Snapshots
 
 

@@ -15,11 +15,11 @@ from sayso.cli.review import MAX_REQUIREMENTS_BYTES, add_panel_options
 from sayso.errors import CannotCheck, UsageError
 from sayso.git import Repository
 from sayso.mask import mask
-from sayso.panel.options import ReviewOptions
 from sayso.panel.review_input import read_document
 from sayso.record.reports import new_report
 from sayso.render import terminal, text, workflow
 from sayso.report import Report, Tier, unverified
+from sayso.review import ReviewOptions
 
 # Each step's job, and the options of an example.
 STEPS = {

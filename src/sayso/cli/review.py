@@ -9,12 +9,12 @@ from sayso.cli import check
 from sayso.cli.dispatch import add_author
 from sayso.cli.output import print_answer, print_report, progress
 from sayso.errors import CannotCheck, UsageError
-from sayso.panel.options import ReviewOptions
 from sayso.panel.review_input import read_document
 from sayso.record.reports import new_report
 from sayso.render import terminal
 from sayso.render.panel import render_preview
 from sayso.report import Report, Tier, unverified
+from sayso.review import ReviewOptions
 
 MAX_REQUIREMENTS_BYTES = 200_000
 

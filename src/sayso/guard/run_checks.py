@@ -189,8 +189,7 @@ def _ask_the_panel(
     call: HookContext, change: Change, config: Config, assessments: list[Assessment]
 ) -> tuple[list[Assessment], list[str]]:
     """The panel has its own time, `panel.timeout`, on top of the budget."""
-    from sayso.panel.options import ReviewOptions
-    from sayso.review import review_change
+    from sayso.review import ReviewOptions, review_change
 
     call.save()  # the panel reads the authors and the prompts from the record
     watchdog = call.watchdog

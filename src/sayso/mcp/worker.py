@@ -82,9 +82,8 @@ def _review(call: ToolCall, request: CheckRequest, progress: Progress) -> Report
     # The panel is slow to load, and a check has no use for it.
     from sayso.llm import families
     from sayso.panel import authors
-    from sayso.panel.options import ReviewOptions
     from sayso.record.conversations import authorship
-    from sayso.review import review_change
+    from sayso.review import ReviewOptions, review_change
 
     change, config = prepare(request)
     recorded, caller = authorship(change), families.of_agent(call.client)

@@ -11,10 +11,10 @@ from sayso.check import check_change
 from sayso.checks.kinds import FileKind, changed_code, classify
 from sayso.checks.options import Options
 from sayso.git import Change, Tree
-from sayso.panel.options import ReviewOptions
 from sayso.record.bindings import lasting_key
 from sayso.record.locks import waits_only
 from sayso.report import Finding, Intent, Report, Tier, Verdict
+from sayso.review import ReviewOptions
 from sayso.tasks import roles, rules
 from sayso.tasks.context import TaskContext
 from sayso.tasks.machine import TaskEvent
