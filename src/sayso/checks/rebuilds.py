@@ -7,7 +7,7 @@ again, in the closed sandbox. If nothing does, those tests have no result.
 import contextlib
 import os
 import tempfile
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -203,21 +203,16 @@ class _Stale:
             return set()
         if doubted <= run.cases.keys() - {WHOLE_COMMAND}:
             job = replace(job, cases=[run.cases[id] for id in sorted(doubted)], files=())
-        with self._in_place():
+        self.put_back()
+        try:
             stale = _results(_run(job))
+        finally:
+            self.set_aside()
         if all(stale.get(key) == first[key] for key in doubted):
             return set()
         # A flaky test, or one that depends on the others, differs for reasons of its own.
         again = _results(_run(job))
         return {key for key in doubted if _differs(first[key], stale.get(key), again.get(key))}
-
-    @contextlib.contextmanager
-    def _in_place(self) -> Iterator[None]:
-        self.put_back()
-        try:
-            yield
-        finally:
-            self.set_aside()
 
     def explain(self) -> str:
         path = min(self.sources, key=lambda path: (not path.endswith(".js"), len(path), path))

@@ -3,7 +3,7 @@
 import contextlib
 import tempfile
 import uuid
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -63,7 +63,7 @@ class TreeSession:
             return Run()
         with self.job(suite) as job:
             self.context.progress(f"tests: {self.title}")
-            asked = replace(job, cases=cases, files=files, bail=bail, on_output=self._show())
+            asked = replace(job, cases=cases, files=files, bail=bail, on_output=self._show)
             run = run_on_fresh_output(self.context, asked)
             run = replace(run, problem=run.problem or runners.escape(self.snapshot, job.scratch))
         self.context.log(f"tests on {self.title}: {suite.command}", run.output)
@@ -75,22 +75,15 @@ class TreeSession:
 
     @contextlib.contextmanager
     def job(self, suite: Suite) -> Iterator[Job]:
-        with self._activated(suite.root) as (env, scratch):
-            yield Job(suite, self.snapshot, env, self.context.config.checks.timeout, scratch)
-
-    @contextlib.contextmanager
-    def _activated(self, root: str) -> Iterator[tuple[dict[str, str], Path]]:
         with tempfile.TemporaryDirectory(prefix="sayso-", ignore_cleanup_errors=True) as folder:
             scratch = Path(folder).resolve()
             env = moved_variables(self.snapshot, self.context.env)
-            yield runners.activate(self.snapshot, root, env, scratch), scratch
+            env = runners.activate(self.snapshot, suite.root, env, scratch)
+            yield Job(suite, self.snapshot, env, self.context.config.checks.timeout, scratch)
 
-    def _show(self) -> Callable[[bytes], None]:
-        def show(chunk: bytes) -> None:
-            latest = process.tail(process.plain(chunk[-400:].decode(errors="replace")), 1)
-            self.context.progress(f"tests: {self.title}  {latest}")
-
-        return show
+    def _show(self, chunk: bytes) -> None:
+        latest = process.tail(process.plain(chunk[-400:].decode(errors="replace")), 1)
+        self.context.progress(f"tests: {self.title}  {latest}")
 
 
 @contextlib.contextmanager

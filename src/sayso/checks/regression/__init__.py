@@ -87,9 +87,8 @@ def judge(matrix: Matrix, evidence: Evidence) -> Result:
         summary = " ".join([*stopped[:1], *reasons]) or summary
         brief = " ".join(["Not every test could run.", *reasons]) if stopped else ""
     floor, weaker = Verdict.UNVERIFIED if reasons else Verdict.PASS, evidence.head.by_exit_status
-    judged = result(
-        NAME, summary, _capped(findings), aside, floor=floor, weaker=weaker, brief=brief
-    )
+    shown = _capped(findings)
+    judged = result(NAME, summary, shown, aside, floor=floor, weaker=weaker, brief=brief)
     return judged + _proof(context, evidence, judged)
 
 

@@ -8,7 +8,7 @@ from sayso.checks.context import Context
 from sayso.checks.kinds import has_runner
 from sayso.checks.regression.evidence import Evidence
 from sayso.checks.regression.results import Test, files_of
-from sayso.checks.regression.uninstalled import uninstalled_upgrades
+from sayso.checks.regression.upgrades import uninstalled_upgrades
 from sayso.git import FileChange, Tree
 from sayso.paths import is_test_file
 from sayso.report import NotChecked, count

@@ -11,7 +11,6 @@ from sayso.checks.regression.evidence import Evidence, finding
 from sayso.checks.regression.pairing import alike
 from sayso.checks.regression.removed_names import Subjects, expects_the_same, mentions
 from sayso.checks.regression.results import Test, TestStatus
-from sayso.checks.regression.reverts import Reverts
 from sayso.git import FileChange
 from sayso.report import Finding, Verdict, blocking
 from sayso.runners import failures
@@ -25,10 +24,10 @@ _RAN = (TestStatus.PASSED, TestStatus.RED)
 
 
 def judge_old_tests(code: Sequence[FileChange], evidence: Evidence) -> Iterator[Finding]:
-    subjects, reverts = Subjects(code), Reverts(evidence.edits.change, code)
+    subjects = Subjects(evidence.edits.change, code)
     broken = {test.key for test in (*evidence.broken_old_tests(), *_broken_rows(evidence))}
     for old in evidence.old_tests:
-        test = OldTest(evidence, subjects, reverts, old, evidence.pairing.successor(old))
+        test = OldTest(evidence, subjects, old, evidence.pairing.successor(old))
         if evidence.head.status(test.new or old).failing or _head_unknown(evidence, old):
             continue  # judged as a failure on the head, or as a run that ended early
         if found := test.of_a_broken_test() if old.key in broken else test.of_another_test():
@@ -66,7 +65,6 @@ class OldTest:
 
     evidence: Evidence
     subjects: Subjects
-    reverts: Reverts
     old: Test
     new: Test | None
 
@@ -138,12 +136,13 @@ class OldTest:
         return bool(calls_differ and was and now and expects_the_same(was, now, renamed))
 
     def _gone(self) -> Finding:
-        pairing = self.evidence.pairing
-        if commit := self._reverted():
+        pairing, was = self.evidence.pairing, self.was
+        still_written = pairing.still_written(self.old)
+        if was and not still_written and (commit := self.subjects.reverted(self.old.path, was)):
             return self._found("removed-test", f"was deleted by the revert of {commit[:8]}")
         if (rows := pairing.rows(self.old)) or pairing.lost_data(self.old):
             return self._row_gone(rows)
-        if pairing.still_written(self.old):
+        if still_written:
             return blocking(self._found("deselected-test", f"{BROKEN} keeps it from running"))
         if self._subject_removed():
             return self._found("removed-test", "was deleted with the code that it tested")
@@ -157,11 +156,6 @@ class OldTest:
             doubtful = doubtful or in_place or likeness >= ALIKE_ELSEWHERE
         deleted = self._found("deleted-test", f"{BROKEN} deletes it")
         return blocking(deleted, Verdict.NEEDS_HUMAN if doubtful else Verdict.FAIL)
-
-    def _reverted(self) -> str | None:
-        if self.was is None or self.evidence.pairing.still_written(self.old):
-            return None
-        return self.reverts.of(self.old.path or "", self.was)
 
     def _row_gone(self, rows: list[Test]) -> Finding:
         evidence, newcomers = self.evidence, self._newcomers(rows)

@@ -1,4 +1,4 @@
-"""What a test is about, and whether the change took that out of the source."""
+"""What a test is about, and whether the change took that out of the source or reverted it."""
 
 import posixpath
 import re
@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from sayso import syntax
-from sayso.git import FileChange
+from sayso.git import Change, FileChange
+from sayso.git.history import Footprint, footprints
 from sayso.runners import failures
 from sayso.syntax import Definition
 
@@ -17,11 +18,15 @@ _EXPECTED = re.compile(
     r"|\b(?:[Tt]rue|[Ff]alse|None|null|nil|not|is)\b"
     r"|\bassert[A-Z_]\w+|\.(?:to[A-Z]|strict|deep|equal)\w*"
 )
+# What `git revert` writes, and a squashed pull request keeps.
+_REVERTS = re.compile(r"This reverts commit ([0-9a-f]{40,64})")
+# Later commits may have reworded the rest of its lines.
+_ENOUGH = 0.7
 
 
 class Subjects:
-    def __init__(self, code: Sequence[FileChange]) -> None:
-        self._code = code
+    def __init__(self, change: Change, code: Sequence[FileChange]) -> None:
+        self._change, self._code = change, code
 
     @cached_property
     def _defined(self) -> set[str]:
@@ -48,6 +53,30 @@ class Subjects:
         """The functions and classes of the changed source that a test calls."""
         return set(re.findall(r"(\w+)\s*\(", test.source)) & self._defined
 
+    def reverted(self, path: str | None, test: Definition) -> str | None:
+        """The reverted commit that added this test."""
+        lines = {
+            _line(path or "", text) for text in test.source.split("\n") if test.name[-1] in text
+        }
+        return next((id for id, commit in self._undone.items() if lines & commit.added), None)
+
+    @cached_property
+    def _undone(self) -> dict[str, Footprint]:
+        """A message alone is not enough: the commit's source lines must be gone too."""
+        change, repository = self._change, self._change.repository
+        if not (change.base_commit and change.head_commit):
+            return {}
+        span = f"{change.base_commit}..{change.head_commit}"
+        named = _REVERTS.findall(repository.text("log", "--format=%B", span, "--"))
+        commits = footprints(repository, filter(repository.resolve, named)) if named else {}
+        return {id: commit for id, commit in commits.items() if self._is_undone(commit)}
+
+    def _is_undone(self, commit: Footprint) -> bool:
+        names = {posixpath.basename(file.old_path) for file in self._code}
+        added = {line for line in commit.added - commit.removed if line[0] in names}
+        gone = {_line(file.old_path, text) for file in self._code for _, text in file.removed()}
+        return bool(added) and len(added & gone) >= _ENOUGH * len(added)
+
 
 def module_name(path: str) -> str:
     folder, name = posixpath.split(path)
@@ -65,3 +94,7 @@ def expects_the_same(was: Definition, now: Definition, renamed: set[str]) -> boo
         Counter(t.replace('"', "'") for t in _EXPECTED.findall(test.source)) for test in (was, now)
     )
     return now.assertions >= was.assertions and all(mentions(t, renamed) for t in old - new)
+
+
+def _line(path: str, text: str) -> tuple[str, str]:
+    return posixpath.basename(path), "".join(text.split())

@@ -144,12 +144,8 @@ class Results:
         return Results({s: replace(self.runs[s], cases=cases[s], load_errors=()) for s in cases})
 
     def without(self, errors: Collection[tuple[str, LoadError]]) -> "Results":
-        return Results(
-            {
-                s: replace(run, load_errors=[e for e in run.load_errors if (s, e) not in errors])
-                for s, run in self.runs.items()
-            }
-        )
+        left = {s: [e for e in r.load_errors if (s, e) not in errors] for s, r in self.runs.items()}
+        return Results({s: replace(run, load_errors=left[s]) for s, run in self.runs.items()})
 
     def under_ids_of(self, first: "Results", tests: Iterable[Test]) -> "Results":
         """These results, for tests of the `first` run whose ids differ in every run.
