@@ -88,7 +88,7 @@ def test_a_guard_that_only_spares_a_loop_is_not_dropped():
 
 
 def test_every_mutant_of_real_code_compiles_and_differs():
-    text = Path(syntax.__file__).with_name("compare.py").read_text() + "é = 'é' if x < 1 else 2\n"
+    text = Path(syntax.__file__).with_name("switches.py").read_text() + "é = 'é' if x < 1 else 2\n"
     trees = [ast.dump(ast.parse(mutant)) for mutant in mutants("a.py", text)]
     assert len(trees) > 20
     assert ast.dump(ast.parse(text)) not in trees

@@ -6,20 +6,10 @@ from collections.abc import Mapping
 from enum import StrEnum
 from functools import lru_cache
 
-from sayso import languages, runners, syntax
+from sayso import languages, paths, runners, syntax
 from sayso.config.schema import ChecksConfig
 from sayso.git import Change, FileChange, Tree
 from sayso.git.trees import decode
-from sayso.paths import (
-    DOCS,
-    RELEASE_NOTES,
-    has_prose_name,
-    is_prose,
-    is_test_file,
-    is_test_folder,
-    is_tool_file,
-    under,
-)
 
 
 class FileKind(StrEnum):
@@ -79,8 +69,8 @@ def changed_code(change: Change, kinds: Mapping[str, FileKind]) -> list[FileChan
 
 def is_test_side(path: str, tree: Tree) -> bool:
     folders = path.split("/")[:-1]
-    return is_test_file(path) or any(
-        is_test_folder(name) and not _is_product(folders[: depth + 1], tree)
+    return paths.is_test_file(path) or any(
+        paths.is_test_folder(name) and not _is_product(folders[: depth + 1], tree)
         for depth, name in enumerate(folders)
     )
 
@@ -95,23 +85,24 @@ def _is_product(folders: list[str], tree: Tree) -> bool:
 
 @lru_cache(maxsize=256)
 def _has_test_files(folder: str, tree: Tree) -> bool:
-    return any(path.startswith(f"{folder}/") and is_test_file(path) for path in tree.entries)
+    return any(path.startswith(f"{folder}/") and paths.is_test_file(path) for path in tree.entries)
 
 
 def _by_name(path: str, file: FileChange, change: Change) -> FileKind:
-    if is_tool_file(path):
+    if paths.is_tool_file(path):
         return FileKind.META
     if _only_sounds_like_a_test(path, file):
         return FileKind.SOURCE
     if is_test_side(path, change.head if path in change.head else change.base):
         return FileKind.PROSE if posixpath.basename(path).lower() == "readme.md" else FileKind.TEST
-    return _by_content(path, file.new_bytes or file.old_bytes)
-
-
-def _by_content(path: str, content: bytes) -> FileKind:
+    content = file.new_bytes or file.old_bytes
     if b"\0" in content[:8000] and not has_runner(path):
         return FileKind.BINARY
-    return FileKind.PROSE if is_prose(path) and not content.startswith(b"#!") else FileKind.SOURCE
+    return (
+        FileKind.PROSE
+        if paths.is_prose(path) and not content.startswith(b"#!")
+        else FileKind.SOURCE
+    )
 
 
 def _only_sounds_like_a_test(path: str, file: FileChange) -> bool:
@@ -159,8 +150,8 @@ def _test_data(kinds: Mapping[str, FileKind], change: Change) -> dict[str, FileK
 @lru_cache(maxsize=256)
 def _test_only_readers(name: str, tree: Tree) -> tuple[str, ...]:
     """The test code that has a file's or folder's name in a path; none if other code does too."""
-    paths = [f"{before}{name}{after}" for before in "\"'`/" for after in "\"'`/"]
-    readers = tuple(tree.mentioning(paths, languages.PROGRAM_GLOBS))
+    quoted = [f"{before}{name}{after}" for before in "\"'`/" for after in "\"'`/"]
+    readers = tuple(tree.mentioning(quoted, languages.PROGRAM_GLOBS))
     return readers if all(is_test_side(reader, tree) for reader in readers) else ()
 
 
@@ -173,7 +164,7 @@ def _read_by_code(prose: list[str], head: Tree) -> dict[str, FileKind]:
     read = {}
     for path in prose:
         # Markdown inside a package is often loaded by its folder.
-        is_packaged = not has_prose_name(path) and _in_source_folder(path, head)
+        is_packaged = not paths.has_prose_name(path) and _in_source_folder(path, head)
         if is_packaged or posixpath.basename(path) in opened:
             read[path] = FileKind.SOURCE
         elif has_doctests and ">>>" in head.text(path):
@@ -207,7 +198,7 @@ def _opened(line: str, embeds: str) -> list[str]:
 
 def _in_source_folder(path: str, tree: Tree) -> bool:
     folders = path.split("/")[:-1]
-    if not folders or under(path, DOCS | RELEASE_NOTES):
+    if not folders or paths.under(path, paths.DOCS | paths.RELEASE_NOTES):
         return False
     return "src" in folders or f"{folders[0]}/__init__.py" in tree
 

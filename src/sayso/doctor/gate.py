@@ -177,13 +177,10 @@ def _passed(edit: str, report: Report) -> Iterator[DoctorLine]:
     if old := [finding for finding in report.findings if finding.rule == "already-failing"]:
         remedy = "Fix what fails: until then it can catch nothing."
         yield _line(FAILING, DoctorStatus.WARNING, _first_of(old), remedy)
-    yield from _not_run(report)
-
-
-def _not_run(report: Report) -> list[DoctorLine]:
     of_suites = {suite_gap(cell.suite) for cell in report.cells}
-    gaps = (gap for gap in report.not_checked if gap.what in of_suites)
-    return [_line("not run", DoctorStatus.WARNING, gap.what, gap.why) for gap in gaps]
+    for gap in report.not_checked:
+        if gap.what in of_suites:
+            yield _line("not run", DoctorStatus.WARNING, gap.what, gap.why)
 
 
 def _objections(report: Report) -> str:

@@ -38,7 +38,9 @@ def find_targets(tree: Tree, config: Config, suites: Sequence[Suite]) -> list[Fa
     ]
     tests = [path for path in code if is_test_side(path, tree)]
     sources = _editable(sorted(set(code) - set(tests)), config, suites)
-    words = _words_by_test(tree, _likely_to_run(tree, tests, suites)[:MAX_TESTS_READ])
+    tests = _likely_to_run(tree, tests, suites)[:MAX_TESTS_READ]
+    tree.preload(tests)
+    words = {p: Counter(_WORD.findall(f"{tree.text(p)} {p.replace('_', ' ')}")) for p in tests}
     used = Counter(word for counted in words.values() for word in counted)
     namesakes = set(map(_subject, words))
 
@@ -53,11 +55,6 @@ def find_targets(tree: Tree, config: Config, suites: Sequence[Suite]) -> list[Fa
 
 def _is_product(path: str) -> bool:
     return not (is_beside_product(path) or is_hidden(path) or under(path, _NOT_CALLED))
-
-
-def _words_by_test(tree: Tree, tests: list[str]) -> _Words:
-    tree.preload(tests)
-    return {p: Counter(_WORD.findall(f"{tree.text(p)} {p.replace('_', ' ')}")) for p in tests}
 
 
 def _target(path: str, text: str, words: _Words) -> FaultTarget | None:

@@ -130,13 +130,9 @@ def _always_holds(name: str, operands: list[Operand]) -> bool:
     ):
         is_message_first = has_two and operands[0][0].kind() == "string_literal"  # JUnit 4
         return _is_always_true(operands[is_message_first])
-    return _compares_nothing(name, operands[:2])
-
-
-def _compares_nothing(name: str, operands: list[Operand]) -> bool:
-    first, *second = map(_words, operands)
+    first, *second = map(_words, operands[:2])
     is_same = [first] == second and not re.search(r"(?i)not|_ne", name)
-    return is_same or all(map(_is_constant, operands))
+    return is_same or all(map(_is_constant, operands[:2]))
 
 
 def _is_always_true(condition: Operand) -> bool:

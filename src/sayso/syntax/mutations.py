@@ -31,21 +31,6 @@ _Edits = Iterator[tuple[SgNode, str, int]]  # a node, what stands there instead,
 
 
 @dataclass(frozen=True)
-class _Spelling:
-    true: str
-    false: str
-    no_value: str
-    no_statement: str
-    has_not_in: bool
-
-
-_SPELLINGS = {
-    "python": _Spelling("True", "False", "None", "pass", has_not_in=True),
-    "javascript": _Spelling("true", "false", "undefined", ";", has_not_in=False),
-}
-
-
-@dataclass(frozen=True)
 class Mutation:
     piece: Piece  # where it is
     start: int  # offsets in `Source.text`
@@ -59,7 +44,7 @@ def mutations(code: Behaviour, lines: Collection[int]) -> list[Mutation]:
     found = {}
     for piece in code.pieces:
         rule = _RULES.get(piece.kind) if piece.statement else None
-        for node, text, rank in rule(piece, _SPELLINGS[code.source.language]) if rule else ():
+        for node, text, rank in rule(piece, code.source.language == "python") if rule else ():
             span = node.range()
             start, stop = span.start.index, span.end.index
             if span.start.line + 1 in lines and text != node.text():
@@ -67,24 +52,25 @@ def mutations(code: Behaviour, lines: Collection[int]) -> list[Mutation]:
     return list(found.values())
 
 
-def _force_condition(piece: Piece, spelling: _Spelling) -> _Edits:
+def _force_condition(piece: Piece, python: bool) -> _Edits:
     condition = _bare(piece.node.field("condition") or parts(piece.node)[1])
     if not _PLATFORM.search(condition.text()):
-        yield condition, spelling.false, 0
+        yield condition, "False" if python else "false", 0
         if not _spares_a_loop(piece.node, condition):
-            yield condition, spelling.true, 1
+            yield condition, "True" if python else "true", 1
 
 
-def _remove_statement(piece: Piece, spelling: _Spelling) -> _Edits:
+def _remove_statement(piece: Piece, python: bool) -> _Edits:
     if piece.function and (piece.kind in _JUMPS or _has_effect(piece.node)):
-        yield piece.node, spelling.no_statement, MAY_HANG if _drives_a_loop(piece.node) else 1
+        yield piece.node, "pass" if python else ";", MAY_HANG if _drives_a_loop(piece.node) else 1
 
 
-def _return_nothing(piece: Piece, spelling: _Spelling) -> _Edits:
-    return ((v, spelling.no_value, 2) for v in parts(piece.node) if v.text() not in _CONSTANTS)
+def _return_nothing(piece: Piece, python: bool) -> _Edits:
+    nothing = "None" if python else "undefined"
+    return ((v, nothing, 2) for v in parts(piece.node) if v.text() not in _CONSTANTS)
 
 
-def _change_constant(piece: Piece, _: _Spelling) -> _Edits:
+def _change_constant(piece: Piece, _: bool) -> _Edits:
     node, text = piece.node, piece.node.text()
     if text in _OPPOSITES and not _is_setting(node):
         yield node, _OPPOSITES[text], 2
@@ -92,12 +78,12 @@ def _change_constant(piece: Piece, _: _Spelling) -> _Edits:
         yield node, str(int(text) + 1), 4
 
 
-def _remove_not(piece: Piece, _: _Spelling) -> _Edits:
+def _remove_not(piece: Piece, _: bool) -> _Edits:
     if text_of(piece.node.child(0)) in ("not", "!") and not _is_tested(piece.node):
         yield piece.node, parts(piece.node)[0].text(), 2
 
 
-def _change_operator(piece: Piece, spelling: _Spelling) -> _Edits:
+def _change_operator(piece: Piece, python: bool) -> _Edits:
     node, operands = piece.node, parts(piece.node)
     operator = next(filterfalse(SgNode.is_named, node.children()), None)
     if len(operands) != 2 or operator is None or _PLATFORM.search(node.text()):
@@ -108,16 +94,16 @@ def _change_operator(piece: Piece, spelling: _Spelling) -> _Edits:
         yield node, operands[1].text(), 2
     elif sign in _BOUNDARIES and not _picks_an_extreme(node, operands):
         yield operator, _BOUNDARIES[sign], 2
-    elif _has_opposite(sign, operands, spelling) and not _is_tested(node):
+    elif _has_opposite(sign, operands, python) and not _is_tested(node):
         yield operator, _OPPOSITES[sign], 3
 
 
-def _has_opposite(sign: str, operands: list[SgNode], spelling: _Spelling) -> bool:
+def _has_opposite(sign: str, operands: list[SgNode], python: bool) -> bool:
     joins_text = sign in "+*" and any("string" in each.kind() for each in operands)
-    return sign in _OPPOSITES and not joins_text and (spelling.has_not_in or sign != "in")
+    return sign in _OPPOSITES and not joins_text and (python or sign != "in")
 
 
-_RULES: dict[str, Callable[[Piece, _Spelling], _Edits]] = {
+_RULES: dict[str, Callable[[Piece, bool], _Edits]] = {
     **dict.fromkeys(_BRANCHES, _force_condition),
     **dict.fromkeys(_BINARY, _change_operator),
     **dict.fromkeys((*_JUMPS, "expression_statement"), _remove_statement),

@@ -65,7 +65,9 @@ def outline(path: str, text: str) -> Outline | None:
     source = parse(path, text)
     if source is None or source.language not in DIALECTS:
         return None
-    dialect, shared = DIALECTS[source.language], set(_directives(source))
+    dialect, comments = DIALECTS[source.language], Comments(source)
+    texts = (node.text() for node in source.root.children() if is_comment(node.kind()))
+    shared = {fingerprint([text.strip()]) for text in filter(comments.does_something, texts)}
     tests: list[Definition] = []
     imports: set[str] = set()
     pending = _block(dialect, source.root, _Scope())
@@ -84,13 +86,6 @@ def outline(path: str, text: str) -> Outline | None:
             shared.update(fingerprints)
     tests.sort(key=lambda test: test.line)
     return Outline(tuple(tests), frozenset(shared), frozenset(imports))
-
-
-def _directives(source: Source) -> Iterator[str]:
-    comments = Comments(source)
-    for node in source.root.children():
-        if is_comment(node.kind()) and comments.does_something(node.text()):
-            yield fingerprint([node.text().strip()])
 
 
 def _opened(

@@ -47,10 +47,8 @@ def is_quiet(node: SgNode, kind: str) -> bool:
         return node.is_named() or kind == "readonly"
     if is_comment(kind) or _words_an_error(node):
         return True
-    return kind.endswith(_STATEMENTS) and _is_quiet_statement(node, kind)
-
-
-def _is_quiet_statement(node: SgNode, kind: str) -> bool:
+    if not kind.endswith(_STATEMENTS):
+        return False
     text = node.text()
     if _STATEMENT.match(text) or _ONLY_TYPES.match(text) or _is_waived(node, text):
         return True

@@ -22,11 +22,16 @@ def switched(path: str, text: str, versions: Mapping[int, str], call: str) -> tu
     branches: dict[range, str] = {}
     taken = set()
     for number, version in versions.items():
-        body, other = _differing(bodies, text, version), parse(path, version)
+        start = _in_common(text, version)
+        stop = len(text) - _in_common(text[start:][::-1], version[start:][::-1])
+        body = next((b for b in bodies if b.start <= start and stop <= b.stop), None)
+        other = parse(path, version)
         if body is None or other is None or other.root.find(kind="ERROR"):
             continue
         own = version[body.start : body.stop + len(version) - len(text)]
-        own = _with_calls_in_loops(own, body.start, other.root, call)
+        turns = [_inside(loop).start - body.start for loop in _blocks(other.root, _LOOPS)]
+        for at in sorted((at for at in turns if 0 <= at < len(own)), reverse=True):
+            own = f"{own[:at]}{call};{own[at:]}"
         branches[body] = f"{branches.get(body, '')}if ({call} === {number}) {{{own}}} else "
         taken.add(number)
     # Bodies come outermost first, so no two of the chosen ones overlap.
@@ -34,19 +39,6 @@ def switched(path: str, text: str, versions: Mapping[int, str], call: str) -> tu
         usual = text[body.start : body.stop]
         text = f"{text[: body.start]}{branches[body]}{{{usual}}}{text[body.stop :]}"
     return text, taken
-
-
-def _differing(bodies: list[range], text: str, version: str) -> range | None:
-    start = _in_common(text, version)
-    stop = len(text) - _in_common(text[start:][::-1], version[start:][::-1])
-    return next((body for body in bodies if body.start <= start and stop <= body.stop), None)
-
-
-def _with_calls_in_loops(body: str, offset: int, root: SgNode, call: str) -> str:
-    turns = [_inside(loop).start - offset for loop in _blocks(root, _LOOPS)]
-    for at in sorted((at for at in turns if 0 <= at < len(body)), reverse=True):
-        body = f"{body[:at]}{call};{body[at:]}"
-    return body
 
 
 def _in_common(one: str, other: str) -> int:

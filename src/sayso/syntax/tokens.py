@@ -1,4 +1,4 @@
-"""A syntax tree as a list of tokens that formatting does not change.
+"""Whether an edit leaves code as it was, by a list of tokens that formatting does not change.
 
 The list holds the tree's structure, so that indentation and precedence count, and parentheses
 need not.
@@ -7,13 +7,14 @@ need not.
 import hashlib
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import pairwise, zip_longest
 
 from ast_grep_py import SgNode
 
 from sayso import languages
 from sayso.syntax.dialects import DIALECTS
 from sayso.syntax.dialects.base import BROKEN, Dialect, Item, without
-from sayso.syntax.parse import TUPLES, Source, is_comment, parts
+from sayso.syntax.parse import TUPLES, Source, is_comment, parse, parts, walk
 
 _DIRECTIVE = re.compile(
     r"^#!|^#.{0,40}coding[:=]|^///\s*<|^//[#@] source"
@@ -46,6 +47,43 @@ class Comments:
         if self._dialect:
             is_example, self.in_example = self._dialect.example(comment, self.in_example)
         return self._all_run or is_example or bool(_DIRECTIVE.search(comment))
+
+
+def same_code(path: str, old: str, new: str) -> bool:
+    """Whether the two differ only in comments, formatting and docstrings. False when in doubt."""
+    pairs = zip_longest(_essence(parse(path, old)), _essence(parse(path, new)))
+    return all(before == after != BROKEN for before, after in pairs)
+
+
+def _essence(source: Source | None) -> Iterable[str]:
+    if source is None:
+        return [BROKEN]
+    return (
+        tokens(source, [source.root]) if source.language in DIALECTS else _without_comments(source)
+    )
+
+
+def _without_comments(source: Source) -> list[str]:
+    """The lines that hold code, then the quoted texts, in which even blank lines count."""
+    comments = Comments(source)
+    pieces, quoted, done = [], [], 0
+    for node, kind in walk(source.root, skip=lambda k: is_comment(k) or _is_quoted(k)):
+        if kind == "ERROR":
+            return [BROKEN]
+        if _is_quoted(kind):
+            quoted.append(node.text().rstrip("\n"))
+        elif is_comment(kind) and not comments.does_something(node.text()):
+            span = node.range()
+            pieces += [source.text[done : span.start.index], "\n" * node.text().count("\n")]
+            done = span.end.index
+    lines = ("".join(pieces) + source.text[done:]).split("\n")
+    # A blank line ends a line that a backslash continues.
+    continued = [after for line, after in pairwise(lines) if line.endswith("\\")]
+    return [*filter(None, map(str.rstrip, lines)), *quoted, *continued]
+
+
+def _is_quoted(kind: str) -> bool:
+    return any(word in kind for word in ("string", "heredoc", "nowdoc", "scalar", "text"))
 
 
 def fingerprint(words: Iterable[str]) -> str:

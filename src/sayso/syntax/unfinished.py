@@ -68,16 +68,12 @@ def stubs(path: str, text: str) -> list[Stub]:
     found = []
     for function, owner in functions:
         statement, name = _stand_in(function, owner), _name(function)
-        if statement and not (defined[name] > 1 and _may_be_overridden(function, owner)):
+        # A default, which another class in the file overrides.
+        is_default = owner and "class" in owner.kind() and defined[name] > 1
+        if statement and (not is_default or re.search(r"(?i)todo|fixme", function.text())):
             line = statement.range().start.line + 1
             found.append(Stub(_name(owner) if owner else "", name, line, statement.text()))
     return sorted(found, key=lambda stub: stub.line)
-
-
-def _may_be_overridden(function: SgNode, owner: SgNode | None) -> bool:
-    """A default, for another class in the file."""
-    is_method = owner is not None and "class" in owner.kind()
-    return is_method and not re.search(r"(?i)todo|fixme", function.text())
 
 
 def comment_lines(path: str, text: str) -> dict[int, str] | None:

@@ -37,7 +37,8 @@ class JavaScriptDialect(Dialect):
             return None
         if is_group and (body is None or body.kind() != "statement_block"):
             return None
-        marks = ".".join([callee, *_options(rest)])
+        options = " ".join(each.text() for each in rest if each.kind() == "object")
+        marks = ".".join([callee, *_OPTION.findall(options)])
         return Declared(
             title,
             body,
@@ -82,10 +83,6 @@ def _body(arguments: list[SgNode]) -> SgNode | None:
     """With no function of its own, a test runs what its last argument names or builds."""
     callbacks = (each.field("body") for each in arguments if each.kind() in _FUNCTIONS)
     return next(callbacks, arguments[-1] if arguments else None)
-
-
-def _options(arguments: list[SgNode]) -> list[str]:
-    return _OPTION.findall(" ".join(each.text() for each in arguments if each.kind() == "object"))
 
 
 def _required(declarators: list[SgNode]) -> Iterator[str]:

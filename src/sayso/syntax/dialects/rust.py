@@ -86,15 +86,11 @@ def _test_items(source: Source) -> tuple[dict[Place, list[Span]], dict[Place, in
             if _is_test(unit) or any(map(_FOR_TESTS.fullmatch, marks)):
                 items[place].append((_start(unit[0]), item.range().end.index))
             elif body and len(place) < _MAX_NESTING:
-                inner = (*place, _heading(item, marks))
+                heading = " ".join(text_of(item.field(f)) for f in ("name", "trait", "type"))
+                inner = (*place, heading + "".join(m for m in marks if m.startswith("#[cfg")))
                 ends[inner] = body.range().end.index - 1
                 pending.append((inner, body))
     return items, ends
-
-
-def _heading(item: SgNode, marks: list[str]) -> str:
-    names = " ".join(text_of(item.field(field)) for field in ("name", "trait", "type"))
-    return names + "".join(mark for mark in marks if mark.startswith("#[cfg"))
 
 
 def _start(node: SgNode) -> int:
