@@ -24,8 +24,6 @@ class Agent(
         defaults=("", b"", False, 1, False, {}),
     )
 ):
-    __slots__ = ()
-
     name: str  # as users write it; with "_" for "-", its package's name
     title: str
     family: str  # of its maker's models

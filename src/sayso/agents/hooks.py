@@ -18,8 +18,6 @@ class HookPayload(
         "event moment session subagent cwd transcript text model resumed busy",
     )
 ):
-    __slots__ = ()
-
     event: str
     moment: str
     session: str
@@ -33,8 +31,6 @@ class HookPayload(
 
 
 class HookReply(namedtuple("HookReply", "block context notice", defaults=("", "", ""))):
-    __slots__ = ()
-
     block: str  # sends the agent back to work, with this reason
     context: str  # reaches the model with the user's prompt
     notice: str  # for the person

@@ -10,16 +10,12 @@ from collections import namedtuple
 class Prompt(namedtuple("Prompt", "time text")):
     """What the user wrote. Gemini CLI records a hook's block in the same way."""
 
-    __slots__ = ()
-
     time: float
     text: str
 
 
 class AgentMessage(namedtuple("AgentMessage", "time text model final", defaults=("", True))):
     """What the agent wrote. Codex names its model apart, which gives a message with no text."""
-
-    __slots__ = ()
 
     time: float
     text: str
@@ -36,8 +32,6 @@ class RanCommand(
 ):
     """A shell command. One that went to the background appears once, with all that came of it."""
 
-    __slots__ = ()
-
     time: float  # when it ended, or was last seen running
     command: str  # shell text, not an argument list
     output: str  # both streams, as far as the agent kept them
@@ -51,16 +45,12 @@ class RanCommand(
 class FileEdit(namedtuple("FileEdit", "time path")):
     """A file that one of the agent's own tools changed. Shell commands leave no such record."""
 
-    __slots__ = ()
-
     time: float
     path: str
 
 
 class Gap(namedtuple("Gap", "time why")):
     """Something happened that was not read, such as the work of a subagent whose file is gone."""
-
-    __slots__ = ()
 
     time: float
     why: str
@@ -71,8 +61,6 @@ Event = Prompt | AgentMessage | RanCommand | FileEdit | Gap
 
 class Subagent(namedtuple("Subagent", "path")):
     """A reader's pointer to another file, whose commands and edits belong in the stream."""
-
-    __slots__ = ()
 
     path: str
 

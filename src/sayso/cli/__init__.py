@@ -1,4 +1,4 @@
-"""The command line. Each command is a module with `configure(parser)` and `run(args) -> int`."""
+"""The command line. Each command's module has `configure(parser)` and `run(args) -> int`."""
 
 import sys
 

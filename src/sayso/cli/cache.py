@@ -1,5 +1,3 @@
-"""`sayso cache`."""
-
 import argparse
 
 from sayso.cli.output import print_json

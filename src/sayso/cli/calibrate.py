@@ -1,5 +1,3 @@
-"""`sayso calibrate`."""
-
 import argparse
 import math
 import os

@@ -1,5 +1,3 @@
-"""`sayso check`."""
-
 import argparse
 import glob
 from pathlib import Path

@@ -1,5 +1,3 @@
-"""`sayso claims`."""
-
 import argparse
 import json
 import sys

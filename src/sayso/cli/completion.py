@@ -1,5 +1,3 @@
-"""`sayso completion`."""
-
 import argparse
 
 import shtab

@@ -1,5 +1,3 @@
-"""`sayso config`."""
-
 import argparse
 import json
 import os

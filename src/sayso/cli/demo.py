@@ -1,5 +1,3 @@
-"""`sayso demo`."""
-
 import argparse
 import textwrap
 

@@ -44,6 +44,8 @@ COMMANDS = {
     "completion": ("print a shell's completion script", "bash"),
     "demo": ("see sayso catch a fault that a passing test run hides", ""),
 }
+# A command's module has its name, unless it shares one.
+_SHARED = {"approve": "person", "reject": "person", "dismiss": "person", "uninstall": "init"}
 USAGE, UNVERIFIED, INTERRUPTED = 2, 3, 130
 
 
@@ -102,9 +104,9 @@ def build_parser(loaded: Sequence[str]) -> argparse.ArgumentParser:
     for name, (job, example) in COMMANDS.items():
         command = add_command(commands, name, job, example)
         if name in loaded:
-            module = importlib.import_module(f"sayso.cli.{name}")
+            module = importlib.import_module(f"sayso.cli.{_SHARED.get(name, name)}")
+            command.set_defaults(command=name, run=module.run)
             module.configure(command)
-            command.set_defaults(run=module.run)
     return parser
 
 

@@ -1,5 +1,3 @@
-"""`sayso doctor`."""
-
 import argparse
 from pathlib import Path
 

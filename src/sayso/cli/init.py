@@ -1,4 +1,4 @@
-"""`sayso init`."""
+"""`sayso init` and `sayso uninstall`."""
 
 import argparse
 import sys
@@ -10,18 +10,12 @@ from sayso.cli.dispatch import USAGE, add_report_options
 from sayso.cli.output import print_json
 from sayso.render.terminal import confirm, printable
 from sayso.setup.agent_settings import FileAction
-from sayso.setup.install import InstallRequest, InstallResult, init
+from sayso.setup.install import InstallRequest, InstallResult, init, uninstall
+
+_REQUEST_FIELDS = ("scope", "config", "dry_run", "mode", "reviewers", "allow_same_family")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    add_shared_options(parser)
-    add = parser.add_argument
-    add("--mode", choices=("warn", "verify", "strict"), help="the guard's mode (default: verify)")
-    add("--reviewers", action="store_true", help="make the installed agents reviewers")
-    add("--allow-same-family", action="store_true", help="let a model family review its own work")
-
-
-def add_shared_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--agent", action="append", choices=AGENTS, help="only this agent; can be repeated")
     scope = "this project's settings (the default), or your own for every project"
@@ -29,32 +23,24 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
     add("--yes", "-y", action="store_true", help="ask nothing")
     add("--dry-run", action="store_true", help="say what would change")
     add_report_options(parser)
-
-
-def request_from(args: argparse.Namespace) -> InstallRequest:
-    return InstallRequest(
-        cwd=Path.cwd(),
-        agents=args.agent or (),
-        scope=args.scope,
-        config=args.config,
-        dry_run=args.dry_run,
-    )
+    if parser.get_default("command") == "uninstall":
+        return
+    add("--mode", choices=("warn", "verify", "strict"), help="the guard's mode (default: verify)")
+    add("--reviewers", action="store_true", help="make the installed agents reviewers")
+    add("--allow-same-family", action="store_true", help="let a model family review its own work")
 
 
 def run(args: argparse.Namespace) -> int:
-    request = replace(
-        request_from(args),
-        mode=args.mode,
-        reviewers=args.reviewers,
-        allow_same_family=args.allow_same_family,
-    )
-    if sys.stdin.isatty() and sys.stdout.isatty() and not (args.yes or args.json or args.dry_run):
-        request = replace(request, confirm=confirm)
-    return print_result(init(request), "installed in", as_json=args.json)
-
-
-def print_result(done: InstallResult, verb: str, *, as_json: bool) -> int:
-    if as_json:
+    options = {name: value for name, value in vars(args).items() if name in _REQUEST_FIELDS}
+    request = InstallRequest(cwd=Path.cwd(), agents=args.agent or (), **options)
+    if args.command == "uninstall":
+        done, verb = uninstall(request), "removed from"
+    else:
+        asks = not (args.yes or args.json or args.dry_run)
+        if asks and sys.stdin.isatty() and sys.stdout.isatty():
+            request = replace(request, confirm=confirm)
+        done, verb = init(request), "installed in"
+    if args.json:
         print_json(done)
     else:
         print(printable("\n".join(_lines(done, verb))))

@@ -1,5 +1,3 @@
-"""`sayso mcp`."""
-
 import argparse
 from importlib.util import find_spec
 

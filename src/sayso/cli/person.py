@@ -1,4 +1,4 @@
-"""What `approve`, `reject` and `dismiss` share: each is a person's act, at a terminal."""
+"""`approve`, `reject` and `dismiss`: each is a person's act, at a terminal."""
 
 import argparse
 import getpass
@@ -24,7 +24,6 @@ from sayso.tasks import api, summary
 from sayso.tasks.machine import CLOSED, State
 from sayso.tasks.store import ID, Store
 
-UNDECIDED = Verdict.NEEDS_HUMAN.exit_code
 # What agents set in the shells that they start.
 _AGENT_VARIABLES = (
     *(name for agent in AGENTS.values() for name in agent.shell_variables),
@@ -33,15 +32,25 @@ _AGENT_VARIABLES = (
 )
 
 
-def configure(parser: argparse.ArgumentParser, what: str, help: str) -> None:
-    parser.add_argument("id", metavar=what, help=help)
-    parser.add_argument(
-        "--reason", required=True, metavar="TEXT", help="why; it goes in the record"
-    )
+def configure(parser: argparse.ArgumentParser) -> None:
+    if parser.get_default("command") == "dismiss":
+        parser.add_argument("id", metavar="FINDING", help="a finding's id, or its start")
+    else:
+        parser.add_argument("id", metavar="ID", help="a run's or a task's id, or its start")
+    parser.add_argument("--reason", required=True, metavar="TEXT", help="why, for the record")
     add_report_options(parser)
 
 
-def require_a_person(args: argparse.Namespace) -> str:
+def run(args: argparse.Namespace) -> int:
+    by = _require_a_person(args)
+    if args.command == "dismiss":
+        return _dismiss(args, by)
+    verdict = Verdict.PASS if args.command == "approve" else Verdict.FAIL
+    named = _task(args.id)
+    return _decide_task(args, verdict, by, *named) if named else _decide_run(args, verdict, by)
+
+
+def _require_a_person(args: argparse.Namespace) -> str:
     """The person's name."""
     remedy = f'A person must run "sayso {args.command}" in a terminal of their own.'
     if variable := next(filter(os.environ.get, _AGENT_VARIABLES), None):
@@ -56,19 +65,14 @@ def require_a_person(args: argparse.Namespace) -> str:
         return "a person"
 
 
-def undecided(args: argparse.Namespace) -> int:
+def _undecided(args: argparse.Namespace) -> int:
     if args.json:
         print_json({"schema": SCHEMA, "error": "Nothing was decided."})
     terminal.say("Nothing was decided.")
-    return UNDECIDED
+    return Verdict.NEEDS_HUMAN.exit_code
 
 
-def decide(args: argparse.Namespace, verdict: Verdict) -> int:
-    """On a task, if the id is one's or that of the run on which one waits; else on the run."""
-    by, named = require_a_person(args), _task(args.id)
-    if named is None:
-        return _decide_run(args, verdict, by)
-    store, id = named
+def _decide_task(args: argparse.Namespace, verdict: Verdict, by: str, store: Store, id: str) -> int:
     with api.opened(store, id, args.config) as (job, task):
         report, on_plan = api.to_decide(job, task, verdict), task.phase is State.PLAN
         about = [f"{task.id}: {task.title}", task.plan if on_plan else "", task.why]
@@ -76,13 +80,14 @@ def decide(args: argparse.Namespace, verdict: Verdict) -> int:
         what = f"the plan of {task.id}" if on_plan else f"{task.branch}, as it is now"
         shown = Group(*parts, text.render(report, full=True))
         if not agrees(shown, f"{args.command.capitalize()} {what}?"):
-            return undecided(args)
+            return _undecided(args)
         decided = api.decide(job, task, verdict, args.reason.strip(), by)
     show(summary.summarise(store, decided), as_json=args.json)
     return 0
 
 
 def _task(id: str) -> tuple[Store, str] | None:
+    """The task that has this id, or that waits on the run that has it."""
     if (repository := Repository.near(Path.cwd())) is None:
         return None
     store = Store(repository)
@@ -98,10 +103,24 @@ def _decide_run(args: argparse.Namespace, verdict: Verdict, by: str) -> int:
     binding_of(report)
     question = f"{args.command.capitalize()} run {report.id}, as it was then?"
     if not agrees(text.render(report, full=True, advice=HowToAccept()), question):
-        return undecided(args)
+        return _undecided(args)
     report = Decisions(record).decide(report, verdict, args.reason.strip(), by)
     if args.json:
         print_json(report)
     else:
         print(f"Run {report.id} is now {verdict}, until the work, config or requirements change.")
+    return 0
+
+
+def _dismiss(args: argparse.Namespace, by: str) -> int:
+    decisions = Decisions(Record.near(Path.cwd()))
+    finding = decisions.finding(args.id)
+    shown = Group(*text.finding_lines([finding], full=True))
+    if not agrees(shown, "Dismiss this finding, in later runs too?"):
+        return _undecided(args)
+    dismissal = decisions.dismiss(finding, args.reason.strip(), by)
+    if args.json:
+        print_json(dismissal)
+    else:
+        print(f"Finding {finding.id} is dismissed. Run the check or review again for its verdict.")
     return 0

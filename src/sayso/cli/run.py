@@ -1,5 +1,3 @@
-"""`sayso run`."""
-
 import argparse
 import sys
 from pathlib import Path

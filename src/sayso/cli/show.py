@@ -1,5 +1,3 @@
-"""`sayso show`."""
-
 import argparse
 from pathlib import Path
 

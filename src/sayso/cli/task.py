@@ -1,5 +1,3 @@
-"""`sayso task`."""
-
 import argparse
 import time
 from collections.abc import Callable

@@ -1,13 +1,13 @@
 """The keys of `sayso.toml`. They are a contract: add keys, and never change one's meaning."""
 
 import re
+from collections.abc import Iterable
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
 from sayso.agents import AGENTS
-from sayso.config.globs import check_paths, check_report_globs
 
 Text = Annotated[str, Meta(pattern=r"\S")]
 Seconds = Annotated[float, Meta(gt=0, le=7 * 86400)]
@@ -16,6 +16,46 @@ if TYPE_CHECKING:
 else:
     AgentName = Literal[*AGENTS]
 RuleName = Literal["unanimous", "majority"]
+# Globs that could never match. A rule that held one would let every change through.
+_MISTAKES = {
+    r"(?<!\\)(\\\\)*\\(\w|$)": 'separate folders with "/", since "\\" escapes a character',
+    r"(^!?|/)\.\.?(/|$)": 'write it from the repository\'s root, without "." or ".."',
+    r"(?<!\\)\{[^{}]*,[^{}]*\}": "list each choice as a path of its own, since {a,b} is plain text",
+    r"\[:\w+:\]": "write a range such as [a-z] in place of the named class",
+    r"[\0\n]": "put each path in quotes of its own, on one line",
+}
+
+
+def _check_paths(paths: Iterable[str]) -> None:
+    """Raises `ValueError` for one that is no working pattern of a `.gitignore`."""
+    for path in paths:
+        if remedy := _remedy(path):
+            raise ValueError(f"\"paths\" holds '{path}', which cannot match: {remedy}")
+
+
+def _check_report_globs(globs: Iterable[str]) -> None:
+    """Raises `ValueError` for one that `Path.glob` refuses."""
+    for glob in globs:
+        if re.search(r"[^/]\*\*|\0", glob):
+            remedy = 'put "**" between slashes, or write "*" for a part of a name'
+            raise ValueError(f"\"junit\" holds '{glob}', which is not a glob: {remedy}")
+
+
+def _remedy(path: str) -> str:
+    from pathspec import GitIgnoreSpec  # slow to load, and most projects list no paths
+
+    if path.startswith("#"):  # a comment
+        return ""
+    if remedy := next((fix for shape, fix in _MISTAKES.items() if re.search(shape, path)), ""):
+        return remedy
+    try:
+        if all(each.include is not None for each in GitIgnoreSpec.from_lines([path]).patterns):
+            return ""
+    except (ValueError, re.error):
+        pass
+    if "[" in path:
+        return 'close each "[", give ranges in order as in [a-z], or write "\\[" for a bracket'
+    return 'name a file or a folder as in .gitignore, or write "*" for all'
 
 
 class ConfigTable(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -35,7 +75,7 @@ class ChecksConfig(ConfigTable, frozen=True):
     deep_budget: Seconds | None = None  # for the mutants of `--deep`; None: from the tests' time
 
     def __post_init__(self) -> None:
-        check_report_globs(self.junit)
+        _check_report_globs(self.junit)
 
 
 class HardRule(ConfigTable, frozen=True):
@@ -48,7 +88,7 @@ class HardRule(ConfigTable, frozen=True):
     def __post_init__(self) -> None:
         if self.pattern is None and not self.paths:
             raise ValueError('give a "pattern", "paths" or both')
-        check_paths(self.paths)
+        _check_paths(self.paths)
         try:
             re.compile(self.pattern or "")
         except (re.error, RecursionError, OverflowError) as error:
@@ -99,7 +139,7 @@ class TierConfig(ConfigTable, frozen=True):
     blind: bool | None = None  # blind acceptance tests; None: with --deep, and in high-tier tasks
 
     def __post_init__(self) -> None:
-        check_paths(self.paths)
+        _check_paths(self.paths)
 
 
 class Tiers(ConfigTable, frozen=True):

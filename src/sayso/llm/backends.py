@@ -1,10 +1,9 @@
 """The three ways to reach a model: an agent's CLI, an HTTP API, and the user's own program."""
 
 import os
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
-from typing import cast
+from typing import Protocol, cast
 
 from sayso.agents import AGENTS, headless
 from sayso.agents.headless import Access, Answer, Billing, FailureCause, PromptRequest, failed
@@ -20,14 +19,11 @@ _UNKNOWN_WINDOW = 32_768
 _LARGEST_WINDOW = 200_000
 
 
-class ModelBackend(ABC):
-    @abstractmethod
+class ModelBackend(Protocol):
     def access(self) -> Access: ...
 
-    @abstractmethod
     def review(self, request: PromptRequest) -> Answer: ...
 
-    @abstractmethod
     def implement(self, request: PromptRequest, session: str | None) -> Answer: ...
 
     def context_tokens(self) -> int:

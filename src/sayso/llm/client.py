@@ -1,6 +1,8 @@
 """The one way to describe and ask a reviewer, whatever its kind."""
 
+import json
 import os
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from time import monotonic
@@ -8,12 +10,22 @@ from time import monotonic
 from sayso.agents import headless
 from sayso.agents.headless import Access, Answer, Billing, FailureCause, ModelFailure, PromptRequest
 from sayso.config import schema
-from sayso.llm import families, prices, replies
+from sayso.llm import families, prices
 from sayso.llm.backends import ApiBackend, CliBackend, CommandBackend, ModelBackend
+from sayso.mask import mask
 
 FREE = (Billing.SUBSCRIPTION, Billing.LOCAL)
 # No model's input costs more, so below this a cap needs no price table.
 _DEAREST_TOKEN = 200e-6
+# A notice or a refusal is short. Longer prose is a reply, for the caller to judge.
+_NOTICE_LENGTH = 600
+_MESSAGE_LENGTH = 1000
+_REFUSAL = re.compile(
+    r"\bI(?:['’]m| am)? ?(?:can['’]?t|cannot|won['’]t|will not|unable to|not able to)"
+    r" (?:help|assist|comply|review|provide|do)|\bI must (?:decline|refuse)",
+    re.IGNORECASE,
+)
+_NOTICES = (FailureCause.QUOTA, FailureCause.RATE_LIMIT, FailureCause.LOGIN)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,16 +106,16 @@ class ModelClient:
                 prices.load_in_background()
             try:
                 if reviewing:
-                    answer = replies.judge(self._backend.review(request))
+                    answer = self._backend.review(request)
+                    answer = replace(answer, error=answer.error or _fault(answer.text.strip()))
                 else:
                     answer = self._backend.implement(request, session)
-            except OSError as trouble:
-                answer = headless.failed(
-                    FailureCause.OTHER, f"Could not prepare the run: {trouble}"
-                )
+            except OSError as cause:
+                answer = headless.failed(FailureCause.OTHER, f"Could not prepare the run: {cause}")
             answer = replace(answer, model=answer.model or self._access.model)
             answer = replace(answer, cost=self._cost(answer))
-        error = answer.error and replies.without_secrets(answer.error)
+        if error := answer.error:  # providers echo the key that they reject
+            error = replace(error, message=mask(error.message)[:_MESSAGE_LENGTH])
         return replace(answer, error=error, seconds=monotonic() - started)
 
     def _obstacle(self, request: PromptRequest) -> ModelFailure | None:
@@ -137,3 +149,34 @@ class ModelClient:
             return answer.cost
         model = self._backend.priced_as(answer.model)
         return prices.price(model, answer.input_tokens, answer.output_tokens, answer.cached_tokens)
+
+
+def _fault(text: str) -> ModelFailure | None:
+    """Why a text that came as a success is no reply at all."""
+    if not text:
+        return ModelFailure(FailureCause.EMPTY, "The reply is empty.")
+    if "{" in text:
+        return _json_fault(text.removeprefix("```json").lstrip())
+    if len(text) > _NOTICE_LENGTH:
+        return None
+    if (cause := headless.failure(text).cause) in _NOTICES:
+        return ModelFailure(cause, f"A notice came in place of a reply: {text}")
+    if _REFUSAL.search(text):
+        return ModelFailure(FailureCause.REFUSED, f"The model refused: {text}")
+    return None
+
+
+def _json_fault(text: str) -> ModelFailure | None:
+    if not text.startswith("{"):
+        return None
+    try:
+        reply = json.loads(text, strict=False)
+    except json.JSONDecodeError as error:
+        if error.pos >= len(text) or error.msg.startswith("Unterminated string"):
+            return ModelFailure(FailureCause.CUT_OFF, "The reply stops in the middle of its JSON.")
+        return None
+    except (RecursionError, ValueError):
+        return None
+    if reply.get("error") and reply.keys() <= {"error", "type", "code", "message", "request_id"}:
+        return headless.failure(f"An error came in place of a reply: {text}")
+    return None

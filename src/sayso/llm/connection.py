@@ -6,6 +6,7 @@ import os
 import warnings
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from typing import Any
 
 import httpx2
 from pydantic_ai.exceptions import DeprecatedModelWarning
@@ -76,11 +77,14 @@ def _model(endpoint: Endpoint, client: httpx2.AsyncClient) -> Model:
         )
         google = Client(vertexai=False, api_key=key, http_options=options)
         return GoogleModel(name, provider=GoogleProvider(client=google))
-    from pydantic_ai.models.openai import OpenAIResponsesModel
+    from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
     from pydantic_ai.providers.openai import OpenAIProvider
     from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
 
-    from sayso.llm.compatible import CompatibleModel
+    class CompatibleModel(OpenAIChatModel):
+        def validate_completion(self, response: Any) -> Any:
+            """Other servers leave out fields that OpenAI always sends, and that no review needs."""
+            return response
 
     if endpoint.wire == "responses":
         return OpenAIResponsesModel(name, provider=OpenAIProvider(url, key, http_client=client))

@@ -22,10 +22,6 @@ class _Arguments(msgspec.Struct, frozen=True):
     text: str | None = None
 
 
-class _Refused(Exception):
-    pass
-
-
 def _parameters(**described: tuple[str, str]) -> dict[str, Any]:
     return {
         "type": "object",
@@ -70,7 +66,7 @@ def use_tool(directory: Path, name: str, arguments: str, limit: int) -> str:
                 break
     except OSError as error:
         return f"Error: {error.strerror}."
-    except (_Refused, ValueError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         return f"Error: {error}"
     return "\n".join(shown).encode(errors="replace").decode() or "Nothing found."
 
@@ -78,19 +74,19 @@ def use_tool(directory: Path, name: str, arguments: str, limit: int) -> str:
 def _confine(root: Path, path: str) -> Path:
     real = Path(os.path.realpath(root / path))
     if not real.is_relative_to(root):
-        raise _Refused("that path leads outside the project.")
+        raise ValueError("that path leads outside the project.")
     for step in (real, *real.parents)[: len(real.relative_to(root).parts)]:
         if is_withheld(step.name, folder=step.is_dir()):
-            raise _Refused("files of secrets and agents' instructions are withheld.")
+            raise ValueError("files of secrets and agents' instructions are withheld.")
     return real
 
 
 def _text(file: Path) -> str:
     if file.stat().st_size > MAX_FILE_BYTES or not file.is_file():
-        raise _Refused(f"that is not a file of at most {MAX_FILE_BYTES:,} bytes.")
+        raise ValueError(f"that is not a file of at most {MAX_FILE_BYTES:,} bytes.")
     content = file.read_bytes()
     if b"\0" in content:
-        raise _Refused("that file is binary.")
+        raise ValueError("that file is binary.")
     return content.decode("utf-8-sig", errors="replace")
 
 
@@ -125,12 +121,12 @@ def _walk(start: Path) -> Iterator[Path]:
 
 def _search(root: Path, start: Path, given: _Arguments) -> Iterator[str]:
     if not given.text:
-        raise _Refused('give the "text" to look for.')
+        raise ValueError('give the "text" to look for.')
     wanted, searched = given.text.lower(), 0
     for path in _walk(start):
         try:
             text = _text(path)
-        except _Refused:
+        except ValueError:
             continue
         if wanted in text.lower():
             name = path.relative_to(root).as_posix()

@@ -9,8 +9,6 @@ from sayso.folders import state_folder
 class RecordLocation(namedtuple("RecordLocation", "root git_dir record")):
     """Outside git, `git_dir` is empty and the record is the user's own."""
 
-    __slots__ = ()
-
     root: str
     git_dir: str
     record: str

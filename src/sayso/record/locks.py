@@ -19,7 +19,10 @@ def locked(
 ) -> Iterator[None]:
     """The system frees the lock when its holder dies, however that happens."""
     lock = FileLock(record / "tmp" / f"{key}.lock")
-    while not _acquired(lock):
+    while True:
+        with contextlib.suppress(Timeout):
+            lock.acquire(timeout=0.2)
+            break
         process.raise_if_stopped()
         if deadline is not None and time.monotonic() > deadline:
             raise CannotCheck(f"Another {what} of the same work is running. Try again after it.")
@@ -40,11 +43,3 @@ def waits_only(say: Progress) -> Progress:
             say(doing)
 
     return progress
-
-
-def _acquired(lock: FileLock) -> bool:
-    try:
-        lock.acquire(timeout=0.2)
-    except Timeout:
-        return False
-    return True

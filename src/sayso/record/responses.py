@@ -19,14 +19,10 @@ class ResponseStore:
     fresh: bool = False  # find nothing
 
     def find(self, key: str, kind: type[T]) -> T | None:
-        return None if self.fresh else next(self._store(kind).readable(self._name(key)), None)
+        store = JsonStore(self.record / "opinions", kind)
+        return None if self.fresh else next(store.readable(f"{key_of(self.about, key)}.json"), None)
 
     def keep(self, key: str, response: object) -> None:
+        store = JsonStore(self.record / "opinions", object)
         with contextlib.suppress(CannotCheck):  # saving the report says what is wrong
-            self._store(object).write(self._name(key), cleaned(response), failure="")
-
-    def _store(self, kind: type[T]) -> JsonStore[T]:
-        return JsonStore(self.record / "opinions", kind)
-
-    def _name(self, key: str) -> str:
-        return f"{key_of(self.about, key)}.json"
+            store.write(f"{key_of(self.about, key)}.json", cleaned(response), failure="")

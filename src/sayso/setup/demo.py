@@ -5,7 +5,7 @@ import json
 import shlex
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 
 from sayso import process
@@ -48,10 +48,12 @@ def staged_project() -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="sayso-demo-", ignore_cleanup_errors=True) as folder:
         root = Path(folder)
         config = f"[checks]\ntest = {json.dumps(TEST_COMMAND, ensure_ascii=False)}\n"
-        _write(root, {"cart.py": _CART, "test_cart.py": _TESTS, "sayso.toml": config})
+        for name, text in {"cart.py": _CART, "test_cart.py": _TESTS, "sayso.toml": config}.items():
+            (root / name).write_text(text, encoding="utf-8")
         Repository.create(root, "Add a cart")
         tests = _TESTS.replace("    def test_total_with_coupon", _SKIP) + _NEW_TEST
-        _write(root, {"cart.py": _FAULTY_CART, "test_cart.py": tests})
+        (root / "cart.py").write_text(_FAULTY_CART)
+        (root / "test_cart.py").write_text(tests)
         yield root
 
 
@@ -59,8 +61,3 @@ def run_tests(root: Path) -> str:
     """What the plain test command prints."""
     env = {**process.project_environment(), "PYTHONDONTWRITEBYTECODE": "1"}
     return process.tail(process.run(TEST_COMMAND, cwd=root, env=env, timeout=60).output, 2)
-
-
-def _write(root: Path, files: Mapping[str, str]) -> None:
-    for name, content in files.items():
-        (root / name).write_text(content, encoding="utf-8")

@@ -1,5 +1,3 @@
-"""Claude Code."""
-
 from sayso.agents.base import PROMPT, START, STOP, SUBAGENT_STOP, Agent
 
 AGENT = Agent(

@@ -73,10 +73,9 @@ def _subagent_files(path: str) -> dict[str, str]:
 class _BackgroundCommand:
     """What later records said of a background command."""
 
-    def __init__(self) -> None:
-        self.ended: float | None = None
-        self.status: int | None = None
-        self.output = ""
+    ended: float | None = None
+    status: int | None = None
+    output = ""
 
 
 class _ClaudeReader:

@@ -1,5 +1,3 @@
-"""Codex CLI."""
-
 from sayso.agents.base import PROMPT, START, STOP, SUBAGENT_STOP, Agent
 
 _APPROVE = 'approve the hooks when it asks, or in "/hooks". Until then it skips them in silence.'
