@@ -187,7 +187,8 @@ def has_prose_name(path: str) -> bool:
 def is_tool_file(path: str) -> bool:
     """It steers CI, an editor, an agent or sayso, and not the product."""
     name = posixpath.basename(path).lower()
-    is_named = name in _CHECK_SETTINGS or bool(re.fullmatch(_TOOL_FILE, name))
+    is_code = languages.of(name).is_program  # the commonest case, which spares the hook a pattern
+    is_named = name in _CHECK_SETTINGS or (not is_code and bool(re.fullmatch(_TOOL_FILE, name)))
     return is_named or under(path, CI | EDITORS | _OTHER_TOOLS)
 
 

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import json
 import os
-from datetime import datetime
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
+    from datetime import datetime
     from typing import Any
 
     Json = dict[str, Any]
+else:
+    from _datetime import datetime  # Python 3.11's `datetime` first defines it all in Python
 
 # Longer lines hold images or whole files. They are skipped, so that memory stays bounded.
 MAX_LINE = 8 * 2**20

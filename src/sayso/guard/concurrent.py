@@ -6,14 +6,13 @@ import os
 import time
 from itertools import takewhile
 
-from sayso.record import conversations
+from sayso.record.conversations import Conversation, recent
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sayso.agents.model import Event
     from sayso.git import FileChange
     from sayso.guard.context import HookContext
-    from sayso.record.conversations import Conversation
 
 _LONGEST_TURN = 86400
 
@@ -23,7 +22,7 @@ def others_in_turn(call: HookContext) -> list[Conversation]:
     mine = call.conversation
     return [
         other
-        for other in conversations.recent(call.place.record, time.time() - _LONGEST_TURN)
+        for other in recent(call.place.record, time.time() - _LONGEST_TURN)
         if other.root == mine.root
         and (other.agent, other.session) != (mine.agent, mine.session)
         and other.turn_started not in (0, other.turn_ended)

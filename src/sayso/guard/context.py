@@ -1,20 +1,13 @@
 """What every step of one call of the hook works on."""
 
-from __future__ import annotations
-
 import os
 from functools import cached_property
+from itertools import chain
 
+from sayso.agents.hooks import HookPayload
+from sayso.guard.watchdog import Watchdog
 from sayso.record import conversations
 from sayso.record.locate import locate
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from sayso.agents.hooks import HookPayload
-    from sayso.agents.model import Event
-    from sayso.guard.watchdog import Watchdog
 
 
 class HookContext:
@@ -36,7 +29,7 @@ class HookContext:
         return conversations.load(self.place.record, agent, session, self.place.root)
 
     @cached_property
-    def transcript(self) -> Transcript:
+    def transcript(self) -> "Transcript":
         return Transcript(self.payload.transcript)
 
     def save(self) -> None:
@@ -46,30 +39,27 @@ class HookContext:
 
 
 class Transcript:
-    """One that cannot be read holds no evidence, and says why."""
+    """Its events come newest first, and once. One that cannot be read has none, and says why."""
 
     def __init__(self, path: str) -> None:
         from sayso.agents.model import AgentMessage, Gap, UnreadableTranscript
+        from sayso.agents.transcripts import newest_first
 
-        self.problem, self.written, self._path = "", 0.0, path
-        self._unread = Gap(0.0, "the transcript was not read")
+        self.problem, self.written = "", 0.0
         try:
             if not path:
                 raise UnreadableTranscript("The agent named no transcript.")
-            self.newest = next(self.events(), self._unread)
+            events = newest_first(path)
             self.written = os.path.getmtime(path)
         except UnreadableTranscript as error:
-            self.problem, self.newest = str(error), self._unread
+            self.problem, events = str(error), iter([Gap(0.0, "the transcript was not read")])
+        self.newest = next(events, AgentMessage(0.0, "", final=False))
+        self.events = chain([self.newest], events)
         self.final_message = ""  # unless it ends with the end of a turn
         if isinstance(self.newest, AgentMessage) and self.newest.final:
             self.final_message = self.newest.text.strip()
         # An agent may keep no transcript, or not have written to it yet. That is no news.
         self.blank = not path or (os.path.isfile(path) and not os.path.getsize(path))
-
-    def events(self) -> Iterator[Event]:
-        from sayso.agents.transcripts import newest_first
-
-        return iter([self._unread]) if self.problem else newest_first(self._path)
 
 
 class FinalMessage:

@@ -1,19 +1,11 @@
 """What a stop makes of its claims: which count, when to run the checks, and the answer. Pure."""
 
-from __future__ import annotations
-
 from collections import namedtuple
 from enum import StrEnum
 
 from sayso.guard.claims import ClaimKind
-from sayso.guard.evidence import ClaimCause, ClaimStatus
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from sayso.guard.config_cache import GuardSettings
-    from sayso.guard.evidence import Assessment
+from sayso.guard.config_cache import GuardSettings
+from sayso.guard.evidence import Assessment, ClaimCause, ClaimStatus
 
 SUPPORTED, UNSUPPORTED, CONTRADICTED = ClaimStatus
 MAX_BLOCKS = 2
@@ -48,7 +40,7 @@ class Situation(
     start_known: bool  # a hook marked the turn's start
     changed_source: bool  # in this turn
     touched_tests: bool  # those that were there, or their configuration
-    settled: Sequence[str]  # the keys of claims that the checks cleared, or that drew a warning
+    settled: list[str]  # the keys of claims that the checks cleared, or that drew a warning
 
     @property
     def may_review(self) -> bool:
@@ -59,11 +51,11 @@ class Decision(namedtuple("Decision", "action claims settled", defaults=((), ())
     __slots__ = ()
 
     action: Action
-    claims: Sequence[Assessment]  # those to name in the reply
-    settled: Sequence[str]  # keys to remember
+    claims: list[Assessment]  # those to name in the reply
+    settled: list[str]  # keys to remember
 
 
-def plainly_true(assessments: Sequence[Assessment]) -> bool:
+def plainly_true(assessments: list[Assessment]) -> bool:
     causes = (ClaimCause.PASSED, ClaimCause.UNCHANGED)
     return all(each.cause in causes for each in assessments)
 
@@ -89,7 +81,7 @@ def unsettled(assessments: list[Assessment], situation: Situation) -> list[Asses
     ]
 
 
-def needs_checks(assessments: Sequence[Assessment], situation: Situation) -> bool:
+def needs_checks(assessments: list[Assessment], situation: Situation) -> bool:
     if _with_status(assessments, CONTRADICTED):
         return False
     doubt = situation.may_review or situation.touched_tests
@@ -98,15 +90,13 @@ def needs_checks(assessments: Sequence[Assessment], situation: Situation) -> boo
     )
 
 
-def cleared(assessments: Sequence[Assessment], situation: Situation) -> list[str]:
+def cleared(assessments: list[Assessment], situation: Situation) -> list[str]:
     """The keys of the claims that need no checks again on this tree."""
     passed = (each for each in assessments if each.cause is ClaimCause.PASSED)
     return [_key("pass", each, situation) for each in passed]
 
 
-def decide(
-    assessments: Sequence[Assessment], situation: Situation, *, other_writers: bool
-) -> Decision:
+def decide(assessments: list[Assessment], situation: Situation, *, other_writers: bool) -> Decision:
     """A claim that discloses its failure is never blocked."""
     claims = _worth_saying(assessments)
     if not claims:
@@ -124,7 +114,7 @@ def rests_on_tests(assessment: Assessment) -> bool:
     return by_tests and assessment.cause is ClaimCause.PASSED
 
 
-def worst_by_kind(assessments: Sequence[Assessment]) -> dict[str, str]:
+def worst_by_kind(assessments: list[Assessment]) -> dict[str, str]:
     """To disclose a failure, or to be done with nothing changed, claims nothing that counts."""
     empty = {(SUPPORTED, ClaimCause.DISCLOSED), (SUPPORTED, ClaimCause.UNCHANGED)}
     return {
@@ -135,7 +125,7 @@ def worst_by_kind(assessments: Sequence[Assessment]) -> dict[str, str]:
     }
 
 
-def _worth_saying(assessments: Sequence[Assessment]) -> list[Assessment]:
+def _worth_saying(assessments: list[Assessment]) -> list[Assessment]:
     """False claims first. Beside failing tests, that nothing shows "done" goes without saying."""
     false, bare = _with_status(assessments, CONTRADICTED), _with_status(assessments, UNSUPPORTED)
     implied = BY_TESTS if any(each.claim.kind in BY_TESTS for each in false) else ()
@@ -154,7 +144,7 @@ def _warn_once(action: Action, claims: list[Assessment], situation: Situation) -
     return Decision(action, claims, keys)
 
 
-def _with_status(assessments: Sequence[Assessment], status: ClaimStatus) -> list[Assessment]:
+def _with_status(assessments: list[Assessment], status: ClaimStatus) -> list[Assessment]:
     return [each for each in assessments if each.standing is status]
 
 

@@ -131,7 +131,8 @@ def changed_at(times: Sequence[float], newest: float, written: float) -> float |
 
 def events_with(call: HookContext, summary: EditSummary, message: str) -> Iterator[Event]:
     """The transcript's events, newest first, with what the tree and the record add."""
-    events, root = call.transcript.events(), call.place.root
+    events: Iterator[Event] = call.transcript.events
+    root = call.place.root
     if summary.in_turn:
         edit = max(FileEdit(modified(root, p), os.path.join(root, p)) for p in summary.in_turn)
         behind = _is_behind(call.transcript, message, edit.time)

@@ -1,6 +1,7 @@
 """The hook's process: whatever happens, one reply in the agent's format, in time, with status 0."""
 
 import _thread
+import atexit
 import gc
 import os
 import sys
@@ -20,6 +21,8 @@ def answer(arguments: list[str]) -> int:
     if os.environ.get("SAYSO_INSIDE") == "1":  # sayso started this agent, and judges it itself
         return 0
     gc.set_threshold(50_000)  # most calls end before a collection would free anything
+    # This runs after all other clean-up. Unloading modules would take a tenth of a quiet stop.
+    atexit.register(os._exit, 0)
     replying = _thread.allocate_lock()
 
     def send(reply: HookReply, event: str = "") -> None:
@@ -39,7 +42,6 @@ def answer(arguments: list[str]) -> int:
 
         reply, event = HookReply(notice=fit_to_say(f"{_UNCHECKED} {explain(error)}")), ""
     send(reply, event)
-    gc.freeze()  # the interpreter's last collection would take a tenth of a quiet stop
     return 0
 
 

@@ -6,21 +6,18 @@ import re
 
 from sayso import languages, paths
 from sayso.agents.model import RanCommand
-from sayso.guard.evidence import ClaimCause, ClaimStatus
+from sayso.guard.evidence import Assessment, ClaimCause, ClaimStatus
 from sayso.guard.evidence.facts import ObservedRun, facts_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-
     from sayso.git import FileChange
-    from sayso.guard.evidence import Assessment
 
 _ABOUT_TESTS = r"(?i)test|spec|jest|mocha|addopts|ignore|exclude|deselect|skip|markers|check"
 _SILENCING = r"(?i)skip|^\s*(?:return\b|except\b|#.*assert|//.*(?:assert|expect))|"
 
 
-def touched_tests(files: Iterable[FileChange]) -> list[FileChange]:
+def touched_tests(files: list[FileChange]) -> list[FileChange]:
     return [file for file in files if _steers_tests(file) or _was_test(file)]
 
 
@@ -30,7 +27,7 @@ def may_touch_tests(path: str) -> bool:
     return bool(languages.of(path).inline_tests) or any(holds(path) for holds in by_name)
 
 
-def doubted(green: Assessment, unjudged: Iterable[FileChange]) -> Assessment:
+def doubted(green: Assessment, unjudged: list[FileChange]) -> Assessment:
     """A green run of edited tests, where the checks did not get to say what the edits hide."""
     file = next(filter(may_be_weakened, unjudged), None)
     if file is None or _is_sayso_check(green.rerun):
