@@ -68,8 +68,8 @@ def test_work_past_its_time_is_interrupted_so_that_it_can_clear_up():
     script = """if True:
         import os, time
         from sayso.guard.watchdog import Watchdog
-        Watchdog(lambda: os._exit(1)).allow(-10)
         try:
+            Watchdog(lambda: os._exit(1)).allow(-10)
             time.sleep(60)
         except KeyboardInterrupt:
             os._exit(0)

@@ -34,8 +34,8 @@ class Watchdog:
         # An interrupt, unlike an exit, ends the tests' processes and lets `teardown` run.
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, signal.default_int_handler)
-        self.deadline = self.started + WORKING_SHARE * min(seconds, HOST_SECONDS)
         self._signal = signal.SIGINT
+        self.deadline = self.started + WORKING_SHARE * min(seconds, HOST_SECONDS)
 
     def _watch(self) -> None:
         while time.monotonic() < self.deadline + _UNWIND:
