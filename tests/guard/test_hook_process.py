@@ -70,7 +70,8 @@ def test_work_past_its_time_is_interrupted_so_that_it_can_clear_up():
         from sayso.guard.watchdog import Watchdog
         try:
             Watchdog(lambda: os._exit(1)).allow(-10)
-            time.sleep(60)
+            while True:
+                time.sleep(0.01)
         except KeyboardInterrupt:
             os._exit(0)
     """

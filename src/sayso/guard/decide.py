@@ -47,7 +47,7 @@ class Situation(
         return bool(self.settings.review) and self.changed_source and not self.subagent
 
 
-class Decision(namedtuple("Decision", "action claims settled", defaults=((), ()))):
+class StopDecision(namedtuple("StopDecision", "action claims settled", defaults=((), ()))):
     __slots__ = ()
 
     action: Action
@@ -96,17 +96,19 @@ def cleared(assessments: list[Assessment], situation: Situation) -> list[str]:
     return [_key("pass", each, situation) for each in passed]
 
 
-def decide(assessments: list[Assessment], situation: Situation, *, other_writers: bool) -> Decision:
+def decide(
+    assessments: list[Assessment], situation: Situation, *, other_writers: bool
+) -> StopDecision:
     """A claim that discloses its failure is never blocked."""
     claims = _worth_saying(assessments)
     if not claims:
-        return Decision(Action.PASS)
+        return StopDecision(Action.PASS)
     statuses = {each.standing for each in claims if each.cause is not ClaimCause.DISCLOSED}
     if statuses.isdisjoint(_BLOCKED[situation.settings.mode]):
         return _warn_once(Action.WARN, claims, situation)
     if other_writers:
         return _warn_once(Action.WARN_SHARED, claims, situation)
-    return Decision(Action.BLOCK if situation.blocks < MAX_BLOCKS else Action.GIVE_UP, claims)
+    return StopDecision(Action.BLOCK if situation.blocks < MAX_BLOCKS else Action.GIVE_UP, claims)
 
 
 def rests_on_tests(assessment: Assessment) -> bool:
@@ -132,7 +134,7 @@ def _worth_saying(assessments: list[Assessment]) -> list[Assessment]:
     return false + [each for each in bare if each.claim.kind not in implied]
 
 
-def _warn_once(action: Action, claims: list[Assessment], situation: Situation) -> Decision:
+def _warn_once(action: Action, claims: list[Assessment], situation: Situation) -> StopDecision:
     """What a subagent merely fails to show is judged when its parent repeats it."""
     keys = []
     if situation.tree:
@@ -140,8 +142,8 @@ def _warn_once(action: Action, claims: list[Assessment], situation: Situation) -
         claims = [each for key, each in by_key.items() if key not in situation.settled]
         keys = list(by_key)
     if situation.subagent:
-        return Decision(action, _with_status(claims, CONTRADICTED))
-    return Decision(action, claims, keys)
+        return StopDecision(action, _with_status(claims, CONTRADICTED))
+    return StopDecision(action, claims, keys)
 
 
 def _with_status(assessments: list[Assessment], status: ClaimStatus) -> list[Assessment]:

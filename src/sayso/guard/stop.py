@@ -6,7 +6,7 @@ from sayso.guard import concurrent, decide, fast_path
 from sayso.guard.claims import ClaimKind
 from sayso.guard.config_cache import GuardSettings
 from sayso.guard.context import FinalMessage, HookContext
-from sayso.guard.decide import Action, Decision, Situation
+from sayso.guard.decide import Action, Situation, StopDecision
 from sayso.guard.edits import EditSummary, TurnEdits, changed_at, events_with
 from sayso.guard.evidence import Assessment, ClaimCause, judge
 
@@ -104,7 +104,7 @@ def _transcript_notes(call: HookContext, assessments: list[Assessment]) -> list[
     return []
 
 
-def _reply(call: HookContext, decision: Decision, notes: list[str]) -> HookReply:
+def _reply(call: HookContext, decision: StopDecision, notes: list[str]) -> HookReply:
     """The notes are for the person, whatever becomes of the claims."""
     action, claims, _ = decision
     if not (claims or notes):
