@@ -6,7 +6,6 @@ Paths run from the repository's root, with "/". `checks.kinds` reads files where
 import posixpath
 import re
 from enum import Enum
-from functools import cache
 
 from sayso import languages
 from sayso.agents import AGENTS
@@ -81,7 +80,8 @@ def effect(path: str) -> Effect:
     # An agent keeps whole checkouts in its own folder.
     path = re.sub(r"^\.[^/]+/worktrees/[^/]+/", "", path)
     name = posixpath.basename(path).lower()
-    if _is_a_tools_own(path):
+    marked = (part for part in path.split("/") if part[:1] in "._")  # "target" may be the project's
+    if not {"node_modules", ".git"}.isdisjoint(path.split("/")) or any(map(is_cache, marked)):
         return Effect.INERT
     if name in _CHECK_SETTINGS:
         return Effect.SOURCE
@@ -89,14 +89,6 @@ def effect(path: str) -> Effect:
         may_be_the_test_script = under(path, CI) and not name.endswith((".yml", ".yaml", ".md"))
         return Effect.MAY_BE_READ if may_be_the_test_script else Effect.INERT
     return _effect_of_content(path, name)
-
-
-def _is_a_tools_own(path: str) -> bool:
-    # A folder named "target" may be the project's own.
-    return any(
-        part in ("node_modules", ".git") or (part[:1] in "._" and is_cache(part))
-        for part in path.split("/")
-    )
 
 
 def _effect_of_content(path: str, name: str) -> Effect:
@@ -110,12 +102,8 @@ def _effect_of_content(path: str, name: str) -> Effect:
 
 def under(path: str, names: frozenset[str]) -> bool:
     """Whether a folder above the file has one of these names. End a folder's own path with "/"."""
-    return any(part in names or _plain(part) in names for part in path.split("/")[:-1])
-
-
-@cache
-def _plain(name: str) -> str:
-    return name.lower().replace("-", "").replace("_", "")
+    plain = path.lower().replace("-", "").replace("_", "")
+    return not names.isdisjoint([*path.split("/")[:-1], *plain.split("/")[:-1]])
 
 
 def is_test_file(path: str) -> bool:

@@ -33,7 +33,7 @@ class Language:
     # For a program with no suffix: bytes that it holds, and a pattern for its name in a manifest.
     binary_mark: tuple[bytes, str] | None = None
     # How the names of files end that can take a dependency from elsewhere on this machine.
-    linkers: Words = ()
+    dependency_lists: Words = ()
     # If not by its path: a pattern for its name and version, and a folder below home that has it.
     linked_packages: tuple[str, str] | None = None
     # For "sayso doctor"

@@ -12,7 +12,7 @@ JAVA = Language(
     manifests=("pom.xml", "build.gradle", "build.gradle.kts"),
     caches=("target", ".gradle"),
     outputs=_OUTPUTS,
-    linkers=("pom.xml", ".gradle", ".gradle.kts"),
+    dependency_lists=("pom.xml", ".gradle", ".gradle.kts"),
     # "mvn install" next door replaces a snapshot version in place.
     linked_packages=(
         r"(?:<artifactId>|:)([\w.-]+)(?:</artifactId>\s*<version>|:)([\w.-]+-SNAPSHOT)",

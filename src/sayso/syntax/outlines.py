@@ -40,23 +40,23 @@ class Outline:
 
 
 @dataclass(frozen=True)
-class _Scope:
+class _Enclosing:
     name: tuple[str, ...] = ()
     disabled: bool = False
     focused: bool = False
 
-    def enter(self, declared: Declared) -> "_Scope":
+    def enter(self, declared: Declared) -> "_Enclosing":
         title = declared.title.text()
         if declared.title.kind() in STRINGS:
             title = title[1:-1].replace(f"\\{title[0]}", title[0])
-        return _Scope(
+        return _Enclosing(
             (*self.name, title),
             self.disabled or declared.disabled,
             self.focused or declared.focused,
         )
 
 
-_Scoped = tuple[list[SgNode], _Scope]
+_Scoped = tuple[list[SgNode], _Enclosing]
 
 
 @lru_cache(maxsize=64)  # several checks ask about the same file
@@ -70,7 +70,7 @@ def outline(path: str, text: str) -> Outline | None:
     shared = {fingerprint([text.strip()]) for text in filter(comments.does_something, texts)}
     tests: list[Definition] = []
     imports: set[str] = set()
-    pending = _block(dialect, source.root, _Scope())
+    pending = _block(dialect, source.root, _Enclosing())
     while pending:
         unit, scope = pending.pop()
         if len(scope.name) > MAX_NESTING:
@@ -89,7 +89,7 @@ def outline(path: str, text: str) -> Outline | None:
 
 
 def _opened(
-    source: Source, unit: list[SgNode], group: Declared | None, scope: _Scope
+    source: Source, unit: list[SgNode], group: Declared | None, scope: _Enclosing
 ) -> tuple[list[_Scoped], list[str]]:
     """Of a statement that is no test: those in it that may be, and a fingerprint of the rest."""
     dialect = DIALECTS[source.language]
@@ -103,7 +103,7 @@ def _opened(
     return inner, [fingerprint([*scope.name, *tokens(source, unit, set(omit))])]
 
 
-def _block(dialect: Dialect, block: SgNode, scope: _Scope) -> list[_Scoped]:
+def _block(dialect: Dialect, block: SgNode, scope: _Enclosing) -> list[_Scoped]:
     if any(map(dialect.disables_its_block, parts(block))):
         scope = replace(scope, disabled=True)
     return [(unit, scope) for unit in reversed(list(statements(block)))]
@@ -121,7 +121,7 @@ def _nested(dialect: Dialect, statement: SgNode) -> Iterator[SgNode]:
 
 
 def _definition(
-    source: Source, unit: list[SgNode], declared: Declared, scope: _Scope
+    source: Source, unit: list[SgNode], declared: Declared, scope: _Enclosing
 ) -> Definition:
     start, end = unit[0].range().start, unit[-1].range().end
     body = read_body(declared.body, DIALECTS[source.language].catches_failures)

@@ -84,8 +84,8 @@ def _has_hook(dist_info: Path) -> bool:
 
 
 def _local_dependencies(tree: Tree) -> Iterator[str]:
-    for language in (each for each in languages.LANGUAGES if each.linkers):
-        manifests = [path for path in tree.entries if path.endswith(language.linkers)]
+    for language in (each for each in languages.LANGUAGES if each.dependency_lists):
+        manifests = [path for path in tree.entries if path.endswith(language.dependency_lists)]
         tree.preload(manifests)
         texts = "\n".join(map(tree.text, manifests))
         if language.linked_packages:
