@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from sayso.runners.node import copies
+from sayso.runners.node.deep import with_versions
 from support.tools import NODE_MODULES, need
 
 AMPLE = "[checks]\ndeep_budget = 120\n"
@@ -88,7 +88,7 @@ def test_a_hoisted_function_counts_as_run_and_a_mutant_that_may_hang_goes_last(p
 def test_a_version_that_loops_forever_fails_its_own_copy_alone():
     text = "function drain(n) { while (n) { n--; } return n; } // é\n"
     versions = {1: text.replace("n--", ""), 2: text.replace("return n", "return 7"), 3: f"1;{text}"}
-    source, taken = copies.with_versions("drain.js", text, versions)
+    source, taken = with_versions("drain.js", text, versions)
     source += """for (const n of [0, 1, 2]) {
       globalThis.__vitest_worker__ = { filepath: `/a-sayso${n}.test.js` };
       try { console.log(drain(3)); } catch { console.log("ended"); }

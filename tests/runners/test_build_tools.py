@@ -6,8 +6,8 @@ import pytest
 
 from sayso import runners
 from sayso.runners import jvm, python
-from sayso.runners.build_tools import BuildTools
 from sayso.runners.command import COMMAND
+from sayso.runners.toolchain import BuildTools
 from support import jobs
 from support.tools import need
 

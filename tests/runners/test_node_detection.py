@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sayso.runners.node import RUNNERS, other_scripts
+from sayso.runners.node import RUNNERS
+from sayso.runners.node.detection import other_scripts
 from sayso.runners.node.scripts import resolve
 from support import jobs
 

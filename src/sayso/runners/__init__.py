@@ -6,13 +6,13 @@ from pathlib import Path
 from sayso.config.schema import ChecksConfig
 from sayso.git import Tree
 from sayso.runners import jvm, node, python
-from sayso.runners.base import Runner, Suite
-from sayso.runners.build_tools import BuildTools
+from sayso.runners.base import Environment, Runner, Suite
 from sayso.runners.cargo import CARGO
 from sayso.runners.command import COMMAND, last_resort
 from sayso.runners.compound import configured_suites
-from sayso.runners.environment import Environment
 from sayso.runners.go import GO
+from sayso.runners.node.detection import other_scripts
+from sayso.runners.toolchain import BuildTools
 from sayso.snapshot import Snapshot
 
 # The first that recognises a configured command gets it.
@@ -31,7 +31,7 @@ def find_suites(tree: Tree, checks: ChecksConfig) -> list[Suite]:
             checks.test, tree, lambda line: next(r for r in RUNNERS if r.recognises(line, tree))
         )
     suites = [suite for runner in RUNNERS for suite in runner.detect(tree)]
-    suites += [Suite(COMMAND, root, command) for root, command in node.other_scripts(tree)]
+    suites += [Suite(COMMAND, root, command) for root, command in other_scripts(tree)]
     return suites or last_resort(tree)
 
 

@@ -1,4 +1,4 @@
-"""What a test runner is, and what it takes and gives: suites, jobs, cases and runs."""
+"""What a test runner and an environment are, and what they take and give."""
 
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -323,3 +323,37 @@ def within(path: str, folder: str) -> bool:
 
 def files_named(tree: Tree, *names: str) -> list[str]:
     return [path for path in tree.entries if path.rpartition("/")[2] in names]
+
+
+class Environment:
+    """Makes one ecosystem's installed dependencies serve a snapshot, for every command."""
+
+    def activate(
+        self, snapshot: Snapshot, root: str, env: Mapping[str, str], scratch: Path
+    ) -> Mapping[str, str]:
+        """The variables to set for a command that runs in the folder `root` of the snapshot.
+
+        Puts stand-ins for the user's environments into the snapshot, and is quick when they are
+        there already or the project has none. Two threads may call it for one snapshot.
+        """
+        raise NotImplementedError
+
+    def problem(self, snapshot: Snapshot, scratch: Path) -> str:
+        """After the command: how it loaded the user's checkout, with the remedy. Mostly empty."""
+        return ""
+
+    def sandbox_needs(
+        self, snapshot: Snapshot, root: str, env: Mapping[str, str]
+    ) -> tuple[list[Path], list[Path]]:
+        """What a sandbox must show under the activated `env`: folders, and toolchains."""
+        return [], []
+
+    def libraries(self, snapshot: Snapshot, roots: set[str], env: Mapping[str, str]) -> list[str]:
+        """The interpreters and folders of packages that commands in `roots` may use."""
+        return []
+
+    def installed_version(
+        self, snapshot: Snapshot, manifest: str, package: str, env: Mapping[str, str]
+    ) -> str:
+        """Of a package that a manifest asks for; empty if it is not installed, or not ours."""
+        return ""

@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path, PurePosixPath
 
 from junitparser.junitparser import (
@@ -151,7 +151,7 @@ class _SourceFinder:
 
     def __init__(self, snapshot: Snapshot, root: str) -> None:
         self._snapshot, self._root = snapshot, root
-        self._classes: dict[tuple[str, str], tuple[str | None, tuple[str, ...]]] = {}
+        self.of_class = cache(self._of_class)
 
     def of_file(self, name: str) -> str | None:
         if "." not in name:
@@ -159,13 +159,9 @@ class _SourceFinder:
         path = self._snapshot.relative(os.path.normpath(self._snapshot.path / self._root / name))
         return next((p for p in (path, name) if p and p in self._snapshot.tree), None)
 
-    def of_class(self, classname: str, report: str) -> tuple[str | None, tuple[str, ...]]:
+    def _of_class(self, classname: str, report: str) -> tuple[str | None, tuple[str, ...]]:
         """The file of a dotted class name, and the classes that remain to be named within it."""
-        if (classname, report) not in self._classes:
-            self._classes[classname, report] = self._find(re.split(r"[.$+\\]", classname), report)
-        return self._classes[classname, report]
-
-    def _find(self, parts: list[str], report: str) -> tuple[str | None, tuple[str, ...]]:
+        parts = re.split(r"[.$+\\]", classname)
         for end in range(min(len(parts), MAX_NESTING), 0, -1):
             namesakes = self._by_stem.get(parts[end - 1], [])
             wanted = "/" + "/".join(parts[:end])

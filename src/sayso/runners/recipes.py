@@ -11,7 +11,7 @@ from sayso import process, sandbox
 from sayso.git import Tree
 from sayso.runners.base import Job, upwards
 from sayso.runners.command import make_targets
-from sayso.runners.node import builds, execution
+from sayso.runners.node import execution
 from sayso.runners.node.environment import ASSETS
 from sayso.runners.node.packages import packages_of
 
@@ -59,7 +59,7 @@ def package_folder(path: str, tree: Tree) -> str:
 
 def runs_any(job: Job, wanted: Iterable[Recipe]) -> bool:
     """Whether the job runs one of these by itself."""
-    scripts = builds.scripts_run(job)
+    scripts = execution.scripts_run(job)
     return any((recipe.folder, recipe.script) in scripts for recipe in wanted)
 
 

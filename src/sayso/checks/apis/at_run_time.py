@@ -24,7 +24,7 @@ from sayso.git import Tree
 from sayso.paths import is_test_file
 from sayso.report import Finding
 from sayso.runners.base import Suite
-from sayso.runners.node.watch import without_type_checks
+from sayso.runners.node.deep import without_type_checks
 from sayso.syntax.parse import Source, is_docstring, parse, parts, text_of, walk
 
 RULES = ("invented-member", "left-behind")

@@ -27,18 +27,23 @@ ADVISING, BLOCKING = (1.5, 4.0), (20, 120.0)
 
 
 def watch(context: Context) -> Result:
-    """Before the tests, so that their run shows which lines they reach."""
-    if may_run(context):
+    if _may_run(context):
         context.shared(regression.watchers).append(context.shared(Deep).watch)
     return Result()
 
 
 def check(context: Context) -> Result:
-    if not may_run(context):
+    if not _may_run(context):
         return Result()
-    change, checked = context.change, context.checked
-    tier, _ = choose_tier(change, context.config, context.kinds, context.code, checked)
-    return context.shared(Deep).check(tier)
+    change, config = context.change, context.config
+    tier, _ = choose_tier(change, config, context.kinds, context.code, context.checked)
+    level = level_of(config, context.options, tier)
+    return context.shared(Deep).check(blocks=level == "block") if level else Result()
+
+
+def _may_run(context: Context) -> bool:
+    """The tier is known only after the tests, so they are watched if any tier would ask."""
+    return any(level_of(context.config, context.options, tier) for tier in Tier)
 
 
 class Deep:
@@ -64,22 +69,17 @@ class Deep:
             self._seconds = time.monotonic() - started
         return self._head
 
-    def check(self, tier: Tier) -> Result:
-        context = self._context
-        level = level_of(context.config, context.options, tier)
-        if not level or not self._files:
+    def check(self, *, blocks: bool) -> Result:
+        if not (files := self._files.values()):
             return Result()
-        blocks = level == "block"
-        return findings.conclude(self._find(blocks), self._files.values(), blocks=blocks)
-
-    def _find(self, blocks: bool) -> findings.DeepFindings:
-        files = self._files.values()
         if not any(file.statements or file.mutants for file in files):
-            return findings.DeepFindings("nothing to try", [], [*findings.unwatched(files, ())])
-        if why := obstacle(self._context.options, self._head):
+            found = findings.DeepFindings("nothing to try", [], [*findings.unwatched(files, ())])
+        elif why := obstacle(self._context.options, self._head):
             gap = NotChecked("how much of the change the tests cover", why)
-            return findings.DeepFindings("not run", [], [gap])
-        return self._try_mutants(blocks)
+            found = findings.DeepFindings("not run", [], [gap])
+        else:
+            found = self._try_mutants(blocks)
+        return findings.conclude(found, files, blocks=blocks)
 
     def _try_mutants(self, blocks: bool) -> findings.DeepFindings:
         context, files = self._context, self._files.values()
@@ -119,8 +119,3 @@ def obstacle(options: Options, head: Results) -> str:
     if head.problem or not head.where(Outcome.PASSED):
         return "It takes a whole test run in which some test passes."
     return ""
-
-
-def may_run(context: Context) -> bool:
-    """The tier is known only after the tests, so they are watched if any tier would ask."""
-    return any(level_of(context.config, context.options, tier) for tier in Tier)

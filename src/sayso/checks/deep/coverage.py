@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sayso.checks.context import Context
 from sayso.checks.deep.plan import ChangedFile, Mutant
 from sayso.checks.regression.results import Results, Test
-from sayso.checks.session import TreeSession, open_session
+from sayso.checks.session import open_session
 from sayso.git import Tree
 from sayso.runners import DEEP_ADAPTERS
 from sayso.runners.base import Case, DeepAdapter, Outcome, Run, Suite, Swap
@@ -33,7 +33,9 @@ def probed(
     def run(tree: Tree) -> Snapshot | None:
         with open_session(context, tree, "new code, watched") as session:
             runs = {
-                label: run_cases(session, suites[label], run, list(run.cases.values()), bail=False)
+                label: session.run(
+                    suites[label], *selection(suites[label], run, [*run.cases.values()])
+                )
                 for label, run in head.runs.items()
             }
         still_pass = all(map(Results(runs).passed, head.where(Outcome.PASSED)))
@@ -42,12 +44,6 @@ def probed(
     tree, tests = context.change.head, set(filter(None, (t.path for t in head.tests.values())))
     found = (each.probe(tree, watched, tests, run) for each, watched in to_watch(files).items())
     return sum(found, Coverage())
-
-
-def run_cases(
-    session: TreeSession, suite: Suite, head: Run, cases: Sequence[Case], *, bail: bool
-) -> Run:
-    return session.run(suite, *selection(suite, head, cases), bail=bail)
 
 
 def selection(suite: Suite, head: Run, cases: Sequence[Case]) -> tuple[Sequence[Case], list[str]]:

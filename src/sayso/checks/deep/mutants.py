@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from sayso import process
 from sayso.checks.context import Context
-from sayso.checks.deep.coverage import ChangeCoverage, CoveringTests, run_cases
+from sayso.checks.deep.coverage import ChangeCoverage, CoveringTests, selection
 from sayso.checks.deep.plan import ChangedFile, Mutant
 from sayso.checks.regression.results import Results, Test, TestStatus
 from sayso.checks.session import open_session
 from sayso.git import Tree
 from sayso.runners import DEEP_ADAPTERS
-from sayso.runners.base import Case, Job, Run, Suite, Swap, SwapJob
+from sayso.runners.base import Job, Run, Suite, Swap, SwapJob
 from sayso.runners.coverage import MutantResult, with_texts
 
 # A run has hung once it takes this many times as long as the head's, and this much longer.
@@ -172,11 +172,14 @@ class MutantRunner:
             failed_steps = [name for name, step in session.steps.items() if not step.ok]
             slack = _THOROUGH_SECONDS if self.thorough else _SECONDS
             hung = time.monotonic() + self.head_seconds * _SLOWER + slack
-            for label, cases in _by_suite([] if failed_steps else tests).items():
+            for label in () if failed_steps else dict.fromkeys(test.suite for test in tests):
+                cases = [test.case for test in tests if test.suite == label]
                 head, suite = self.coverage.head.runs[label], self.suites[label]
                 # Where the head is red, a run that stops at a failure may stop at an old one.
                 with process.until(hung):
-                    runs[label] = run_cases(session, suite, head, cases, bail=not head.any_red)
+                    runs[label] = session.run(
+                        suite, *selection(suite, head, cases), bail=not head.any_red
+                    )
             ended = time.monotonic()
         self._quickest = min(self._quickest or ended - started, ended - started)
         return judge(Results(runs), tests, failed_steps, if_late(ended, hung, self.deadline))
@@ -187,10 +190,3 @@ def if_late(ended: float, hung: float, deadline: float) -> MutantResult | None:
     if ended < min(hung, deadline):
         return None
     return MutantResult.KILLED if hung < deadline else MutantResult.LEFT_OUT
-
-
-def _by_suite(tests: list[Test]) -> dict[str, list[Case]]:
-    cases: dict[str, list[Case]] = {}
-    for test in tests:
-        cases.setdefault(test.suite, []).append(test.case)
-    return cases

@@ -8,8 +8,7 @@ from xml.etree import ElementTree
 
 from sayso import process, syntax
 from sayso.runners.base import Job, Outcome
-from sayso.runners.node.results import ReportedTest
-from sayso.runners.node.runner import ScriptRunner, file_filters, name_filter, without
+from sayso.runners.node.runner import ReportedTest, ScriptRunner, file_filters, name_filter, without
 
 _OVERRIDDEN = ("--bail", "--watch", "--hot", "--update-snapshots", "-u", "--changed")
 _REPORTERS = ("--reporter", "--reporter-outfile", "--reporter-junit-suites")

@@ -11,8 +11,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from sayso.runners.base import upwards
-from sayso.runners.environment import Environment
+from sayso.runners.base import Environment, upwards
 from sayso.runners.node.packages import MANAGERS, packages_of
 from sayso.runners.node.stand_in import MARKER, StandIns, installed
 from sayso.snapshot import Snapshot

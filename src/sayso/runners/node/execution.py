@@ -1,20 +1,25 @@
-"""Running one step of a script as its package manager would."""
+"""Running a script's steps as its package manager would, and the builds that they need first."""
 
+import hashlib
 import os
+import shutil
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from sayso import process
 from sayso.runners.base import Job, upwards
+from sayso.runners.node.detection import TEST_FILES
 from sayso.runners.node.environment import bin_folders
-from sayso.runners.node.packages import packages_of
+from sayso.runners.node.packages import Package, Packages, join, packages_of
 from sayso.runners.node.scripts import resolve
 from sayso.runners.node.steps import ScriptStep
-from sayso.snapshot import Snapshot
+from sayso.snapshot import Snapshot, remove
 
 _NOT_FOUND = 127
 Failure = tuple[ScriptStep, process.Finished]
+_SCRIPTS = ("build", "compile", "prepare")
+_TASK_GRAPHS = ("turbo.json", "nx.json")
 
 
 def execute(
@@ -63,3 +68,123 @@ def not_installed(snapshot: Snapshot, step: ScriptStep, done: process.Finished) 
 
 def _uses_plug_n_play(snapshot: Snapshot, folders: list[str]) -> bool:
     return any((root / f / ".pnp.cjs").exists() for root in snapshot.checkouts for f in folders)
+
+
+def refresh(job: Job, steps: Sequence[ScriptStep], deadline: float) -> Failure | None:
+    """Build what the steps load from ignored output, which is stale when copied from a checkout."""
+    for package, script, outputs in _plan(job, steps):
+        if failure := _build(job, package, script, outputs, deadline):
+            return failure
+    return None
+
+
+def scripts_run(job: Job) -> set[tuple[str, str]]:
+    """Each package's root and script that a job runs, by its command or through `refresh`."""
+    steps = resolve(job.suite.command, job.suite.root, job.snapshot.tree)
+    planned = {(package.root, script) for package, script, _ in _plan(job, steps)}
+    return planned | {script for step in steps for script in step.scripts}
+
+
+def _plan(job: Job, steps: Sequence[ScriptStep]) -> Iterator[tuple[Package, str, list[str]]]:
+    packages = packages_of(job.snapshot.tree)
+    scripted = {script for step in steps for script in step.scripts}
+    folders = dict.fromkeys(step.folder for step in steps if step.runner)
+    needed = {p.root: p for folder in folders for p in _loaded(packages, folder, job)}
+    for package in needed.values():
+        script = next((name for name in _SCRIPTS if name in package.scripts), None)
+        outputs = _outputs(package, packages, job)
+        if script and outputs and (package.root, script) not in scripted:
+            yield package, script, outputs
+
+
+def _loaded(packages: Packages, folder: str, job: Job) -> list[Package]:
+    """The packages whose entry points the tests in a folder may load, dependencies first."""
+    own = packages.above(folder)[:1]
+    tested = [*own, *(packages.members(own[0].root) if own else ())]
+    used = _dependencies(tested, packages)
+    return [*used, *(p for p in tested if p not in used and _loads_itself(p, packages, job))]
+
+
+def _dependencies(users: Sequence[Package], packages: Packages) -> list[Package]:
+    members = {m.name: m for user in users[:1] for m in packages.workspace(user.root)}
+    ordered: list[Package] = []
+    pending = [(name, False) for user in users for name in user.dependencies]
+    while pending:
+        name, ready = pending.pop()
+        if ready:
+            ordered.append(members[name])
+        elif name in members and (name, True) not in pending and members[name] not in ordered:
+            pending += [(name, True), *((other, False) for other in members[name].dependencies)]
+    return ordered
+
+
+def _loads_itself(package: Package, packages: Packages, job: Job) -> bool:
+    outputs = _outputs(package, packages, job)
+    if not outputs:
+        return False
+    specifiers = [package.name, "..", "../", "../..", "../../"]
+    words = [f"./{output}" for output in outputs]
+    for opening in ("from ", "require(", "import("):
+        words += [f"{opening}{quote}{name}{quote}" for name in specifiers for quote in "'\""]
+    return bool(packages.tree.mentioning(words, [package.path(glob) for glob in TEST_FILES]))
+
+
+def _outputs(package: Package, packages: Packages, job: Job) -> list[str]:
+    """The top files and folders of a package that hold its entry points, and are not tracked."""
+    tops = {join("", entry).partition("/")[0] for entry in package.entry_points}
+    return [
+        top
+        for top in sorted(tops - {"", "..", "node_modules"})
+        if "*" not in top and package.path(top) not in packages.tree
+        if (job.snapshot.path / package.path(top)).exists() or _built_for_tests(package, packages)
+        if not any(path.startswith(f"{package.path(top)}/") for path in packages.tree.entries)
+    ]
+
+
+def _built_for_tests(package: Package, packages: Packages) -> bool:
+    """Whether the workspace's own test command builds it, so that the user need not have."""
+    return any(
+        any(outer.path(name) in packages.tree for name in _TASK_GRAPHS)
+        or any("build" in outer.scripts.get(name, "") for name in ("pretest", "test"))
+        for outer in packages.above(package.root)[1:]
+    )
+
+
+def _build(
+    job: Job, package: Package, script: str, outputs: list[str], deadline: float
+) -> Failure | None:
+    tree, folder = job.snapshot.tree, job.snapshot.path / package.root
+    builds = job.snapshot.cache / "node-builds" / _digest(package.root)
+    cached = builds / _inputs(package, packages_of(tree))
+    # An incremental compiler would take what came from the checkout as up to date.
+    for stale in [*(folder / output for output in outputs), *folder.glob("*.tsbuildinfo")]:
+        remove(stale)
+    if cached.is_dir():
+        shutil.copytree(cached, folder, symlinks=True, dirs_exist_ok=True)
+        return None
+    if failure := build(job, f"npm run {script}", package.root, deadline):
+        return failure
+    shutil.rmtree(builds, ignore_errors=True)
+    shutil.copytree(
+        folder,
+        builds / "partial",
+        symlinks=True,
+        ignore=lambda at, names: set(names) - set(outputs) if at == str(folder) else (),
+    ).rename(cached)
+    return None
+
+
+def _inputs(package: Package, packages: Packages) -> str:
+    """A digest of the tree, without the workspace's packages that this one does not use."""
+    used = [package, *_dependencies([package], packages)]
+    members = packages.workspace(package.root)
+    unused = tuple(f"{member.root}/" for member in members if member not in used)
+    inside = tuple(f"{member.root}/" if member.root else "" for member in used)
+    entries = packages.tree.entries.items()
+    return _digest(
+        repr([e for e in entries if e[0].startswith(inside) or not e[0].startswith(unused)])
+    )
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:24]

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from sayso.runners.base import Job
-from sayso.runners.node.copies import CopiesDeep
+from sayso.runners.node.deep import CopiesDeep
 from sayso.runners.node.runner import ScriptRunner, asset, name_filter, selected_files, without
 
 _OVERRIDDEN = (

@@ -25,10 +25,8 @@ class NodeTest(ScriptRunner):
         return [
             f"--require={asset('node-preload.cjs')}",
             *("--test-reporter=spec", "--test-reporter-destination=stdout"),
-            *(
-                f"--test-reporter={asset('node-reporter.cjs')}",
-                "--test-reporter-destination=stdout",
-            ),
+            f"--test-reporter={asset('node-reporter.cjs')}",
+            "--test-reporter-destination=stdout",
             *words,
         ]
 

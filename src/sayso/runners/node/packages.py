@@ -11,7 +11,7 @@ from typing import Any
 from pathspec import GitIgnoreSpec
 
 from sayso.git import Tree
-from sayso.runners.base import upwards
+from sayso.runners.base import files_named, upwards
 
 LOCKFILES = {
     "pnpm-lock.yaml": "pnpm",
@@ -62,11 +62,7 @@ class Package:
 class Packages:
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
-        paths = [
-            path
-            for path in tree.entries
-            if f"/{path}".endswith("/package.json") and "node_modules/" not in path
-        ]
+        paths = [path for path in files_named(tree, "package.json") if "node_modules/" not in path]
         tree.preload(paths)
         roots = {posixpath.dirname(path): path for path in paths}
         self.by_root = {root: Package.read(root, tree.read(roots[root])) for root in sorted(roots)}

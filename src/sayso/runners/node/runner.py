@@ -1,30 +1,80 @@
 """What the JavaScript runners share: find the runner in a script, run it, read its report."""
 
+import json
+import os
 import posixpath
 import re
 import shlex
 import time
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
+
+import msgspec
 
 from sayso import process, shell
 from sayso.git import Tree
-from sayso.runners.base import Job, LoadError, Outcome, Run, Runner, Suite, merged
-from sayso.runners.node import builds
+from sayso.runners.base import Case, Job, LoadError, Outcome, Run, Runner, Suite, merged
+from sayso.runners.node.deep import NodeDeep
 from sayso.runners.node.detection import EXTENSIONS, own_steps, test_commands
 from sayso.runners.node.environment import ASSETS
-from sayso.runners.node.execution import execute, not_installed
-from sayso.runners.node.results import ReportedTest, read_results, to_run
-from sayso.runners.node.runner_config import mix_manifest
+from sayso.runners.node.execution import execute, not_installed, refresh
+from sayso.runners.node.packages import manifest
 from sayso.runners.node.scripts import resolve
 from sayso.runners.node.steps import ScriptStep
-from sayso.runners.node.watch import NodeDeep
 from sayso.shell import unquote
+from sayso.snapshot import Snapshot
 
 # Past this many bytes a selection does not fit on a command line, and more tests run.
 MAX_SELECTION = 40_000
+_TEST_SCRIPT = re.compile(r"^(pre|post)?(tests?|unit|coverage|cover)($|[:_-])")
+_KEYS = ("jest", "vitest", "mocha")
+_MESSAGE_LINES = 8
+
+
+class ReportedTest(msgspec.Struct, frozen=True):
+    """A line that js/report.cjs writes: a test or, with no name, a file that did not load."""
+
+    file: str = ""  # absolute; empty where the trouble belongs to no file
+    name: tuple[str, ...] = ()
+    outcome: Outcome = Outcome.ERROR
+    line: int | None = None
+    message: str = ""
+    problem: str = ""  # the run is not whole
+    end: bool = False  # the runner got to its end
+
+
+def _to_run(results: Iterable[ReportedTest], snapshot: Snapshot, folder: str) -> Run:
+    cases: dict[str, Case] = {}
+    load_errors, problems = [], []
+    repeats: Counter[str] = Counter()
+    for result in results:
+        path = snapshot.relative(os.path.normpath(result.file))
+        message = _cause(result.message.replace(f"{snapshot.path}/", ""))
+        if result.problem:
+            problems.append(f"{path}: {result.problem}" if path else result.problem)
+        elif not result.name:
+            load_errors.append(LoadError(folder if path is None else path, message))
+        else:
+            id = title = " > ".join([path, *result.name] if path else result.name)
+            while id in cases:
+                repeats[title] += 1
+                id = f"{title} #{repeats[title] + 1}"
+            cases[id] = Case(id, path, result.name, result.outcome, result.line or None, message)
+    return Run(cases, load_errors, "".join(problems[:1]))
+
+
+def _cause(message: str) -> str:
+    """The first lines of an error, without the frames of Node.js and of dependencies."""
+    lines = [
+        line.rstrip()[:300]
+        for line in process.plain(message).splitlines()
+        if line.strip()
+        if not (line.lstrip().startswith("at ") and ("node_modules" in line or "node:" in line))
+    ]
+    return "\n".join(lines[:_MESSAGE_LINES])
 
 
 class ScriptRunner(Runner):
@@ -41,7 +91,11 @@ class ScriptRunner(Runner):
 
     def results(self, report: Path, cwd: Path, done: process.Finished) -> list[ReportedTest] | None:
         """What the runner reported; None if it did not get to its end."""
-        return read_results(report)
+        try:
+            results = msgspec.json.Decoder(ReportedTest).decode_lines(report.read_bytes())
+        except (OSError, msgspec.DecodeError):
+            return None
+        return [r for r in results if not r.end] if any(r.end for r in results) else None
 
     def detect(self, tree: Tree) -> list[Suite]:
         found = test_commands(tree)
@@ -57,14 +111,14 @@ class ScriptRunner(Runner):
     def mix(self, path: str, code: bytes | None, tests: bytes | None) -> bytes | None:
         if self.config.fullmatch(posixpath.basename(path)):
             return tests
-        return mix_manifest(path, code, tests)
+        return _mix_manifest(code, tests) if posixpath.basename(path) == "package.json" else code
 
     def run(self, job: Job) -> Run:
         steps = self._steps(job.suite, job.snapshot.tree)
         if not steps:
             return Run(problem=f'"{job.suite.command}" does not start {self.name} in this tree.')
         deadline = time.monotonic() + job.timeout
-        if failure := builds.refresh(job, steps, deadline):
+        if failure := refresh(job, steps, deadline):
             return _unprepared(job, *failure)
         runs = []
         for number, step in enumerate(steps):
@@ -107,7 +161,7 @@ class ScriptRunner(Runner):
         command = replace(step, words=words, wrappers=tuple(wrappers), tail="")
         done = execute(job, command, deadline, env)
         results = self.results(report, job.snapshot.path / step.folder, done)
-        run = to_run(results or [], job.snapshot, step.folder)
+        run = _to_run(results or [], job.snapshot, step.folder)
         problem = _stopped(job, step, done) or run.problem or self._doubt(run, results, done)
         run = replace(
             run, problem=problem, exit_code=done.code, output=process.tail(done.output, 40)
@@ -197,3 +251,40 @@ def _unprepared(job: Job, step: ScriptStep, done: process.Finished) -> Run:
     output, problem = process.tail(done.output), _stopped(job, step, done)
     error = LoadError(job.suite.root, f'"{" ".join(step.words)}" failed:\n{output}')
     return Run({}, [] if problem else [error], problem, done.code, output)
+
+
+def _mix_manifest(code: bytes | None, tests: bytes | None) -> bytes | None:
+    """A `package.json` with the test scripts and the runners' settings of another version."""
+    ours, theirs = manifest(code), manifest(tests)
+    if ours is None or theirs is None:
+        return code
+    mixed = _taking(ours, theirs, set(_KEYS))
+    old, new = _scripts(ours), _scripts(theirs)
+    if names := _test_scripts(old) | _test_scripts(new):
+        # What else the test scripts call, such as a build, belongs to the code where it has one.
+        called = {name for name in new if name not in old}
+        mixed["scripts"] = _taking(old, new, names | (called & _reached(new)))
+    return code if mixed == ours else f"{json.dumps(mixed, indent=2)}\n".encode()
+
+
+def _scripts(fields: dict[str, Any]) -> dict[str, Any]:
+    return scripts if isinstance(scripts := fields.get("scripts"), dict) else {}
+
+
+def _test_scripts(scripts: dict[str, Any]) -> set[str]:
+    runs_tests = re.compile(r"\b(jest|vitest|mocha|bun test)\b|\s--test\b")
+    return {
+        n for n, text in scripts.items() if _TEST_SCRIPT.search(n) or runs_tests.search(f"{text}")
+    }
+
+
+def _reached(scripts: dict[str, Any]) -> set[str]:
+    pending = list(_test_scripts(scripts))
+    for name in pending:
+        pending += sorted(set(f"{scripts[name]}".split()) & scripts.keys() - set(pending))
+    return set(pending)
+
+
+def _taking(ours: dict[str, Any], theirs: dict[str, Any], keys: set[str]) -> dict[str, Any]:
+    staying = {key: value for key, value in ours.items() if key not in keys or key in theirs}
+    return staying | {key: value for key, value in theirs.items() if key in keys}

@@ -9,7 +9,7 @@ from ast_grep_py import SgRoot
 
 from sayso.git.trees import decode
 from sayso.runners.base import Job
-from sayso.runners.node.copies import CopiesDeep
+from sayso.runners.node.deep import CopiesDeep
 from sayso.runners.node.environment import ASSETS
 from sayso.runners.node.runner import ScriptRunner, file_filters, name_filter, without
 

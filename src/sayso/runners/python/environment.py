@@ -7,7 +7,7 @@ import threading
 from collections.abc import Mapping
 from pathlib import Path
 
-from sayso.runners.environment import Environment
+from sayso.runners.base import Environment
 from sayso.runners.python import interpreters, stand_in
 from sayso.sandbox import visible
 from sayso.snapshot import Snapshot

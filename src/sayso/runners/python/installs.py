@@ -1,5 +1,6 @@
 """Copies of the project that are installed in the user's environment."""
 
+import contextlib
 import csv
 import functools
 import json
@@ -11,6 +12,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from sayso.git import Tree
+from sayso.runners.base import files_named
 from sayso.runners.python.layout import is_aside
 from sayso.snapshot import Snapshot
 
@@ -60,11 +62,7 @@ def _normal(name: str) -> str:
 @functools.lru_cache(maxsize=2)
 def _projects(tree: Tree) -> dict[str, str]:
     """The folder of each distribution that the repository defines, by its name."""
-    manifests = [
-        path
-        for path in tree.entries
-        if path.endswith(_MANIFESTS) and not is_aside(posixpath.dirname(path))
-    ]
+    manifests = [p for p in files_named(tree, *_MANIFESTS) if not is_aside(posixpath.dirname(p))]
     tree.preload(manifests)
     names = {path: _NAME.search(tree.text(path)) for path in sorted(manifests, key=len)[::-1]}
     return {_normal(name[1]): posixpath.dirname(path) for path, name in names.items() if name}
@@ -72,13 +70,10 @@ def _projects(tree: Tree) -> dict[str, str]:
 
 def _origin(info: Path) -> tuple[Path | None, bool]:
     """The folder that a distribution was installed from, and whether it is editable."""
-    try:
-        origin = json.loads((info / "direct_url.json").read_bytes())
-    except (OSError, ValueError):
-        return None, False
-    match origin:
-        case {"url": str(url), "dir_info": dict(about)}:
-            return Path(unquote(urlsplit(url).path)).resolve(), bool(about.get("editable"))
+    with contextlib.suppress(OSError, ValueError):
+        match json.loads((info / "direct_url.json").read_bytes()):
+            case {"url": str(url), "dir_info": dict(about)}:
+                return Path(unquote(urlsplit(url).path)).resolve(), bool(about.get("editable"))
     return None, False
 
 

@@ -16,6 +16,8 @@ _MISSING = re.compile(
     r"No module named '?(pytest|django)'?$|\b([\w.-]+): (?:command )?not found$", re.M
 )
 _NO_TESTS = 5
+# tox hands its commands only the variables that it is told to.
+_THROUGH_TOX = "testenv.pass_env+=SAYSO_*,PYTEST_PLUGINS,PYTHONPATH"
 
 
 @dataclass
@@ -35,11 +37,12 @@ class _ProcessJournal:
         return bool(self.cases or self.load_errors or self.running) or self.planned is not None
 
 
-def record(job: Job, command: str, variable: str, env: Mapping[str, str], *, listing: bool) -> Run:
+def record(job: Job, command: str, variable: str, *, listing: bool) -> Run:
     """Run a command. The recorder in it finds its request through the environment `variable`."""
     folder = Path(tempfile.mkdtemp(prefix="journals-", dir=job.scratch))
     (folder / "request.json").write_text(json.dumps(_request(job, listing)))
-    finished = job.execute(command, {**env, variable: str(folder / "request.json")})
+    tox = ";".join(filter(None, [job.env.get("TOX_OVERRIDE"), _THROUGH_TOX]))
+    finished = job.execute(command, {"TOX_OVERRIDE": tox, variable: str(folder / "request.json")})
     sessions = list(map(_read, sorted(folder.glob("*.jsonl"))))
     run = merged([Run(session.cases, session.load_errors) for session in sessions])
     code = finished.code or max((s.status for s in sessions if s.status != _NO_TESTS), default=0)

@@ -5,15 +5,14 @@ import posixpath
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from fnmatch import fnmatch
+from typing import NamedTuple
 
 from sayso.git import Tree
 from sayso.paths import DOCS, TESTS, is_other_project, under
 from sayso.runners.base import upwards, within
 from sayso.runners.python import pytest_config
 
-PYTEST_COMMAND = "python -m pytest"
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "Pipfile", "requirements.txt")
 _DECLARE = (*_MANIFESTS, "requirements-dev.txt", "requirements-test.txt")
 _MARKERS = frozenset({*_MANIFESTS, *pytest_config.FILES, "manage.py"})
@@ -25,14 +24,10 @@ _HAS_TESTS = re.compile(r"^\s*(async )?def test|\bTestCase\b", re.M)
 _SAMPLE = 200  # test files that are read, in each project, to tell its style
 
 
-@dataclass(frozen=True)
-class SuitePlan:
+class SuitePlan(NamedTuple):
     root: str
     command: str
-
-    @property
-    def uses_pytest(self) -> bool:
-        return self.command.startswith(PYTEST_COMMAND)
+    uses_pytest: bool
 
 
 def is_aside(folder: str) -> bool:
@@ -117,14 +112,14 @@ def _by_style(tree: Tree, root: str, files: list[str], roots: list[str]) -> Suit
     if not any(_HAS_TESTS.search(tree.text(path)) for path in files[:_SAMPLE]):
         return None
     if _django_command(tree, root) or _are_plain(tree, files):
-        return SuitePlan(root, _without_pytest(tree, root, files))
+        return SuitePlan(root, _without_pytest(tree, root, files), uses_pytest=False)
     return _pytest(root, roots)
 
 
 def _pytest(root: str, roots: list[str]) -> SuitePlan:
     inner = [other for other in roots if other != root and within(other, root)]
     ignored = (f"--ignore={_below(root, other)}" for other in inner)
-    return SuitePlan(root, " ".join([PYTEST_COMMAND, *map(shlex.quote, ignored)]))
+    return SuitePlan(root, shlex.join(["python", "-m", "pytest", *ignored]), uses_pytest=True)
 
 
 def _chose_pytest(tree: Tree, root: str, files: list[str]) -> bool:

@@ -1,4 +1,4 @@
-// Appended to a file that holds several versions of its functions: see copies.py. It gives the
+// Appended to a file that holds several versions of its functions: see deep.py. It gives the
 // number in the name of the test file that is running, and throws where a version never ends.
 function __saysoVersion() {
   const self = __saysoVersion;

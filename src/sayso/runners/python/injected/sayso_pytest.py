@@ -99,8 +99,6 @@ class Recorder:
     def pytest_sessionstart(self, session):
         config = session.config
         self.override(config)  # again, after whatever a conftest has set
-        if self.journal.mutants:
-            config.pluginmanager.register(__import__("sayso_pytest_mutants").MutantPlugin(self))
         if not (self.journal.selective or self.journal.listing):
             return
         if self.journal.named:
@@ -192,6 +190,18 @@ class Recorder:
         if self.journal.listing:
             for case in self.cases.values():
                 self.journal.list(case)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session):
+        """Mutants run in the place of pytest's own loop over the tests."""
+        if not self.journal.mutants:
+            return None
+        if hasattr(session.config, "_tmp_path_factory"):
+            # Or each fork would make one of its own, and never clear it away.
+            session.config._tmp_path_factory.getbasetemp()
+        self.cases = {}  # so that the journal hears nothing of the forks
+        __import__("sayso_mutants").serve({self.case_of(i)["id"]: i for i in session.items}, _run)
+        return True
 
     def pytest_runtest_logstart(self, nodeid):
         if nodeid in self.cases:
@@ -292,3 +302,18 @@ def _failure(report):
     if marked and marked[0].startswith('File "'):  # a syntax error ends with its cause
         marked.insert(0, marked.pop())
     return "\n".join(marked or lines[-8:])
+
+
+def _run(items, starting):
+    session = items[0].session
+    failures = session.testsfailed
+    for at, (item, following) in enumerate(zip(items, [*items[1:], None])):
+        starting(at)
+        item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
+        if session.testsfailed > failures:
+            if hasattr(session._setupstate, "teardown_all"):  # before pytest 7
+                session._setupstate.teardown_all()
+            else:
+                session._setupstate.teardown_exact(None)
+            return False
+    return True
