@@ -15,7 +15,6 @@ import statistics
 from collections import Counter
 from pathlib import Path
 
-from sayso import process
 from sayso.checks import apis
 from sayso.checks.apis.model import is_program
 from sayso.checks.context import Context
@@ -69,14 +68,10 @@ def planted(change):
 
 def check(change):
     """The result, and the processor time that it took once the snapshot was there."""
-    readable = [file for file in change.files if file.new and file.new.is_file]
-    env = process.project_environment()
     with Snapshots(change) as snapshots:
         snapshots.head()
         started = sum(os.times()[:4])
-        found = apis.check(
-            Context(change, Config(), Options(), {}, [], readable, snapshots, env, print, print)
-        )
+        found = apis.check(Context(change, Config(), Options(), snapshots))
         return found, sum(os.times()[:4]) - started
 
 

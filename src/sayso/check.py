@@ -94,11 +94,10 @@ def check_head(
 ) -> Report:
     """Build the head, and test or lint it. That blames no change, so it is not recorded."""
     from sayso.checks import head_only
-    from sayso.checks.run import new_context
+    from sayso.checks.context import Context
 
     with Snapshots(change, deadline=deadline, share=config.snapshot.share) as snapshots:
-        options = Options(deadline=deadline)
-        context = new_context(change, config, options, snapshots, lambda _: None, [])
+        context = Context(change, config, Options(deadline=deadline), snapshots)
         return new_report(change, head_only.check(context, tests=tests, lint=lint))
 
 
@@ -115,11 +114,11 @@ def find_reusable(
 
 def tier_of(change: Change, config: Config, report: Report) -> tuple[Tier, str]:
     """The tier and its reason, worked out anew, for a report whose own is not to be trusted."""
-    from sayso.checks.kinds import changed_code, classify
+    from sayso.checks.context import Context
     from sayso.checks.tier import choose_tier
 
-    kinds, checked = classify(change, config.checks), Result(report.checks, report.findings)
-    return choose_tier(change, config, kinds, changed_code(change, kinds), checked)
+    context = Context(change, config, Options(), Snapshots(change))
+    return choose_tier(context, Result(report.checks, report.findings))
 
 
 def _run(

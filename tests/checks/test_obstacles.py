@@ -1,19 +1,22 @@
 """Red on both sides, because of sayso or the machine: could the tests still see the change?"""
 
 import socket
-from types import SimpleNamespace
 
 import pytest
 
+from sayso.checks.context import Context
 from sayso.checks.kinds import changed_code, classify
 from sayso.checks.obstacles import Obstacles
+from sayso.checks.options import Options
 from sayso.checks.regression import results
 from sayso.checks.regression.edits import Edits
 from sayso.checks.regression.evidence import Evidence
 from sayso.checks.regression.nearness import Nearness
 from sayso.checks.regression.upgrades import upgraded
+from sayso.config import Config
 from sayso.git import Repository, read_change
 from sayso.runners.base import Case, Outcome, Run
+from sayso.snapshot import Snapshots
 from sayso.snapshot.ignored import Ignored
 from support import guard
 from support.shop import add_test, fix_empty_carts
@@ -97,18 +100,16 @@ SOURCES = {
 }
 
 
-def test_a_failure_is_put_down_to_the_surroundings_only_where_they_explain_it(
-    project, tmp_path, monkeypatch
-):
+def test_a_failure_is_put_down_to_the_surroundings_only_where_they_explain_it(project, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", REAL_KEY)
     project.commit(SOURCES)
     project.write({"new.py": "", "old.log": ""})
-    snapshots = SimpleNamespace(
-        ignored=Ignored(left_out={"data": "too large", "big.db": "too large"}),
-        head=lambda: SimpleNamespace(path=tmp_path / "snapshot"),
-    )
+    left_out = Ignored(left_out={"data": "too large", "big.db": "too large"})
+    monkeypatch.setattr(Snapshots, "ignored", left_out)
     change = read_change(Repository.find(project.root))
-    obstacles = Obstacles(SimpleNamespace(change=change, snapshots=snapshots, env={}))
+    with Snapshots(change) as snapshots:
+        snapshots.head()
+    obstacles = Obstacles(Context(change, Config(), Options(), snapshots))
 
     def cause(message, name="test_other", path="test_app.py", **options):
         return obstacles.of(message, Case(name, path, (name,), Outcome.FAILED), **options)

@@ -184,5 +184,5 @@ UNPROVEN = result("fail-before", "", [advisory("fail-before", "no-failing-test",
 )
 def test_the_tier_follows_the_content(context_of, edit, checked, tier):
     context = context_of(FILES, edit, toml="[tiers.trivial]\npaths = ['notes/']")
-    chosen = choose_tier(context.change, context.config, context.kinds, context.code, checked)
+    chosen = choose_tier(context, checked)
     assert chosen[0] == tier

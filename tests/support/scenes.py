@@ -5,11 +5,11 @@ import re
 import textwrap
 
 from sayso import config
+from sayso.checks.context import Context
 from sayso.checks.options import Options
 from sayso.checks.regression.edits import Edits
 from sayso.checks.regression.evidence import Evidence
 from sayso.checks.regression.results import Results
-from sayso.checks.run import new_context
 from sayso.git import Change, Repository, Tree
 from sayso.runners.base import WHOLE_COMMAND, Case, LoadError, Outcome, Run
 from sayso.snapshot import Snapshots
@@ -104,4 +104,4 @@ class Scenes:
     def context(self, files, *edits, toml="", **options):
         change, settings = self.change(files, *edits), config.load(self.tree({"sayso.toml": toml}))
         with Snapshots(change) as snapshots:
-            yield new_context(change, settings, Options(**options), snapshots, print, [])
+            yield Context(change, settings, Options(**options), snapshots)

@@ -1,13 +1,16 @@
 """What a check is given."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from typing import Any, TypeVar
 
-from sayso.checks.kinds import FileKind
+from sayso import process
+from sayso.checks.kinds import FileKind, changed_code, classify
+from sayso.checks.lines import why_unread
 from sayso.checks.options import Options
 from sayso.config import Config
-from sayso.git import Change, FileChange
+from sayso.git import Change
+from sayso.git.secret_files import mask_secrets_of
+from sayso.mask import remember_variables
 from sayso.report import Result
 from sayso.snapshot import Snapshots
 
@@ -17,20 +20,31 @@ T = TypeVar("T")
 Later = Callable[[], Result]
 
 
-@dataclass(frozen=True)
 class Context:
-    change: Change
-    config: Config
-    options: Options
-    kinds: Mapping[str, FileKind]  # of each changed file, by its path
-    code: list[FileChange]  # the changed source files whose behaviour may differ
-    readable: list[FileChange]  # the changed files that are text and exist in the head
-    snapshots: Snapshots
-    env: Mapping[str, str]  # for the project's own programs
-    progress: Callable[[str], None]
-    log: Callable[[str, str], None]  # keeps a command's output in the record, under a title
-    results: dict[str, Result] = field(default_factory=dict)  # of the finished checks, by name
-    _shared: dict[object, Any] = field(default_factory=dict)
+    def __init__(
+        self,
+        change: Change,
+        config: Config,
+        options: Options,
+        snapshots: Snapshots,
+        progress: Callable[[str], None] = lambda _: None,
+    ) -> None:
+        # An agent may have written such a file since sayso started.
+        mask_secrets_of(*change.repository.checkouts())
+        remember_variables(config.checks.env)
+        self.change, self.config, self.options = change, config, options
+        self.snapshots, self.progress = snapshots, progress
+        self.kinds = classify(change, config.checks)  # of each changed file, by its path
+        self.code = changed_code(change, self.kinds)  # the source files whose behaviour may differ
+        self.readable = [file for file in change.files if file.new and not why_unread(file)]
+        # For the project's own programs.
+        self.env = process.tagged(process.project_environment() | config.checks.env, snapshots.tag)
+        self.output: list[str] = []  # what those printed, for the record
+        self.results: dict[str, Result] = {}  # of the finished checks, by name
+        self._shared: dict[object, Any] = {}
+
+    def log(self, title: str, text: str) -> None:
+        self.output.append(f"── {title}\n{text.strip()}\n")
 
     @property
     def only_prose(self) -> bool:

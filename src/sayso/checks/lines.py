@@ -1,11 +1,25 @@
-"""The lines that a change adds, even to a file that git takes for binary."""
+"""Reading a changed file as text, even one that git takes for binary."""
 
 import codecs
 
 from sayso.git import FileChange
+from sayso.git.change import MAX_READ_BYTES
 from sayso.mask import MARKER, mask
 
 _QUOTE_CHARS = 160
+
+
+def why_unread(file: FileChange) -> str:
+    """Empty for a text file, and for a deleted one."""
+    if file.new is None:
+        return ""
+    if not file.new.is_file:
+        return "a submodule, whose own changes are not read" if file.new.is_submodule else "a link"
+    if file.too_large:
+        return f"over {MAX_READ_BYTES >> 20} MB"
+    if file.new_bytes.startswith(b"version https://git-lfs.github.com/spec/"):
+        return "stored in Git LFS"
+    return "binary" if b"\0" in file.new_bytes else ""
 
 
 def added_lines(file: FileChange, *, whole: bool = False) -> list[tuple[int, str]]:

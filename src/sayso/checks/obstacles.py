@@ -36,7 +36,8 @@ class Obstacles:
 
     def of(self, message: str, case: Case | None = None, *, passed_before: bool = False) -> str:
         """For what `passed_before` the change, only a cause that the user's own run lacks."""
-        if package := uninstalled(message, self._head):
+        package = failures.missing_package(message)
+        if package and is_a_dependency(package, self._head):
             return f'needs "{package}", which is declared and not installed. Install it.'
         if lacks := self._withheld(message, passed_before) or self._left_out(message, case):
             return lacks
@@ -210,12 +211,6 @@ class Obstacles:
         return ""
 
 
-def uninstalled(message: str, head: Tree) -> str:
-    """The package that the project declares, that a test could not import."""
-    name = failures.missing_package(message)
-    return name if name and is_a_dependency(name, head) else ""
-
-
 def _explained(cause: OutsideCause) -> str:
     what, _, remedy = cause.obstacle.value.partition(". ")
     return f"{what} ({cause.name}). {remedy}" if cause.name else cause.obstacle.value
@@ -237,6 +232,6 @@ def is_a_dependency(name: str, head: Tree) -> bool:
     manifests = list(filter(lists_packages, head.entries))
     head.preload(manifests)
     # A distribution is often its module's name with "py" or "python-" before it.
-    spelt = re.sub(r"\\?[-_.]", "[-_.]", re.escape(name))
-    declared = re.compile(rf"(?<![\w-])(py|python-)?{spelt}(?![a-z])", re.IGNORECASE)
+    pattern = re.sub(r"\\?[-_.]", "[-_.]", re.escape(name))
+    declared = re.compile(rf"(?<![\w-])(py|python-)?{pattern}(?![a-z])", re.IGNORECASE)
     return any(declared.search(head.text(path)) for path in manifests)

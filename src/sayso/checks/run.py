@@ -26,15 +26,12 @@ from sayso.checks import (
     unreadable,
 )
 from sayso.checks.context import Context, Later, T
-from sayso.checks.kinds import changed_code, classify
 from sayso.checks.options import Options
 from sayso.checks.session import HeadSession
 from sayso.checks.tier import choose_tier
 from sayso.config import Config
 from sayso.errors import CannotCheck, crash_message
 from sayso.git import Change
-from sayso.git.secret_files import mask_secrets_of
-from sayso.mask import remember_variables
 from sayso.record.reports import new_report
 from sayso.report import Report, Result, unverified
 from sayso.snapshot import Snapshots
@@ -93,13 +90,12 @@ def run_checks(
     progress: Callable[[str], None],
 ) -> tuple[Report, str]:
     """The report, and what the project's commands printed."""
-    output: list[str] = []
-    context = new_context(change, config, options, snapshots, progress, output)
+    context = Context(change, config, options, snapshots, progress)
     with process.until(options.deadline):
         run_table(CHECKS, context)
-    tier, reason = choose_tier(change, config, context.kinds, context.code, context.checked)
+    tier, reason = choose_tier(context, context.checked)
     report = replace(new_report(change, context.checked), tier=tier, tier_reason=reason)
-    return replace(report, intent=options.intent), "\n".join(output)
+    return replace(report, intent=options.intent), "\n".join(context.output)
 
 
 def run_table(checks: Sequence[Check], context: Context) -> None:
@@ -122,32 +118,6 @@ def run_table(checks: Sequence[Check], context: Context) -> None:
             finish(check, started)
         for check in after:
             finish(check, start(check))
-
-
-def new_context(
-    change: Change,
-    config: Config,
-    options: Options,
-    snapshots: Snapshots,
-    progress: Callable[[str], None],
-    output: list[str],
-) -> Context:
-    # An agent may have written such a file since sayso started.
-    mask_secrets_of(*change.repository.checkouts())
-    remember_variables(config.checks.env)
-    kinds = classify(change, config.checks)
-    return Context(
-        change=change,
-        config=config,
-        options=options,
-        kinds=kinds,
-        code=changed_code(change, kinds),
-        readable=[file for file in change.files if file.new and not unreadable.why_unread(file)],
-        snapshots=snapshots,
-        env=process.tagged(process.project_environment() | config.checks.env, snapshots.tag),
-        progress=progress,
-        log=lambda title, text: output.append(f"── {title}\n{text.strip()}\n"),
-    )
 
 
 def _guarded(context: Context, name: str, step: Callable[[], T]) -> T | Result:

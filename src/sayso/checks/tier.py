@@ -7,10 +7,10 @@ from pathspec import GitIgnoreSpec
 
 from sayso import syntax
 from sayso.checks.config_changes import steers_the_gate
+from sayso.checks.context import Context
 from sayso.checks.kinds import FileKind
 from sayso.checks.regression import fail_before
-from sayso.config import Config
-from sayso.git import Change, FileChange
+from sayso.git import FileChange
 from sayso.report import Result, Tier, Verdict, count
 
 LOW_LINES = 50
@@ -30,14 +30,9 @@ _HIGH_PATHS = {
 _ONE_WAY = re.compile(r"\b(DROP\s+(TABLE|COLUMN|DATABASE|SCHEMA)|TRUNCATE\s+TABLE)\b", re.I)
 
 
-def choose_tier(
-    change: Change,
-    config: Config,
-    kinds: Mapping[str, FileKind],
-    code: Sequence[FileChange],
-    checked: Result,
-) -> tuple[Tier, str]:
+def choose_tier(context: Context, checked: Result) -> tuple[Tier, str]:
     """The highest of what the content, the built-in paths and the configured paths say."""
+    change, config, kinds, code = context.change, context.config, context.kinds, context.code
     trivial = GitIgnoreSpec.from_lines(config.tiers.trivial.paths)
     if reason := next(_high_stakes(kinds, code), ""):
         tiers = [(Tier.HIGH, reason)]
@@ -60,11 +55,9 @@ def _high_stakes(kinds: Mapping[str, FileKind], code: Sequence[FileChange]) -> I
         if path in acting or kind is FileKind.META:
             touched = (what for what, paths in _HIGH_PATHS.items() if re.search(paths, path, re.I))
             yield from (f"{path} touches {what}" for what in touched)
-    yield from (f"{file.path} destroys data" for file in filter(_destroys_data, code))
-
-
-def _destroys_data(file: FileChange) -> bool:
-    return any(_ONE_WAY.search(line) for _, line in file.added())
+    for file in code:
+        if any(_ONE_WAY.search(line) for _, line in file.added()):
+            yield f"{file.path} destroys data"
 
 
 def _by_size(code: Sequence[FileChange], checked: Result) -> tuple[Tier, str]:

@@ -2,22 +2,9 @@
 
 from sayso.checks.context import Context
 from sayso.checks.kinds import has_runner
-from sayso.git import FileChange
+from sayso.checks.lines import why_unread
 from sayso.git.change import MAX_READ_BYTES
 from sayso.report import NotChecked, Result, unverified
-
-
-def why_unread(file: FileChange) -> str:
-    """Empty for a text file, and for a deleted one."""
-    if file.new is None:
-        return ""
-    if not file.new.is_file:
-        return "a submodule, whose own changes are not read" if file.new.is_submodule else "a link"
-    if file.too_large:
-        return f"over {MAX_READ_BYTES >> 20} MB"
-    if file.new_bytes.startswith(b"version https://git-lfs.github.com/spec/"):
-        return "stored in Git LFS"
-    return "binary" if b"\0" in file.new_bytes else ""
 
 
 def check(context: Context) -> Result:

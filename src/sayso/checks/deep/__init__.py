@@ -35,9 +35,8 @@ def watch(context: Context) -> Result:
 def check(context: Context) -> Result:
     if not _may_run(context):
         return Result()
-    change, config = context.change, context.config
-    tier, _ = choose_tier(change, config, context.kinds, context.code, context.checked)
-    level = level_of(config, context.options, tier)
+    tier, _ = choose_tier(context, context.checked)
+    level = level_of(context.config, context.options, tier)
     return context.shared(Deep).check(blocks=level == "block") if level else Result()
 
 

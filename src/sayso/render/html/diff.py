@@ -12,7 +12,7 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_for_filename
 from pygments.util import ClassNotFound
 
-from sayso.checks.unreadable import why_unread
+from sayso.checks.lines import why_unread
 from sayso.git import Change, FileChange, GitError, Repository, between
 from sayso.git.change import lines_of
 from sayso.mask import mask
