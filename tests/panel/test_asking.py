@@ -161,6 +161,12 @@ def test_the_user_is_told_why_a_vote_does_not_count(reply, why):
     assert why in reason and bool(reason) == bool(why)
 
 
+def test_without_requirements_an_unmet_one_is_no_finding():
+    (response,) = asker().review(reviewer("a", met((1, "fail"), reply=no_go())))
+
+    assert response.findings == ()
+
+
 def test_what_was_set_aside_stays_on_show_once_after_a_second_try():
     first = no_go(INVENTED, UNTOUCHED, REMARK)
 

@@ -5,7 +5,7 @@ import pytest
 from sayso.mask import MARKER
 from sayso.panel import rounds
 from sayso.panel.diff import PromptFile, one_line, split
-from sayso.panel.grounding import ground
+from sayso.panel.grounding import ground, locate
 from sayso.panel.reply import RawFinding
 from sayso.panel.repro_result import is_untested, untested
 from sayso.report import Proof, Severity, Verdict
@@ -148,6 +148,12 @@ def test_only_a_file_that_does_not_fit_is_divided_and_at_the_ends_of_lines():
 
     assert first == small and [piece.body[-1] for piece in rest] == ["\n"] * (len(rest) - 1) + ["d"]
     assert rest[-1].body != "end" and split([small, small], 100) == [[small, small]]
+
+
+def test_dots_in_a_quote_are_first_taken_for_the_files_own():
+    file = shown("a.js", "", "f(\nargs)\nf(...args)")
+
+    assert locate("f(...args)", file).lines == range(3, 4)
 
 
 def test_a_path_cannot_pass_for_more_of_the_diff():

@@ -1,7 +1,7 @@
 """What reviewers, and their tests, get to see of the user's files."""
 
 import os
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import pytest
 
@@ -37,9 +37,16 @@ def change_of(project):
 
 
 def test_each_kind_of_file_is_shown_as_far_as_it_safely_can_be(project):
-    old = {"a.env": "A=moved\n", "b.env": "B=copied\n", "c.env": "", "gone.py": "N = 1\n"}
+    old = {
+        "a.env": "A=moved\n",
+        "b.env": "B=copied\n",
+        "c.env": "",
+        "plain.txt": "D=plain\n",
+        "gone.py": "N = 1\n",
+    }
     project.commit({**old, "run.sh": "ls\n", "gone.bin": b"\0", "local.py": "N = 1\n"})
     project.git("mv", "a.env", "moved.txt")
+    project.git("mv", "plain.txt", "now.env")
     project.git("update-index", "--assume-unchanged", "local.py")
     new = {"copied.txt": "B=copied\n", "empty.txt": "", "new.env": "C=new\n", "new.bin": b"\0\1"}
     project.write({**new, "gone.py": None, "gone.bin": None, "local.py": "N = 22\n"})
@@ -49,7 +56,7 @@ def test_each_kind_of_file_is_shown_as_far_as_it_safely_can_be(project):
     reviewed = ChangeInput(change_of(project))
 
     texts = {piece.path: piece.text for piece in reviewed.pieces}
-    withheld = {"moved.txt", "copied.txt", "new.env", "local.py"}
+    withheld = {"moved.txt", "now.env", "copied.txt", "new.env", "local.py"}
     unshown = withheld | {"link", "new.bin", "gone.bin"}
     assert {gap.what for gap in reviewed.withheld} == withheld
     assert {path for path, text in texts.items() if "Not shown" in text} == unshown
@@ -115,6 +122,15 @@ def test_which_variables_a_test_does_not_get(tmp_path, monkeypatch):
 
     names = ("IN_A_FILE", "GIVEN", "IN_NOTES", "EXPORTED", "PATH", "HOME")
     assert [name for name in names if name in dropped] == ["IN_A_FILE", "EXPORTED"]
+
+
+@pytest.mark.parametrize(
+    "text", [PASSWORD, f"use('{keys.github_token()}')"], ids=["password", "token"]
+)
+def test_generated_code_that_holds_a_secret_is_hidden_from_a_test(edited, tmp_path, text):
+    (tmp_path / "file").write_text(text)
+
+    assert not sandbox_inputs.is_shown("generated.py", tmp_path / "file", edited.head)
 
 
 def test_what_the_project_names_and_which_of_its_passwords_are_masked(project):
@@ -245,11 +261,17 @@ def test_without_a_sandbox_nothing_is_run_or_paid_for(edited, tmp_path, monkeypa
     assert "kernel" in blind.obstacle.why
 
 
+@dataclass(frozen=True)
 class Scripted(ReproRunner):
     """Stands for the sandbox. A test's text says how it ends: "# ON_THE_BASE ON_THE_HEAD"."""
 
+    runs: list = field(default_factory=list)
+
     def attempt(self, tests, on_base):
         ends = {test.path: test.content.split()[1 if on_base else 2] for test in tests}
+        self.runs.append(on_base)
+        flaky = "passed" if self.runs[-2:] == [False, False] else "failed"
+        ends = {path: flaky if end == "flaky" else end for path, end in ends.items()}
         if unloaded := [LoadError(path, "SyntaxError") for path in ends if ends[path] == "broken"]:
             return tests, Run(load_errors=unloaded)
         return tests, Run({p: Case(p, p, (p,), Outcome(end)) for p, end in ends.items()})
@@ -269,6 +291,7 @@ def written(*ends):
         ([written("broken broken", "passed failed"), "Hm."], 2, "pass", 1),
         ([written("broken broken", "passed failed"), written()], 2, "pass", 1),
         ([written(f"failed failed {MARKER}")], 1, None, 0),
+        ([written("failed flaky")], 1, None, 0),
         (["Hm."], 2, "unverified", 0),
         ([Answer(error=ModelFailure(FailureCause.OTHER, "It is down."))], 1, "unverified", 0),
         (["Hm.", written()], 2, None, 0),
@@ -293,6 +316,16 @@ def test_the_writer_of_blind_tests_gets_one_more_try_and_is_paid_once(
     assert len(result.findings) == findings and (verdict or result.not_checked)
     assert verdict == "unverified" or tests.run(writer) == result
     assert ["first reply" in each for each in prompts(writer)] == [False, True][:requests]
+
+
+@pytest.mark.usefixtures("has_sandbox")
+def test_blind_files_that_load_share_one_run_on_each_side(edited, tmp_path):
+    runner = Scripted(edited, ChecksConfig())
+    tests = BlindTests(runner=runner, requirements=["Do it."], cache=ResponseStore(tmp_path, ""))
+
+    tests.run(reviewer("a", written("failed passed", "passed passed")))
+
+    assert runner.runs == [True, False]
 
 
 def test_nobody_is_paid_for_blind_tests_that_could_not_be_used(edited, tmp_path):
