@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sayso.llm import Billing, Description, estimate_tokens
-from sayso.panel import merging
+from sayso.panel import voting
 from sayso.panel.diff import PromptFile, Shown, split
 from sayso.panel.grounding import locate
 from sayso.panel.reply import Malformed, parse_reply
@@ -185,7 +185,7 @@ def test_parts_hold_everything_and_each_fits(bodies, tokens):
 def test_merging_loses_no_reviewer_and_no_blocker(raised):
     findings = [found(who, line, severity=severity) for who, line, severity in raised]
 
-    merged = {each.subject: each for each in map(merging.merge, merging.group(findings))}
+    merged = {each.subject: each for each in map(voting.merge, voting.group(findings))}
 
     assert len(merged) == len({finding.id for finding in findings})
     for who, line, severity in raised:
@@ -196,9 +196,9 @@ def test_merging_loses_no_reviewer_and_no_blocker(raised):
 def test_overlapping_quotes_of_two_reviewers_are_one_finding():
     wide, narrow = found("a", "if x:", quote="if x:\ny = 1"), found("b", "y = 1", quote="y = 1")
 
-    (same,) = merging.group([wide, narrow])
+    (same,) = voting.group([wide, narrow])
 
-    assert merging.merge(same).merged == (narrow.id,)
+    assert voting.merge(same).merged == (narrow.id,)
 
 
 def test_requirements_are_numbered_by_entry_and_paragraph():

@@ -9,7 +9,7 @@ from sayso.config import Config
 from sayso.config.schema import PanelConfig, ReviewerConfig, TierConfig, Tiers
 from sayso.errors import UsageError
 from sayso.llm.script_paths import ScriptPaths
-from sayso.panel import authors, merging, voting
+from sayso.panel import authors, voting
 from sayso.panel.repro_result import untested
 from sayso.panel.response import Response
 from sayso.panel.run import Panel, PanelResult, build_panel, run
@@ -203,15 +203,15 @@ WIDE = found("a", "if x:", quote="if x:\ny = 1", line=1)
     ],
 )
 def test_when_two_findings_are_of_one_fault(one, other, is_one_fault):
-    assert len(merging.group([one, other])) == (1 if is_one_fault else 2)
+    assert len(voting.group([one, other])) == (1 if is_one_fault else 2)
 
 
 def test_the_best_founded_finding_leads_and_other_wordings_are_its_evidence():
     remark = found("b", severity=Severity.ADVISORY, message="Odd.")
 
-    (same,) = merging.group([remark, found("c"), FINDINGS["untested"]])
+    (same,) = voting.group([remark, found("c"), FINDINGS["untested"]])
 
-    assert (merging.merge(same).source, merging.merge(same).evidence) == ("a", "b: Odd.")
+    assert (voting.merge(same).source, voting.merge(same).evidence) == ("a", "b: Odd.")
 
 
 def panel_of(voters, reserves=(), config=None, rules=NORMAL):

@@ -20,7 +20,7 @@ from sayso import process
 from sayso.config import Config
 from sayso.llm import Description, ModelClient
 from sayso.llm.script_paths import ScriptPaths
-from sayso.panel import merging, prompt, repro_result, rounds, select, voting
+from sayso.panel import prompt, repro_result, rounds, select, voting
 from sayso.panel.ask import Asker
 from sayso.panel.response import Response
 from sayso.panel.reviewer_session import ReviewerSession, recipient, share_caps
@@ -113,11 +113,11 @@ def run(panel: Panel, asker: Asker, blind_tester: BlindTester | None = None) -> 
     # repro: the last round's tests, then a second family's word on those that fail
     unfixed, fixed = rounds.rerun_tests(asker.brief.earlier, reviews, asker.run_test)
     found = (*raised, *blind.findings, *unfixed)
-    groups = merging.group(without_dismissed(finding, asker.dismissals) for finding in found)
+    groups = voting.group(without_dismissed(finding, asker.dismissals) for finding in found)
     confirmed = _confirmed(panel, asker, groups, reviews)
 
     # voting
-    findings = list(map(merging.merge, groups))
+    findings = list(map(voting.merge, groups))
     result = voting.decide(
         reviews, findings, panel.rules, panel.authors, confirmed, _weaker(panel, reviews)
     )

@@ -1,7 +1,7 @@
 """From the reviewers' responses and findings to the panel's verdict. Pure functions."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -15,6 +15,7 @@ from sayso.report import (
     PANEL,
     CheckResult,
     Finding,
+    Proof,
     Result,
     Review,
     Severity,
@@ -25,6 +26,8 @@ from sayso.report import (
     demoted,
     worst,
 )
+
+_NEAR_LINES = 10
 
 
 def unanimous(votes: Sequence[Vote]) -> Verdict:
@@ -167,3 +170,48 @@ def _wants_a_person(reviews: Sequence[Review], rules: TierRules, authors: Collec
     if rules.tier is Tier.HIGH and len(voters - set(authors)) < 2:
         return "a high tier needs two other families, or a person"
     return ""
+
+
+def group(findings: Iterable[Finding]) -> list[list[Finding]]:
+    """The findings of each fault, however many reviewers saw it, with the best founded first."""
+    groups: list[list[Finding]] = []
+    for finding in sorted(findings, key=_weakness):
+        if same := next((g for g in groups if _belongs(finding, g)), None):
+            same.append(finding)
+        else:
+            groups.append([finding])
+    return groups
+
+
+def merge(same: Sequence[Finding]) -> Finding:
+    """The first of a group, with every other wording kept in its evidence."""
+    lead = same[0]
+    others = {f.message: f"{f.source}: {f.message}" for f in same if f.message != lead.message}
+    return replace(
+        lead,
+        reviewers=tuple(dict.fromkeys(name for finding in same for name in finding.reviewers)),
+        evidence="\n".join(filter(None, [lead.evidence, *others.values()])),
+        merged=tuple(sorted({finding.id for finding in same} - {lead.id})),
+    )
+
+
+def _weakness(finding: Finding) -> tuple[bool, bool, bool, int]:
+    advisory, rank = finding.severity is Severity.ADVISORY, list(Proof).index(finding.proof)
+    return not is_proven(finding), not is_untested(finding), advisory, rank
+
+
+def _belongs(finding: Finding, same: Sequence[Finding]) -> bool:
+    lead = same[0]
+    if any(finding.id == other.id for other in same):
+        return True
+    # One reviewer's findings on different lines are different faults.
+    if finding.path != lead.path or any(finding.source == other.source for other in same):
+        return False
+    alike = (finding.severity, finding.dismissed) == (lead.severity, lead.dismissed)
+    return alike and (_covers(lead, finding) or _covers(finding, lead))
+
+
+def _covers(wide: Finding, narrow: Finding) -> bool:
+    lines = [" ".join(line.split()) for line in wide.quote.splitlines()]
+    near = abs((wide.line or 0) - (narrow.line or 0)) <= _NEAR_LINES
+    return near and len(lines) > 1 and bool(narrow.subject) and narrow.subject in lines
