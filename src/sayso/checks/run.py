@@ -53,14 +53,6 @@ class Check(NamedTuple):
     phase: Phase
 
 
-def _apis_after_tests(context: Context) -> Result:
-    tests = context.results["tests"]
-    own = apis.after_tests(
-        context, replace(tests, findings=(), not_checked=()) + context.results["apis"]
-    )
-    return replace(own, checks=own.checks[len(tests.checks) :], cells=())
-
-
 # A report lists its checks in this order.
 CHECKS = (
     Check("coverage", deep.watch, Phase.TESTS),
@@ -77,7 +69,7 @@ CHECKS = (
     Check("policy", config_changes.check, Phase.BESIDE),
     Check("files", unreadable.check, Phase.BESIDE),
     Check("conflicts", conflicts.check, Phase.BESIDE),
-    Check("apis", _apis_after_tests, Phase.AFTER),
+    Check("apis", apis.after_tests, Phase.AFTER),
     Check("deep", deep.check, Phase.AFTER),
 )
 

@@ -23,7 +23,7 @@ _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
 
 def config_lines(base: Tree, tree: Tree, given: Path | None) -> Iterator[DoctorLine]:
     origins = [layer.origin for layer in read_layers(base, given)]
-    message = ", over ".join(reversed(origins)) or "the defaults: there is no sayso.toml"
+    message = ", over ".join(reversed(origins)) or "the defaults"
     yield _line("policy", DoctorStatus.OK, message)
     saved, own = saved_config(base.repository), tree.read(FILE_NAME)
     in_force = saved.read_bytes() if str(saved) in origins else base.read(FILE_NAME)

@@ -5,8 +5,6 @@ A type checker only nominates. A use blocks once a second look leaves no honest 
 
 from collections.abc import Sequence
 
-from msgspec.structs import replace
-
 from sayso.checks.apis import at_run_time, python, typescript
 from sayso.checks.apis.model import NAME, is_program
 from sayso.checks.context import Context
@@ -27,20 +25,18 @@ def check(context: Context) -> Result:
     return result(NAME, summary, found.findings, found.not_checked)
 
 
-def after_tests(context: Context, checked: Result) -> Result:
-    """All the checks' results, without the members that turn out to exist when the tests run."""
-    if not (members := worth_a_run(checked)):
-        return checked
+def after_tests(context: Context) -> Result:
+    """The check's result, without the members that turn out to exist when the tests run."""
+    first = context.results[NAME]
+    if not (members := worth_a_run(first + context.results["tests"])):
+        return first
     try:
         real = at_run_time.found_by_tests(context, members)
     except CannotCheck as error:
         gap = NotChecked("whether the missing members exist at run time", str(error))
-        return checked + Result(not_checked=(gap,))
-    findings = tuple(finding for finding in checked.findings if finding not in real)
-    left = [finding for finding in findings if finding.source == NAME]
-    (judged,) = result(NAME, _summary(left) or "nothing invented", left).checks
-    checks = tuple(judged if check.name == NAME else check for check in checked.checks)
-    return replace(checked, checks=checks, findings=findings)
+        return first + Result(not_checked=(gap,))
+    left = [finding for finding in first.findings if finding not in real]
+    return result(NAME, _summary(left) or "nothing invented", left, first.not_checked)
 
 
 def worth_a_run(checked: Result) -> list[Finding]:
