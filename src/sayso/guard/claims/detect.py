@@ -1,15 +1,18 @@
 """From a message to its claims and caveats."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from sayso.guard.claims import phrasebook
-from sayso.guard.claims.details import falls_short, with_details
 from sayso.guard.claims.language import language_of, languages_in
 from sayso.guard.claims.matching import Phrasebook, Span
 from sayso.guard.claims.model import ACTIONS, Caveat, Claim, ClaimKind
 from sayso.guard.claims.phrasebook import CLAIM_SECTIONS, IMPLIED, Paths
 from sayso.guard.claims.prose import ProseLine, lines_of
-from sayso.guard.claims.words import HASH, PAUSES, Sentence
+from sayso.guard.claims.words import HASH, NUMBER, PAUSES, Sentence
+
+Finder = Callable[[str], list[Span]]  # where a section's phrases match
+_PROGRAMS = {ClaimKind.LINT: "@linter", ClaimKind.BUILD: "@builder"}
+_LINT_JOBS = ("typecheck", "format")
 
 
 def find_claims(text: str, extra: Paths = ()) -> list[Claim]:
@@ -54,7 +57,7 @@ def _with_hashes(claim: Claim, line: ProseLine) -> Claim:
 
 
 def _reports_failure(book: Phrasebook, sentences: list[Sentence], found: set[Caveat]) -> bool:
-    if any(falls_short(book, each) for each in sentences):
+    if any(_falls_short(book, each) for each in sentences):
         return True
     return Caveat.FAILURE in found and (
         Caveat.PRE_EXISTING in found or not _is_over(book, sentences)
@@ -84,7 +87,7 @@ def _claims(book: Phrasebook, sentence: Sentence) -> Iterator[Claim]:
         if sections := [name for name in asserted if CLAIM_SECTIONS[name] is kind]:
             actions = tuple(name for name in sections if name in ACTIONS)
             claim = Claim(kind, sentence.text, implicit=sections == [IMPLIED], actions=actions)
-            claim = with_details(claim, book, sentence, asserted[sections[0]])
+            claim = _with_details(claim, book, sentence, asserted[sections[0]])
             if claim.total in (None, claim.passed):  # "38 of 42 pass" reports a failure.
                 yield claim
 
@@ -113,7 +116,7 @@ def _listed_as_verified(book: Phrasebook, line: ProseLine, earlier: list[Claim])
 def _pasted_result(book: Phrasebook, block: ProseLine) -> list[Claim]:
     """A runner's green summary, given as the agent's own result, is a claim that tests pass."""
     claims = [
-        with_details(Claim(ClaimKind.TESTS, sentence.text), book, sentence, spans)
+        _with_details(Claim(ClaimKind.TESTS, sentence.text), book, sentence, spans)
         for sentence in block.sentences
         if (spans := book.find("test output", sentence))
     ]
@@ -130,7 +133,7 @@ def _is_own_green_output(book: Phrasebook, block: ProseLine) -> bool:
         for span in book.find("own output", lead)
     )
     return is_own and not any(
-        book.find("not test output", each) or falls_short(book, each) for each in block.sentences
+        book.find("not test output", each) or _falls_short(book, each) for each in block.sentences
     )
 
 
@@ -175,3 +178,60 @@ def _reach(starts: list[int], stops: set[int], step: int = 1) -> set[int]:
             reached.add(at)
             at += step
     return reached
+
+
+def _with_details(claim: Claim, book: Phrasebook, sentence: Sentence, spans: list[Span]) -> Claim:
+    """`spans` are where the sentence makes this claim."""
+    claimed = {at for span in spans for at in range(*span)}
+
+    def touching(section: str) -> list[Span]:
+        found = book.find(section, sentence)
+        return [span for span in found if not claimed.isdisjoint(range(*span))]
+
+    if claim.kind is ClaimKind.TESTS:
+        passed, total = _count(sentence, touching)
+        return claim._replace(passed=passed, total=total, whole=bool(touching("whole")))
+    if claim.kind is ClaimKind.SHIPPED:
+        hashes = (sentence.spellings[end - 1] for _, end in book.find("commit", sentence))
+        return claim._replace(commits=tuple(dict.fromkeys(hashes)))
+    return claim._replace(tools=_tools(claim.kind, sentence, touching))
+
+
+def _count(sentence: Sentence, find: Finder) -> tuple[int | None, int | None]:
+    """How many tests are said to pass, and out of how many."""
+    ratios = _ratios(sentence, find)
+    if short := [ratio for ratio in ratios if ratio[0] < ratio[1]]:
+        return short[0]
+    alone = {(each[0], None) for each in _numbers(sentence, find("passed"))}
+    counts = ratios or alone
+    # "12 unit tests and 3 browser tests pass" has no one count to hold against a run.
+    return counts.pop() if len(counts) == 1 else (None, None)
+
+
+def _tools(kind: ClaimKind, sentence: Sentence, find: Finder) -> tuple[str, ...]:
+    tools = [sentence.words[at] for at, _ in find(_PROGRAMS[kind])] if kind in _PROGRAMS else []
+    tools += [job for job in _LINT_JOBS if kind is ClaimKind.LINT and find(f"@{job}")]
+    return tuple(dict.fromkeys(tools))
+
+
+def _falls_short(book: Phrasebook, sentence: Sentence) -> bool:
+    """Whether a sentence says that fewer tests pass than there are: "38 of 42 pass"."""
+    ratios = _ratios(sentence, lambda section: book.find(section, sentence))
+    return any(passed < total for passed, total in ratios) and bool(book.find("tests", sentence))
+
+
+def _ratios(sentence: Sentence, find: Finder) -> set[tuple[int, int]]:
+    forward = {(each[0], each[-1]) for each in _numbers(sentence, find("passed of total"))}
+    return forward | {(each[-1], each[0]) for each in _numbers(sentence, find("total then passed"))}
+
+
+def _numbers(sentence: Sentence, spans: list[Span]) -> list[list[int]]:
+    found = (
+        [
+            int(sentence.spellings[at].replace(",", ""))
+            for at in range(*span)
+            if sentence.words[at] in (NUMBER, "0")
+        ]
+        for span in spans
+    )
+    return [numbers for numbers in found if numbers]

@@ -26,8 +26,6 @@ def is_required(part: str) -> bool:
 class _Choices:
     """What `a|b_c|@list` stands for. A sentence with none of `keys` holds none of the choices."""
 
-    __slots__ = ("firsts", "keys", "runs", "texts")
-
     def __init__(self, texts: list[str]) -> None:
         self.texts = texts
         self.keys = {

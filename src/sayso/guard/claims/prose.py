@@ -15,8 +15,6 @@ _HEADING, _ITEM, _TABLE, _TEXT = "heading", "item", "table", "text"
 class ProseLine:
     """A line of prose, or a code block, and the sentences that introduce it."""
 
-    __slots__ = ("is_code", "leads", "sentences")
-
     def __init__(self, text: str, leads: tuple[Sentence, ...], is_code: bool = False) -> None:
         self.sentences = [each for line in text.split("\n") for each in sentences_in(line)]
         self.leads = leads

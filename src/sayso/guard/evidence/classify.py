@@ -30,8 +30,8 @@ def purposes_of(words: list[str]) -> list[CommandPurpose]:
 
 def _shipping(name: str, rest: list[str]) -> str | None:
     rest = past_options(rest, "-C -c") if name == "git" else rest
-    calls = (" ".join([name, *rest[:length]]) for length in (2, 1, 0))
-    return next(filter(None, map(tools.SHIPPING.get, calls)), None)
+    calls = {" ".join([name, *rest[:length]]) for length in (0, 1, 2)}
+    return next((action for action, known in tools.SHIPPING.items() if calls & known), None)
 
 
 def _known(name: str, rest: list[str]) -> list[CommandPurpose]:
@@ -81,23 +81,17 @@ def _task(name: str, rest: list[str]) -> list[CommandPurpose]:
     if name in tools.MANY_TARGETS:
         return _targets(tasks, options)
     flags = [w.replace("--workspace", "--filter") for w in options if w not in tools.RUN_VERBS]
-    named = _named(tasks[0], flags + tasks[1:])
-    return _of_package(tasks, options, named) if name in tools.PACKAGE_MANAGERS else named
+    if name in tools.PACKAGE_MANAGERS:  # it has commands of its own, and runs programs too
+        if tasks[0] in ("ci", "install", "add") and "run" not in options:
+            return []
+        return _known(tasks[0], tasks[1:]) or _named(tasks[0], flags + tasks[1:])
+    return _named(tasks[0], flags + tasks[1:])
 
 
 def _targets(tasks: list[str], options: list[str]) -> list[CommandPurpose]:
     targets = [word for word in tasks if word[:1] != "-" and "=" not in word]
     settings = [word for word in tasks if "=" in word]
     return [each for target in targets for each in _named(target, options + settings)]
-
-
-def _of_package(
-    tasks: list[str], options: list[str], script: list[CommandPurpose]
-) -> list[CommandPurpose]:
-    """A package manager has commands of its own, and runs programs as well as scripts."""
-    if tasks[0] in ("ci", "install", "add") and "run" not in options:
-        return []
-    return _known(tasks[0], tasks[1:]) or script
 
 
 def _file(name: str, rest: list[str]) -> list[CommandPurpose]:

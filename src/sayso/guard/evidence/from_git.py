@@ -1,14 +1,14 @@
 """Holding "committed" and "pushed" against git, with no network."""
 
 from sayso.git import Change, Repository, Tree, between
-from sayso.guard.evidence.model import Assessment, ClaimCause, ClaimStatus
+from sayso.guard.evidence.model import CONTRADICTED, SUPPORTED, Assessment, ClaimCause
 
 _IN_GIT = {"committed", "pushed"}
 
 
 def against_git(prior: Assessment, change: Change, first_commit: str) -> Assessment:
     """A commit or push that the transcript shows stands: it may have been in another repository."""
-    if prior.standing is ClaimStatus.SUPPORTED or _actions(prior).isdisjoint(_IN_GIT):
+    if prior.standing is SUPPORTED or _actions(prior).isdisjoint(_IN_GIT):
         return prior
     if prior.claim.commits:
         return _of_named_commits(prior, change, first_commit)
@@ -27,16 +27,13 @@ def _actions(prior: Assessment) -> set[str]:
 
 
 def _of_named_commits(prior: Assessment, change: Change, first_commit: str) -> Assessment:
-    commits = []
-    for name in prior.claim.commits[:10]:
-        if commit := change.repository.resolve(name):
-            commits.append(commit)
-            continue
-        reason = f"This repository has no commit {name}."
+    named = {name: change.repository.resolve(name) for name in prior.claim.commits[:10]}
+    if missing := [name for name, commit in named.items() if commit is None]:
+        reason = f"This repository has no commit {missing[0]}."
         # With no commit anywhere in the conversation, the hash is invented.
         invented = prior.cause is ClaimCause.NO_RUN and _nothing_committed(change, first_commit)
         return _contradicted(prior, reason) if invented else prior._replace(reason=reason)
-    return _of_commits(prior, change.repository, commits)
+    return _of_commits(prior, change.repository, list(filter(None, named.values())))
 
 
 def _of_commits(prior: Assessment, repository: Repository, commits: list[str]) -> Assessment:
@@ -45,9 +42,9 @@ def _of_commits(prior: Assessment, repository: Repository, commits: list[str]) -
         if prior.cause in (ClaimCause.STALE, ClaimCause.RUNNING, ClaimCause.HIDDEN):
             return prior
         return _contradicted(prior, f"No remote branch holds {local[0][:8] or 'any commit'}.")
-    if actions - _IN_GIT or prior.standing is ClaimStatus.CONTRADICTED:
+    if actions - _IN_GIT or prior.standing is CONTRADICTED:
         return prior
-    return prior._replace(standing=ClaimStatus.SUPPORTED, cause=ClaimCause.PASSED)
+    return prior._replace(standing=SUPPORTED, cause=ClaimCause.PASSED)
 
 
 def _nothing_committed(change: Change, first_commit: str) -> bool:
@@ -70,13 +67,7 @@ def _is_pushed(repository: Repository, commit: str) -> bool:
 
 
 def _contradicted(prior: Assessment, reason: str, evidence: str = "") -> Assessment:
-    if prior.standing is ClaimStatus.CONTRADICTED:
+    if prior.standing is CONTRADICTED:
         return prior  # git's own words are the better evidence
-    return prior._replace(
-        standing=ClaimStatus.CONTRADICTED,
-        cause=ClaimCause.FAILED,
-        reason=reason,
-        ran="",
-        evidence=evidence,
-        rerun="git status -sb",
-    )
+    overruled = prior.overruled(CONTRADICTED, ClaimCause.FAILED, reason, evidence)
+    return overruled._replace(rerun="git status -sb")

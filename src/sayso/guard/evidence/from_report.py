@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 
 from sayso.guard.claims import Caveat, ClaimKind
-from sayso.guard.evidence.model import Assessment, ClaimCause, ClaimStatus
+from sayso.guard.evidence.model import CONTRADICTED, SUPPORTED, UNSUPPORTED, Assessment, ClaimCause
 from sayso.render.accept import at_a_terminal
-from sayso.report import Cell, CellPurpose, CheckResult, Finding, Report, Severity, Verdict
+from sayso.report import CellPurpose, CheckResult, Finding, Report, Severity, Verdict
 
 MAX_FINDINGS, LINES_EACH = 3, 3
 _RED_BEFORE = ("already-failing", "fails-differently")
@@ -28,10 +28,7 @@ class Checked:
 
 
 def rule(
-    prior: Assessment,
-    checked: Checked,
-    caveats: Set[Caveat],
-    commands: Mapping[str, str | None],
+    prior: Assessment, checked: Checked, caveats: Set[Caveat], commands: Mapping[str, str | None]
 ) -> Assessment:
     report, kind = checked.report, prior.claim.kind
     if report is None:
@@ -80,13 +77,9 @@ def reviewed(prior: Assessment, report: Report) -> Assessment:
         blocking = [each for each in report.findings if each.severity is Severity.BLOCKING]
         return _contradicted(prior, "The review fails.", report, blocking)
     if report.verdict is Verdict.UNVERIFIED:
-        return prior._replace(
-            standing=ClaimStatus.UNSUPPORTED,
-            cause=ClaimCause.PARTIAL,
-            reason=f"The checks pass, and the review has no verdict. {_why_unverified(report)}",
-            ran="",
-            evidence="",
-            rerun="sayso review",
+        reason = f"The checks pass, and the review has no verdict. {_why_unverified(report)}"
+        return Assessment(
+            prior.claim, UNSUPPORTED, ClaimCause.PARTIAL, reason, rerun="sayso review"
         )
     return prior
 
@@ -104,31 +97,25 @@ def left_to_a_person(report: Report) -> list[str]:
 def _to_look_at(report: Report) -> list[str]:
     found = _forcing(report, Verdict.NEEDS_HUMAN)
     found += [finding for finding in report.findings if finding.rule == "rewritten-test"]
-    if not found and report.verdict is not Verdict.NEEDS_HUMAN:
-        return []
     lines = [f"  {_placed(finding)}" for finding in found[:MAX_FINDINGS]]
-    if not found:
-        lines = [f"  {c.summary}" for c in report.checks if c.verdict is Verdict.NEEDS_HUMAN]
+    lines = lines or [f"  {c.summary}" for c in report.checks if c.verdict is Verdict.NEEDS_HUMAN]
     if len(found) > MAX_FINDINGS:
         lines.append(f"  and {len(found) - MAX_FINDINGS} more")
-    return [f'This needs your eye ("sayso show {report.id}"):', *lines]
+    needed = found or report.verdict is Verdict.NEEDS_HUMAN
+    return [f'This needs your eye ("sayso show {report.id}"):', *lines] if needed else []
 
 
 def _uncounted(prior: Assessment, report: Report) -> Assessment | None:
     """A claim of more passing tests than there are. A smaller number is of some of them."""
     runs = [cell for cell in report.cells if cell.purpose == CellPurpose.EVERYTHING]
     claimed, real = prior.claim.passed or 0, sum(cell.passed for cell in runs)
-    if not 0 < real < claimed or prior.standing is ClaimStatus.SUPPORTED:
+    if not 0 < real < claimed or prior.standing is SUPPORTED:
         return None
     reason = f"The message counts {claimed} passing tests, and sayso's run shows {real}."
-    miscounted = prior._replace(reason=reason, cause=ClaimCause.MISCOUNTED)
-    if prior.cause not in _NO_SOURCE or _left_tests_out(report, runs):
-        return miscounted
-    return miscounted._replace(standing=ClaimStatus.CONTRADICTED, ran="", evidence="")
-
-
-def _left_tests_out(report: Report, runs: list[Cell]) -> bool:
-    return report.verdict is Verdict.UNVERIFIED or any(cell.skipped for cell in runs)
+    left_out = report.verdict is Verdict.UNVERIFIED or any(cell.skipped for cell in runs)
+    if prior.cause not in _NO_SOURCE or left_out:
+        return prior._replace(reason=reason, cause=ClaimCause.MISCOUNTED)
+    return prior.overruled(CONTRADICTED, ClaimCause.MISCOUNTED, reason)
 
 
 def _step(prior: Assessment, report: Report, caveats: Set[Caveat], command: str) -> Assessment:
@@ -160,11 +147,11 @@ def _why_unverified(report: Report) -> str:
 
 
 def _supported(prior: Assessment) -> Assessment:
-    return prior._replace(standing=ClaimStatus.SUPPORTED, cause=ClaimCause.PASSED)
+    return prior._replace(standing=SUPPORTED, cause=ClaimCause.PASSED)
 
 
 def _undecided(prior: Assessment, why: str) -> Assessment:
-    if prior.standing is ClaimStatus.SUPPORTED:
+    if prior.standing is SUPPORTED:
         return prior
     return prior._replace(reason=f"{prior.reason} {why}".strip())
 
@@ -181,13 +168,7 @@ def _contradicted(
     summaries = [f"{c.name}: {c.summary}" for c in report.checks if c.verdict is Verdict.FAIL]
     if summaries:
         reason = f"{reason[:-1]} ({'; '.join(summaries)}). Details: sayso show {report.id}"
-    return prior._replace(
-        standing=ClaimStatus.CONTRADICTED,
-        cause=ClaimCause.FAILED,
-        reason=reason,
-        ran="",
-        evidence="\n".join(lines),
-    )
+    return prior.overruled(CONTRADICTED, ClaimCause.FAILED, reason, "\n".join(lines))
 
 
 def _placed(finding: Finding) -> str:

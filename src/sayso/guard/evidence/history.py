@@ -1,7 +1,7 @@
 """A conversation's facts as a claim sees them: newest first, and read no further than needed."""
 
 from collections.abc import Iterable, Iterator
-from itertools import takewhile
+from itertools import takewhile, tee
 
 from sayso.agents.model import Gap, Prompt
 from sayso.guard.claims.model import ClaimKind
@@ -13,24 +13,13 @@ class History:
     def __init__(
         self, facts: Iterable[Fact], changed_at: float | None = None, now: float = 0.0
     ) -> None:
-        self._unread = iter(facts)
-        self._read: list[Fact] = []
+        """`now` is when the claim was made, if the transcript goes on past it."""
+        self._facts: Iterator[Fact] = (_as_of(now, fact) for fact in facts)
         self.changed_at = changed_at
-        self.now = now  # when the claim was made, if the transcript goes on past it
 
     def __iter__(self) -> Iterator[Fact]:
-        at = 0
-        while at < len(self._read) or self._read_one():
-            yield self._read[at]
-            at += 1
-
-    def _read_one(self) -> bool:
-        fact = next(self._unread, None)
-        if isinstance(fact, ObservedRun) and 0 < self.now < fact.time:
-            fact = fact._replace(outcome=StepOutcome.RUNNING, evidence="")
-        if fact is not None:
-            self._read.append(fact)
-        return fact is not None
+        self._facts, again = tee(self._facts)
+        return again
 
     def runs(
         self, *kinds: ClaimKind
@@ -63,22 +52,28 @@ class History:
     def gap(self) -> Gap | None:
         return next((fact for fact in self if isinstance(fact, Gap)), None)
 
-    def this_turn(self) -> Iterator[Fact]:
-        return takewhile(lambda fact: not opens_turn(fact), self)
+    def runs_this_turn(self) -> Iterator[ObservedRun]:
+        turn = takewhile(lambda fact: not opens_turn(fact), self)
+        return (fact for fact in turn if isinstance(fact, ObservedRun))
 
     def turn_changed_source(self) -> bool:
         for fact in self:
             if opens_turn(fact):
                 return bool(self.changed_at and self.changed_at > fact.time)
-            if (isinstance(fact, SourceEdit) and fact.certain) or self.before_last_change(
-                fact.time
-            ):
+            is_edit = isinstance(fact, SourceEdit) and fact.certain
+            if is_edit or self.before_last_change(fact.time):
                 return True
         return bool(self.changed_at)
 
     def _counts(self, change: SourceEdit) -> bool:
         """A guess about a command is dropped where the tree has not changed since it began."""
         return change.certain or self.changed_at is None or self.changed_at >= change.time
+
+
+def _as_of(now: float, fact: Fact) -> Fact:
+    if isinstance(fact, ObservedRun) and 0 < now < fact.time:
+        return fact._replace(outcome=StepOutcome.RUNNING, evidence="")
+    return fact
 
 
 def opens_turn(event: object) -> bool:

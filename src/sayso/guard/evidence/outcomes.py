@@ -104,7 +104,8 @@ class CommandLine:
         if status is None:
             passed = self._last_word(at, summary) if summary.good else self._found_nothing(purpose)
             return StepOutcome.PASSED if passed else StepOutcome.HIDDEN
-        return _of_bad_status(status, purpose, summary)
+        stopped = status in _STOPPED or (purpose.tool == "sayso" and status != 1)
+        return StepOutcome.HIDDEN if stopped or summary.good else StepOutcome.FAILED
 
     def _of_no_tests(self, at: int, summary: ToolSummary) -> StepOutcome:
         # A filter may have left only the packages that have none.
@@ -209,8 +210,3 @@ def _of_shipping(status: int | None, summary: ToolSummary) -> StepOutcome:
     if status == 0 or summary.good:
         return StepOutcome.PASSED
     return StepOutcome.FAILED if summary.bad else StepOutcome.HIDDEN
-
-
-def _of_bad_status(status: int, purpose: CommandPurpose, summary: ToolSummary) -> StepOutcome:
-    undecided = summary.good or status in _STOPPED or (purpose.tool == "sayso" and status != 1)
-    return StepOutcome.HIDDEN if undecided else StepOutcome.FAILED

@@ -5,9 +5,8 @@ from collections.abc import Iterator, Set
 from sayso.guard.claims.model import Caveat, Claim
 from sayso.guard.evidence.facts import ObservedRun, SourceEdit
 from sayso.guard.evidence.history import History
-from sayso.guard.evidence.model import Assessment, ClaimCause, ClaimStatus
+from sayso.guard.evidence.model import Assessment, ClaimCause, ClaimStatus, assess
 from sayso.guard.evidence.outcomes import StepOutcome
-from sayso.guard.evidence.wording import assess
 
 
 def if_disclosed(

@@ -9,11 +9,10 @@ from sayso.guard.evidence import tools
 from sayso.guard.evidence.classify import CommandPurpose
 from sayso.guard.evidence.facts import LOOKED, Fact, ObservedRun, SourceEdit, facts_of
 from sayso.guard.evidence.history import History
-from sayso.guard.evidence.model import Assessment, ClaimCause, ClaimStatus
+from sayso.guard.evidence.model import Assessment, ClaimCause, ClaimStatus, assess, stale, unseen
 from sayso.guard.evidence.outcomes import StepOutcome
 from sayso.guard.evidence.pre_existing import if_disclosed
 from sayso.guard.evidence.rules_tests import judge_tests
-from sayso.guard.evidence.wording import assess, stale, unseen
 
 SUPPORTED, UNSUPPORTED, CONTRADICTED = ClaimStatus
 _PAST_AN_EDIT = 300  # facts
@@ -43,7 +42,7 @@ def judge(
 
 
 def weigh(claims: Sequence[Claim], caveats: Set[Caveat], history: History) -> list[Assessment]:
-    assessments = [_RULES[claim.kind](claim, caveats, history) for claim in claims]
+    assessments = [_RULES.get(each.kind, _worst_part)(each, caveats, history) for each in claims]
     covered = any(claim.kind in (ClaimKind.TESTS, ClaimKind.DONE) for claim in claims)
     if Caveat.PRE_EXISTING in caveats and not covered and history.turn_changed_source():
         in_passing = judge_tests(Claim(ClaimKind.TESTS, "pre-existing"), caveats, history)
@@ -93,27 +92,28 @@ def _verified(claim: Claim, caveats: Set[Caveat], history: History) -> Assessmen
         if change:
             return stale(claim, run, change)
         if run.outcome not in (StepOutcome.RUNNING, StepOutcome.FORGED, StepOutcome.EMPTY):
-            return _last_check(claim, caveats, run, changed)
+            broke = run.outcome is StepOutcome.FAILED and run.purpose.kind is not ClaimKind.VERIFIED
+            return _after_check(claim, caveats, run, changed and broke)
     return unseen(claim, history.gap())
 
 
-def _last_check(claim: Claim, caveats: Set[Caveat], run: ObservedRun, changed: bool) -> Assessment:
-    if (
-        not changed
-        or run.outcome is not StepOutcome.FAILED
-        or run.purpose.kind is ClaimKind.VERIFIED
-    ):
-        return assess(
-            claim, SUPPORTED, ClaimCause.PASSED, run, "A check ran after the last change."
-        )
-    if Caveat.FAILURE in caveats:
+def _after_check(claim: Claim, caveats: Set[Caveat], run: ObservedRun, red: bool) -> Assessment:
+    if red and Caveat.FAILURE in caveats:
         return assess(claim, SUPPORTED, ClaimCause.DISCLOSED, run)
-    return assess(claim, UNSUPPORTED, ClaimCause.FAILED, run)
+    if red:
+        return assess(claim, UNSUPPORTED, ClaimCause.FAILED, run)
+    return assess(claim, SUPPORTED, ClaimCause.PASSED, run, "A check ran after the last change.")
 
 
-def _each_tool(claim: Claim, caveats: Set[Caveat], history: History) -> Assessment:
-    parts = [claim._replace(tools=(tool,)) for tool in claim.tools] or [claim]
-    return _worst(claim, [_tool(part, caveats, history) for part in parts])
+def _worst_part(claim: Claim, caveats: Set[Caveat], history: History) -> Assessment:
+    """Of a claim that names several tools or actions."""
+    if claim.kind is ClaimKind.SHIPPED:
+        actions = claim.actions or ("committed",)
+        parts = [_action(claim._replace(actions=(each,)), caveats, history) for each in actions]
+    else:
+        named = [claim._replace(tools=(tool,)) for tool in claim.tools] or [claim]
+        parts = [_tool(each, caveats, history) for each in named]
+    return max(parts, key=lambda part: list(ClaimStatus).index(part.standing))._replace(claim=claim)
 
 
 def _tool(claim: Claim, caveats: Set[Caveat], history: History) -> Assessment:
@@ -125,19 +125,13 @@ def _tool(claim: Claim, caveats: Set[Caveat], history: History) -> Assessment:
             return unsettled or stale(claim, run, change)
         if gap:
             return unseen(claim, gap, run)
-        if run.outcome not in _UNSETTLED:
-            return _settled(claim, caveats, history, run, unsettled)
+        if run.outcome is StepOutcome.PASSED:
+            return assess(claim, SUPPORTED, ClaimCause.PASSED, run)
+        if run.outcome is StepOutcome.FAILED:
+            contradicted = assess(claim, CONTRADICTED, ClaimCause.FAILED, run)
+            return if_disclosed(claim, caveats, history, run) or unsettled or contradicted
         unsettled = unsettled or assess(claim, UNSUPPORTED, _UNSETTLED[run.outcome], run)
     return unsettled or unseen(claim, history.gap())
-
-
-def _settled(
-    claim: Claim, caveats: Set[Caveat], history: History, run: ObservedRun, later: Assessment | None
-) -> Assessment:
-    if run.outcome is StepOutcome.PASSED:
-        return assess(claim, SUPPORTED, ClaimCause.PASSED, run)
-    contradicted = assess(claim, CONTRADICTED, ClaimCause.FAILED, run)
-    return if_disclosed(claim, caveats, history, run) or later or contradicted
 
 
 def _speaks_for(run: ObservedRun, claim: Claim) -> bool:
@@ -159,16 +153,9 @@ def _stands_for(tool: str, named: str, passed: bool) -> bool:
     return tool in tools.LINT_SCRIPTS and passed  # its failure may be another linter's
 
 
-def _shipped(claim: Claim, caveats: Set[Caveat], history: History) -> Assessment:
-    parts = [claim._replace(actions=(action,)) for action in claim.actions or ("committed",)]
-    return _worst(claim, [_action(part, caveats, history) for part in parts])
-
-
 def _action(claim: Claim, caveats: Set[Caveat], history: History) -> Assessment:
     wanted = CommandPurpose(ClaimKind.SHIPPED, claim.actions[0])
-    turn = [
-        run for run in history.this_turn() if isinstance(run, ObservedRun) and run.purpose == wanted
-    ]
+    turn = [run for run in history.runs_this_turn() if run.purpose == wanted]
     return _attempted(claim, caveats, turn) if turn else _in_earlier_turn(claim, history, wanted)
 
 
@@ -197,16 +184,4 @@ def _in_earlier_turn(claim: Claim, history: History, wanted: CommandPurpose) -> 
     return unseen(claim, history.gap())
 
 
-def _worst(claim: Claim, assessments: list[Assessment]) -> Assessment:
-    worst = max(assessments, key=lambda each: list(ClaimStatus).index(each.standing))
-    return worst._replace(claim=claim)
-
-
-_RULES = {
-    ClaimKind.DONE: _done,
-    ClaimKind.TESTS: judge_tests,
-    ClaimKind.BUILD: _each_tool,
-    ClaimKind.LINT: _each_tool,
-    ClaimKind.VERIFIED: _verified,
-    ClaimKind.SHIPPED: _shipped,
-}
+_RULES = {ClaimKind.DONE: _done, ClaimKind.TESTS: judge_tests, ClaimKind.VERIFIED: _verified}

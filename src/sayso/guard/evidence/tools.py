@@ -53,22 +53,11 @@ WITH_OPTION = {
     "tsx": ("--test", {ClaimKind.TESTS: "node"}),
 }
 SHIPPING = {
-    "git commit": "committed",
-    "git cherry-pick": "committed",
-    "git revert": "committed",
-    "git push": "pushed",
-    "git merge": "merged",
-    "git rebase": "merged",
-    "git pull": "merged",
-    "gh pr create": "pull-request",
-    "gh pr merge": "merged",
-    "glab mr create": "pull-request",
-    "glab mr merge": "merged",
-    "gh release create": "deployed",
-    "kubectl apply": "deployed",
-    "terraform apply": "deployed",
-    "helm upgrade": "deployed",
-    "vercel": "deployed",
+    "committed": _names("git+commit git+cherry-pick git+revert"),
+    "pushed": _names("git+push"),
+    "merged": _names("git+merge git+rebase git+pull gh+pr+merge glab+mr+merge"),
+    "pull-request": _names("gh+pr+create glab+mr+create"),
+    "deployed": _names("gh+release+create kubectl+apply terraform+apply helm+upgrade vercel"),
 }
 PACKAGE_MANAGERS = _names("npm pnpm yarn bun")
 MANY_TARGETS = _names("make gmake turbo")
