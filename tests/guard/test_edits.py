@@ -205,3 +205,10 @@ def test_a_deletion_that_the_fast_path_cannot_record_is_credited_from_the_tree(p
     call = talk.ran(GREEN).context(last_assistant_message="All tests pass.")
     assert not any(events.handle(call))
     assert [path for path, _, _ in call.conversation.writes] == ["old.py"]
+
+
+def test_an_unreadable_transcript_is_no_news_where_done_does_not_count(project):
+    project.commit(FILES)
+    talk = Talk(project)
+    talk.path.write_text('{"kind": "something new"}\n')
+    assert not any(events.handle(talk.context(last_assistant_message="Done.")))

@@ -104,6 +104,7 @@ def test_only_the_users_own_prompt_is_recorded(folder, text, state, context, pro
     state = {"warning": "Warned.", "turn_ended": 5.0} | state
     reply, after = handled(Talk(folder), "UserPromptSubmit", state, prompt=text)
     assert (reply.context, after.prompts, after.turn_ended) == (context, prompts, ended)
+    assert not reply.notice
 
 
 def test_a_start_begins_a_turn_unless_it_follows_a_compaction(project, tmp_path):
