@@ -40,7 +40,11 @@ ANSWERS = [
         "test_a.py a_test.go web/a.spec.tsx CartTest.java a_spec.rb tests.rs run-tests.sh a.snap",
         "contest.py Latest.java tests/helpers.py",
     ),
-    (paths.is_test, "tests/helpers.py web/__mocks__/a.js a_test.go", "protests/a.py tests"),
+    (
+        paths.is_test,
+        "tests/helpers.py web/__mocks__/a.js a_test.go t/H.pm",
+        "protests/a.py tests t/a.py",
+    ),
     (paths.may_serve_tests, "shop/mock_bank.py cypress/a.js CartIT.java", "shop/latest.py"),
     (paths.may_hold_samples, ".env.example.local Tests/a.py", "latest.py"),
     (paths.is_test_settings, "web/jest.config.js conftest.py .rspec", "package.json"),

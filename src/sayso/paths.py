@@ -52,9 +52,8 @@ _TEST_WORD = (
     r"|goldens?|snap(?:shots?)?|mocks?|cypress|playwright)(?:$|[/_.-])"
 )
 # Every such path holds one of these. Compiling the patterns would cost the hook a twentieth more.
-_TEST_HINTS = _words(
-    "test tst spec e2e fixture golden snap mock cypress playwright it. .bats .ambr"
-)
+_TEST_HINTS = _words("test tst spec e2e fixture golden snap mock cypress playwright it. .ambr")
+_TEST_HINTS |= frozenset(languages.every("test_hints"))
 _SAMPLE_WORD = r"(?i)(?:^|[/_.-])(?:tests?|testdata|specs?|fixtures?|examples?|mocks?)[/_.-]"
 _TOOL_FILE = (
     rf"(?i)({'|'.join(agent.instructions for agent in AGENTS.values())})(\.\w+)?\.md"
@@ -110,13 +109,13 @@ def is_test_file(path: str) -> bool:
     return bool(re.fullmatch(_TEST_FILE, posixpath.basename(path)))
 
 
-def is_test_folder(name: str) -> bool:
-    return bool(re.fullmatch(_TEST_FOLDER, name))
+def is_test_folder(name: str, file: str) -> bool:
+    return name in languages.of(file).test_folders or bool(re.fullmatch(_TEST_FOLDER, name))
 
 
 def is_test(path: str) -> bool:
     """A test, or a file in a folder of tests."""
-    return is_test_file(path) or any(map(is_test_folder, path.split("/")[:-1]))
+    return is_test_file(path) or any(is_test_folder(name, path) for name in path.split("/")[:-1])
 
 
 def may_serve_tests(path: str) -> bool:

@@ -70,7 +70,7 @@ def changed_code(change: Change, kinds: Mapping[str, FileKind]) -> list[FileChan
 def is_test_side(path: str, tree: Tree) -> bool:
     folders = path.split("/")[:-1]
     return paths.is_test_file(path) or any(
-        paths.is_test_folder(name) and not _is_product(folders[: depth + 1], tree)
+        paths.is_test_folder(name, path) and not _is_product(folders[: depth + 1], tree)
         for depth, name in enumerate(folders)
     )
 

@@ -9,7 +9,8 @@ class Language:
     """No dataclass, and patterns are not compiled: the guard's hook imports this at every turn."""
 
     # Its source files
-    grammars: tuple[tuple[str | None, Words], ...] = ()  # for suffixes whose grammar is not `name`
+    # For suffixes whose ast-grep grammar is not `name`. Where it has none: `((None, suffixes),)`.
+    grammars: tuple[tuple[str | None, Words], ...] = ()
     is_program = True  # and not markup, styles or settings
     package_is_folder = False  # the files of a folder share their names, and are imported as one
     embeds = ""  # starts a comment that builds the files which it names into the program
@@ -18,6 +19,8 @@ class Language:
     tool_files = ""  # code that builds or configures the project, and is not its product
     # Its tests
     test_files = ""
+    test_folders: Words = ()  # beyond those of every language, such as "tests"
+    test_hints: Words = ()  # a part of each such path that may lack "test" and "spec"
     runs_only_test_files = False  # so any other file in a folder of tests is a helper
     test_settings: Words = ()  # how the names of files that only configure tests start
     test_heading = ""  # starts each test, where no two in a folder may have the same name
@@ -39,7 +42,7 @@ class Language:
     # For "sayso doctor"
     comment = "//"
     # A statement that fails with the message `{}`. Its condition keeps compilers and linters from
-    # calling the rest of the function unreachable.
+    # calling the rest of the function unreachable. It needs a grammar.
     fault = ""
     is_script = False  # a statement can stand outside any function
     # Its toolchain

@@ -21,7 +21,7 @@ class ProseLine:
         self.is_code = is_code
 
 
-class _Outline:
+class _MessageOutline:
     """What introduces the next line."""
 
     def __init__(self) -> None:
@@ -66,7 +66,7 @@ class _Outline:
 
 
 def lines_of(message: str) -> Iterator[ProseLine]:
-    outline, rows = _Outline(), _within_limit(_rows(message))
+    outline, rows = _MessageOutline(), _within_limit(_rows(message))
     for (raw, is_code), (following, _) in zip(rows, [*rows[1:], ("", False)], strict=False):
         text = raw.strip()
         if is_code:
