@@ -37,7 +37,8 @@ def test_wrong_usage_is_one_json_document_too(shop, arguments):
 
 
 def test_a_crash_is_unverified_and_loses_no_other_finding(shop, monkeypatch, capsys):
-    monkeypatch.setitem(run.CHECKS, "stubs", lambda context: 1 / 0)
+    crashing = run.Check("crashing", lambda context: 1 / 0, run.Phase.BESIDE)
+    monkeypatch.setattr(run, "CHECKS", (*run.CHECKS, crashing))
     monkeypatch.setattr("signal.signal", lambda *_: None)
     monkeypatch.chdir(shop.root)
     shop.write({"README.md": "Shop\n"})
