@@ -1,4 +1,4 @@
-"""Whose policy judges a change, and how much is at stake."""
+"""Whose config judges a change, and how much is at stake."""
 
 import pytest
 
@@ -7,7 +7,7 @@ from sayso.git import Repository, read_change
 from support.shop import break_coupons
 
 
-def test_a_change_that_relaxes_the_policy_is_judged_by_the_old_one(shop):
+def test_a_change_that_relaxes_the_config_is_judged_by_the_old_one(shop):
     shop.commit({"sayso.toml": '[checks]\ntest = "pytest"\n'})
     break_coupons(shop)
     shop.write({"sayso.toml": '[checks]\ntest = "true"\n'})
@@ -16,7 +16,7 @@ def test_a_change_that_relaxes_the_policy_is_judged_by_the_old_one(shop):
     assert "old config" in report.finding("policy-changed")["message"]
 
 
-def test_a_policy_that_would_not_load_once_merged_fails(project):
+def test_a_config_that_would_not_load_once_merged_fails(project):
     project.commit({"a.md": "a\n"})
     project.write({"sayso.toml": "[checks]\ntset = 'x'\n"})
     assert "checks.tset" in project.check().finding("broken-policy")["message"]

@@ -172,6 +172,10 @@ def test_a_frame_is_placed_only_in_the_project(scenes, written, found):
     assert [path for path, _ in failure.frames] == found
 
 
+def test_a_deleted_file_is_not_read(context_of):
+    assert context_of({"a.py": "a = 1\n"}, ("a.py", None)).readable == []
+
+
 def test_a_package_is_named_after_its_folder():
     assert [*map(module_name, ["cart/__init__.py", "shop/cart.py"])] == ["cart", "cart"]
 

@@ -231,6 +231,12 @@ def test_a_command_that_fails_with_the_old_tests(context_of, edit, on_base, foun
     assert judged(context_of(FILES, BREAKS, edit), head=green, listing=green, **cells) == found
 
 
+def test_a_broken_test_that_goes_with_its_data_file_is_deleted_and_not_deselected(context_of):
+    old = {"listing": LISTED, "hidden": WRONG, "base": PASSED}
+    cells = {name: {"test_made[ten]": outcome} for name, outcome in old.items()}
+    assert judged(context_of(FILES, BREAKS, NO_DATA), **cells) == DELETED
+
+
 def test_a_finding_quotes_both_versions_of_an_edited_test_and_gives_the_new_place(context_of):
     context = context_of(FILES, BREAKS, WIDENS, (FILE, "import *\n", "import *\n\n"))
     (found,) = judge_old_tests(context.code, evidence_of(context, hidden=coupon(WRONG)))

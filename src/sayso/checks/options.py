@@ -9,8 +9,8 @@ from sayso.report import Intent, Tier
 @dataclass(frozen=True)
 class Options:
     intent: Intent | None = None
-    deep: bool = False  # also ask how much of the change the tests pin
-    tier: Tier | None = None  # what the caller raises the tier to, whose policy may ask for `deep`
+    deep: bool = False  # also ask how much of the change the tests cover
+    tier: Tier | None = None  # what the caller raises the tier to, whose config may ask for `deep`
     fresh: bool = False  # reuse no earlier result
     # On `time.monotonic()`: a command that would run past it is ended, and counts as unverified.
     deadline: float | None = None
