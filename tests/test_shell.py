@@ -27,6 +27,7 @@ def lines(line):
         ("a 2>&1 | b && c || d", ["a 2>&1 | b", "c || d"]),
         ("(cd web && A=1; a) && b", ["cd web && export A=1 && a", "b"]),
         ("cd && a", ["cd", "a"]),
+        ("echo if then; a.b=c", ["echo if then", "a.b=c"]),
         ("(a; b) | c && d", ["eval '(a; b) | c'", "d"]),
         ("(a) > log; ! b; > log c", ["eval '(a) > log'", "eval '! b'", "eval '> log c'"]),
         ("if a; then b; fi; c", ["eval 'if a; then b; fi'", "c"]),
@@ -60,6 +61,7 @@ def test_a_line_that_needs_the_shell_has_no_simple_words(line):
     [
         ("A=1 env -u B timeout -k 5 60 .venv/bin/python3.12 -W error -m pytest -x", "pytest -x"),
         ("npx --yes -- vitest@3 run", "vitest run"),
+        ("env -- -x", "-x"),
         ("nyc --reporter lcov mocha", "mocha"),
         ("mise exec node@22 -- jest", "jest"),
         ("mise exec", "mise exec"),
@@ -71,6 +73,16 @@ def test_a_line_that_needs_the_shell_has_no_simple_words(line):
 )
 def test_the_program_is_found_behind_its_wrappers(line, program):
     assert shell.unwrapped(line.split()) == program.split()
+
+
+@pytest.mark.parametrize("line", ["a <(b; c) d", "a (b; c) d", "a d <<E\nb\nE"])
+def test_what_is_passed_over_hides_no_later_command(line):
+    nodes = shell.ParsedLine(f"{line}\ne").nodes
+    assert [node.words for node in nodes] == [["a", "d"], ["e"]]
+
+
+def test_a_backslash_quotes_one_character():
+    assert shell.simple_words(r"a b\ c d\.e") == ["a", "b c", "d.e"]
 
 
 @seed(11)

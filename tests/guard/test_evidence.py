@@ -29,6 +29,10 @@ def judged(request, tmp_path):
     return judged
 
 
+# Where the rule is the point, and not how an agent records the steps.
+one_agent = pytest.mark.parametrize("judged", list(AGENTS)[:1], indirect=True)
+
+
 def stories(*rows):
     ids = [f"{number}-{row[0]}" for number, row in enumerate(rows)]
     cases = [(expected, message, steps) for expected, message, *steps in rows]
@@ -148,6 +152,7 @@ def test_an_edit_during_a_background_run_makes_it_stale():
     ("supported pre-existing", EXCUSE, RED, EDIT, RED),
     ("supported pre-existing", EXCUSE, EDIT, Shell("git stash"), RED, Shell("git stash pop"), RED),
 )
+@one_agent
 def test_counts_and_excuses_are_held_against_the_runs(judged, expected, message, steps):
     assert verdict(judged(message, *steps)) == expected
 
@@ -182,6 +187,7 @@ def test_the_real_count_is_quoted(judged):
     ("unsupported no-run", "Committed and pushed.", EDIT, GREEN, COMMIT),
     ("contradicted failed", "Pushed to main.", Shell("git push", " ! [rejected] main -> main", 1)),
 )
+@one_agent
 def test_each_kind_needs_its_own_evidence(judged, expected, message, steps):
     assert verdict(judged(message, *steps)) == expected
 
