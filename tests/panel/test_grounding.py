@@ -150,6 +150,10 @@ def test_only_a_file_that_does_not_fit_is_divided_and_at_the_ends_of_lines():
     assert rest[-1].body != "end" and split([small, small], 100) == [[small, small]]
 
 
+def test_no_part_is_empty_however_little_room_there_is():
+    assert all(split([PromptFile("a", "a long heading", "text")], 1))
+
+
 def test_dots_in_a_quote_are_first_taken_for_the_files_own():
     file = shown("a.js", "", "f(\nargs)\nf(...args)")
 

@@ -168,6 +168,21 @@ def test_a_test_that_cannot_be_placed_or_run_proves_nothing(edited, test, status
     assert ReproRunner(edited, ChecksConfig()).run(test).status.name == status
 
 
+def test_a_test_is_placed_in_the_tree_that_it_runs_on(shop):
+    shop.write({"docs": "A file, where the test wants a folder.\n"})
+    runner, test = ReproRunner(change_of(shop), ChecksConfig()), Repro("docs/test_a.py", "")
+
+    assert runner.misfit(test, on_base=False) and not runner.misfit(test, on_base=True)
+
+
+@pytest.mark.usefixtures("has_sandbox")
+def test_any_command_that_writes_a_report_can_run_blind_tests(edited, tmp_path):
+    runner = ReproRunner(edited, ChecksConfig(test="true", junit=("report.xml",)))
+    blind = BlindTests(runner=runner, requirements=["Do it."], cache=ResponseStore(tmp_path, ""))
+
+    assert blind.obstacle is None
+
+
 def ended(path, outcome, message=""):
     return Run({"t": Case("t", path, ("t",), Outcome(outcome), message=message)})
 
@@ -220,6 +235,7 @@ def attempts(project, monkeypatch, runs, path="test_a.py", on_base=False, conten
             "NOTHING",
         ),
         (Run(), {"path": "a.test.js", "content": "require('./cart')"}, [], "NOT_RUN"),
+        (Run(), {"path": "a.test.js", "content": "cart", "test": "true"}, ["a.test.js"], "NOT_RUN"),
     ],
 )
 def test_a_test_is_run_again_only_where_that_could_change_what_it_shows(
