@@ -2,14 +2,15 @@
 
 import pytest
 
-from sayso.checks import conflicts, head_only, importers, late_edits, lines, unreadable
+from sayso.checks import conflicts, head_only, importers, late_edits, lines, rebuilds, unreadable
 from sayso.checks.obstacles import Obstacles
 from sayso.checks.outputs import Sources
-from sayso.checks.places import Failure
+from sayso.checks.places import Failure, differs
 from sayso.checks.regression.affected import affected_files
 from sayso.checks.regression.edits import Edits
 from sayso.checks.regression.from_junit import unreported_files
 from sayso.checks.regression.removed_names import module_name
+from sayso.process import Finished
 from sayso.record.reports import new_report
 from sayso.report import Verdict, result
 from sayso.runners.base import Case, Outcome
@@ -245,3 +246,54 @@ def test_which_late_edits_could_change_a_verdict(scenes, path, counts):
 def test_an_edited_env_file_takes_back_a_pass_and_leaves_a_fail(was, checks):
     report = new_report(None, result("tests", "", floor=was))
     assert len(late_edits.with_edited_ignored_files(report, [".env"]).checks) == checks
+
+
+@pytest.mark.parametrize(
+    ("name", "output", "is_outside"),
+    [
+        ("lint", "a.py:1: EADDRINUSE", False),
+        ("lint", "1 | EADDRINUSE", False),
+        ("smoke", "a.py:1: EADDRINUSE", True),
+    ],
+)
+def test_source_that_a_linter_quotes_is_no_cause(context_of, name, output, is_outside):
+    obstacles = Obstacles(context_of({}, ("a.py", "")))
+    assert bool(obstacles.of_command(name, Finished(1, output, 1))) is is_outside
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        (Failure("KeyError", []), Failure("OSError", []), True),
+        (Failure("KeyError", []), Failure("", []), False),
+        (Failure("", []), Failure("OSError", []), False),
+        (Failure("", [("a.py", 1)]), Failure("", [("a.py", 1)]), False),
+        (Failure("", [("a.py", 1)]), Failure("", [("b.py", 1)]), True),
+        (Failure("", [("gone.py", 1)]), Failure("", [("b.py", 1)]), True),
+    ],
+)
+def test_two_failures_differ_by_type_or_place(scenes, before, after, expected):
+    change = scenes.change({"a.py": "a", "b.py": "b", "gone.py": "c"}, ("gone.py", None))
+    assert differs(before, after, change) is expected
+
+
+@pytest.mark.parametrize(
+    ("first", "stale", "again", "needs_output"),
+    [
+        ("failed a", "passed a", "failed a", True),
+        ("failed a", None, "failed b", True),
+        ("failed a", "failed b", "failed a", True),
+        ("failed a", "failed b", "failed c", False),
+        ("failed a", "passed a", "passed a", False),
+        ("failed a", "passed a", None, False),
+    ],
+)
+def test_only_a_steady_difference_is_put_down_to_build_output(first, stale, again, needs_output):
+    ends = (each and tuple(each.split()) for each in (first, stale, again))
+    assert rebuilds._differs(*ends) is needs_output
+
+
+@pytest.mark.parametrize(("test", "verdict"), [("true", "pass"), ("no-such-runner", "unverified")])
+def test_a_test_command_on_the_head_alone(context_of, test, verdict):
+    context = context_of({"a.py": ""}, toml=f"[checks]\ntest = '{test}'")
+    assert head_only.check(context, tests=True, lint=False).checks[0].verdict == verdict

@@ -1,17 +1,19 @@
 """The table of checks, and the rules that choose what else to run and whom to blame."""
 
+from dataclasses import replace
+
 import pytest
 
 from sayso.checks import commands
 from sayso.checks.obstacles import Obstacles
 from sayso.checks.regression import matrix
-from sayso.checks.regression.results import Results
+from sayso.checks.regression.results import Results, Selection
 from sayso.checks.run import Check, Phase, run_table
 from sayso.checks.tier import choose_tier
 from sayso.errors import CannotCheck
 from sayso.process import Finished
 from sayso.report import Intent, Result, advisory, result
-from support.scenes import FILE, SKIPPED, evidence_of, key, ran, verdicts
+from support.scenes import COMMAND, FILE, PASSED, SKIPPED, evidence_of, key, ran, run, verdicts
 
 TESTS = "import cart\ndef test_a():\n    assert cart.A\ndef test_b():\n    assert cart.A > 0\n"
 FILES = {"cart.py": "A = 1\n", FILE: TESTS, "tests/helper.py": "B = 1\n", "tests/__init__.py": ""}
@@ -187,3 +189,47 @@ def test_the_tier_follows_the_content(context_of, edit, checked, tier):
     context = context_of(FILES, edit, toml="[tiers.trivial]\npaths = ['notes/']")
     chosen = choose_tier(context, checked)
     assert chosen[0] == tier
+
+
+@pytest.mark.parametrize(
+    ("first", "again"),
+    [
+        ({"code": 1}, ["test_a", COMMAND]),
+        ({"code": 0}, ["test_a"]),
+        ({"code": 1, "problem": "Timed out"}, ["test_a"]),
+        ({"code": 1, "tests": {"test_a": "no"}}, ["test_a"]),
+        ({"code": 1, "tests": {}}, []),
+    ],
+)
+def test_an_exit_status_that_no_test_explains_is_a_failure_of_its_own(first, again):
+    tests, problem = first.get("tests", {"test_a": PASSED}), first.get("problem", "")
+    judged = matrix._with_exit_status(run(tests, exit_code=first["code"], problem=problem))
+    assert [case.name[-1] for case in judged.cases.values()] == again
+
+
+def test_two_suites_of_one_runner_get_a_label_each_and_only_their_own_files(context_of):
+    (suite,) = matrix.Matrix.of(context_of(FILES, EDIT)).new_suites.values()
+    assert len(matrix.labelled([suite, replace(suite, command="pytest slow")])) == 2
+    chosen = Selection.of([], ["web/a.py", "web/a.js", "web/folder", "b.py"])
+    assert chosen.part_in("", replace(suite, root="web")) == ([], ["web/a.py", "web/folder"])
+    assert chosen.part_in("", replace(suite, root="api")) is None
+
+
+def test_a_partial_run_lists_nothing_and_runs_only_its_files_again(context_of):
+    partial = matrix.Matrix.of(context_of(FILES, EDIT, only=(FILE,)))
+    assert (partial.listing().runs, named(partial.as_at_first([]))) == ({}, FILE)
+
+
+@pytest.mark.parametrize(
+    ("name", "passes_again", "verdict", "rules"),
+    [("build", True, "unverified", []), ("teardown", False, "pass", ["already-failing"])],
+)
+def test_a_build_that_fails_once_and_a_teardown_that_fails(
+    context_of, tmp_path, name, passes_again, verdict, rules
+):
+    command = f"test -e {tmp_path}/ran || ! touch {tmp_path}/ran" if passes_again else "false"
+    context = context_of(FILES, EDIT, toml=f"[checks]\nlint = 'true'\n{name} = '{command}'")
+    names = ("build", "lint", "teardown")
+    run_table([Check(each, getattr(commands, each), Phase.TESTS) for each in names], context)
+    judged = context.results[name]
+    assert (judged.checks[0].verdict, verdicts(judged.findings)) == (verdict, rules)
