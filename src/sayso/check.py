@@ -101,15 +101,10 @@ def check_head(
         return new_report(change, head_only.check(context, tests=tests, lint=lint))
 
 
-def find_reusable(
-    reports: Iterable[Report], change: Change, config: Config, *, any_settings: bool = False
-) -> Report | None:
-    """Of these reports of the head, newest first, the one whose inputs are still the same.
-
-    `any_settings` accepts a report that was made with other variables or commands.
-    """
+def find_reusable(reports: Iterable[Report], change: Change, config: Config) -> Report | None:
+    """Of these reports of the head, newest first, the one whose inputs are still the same."""
     inputs = Inputs(change, config, Snapshots(change, share=config.snapshot.share))
-    return inputs.find(reports, any_settings=any_settings)
+    return inputs.find(reports)
 
 
 def tier_of(change: Change, config: Config, report: Report) -> tuple[Tier, str]:

@@ -82,11 +82,11 @@ class Inputs:
         survey, copied = Survey(), self._snapshots.ignored.copied
         return {path: survey.measure(place).state for path, place in copied.items()}
 
-    def find(self, reports: Iterable[Report], *, any_settings: bool = False) -> Report | None:
+    def find(self, reports: Iterable[Report]) -> Report | None:
         """The newest of these that was made with the same settings, if it still stands."""
         for report in islice(reports, _SEARCHED_REPORTS):
             stored = self._stored(report)
-            if stored and (any_settings or stored.settings == self._settings):
+            if stored and stored.settings == self._settings:
                 return report if self._stands(stored) else None
         return None
 
