@@ -20,7 +20,8 @@ def upgrade(monkeypatch):
     def to_a_release_that_finds(found=None):
         monkeypatch.setattr("sayso.record.reports.__version__", "99.0")
         if found:
-            monkeypatch.setitem(run.CHECKS, "stubs", lambda context: found)
+            newer = run.Check("newer", lambda context: found, run.Phase.BESIDE)
+            monkeypatch.setattr(run, "CHECKS", (*run.CHECKS, newer))
 
     return to_a_release_that_finds
 
