@@ -60,7 +60,7 @@ class Obstacles:
         return f'needs "{name}", which is not installed. Install it.' if is_foreign else ""
 
     def of_skip(self, case: Case) -> str:
-        """Many tests skip themselves for want of a key, which the user's own run has."""
+        """Many tests skip themselves without a key, which the user's own run has."""
         written = self._head.text(case.path) if case.path and self._withheld_keys else ""
         asked = " ".join([case.message, *_ASKS_FOR.findall(written)])
         named = failures.named_variables(asked, self._withheld_keys)
