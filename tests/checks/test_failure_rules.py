@@ -78,6 +78,11 @@ FAILURES = {
         {"head": total(WRONG), "base": unloaded("x")},
         OLD,
     ),
+    "old, in a file that did not load, and now in changed code": (
+        [EDIT],
+        {"head": total(IN_CODE), "base": unloaded("x")},
+        OLD,
+    ),
     "the base timed out": ([EDIT], {"head": total(WRONG), "base": TIMED_OUT}, STOPPED),
     "added, and the base timed out": (
         [ADDS],

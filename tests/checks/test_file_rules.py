@@ -297,3 +297,12 @@ def test_only_a_steady_difference_is_put_down_to_build_output(first, stale, agai
 def test_a_test_command_on_the_head_alone(context_of, test, verdict):
     context = context_of({"a.py": ""}, toml=f"[checks]\ntest = '{test}'")
     assert head_only.check(context, tests=True, lint=False).checks[0].verdict == verdict
+
+
+def test_a_helper_in_a_go_test_file_affects_its_whole_folder(context_of):
+    files = {
+        "cart/a_test.go": "package cart\nfunc want() int { return 1 }\nfunc TestA(t *testing.T) {}\n",
+        "cart/b_test.go": "package cart\nfunc TestB(t *testing.T) { want() }\n",
+    }
+    context = context_of(files, ("cart/a_test.go", "return 1", "return 2"))
+    assert affected_files(Edits(context.change, context.kinds, set(files))) == set(files)

@@ -76,3 +76,11 @@ def test_a_file_that_no_report_holds_is_run(project, tmp_path, runs):
     report = project.check("--junit", tmp_path / "r.xml")
     assert report.rules("blocking") == ["load-error"] * runs
     assert any(cell["code"] == "new" for cell in report["cells"]) == runs
+
+
+def test_a_file_that_no_report_holds_and_that_hangs_is_unverified(project, tmp_path):
+    config = '[checks]\ntest = "sleep 60"\njunit = ["r.xml"]\ntimeout = 1\n'
+    project.commit({"sayso.toml": config, "a.test.js": 'test("works", () => {});\n'})
+    project.write({"rates.js": "exports.RATE = 2;\n"})
+    (tmp_path / "r.xml").write_text(titled(" another"))
+    assert project.check("--junit", tmp_path / "r.xml").verdict == "unverified"

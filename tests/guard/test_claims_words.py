@@ -1,5 +1,6 @@
 """How a message is read as lines, sentences and words, before any phrase is matched."""
 
+import sys
 import unicodedata
 
 import pytest
@@ -7,7 +8,7 @@ import pytest
 from sayso.guard.claims import Caveat, caveats, find_claims
 from sayso.guard.claims.language import languages_in
 from sayso.guard.claims.prose import lines_of
-from sayso.guard.claims.words import sentences_in
+from sayso.guard.claims.words import composed, sentences_in, words_in
 
 
 @pytest.mark.parametrize(
@@ -74,3 +75,12 @@ def test_a_shortfall_outweighs_a_full_count_in_the_same_sentence():
 
 def test_a_block_with_no_summary_claims_nothing():
     assert find_claims("Test results:\n```\nhello\n```") == []
+
+
+def test_a_lone_quote_is_no_word():
+    assert words_in('tests " pass ` now') == ("tests", "pass", "now")
+
+
+def test_english_spares_the_hook_an_import(monkeypatch):
+    monkeypatch.setitem(sys.modules, "unicodedata", None)
+    assert composed("Done.") == "Done."

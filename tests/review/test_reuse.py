@@ -172,3 +172,10 @@ def test_a_log_or_a_note_that_is_written_during_a_run_is_only_named(quick, panel
 
     assert report.verdict == "pass"
     assert report["not_checked"][0]["what"] == "NOTES.md, dev.log, out.txt"
+
+
+def test_links_that_lead_in_circles_are_followed_once(tmp_path, monkeypatch):
+    (tmp_path / "library.py").touch()
+    (tmp_path / "again").symlink_to(".")
+    monkeypatch.setattr(stamps, "MAX_FILES", 1)
+    assert stamps.stamp([f"{tmp_path}/"], []) is not None
