@@ -301,8 +301,8 @@ def test_a_test_command_on_the_head_alone(context_of, test, verdict):
 
 def test_a_helper_in_a_go_test_file_affects_its_whole_folder(context_of):
     files = {
-        "cart/a_test.go": "package cart\nfunc want() int { return 1 }\nfunc TestA(t *testing.T) {}\n",
-        "cart/b_test.go": "package cart\nfunc TestB(t *testing.T) { want() }\n",
+        "cart/a_test.go": "package cart\nfunc n() int { return 1 }\nfunc TestA(t *testing.T) {}\n",
+        "cart/b_test.go": "package cart\nfunc TestB(t *testing.T) { n() }\n",
     }
     context = context_of(files, ("cart/a_test.go", "return 1", "return 2"))
     assert affected_files(Edits(context.change, context.kinds, set(files))) == set(files)
