@@ -167,3 +167,9 @@ def test_a_key_of_plain_words_is_a_note(prefix, words):
 )
 def test_no_generated_key_passes_for_words(prefix, length, alphabet):
     assert not any(is_words(prefix + noise(length, alphabet, seed)) for seed in range(1000))
+
+
+@pytest.mark.parametrize(("length", "expected"), [(0, None), (24, True)])
+def test_the_ids_that_start_a_slack_token_are_no_secret(length, expected):
+    value = "xoxb-5647382910-10293847561-" + noise(length, string.ascii_letters, 1)
+    assert certainty(PossibleSecret("Slack token", value, "", "", "bot.py", False)) is expected

@@ -186,6 +186,11 @@ def _google_key(found: PossibleSecret) -> bool | None:
     return not (public or _is_made_up(found.value))
 
 
+def _slack_token(found: PossibleSecret) -> bool | None:
+    """Its numbers are the ids of a team and a bot. The secret comes after them."""
+    return not _is_made_up(found.value) if re.search(r"[A-Za-z]", found.value[5:]) else None
+
+
 def _web_token(found: PossibleSecret) -> bool | None:
     """Supabase's older keys are tokens, and say what they are."""
     body = found.value.split(".")[1]
@@ -202,6 +207,7 @@ _BY_KIND: dict[str, Callable[[PossibleSecret], bool | None]] = {
     SIGNING_KEY: _signing_key,
     "Google API key": _google_key,
     "JSON web token": _web_token,
+    "Slack token": _slack_token,
     "AWS access key": lambda _: False,  # only an id: its secret is a finding of its own
     "Stripe test key": lambda _: False,
 }
