@@ -1,3 +1,4 @@
+import contextlib
 import os
 import random
 import string
@@ -26,7 +27,8 @@ def test_a_flood_keeps_its_two_ends(tmp_path):
 def test_a_child_that_leaves_the_group_and_holds_the_pipe_is_ended(tmp_path):
     daemon = "import subprocess as s; print(s.Popen(['sleep', '600'], start_new_session=True).pid)"
     pid = int(run([sys.executable, "-c", daemon], tmp_path).output)
-    assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    with contextlib.suppress(psutil.NoSuchProcess):
+        assert psutil.Process(pid).status() in (psutil.STATUS_ZOMBIE, psutil.STATUS_DEAD)
 
 
 def test_a_timeout_is_not_ok_whatever_the_exit_status(tmp_path):

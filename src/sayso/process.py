@@ -14,10 +14,13 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, TypeVar
+from typing import IO, TYPE_CHECKING, TypeVar
 
 from sayso.agents import AGENTS
 from sayso.git import without_git_variables
+
+if TYPE_CHECKING:
+    import psutil
 
 # A string runs in the shell; a sequence is a program and its arguments.
 Command = str | Sequence[str]
@@ -41,6 +44,7 @@ _DUMMY = re.compile(
 _ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 
 NOT_STARTED = 127  # as in the shell
+_DYING = 5.0  # seconds that killed processes get to go
 
 _stopping = threading.Event()
 _deadlines: list[float] = []
@@ -193,12 +197,28 @@ def tagged(env: Mapping[str, str], tag: str) -> dict[str, str]:
 
 
 def end_tagged(tag: str) -> None:
+    """Kill the tag's processes, and wait until they are gone: a signal takes effect later."""
     import psutil  # slow to load, and a reused result runs nothing
 
+    deadline = time.monotonic() + _DYING
+    # One may start another while it is being killed.
+    while (killed := _kill_tagged(tag)) and time.monotonic() < deadline:
+        for process in killed:
+            with contextlib.suppress(psutil.Error):
+                while process.status() != psutil.STATUS_ZOMBIE and time.monotonic() < deadline:
+                    time.sleep(0.002)
+
+
+def _kill_tagged(tag: str) -> "list[psutil.Process]":
+    import psutil
+
+    killed = []
     for process in psutil.process_iter():
         with contextlib.suppress(psutil.Error, OSError):
             if tag in process.environ().get(_MARK, "").split() and process.pid != os.getpid():
                 process.kill()
+                killed.append(process)
+    return killed
 
 
 def _wait(child: "subprocess.Popen[bytes]", deadline: float) -> bool:
