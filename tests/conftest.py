@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -46,7 +47,8 @@ def home(tmp_path_factory, monkeypatch):
         monkeypatch.setenv(f"XDG_{kind}_HOME", str(folder / place))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("PATH", SEARCH_PATH)
-    return folder
+    yield folder
+    shutil.rmtree(folder / "cache", ignore_errors=True)  # snapshots would fill the disk
 
 
 @pytest.fixture

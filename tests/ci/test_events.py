@@ -6,9 +6,9 @@ import pytest
 
 from sayso.ci.event import read_event
 from support.github import MockGitHub, checkout, event_variables, propose, run_action
-from support.tools import NODE_MODULES, need
+from support.tools import PROGRAMS, need
 
-EXAMPLES = NODE_MODULES / "@octokit/webhooks-examples/api.github.com/index.json"
+EXAMPLES = PROGRAMS / "@octokit/webhooks-examples/api.github.com/index.json"
 
 
 @pytest.fixture(scope="module")

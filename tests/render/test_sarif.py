@@ -7,9 +7,9 @@ import pytest
 from sayso.render.sarif import render_sarif
 from sayso.report import Severity, Verdict
 from support.reports import a_finding, a_report, hostile_report
-from support.tools import NODE_MODULES, need
+from support.tools import PROGRAMS, need
 
-SCHEMA = NODE_MODULES / "@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json"
+SCHEMA = PROGRAMS / "@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json"
 NOTE = {"severity": Severity.ADVISORY, "verdict": Verdict.PASS}
 
 

@@ -9,7 +9,13 @@ import pytest
 
 TOOLS = Path(__file__).resolve().parents[2] / ".tools"
 NODE_MODULES = TOOLS / "node" / "node_modules"
-_FOLDERS = (Path(sys.executable).parent, NODE_MODULES / ".bin", *TOOLS.glob("*/bin"))
+PROGRAMS = TOOLS / "programs" / "node_modules"
+_FOLDERS = (
+    Path(sys.executable).parent,
+    NODE_MODULES / ".bin",
+    PROGRAMS / ".bin",
+    *TOOLS.glob("*/bin"),
+)
 SEARCH_PATH = os.pathsep.join([*map(str, _FOLDERS), os.environ["PATH"]])
 _REQUIRED = bool(os.environ.get("SAYSO_TESTS_REQUIRE_TOOLS"))
 
