@@ -99,6 +99,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     repro: Repro | None = None
     note: str = ""  # what sayso made of a reviewer's finding: why it is set aside, say
     dismissed: str = ""  # a person's reason
+    screenshot: str = ""  # the path of a picture of the page that shows it
 
     def __post_init__(self) -> None:
         # Reviewers word and classify one fault differently each time, so only its place counts.
@@ -197,6 +198,37 @@ class Cell(Struct, frozen=True, kw_only=True):
     seconds: float
 
 
+class RouteStatus(StrEnum):
+    WORKED = "worked"
+    BROKEN = "broken"  # by the change
+    BROKEN_BEFORE = "broken-before"
+    NOT_REACHED = "not-reached"  # it never counts as checked, and never blocks
+
+
+class Unreached(StrEnum):
+    """Why a route was not reached."""
+
+    LOGIN = "login"
+    SERVICE = "service"  # a database, an outside host, or something else that the sandbox lacks
+    DATA = "data"  # nothing gave a value for its parameters, or it found no such thing
+    TIME = "time"
+    START = "start"  # the program did not start
+    UNCLEAR = "unclear"  # it failed only once, or with an error that is not the project's own
+
+
+class RouteResult(Struct, frozen=True, kw_only=True):
+    """One route or command of the running program."""
+
+    app: str  # for people: "Express in api/"
+    route: str  # "/orders/{id}", or a command such as "tally --help"
+    status: RouteStatus
+    cause: Unreached | None = None
+    detail: str = ""  # the first error, or what is missing
+    changed: bool = False  # its own files are among the changed ones, or load them
+    screenshot: str = ""  # the path of a picture of the page on the head
+    screenshot_before: str = ""  # and on the base
+
+
 class Result(Struct, frozen=True):
     """What one check adds to a report."""
 
@@ -204,6 +236,7 @@ class Result(Struct, frozen=True):
     findings: tuple[Finding, ...] = ()
     not_checked: tuple[NotChecked, ...] = ()
     cells: tuple[Cell, ...] = ()
+    routes: tuple[RouteResult, ...] = ()
 
     def __add__(self, other: "Result") -> "Result":
         return Result(
@@ -211,6 +244,7 @@ class Result(Struct, frozen=True):
             self.findings + other.findings,
             self.not_checked + other.not_checked,
             self.cells + other.cells,
+            self.routes + other.routes,
         )
 
 
@@ -331,6 +365,7 @@ class Report(Struct, frozen=True, kw_only=True):
     findings: tuple[Finding, ...] = ()
     not_checked: tuple[NotChecked, ...] = ()
     cells: tuple[Cell, ...] = ()
+    routes: tuple[RouteResult, ...] = ()
     usage: Usage = Usage()  # of all reviewers, and of any referee that has no vote
     rule: str = ""  # by which the votes were counted
     authors: tuple[str, ...] = ()  # their families, or "human"

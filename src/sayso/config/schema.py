@@ -182,6 +182,16 @@ class SnapshotConfig(ConfigTable, frozen=True):
                 raise ValueError(f'"share" takes paths inside the repository, and not "{path}"')
 
 
+class AppConfig(ConfigTable, frozen=True):
+    enabled: bool = True
+    start: Text | None = None  # a shell command, at the root, in place of the one that sayso finds
+    # A shell command that runs once the server is up at $SAYSO_APP_URL, and prints headers.
+    login: Text | None = None
+    paths: tuple[Annotated[str, Meta(pattern=r"^/(?!/)\S*$")], ...] = ()  # requested in every check
+    budget: Seconds = 90  # for starting one program on one tree, and visiting it
+    browser: Text | None = None  # the program, where sayso does not find it by itself
+
+
 class Config(ConfigTable, frozen=True):
     checks: ChecksConfig = field(default_factory=ChecksConfig)
     rules: tuple[HardRule, ...] = ()
@@ -192,6 +202,7 @@ class Config(ConfigTable, frozen=True):
     roles: Roles = Roles()
     tasks: TasksConfig = TasksConfig()
     snapshot: SnapshotConfig = SnapshotConfig()
+    app: AppConfig = AppConfig()
 
     def __post_init__(self) -> None:
         names = [reviewer.name for reviewer in self.reviewers]

@@ -46,6 +46,7 @@ def new_report(change: Change | None, checked: Result) -> Report:
         findings=tuple(sorted(checked.findings, key=lambda f: f.severity is Severity.ADVISORY)),
         not_checked=checked.not_checked,
         cells=checked.cells,
+        routes=checked.routes,
     )
     return cleaned(report)
 

@@ -1,0 +1,6 @@
+"""Frameworks. A new one is a file here and a line in `FRAMEWORKS`."""
+
+from sayso.checks.app.base import Framework
+
+# Of two that find a server in one folder, the first gets it.
+FRAMEWORKS: tuple[Framework, ...] = ()
