@@ -170,6 +170,7 @@ def _key(change: Change, config: Config, options: Options) -> str:
             options.tier if options.tier and getattr(config.tiers, options.tier).deep else None,
             options.only,
             bool(options.junit),
+            options.before_screenshots,
         ],
         [sorted(change.left_out), change.local_edits],
     )

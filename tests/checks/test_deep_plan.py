@@ -1,6 +1,7 @@
 """Which mutants the deep check would try. Each table is one change, with a file for each row."""
 
-from sayso.checks.deep.plan import Mutant, hunks_of, is_program, most_telling_first, plan_file
+from sayso.checks.coverage.changed import hunks_of, is_program
+from sayso.checks.deep.plan import Mutant, most_telling_first, plan_file
 from sayso.git import Repository, read_change
 from sayso.syntax.mutations import MAY_HANG
 

@@ -11,6 +11,7 @@ from sayso.config import Config
 from sayso.git import Change
 from sayso.git.secret_files import mask_secrets_of
 from sayso.mask import remember_variables
+from sayso.record.screenshots import keep_screenshot
 from sayso.report import Result
 from sayso.snapshot import Snapshots
 
@@ -45,6 +46,10 @@ class Context:
 
     def log(self, title: str, text: str) -> None:
         self.output.append(f"── {title}\n{text.strip()}\n")
+
+    def screenshot(self, png: bytes) -> str:
+        """Keep a picture with the report. Gives its absolute path."""
+        return keep_screenshot(self.change.repository.record_dir, png)
 
     @property
     def only_prose(self) -> bool:

@@ -19,3 +19,5 @@ class Options:
     # JUnit XML that stands for the run on the head, and how many such files there should be.
     junit: tuple[Path, ...] = ()
     shards: int = 0
+    # Also open the changed pages on the base, for a report that shows them side by side.
+    before_screenshots: bool = False

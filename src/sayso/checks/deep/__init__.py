@@ -8,10 +8,11 @@ from itertools import chain
 
 from sayso.checks import regression
 from sayso.checks.context import Context
+from sayso.checks.coverage.changed import hunks_of, is_program
 from sayso.checks.deep import findings
 from sayso.checks.deep.coverage import ChangeCoverage, probed, to_watch
 from sayso.checks.deep.mutants import MutantRunner
-from sayso.checks.deep.plan import ChangedFile, hunks_of, is_program, most_telling_first, plan_file
+from sayso.checks.deep.plan import ChangedFile, most_telling_first, plan_file
 from sayso.checks.kinds import FileKind
 from sayso.checks.options import Options
 from sayso.checks.regression.results import Results

@@ -6,20 +6,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from sayso import languages, syntax
-from sayso.git import Change, FileChange
-from sayso.paths import is_beside_product
+from sayso import syntax
+from sayso.checks.coverage.changed import Hunk, behaviour_near, live_hunks, statements_of
+from sayso.git import FileChange
 from sayso.runners.coverage import Place, with_lines
-from sayso.syntax.behaviour import Behaviour, Function, Piece, Statement, behaviour
+from sayso.syntax.behaviour import Behaviour, Function, Piece, Statement
 from sayso.syntax.mutations import MAY_HANG, Mutation, mutations
 from sayso.syntax.quiet import LOGGING, WAIVER
 
-_GENERATED = re.compile(r"@generated|DO NOT EDIT|(?i:auto-?generated (file|by))")
 _LINT_WAIVER = re.compile(
     r"(//|#) ?(nolint|NOLINT|NOSONAR|nosec|lint:|rubocop:|shellcheck ).*|#!?\[allow\(.*?\)\]"
 )
 _IMPORT = re.compile(r"(import|use|using|require|#include|package)\b")
-Hunk = tuple[range, range]  # lines of the base, and of the head
 
 
 @dataclass(frozen=True)
@@ -62,30 +60,14 @@ class ChangedFile:
         return with_lines(self.lines, mutant.old, mutant.lines)
 
 
-def is_program(file: FileChange) -> bool:
-    """Whether it is code of the product's that a person wrote."""
-    known = languages.of(file.path).is_program
-    # By the base where it can be, so that to add the mark hides no edit.
-    top = (file.old_text or file.new_text)[:600]
-    apart = is_beside_product(file.path) or _GENERATED.search(top)
-    return bool(file.new_bytes and (known or file.new_bytes.startswith(b"#!")) and not apart)
-
-
-def hunks_of(file: FileChange, change: Change) -> list[Hunk]:
-    if file.old and file.new:
-        return change.hunks.get((file.old.blob, file.new.blob), [])
-    return [(range(0), range(1, len(file.added()) + 1))]
-
-
 def plan_file(change: FileChange, hunks: Sequence[Hunk], *, undo: bool) -> ChangedFile:
     """`undo` asks for a mutant that undoes each hunk, beside the mutations."""
     file, old = ChangedFile(change.path, _lines(change.new_text)), _lines(change.old_text)
     file.waived = _new_waivers(change)
     undo = undo and change.old is not None
-    near = [line for _, added in hunks for line in added or (added.start, added.start + 1)]
-    if now := behaviour(change.path, change.new_text, near):
-        live = _live_hunks(change, hunks, now)
-        file.language, file.statements = now.source.language, _statements(live, now)
+    if now := behaviour_near(change, hunks):
+        live = live_hunks(change, hunks, now)
+        file.language, file.statements = now.source.language, statements_of(live, now)
         file.mutants = [*_undos(file, old, live if undo else [], now), *_mutants(file, live, now)]
     elif undo:
         undone = (_undo(file, old, hunk) for hunk in hunks if hunk[1])
@@ -96,20 +78,6 @@ def plan_file(change: FileChange, hunks: Sequence[Hunk], *, undo: bool) -> Chang
 def _new_waivers(change: FileChange) -> list[int]:
     before = {text.strip() for _, text in change.removed()}
     return [n for n, text in change.added() if WAIVER.search(text) and text.strip() not in before]
-
-
-def _live_hunks(change: FileChange, hunks: Sequence[Hunk], now: Behaviour) -> list[Hunk]:
-    """Those that may change what the code does."""
-    then = behaviour(change.path, change.old_text, [line for old, _ in hunks for line in old])
-    return [(old, new) for old, new in hunks if not then or then.words(old) != now.words(new)]
-
-
-def _statements(hunks: list[Hunk], now: Behaviour) -> dict[Statement, Piece]:
-    found: dict[Statement, Piece] = {}
-    for piece in (piece for _, added in hunks for piece in now.acting(added)):
-        if piece.statement:
-            found.setdefault(piece.statement, piece)
-    return found
 
 
 def _mutants(file: ChangedFile, hunks: list[Hunk], now: Behaviour) -> list[Mutant]:
