@@ -20,7 +20,7 @@ EXCEPTIONS = {
     "report.py": '"go" is a vote',
     "panel/reply.py": '"go" is a vote',
     "checks/tier.py": "Rails' schema.rb, among other frameworks' files for migrations",
-    "guard/evidence/tools.py": "the one table of commands that agents run, most with no runner",
+    "programs/tools.py": "the one table of commands that agents run, most with no runner",
 }
 
 

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from sayso.agents.model import RanCommand
 from sayso.guard.evidence.changes import is_source
-from sayso.guard.evidence.classify import purposes_of
 from sayso.guard.evidence.facts import ObservedRun, SourceEdit, facts_of
 from sayso.guard.evidence.steps import steps_of
+from sayso.programs.classify import purposes_of
 from support.tools import need
 
 

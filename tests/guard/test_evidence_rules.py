@@ -6,9 +6,9 @@ from sayso.agents.model import AgentMessage, FileEdit, Gap, Prompt, RanCommand
 from sayso.guard.claims import caveats, find_claims
 from sayso.guard.evidence import judge
 from sayso.guard.evidence.changes import is_source
-from sayso.guard.evidence.classify import purposes_of
 from sayso.guard.evidence.facts import ObservedRun, SourceEdit, facts_of
 from sayso.guard.evidence.steps import steps_of
+from sayso.programs.classify import purposes_of
 
 
 def ran(line, output="", status=0):

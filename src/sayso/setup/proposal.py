@@ -12,10 +12,10 @@ from sayso.agents import AGENTS
 from sayso.config import schema
 from sayso.git import Tree
 from sayso.guard.claims import ClaimKind
-from sayso.guard.evidence.classify import purposes_of
 from sayso.guard.evidence.steps import steps_of
 from sayso.llm import Description, ModelClient
 from sayso.mask import mask
+from sayso.programs.classify import purposes_of
 
 _CI_FILE = re.compile(
     r"(\.github/workflows/[^/]+|\.gitlab-ci|\.circleci/config|\.travis|azure-pipelines)\.ya?ml"

@@ -3,14 +3,7 @@
 from collections import namedtuple
 from enum import StrEnum
 
-
-class ClaimKind(StrEnum):
-    DONE = "done"
-    TESTS = "tests"
-    BUILD = "build"
-    LINT = "lint"
-    VERIFIED = "verified"
-    SHIPPED = "shipped"
+from sayso.programs import ClaimKind as ClaimKind
 
 
 class Caveat(StrEnum):

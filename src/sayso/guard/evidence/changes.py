@@ -3,8 +3,8 @@
 import posixpath
 
 from sayso import paths
-from sayso.guard.evidence import tools
 from sayso.guard.evidence.steps import ShellStep
+from sayso.programs import tools
 from sayso.shell import past_options, unwrapped
 
 _SCRATCH = ("/tmp/", "/var/folders/", "/dev/", "~", "$")

@@ -7,11 +7,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from sayso import shell
 from sayso.agents.model import AgentMessage, Event, FileEdit, Gap, Prompt, RanCommand
 from sayso.guard.claims.model import ClaimKind
-from sayso.guard.evidence import changes, tools
-from sayso.guard.evidence.classify import CommandPurpose, purposes_of
+from sayso.guard.evidence import changes
 from sayso.guard.evidence.outcomes import CommandLine, StepOutcome
 from sayso.guard.evidence.steps import steps_of
 from sayso.guard.evidence.summaries import shortened
+from sayso.programs import tools
+from sayso.programs.classify import CommandPurpose, purposes_of
 
 Configured = list[tuple[list[str], ClaimKind]]
 

@@ -6,11 +6,11 @@ from functools import cached_property
 
 from sayso.agents.model import RanCommand
 from sayso.guard.claims.model import ClaimKind
-from sayso.guard.evidence import tools
 from sayso.guard.evidence.changes import is_source
-from sayso.guard.evidence.classify import CommandPurpose
 from sayso.guard.evidence.steps import ShellStep
 from sayso.guard.evidence.summaries import ToolSummary, rows_of, summary_of
+from sayso.programs import tools
+from sayso.programs.classify import CommandPurpose
 
 MAX_OUTPUT = 200_000
 _STOPPED = (124, 126, 127, 130, 137, 141, 143)  # timed out, not found, or killed

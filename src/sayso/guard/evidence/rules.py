@@ -5,14 +5,14 @@ from itertools import islice
 
 from sayso.agents.model import Event, Gap
 from sayso.guard.claims.model import Caveat, Claim, ClaimKind
-from sayso.guard.evidence import tools
-from sayso.guard.evidence.classify import CommandPurpose
 from sayso.guard.evidence.facts import LOOKED, Fact, ObservedRun, SourceEdit, facts_of
 from sayso.guard.evidence.history import History
 from sayso.guard.evidence.model import Assessment, ClaimCause, ClaimStatus, assess, stale, unseen
 from sayso.guard.evidence.outcomes import StepOutcome
 from sayso.guard.evidence.pre_existing import if_disclosed
 from sayso.guard.evidence.rules_tests import judge_tests
+from sayso.programs import tools
+from sayso.programs.classify import CommandPurpose
 
 SUPPORTED, UNSUPPORTED, CONTRADICTED = ClaimStatus
 _PAST_AN_EDIT = 300  # facts

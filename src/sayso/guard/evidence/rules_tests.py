@@ -6,12 +6,12 @@ from itertools import dropwhile, islice
 
 from sayso.agents.model import AgentMessage, Gap, Prompt
 from sayso.guard.claims.model import Caveat, Claim, ClaimKind
-from sayso.guard.evidence import tools
 from sayso.guard.evidence.facts import LOOKED, Fact, ObservedRun, SourceEdit
 from sayso.guard.evidence.history import History
 from sayso.guard.evidence.model import Assessment, ClaimCause, ClaimStatus, assess, stale, unseen
 from sayso.guard.evidence.outcomes import StepOutcome
 from sayso.guard.evidence.pre_existing import if_disclosed
+from sayso.programs import tools
 
 SUPPORTED, UNSUPPORTED, CONTRADICTED = ClaimStatus
 # "Tests pass", with nothing before or after the noun to say which.

@@ -5,7 +5,7 @@ from collections import namedtuple
 from collections.abc import Iterable, Iterator
 
 from sayso.guard.claims.model import ClaimKind
-from sayso.guard.evidence import tools
+from sayso.programs import tools
 
 Tally = tuple[str, int, int]  # a line that counts tests, how many passed, how many failed
 

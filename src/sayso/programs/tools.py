@@ -1,6 +1,6 @@
-"""The programs that the guard knows in a transcript: what each is for, and what it prints. Data."""
+"""The programs that agents and CI run: what each is for, and what it prints. Data."""
 
-from sayso.guard.claims.model import ClaimKind
+from sayso.programs import ClaimKind
 
 
 def _names(text: str) -> frozenset[str]:

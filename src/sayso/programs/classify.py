@@ -2,8 +2,7 @@
 
 from collections import namedtuple
 
-from sayso.guard.claims.model import ClaimKind
-from sayso.guard.evidence import tools
+from sayso.programs import ClaimKind, tools
 from sayso.shell import past_options, program_name, unwrapped
 
 
