@@ -1,5 +1,6 @@
 """The project's own commands that make its build output: package scripts and make targets."""
 
+import contextlib
 import posixpath
 import re
 import time
@@ -9,11 +10,12 @@ from pathlib import Path
 
 from sayso import process, sandbox
 from sayso.git import Tree
+from sayso.runners import sandbox_needs
 from sayso.runners.base import Job, upwards
 from sayso.runners.command import make_targets
 from sayso.runners.node import execution
-from sayso.runners.node.environment import ASSETS
 from sayso.runners.node.packages import packages_of
+from sayso.snapshot.files import make_folder
 
 _SCRIPTS = ("build", "compile", "generate", "codegen", "prepare")
 _TARGETS = ("build", "all", "generate", "gen", "proto", "protos")
@@ -63,12 +65,20 @@ def runs_any(job: Job, wanted: Iterable[Recipe]) -> bool:
     return any((recipe.folder, recipe.script) in scripts for recipe in wanted)
 
 
-def build(job: Job, recipe: Recipe) -> str:
-    """Why it failed; empty if it did not. Nobody asked for it, so it cannot reach the world."""
-    if why := sandbox.problem():
-        return f'sayso runs "{recipe.command}" by itself only in a sandbox. {why}'
-    snapshot, deadline = job.snapshot, time.monotonic() + job.timeout
+def closed(job: Job, *, readable: Iterable[Path] = (), toolchains: Iterable[Path] = ()) -> Job:
+    """The job, for commands that nobody asked for: they reach no network, and only the snapshot.
+
+    Ask `sandbox.problem()` first: with no sandbox, `execute` raises `CannotCheck`.
+    """
+    snapshot = job.snapshot
+    needed, programs = sandbox_needs(snapshot, job.suite.root, job.env)
     history = snapshot.tree.repository.common_dir / "objects"
+    needed += [history, *snapshot.ignored.shared.values(), *readable]
+    programs += toolchains
+    # A compiler's cache takes long to fill, so it outlives the job.
+    make_folder(snapshot.cache, caches := snapshot.cache / "sandbox-caches")
+    with contextlib.suppress(FileExistsError):
+        (job.scratch / "cache").symlink_to(caches)
 
     def confine(command: process.Command, cwd: Path, env: Mapping[str, str]) -> process.Command:
         return sandbox.wrap(
@@ -77,10 +87,19 @@ def build(job: Job, recipe: Recipe) -> str:
             env=env,
             scratch=job.scratch,
             writable=[snapshot.path, snapshot.cache],
-            readable=[ASSETS, history, *snapshot.environments.values()],
+            readable=needed,
+            toolchains=programs,
+            hidden=snapshot.checkouts,
         )
 
-    confined = replace(job, confine=confine)
-    if failure := execution.build(confined, recipe.command, recipe.folder, deadline):
+    return replace(job, confine=confine)
+
+
+def build(job: Job, recipe: Recipe) -> str:
+    """Why it failed; empty if it did not."""
+    if why := sandbox.problem():
+        return f'sayso runs "{recipe.command}" by itself only in a sandbox. {why}'
+    deadline = time.monotonic() + job.timeout
+    if failure := execution.build(closed(job), recipe.command, recipe.folder, deadline):
         return f'"{recipe.command}" failed in the sandbox:\n{process.tail(failure[1].output, 6)}'
     return ""
