@@ -1,0 +1,1 @@
+"""What Flask, FastAPI and Django share. `injected/` runs in the project's own interpreter."""
