@@ -90,6 +90,7 @@ class Visit(Struct, frozen=True, kw_only=True):
     screenshot: str = ""  # the file, if one was written
     # The lines that ran in the browser, by file: absolute, or from the app's folder.
     ran: dict[str, tuple[int, ...]] = {}
+    used: tuple[str, ...] = ()  # the files that the page loaded: HTML, style sheets, pictures
 
 
 class BrowserGone(Exception):
