@@ -229,6 +229,35 @@ class RouteResult(Struct, frozen=True, kw_only=True):
     screenshot_before: str = ""  # and on the base
 
 
+class GateKind(StrEnum):
+    BUILD = "build"
+    TYPES = "types"
+    LINT = "lint"
+    FORMAT = "format"
+    MIGRATIONS = "migrations"
+    PREPARE = "prepare"  # makes what a later gate needs, and is never judged itself
+
+
+class GateStatus(StrEnum):
+    PASSED = "passed"
+    BROKEN = "broken"  # the change adds a fault, whether or not that blocks
+    BROKEN_BEFORE = "broken-before"
+    NOT_CHECKED = "not-checked"
+    TIMED_OUT = "timed-out"
+
+
+class GateResult(Struct, frozen=True, kw_only=True):
+    """One of the project's own commands that must pass."""
+
+    kind: GateKind
+    tool: str  # its program: "eslint"
+    command: str  # as it ran: "eslint src"
+    folder: str  # from the repository's root
+    title: str  # as the project starts it: "npm run lint"
+    source: str  # the file that asks for it
+    status: GateStatus
+
+
 class Result(Struct, frozen=True):
     """What one check adds to a report."""
 
@@ -237,6 +266,7 @@ class Result(Struct, frozen=True):
     not_checked: tuple[NotChecked, ...] = ()
     cells: tuple[Cell, ...] = ()
     routes: tuple[RouteResult, ...] = ()
+    gates: tuple[GateResult, ...] = ()
 
     def __add__(self, other: "Result") -> "Result":
         return Result(
@@ -245,6 +275,7 @@ class Result(Struct, frozen=True):
             self.not_checked + other.not_checked,
             self.cells + other.cells,
             self.routes + other.routes,
+            self.gates + other.gates,
         )
 
 
@@ -366,6 +397,7 @@ class Report(Struct, frozen=True, kw_only=True):
     not_checked: tuple[NotChecked, ...] = ()
     cells: tuple[Cell, ...] = ()
     routes: tuple[RouteResult, ...] = ()
+    gates: tuple[GateResult, ...] = ()
     usage: Usage = Usage()  # of all reviewers, and of any referee that has no vote
     rule: str = ""  # by which the votes were counted
     authors: tuple[str, ...] = ()  # their families, or "human"

@@ -192,6 +192,16 @@ class AppConfig(ConfigTable, frozen=True):
     browser: Text | None = None  # the program, where sayso does not find it by itself
 
 
+class GatesConfig(ConfigTable, frozen=True):
+    enabled: bool = True
+    skip: tuple[Text, ...] = ()  # each a kind ("lint"), a tool ("mypy") or a command
+    timeout: Seconds = 600  # for each command
+
+    def allows(self, *names: str) -> bool:
+        """Whether the gate that goes by these names is on."""
+        return self.enabled and set(self.skip).isdisjoint(names)
+
+
 class Config(ConfigTable, frozen=True):
     checks: ChecksConfig = field(default_factory=ChecksConfig)
     rules: tuple[HardRule, ...] = ()
@@ -203,6 +213,7 @@ class Config(ConfigTable, frozen=True):
     tasks: TasksConfig = TasksConfig()
     snapshot: SnapshotConfig = SnapshotConfig()
     app: AppConfig = AppConfig()
+    gates: GatesConfig = GatesConfig()
 
     def __post_init__(self) -> None:
         names = [reviewer.name for reviewer in self.reviewers]
