@@ -6,6 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sayso.config.schema import ChecksConfig
+from sayso.runners import steps_beside_tests
 from sayso.runners.node import RUNNERS
 from sayso.runners.node.detection import other_scripts
 from sayso.runners.node.scripts import resolve
@@ -79,6 +81,24 @@ def test_a_configured_command_is_recognised_only_if_all_of_it_would_run(tree):
         assert not recognises(command, tree), command
 
 
+def test_no_step_of_a_test_script_is_dropped(project):
+    test = "tsc --noEmit && jest && vite build && npx playwright test && cypress run && publint"
+    scripts = {"posttest": "c8 check-coverage && node size.js && rimraf tmp && codecov"}
+    built = "(cd . && vite build) && export CI=true &&"
+    assert found(project, {"package.json": package(test, scripts)}) == [
+        ("jest", "", "npm test"),
+        ("other", "", f"{built} cypress run"),
+        ("other", "", f"{built} playwright test"),
+    ]
+    beside = steps_beside_tests(jobs.head_tree(project), ChecksConfig())
+    assert [step.line() for step in beside] == ["tsc --noEmit", "publint", "node size.js"]
+
+
+def test_a_configured_command_keeps_its_linters(tree):
+    beside = steps_beside_tests(tree, ChecksConfig(test="npm test"))
+    assert [step.line() for step in beside] == ["xo"]
+
+
 def test_any_text_resolves_without_an_error(tree):
     words = (
         "npm yarn pnpm turbo npx run test exec c8 jest node --run -- -C && ; || | ( ) ' A=1 cd #"
@@ -105,7 +125,7 @@ def test_any_text_resolves_without_an_error(tree):
         ({"package.json": package("xo && ava")}, [("other", "", "npm test")]),
         (
             {"package.json": package("jest && ava")},
-            [("jest", "", "npm test"), ("other", "", "ava")],
+            [("jest", "", "npm test"), ("other", "", "export CI=true && ava")],
         ),
         ({"package.json": package('echo "Error: no test specified" && exit 1')}, []),
         ({"package.json": '{"scripts": [', "a/package.json": '{"scripts": {"test": 1}}'}, []),

@@ -246,7 +246,7 @@ def test_a_hang_ends_at_the_timeout(node):
     assert "checks.timeout" in node.run(timeout=1).problem
 
 
-def test_a_script_keeps_its_variables_and_preparation_and_skips_its_linters(node):
+def test_a_script_keeps_its_variables_and_preparation_and_leaves_its_linters_to_the_gates(node):
     node.script(
         "npm run lint && cross-env MODE='a b' npm run test:unit -- test/a.test.js && exit 1",
         **{"lint": "exit 1", "pretest": "echo made > made.txt", "test:unit": "node --test"},
@@ -260,6 +260,13 @@ def test_a_script_keeps_its_variables_and_preparation_and_skips_its_linters(node
     )
     assert jobs.outcomes(node.run()) == {"test/a.test.js > sees both": "passed"}
     assert node.run(files=["test/b.test.js"]).cases == {}
+
+
+def test_a_coverage_threshold_after_the_runner_holds_for_a_whole_run(node):
+    node.script("node --test && sh -c 'exit 1' check-coverage")
+    node.write(a='it("passes", () => {});')
+    assert "check-coverage" in node.run().problem
+    assert not node.run(files=["test/a.test.js"]).problem
 
 
 def test_a_configured_command_may_run_in_several_packages(node):

@@ -11,7 +11,9 @@ from sayso.runners.cargo import CARGO
 from sayso.runners.command import COMMAND, last_resort
 from sayso.runners.compound import configured_suites
 from sayso.runners.go import GO
-from sayso.runners.node.detection import other_scripts
+from sayso.runners.node.detection import left_over, other_scripts, steps_left_over
+from sayso.runners.node.scripts import resolve
+from sayso.runners.node.steps import ScriptStep
 from sayso.runners.toolchain import BuildTools
 from sayso.snapshot import Snapshot
 
@@ -33,6 +35,14 @@ def find_suites(tree: Tree, checks: ChecksConfig) -> list[Suite]:
     suites = [suite for runner in RUNNERS for suite in runner.detect(tree)]
     suites += [Suite(COMMAND, root, command) for root, command in other_scripts(tree)]
     return suites or last_resort(tree)
+
+
+def steps_beside_tests(tree: Tree, checks: ChecksConfig) -> list[ScriptStep]:
+    """The steps of the test command that no suite runs, such as `tsc` in `tsc --noEmit && jest`."""
+    if not checks.test:
+        return steps_left_over(tree)
+    split = (suite for suite in find_suites(tree, checks) if suite.runner in node.RUNNERS)
+    return [step for suite in split for step in left_over(resolve(suite.command, "", tree))]
 
 
 def plain_suite(command: str, reports: tuple[str, ...] = ()) -> Suite:

@@ -1,7 +1,10 @@
 """Which packages of a tree have tests, and the command for each."""
 
 import functools
+import posixpath
 import re
+import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sayso import paths
@@ -65,18 +68,60 @@ def other_scripts(tree: Tree) -> list[tuple[str, str]]:
     """The folder and command of tests that no runner here can report on one by one."""
     others = []
     for test in test_commands(tree):
-        foreign = [step for step in test.steps if step.is_other_runner]
-        if test.runners:
-            last = max(at for at, step in enumerate(test.steps) if step.runner)
-            after = [step for step in test.steps[last + 1 :] if _is_more_testing(step)]
-            others += [(step.folder, step.line()) for step in dict.fromkeys([*foreign, *after])]
-        elif foreign or len(test.steps) == len(resolve(test.command, test.root, tree)):
+        if _runs_whole(test, tree):
             others.append((test.root, test.command))
+        else:
+            others += [
+                (step.folder, _prepared(step, test.steps)) for step in _more_tests(test.steps)
+            ]
     return others
 
 
-def _is_more_testing(step: ScriptStep) -> bool:
-    return not step.is_lint and (step.is_test_script or step.program == "bats")
+def steps_left_over(tree: Tree) -> list[ScriptStep]:
+    """The steps of the test scripts that no suite runs."""
+    split = (test for test in test_commands(tree) if not _runs_whole(test, tree))
+    return [step for test in split for step in left_over(test.steps)]
+
+
+def left_over(steps: Sequence[ScriptStep]) -> list[ScriptStep]:
+    """The steps that inspect the code, and all else that follows the last of the tests."""
+    more = _more_tests(steps)
+    last = max((at for at, step in enumerate(steps) if step.runner or step in more), default=-1)
+    return [
+        step
+        for at, step in enumerate(steps)
+        if step.is_lint or (at > last and not step.is_chore and not step.checks_coverage)
+    ]
+
+
+def _runs_whole(test: TestCommand, tree: Tree) -> bool:
+    if test.runners:
+        return False
+    is_foreign = any(step.is_other_runner for step in test.steps)
+    return is_foreign or len(test.steps) == len(resolve(test.command, test.root, tree))
+
+
+def _more_tests(steps: Sequence[ScriptStep]) -> list[ScriptStep]:
+    """A test script before the last runner is run with it, as any step there is."""
+    last = max((at for at, step in enumerate(steps) if step.runner), default=-1)
+    more = (
+        step
+        for at, step in enumerate(steps)
+        if step.is_other_runner or (at > last and step.is_test_script and not step.is_lint)
+    )
+    return list(dict.fromkeys(more))
+
+
+def _prepared(test: ScriptStep, steps: Sequence[ScriptStep]) -> str:
+    """A step's line, after those that it may depend on, such as a build that it serves."""
+    before, more = steps[: steps.index(test)], _more_tests(steps)
+    lines = [
+        f"(cd {shlex.quote(posixpath.relpath(f'/{s.folder}', f'/{test.folder}'))} && {s.line()})"
+        for s in before
+        if not (s.is_lint or s.checks_coverage or s.runner or s in more)
+    ]
+    # Without CI, Playwright is usually set to test a server that is already up: the user's own.
+    return " && ".join([*lines, *["export CI=true"] * test.is_other_runner, test.line()])
 
 
 def _script_command(package: Package, packages: Packages) -> str | None:

@@ -106,7 +106,8 @@ class ScriptRunner(Runner):
         steps = [step for step in resolve(command, "", tree) if not step.is_lint]
         runners = {step.runner[0] for step in steps if step.runner}
         foreign = any(step.is_other_runner for step in steps)
-        return runners == {self.name} and not foreign and steps[-1].runner is not None
+        asked = [step for step in steps if step.is_test_script or not step.follows_its_script]
+        return runners == {self.name} and not foreign and any(step.runner for step in asked[-1:])
 
     def mix(self, path: str, code: bytes | None, tests: bytes | None) -> bytes | None:
         if self.config.fullmatch(posixpath.basename(path)):
@@ -115,7 +116,7 @@ class ScriptRunner(Runner):
 
     def run(self, job: Job) -> Run:
         steps = self._steps(job.suite, job.snapshot.tree)
-        if not steps:
+        if not any(step.runner for step in steps):
             return Run(problem=f'"{job.suite.command}" does not start {self.name} in this tree.')
         deadline = time.monotonic() + job.timeout
         if failure := refresh(job, steps, deadline):
@@ -124,12 +125,14 @@ class ScriptRunner(Runner):
         for number, step in enumerate(steps):
             if step.runner:
                 runs.append(self._test(job, step, job.scratch / f"report-{number}", deadline))
+            elif step.checks_coverage:
+                runs.append(_coverage_checked(job, step, merged(runs), deadline))
             elif not (done := execute(job, step, deadline)).ok:
                 return _unprepared(job, step, done)
         return merged(runs)
 
     def _steps(self, suite: Suite, tree: Tree) -> list[ScriptStep]:
-        """This runner's steps, and those before them that they may depend on."""
+        """This runner's steps, those that they may depend on, and checks of their coverage."""
         follow = resolve if suite.configured else own_steps
         steps = [
             step
@@ -137,7 +140,7 @@ class ScriptRunner(Runner):
             if not step.is_lint and not step.is_other_runner
             if not step.runner or step.runner[0] == self.name
         ]
-        while steps and not steps[-1].runner:
+        while steps and not (steps[-1].runner or steps[-1].checks_coverage):
             steps.pop()
         return steps
 
@@ -244,6 +247,15 @@ def _stopped(job: Job, step: ScriptStep, done: process.Finished) -> str:
     if done.timed_out:
         return job.timed_out(" ".join(step.words))
     return not_installed(job.snapshot, step, done)
+
+
+def _coverage_checked(job: Job, step: ScriptStep, tests: Run, deadline: float) -> Run:
+    """Only a whole run that passed can be held to a threshold."""
+    if job.selective or tests.any_red or (done := execute(job, step, deadline)).ok:
+        return Run()
+    output = process.tail(done.output)
+    problem = f'"{" ".join(step.words)}" fails. Run the tests, and fix what it reports:\n{output}'
+    return Run(problem=_stopped(job, step, done) or problem, exit_code=done.code, output=output)
 
 
 def _unprepared(job: Job, step: ScriptStep, done: process.Finished) -> Run:

@@ -76,6 +76,7 @@ class _Resolver:
         lines = {
             f"pre{name}": package.scripts.get(f"pre{name}", ""),
             name: " ".join([package.scripts[name], *call.arguments]),
+            f"post{name}": package.scripts.get(f"post{name}", ""),
         }
         for script, line in lines.items():
             if line and (package.root, script) not in caller.scripts:

@@ -14,8 +14,21 @@ _TEST_VERBS = {"bun": "bun", **dict.fromkeys(_FRONTS, "jest")}
 _NODES = {"node", "tsx"}
 OTHER_RUNNERS = {
     *("ava", "tap", "tape", "uvu", "jasmine", "qunit", "lab", "borp", "karma", "ts-mocha"),
+    *("bats", "cucumber-js", "nightwatch", "testcafe", "wdio", "web-test-runner", "wtr"),
+    *("start-server-and-test", "start-test", "server-test", "test-storybook", "pytest"),
 }
-PROGRAMS = {*_FRONTS, *_RUNNERS, *_NODES, *OTHER_RUNNERS}
+# These run tests only when they are given one of these words first.
+_OTHER_VERBS = {
+    "cypress": ("run",),
+    "ng": ("test", "e2e"),
+    **dict.fromkeys(("playwright", "deno", "go", "cargo", "hardhat"), ("test",)),
+}
+PROGRAMS = {*_FRONTS, *_RUNNERS, *_NODES, *OTHER_RUNNERS, *_OTHER_VERBS}
+# After the tests, these tidy up or send their results somewhere.
+_CHORES = {
+    *("echo", "printf", "true", "exit", "sleep", "kill", "open", "cat", "cp", "mv", "mkdir", "rm"),
+    *("rimraf", "del", "shx", "docker", "docker-compose", "codecov", "coveralls", "curl"),
+}
 _INTERPRETERS = {*_NODES, "ts-node", "sh", "bash"}
 _TEST_SCRIPT = re.compile(r"(^|[/._-])(tests?|specs?|e2e|smoke)([/_-].*)?\.(sh|bash|[cm]?[jt]s)$")
 _NOT_A_TEST = re.compile(r"set-?up|tear-?down|clean|report|coverage|upload|seed|prepare")
@@ -75,7 +88,22 @@ class ScriptStep:
 
     @property
     def is_other_runner(self) -> bool:
-        return self.program in OTHER_RUNNERS
+        verbs = _OTHER_VERBS.get(self.program, ())
+        return self.program in OTHER_RUNNERS or any(word in verbs for word in self.values[1:2])
+
+    @property
+    def is_chore(self) -> bool:
+        return self.program in _CHORES or any(_NOT_A_TEST.search(s) for _, s in self.scripts[1:])
+
+    @property
+    def checks_coverage(self) -> bool:
+        """Whether it judges what a runner before it measured."""
+        return not self.runner and any(word.endswith("check-coverage") for word in self.values)
+
+    @property
+    def follows_its_script(self) -> bool:
+        """Whether it is part of a script such as `posttest`."""
+        return any(name.startswith("post") for _, name in self.scripts)
 
     @property
     def is_test_script(self) -> bool:
