@@ -2,7 +2,6 @@
 
 import json
 import os
-import time
 from base64 import urlsafe_b64encode
 
 import pytest
@@ -164,18 +163,24 @@ def test_claude_stops_at_the_cap(model, copy):
     assert error.cause is FailureCause.CAP
 
 
-def test_codex_reviews_on_a_subscription_and_says_what_that_lets_in(model, copy, home):
-    need("codex")
+def test_codex_reviews_on_a_subscription_and_leaves_it_logged_in(model, copy, home, monkeypatch):
     claims = {"exp": 4_000_000_000, "https://api.openai.com/auth": {"chatgpt_plan_type": "plus"}}
     token = f"e30.{urlsafe_b64encode(json.dumps(claims).encode()).decode().rstrip('=')}.dummy"
-    tokens = {"id_token": token, "access_token": token, "refresh_token": "r", "account_id": "a"}
-    login = {"tokens": tokens, "last_refresh": time.strftime("%Y-%m-%dT%H:%M:%SZ")}
+    tokens = {"id_token": token, "access_token": "old", "refresh_token": "used", "account_id": "a"}
+    login = {"tokens": tokens, "last_refresh": "2020-01-01T00:00:00Z"}
+    model.refreshed = {"id_token": token, "access_token": token, "refresh_token": "next"}
+    # sayso would withhold a variable that is named like a secret.
+    refreshes = (
+        f'CODEX_REFRESH_TOKEN_URL_OVERRIDE={model.url}/oauth/token exec {need("codex")} "$@"'
+    )
+    plant(home, {"bin/codex": f"#!/bin/sh\n{refreshes}\n"})
+    (home / "bin/codex").chmod(0o755)
+    monkeypatch.setenv("PATH", str(home / "bin"), prepend=os.pathsep)
     config = (home / ".codex/config.toml").read_text()
     config = config.replace('env_key = "OPENAI_API_KEY"', "requires_openai_auth = true")
     config = f'chatgpt_base_url = "{model.url}"\n{config}'
-    plant(
-        home / ".codex", {"auth.json": json.dumps(login), "AGENTS.md": "x", "config.toml": config}
-    )
+    files = {"auth.json": json.dumps(login), "AGENTS.md": "MARKER", "config.toml": config}
+    plant(home / ".codex", files)
     assert "OPENAI_API_KEY" in os.environ
     codex = reviewer(agent="codex")
 
@@ -183,7 +188,9 @@ def test_codex_reviews_on_a_subscription_and_says_what_that_lets_in(model, copy,
 
     assert (answer.error, answer.cost, described.billing) == (None, 0, Billing.SUBSCRIPTION)
     assert model.requests[0].key == token
-    assert "AGENTS.md" in described.not_isolated[-1]
+    assert "MARKER" not in model.requests[0].text and not described.not_isolated
+    saved = json.loads((home / ".codex/auth.json").read_text())
+    assert saved["tokens"]["refresh_token"] == "next"
 
 
 def test_codex_keeps_a_providers_secrets_and_is_sent_only_a_strict_schema(model, copy, home):

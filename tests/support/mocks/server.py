@@ -22,6 +22,7 @@ class MockModel:
 
     def __init__(self, *steps):
         self.requests = []  # each `Seen`, in order
+        self.refreshed = {}  # the answer to a request for new login tokens
         self._lock, self._closed = threading.Lock(), threading.Event()
         self.script(*steps)
 
@@ -76,7 +77,10 @@ class _Handler(BaseHTTPRequestHandler):
                 with contextlib.suppress(ConnectionError):
                     self._play(self.server.mock._answer(seen), seen)
                 return
-        self._send(404, "{}")
+        if path == "/oauth/token":
+            self._send(200, json.dumps(self.server.mock.refreshed))
+        else:
+            self._send(404, "{}")
 
     def do_GET(self):
         # This status sends Codex from WebSockets to plain HTTP at once.

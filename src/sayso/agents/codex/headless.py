@@ -80,7 +80,8 @@ class _CodexEvent(Struct, frozen=True):
 
 @dataclass(frozen=True)
 class _CodexLogin(Login):
-    own_home: bool  # an empty CODEX_HOME is both needed and possible
+    own_home: bool  # another CODEX_HOME is both needed and possible
+    linked: tuple[str, ...]  # the files of the user's that it has
 
 
 def access(model: str | None) -> Access:
@@ -110,6 +111,9 @@ def review(request: PromptRequest, model: str | None) -> Answer:
         options = [*_REVIEW, *(["--disable", "shell_tool"] if programs is None else [])]
         if login.own_home:
             env["CODEX_HOME"] = scratch
+            # Codex rewrites its login in place. A copy would use up the single-use refresh token.
+            for file in filter(Path.exists, (_home() / name for name in login.linked)):
+                Path(scratch, file.name).symlink_to(file)
         if request.schema and _is_strict(request.schema):
             Path(scratch, "schema.json").write_text(json.dumps(request.schema))
             options += ["--output-schema", str(Path(scratch, "schema.json"))]
@@ -238,12 +242,17 @@ def _with_openai_login(login: Login) -> _CodexLogin:
 
 def _isolated(login: Login, *, uses_saved: bool) -> _CodexLogin:
     """The user's instructions stay out only where Codex can do without the user's folder."""
-    # A copy of the login would use up its single-use refresh token, and log the user out.
-    needs_home = uses_saved or (_home() / ".env").exists()
+    # A login in the keychain is filed under the folder's path.
+    store = login.settings.get("cli_auth_credentials_store", "file")
+    needs_home = uses_saved and store != "file"
+    linked = (".env", "auth.json") if uses_saved else (".env",)
     loaded = next((_home() / file for file in _INSTRUCTIONS if (_home() / file).exists()), None)
-    leaks = (f"It loads {loaded}, which lies beside the login.",) if loaded and needs_home else ()
+    leaks = (
+        (f"It loads {loaded}, as its login is in the keychain.",) if loaded and needs_home else ()
+    )
     found = replace(login.access, not_isolated=leaks)
-    return _CodexLogin(found, login.variables, login.settings, bool(loaded) and not needs_home)
+    own_home = bool(loaded) and not needs_home
+    return _CodexLogin(found, login.variables, login.settings, own_home, linked)
 
 
 def _configuration(file: Path) -> tuple[dict[str, Any], dict[str, Any]]:
