@@ -215,7 +215,7 @@ def test_a_slow_suite_shows_a_regression_through_what_another_file_leaves(shop, 
 def test_ignored_files_that_change_during_a_run_are_named(shop):
     shop.commit({".gitignore": ".env\ndev.db\n__pycache__/\n.pytest_cache/\n"})
     shop.write({".env": "", "dev.db": ""})
-    saves = f"open({str(shop.root)!r} + '/dev.db', 'a').write('#')"
+    saves = f"open({str(shop.root.parent)!r} + '/project/dev.db', 'a').write('#')"
     add_test(shop, f"def test_while_the_user_works():\n    assert {saves}\n")
     report = shop.check()
     assert (report.verdict, report["not_checked"][0]["what"]) == ("pass", "dev.db")

@@ -5,7 +5,7 @@ import venv
 import pytest
 
 from sayso import runners
-from sayso.runners import jvm, python
+from sayso.runners import jvm, node, python
 from sayso.runners.command import COMMAND
 from sayso.runners.toolchain import BuildTools
 from support import jobs
@@ -74,3 +74,32 @@ def test_go_install_in_a_script_leaves_the_users_programs_alone(project, tmp_pat
     with jobs.job(project, COMMAND, BuildTools(), command="sh test.sh") as job:
         assert job.execute("sh test.sh").output.split() == ["built", "built", "linted"]
     assert [program.name for program in (tmp_path / "go/bin").iterdir()] == ["linter"]
+
+
+def test_cargo_install_leaves_the_users_programs_alone(project, tmp_path, monkeypatch):
+    need("cargo")
+    monkeypatch.setenv("CARGO_INSTALL_ROOT", str(tmp_path / "theirs"))
+    manifest = '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"\n'
+    project.commit({"Cargo.toml": manifest, "src/main.rs": 'fn main() { print!("built") }'})
+    with jobs.job(project, COMMAND, BuildTools(), command="make test") as job:
+        assert job.execute("cargo install -q --debug --offline --path . && shop").output == "built"
+    assert not (tmp_path / "theirs").exists()
+
+
+@pytest.mark.parametrize("install", ["npm install -g .", "npm link"])
+def test_a_global_npm_install_stays_in_the_snapshot(project, tmp_path, monkeypatch, install):
+    need("npm")
+    monkeypatch.setenv("npm_config_prefix", str(tmp_path / "theirs"))
+    manifest = '{"name": "shop", "version": "1.0.0", "bin": {"shop": "cli.js"}}'
+    project.commit({"package.json": manifest, "cli.js": "#!/bin/sh\necho built\n"})
+    with jobs.job(project, COMMAND, node.ENVIRONMENT, command="make test") as job:
+        assert job.execute(f"{install} --offline --silent && shop").output == "built\n"
+    assert not (tmp_path / "theirs").exists()
+
+
+def test_a_command_that_names_the_users_environment_gets_the_stand_in(project):
+    project.commit({".gitignore": ".venv\n", "app.py": ""})
+    venv.create(project.root / ".venv", symlinks=True)
+    with jobs.job(project, python.UNITTEST, python.ENVIRONMENT, command="true") as job:
+        said = job.execute(f"echo uv pip install --python {project.root}/.venv/bin/python").output
+        assert said.split()[-1] == f"{job.snapshot.path}/.venv/bin/python"

@@ -82,11 +82,13 @@ def test_a_wheel_that_cannot_be_redirected_is_a_problem(project):
     assert "site-packages/shop/__init__.py, and not the copy" in execute(project, "shop")[1]
 
 
-def test_pythonpath_is_redirected_and_a_hard_coded_path_is_a_problem(project, monkeypatch):
+def test_pythonpath_is_redirected_and_a_computed_path_is_a_problem(project, monkeypatch):
     project.write({"lib/shop.py": SHOP})
     monkeypatch.setenv("PYTHONPATH", str(project.root / "lib"))
     assert execute(project, "python -c 'import shop; shop.main()'") == (["$/lib/shop.py"], "")
     code = f'import sys; sys.path.insert(0, "{project.root}/lib"); import shop'
+    assert execute(project, f"python -c '{code}; shop.main()'") == (["$/lib/shop.py"], "")
+    code = code.replace(project.root.name, f'" + "{project.root.name}')
     assert f"loaded {project.root}/lib/shop.py" in execute(project, f"python -c '{code}'")[1]
 
 

@@ -1,6 +1,7 @@
 """Whatever happens in a run, the user's work is as it was."""
 
 import json
+import os
 import signal
 import subprocess
 import time
@@ -150,3 +151,25 @@ def test_only_the_latest_repositories_keep_their_snapshots(tmp_path, home, monke
         with Snapshots(read_change(Repository.find(project.root))) as snapshots:
             snapshots.head()
     assert sorted(p.name for p in home.glob("cache/sayso/s/*/h/*")) == ["b", "c"]
+
+
+@pytest.mark.parametrize("spelling", ["{root}", "~/project"])
+def test_code_that_spells_out_the_checkouts_path_gets_the_snapshots_files(
+    shop, monkeypatch, spelling
+):
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.path.expanduser("~/.gitconfig"))
+    monkeypatch.setenv("HOME", str(shop.root.parent))
+    shop.write({".gitignore": "dev.db\n__pycache__/\n.pytest_cache/\n", "dev.db": "rows"})
+    add_test(
+        shop,
+        "def test_resets():\n    import os\n"
+        f"    path = os.path.expanduser('{spelling.format(root=shop.root)}/dev.db')\n"
+        "    assert open(path).read() == 'rows'\n    os.remove(path)\n"
+        "    assert '~/project/a.css'[0] == '~'\n",
+    )
+    shop.commit({})
+    fix_empty_carts(shop)
+    before = everything_in(shop.root)
+    report = shop.check()
+    assert (report.verdict, report["cells"][0]["failed"]) == ("pass", 0)
+    assert everything_in(shop.root) == before

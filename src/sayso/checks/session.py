@@ -13,7 +13,7 @@ from sayso.checks.rebuilds import execute_on_fresh_output, run_on_fresh_output
 from sayso.git import Tree
 from sayso.runners.base import Case, Job, Run, Suite
 from sayso.snapshot import Snapshot
-from sayso.snapshot.moves import moved_variables
+from sayso.snapshot.moves import moved_command, moved_variables
 
 
 @dataclass
@@ -35,7 +35,7 @@ class TreeSession:
                 done = execute_on_fresh_output(self.context, job)
             else:
                 done = process.run(
-                    self.snapshot.wrap(command),
+                    self.snapshot.wrap(moved_command(self.snapshot, command)),
                     cwd=self.snapshot.path,
                     env=job.env,
                     timeout=job.timeout,

@@ -12,6 +12,7 @@ from sayso import process
 from sayso.git import Tree
 from sayso.runners.coverage import Coverage, MutantResult, Watched
 from sayso.snapshot import Snapshot
+from sayso.snapshot.moves import moved_command
 
 # The id of a case that stands for the command's exit status, where no test explains it.
 WHOLE_COMMAND = "the test command"
@@ -162,7 +163,7 @@ class Job:
     ) -> process.Finished:
         env = {**self.env, **(env or {})}
         return process.run(
-            self.snapshot.wrap(self.confine(command, self.cwd, env)),
+            self.snapshot.wrap(self.confine(moved_command(self.snapshot, command), self.cwd, env)),
             cwd=self.cwd,
             env=env,
             timeout=self.timeout,

@@ -62,7 +62,8 @@ class BuildTools(Environment):
     def activate(
         self, snapshot: Snapshot, root: str, env: Mapping[str, str], scratch: Path
     ) -> Mapping[str, str]:
-        return {**_go(snapshot, env), **_cargo(snapshot, env)}
+        go = _go(snapshot, env)
+        return go | _cargo(snapshot, {**env, **go})
 
 
 def _go(snapshot: Snapshot, env: Mapping[str, str]) -> dict[str, str]:
@@ -105,12 +106,15 @@ def _cargo(snapshot: Snapshot, env: Mapping[str, str]) -> dict[str, str]:
     manifests = files_named(snapshot.tree, "Cargo.toml")
     if not manifests:
         return {}
+    programs = snapshot.transient / "cargo"  # where "cargo install" puts them
+    path = os.pathsep.join([str(programs / "bin"), env.get("PATH", os.defpath)])
+    variables = {"CARGO_INSTALL_ROOT": str(programs), "PATH": path}
     home = Path(env.get("CARGO_HOME") or os.path.expanduser("~/.cargo"))
     folders = [home, *(folder / ".cargo" for folder in snapshot.path.parents)]
     files = starmap(Path, product(folders, ("config.toml", "config")))
     settings = b"".join(file.read_bytes() for file in files if os.access(file, os.R_OK))
     is_shared = any(os.path.isabs(env.get(name, "")) for name in _CARGO_FOLDERS)
     if not (is_shared or re.search(rb"(target|build)-dir", settings)):
-        return {}
+        return variables
     root = next(iter(outermost(manifests)), "")
-    return dict.fromkeys(_CARGO_FOLDERS, str(snapshot.path / root / "target"))
+    return variables | dict.fromkeys(_CARGO_FOLDERS, str(snapshot.path / root / "target"))

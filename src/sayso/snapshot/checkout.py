@@ -14,6 +14,7 @@ from sayso.snapshot.files import make_folder, remove
 from sayso.snapshot.ignored import tracked_links
 from sayso.snapshot.links import outside_place
 from sayso.snapshot.model import Snapshot
+from sayso.snapshot.moves import moved_code, names_of_checkouts
 from sayso.snapshot.untracked import is_under, parents
 
 
@@ -30,6 +31,7 @@ def check_out(snapshot: Snapshot, index: Path) -> list[str]:
     }
     holders = {parent for path in tracked for parent in parents(path)}
     free = {p for p in ignored.present() if p not in holders and not is_under(p, tracked)}
+    _move_paths(snapshot, tracked)
     _sweep(folder, trees, {*ignored.environments, *free.intersection(ignored.copied)})
     for path in (path for path in ignored.empty_folders if not is_under(path, tracked)):
         make_folder(folder, folder / path)
@@ -73,6 +75,17 @@ def _submodule_tree(tree: Tree, path: str) -> Tree:
             f'The submodule {path} lacks the commit {commit[:8]}. Run "git fetch" in {path}.'
         )
     return Tree.empty(tree.repository)
+
+
+def _move_paths(snapshot: Snapshot, tracked: Collection[str]) -> None:
+    """Git sees such a file as edited, and so writes it anew for the next tree."""
+    for path in snapshot.tree.mentioning(names_of_checkouts(snapshot)):
+        place = snapshot.path / path
+        if path in tracked and not place.is_symlink():
+            text = os.fsdecode(place.read_bytes())
+            if (moved := moved_code(snapshot, text)) != text:
+                place.write_bytes(os.fsencode(moved))
+                _forget_bytecode(place)
 
 
 def _forget_bytecode(source: Path) -> None:

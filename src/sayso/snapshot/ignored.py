@@ -36,6 +36,7 @@ class Ignored:
     left_out: dict[str, str] = field(default_factory=dict)
     # What links lead to outside the checkout, and whether it is copied or else read-only.
     outside: dict[str, bool] = field(default_factory=dict)
+    withheld: tuple[str, ...] = ()  # from one snapshot, to see whether its tests need them
     survey: Survey = field(default_factory=Survey, compare=False)
 
     def present(self) -> set[str]:

@@ -1,13 +1,14 @@
-"""Settings that name the user's checkout, as DATABASE_URL=sqlite:////home/me/shop/app.db does.
+"""Text that names the user's checkout, as DATABASE_URL=sqlite:////home/me/shop/app.db does.
 
-In a snapshot they name the snapshot, or a test would write the user's own file through them.
+In a snapshot it names the snapshot, or a test would write the user's own file through it.
 """
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
+from sayso import process
 from sayso.agents import AGENTS
 from sayso.languages import LANGUAGES
 from sayso.paths import is_cache
@@ -36,14 +37,50 @@ def moved_text(snapshot: Snapshot, text: str) -> str:
 def moved_settings(snapshot: Snapshot, text: str) -> str:
     """The same, but installed tools and their caches are used where they are."""
 
+    def stays(top: str, inside: Path) -> bool:
+        return _is_route(_expanded(top), inside) or _is_for_tools(snapshot, top, inside)
+
+    return _moved(snapshot, text, stays)
+
+
+def moved_code(snapshot: Snapshot, text: str) -> str:
+    """For a tracked file or a command. An environment's programs move too, to its stand-in.
+
+    `/app/a.css` or `~/shop/x` may be a URL or a test's input, so such a short spelling moves only
+    where it leads to something that git ignores.
+    """
+
+    def stays(top: str, inside: Path) -> bool:
+        environment = inside.parent.parent if inside.parent.name == "bin" else inside
+        if str(environment) in snapshot.environments:
+            return False
+        is_short = not os.path.isabs(top) or len(Path(top).parts) == 2
+        is_text = is_short and not _is_ignored(snapshot, inside)
+        return is_text or _is_for_tools(snapshot, top, inside)
+
+    return _moved(snapshot, text, stays)
+
+
+def moved_command(snapshot: Snapshot, command: process.Command) -> process.Command:
+    """Only a line for the shell can be the user's own."""
+    return moved_code(snapshot, command) if isinstance(command, str) else command
+
+
+def names_of_checkouts(snapshot: Snapshot) -> list[str]:
+    return list(_spellings(snapshot, ""))
+
+
+def _moved(snapshot: Snapshot, text: str, stays: Callable[[str, Path], bool]) -> str:
     def move(found: re.Match[str]) -> str:
-        checkout = Path(re.sub(r"^(~|\$HOME|\$\{HOME\})", lambda _: str(Path.home()), found["top"]))
-        inside = Path(found["rest"].lstrip("/"))
-        if _is_route(checkout, inside) or _is_for_tools(snapshot, checkout.resolve(), inside):
+        if stays(found["top"], Path(found["rest"].lstrip("/"))):
             return found[0]
         return f"{snapshot.path}{found['rest']}"
 
     return _paths(snapshot, text).sub(move, text)
+
+
+def _expanded(path: str) -> Path:
+    return Path(re.sub(r"^(~|\$HOME|\$\{HOME\})", lambda _: str(Path.home()), path))
 
 
 def moved_variables(snapshot: Snapshot, env: Mapping[str, str]) -> dict[str, str]:
@@ -83,7 +120,14 @@ def _is_route(checkout: Path, inside: Path) -> bool:
     return len(checkout.parts) == 2 and not is_file
 
 
-def _is_for_tools(snapshot: Snapshot, checkout: Path, inside: Path) -> bool:
+def _is_ignored(snapshot: Snapshot, inside: Path) -> bool:
+    ignored = [*snapshot.ignored.present(), *snapshot.ignored.left_out, *snapshot.ignored.withheld]
+    places = (Path(path.removesuffix("/*")) for path in ignored)
+    return any(inside.is_relative_to(place) or inside in place.parents[:-1] for place in places)
+
+
+def _is_for_tools(snapshot: Snapshot, top: str, inside: Path) -> bool:
+    checkout = _expanded(top).resolve()
     path = checkout / inside
     if checkout == Path.home().resolve() or path.is_relative_to(snapshot.path):
         return True

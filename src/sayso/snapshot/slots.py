@@ -84,7 +84,7 @@ class Snapshots:
         self._take_turn()
         copied = {path: at for path, at in self.ignored.copied.items() if path not in without}
         with self._other_in_use:
-            yield self._move("s", tree, replace(self.ignored, copied=copied))
+            yield self._move("s", tree, replace(self.ignored, copied=copied, withheld=(*without,)))
 
     def _move(self, slot: str, tree: Tree, ignored: Ignored) -> Snapshot:
         # The slots have names of one length, since a runner may shorten a path in a test's id.

@@ -18,6 +18,7 @@ from sayso.snapshot import Snapshot
 
 ASSETS = Path(__file__).with_name("js")
 _LOADED, _INSTALLED = "node-loaded-from-checkout", "node-installed"
+_GLOBAL = "node-global"
 # Package managers write one of these on every install.
 _STATE = (".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml")
 _VARIABLES = {
@@ -45,12 +46,13 @@ class NodeEnvironment(Environment):
         theirs = {str(source / ".bin") for source in sources.values()}
         path = [p for p in env.get("PATH", os.defpath).split(os.pathsep) if p not in theirs]
         variables = dict(_VARIABLES)
+        guards = _write_guards(snapshot, sources, path, scratch)
+        path[:0] = [str(guards), str(snapshot.transient / _GLOBAL / "bin")]
         if sources:
             snapshot.transient.mkdir(parents=True, exist_ok=True)
             with FileLock(snapshot.cache / "node.lock"):
                 _refresh(snapshot, sources)
             variables["SAYSO_NODE_MODULES"] = json.dumps([str(s) for s in sources.values()])
-            path.insert(0, str(_write_guards(snapshot, sources, path, scratch)))
             variables |= (
                 _checkout_probe(snapshot, env, scratch) if len(packages.by_root) > 1 else {}
             )
@@ -155,6 +157,7 @@ def _write_guards(
                 "snapshot": str(snapshot.path),
                 "stand_ins": places,
                 "marker": MARKER,
+                "global": str(snapshot.transient / _GLOBAL),
                 "note": str(snapshot.transient / _INSTALLED),
                 "tree": snapshot.tree.id,
             }

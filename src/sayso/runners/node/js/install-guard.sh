@@ -20,6 +20,20 @@ for word in "$@"; do
   esac
 done
 
+# What is installed or linked for the whole machine goes to a folder of the snapshot's.
+for word in "$@"; do
+  case $word in
+    -g | --global | --location=global | global | link)
+      [ "$word" = link ] || installs=
+      case " $* " in *" root "* | *" prefix "* | *" ls "* | *" list "*) break ;; esac
+      mkdir -p "$global/bin" "$global/lib"
+      export npm_config_prefix="$global" PNPM_HOME="$global/bin" BUN_INSTALL="$global" \
+        YARN_GLOBAL_FOLDER="$global/yarn" YARN_LINK_FOLDER="$global/links" PREFIX="$global"
+      ;;
+    run | run-script | test | exec | x | dlx | --) break ;;
+  esac
+done
+
 # A test that installs into a temporary folder of its own is no danger.
 case $(pwd -P)/ in
   "$snapshot"/*) ;;
