@@ -90,6 +90,7 @@ class Visit(Struct, frozen=True, kw_only=True):
     screenshot: str = ""  # the file, if one was written
     # The lines that ran in the browser, by file: absolute, or from the app's folder.
     ran: dict[str, tuple[int, ...]] = {}
+    idle: dict[str, tuple[int, ...]] = {}  # those with code that did not run; a line may be in both
     used: tuple[str, ...] = ()  # the files that the page loaded: HTML, style sheets, pictures
 
 

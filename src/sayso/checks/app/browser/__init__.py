@@ -1,0 +1,1 @@
+"""The user's own Chrome or Chromium. All but `locate.py` runs inside the sandbox."""
