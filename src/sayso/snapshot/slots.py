@@ -1,4 +1,4 @@
-"""A repository's two snapshot folders: one holds the head, and the other any tree in turn.
+"""A repository's snapshot folders: one holds the head, and the others any tree in turn.
 
 They last from run to run, because moving a folder to a nearby tree is several times quicker than
 a fresh checkout, and keeps bytecode and build caches warm.
@@ -85,6 +85,15 @@ class Snapshots:
         copied = {path: at for path, at in self.ignored.copied.items() if path not in without}
         with self._other_in_use:
             yield self._move("s", tree, replace(self.ignored, copied=copied, withheld=(*without,)))
+
+    def for_sandbox(self, tree: Tree, *, links_packages: bool) -> Snapshot:
+        """The third folder, for one user at a time, who runs nothing there outside the sandbox.
+
+        So a stand-in may link to the user's packages, which the sandbox keeps read-only.
+        """
+        self._take_turn()
+        snapshot = self._move("a", tree, self.ignored)
+        return replace(snapshot, linkable=snapshot.environments) if links_packages else snapshot
 
     def _move(self, slot: str, tree: Tree, ignored: Ignored) -> Snapshot:
         # The slots have names of one length, since a runner may shorten a path in a test's id.

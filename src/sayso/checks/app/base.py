@@ -22,6 +22,9 @@ class App:
     sources: tuple[str, ...] = ()
     serves: bool = True  # False for commands that end, such as console scripts
     front_end: bool = False  # its pages may call another of the repository's servers
+    # Its bundler refuses links to packages, so they are copied, which is slow the first time.
+    copies_packages: bool = False
+    probes_on_disk: bool = False  # its bundler does not read files through Node.js
 
     @property
     def name(self) -> str:

@@ -28,12 +28,23 @@ class Route(Struct, frozen=True):
     command: tuple[str, ...] = ()  # run this in the app's folder, and request nothing
 
 
+class Excuse(Struct, frozen=True):
+    """A server's word that an error comes from how sayso runs it, and not from its code."""
+
+    message: str  # the error's first line, as its traceback has it
+    cause: str  # "service", "data" or "variable"
+    why: str  # a sentence, with the remedy
+    only_if_new: bool = False  # it does not excuse a route that worked on the base
+
+
 class Notice(Struct, frozen=True):
     """What a process in the sandbox tells the driver. Mostly one field is set."""
 
     route: Route | None = None  # all are given before the server answers its first request
     headers: dict[str, str] = {}  # that log a request in: {"Cookie": "sessionid=…"}
     refused: str = ""  # a host or a service to which the app could not connect
+    excuse: Excuse | None = None  # given before the answer that it is about
+    port: int | None = None  # the one that serves the routes, for an app that opens several
 
 
 class Launch(Struct, frozen=True, kw_only=True):

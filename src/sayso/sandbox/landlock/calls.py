@@ -19,6 +19,7 @@ _OF_THE_MACHINE = re.compile(
 )
 _LOOPBACK = re.compile(rb"(\0{10}\xff\xff)?(\x7f...|\0{4})|\0{15}[\0\1]", re.DOTALL)
 _LISTENING = "0A"
+_TCP_TABLES = ("/proc/net/tcp", "/proc/net/tcp6")
 
 _own_servers: set[int] = set()  # their inodes
 
@@ -42,12 +43,23 @@ def _int(argument: int) -> int:
 def _openat(caller: Caller, folder: int, path: int, flags: int) -> Opened:
     """Landlock can give all of /proc or none, and all of it shows other programs' arguments."""
     with suppress(OSError):
-        if (name := caller.text(path)).startswith(b"/proc/"):
+        if os.fsdecode(name := caller.text(path)) in _TCP_TABLES:
+            return Opened(caller.keep(_own_rows(name)), flags & os.O_CLOEXEC)
+        if name.startswith(b"/proc/"):
             found = caller.find(AT_FDCWD, name)
             process = _OF_A_PROCESS.fullmatch(place := os.readlink(found))
             if is_confined(int(process[1])) if process else _OF_THE_MACHINE.fullmatch(place):
                 return Opened(caller.keep(os.open(found, os.O_RDONLY)), flags & os.O_CLOEXEC)
     raise Proceed
+
+
+def _own_rows(table: bytes) -> int:
+    """A file that lists the command's own servers, as it would in a network of its own."""
+    with open(table, "rb") as file:
+        heading, *rows = file
+    own = (row for row in rows if int(row.split()[9]) in _own_servers)
+    os.pwrite(copy := os.memfd_create("tcp"), b"".join([heading, *own]), 0)
+    return copy
 
 
 def _target(caller: Caller, folder: int, path: int, flags: int = 0) -> bytes:
@@ -123,7 +135,7 @@ def _connect(caller: Caller, number: int, pointer: int, size: int) -> None:
 
 def _servers_on(port: int) -> set[int]:
     rows: list[list[str]] = []
-    for table in filter(os.path.exists, ("/proc/net/tcp", "/proc/net/tcp6")):
+    for table in filter(os.path.exists, _TCP_TABLES):
         with open(table) as file:
             rows += map(str.split, file)
     return {int(row[9]) for row in rows if row[3] == _LISTENING and row[1].endswith(f":{port:04X}")}

@@ -1,0 +1,85 @@
+"""Reading an error out of what a program printed. Pure functions."""
+
+import posixpath
+import re
+from collections.abc import Container, Iterator
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+from sayso import paths, process
+from sayso.checks.app.model import Problem, ProblemKind
+
+_TRACEBACK = "Traceback (most recent call last):"
+_ERROR_LINE = re.compile(r"(?:[\w$]+\.)*\w*(?:Error|Exception)(?: \[\w+\])?: .+|\berror TS\d+: .+")
+_FRAME = re.compile(r'File "([^"\n]+)", line (\d+)|(?<!\S)(\S{1,400}?\.\w+|\S*bin/www)(?:\?\S*?)?[:(](\d+)\b')
+_VARIES = re.compile(r"(?:https?|file)://\S+|\b0x[\da-f]+|\b(?=[a-z-]*\d)[\da-f-]{6,}\b|\d+")
+
+
+@dataclass(frozen=True)
+class Sources:
+    """A tree's files, as errors name them."""
+
+    root: str  # the snapshot's path
+    folder: str  # the app's, from there
+    files: Container[str]
+
+    def own(self, written: str) -> str | None:
+        """The project's file, from the root. None for a library's."""
+        for path in self._readings(written):
+            if path in self.files and not paths.is_vendored(path):
+                return path
+        return None
+
+    def _readings(self, written: str) -> Iterator[str]:
+        for path in dict.fromkeys([written, unquote(written)]):
+            path = re.sub(r"^[(\[]?(?:file://|webpack-internal:///(?:\(\w+\)/)?)?", "", path, count=1)
+            inside = posixpath.normpath(posixpath.join(self.folder, path))
+            yield from (posixpath.normpath(path).removeprefix("/"), inside)
+            # What a compiler made of src/cart.ts is mostly dist/cart.js.
+            built = re.sub(r"(^|/)(?:dist|build)/(?:src/)?(.*)\.js$", r"\1src/\2.ts", path)
+            yield built.removeprefix("/")
+
+
+@dataclass(frozen=True)
+class AppError:
+    kind: ProblemKind
+    message: str
+    text: str
+    frames: tuple[tuple[str, int], ...]  # in the project's own files, the innermost first
+
+    @property
+    def signature(self) -> str:
+        """The same for one error on two trees: without numbers, ports, hashes and lines."""
+        return _VARIES.sub("#", self.message)
+
+
+def read(problem: Problem, sources: Sources) -> AppError:
+    text = _from_root(process.plain(problem.text), sources.root)
+    message, printed = _first_error(text)
+    frames = [*problem.frames, *printed]
+    if problem.kind not in (ProblemKind.EXIT, ProblemKind.SERVER):
+        message = problem.message
+    message = _from_root(message or problem.message, sources.root) or process.tail(text, 1)
+    placed = ((sources.own(path), line) for path, line in frames)
+    own = dict.fromkeys((path, line) for path, line in placed if path)
+    return AppError(problem.kind, message.strip().partition("\n")[0][:300], text, tuple(own))
+
+
+def _from_root(text: str, root: str) -> str:
+    return text.replace(f"file://{root}/", "/").replace(f"{root}/", "/")
+
+
+def _first_error(text: str) -> tuple[str, list[tuple[str, int]]]:
+    """Its line, and the places that it gives, the innermost first."""
+    if _TRACEBACK in text:
+        # Of errors that caused each other, the last is the one that nothing handled.
+        last = text.rpartition(_TRACEBACK)[2]
+        line = re.search(r"^[ |]*?(?<! )([\w.]+(?::.*)?)$", last, re.MULTILINE)
+        return line[1] if line else "", _frames(last)[::-1]
+    # Node.js quotes the line that threw, which may itself spell out an error.
+    found = (m for line in text.splitlines() if "new " not in line[:40] and (m := _ERROR_LINE.search(line)))
+    return next((each[0] for each in found), ""), _frames(text)
+
+
+def _frames(text: str) -> list[tuple[str, int]]:
+    return [(a or c, int((b or d)[:9])) for a, b, c, d in _FRAME.findall(text)]

@@ -1,0 +1,128 @@
+"""Errors that the closed sandbox or the machine explains, whatever the code does. Pure functions."""
+
+import re
+from collections.abc import Callable, Collection
+from typing import NamedTuple
+
+from sayso.checks.app.driver.messages import Sighting
+from sayso.checks.app.errors import AppError
+from sayso.checks.app.model import ProblemKind
+from sayso.report import Unreached
+from sayso.runners import failures
+from sayso.runners.failures import Obstacle
+
+_IN_A_SERVER = (ProblemKind.EXIT, ProblemKind.SERVER, ProblemKind.SCRIPT)
+# No missing service brings these on.
+_OF_THE_CODE = re.compile(
+    r"\b(NameError|UnboundLocalError|ReferenceError|ImportError|ModuleNotFoundError|IndentationError"
+    r"|Template\w+|NoReverseMatch|BuildError)\b|SyntaxError(?!.*JSON)|\berror TS\d"
+    r"|Cannot find (module|package)|Element type is invalid|hook call|Rendered (more|fewer) hooks"
+)
+_FAILED_CALL = re.compile(
+    r"(?i)Failed to fetch(?! dynamically)|Network ?Error|Load failed|net::ERR_|not valid JSON"
+    r"|end of JSON input|WebSocket|(failed to|could not|unable to) (load|connect)|status code \d"
+)
+_NO_VALUE = re.compile(r"\b(undefined|null|NoneType)\b|is not iterable")
+_NO_SECRET = re.compile(
+    r"(?i)(api|secret|publishable|access|private|anon|supabase)[ _-]?(key|url)|credentials"
+    r"|client_?id|secret (option )?(is )?(required|must)|environment variables?\b|\benv var"
+    r"|`uri` parameter"
+)
+_NO_TABLE = re.compile(r"no such table|relation \S+ does not exist|unable to open database file")
+_UNDEFINED = re.compile(r"([\w$]+) is not defined|window\.([\w$]+)")
+_GLOBALS_OF_SCRIPTS = ("gtag", "dataLayer", "fbq", "Swal", "tf")
+_NEEDS = {
+    Obstacle.NO_NETWORK: "it needs a host outside the sandbox",
+    Obstacle.NO_SERVICE: "it needs a service outside the sandbox",
+}
+
+
+class Reason(NamedTuple):
+    cause: Unreached
+    words: str
+
+
+def refusals(sighting: Sighting | None) -> set[str]:
+    """Without the parts of an address that differ from run to run."""
+    found = (*sighting.refused, *sighting.visit.refused) if sighting else ()
+    return {address.partition("?")[0] for address in found}
+
+
+def excuse(
+    error: AppError,
+    now: Sighting,
+    worked: Sighting | None,
+    is_declared: Callable[[str], bool],
+) -> Reason | None:
+    """`worked` is the same visit on the base, if it worked there."""
+    for given in now.excuses:
+        is_about_it = error.message.startswith(given.message[:200]) or given.message in error.text
+        if is_about_it and not (given.only_if_new and worked):
+            return Reason(Unreached.DATA if given.cause == "data" else Unreached.SERVICE, given.why)
+    package = failures.missing_package(f"{error.message}\n{error.text}")
+    if package and is_declared(package):
+        return Reason(Unreached.SERVICE, f'"{package}" is declared and not installed; install it')
+    new = refusals(now) - refusals(worked)
+    if _OF_THE_CODE.search(error.message):
+        return _unloaded_script(error, now.visit.refused, new)
+    if _NO_TABLE.search(error.message):
+        return Reason(Unreached.DATA, f"its database is not set up ({error.message})")
+    return _by_its_words(error) or _by_a_refusal(error, now, new)
+
+
+def _unloaded_script(error: AppError, refused: Collection[str], new: set[str]) -> Reason | None:
+    found = _UNDEFINED.search(error.message)
+    if not found or error.kind in _IN_A_SERVER:
+        return None
+    name = found[1] or found[2]
+    is_usual = len(name) == 1 or name in _GLOBALS_OF_SCRIPTS
+    named = [address for address in refused if is_usual or name.lower() in address.lower()]
+    # A new page's calls are all new, and no call defines a name.
+    scripts = [address for address in new if re.search(r"\.m?js\b|cdn|unpkg|/js\b", address)]
+    return _refused(named or scripts)
+
+
+def _by_its_words(error: AppError) -> Reason | None:
+    # Only lines that are not indented: a traceback quotes the source, whatever that holds.
+    stated = [line for line in error.text.splitlines() if not line.startswith("    ")]
+    said = "\n".join([error.message, *([] if error.frames and error.kind is ProblemKind.EXIT and _is_typed(error) else stated)])
+    if cause := failures.outside_cause(said):
+        words = _NEEDS.get(cause.obstacle) or f"it {cause.obstacle.value.partition('. ')[0]}"
+        return Reason(Unreached.SERVICE, f"{words} ({cause.name or cause.words})")
+    if failures.unsupported_call(error.message):
+        return Reason(Unreached.SERVICE, f"the sandbox refuses what it does ({error.message})")
+    if _NO_SECRET.search(error.message) and not is_a_slip(error):
+        return Reason(Unreached.SERVICE, f"it needs a setting or a key ({error.message})")
+    if error.kind not in _IN_A_SERVER and _FAILED_CALL.search(error.message):
+        return Reason(Unreached.SERVICE, f"a call of the page failed ({error.message})")
+    return None
+
+
+def _is_typed(error: AppError) -> bool:
+    """Then the rest of a start's long log is not about it."""
+    return bool(failures.error_type(error.message))
+
+
+def _by_a_refusal(error: AppError, now: Sighting, new: set[str]) -> Reason | None:
+    if error.kind not in _IN_A_SERVER:
+        return _refused(new) or _unloaded_script(error, now.visit.refused, new)
+    # A server connects once, as it starts, and a later request finds no connection.
+    may_follow = _NO_VALUE.search(error.message) or not is_a_slip(error)
+    earlier = refusals(now).union(now.refused_earlier) if may_follow else ()
+    is_at_start = error.kind is ProblemKind.EXIT
+    return _refused(earlier if is_at_start else new or earlier)
+
+
+def is_a_slip(error: AppError) -> bool:
+    """Whether it is one that the language raises for a mistake in code."""
+    words = (
+        r"Cannot (read|set|destructure|access)|is not (a function|a constructor|defined|iterable)"
+        r"|\b(Attribute|Key|Index|ZeroDivision|Type|Range|Recursion)Error\b"
+    )
+    return bool(_OF_THE_CODE.search(error.message) or re.search(words, error.message))
+
+
+def _refused(addresses: Collection[str]) -> Reason | None:
+    if not addresses:
+        return None
+    return Reason(Unreached.SERVICE, f"it needs {min(addresses)}, which is outside the sandbox")
