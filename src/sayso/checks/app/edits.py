@@ -36,9 +36,13 @@ def edits_of(app: App, changed: Sequence[FileChange], files: Collection[str], tr
     )
 
 
-def loaded_by(changed: Collection[str], files: Collection[str], tree: Tree) -> dict[str, tuple[str, ...]]:
+def loaded_by(
+    changed: Collection[str], files: Collection[str], tree: Tree
+) -> dict[str, tuple[str, ...]]:
     """For the changed files, their importers, and so on: the files that name each."""
-    read = [p for p in files if _READ.fullmatch(p) and not (paths.is_test(p) or paths.is_generated(p))]
+    read = [
+        p for p in files if _READ.fullmatch(p) and not (paths.is_test(p) or paths.is_generated(p))
+    ]
     if len(read) > MAX_FILES:
         return {}
     tree.preload(read)

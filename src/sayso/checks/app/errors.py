@@ -11,7 +11,10 @@ from sayso.checks.app.model import Problem, ProblemKind
 
 _TRACEBACK = "Traceback (most recent call last):"
 _ERROR_LINE = re.compile(r"(?:[\w$]+\.)*\w*(?:Error|Exception)(?: \[\w+\])?: .+|\berror TS\d+: .+")
-_FRAME = re.compile(r'File "([^"\n]+)", line (\d+)|(?<!\S)(\S{1,400}?\.\w+|\S*bin/www)(?:\?\S*?)?[:(](\d+)\b')
+_FRAME = re.compile(
+    r'File "([^"\n]+)", line (\d+)|(?<!\S)(\S{1,400}?\.\w+|\S*bin/www)(?:\?\S*?)?[:(](\d+)\b'
+)
+_BEFORE_A_PATH = re.compile(r"^\(?(?:file://|webpack-internal:///(?:\(\w+\)/)?)?")
 _VARIES = re.compile(r"(?:https?|file)://\S+|\b0x[\da-f]+|\b(?=[a-z-]*\d)[\da-f-]{6,}\b|\d+")
 
 
@@ -31,8 +34,8 @@ class Sources:
         return None
 
     def _readings(self, written: str) -> Iterator[str]:
-        for path in dict.fromkeys([written, unquote(written)]):
-            path = re.sub(r"^[(\[]?(?:file://|webpack-internal:///(?:\(\w+\)/)?)?", "", path, count=1)
+        for spelling in dict.fromkeys([written, unquote(written)]):
+            path = _BEFORE_A_PATH.sub("", spelling)
             inside = posixpath.normpath(posixpath.join(self.folder, path))
             yield from (posixpath.normpath(path).removeprefix("/"), inside)
             # What a compiler made of src/cart.ts is mostly dist/cart.js.
@@ -77,7 +80,11 @@ def _first_error(text: str) -> tuple[str, list[tuple[str, int]]]:
         line = re.search(r"^[ |]*?(?<! )([\w.]+(?::.*)?)$", last, re.MULTILINE)
         return line[1] if line else "", _frames(last)[::-1]
     # Node.js quotes the line that threw, which may itself spell out an error.
-    found = (m for line in text.splitlines() if "new " not in line[:40] and (m := _ERROR_LINE.search(line)))
+    found = (
+        m
+        for line in text.splitlines()
+        if "new " not in line[:40] and (m := _ERROR_LINE.search(line))
+    )
     return next((each[0] for each in found), ""), _frames(text)
 
 

@@ -1,4 +1,4 @@
-"""Errors that the closed sandbox or the machine explains, whatever the code does. Pure functions."""
+"""Errors that the sandbox or the machine explains, whatever the code does. Pure functions."""
 
 import re
 from collections.abc import Callable, Collection
@@ -85,7 +85,16 @@ def _unloaded_script(error: AppError, refused: Collection[str], new: set[str]) -
 def _by_its_words(error: AppError) -> Reason | None:
     # Only lines that are not indented: a traceback quotes the source, whatever that holds.
     stated = [line for line in error.text.splitlines() if not line.startswith("    ")]
-    said = "\n".join([error.message, *([] if error.frames and error.kind is ProblemKind.EXIT and _is_typed(error) else stated)])
+    said = "\n".join(
+        [
+            error.message,
+            *(
+                []
+                if error.frames and error.kind is ProblemKind.EXIT and _is_typed(error)
+                else stated
+            ),
+        ]
+    )
     if cause := failures.outside_cause(said):
         words = _NEEDS.get(cause.obstacle) or f"it {cause.obstacle.value.partition('. ')[0]}"
         return Reason(Unreached.SERVICE, f"{words} ({cause.name or cause.words})")

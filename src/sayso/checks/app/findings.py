@@ -48,7 +48,9 @@ class Judged:
         return self.attempt.target.route.path or START
 
 
-def of_app(app: App, judged: Sequence[Judged], head: Observed, is_known: Callable[[str], bool]) -> Result:
+def of_app(
+    app: App, judged: Sequence[Judged], head: Observed, is_known: Callable[[str], bool]
+) -> Result:
     """With no check of its own yet. `is_known` tells the head's files."""
     routes = [_route(app, each) for each in judged]
     routes += [
@@ -62,7 +64,9 @@ def of_app(app: App, judged: Sequence[Judged], head: Observed, is_known: Callabl
         for target in head.late
     ]
     findings = (*_faults(app, judged, is_known), *_notes(app, judged, is_known))
-    return Result(findings=findings, not_checked=tuple(_gaps(app, routes, head)), routes=tuple(routes))
+    return Result(
+        findings=findings, not_checked=tuple(_gaps(app, routes, head)), routes=tuple(routes)
+    )
 
 
 def not_started(app: App, why: str) -> Result:
@@ -83,7 +87,9 @@ def summed_up(found: Result) -> Result:
         RouteStatus.BROKEN_BEFORE: "broken before",
         RouteStatus.NOT_REACHED: "not reached",
     }
-    (first, what), *rest = ((counts[status], what) for status, what in words.items() if counts[status])
+    (first, what), *rest = (
+        (counts[status], what) for status, what in words.items() if counts[status]
+    )
     noun = "route" if any(route.route.startswith("/") for route in found.routes) else "program"
     summary = ", ".join([f"{count(first, noun)} {what}", *(f"{n} {what}" for n, what in rest)])
     return result(NAME, summary, found.findings, found.not_checked) + Result(routes=found.routes)
@@ -104,7 +110,9 @@ def _route(app: App, judged: Judged) -> RouteResult:
     )
 
 
-def _faults(app: App, judged: Sequence[Judged], is_known: Callable[[str], bool]) -> Iterator[Finding]:
+def _faults(
+    app: App, judged: Sequence[Judged], is_known: Callable[[str], bool]
+) -> Iterator[Finding]:
     """One for each error, however many routes show it."""
     by_error: dict[object, list[Judged]] = defaultdict(list)
     for each in judged:
@@ -114,11 +122,11 @@ def _faults(app: App, judged: Sequence[Judged], is_known: Callable[[str], bool])
         error = first.judgement.error
         assert error is not None
         path, line = error.frames[0] if error.frames else (_file(app, first, is_known), 0)
-        also = f" So do {_listed([each.route for each in others])}." if others else ""
+        also = f" (also on {_listed([each.route for each in others])})" if others else ""
         found = advisory(
             NAME,
             "does-not-start" if first.route == START else "broken-route",
-            f"{_what_broke(app, first)}: {error.message or 'it printed nothing'}{also and '.' + also}",
+            f"{_what_broke(app, first)}: {error.message or 'it printed nothing'}{also}",
             path=path,
             line=line or None,
             evidence=_excerpt(error.text, error.message),
@@ -144,10 +152,14 @@ def _excerpt(text: str, message: str) -> str:
     return process.tail("\n".join(lines[: at + 6]), 14)
 
 
-def _notes(app: App, judged: Sequence[Judged], is_known: Callable[[str], bool]) -> Iterator[Finding]:
+def _notes(
+    app: App, judged: Sequence[Judged], is_known: Callable[[str], bool]
+) -> Iterator[Finding]:
     for each in [each for each in judged if each.note][:_SHOWN]:
         message, path = f"{each.attempt.target.path} {each.note}", _file(app, each, is_known)
-        found = advisory(NAME, "route-differs", message, path=path, subject=f"{app.name} {each.route}")
+        found = advisory(
+            NAME, "route-differs", message, path=path, subject=f"{app.name} {each.route}"
+        )
         yield replace(found, screenshot=each.screenshot)
 
 
@@ -161,7 +173,9 @@ def _gaps(app: App, routes: Sequence[RouteResult], head: Observed) -> Iterator[N
         if route.route == START and route.status is not RouteStatus.BROKEN:
             before = " on the base either" if route.status is RouteStatus.BROKEN_BEFORE else ""
             remedy = "If it has another way to start, set app.start in sayso.toml"
-            yield NotChecked(app.name, f'"{app.command}" did not start{before}: {route.detail}. {remedy}')
+            yield NotChecked(
+                app.name, f'"{app.command}" did not start{before}: {route.detail}. {remedy}'
+            )
         elif route.status is RouteStatus.BROKEN_BEFORE:
             by_reason[f"it failed before this change too: {route.detail}"].append(route.route)
         elif route.cause and (route.changed or route.detail):  # the others are far from the change

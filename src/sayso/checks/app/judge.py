@@ -44,10 +44,16 @@ class Judge:
         """Whether the base could turn what the head showed into a finding."""
         if attempt.first.looks_broken:
             # No visit on the base excuses less than one that worked, with the same refusals.
-            return any(not self._excuse(e, attempt.first, attempt.first) for e in self._lasting(attempt))
+            return any(
+                not self._excuse(e, attempt.first, attempt.first) for e in self._lasting(attempt)
+            )
         target, visit = attempt.target, attempt.first.visit
         is_lost = visit.status == 404 and target.listed and not target.guessed
-        return visit.blank or is_lost or (target.changed and _is_sent_away(target, visit) and not _is_login(target, visit))
+        return (
+            visit.blank
+            or is_lost
+            or (target.changed and _is_sent_away(target, visit) and not _is_login(target, visit))
+        )
 
     def route(self, attempt: Attempt, before: Before) -> Judgement:
         if not attempt.first.looks_broken:
@@ -124,7 +130,7 @@ def note(attempt: Attempt, before: Before) -> str:
     if now.blank and then.in_browser and not (then.blank or now.refused):
         return "is blank, and was not before this change"
     if _is_sent_away(attempt.target, now) and not _is_sent_away(attempt.target, then):
-        return f"now redirects to {urlsplit(now.url).path}"
+        return f"now redirects to {_place(now.url) or '/'}"
     return ""
 
 
@@ -154,8 +160,13 @@ def _is_login(target: Target, visit: Visit) -> bool:
 
 
 def _is_sent_away(target: Target, visit: Visit) -> bool:
-    asked, got = (unquote(urlsplit(url).path).rstrip("/") for url in (target.path, visit.url))
-    return bool(visit.url) and asked != got
+    return bool(visit.url) and _place(target.path) != _place(visit.url)
+
+
+def _place(url: str) -> str:
+    """With the part after "#", where a router keeps its path there."""
+    parts = urlsplit(url)
+    return unquote(parts.path + parts.fragment[1:] * parts.fragment.startswith("/")).rstrip("/")
 
 
 def _not_reached(reason: Reason) -> Judgement:

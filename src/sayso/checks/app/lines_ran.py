@@ -13,6 +13,8 @@ def note_pages(lines: LineCollector, visits: Iterable[Visit]) -> None:
     for visit in visits:
         for path, numbers in visit.ran.items():
             ran[path].update(numbers)
+        for path in visit.idle:
+            ran[path].update()
         for path in visit.used:
             lines.used(path)
     for path in ran:

@@ -75,7 +75,9 @@ def _check_all(context: Context, trips: Sequence[Trip], checkout: Checkout) -> R
             if why := sandbox.problem():
                 raise CannotCheck(f"sayso starts a program only in a sandbox. {why}")
             if number >= MAX_APPS:
-                raise CannotCheck(f"One check starts {MAX_APPS} programs at most. Split the change.")
+                raise CannotCheck(
+                    f"One check starts {MAX_APPS} programs at most. Split the change."
+                )
             found += _check_one(context, trip, checkout)
         except CannotCheck as error:
             found += findings.not_started(trip.app, str(error))
@@ -86,18 +88,23 @@ def _check_one(context: Context, trip: Trip, checkout: Checkout) -> Result:
     change, app, lines = context.change, trip.app, context.shared(LineCollector)
     context.progress(f"starting {app.name}: new code")
     by = RanBy.ROUTE if app.serves else RanBy.SCRIPT
-    with checkout(change.head) as snapshot, lines.watching(snapshot, by, on_disk=app.probes_on_disk):
+    with (
+        checkout(change.head) as snapshot,
+        lines.watching(snapshot, by, on_disk=app.probes_on_disk),
+    ):
         head = _drive(context, snapshot, trip)
-    sources = Sources(head.root, app.root, change.head)
+    sources = Sources(head.root, app.root, change.head.entries)
     added = {file.path: {number for number, _ in file.added()} for file in context.code}
     deciding = Judge(sources, sources, added, lambda name: is_a_dependency(name, change.head))
     attempts = _attempts(head.observed)
     is_new, base = _visit_base(context, trip, checkout, _for_base(context, attempts, deciding))
     if base:
-        deciding = replace(deciding, base=Sources(base.root, app.root, change.base))
+        deciding = replace(deciding, base=Sources(base.root, app.root, change.base.entries))
     judged = []
     for attempt in attempts:
-        before = Before(is_new=True) if is_new else _before(attempt, base and base.observed)
+        before = (
+            Before(is_new=True) if is_new else _before(attempt, base.observed if base else None)
+        )
         judgement, note = deciding.route(attempt, before), judge.note(attempt, before)
         shown = attempt.target.changed or judgement.status is RouteStatus.BROKEN or note
         after = _keep(context, head, attempt.first) if shown else ""
@@ -132,7 +139,9 @@ def _for_base(context: Context, attempts: list[Attempt], deciding: Judge) -> tup
 
     wanted = [at for at, attempt in enumerate(attempts) if is_wanted(attempt)]
     return tuple(
-        attempt.target if attempt.first.visit.in_browser or attempt.first.visit.screenshot else attempt.target.without_browser()
+        attempt.target
+        if attempt.first.visit.in_browser or attempt.first.visit.screenshot
+        else attempt.target.without_browser()
         for at, attempt in enumerate(attempts[: max(wanted, default=-1) + 1])
         if at in wanted or not (attempt.first.visit.in_browser or attempt.target.route.page)
     )
@@ -151,7 +160,9 @@ def _visit_base(
     context.progress(f"starting {old.name}: old code")
     only = tuple(target for target in targets if target.path)
     with contextlib.suppress(CannotCheck), checkout(context.change.base) as snapshot:
-        return False, _drive(context, snapshot, Trip(old, servers_beside(old, apps), trip.edits, only))
+        return False, _drive(
+            context, snapshot, Trip(old, servers_beside(old, apps), trip.edits, only)
+        )
     return False, None
 
 
@@ -166,7 +177,9 @@ def _before(attempt: Attempt, base: Observed | None) -> Before:
     listed = target.route.path in base.routes
     is_absent = seen.visit.status == 404 and not (listed and target.guessed)
     # A single-page app answers 200 to any path.
-    is_unlisted = base.routes and target.route.files and not patterns.best_match(base.routes, target.path)
+    is_unlisted = (
+        base.routes and target.route.files and not patterns.best_match(base.routes, target.path)
+    )
     return Before(seen, bool(is_absent or is_unlisted))
 
 

@@ -17,6 +17,7 @@ import psutil
 import sayso
 from sayso import process, runners
 from sayso.checks.app.base import App, Stage
+from sayso.checks.app.browser.locate import find_browser
 from sayso.checks.app.driver.messages import Edits, Observed, Plan, Program, Target
 from sayso.checks.app.variables import made_up
 from sayso.checks.context import Context
@@ -64,11 +65,15 @@ def drive(context: Context, snapshot: Snapshot, trip: Trip) -> Returned:
         given = {name: value for name, value in given.items() if not _PROXY.fullmatch(name)}
         apps = [trip.app, *trip.beside]
         envs = [runners.activate(snapshot, app.root, given, scratch) for app in apps]
-        programs = [_program(a, Stage(snapshot, e, scratch), given) for a, e in zip(apps, envs, strict=True)]
-        browser, browser_folders = "", list[Path]()
+        programs = [
+            _program(a, Stage(snapshot, e, scratch), given) for a, e in zip(apps, envs, strict=True)
+        ]
+        browser, browser_folders = find_browser(context.config.app.browser) or ("", [])
         plan = _plan(context, snapshot, trip, programs, scratch, tag, browser)
         (scratch / "plan").write_bytes(msgspec.json.encode(plan))
-        needs = [runners.sandbox_needs(snapshot, a.root, e) for a, e in zip(apps, envs, strict=True)]
+        needs = [
+            runners.sandbox_needs(snapshot, a.root, e) for a, e in zip(apps, envs, strict=True)
+        ]
         readable = [folder for folders, _ in needs for folder in folders]
         readable += [Path(folder) for each in programs for folder in each.launch.readable]
         toolchains = [*browser_folders, *(folder for _, folders in needs for folder in folders)]
@@ -110,7 +115,9 @@ def _plan(
     config, deadline, app = context.config.app, context.options.deadline, trip.app
     left = config.budget if deadline is None else deadline - time.monotonic() - _TO_WIND_UP
     has_pages = app.front_end or any(route.page for route in programs[0].launch.routes)
-    has_pages |= any(p.endswith(_PAGE_FILES) and p.startswith(app.root) for p in snapshot.tree.entries)
+    has_pages |= any(
+        p.endswith(_PAGE_FILES) and p.startswith(app.root) for p in snapshot.tree.entries
+    )
     return Plan(
         root=str(snapshot.path),
         scratch=str(scratch),

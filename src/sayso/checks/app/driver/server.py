@@ -84,7 +84,9 @@ class Server:
         first_seen: dict[int, float] = {}
         while (now := time.monotonic()) < self._deadline:
             hosts = listening(child.process.pid)
-            lasting = [p for p in hosts if now - first_seen.setdefault(p, now) > _UNANNOUNCED_SECONDS]
+            lasting = [
+                p for p in hosts if now - first_seen.setdefault(p, now) > _UNANNOUNCED_SECONDS
+            ]
             if hosts and (port := self._choose(child, list(hosts), sorted(lasting))):
                 self.origin = f"http://{hosts[port]}:{port}"
                 return None

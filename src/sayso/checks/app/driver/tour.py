@@ -11,7 +11,7 @@ from sayso.checks.app.driver.choice import FEW, UNKNOWN, Chosen, choose, spoils
 from sayso.checks.app.driver.client import path_on
 from sayso.checks.app.driver.messages import Attempt, Plan, Target
 from sayso.checks.app.driver.visitor import Visitor
-from sayso.checks.app.model import Route
+from sayso.checks.app.model import Route, Visit
 
 # A page is slow to open. Those far from the change are opened only while a changed script has not
 # run, and up to this number.
@@ -41,7 +41,9 @@ class Tour:
             if self._visitor.seconds_left > 0:
                 own = self.routes.get(target.route.path) if target.route.command else None
                 asked = replace(target, route=own) if own else target  # it may start otherwise here
-                self.attempts[target.path] = Attempt(target, self._visitor.look(asked, in_browser=True))
+                self.attempts[target.path] = Attempt(
+                    target, self._visitor.look(asked, in_browser=True)
+                )
 
     def explore(self) -> None:
         if not self.routes:
@@ -68,7 +70,9 @@ class Tour:
     def _visit_home(self) -> None:
         if self._server.origin:
             home = f"{self._prefix}/"
-            self._visit(Target(self.routes.get(home, Route(home)), home, listed=False), is_near=True)
+            self._visit(
+                Target(self.routes.get(home, Route(home)), home, listed=False), is_near=True
+            )
 
     def _visit_route(self, chosen: Chosen) -> None:
         route, distance, is_near = chosen
@@ -93,7 +97,7 @@ class Tour:
         second = self._visitor.look(target, in_browser=in_browser) if again else None
         self.attempts[target.path] = Attempt(target, first, second)
         self._links |= {path_on(self._server.origin, link): None for link in first.visit.links}
-        self._not_run -= {path for path, ran in first.visit.ran.items() if self._covers(path, ran)}
+        self._not_run -= {path for path in first.visit.ran if self._covers(path, first.visit)}
         return True
 
     def _has_room(self, route: Route, is_near: bool) -> bool:
@@ -102,13 +106,19 @@ class Tour:
 
     @property
     def _wants_other_pages(self) -> bool:
-        pages = [a.first for a in self.attempts.values() if a.first.visit.in_browser or a.target.route.page]
+        pages = [
+            a.first
+            for a in self.attempts.values()
+            if a.first.visit.in_browser or a.target.route.page
+        ]
         broken = sum(page.looks_broken for page in pages)
         return bool(self._not_run) and len(pages) < MAX_PAGES and broken < FEW
 
-    def _covers(self, path: str, ran: tuple[int, ...]) -> bool:
+    def _covers(self, path: str, visit: Visit) -> bool:
+        """Whether the changed lines mostly ran. Some, as a click's handler, run on no page."""
         changed = set(self._plan.edits.lines.get(path, ()))
-        return 2 * len(changed.intersection(ran)) > len(changed)
+        ran = changed.intersection(visit.ran[path])
+        return len(ran) >= len(changed.intersection(visit.idle.get(path, ())) - ran)
 
     def _real_path(self, pattern: str) -> str | None:
         """From the app's data, a link, or the list that its parent gives."""

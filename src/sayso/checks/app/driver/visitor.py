@@ -10,6 +10,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from sayso.checks.app.browser.client import Browser
 from sayso.checks.app.driver.client import Fetched, fetch
 from sayso.checks.app.driver.messages import Plan, Sighting, Target
 from sayso.checks.app.driver.server import Server
@@ -142,12 +143,13 @@ class Visitor:
             replace(problem, frames=tuple((moved(path), line) for path, line in problem.frames))
             for problem in visit.problems
         )
-        ran = {moved(path): lines for path, lines in visit.ran.items()}
-        return replace(visit, problems=tuple(problems), ran=ran, used=tuple(map(moved, visit.used)))
+        ran, idle = ({moved(p): lines for p, lines in d.items()} for d in (visit.ran, visit.idle))
+        used = tuple(map(moved, visit.used))
+        return replace(visit, problems=tuple(problems), ran=ran, idle=idle, used=used)
 
 
 def _start_browser(plan: Plan) -> PageOpener:
-    raise BrowserGone("there is no client for it")
+    return Browser(plan.browser, Path(plan.scratch, "browser"))
 
 
 def _is_worth_opening(fetched: Fetched, origin: str) -> bool:
@@ -164,7 +166,9 @@ def _joined(fetched: Visit, opened: Visit | None) -> Visit:
 
 def _with_log(visit: Visit, log: str) -> Visit:
     problems = (
-        replace(each, text=f"{log[-20_000:]}\n{each.text}") if each.kind in _FROM_THE_SERVER else each
+        replace(each, text=f"{log[-20_000:]}\n{each.text}")
+        if each.kind in _FROM_THE_SERVER
+        else each
         for each in visit.problems
     )
     return replace(visit, problems=tuple(problems))

@@ -27,7 +27,11 @@ class Configured:
 
     def launch(self, app: App, stage: Stage) -> Launch:
         # Of several, nothing tells which one the command starts.
-        shown = self.found[0].framework.launch(self.found[0], stage) if len(self.found) == 1 else Launch()
+        shown = (
+            self.found[0].framework.launch(self.found[0], stage)
+            if len(self.found) == 1
+            else Launch()
+        )
         return Launch(
             command=("/bin/sh", "-c", self.command),
             env=listing_routes(stage),

@@ -48,8 +48,14 @@ class Express:
         _, steps, entry = _start(package, tree) or ("", [], "")
         *first, server = (_as_command(step, stage) for step in steps)
         if not entry and "build" in package.scripts:  # it runs what the build makes
-            first = [*(_as_command(s, stage) for s in resolve("npm run build", app.root, tree)), *first]
-        env = listing_routes(stage) | {"npm_package_name": package.name, "npm_package_version": package.version}
+            first = [
+                *(_as_command(s, stage) for s in resolve("npm run build", app.root, tree)),
+                *first,
+            ]
+        env = listing_routes(stage) | {
+            "npm_package_name": package.name,
+            "npm_package_version": package.version,
+        }
         return Launch(command=server, prepare=tuple(first), env=env)
 
 
@@ -87,7 +93,9 @@ def _server(
     if not script or paths.is_test(script):
         return None
     entry = _tracked(package.path(script), package, tree)
-    server = ScriptStep(last.folder, tuple(map(shlex.quote, words)), "", last.prelude, last.wrappers)
+    server = ScriptStep(
+        last.folder, tuple(map(shlex.quote, words)), "", last.prelude, last.wrappers
+    )
     return [*first, server], entry
 
 
