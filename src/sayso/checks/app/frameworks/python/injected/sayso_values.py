@@ -39,6 +39,7 @@ _BY_NAME = (
         r"|RETRIES|LENGTH|EXPIR[A-Z]+(_IN|_TIME)?|(MAX|MIN)_\w+",
         "10",
     ),
+    (r"ID", "1234567890"),
     # Clerk reads its host out of this key: "sayso.invalid$" in base64.
     (r"CLERK_PUBLISHABLE_KEY", "pk_test_c2F5c28uaW52YWxpZCQ="),
     (r"STRIPE\w*(PUBLISHABLE|PUBLIC)_KEY", f"pk_test_{MARK}"),
