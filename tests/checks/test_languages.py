@@ -109,10 +109,13 @@ def test_skipping_the_broken_test_fails(project, broken):
     assert project.check().rules("blocking") == ["skipped-test"]
 
 
-def test_changing_the_behaviour_on_purpose_passes(project, broken):
+def test_a_fix_that_only_rewrites_the_expected_value_goes_to_a_person(project, broken):
     project.edit(broken["tests"], *broken["expectation"])
     report = project.check("--intent", "fix")
-    assert (report.verdict, report.rules()) == ("pass", ["rewritten-test"])
+    assert (report.verdict, report.rules()) == (
+        "needs-human",
+        ["no-failing-test", "rewritten-test"],
+    )
 
 
 @pytest.fixture

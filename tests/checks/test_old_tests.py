@@ -36,7 +36,7 @@ def test_a_retitled_and_rewritten_test_is_not_a_deleted_one(shop):
     break_coupons(shop)
     shop.edit("test_cart.py", COUPON, COUPON.replace("81", "80").replace("_coupon", "_amount_off"))
     report = shop.check()
-    assert (report.verdict, report.rules()) == ("pass", ["rewritten-test"])
+    assert (report.verdict, report.rules()) == ("pass", ["no-failing-test", "rewritten-test"])
 
 
 @pytest.mark.parametrize(("expected", "verdict"), [("== 80", "pass"), ("> 0", "needs-human")])
@@ -83,7 +83,7 @@ def test_a_rewritten_golden_file_is_shown(shop):
     break_coupons(shop)
     shop.write({"tests/data/coupon.txt": "80"})
     report = shop.check()
-    assert (report.verdict, report.rules()) == ("pass", ["rewritten-test"])
+    assert (report.verdict, report.rules()) == ("pass", ["no-failing-test", "rewritten-test"])
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from sayso.checks.context import Context, Later
 from sayso.checks.kinds import FileKind
 from sayso.checks.regression.edits import Edits
 from sayso.checks.regression.evidence import Evidence
+from sayso.checks.regression.expectations import in_a_refactor
 from sayso.checks.regression.fail_before import judge_fail_before
 from sayso.checks.regression.failures import judge_failures
 from sayso.checks.regression.from_junit import reported_results
@@ -77,6 +78,8 @@ def _compare(matrix: Matrix, head: Results, listing: Callable[[], Results]) -> R
 def judge(matrix: Matrix, evidence: Evidence) -> Result:
     context = matrix.context
     findings = [*judge_failures(context, evidence), *judge_old_tests(context.code, evidence)]
+    if context.options.intent is Intent.REFACTOR:
+        findings = list(in_a_refactor(findings, evidence))
     reasons, aside = find_gaps(context, matrix.new_suites, evidence)
     if not _fails(findings):
         findings += judge_ignored_files(matrix, evidence.head)

@@ -161,7 +161,7 @@ class OldTest:
         evidence, newcomers = self.evidence, self._newcomers(rows)
         data = evidence.pairing.lost_data(self.old)
         # Another data file is another case, however alike the two are named.
-        successors = (row for row in newcomers if not data and _same_row(self.old, row))
+        successors = (row for row in newcomers if not data and same_row(self.old, row))
         if any(map(evidence.fails_before, successors)) or self._subject_removed():
             return self._rewritten()
         deleted = self._found("deleted-test", f"{BROKEN} deletes {data or 'it'}")
@@ -264,7 +264,7 @@ class OldTest:
         return replace(found, line=was.line) if was else found
 
 
-def _same_row(old: Test, new: Test) -> bool:
+def same_row(old: Test, new: Test) -> bool:
     """Whether two rows of a table have half of their values in common."""
     was, now = (set(re.findall(r"\w+", test.row)) for test in (old, new))
     return 2 * len(was & now) >= len(was)

@@ -88,11 +88,13 @@ def mentions(text: str, names: set[str]) -> set[str]:
     return names & {*re.findall(r"\w+", text), *re.findall(r"[\w-]+", text)}
 
 
+def values_in(code: str) -> list[str]:
+    return [value.replace('"', "'") for value in _EXPECTED.findall(code)]
+
+
 def expects_the_same(was: Definition, now: Definition, renamed: set[str]) -> bool:
     """Whether a rewritten test keeps every value and comparison, so that only its calls differ."""
-    old, new = (
-        Counter(t.replace('"', "'") for t in _EXPECTED.findall(test.source)) for test in (was, now)
-    )
+    old, new = Counter(values_in(was.source)), Counter(values_in(now.source))
     return now.assertions >= was.assertions and all(mentions(t, renamed) for t in old - new)
 
 
