@@ -3,8 +3,17 @@
 This runs at every stop of an agent, so the package imports only what `json` has already loaded.
 """
 
-from sayso.guard.claims.detect import caveats, find_claims
+from sayso.guard.claims.detect import asks, caveats, failures, find_claims
 from sayso.guard.claims.language import language_of
 from sayso.guard.claims.model import Caveat, Claim, ClaimKind
 
-__all__ = ["Caveat", "Claim", "ClaimKind", "caveats", "find_claims", "language_of"]
+__all__ = [
+    "Caveat",
+    "Claim",
+    "ClaimKind",
+    "asks",
+    "caveats",
+    "failures",
+    "find_claims",
+    "language_of",
+]

@@ -42,6 +42,19 @@ def caveats(text: str, extra: Paths = ()) -> frozenset[Caveat]:
     return frozenset(found - {Caveat.FAILURE, Caveat.PRE_EXISTING})
 
 
+def failures(text: str, extra: Paths = ()) -> list[str]:
+    """The sentences that report a failure."""
+    book = phrasebook.load(languages_in(text), extra)
+    sentences = (each for line in lines_of(text) if not line.is_code for each in line.sentences)
+    return [s.text for s in sentences if book.find(Caveat.FAILURE, s) or _falls_short(book, s)]
+
+
+def asks(text: str) -> bool:
+    """Whether a message puts a question to the user."""
+    lines = (line for line in lines_of(text) if not line.is_code)
+    return any(each.is_question for line in lines for each in line.sentences)
+
+
 def _of_line(book: Phrasebook, line: ProseLine, earlier: list[Claim]) -> list[Claim]:
     if line.is_code:
         found = _pasted_result(book, line)
