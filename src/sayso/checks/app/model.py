@@ -22,6 +22,7 @@ class Route(Struct, frozen=True):
     # absolute or from the repository's root. What they import is worked out from there.
     files: tuple[str, ...] = ()
     lines: tuple[int, int] | None = None  # the first and last of its handler, in `files[0]`
+    declared: tuple[str, int, int] | None = None  # a router's file, and this route's lines there
     # True: open it in the browser at once. False: never. None: if it answers with HTML.
     page: bool | None = None
     examples: tuple[str, ...] = ()  # paths with real values for the parameters, where data has some

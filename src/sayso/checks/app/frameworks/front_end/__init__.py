@@ -1,0 +1,1 @@
+"""Frameworks whose product is pages. Their routes are read from the files."""
