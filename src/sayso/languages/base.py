@@ -17,6 +17,9 @@ class Language:
     directives = ""  # a pattern for the comments that its own tools act on
     generated_files = ""  # a pattern for a whole file name, as are all that end in `_files`
     tool_files = ""  # code that builds or configures the project, and is not its product
+    # A command that reads a file from its input, runs none of it, and fails on a syntax error.
+    parser: Words = ()
+    sure_errors = ""  # a pattern for the errors of that command which no newer syntax explains
     # Its tests
     test_files = ""
     test_folders: Words = ()  # beyond those of every language, such as "tests"

@@ -7,6 +7,7 @@ GO = Language(
     embeds="//go:embed",
     directives=r"^//(?:go:|line |export |sys\b)|^// ?\+\w",
     generated_files=r".*\.pb\.go",
+    parser=("gofmt", "-l"),
     test_files=r".*_test\.go",
     runs_only_test_files=True,
     test_heading="func Test",

@@ -7,6 +7,8 @@ ALL = (
     Language(
         "bash",
         *(".sh", ".bash"),
+        parser=("bash", "-O", "extglob", "-n"),
+        sure_errors=r"unexpected (end of file|EOF|token `(fi|done|esac|then|else|elif|do|\})')",
         test_files=r"(test_.*|tests?)\.sh|.*\.bats",
         test_hints=(".bats",),
         outputs=(".sh",),
@@ -32,6 +34,7 @@ ALL = (
     Language(
         "php",
         ".php",
+        parser=("php", "-l"),
         test_files=r".*[a-z0-9](Tests?|IT|Spec)\.php",
         test_settings=("phpunit.",),
         manifests=("composer.json",),

@@ -3,6 +3,7 @@ from sayso.languages.base import Language
 RUBY = Language(
     "ruby",
     ".rb",
+    parser=("ruby", "-c"),
     test_files=r"(.*_spec|test_.*)\.rb",
     test_settings=(".rspec",),
     manifests=("Gemfile", "Rakefile"),

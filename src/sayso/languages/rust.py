@@ -5,6 +5,7 @@ RUST = Language(
     "rust",
     ".rs",
     tool_files=r"build\.rs",
+    parser=("rustfmt", "--edition", "2021", "--emit", "stdout"),
     test_files=r"tests?\.rs",
     inline_tests="#[cfg(test)]",
     disables_tests=r"#\[ignore",

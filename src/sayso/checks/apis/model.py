@@ -41,7 +41,12 @@ class Suspicion:
 def is_program(path: str, suffixes: tuple[str, ...]) -> bool:
     if not path.endswith(suffixes) or paths.is_generated(path) or paths.is_template(path):
         return False
-    return not (paths.under(path, paths.VENDORED | paths.FIXTURES) or _DATA.search(path))
+    return not (paths.is_vendored(path) or is_data(path))
+
+
+def is_data(path: str) -> bool:
+    """Whether it is only the input or the expected output of a test."""
+    return paths.under(path, paths.FIXTURES) or bool(_DATA.search(path))
 
 
 def is_aside(path: str) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -87,7 +88,21 @@ def diagnose(
     ]
     paths = list(texts)
     batches = (paths[at : at + _FILES_PER_CALL] for at in range(0, len(paths), _FILES_PER_CALL))
-    return [d for batch in batches for d in _run([*command, *batch], folder) if d.path in texts]
+    found = (each for batch in batches for each in _run([*command, *batch], folder))
+    return [each for each in found if each.path in texts and each.rule in _RULES]
+
+
+def syntax_errors(texts: Sequence[str], scratch: Path) -> dict[int, Diagnostic]:
+    """The first error in each text that the newest Python would refuse, by its place."""
+    folder = Path(tempfile.mkdtemp(dir=scratch))
+    for at, text in enumerate(texts):
+        (folder / f"file{at}.py").write_text(text, encoding="utf-8")
+    (folder / "ty.toml").touch()
+    options = ["--ignore=all", "--output-format=gitlab", "--no-respect-ignore-files", "--exit-zero"]
+    version = "--python-version={}.{}".format(*_NEWEST)
+    found = _run([find_ty_bin(), "check", version, *options], folder)
+    errors = (each for each in reversed(found) if each.rule == "invalid-syntax")
+    return {int(Path(each.path).stem.removeprefix("file")): each for each in errors}
 
 
 def _run(command: list[str], folder: Path) -> list[Diagnostic]:
@@ -108,5 +123,4 @@ def _run(command: list[str], folder: Path) -> list[Diagnostic]:
             issue.location.at("end"),
         )
         for issue in issues
-        if issue.check_name in _RULES
     ]
