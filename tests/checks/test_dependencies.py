@@ -8,6 +8,7 @@ import pytest
 
 from sayso.checks import dependencies
 from sayso.runners.manifests import ECOSYSTEMS
+from sayso.runners.manifests.base import numbers
 from support.checks import run_check
 from support.tools import need
 
@@ -136,7 +137,7 @@ def test_other_lockfiles_are_read(scenes, manifest, text, lockfile, locked):
     (ecosystem,) = [each for each in ECOSYSTEMS if each.read(manifest, tree)]
     (lock,) = ecosystem.locks(manifest, tree)
     versions = [lock.versions.get(d.name) for d in ecosystem.read(manifest, tree).dependencies]
-    assert [each and list(each) for each in versions] == [["2.1"], None]
+    assert [each and list(map(numbers, each)) for each in versions] == [[(2, 1, 0)], None]
     for broken in ("[", "[]", "package = 1\nproject = 2", '{"packages": [], "dependencies": 1}'):
         tree = scenes.tree({manifest: broken, lockfile: broken})
         assert ecosystem.read(manifest, tree).dependencies == ()

@@ -29,7 +29,7 @@ class _Refusal(msgspec.Struct, frozen=True):
     certain: bool = False
 
 
-class _Answer(msgspec.Struct, frozen=True):
+class _Parsed(msgspec.Struct, frozen=True):
     accepted: bool = False
     refusal: _Refusal | None = None  # None where nothing could read it
 
@@ -58,7 +58,7 @@ def _has_above(context: Context, file: FileText, names: Sequence[str]) -> bool:
     return any(posixpath.join(f, name) in context.change.head for f in folders for name in names)
 
 
-def _judge(file: FileText, answer: _Answer, uses_flow: bool) -> ParseError | None:
+def _judge(file: FileText, answer: _Parsed, uses_flow: bool) -> ParseError | None:
     refusal = answer.refusal
     if answer.accepted:
         return None
@@ -76,9 +76,9 @@ def _judge(file: FileText, answer: _Answer, uses_flow: bool) -> ParseError | Non
     return unbalanced if damage.is_unbalanced else doubt
 
 
-def _ask(context: Context, files: Sequence[FileText]) -> list[_Answer]:
+def _ask(context: Context, files: Sequence[FileText]) -> list[_Parsed]:
     if not (files and (node := shutil.which("node", path=context.env.get("PATH")))):
-        return [_Answer()] * len(files)
+        return [_Parsed()] * len(files)
     # The user's own folders: a parser writes nothing, and the snapshot's may be half copied.
     installed = context.snapshots.ignored.environments
     questions = [
@@ -104,6 +104,6 @@ def _ask(context: Context, files: Sequence[FileText]) -> list[_Answer]:
         separate_stderr=True,
     )
     try:
-        return msgspec.json.decode(done.output, type=list[_Answer])
+        return msgspec.json.decode(done.output, type=list[_Parsed])
     except msgspec.DecodeError:
         raise CannotCheck(f"Node.js failed. {process.tail(done.stderr, 1)}") from None

@@ -132,8 +132,8 @@ def _pipfile(path: str, tree: Tree) -> Manifest:
 
 def _requirements(path: str, tree: Tree) -> Manifest:
     text = tree.text(path)
-    is_main = re.fullmatch(r"(requirements|base|common|main)\.\w+", posixpath.basename(path))
-    is_main = is_main and not _FOR_DEVELOPERS.search(path)
+    is_plain = re.fullmatch(r"(requirements|base|common|main)\.\w+", posixpath.basename(path))
+    is_main = is_plain and not _FOR_DEVELOPERS.search(path)
     # What a tool compiled is no statement of the author's, so it is a group apart.
     group = "" if is_main and not _COMPILED.search(text) else path
     lines = [re.sub(r"(^|\s)(#|--|\\$).*", "", line).strip() for line in text.splitlines()]
