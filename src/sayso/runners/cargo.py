@@ -127,7 +127,9 @@ def _execute(job: Job, ours: Sequence[str] = (), filters: Sequence[str] = ()) ->
     variables, cargo, binaries = _call(job)
     command = [*cargo, "--no-fail-fast", "--message-format=json", *ours, "--", *binaries, *filters]
     transcript = CargoOutput()
-    done = toolchain.execute_by_line(job, command, {**variables, **_prepare(job)}, transcript.add)
+    done = toolchain.execute_by_line(
+        job, command, {**variables, **prepare_target(job)}, transcript.add
+    )
     output, problem = "\n".join(transcript.shown), job.unfinished(done)
     if not (done.ok or problem or transcript.sections):
         return _unbuilt(job, transcript.compile_errors, done.code, output)
@@ -152,7 +154,7 @@ def _unbuilt(job: Job, errors: list[str], code: int, output: str) -> Run:
     return Run({}, (), problem, code, output)
 
 
-def _prepare(job: Job) -> Mapping[str, str]:
+def prepare_target(job: Job) -> Mapping[str, str]:
     """Ready the snapshot's own target folder, and return the variables that lead cargo to it."""
     target = job.snapshot.cache / "cargo-target"
     target.mkdir(parents=True, exist_ok=True)

@@ -26,7 +26,7 @@ _REPORT_FOLDERS = (
 )
 _REPORT_NAMES = ("*junit*.xml", "report.xml", "results.xml", "test-*.xml", "test_*.xml")
 _JEST_LOAD_ERROR = re.compile(r"^ ?FAIL +(\S+).*\n +● Test suite failed to run\s+(.*)", re.M)
-_MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
+MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _TEST_RULE = re.compile(rb"^(test|check) *:(?![:=]).*(?:\n\t.*)*", re.MULTILINE)
 
 
@@ -55,7 +55,7 @@ class CommandRunner(Runner):
         return run if run.problem or run.load_errors else _judged(job, run, done, bool(written))
 
     def mix(self, path: str, code: bytes | None, tests: bytes | None) -> bytes | None:
-        if path in _MAKEFILES and code and tests:
+        if path in MAKEFILES and code and tests:
             recipes = {rule[1]: rule[0] for rule in _TEST_RULE.finditer(tests)}
             return _TEST_RULE.sub(lambda rule: recipes.get(rule[1], rule[0]), code)
         return jvm.mix(path, code, tests)
@@ -89,7 +89,7 @@ def last_resort(tree: Tree) -> list[Suite]:
 
 
 def make_targets(tree: Tree, folder: str) -> set[str]:
-    paths = (posixpath.join(folder, name) for name in _MAKEFILES)
+    paths = (posixpath.join(folder, name) for name in MAKEFILES)
     makefile = next((tree.text(path) for path in paths if path in tree), "")
     rules = re.findall(r"^([^\s#:=][^#:=\n]*)::?(?![:=])", makefile, re.MULTILINE)
     return {target for rule in rules for target in rule.split()}

@@ -63,7 +63,7 @@ class Inputs:
         self._repository, self._snapshots = change.repository, snapshots
         self._asked = time.time()
         self._noted: dict[str, str] = {}
-        self._settings = key_of(relevant_variables(), config.checks, config.snapshot)
+        self._settings = key_of(relevant_variables(), config.checks, config.snapshot, config.gates)
 
     @cached_property
     def ignored(self) -> str:

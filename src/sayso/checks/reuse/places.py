@@ -9,7 +9,7 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import filterfalse, product
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -17,6 +17,7 @@ from urllib.parse import unquote, urlsplit
 from sayso import languages, runners
 from sayso.config.schema import ChecksConfig
 from sayso.git import Tree
+from sayso.report import GateResult
 from sayso.snapshot import Snapshot, cache
 
 # Where version managers keep their choice, and toolchains their settings, from the home folder.
@@ -25,12 +26,18 @@ _LOCAL_DEPENDENCY = re.compile(r"""(?:=>\s*|\b(?:use|path|url)"?\s*[:=]?\s*)["']
 
 
 def used_places(
-    snapshot: Snapshot, checks: ChecksConfig, env: Mapping[str, str], searched: Iterable[str]
+    snapshot: Snapshot,
+    checks: ChecksConfig,
+    env: Mapping[str, str],
+    searched: Iterable[str],
+    gates: Sequence[GateResult] = (),
 ) -> set[str]:
     """`searched` is what the run's Python processes had on their search paths."""
     suites = runners.find_suites(snapshot.tree, checks)
     commands = [checks.setup, checks.build, checks.lint, checks.smoke, *(s.command for s in suites)]
-    roots, listed = {"", *(suite.root for suite in suites)}, languages.every("search_paths")
+    commands += [gate.command for gate in gates]
+    roots = {"", *(suite.root for suite in suites), *(gate.folder for gate in gates)}
+    listed = languages.every("search_paths")
     libraries = {
         *runners.libraries(snapshot, roots, env),
         *os.pathsep.join(env.get(name, "") for name in listed).split(os.pathsep),

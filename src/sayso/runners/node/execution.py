@@ -101,11 +101,11 @@ def _loaded(packages: Packages, folder: str, job: Job) -> list[Package]:
     """The packages whose entry points the tests in a folder may load, dependencies first."""
     own = packages.above(folder)[:1]
     tested = [*own, *(packages.members(own[0].root) if own else ())]
-    used = _dependencies(tested, packages)
+    used = dependencies(tested, packages)
     return [*used, *(p for p in tested if p not in used and _loads_itself(p, packages, job))]
 
 
-def _dependencies(users: Sequence[Package], packages: Packages) -> list[Package]:
+def dependencies(users: Sequence[Package], packages: Packages) -> list[Package]:
     members = {m.name: m for user in users[:1] for m in packages.workspace(user.root)}
     ordered: list[Package] = []
     pending = [(name, False) for user in users for name in user.dependencies]
@@ -176,7 +176,7 @@ def _build(
 
 def _inputs(package: Package, packages: Packages) -> str:
     """A digest of the tree, without the workspace's packages that this one does not use."""
-    used = [package, *_dependencies([package], packages)]
+    used = [package, *dependencies([package], packages)]
     members = packages.workspace(package.root)
     unused = tuple(f"{member.root}/" for member in members if member not in used)
     inside = tuple(f"{member.root}/" if member.root else "" for member in used)
