@@ -149,7 +149,9 @@ class Expander:
         origin = replace(outer, kind=kind_by_name(name), title=f"make {name}")
         whole = _unknown(["make", name], origin)
         by_files = any(need not in makefile.rules or "." in need for need in needs)
-        if depth > MAX_DEPTH or (origin.kind is GateKind.BUILD and (by_files or not lines)):
+        if depth > MAX_DEPTH:
+            return []
+        if origin.kind is GateKind.BUILD and (by_files or not lines):
             return whole
         found = [
             gate
