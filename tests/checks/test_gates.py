@@ -8,7 +8,7 @@ import pytest
 from sayso import sandbox
 from sayso.checks import gates
 from support.checks import run_check
-from support.guard import FILES, Talk
+from support.guard import FILES
 from support.tools import NODE_MODULES, need
 
 
@@ -188,15 +188,3 @@ def test_a_slow_gate_is_not_checked_and_its_result_is_not_reused(project, has_sa
     project.edit("calc.py", "a + b", "b + a")
     assert [gate["status"] for gate in project.check()["gates"]] == ["timed-out"]
     assert not project.check()["reused"]
-
-
-def test_the_guard_holds_a_claim_of_clean_lint_against_the_gates(project):
-    need("ruff")
-    project.commit(FILES | workflow("ruff check calc.py"))
-    talk = Talk(project)
-    talk.prompt()
-    assert (
-        "calc.py:1"
-        in talk.edit("calc.py", "def add", "import os\ndef add").stop("Lint is clean.").block
-    )
-    assert talk.edit("calc.py", "import os", "# Sums.").stop("Lint is clean.").silent

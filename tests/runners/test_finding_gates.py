@@ -81,9 +81,9 @@ PROJECTS = {
     "a matrix of folders, variables and actions": (
         {
             CI: workflow(
-                "{run: 'black --check $SRC', env: {SRC: lib}, working-directory: '${{matrix.dir}}'}",
+                "{run: 'black --check $SRC', env: {SRC: lib}, working-directory: '${{matrix.d}}'}",
                 "{uses: astral-sh/ruff-action@v3, with: {src: a}}",
-                job="strategy: {matrix: {dir: [a, b], python-version: [3.11, 3.12]}}",
+                job="strategy: {matrix: {d: [a, b], python-version: [3.11, 3.12]}}",
             )
         },
         [
@@ -100,9 +100,10 @@ PROJECTS = {
                 style: {script: [bash scripts/style.sh], allow_failure: true}
                 release: {script: [mypy .], when: manual}
             """,
-            "api/Makefile": "SRC := app\nlint: install\n\t@$(RUN) ruff check $(SRC)\n\t-pylint $(SRC)\n"
-            "install:\n\tpip install -e .\nRUN = poetry run\n",
-            "scripts/style.sh": 'set -e\ncd "$(dirname "$0")/.."\n${PREFIX}isort --check api "$@"\n',
+            "api/Makefile": "SRC := app\nlint: install\n\t@$(RUN) ruff check $(SRC)\n"
+            "\t-pylint $(SRC)\ninstall:\n\tpip install -e .\nRUN = poetry run\n",
+            "scripts/style.sh": 'set -e\ncd "$(dirname "$0")/.."\n'
+            '${PREFIX}isort --check api "$@"\n',
         },
         [
             "lint! api: ruff check app --no-fix",
@@ -115,7 +116,8 @@ PROJECTS = {
             ".pre-commit-config.yaml": """
                 repos:
                   - repo: https://github.com/astral-sh/ruff-pre-commit
-                    hooks: [{id: ruff, args: [--fix]}, {id: ruff-format}, {id: mypy, stages: [manual]}]
+                    hooks:
+                      [{id: ruff, args: [--fix]}, {id: ruff-format}, {id: mypy, stages: [manual]}]
             """,
             ".husky/pre-commit": "npx lint-staged\nnpx tsc --noEmit\n",
             ".lintstagedrc": '{"*.{js,ts}": ["eslint --fix", "prettier --write"]}',

@@ -191,7 +191,7 @@ def _exported(step: ScriptStep) -> Variables:
     return tuple(shell.split_variables(list(filter(shell.is_assignment, words)))[0].items())
 
 
-def _known(call: tools.ToolCall, written: Sequence[str], origin: Origin) -> Iterator[Gate]:
+def _known(call: tools.KnownCall, written: Sequence[str], origin: Origin) -> Iterator[Gate]:
     kind = call.tool.kind
     if kind is GateKind.MIGRATIONS and "--check" not in written:
         return

@@ -79,7 +79,7 @@ _OTHER_JOBS = {"ruff": {"clean", "rule", "config", "linter", "server", "analyze"
 
 
 @dataclass(frozen=True)
-class ToolCall:
+class KnownCall:
     name: str
     tool: Tool
     words: tuple[str, ...]  # as written, but for what would rewrite files
@@ -99,7 +99,7 @@ def never_checks(words: Sequence[str]) -> bool:
     return not _NO_RUN.isdisjoint(words) or not other_jobs.isdisjoint(words[1:2])
 
 
-def recognise(words: Sequence[str]) -> ToolCall | None:
+def recognise(words: Sequence[str]) -> KnownCall | None:
     """`words` start with the program."""
     start, rest = _program(words)
     verb = next((word for word in rest[:2] if not word.startswith("+")), "")
@@ -112,7 +112,7 @@ def recognise(words: Sequence[str]) -> ToolCall | None:
     kept[at:at] = [option for option in tool.adds.split() if option not in kept]
     if tool is _TYPESCRIPT and ("--noEmit" not in kept or "false" in kept):
         tool = Tool(TYPES, SCRIPTS, direct=False)  # it writes wherever its settings say
-    return ToolCall(name, tool, (*start, *kept), rewrites)
+    return KnownCall(name, tool, (*start, *kept), rewrites)
 
 
 def _program(words: Sequence[str]) -> tuple[list[str], list[str]]:

@@ -93,7 +93,7 @@ def _check_package(
 
 
 def _suspects(
-    project: Project, removed: Removed, added: Lines, diagnostics: Sequence[ty.Diagnostic]
+    project: Project, removed: Removed, added: Lines, diagnostics: Sequence[ty.TyDiagnostic]
 ) -> tuple[list[Use], Result]:
     """The uses that the change answers for, and whose author did not expect them to fail."""
     suspects, found = [], Result()

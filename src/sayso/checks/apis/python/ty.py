@@ -28,7 +28,7 @@ _SUPPRESSION = re.compile(r"\bty(?=\s*:\s*ignore)|(?<=@)(?:\w+\.)?no_type_check\
 
 
 @dataclass(frozen=True)
-class Diagnostic:
+class TyDiagnostic:
     rule: str
     message: str
     path: str
@@ -62,7 +62,7 @@ def diagnose(
     python: str,
     version: tuple[int, int],
     scratch: Path,
-) -> list[Diagnostic]:
+) -> list[TyDiagnostic]:
     """What ty cannot find in these files of `folder`, which import from `roots`."""
     # No setting makes ty pass over its own ignore comments, so it reads copies without them.
     bare = {p: _SUPPRESSION.sub(lambda m: "_" * len(m[0]), text) for p, text in texts.items()}
@@ -92,7 +92,7 @@ def diagnose(
     return [each for each in found if each.path in texts and each.rule in _RULES]
 
 
-def syntax_errors(texts: Sequence[str], scratch: Path) -> dict[int, Diagnostic]:
+def syntax_errors(texts: Sequence[str], scratch: Path) -> dict[int, TyDiagnostic]:
     """The first error in each text that the newest Python would refuse, by its place."""
     folder = Path(tempfile.mkdtemp(dir=scratch))
     for at, text in enumerate(texts):
@@ -105,7 +105,7 @@ def syntax_errors(texts: Sequence[str], scratch: Path) -> dict[int, Diagnostic]:
     return {int(Path(each.path).stem.removeprefix("file")): each for each in errors}
 
 
-def _run(command: list[str], folder: Path) -> list[Diagnostic]:
+def _run(command: list[str], folder: Path) -> list[TyDiagnostic]:
     done = process.run(
         command, cwd=folder, env={}, timeout=TIMEOUT, keep=2**25, separate_stderr=True
     )
@@ -115,7 +115,7 @@ def _run(command: list[str], folder: Path) -> list[Diagnostic]:
     except msgspec.DecodeError:
         raise CannotCheck(f"ty failed: {why}") from None
     return [
-        Diagnostic(
+        TyDiagnostic(
             issue.check_name,
             issue.description.partition(": ")[2],
             issue.location.path,

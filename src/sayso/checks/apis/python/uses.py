@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from sayso.checks.apis.model import UseKind
 from sayso.checks.apis.python.source import Function, PythonFile, bound_by, last_name
-from sayso.checks.apis.python.ty import Diagnostic
+from sayso.checks.apis.python.ty import TyDiagnostic
 
 _OWNER = re.compile(r"(Module|Class|Object of type) `(.*)` has no (?:member|attribute) `\w+`")
 _METHOD = re.compile(r"`(\w+)\.(\w+)`")
@@ -39,7 +39,7 @@ class Use:
         return getattr(next(self.source.ancestors(self.node)), "func", None) is self.node
 
 
-def uses(diagnostic: Diagnostic, source: PythonFile) -> Iterator[Use]:
+def uses(diagnostic: TyDiagnostic, source: PythonFile) -> Iterator[Use]:
     node = source.at(diagnostic.start, diagnostic.end)
     if node is None:
         return
