@@ -25,6 +25,7 @@ from sayso.record.bindings import binding_for
 from sayso.record.decisions import Decisions
 from sayso.record.locks import locked
 from sayso.record.reports import Record, cleaned, key_of, new_report
+from sayso.record.screenshots import renew_screenshots
 from sayso.report import NotChecked, Report, Result, Tier, Verdict, unverified
 from sayso.snapshot import Snapshots
 
@@ -69,7 +70,8 @@ def check_change(
     snapshots = Snapshots(change, progress, options.deadline, config.snapshot.share)
     inputs = Inputs(change, config, snapshots)
     with locked(record.folder, key, "check", progress, options.deadline), snapshots:
-        if not (options.fresh or options.junit) and (earlier := inputs.find(record.with_key(key))):
+        earlier = None if options.fresh or options.junit else inputs.find(record.with_key(key))
+        if earlier and renew_screenshots(earlier):
             earlier = replace(earlier, reused=True, compared=change.compared, binding=binding)
             return Decisions(record).settled(earlier)
         report, output = _run(change, config, options, snapshots, inputs, progress)

@@ -258,6 +258,17 @@ class GateResult(Struct, frozen=True, kw_only=True):
     status: GateStatus
 
 
+class FileLines(Struct, frozen=True, kw_only=True):
+    """What became of the changed lines of one file. Only lines that can run are counted."""
+
+    path: str
+    changed: int
+    ran: int
+    never_run: tuple[int, ...] = ()  # the others, where it is known that they did not run
+    not_measured: str = ""  # why that is not known of the others
+    by: tuple[str, ...] = ()  # what ran some: "test", "route", "page" or "script"
+
+
 class Result(Struct, frozen=True):
     """What one check adds to a report."""
 
@@ -266,6 +277,7 @@ class Result(Struct, frozen=True):
     not_checked: tuple[NotChecked, ...] = ()
     cells: tuple[Cell, ...] = ()
     routes: tuple[RouteResult, ...] = ()
+    lines: tuple[FileLines, ...] = ()
     gates: tuple[GateResult, ...] = ()
 
     def __add__(self, other: "Result") -> "Result":
@@ -275,6 +287,7 @@ class Result(Struct, frozen=True):
             self.not_checked + other.not_checked,
             self.cells + other.cells,
             self.routes + other.routes,
+            self.lines + other.lines,
             self.gates + other.gates,
         )
 
@@ -397,6 +410,7 @@ class Report(Struct, frozen=True, kw_only=True):
     not_checked: tuple[NotChecked, ...] = ()
     cells: tuple[Cell, ...] = ()
     routes: tuple[RouteResult, ...] = ()
+    lines: tuple[FileLines, ...] = ()
     gates: tuple[GateResult, ...] = ()
     usage: Usage = Usage()  # of all reviewers, and of any referee that has no vote
     rule: str = ""  # by which the votes were counted

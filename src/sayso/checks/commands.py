@@ -5,6 +5,7 @@ from functools import partial
 
 from sayso import process
 from sayso.checks.context import Context, Later
+from sayso.checks.coverage.collector import LineCollector, RanBy
 from sayso.checks.obstacles import Obstacles
 from sayso.checks.places import new_faults
 from sayso.checks.session import HeadSession, open_session
@@ -28,7 +29,9 @@ def build(context: Context) -> Later:
 
 def smoke(context: Context) -> Later:
     if context.config.checks.smoke and not context.only_prose:
-        context.shared(HeadSession).open().step("smoke")
+        session = context.shared(HeadSession).open()
+        with context.shared(LineCollector).watching(session.snapshot, RanBy.SCRIPT):
+            session.step("smoke")
     return partial(_judge, context, "smoke")
 
 

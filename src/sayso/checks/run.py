@@ -26,6 +26,7 @@ from sayso.checks import (
     unreadable,
 )
 from sayso.checks.context import Context, Later, T
+from sayso.checks.coverage import verdict
 from sayso.checks.options import Options
 from sayso.checks.session import HeadSession
 from sayso.checks.tier import choose_tier
@@ -56,6 +57,7 @@ class Check(NamedTuple):
 # A report lists its checks in this order.
 CHECKS = (
     Check("coverage", deep.watch, Phase.TESTS),
+    Check("lines", verdict.watch, Phase.TESTS),
     Check("tests", regression.check, Phase.TESTS),
     Check("setup", commands.setup, Phase.TESTS),
     Check("build", commands.build, Phase.TESTS),
@@ -71,6 +73,8 @@ CHECKS = (
     Check("conflicts", conflicts.check, Phase.BESIDE),
     Check("apis", apis.after_tests, Phase.AFTER),
     Check("deep", deep.check, Phase.AFTER),
+    Check("lines", verdict.check, Phase.AFTER),
+    Check("tests", verdict.without_tests, Phase.AFTER),
 )
 
 

@@ -13,6 +13,7 @@ from sayso.errors import CannotCheck
 from sayso.files import write_whole
 from sayso.git import Change, Repository
 from sayso.record.reports import cleaned, now
+from sayso.record.screenshots import copy_screenshots
 from sayso.render.accept import HowToAccept
 from sayso.render.html import render_html
 from sayso.render.markdown import render_markdown
@@ -33,6 +34,7 @@ def hand_on(report: Report, folder: Path, repository: Repository, advice: HowToA
     }
     for name, content in forms.items():
         write_whole(folder / name, content.encode())
+    copy_screenshots(report, repository.record_dir, folder)
 
 
 def take_over(folder: Path, change: Change, binding: Binding) -> Report:
@@ -42,6 +44,7 @@ def take_over(folder: Path, change: Change, binding: Binding) -> Report:
         raise CannotCheck(f"The job before this one had no result: {report.checks[0].summary}")
     if (report.base, report.head) != (change.base.id, change.head.id):
         raise CannotCheck(f"The report that was handed on is of other trees. {_AGAIN}")
+    copy_screenshots(report, folder, change.repository.record_dir)
     return replace(
         cleaned(report),
         id=os.urandom(4).hex(),  # the record makes a file's name from these two

@@ -38,7 +38,7 @@ STEPS = {
 def configure(parser: argparse.ArgumentParser) -> None:
     choices = parser.add_subparsers(dest="step", metavar="STEP", required=True)
     made = {name: add_command(choices, name, *about) for name, about in STEPS.items()}
-    check.configure(made["check"])
+    check.add_change_options(made["check"])
     for name, step in made.items():
         add = step.add_argument
         add("--out", type=Path, required=True, metavar="DIR", help="where to write the report")

@@ -50,6 +50,7 @@ def run(args: argparse.Namespace) -> int:
         except CannotCheck as error:
             report = new_report(None, unverified("change", str(error)))
     print_report(report, as_json=args.json)
+    check.write_page(report, args.html)
     return report.verdict.exit_code
 
 

@@ -209,7 +209,7 @@ def _notes(report: Report | None) -> list[str]:
     if report is None:
         return []
     crashes = [check.summary for check in report.checks if check.name == "sayso"]
-    return from_report.left_to_a_person(report) + crashes
+    return from_report.left_to_a_person(report) + from_report.files_never_run(report) + crashes
 
 
 def _with_rerun(assessment: Assessment, change: Change, config: Config) -> Assessment:

@@ -10,6 +10,7 @@ from functools import cache
 from importlib import resources
 from string import Template
 
+from sayso.checks.coverage.summary import lines_summary
 from sayso.config.schema import PanelConfig
 from sayso.llm import estimate_tokens
 from sayso.mask import MARKER, mask
@@ -139,10 +140,13 @@ def _results(brief: Brief, token: str) -> Iterator[str]:
     if checked := brief.checked:
         lines = [f"{c.name}: {c.verdict}. {c.summary}"[:300] for c in checked.checks]
         lines += dict.fromkeys(f"tests are run with {cell.suite}" for cell in checked.cells)
+        lines += filter(None, [lines_summary(checked.lines, _LISTED)[:3000]])
+        lines += _routes(checked)
         lines += map(_described, checked.findings[:_LISTED])
         yield (
             "# What the checks found\n\nA program ran these. Do not repeat its findings, but "
-            f"follow up its notes.\n\n{_fenced('checks', chr(10).join(lines), token)}"
+            "follow up its notes. Look hardest at what was never run or not reached.\n\n"
+            + _fenced("checks", "\n".join(lines), token)
         )
     if brief.earlier:
         listed = "\n".join(f"{finding.id} {_described(finding)}" for finding in brief.earlier)
@@ -151,6 +155,11 @@ def _results(brief: Brief, token: str) -> Iterator[str]:
             "by its id, whether it is fixed; one that was mistaken counts as fixed. Give any that "
             f"remains as a finding again.\n\n{_fenced('earlier', listed, token)}"
         )
+
+
+def _routes(checked: Report) -> list[str]:
+    changed = [route for route in checked.routes if route.changed][:_LISTED]
+    return [f"route {r.route[:200]}: {r.status} {r.cause or ''}".rstrip() for r in changed]
 
 
 def _described(finding: Finding) -> str:

@@ -12,7 +12,8 @@ CONVERSATIONS, COMMANDS = "conversations/*.json", "commands/*.json"
 LIMITS = {
     "runs/*.json": (2000, 100 * MB, ANY),
     "runs/*.log": (200, 50 * MB, ANY),
-    "screenshots/*.png": (2000, 200 * MB, 60 * DAY),
+    # A report that names one makes it new again, so none outlasts its reports for long.
+    "screenshots/*.png": (2000, 200 * MB, 30 * DAY),
     "opinions/*.json": (2000, 50 * MB, 60 * DAY),
     "calibration/*.json": (10_000, 50 * MB, ANY),
     CONVERSATIONS: (200, ANY, 60 * DAY),

@@ -47,6 +47,7 @@ def new_report(change: Change | None, checked: Result) -> Report:
         not_checked=checked.not_checked,
         cells=checked.cells,
         routes=checked.routes,
+        lines=checked.lines,
         gates=checked.gates,
     )
     return cleaned(report)

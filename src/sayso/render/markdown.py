@@ -7,14 +7,15 @@ only code is safe from them. A word that is more than letters and digits is ther
 import re
 from collections.abc import Iterator
 
-from sayso.render import wording
+from sayso.checks.coverage.summary import lines_summary
+from sayso.render import routes, wording
 from sayso.render.accept import HowToAccept, at_a_terminal
 from sayso.render.terminal import printable
 from sayso.report import Finding, Report, Severity, count
 
 COMMENT_BYTES = 60_000  # GitHub refuses a comment of over 65,536 characters
 SUMMARY_BYTES = 1_000_000  # and a step's summary of over 1 MiB
-_LINE_CHARACTERS, _BLOCK_LINES = 600, 30
+_LINE_CHARACTERS, _BLOCK_LINES, _LISTED = 600, 30, 10
 _CLOSING = ")\"'.,;:?"
 _PLAIN = re.compile(r"(?!.*gh-\d)(?:[^\W_]+(?:['’,-][^\W_]+|\.\d+)*|[…–—·]?)", re.IGNORECASE)
 _WORD = re.compile(r"(?<!\S)\(?`[^`]+`[.,;:)]*(?!\S)|(\S+)")
@@ -67,6 +68,8 @@ def _blocks(report: Report) -> Iterator[str]:
     yield f"## sayso: {report.verdict.upper()}"
     about = f" {code(report.compared)}, {count(report.files, 'file')}." if report.compared else ""
     yield f"{words(wording.meaning(report))}{about}"
+    if lines := lines_summary(report.lines, _LISTED):
+        yield f"**Lines:** {words(lines)}"
     yield "\n".join(
         f"- {wording.MARKS[wording.status(report, check)]} {code(check.name)} "
         + words(wording.summary(check, report.findings))
@@ -74,6 +77,7 @@ def _blocks(report: Report) -> Iterator[str]:
         for check in report.checks
     )
     yield from _findings("Blocking", report, Severity.BLOCKING)
+    yield from _routes(report)
     if report.reviews:
         yield "### Reviewers"
         yield "\n".join(
@@ -94,6 +98,17 @@ def _blocks(report: Report) -> Iterator[str]:
     yield from _findings("Notes", report, Severity.ADVISORY)
 
 
+def _routes(report: Report) -> Iterator[str]:
+    if report.routes:
+        yield "### Routes"
+        yield "\n".join(
+            f"- {wording.MARKS[routes.tone(route)]} {routes.state(route)}: "
+            + ", ".join(map(code, names))
+            + f" and {more:,} more" * bool(more)
+            for route, names, more in routes.groups(report.routes, _LISTED)
+        )
+
+
 def _findings(title: str, report: Report, severity: Severity) -> Iterator[str]:
     findings = [finding for finding in report.findings if finding.severity is severity]
     if findings:
@@ -105,6 +120,8 @@ def _finding(finding: Finding) -> str:
     where = code(wording.place(finding) or finding.rule) or code(finding.id)
     message = f"{words(finding.message)} {words(f'({wording.origin(finding)})')}"
     parts = [f"- {where} {message}", _quoted(finding.evidence)]
+    if finding.screenshot:
+        parts.append(f"  Screenshot: {code('/'.join(finding.screenshot.split('/')[-2:]))}")
     if finding.repro:
         parts += [f"  Its test, {code(finding.repro.path)}:", _quoted(finding.repro.content)]
     return "\n\n".join(filter(None, parts))

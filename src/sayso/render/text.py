@@ -7,7 +7,8 @@ from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
-from sayso.render import wording
+from sayso.checks.coverage.summary import lines_summary, never_run
+from sayso.render import routes, wording
 from sayso.render.accept import HowToAccept, at_a_terminal
 from sayso.render.panel import review_lines
 from sayso.render.terminal import grid, text
@@ -27,7 +28,7 @@ _COLOURS = {"pass": "green", "fail": "red", "needs-human": "magenta"}
 STYLES = {status: (mark, _COLOURS.get(status, "yellow")) for status, mark in wording.MARKS.items()}
 _ALWAYS_SUMMED_UP = ("tests", "fail-before", PANEL, BLIND)  # the others' passes share one line
 # What fits on a screen. `full` lifts these limits.
-FINDINGS_OF_A_CHECK, EVIDENCE_LINES, GAPS = 4, 3, 3
+FINDINGS_OF_A_CHECK, EVIDENCE_LINES, GAPS, ROUTES = 4, 3, 3, 4
 
 
 def render(
@@ -35,6 +36,7 @@ def render(
 ) -> RenderableType:
     decided = [text(wording.meaning(report))] if report.decision else []
     parts: list[RenderableType] = [headline(report), *decided, Text(), *_checks(report, full)]
+    parts += _routes(report, full)
     parts += _gaps(wording.gaps(report, _shown(report.findings, full)), full)
     if full:
         parts += _details(report)
@@ -47,8 +49,11 @@ def render(
 
 def headline(report: Report) -> Text:
     about = f"  {report.compared}, {count(report.files, 'file')}" if report.compared else ""
-    reused = " (the result of an earlier run)" if report.reused else ""
-    return Text.assemble(verdict_word(report.verdict), text(about), text(reused, "dim"))
+    reused = text(" (the result of an earlier run)" * report.reused, "dim")
+    if not (lines := lines_summary(report.lines)):
+        return Text.assemble(verdict_word(report.verdict), text(about), reused)
+    second = text(f"\n{' ' * len(report.verdict)}{about}", "dim")
+    return Text.assemble(verdict_word(report.verdict), text(f"  {lines}"), second, reused)
 
 
 def verdict_word(verdict: Verdict) -> Text:
@@ -65,6 +70,8 @@ def finding_lines(findings: Sequence[Finding], *, full: bool) -> Iterator[Text]:
         if origin := wording.origin(finding, under_its_check=True):
             yield text(f"  {origin}", "dim")
         yield from _placed(finding, _evidence(finding, full))
+        if finding.screenshot and (full or finding.severity is Severity.BLOCKING):
+            yield text(f"  screenshot: {finding.screenshot}", "dim")
         if full and finding.repro:
             test = [f"its test, {finding.repro.path}:", *finding.repro.content.splitlines()]
             yield text("  " + "\n    ".join(test), "dim")
@@ -114,6 +121,29 @@ def _has_a_row(check: CheckResult, full: bool) -> bool:
     return check.verdict is not Verdict.PASS or bool(check.summary and is_wanted)
 
 
+def _routes(report: Report, full: bool) -> Iterator[RenderableType]:
+    """A line for each state; with `full`, for each route."""
+    rows = grid(1, 12)
+    if full:
+        for route in routes.ordered(report.routes):
+            detail = text(f"  {wording.cut(route.detail, 200)}".rstrip(), "dim")
+            about = text(routes.name(route, report.routes)) + detail
+            rows.add_row(text(*STYLES[routes.tone(route)]), text(routes.state(route)), about)
+    else:
+        for route, names, more in routes.groups(report.routes, ROUTES):
+            listed = ", ".join(names) + f" and {more:,} more" * bool(more)
+            rows.add_row(text(*STYLES[routes.tone(route)]), text(routes.state(route)), text(listed))
+    if report.routes:
+        yield from (Text(), Padding(rows, (0, 0, 0, 2), expand=False))
+
+
+def _lines(report: Report) -> Iterator[Text]:
+    idle = [f"Never run: {place}" for place in never_run(report.lines, 20)]
+    unknown = [f"Not measured: {f.path} ({f.not_measured})" for f in report.lines if f.not_measured]
+    if idle or unknown:
+        yield from (Text(), *(text(f"  {line}", "dim") for line in (*idle, *unknown)))
+
+
 def _gaps(gaps: Sequence[NotChecked], full: bool) -> Iterator[Text]:
     shown = gaps if full else gaps[:GAPS]
     if shown:
@@ -124,6 +154,7 @@ def _gaps(gaps: Sequence[NotChecked], full: bool) -> Iterator[Text]:
 
 
 def _details(report: Report) -> Iterator[RenderableType]:
+    yield from _lines(report)
     if report.cells:
         columns = (Column(overflow="fold") for _ in range(3))
         table = Table(*columns, box=None, padding=(0, 0, 0, 2), show_header=False)

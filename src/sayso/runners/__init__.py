@@ -15,11 +15,17 @@ from sayso.runners.node.detection import left_over, other_scripts, steps_left_ov
 from sayso.runners.node.scripts import resolve
 from sayso.runners.node.steps import ScriptStep
 from sayso.runners.toolchain import BuildTools
+from sayso.runners.watch.base import WatchVariables
 from sayso.snapshot import Snapshot
 
 # The first that recognises a configured command gets it.
 RUNNERS: tuple[Runner, ...] = (python.PYTEST, python.UNITTEST, *node.RUNNERS, GO, CARGO, COMMAND)
-ENVIRONMENTS: tuple[Environment, ...] = (python.ENVIRONMENT, node.ENVIRONMENT, BuildTools())
+ENVIRONMENTS: tuple[Environment, ...] = (
+    python.ENVIRONMENT,
+    node.ENVIRONMENT,
+    BuildTools(),
+    WatchVariables(),
+)
 # By language, whatever the suite's runner: a command that sayso does not know runs the code too.
 DEEP_ADAPTERS = {runner.deep.language: runner.deep for runner in RUNNERS if runner.deep}
 

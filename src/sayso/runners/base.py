@@ -1,8 +1,8 @@
 """What a test runner and an environment are, and what they take and give."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from sayso import process
 from sayso.git import Tree
-from sayso.runners.coverage import Coverage, MutantResult, Watched
+from sayso.runners.coverage import MutantResult
 from sayso.snapshot import Snapshot
 from sayso.snapshot.moves import moved_command
 
@@ -229,20 +229,6 @@ class DeepAdapter:
 
     language: str  # as `sayso.syntax` names it
     takes_files = True  # to be given every test file is as good as to be given none
-
-    def watching(self, snapshot: Snapshot, watched: Watched) -> AbstractContextManager[Coverage]:
-        """Around the head's own run. What it gives is filled in at the end of the `with`."""
-        return nullcontext(Coverage())
-
-    def probe(
-        self,
-        tree: Tree,
-        watched: Watched,
-        test_files: Collection[str],
-        run: Callable[[Tree], Snapshot | None],
-    ) -> Coverage:
-        """In a run of its own. `run` gives where the tests ran; None if they no longer pass."""
-        return Coverage()
 
     def loadable(self, path: str, text: str) -> str:
         """A mutated file, in a form that the tests' compiler does not refuse."""

@@ -1,4 +1,4 @@
-"""What the deep check learns from a runner: which tests run a statement, and kill a mutant."""
+"""What a watched run shows: which statements run, in which tests, and which kill a mutant."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -7,7 +7,6 @@ from enum import StrEnum
 from sayso.git import Tree
 
 Place = tuple[str, int]  # a file, and the first line of a statement
-Watched = Mapping[str, Mapping[int, int]]  # by file: each statement's line, by its offset
 
 
 class MutantResult(StrEnum):
@@ -26,6 +25,10 @@ class Coverage:
     shared: set[Place] = field(default_factory=set)
     files: set[str] = field(default_factory=set)  # the files of which all this is known
     seconds: dict[str, float] = field(default_factory=dict)  # what each test took
+    loaded: set[str] = field(default_factory=set)  # the files that were loaded with their probes
+    served: set[str] = field(default_factory=set)  # those that a compiler was given with them
+    unseen: set[str] = field(default_factory=set)  # those that may have run without them
+    used: set[str] = field(default_factory=set)  # the assets that were read
 
     def __add__(self, other: "Coverage") -> "Coverage":
         return Coverage(
@@ -33,6 +36,10 @@ class Coverage:
             self.shared | other.shared,
             self.files | other.files,
             self.seconds | other.seconds,
+            self.loaded | other.loaded,
+            self.served | other.served,
+            self.unseen | other.unseen,
+            self.used | other.used,
         )
 
 

@@ -100,7 +100,7 @@ def _pieces(root: SgNode, lines: list[int]) -> Iterator[Piece]:
         else:
             yield piece
             children = piece.node.children()
-        function = _function(piece.node) if piece.kind in FUNCTIONS else None
+        function = function_of(piece.node) if piece.kind in FUNCTIONS else None
         for child in reversed(children):
             span = child.range()
             first, last = span.start.line + 1, span.end.line + 1
@@ -116,7 +116,7 @@ def _placed(piece: Piece, parent: Piece, function: Function | None) -> Piece:
     if _is_statement(piece.node, piece.kind, parent):
         # JavaScript declares a function on entry, even one that follows a `return`.
         host = parent.function if piece.kind.endswith("function_declaration") else None
-        statement = host.entry if host else _statement(piece.node)
+        statement = host.entry if host else statement_of(piece.node)
         piece = replace(piece, statement=statement, depth=parent.depth + 1)
     if function and piece.kind.endswith("block"):
         return replace(piece, function=function, signature=None)
@@ -130,12 +130,12 @@ def _is_statement(node: SgNode, kind: str, parent: Piece) -> bool:
     return held or kind == "elif_clause"
 
 
-def _statement(node: SgNode) -> Statement:
+def statement_of(node: SgNode) -> Statement:
     span = node.range()
     return Statement(span.start.line + 1, span.end.line + 1, span.start.index)
 
 
-def _function(node: SgNode) -> Function | None:
+def function_of(node: SgNode) -> Function | None:
     body, above = node.field("body"), node.parent()
     if body is None or above is None or not body.kind().endswith("block"):
         return None
@@ -144,8 +144,8 @@ def _function(node: SgNode) -> Function | None:
         return None
     name = text_of(node.field("name") or first_field(above, "name", "key"))
     cached = any("cache" in decorator.text() for decorator in parts(above, "decorator"))
-    whole = _statement(node)
-    return Function(name, whole.line, whole.end, _statement(first), cached)
+    whole = statement_of(node)
+    return Function(name, whole.line, whole.end, statement_of(first), cached)
 
 
 def _word(piece: Piece) -> str:

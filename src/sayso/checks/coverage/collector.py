@@ -1,27 +1,21 @@
 """Where every check notes what it ran: `context.shared(LineCollector)`."""
 
 import contextlib
-from collections.abc import Callable, Iterator
-from enum import StrEnum
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 
 from sayso.checks.context import Context
-from sayso.checks.coverage.changed import (
-    behaviour_near,
-    hunks_of,
-    is_program,
-    live_hunks,
-    statements_of,
-)
-from sayso.runners import DEEP_ADAPTERS
+from sayso.checks.coverage.changed import WatchedFile, watched_files
+from sayso.checks.coverage.tally import FileRuns, RanBy
+from sayso.runners.base import Suite
+from sayso.runners.coverage import Coverage
+from sayso.runners.watch import WATCHERS
+from sayso.runners.watch.base import WatchRequest
 from sayso.snapshot import Snapshot
+from sayso.syntax.runnable import Probe
 
-
-class RanBy(StrEnum):
-    TEST = "test"
-    ROUTE = "route"
-    PAGE = "page"
-    SCRIPT = "script"
+__all__ = ["LineCollector", "RanBy"]
 
 
 class LineCollector:
@@ -29,51 +23,68 @@ class LineCollector:
 
     def __init__(self, context: Context) -> None:
         self._context = context
-        self.ran: dict[str, dict[int, set[RanBy]]] = {}  # a file that is not here was not measured
-        self.served: set[str] = set()
+        self.runs: defaultdict[str, FileRuns] = defaultdict(FileRuns)
+        self.started: set[RanBy] = set()  # all that ran code, whether or not it could be watched
+        # More places to watch in the tests, by file. With any, each test's own are told apart.
+        self.wanted: dict[str, set[Probe]] = {}
+        self.of_tests = Coverage()
+        self.lacks_tests = False  # nothing but that keeps the tests from a verdict
+
+    @cached_property
+    def files(self) -> list[WatchedFile]:
+        return watched_files(self._context.code, self._context.change)
 
     @contextlib.contextmanager
-    def watching(self, snapshot: Snapshot, by: RanBy, *, on_disk: bool = False) -> Iterator[None]:
-        """Record what Python and Node.js run in a snapshot of the head, in a sandbox or not.
+    def watching(
+        self, snapshot: Snapshot, by: RanBy, *, on_disk: bool = False, suites: Sequence[Suite] = ()
+    ) -> Iterator[None]:
+        """Record what programs run in a snapshot of the head, in a sandbox or not.
 
         Enter it before `runners.activate`. A sandbox must let the programs write to
         `snapshot.transient`, and they need not exit cleanly. `on_disk` is for a bundler that does
         not read files through Node.js: the snapshot's files then hold the probes meanwhile.
         """
+        assets = [file.path for file in self.files if file.is_asset and by is not RanBy.TEST]
         with contextlib.ExitStack() as stack:
             seen = [
-                stack.enter_context(DEEP_ADAPTERS[language].watching(snapshot, watched))
-                for language, watched in self._watched.items()
+                stack.enter_context(watcher.watching(snapshot, asked))
+                for language, watcher in WATCHERS.items()
+                if (probes := self.probes(language, by)) or assets
+                for asked in [WatchRequest(probes, assets, suites, bool(self.wanted), on_disk)]
             ]
+            self.started.add(by)
             yield
-        for coverage in seen:
-            for path in coverage.files:
-                self.ran.setdefault(path, {})
-            for path, line in coverage.tests:
-                self.ran.setdefault(path, {}).setdefault(line, set()).add(by)
+        self.note(sum(seen, Coverage()), by)
 
-    def add(self, path: str, by: RanBy, ran: Callable[[int, int], bool]) -> None:
-        """What another tool measured of one file: whether the code at a line and column ran.
+    def note(self, coverage: Coverage, by: RanBy) -> None:
+        if by is RanBy.TEST:
+            self.of_tests += coverage
+        for path, line in coverage.tests:
+            self.runs[path].probes.setdefault(line, set()).add(by)
+        for path in coverage.files:
+            self.runs[path].measured = True
+            self.runs[path].unseen -= {by} if by is RanBy.TEST else set()  # watched again
+        for path in coverage.unseen:
+            self.runs[path].unseen.add(by)
+        for path in coverage.loaded | coverage.used:
+            self.runs[path].loaded.add(by)
 
-        Columns count from 0. Call it also for a file that was loaded, and of which nothing ran.
-        """
-        lines, text = self.ran.setdefault(path, {}), self._context.change.head.text(path)
-        for watched in self._watched.values():
-            for offset, line in watched.get(path, {}).items():
-                if ran(line, offset - text.rfind("\n", 0, offset) - 1):
-                    lines.setdefault(line, set()).add(by)
+    def add(self, path: str, by: RanBy, ran: Collection[int], idle: Collection[int] = ()) -> None:
+        """What a page that worked ran of one file, and the lines with code that it did not run."""
+        self.started.add(by)
+        runs = self.runs[path]
+        runs.loaded.add(by)
+        runs.page_ran.update(ran)
+        runs.page_idle.update(idle)
 
     def used(self, path: str) -> None:
-        """A page or route that worked used this template, HTML, style sheet or other asset."""
-        self.served.add(path)
+        """A page that worked used this HTML, style sheet or other asset."""
+        self.runs[path].loaded.add(RanBy.PAGE)
 
-    @cached_property
-    def _watched(self) -> dict[str, dict[str, dict[int, int]]]:
-        found: dict[str, dict[str, dict[int, int]]] = {}
-        for file in filter(is_program, self._context.code):
-            hunks = hunks_of(file, self._context.change)
-            if now := behaviour_near(file, hunks):
-                statements = statements_of(live_hunks(file, hunks, now), now)
-                places = {statement.offset: statement.line for statement in statements}
-                found.setdefault(now.source.language, {})[file.path] = places
-        return found
+    def probes(self, language: str, by: RanBy) -> dict[str, set[Probe]]:
+        """A file with no place to watch can still show that the program loaded it."""
+        own = (file for file in self.files if file.language == language)
+        if by is not RanBy.TEST:
+            return {file.path: file.probes for file in own}
+        found = {file.path: file.probes | self.wanted.get(file.path, set()) for file in own}
+        return {path: probes for path, probes in found.items() if probes}

@@ -1,6 +1,5 @@
 """How much of a change its tests cover: lines that none runs, and mutants that none kills."""
 
-import contextlib
 import time
 from collections.abc import Callable, Mapping
 from functools import cached_property
@@ -9,8 +8,9 @@ from itertools import chain
 from sayso.checks import regression
 from sayso.checks.context import Context
 from sayso.checks.coverage.changed import hunks_of, is_program
+from sayso.checks.coverage.collector import LineCollector
 from sayso.checks.deep import findings
-from sayso.checks.deep.coverage import ChangeCoverage, probed, to_watch
+from sayso.checks.deep.coverage import ChangeCoverage, watch_again
 from sayso.checks.deep.mutants import MutantRunner
 from sayso.checks.deep.plan import ChangedFile, most_telling_first, plan_file
 from sayso.checks.kinds import FileKind
@@ -21,7 +21,7 @@ from sayso.checks.tier import choose_tier
 from sayso.config import Config
 from sayso.report import Intent, NotChecked, Result, Tier
 from sayso.runners.base import Outcome, Suite
-from sayso.runners.coverage import Coverage
+from sayso.syntax.runnable import Probe
 
 # The default budget: so many times the head's run, and at least so many seconds.
 ADVISING, BLOCKING = (1.5, 4.0), (20, 120.0)
@@ -29,7 +29,9 @@ ADVISING, BLOCKING = (1.5, 4.0), (20, 120.0)
 
 def watch(context: Context) -> Result:
     if _may_run(context):
-        context.shared(regression.watchers).append(context.shared(Deep).watch)
+        deep = context.shared(Deep)
+        context.shared(regression.watchers).append(deep.watch)
+        context.shared(LineCollector).wanted = deep.probes
     return Result()
 
 
@@ -53,20 +55,18 @@ class Deep:
         self._context = context
         self._suites: Mapping[str, Suite] = {}
         self._head, self._seconds = Results(), 0.0
-        self._watched: list[Coverage] = []
+
+    @property
+    def probes(self) -> dict[str, set[Probe]]:
+        files = self._files.values()
+        return {file.path: {Probe(s.line, s.offset) for s in file.watched} for file in files}
 
     def watch(
         self, session: TreeSession, suites: Mapping[str, Suite], run: Callable[[], Results]
     ) -> Results:
-        files = () if self._context.options.junit else self._files.values()
-        with contextlib.ExitStack() as stack:
-            self._watched = [
-                stack.enter_context(adapter.watching(session.snapshot, watched))
-                for adapter, watched in to_watch(files).items()
-            ]
-            started = time.monotonic()
-            self._head, self._suites = run(), suites
-            self._seconds = time.monotonic() - started
+        started = time.monotonic()
+        self._head, self._suites = run(), suites
+        self._seconds = time.monotonic() - started
         return self._head
 
     def check(self, *, blocks: bool) -> Result:
@@ -84,7 +84,8 @@ class Deep:
     def _try_mutants(self, blocks: bool) -> findings.DeepFindings:
         context, files = self._context, self._files.values()
         started = time.monotonic()
-        watched = sum(self._watched, probed(context, self._suites, files, self._head))
+        watch_again(context, self._suites, files, self._head)
+        watched = context.shared(LineCollector).of_tests
         times, least = BLOCKING if blocks else ADVISING
         usual = max(least, times * self._seconds - (time.monotonic() - started))
         budget = context.config.checks.deep_budget or usual

@@ -6,44 +6,37 @@ from functools import cached_property
 from typing import NamedTuple
 
 from sayso.checks.context import Context
+from sayso.checks.coverage.collector import LineCollector, RanBy
 from sayso.checks.deep.plan import ChangedFile, Mutant
 from sayso.checks.regression.results import Results, Test
 from sayso.checks.session import open_session
-from sayso.git import Tree
-from sayso.runners import DEEP_ADAPTERS
-from sayso.runners.base import Case, DeepAdapter, Outcome, Run, Suite, Swap
-from sayso.runners.coverage import Coverage, Watched
-from sayso.snapshot import Snapshot
+from sayso.runners.base import Case, Outcome, Run, Suite, Swap
+from sayso.runners.coverage import Coverage
+from sayso.runners.watch import WATCHERS
+from sayso.runners.watch.base import WatchRequest
+from sayso.runners.watch.node import NodeWatcher
 from sayso.syntax.behaviour import Statement
 
 
-def to_watch(files: Iterable[ChangedFile]) -> dict[DeepAdapter, Watched]:
-    found: dict[DeepAdapter, dict[str, dict[int, int]]] = {}
-    for file in files:
-        if places := {statement.offset: statement.line for statement in file.watched}:
-            found.setdefault(DEEP_ADAPTERS[str(file.language)], {})[file.path] = places
-    return dict(found)
-
-
-def probed(
+def watch_again(
     context: Context, suites: Mapping[str, Suite], files: Iterable[ChangedFile], head: Results
-) -> Coverage:
-    """For the languages that cannot be watched during the head's own run."""
-
-    def run(tree: Tree) -> Snapshot | None:
-        with open_session(context, tree, "new code, watched") as session:
-            runs = {
-                label: session.run(
-                    suites[label], *selection(suites[label], run, [*run.cases.values()])
-                )
-                for label, run in head.runs.items()
-            }
-        still_pass = all(map(Results(runs).passed, head.where(Outcome.PASSED)))
-        return session.snapshot if still_pass else None
-
-    tree, tests = context.change.head, set(filter(None, (t.path for t in head.tests.values())))
-    found = (each.probe(tree, watched, tests, run) for each, watched in to_watch(files).items())
-    return sum(found, Coverage())
+) -> None:
+    """With probes in the files, where the head's own run could not be watched."""
+    lines, language = context.shared(LineCollector), NodeWatcher.language
+    own = {file.path for file in files if file.language == language and file.watched}
+    if own <= lines.of_tests.files:
+        return
+    asked = WatchRequest(lines.probes(language, RanBy.TEST), by_test=True, on_disk=True)
+    with (
+        open_session(context, context.change.head, "new code, watched", clean=True) as session,
+        WATCHERS[language].watching(session.snapshot, asked) as coverage,
+    ):
+        runs = {
+            label: session.run(suites[label], *selection(suites[label], run, [*run.cases.values()]))
+            for label, run in head.runs.items()
+        }
+    if all(map(Results(runs).passed, head.where(Outcome.PASSED))):
+        lines.note(coverage, RanBy.TEST)
 
 
 def selection(suite: Suite, head: Run, cases: Sequence[Case]) -> tuple[Sequence[Case], list[str]]:

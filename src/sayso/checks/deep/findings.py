@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
+from sayso.checks.coverage.summary import line_spans
 from sayso.checks.deep.coverage import ChangeCoverage
 from sayso.checks.deep.plan import ChangedFile, Mutant
 from sayso.checks.lines import quote
@@ -194,14 +195,7 @@ def _diff(mutant: Mutant) -> Iterator[str]:
 
 
 def _spans(numbers: Sequence[int]) -> str:
-    spans: list[list[int]] = []
-    for number in numbers:
-        if spans and spans[-1][1] == number - 1:
-            spans[-1][1] = number
-        else:
-            spans.append([number, number])
-    words = [str(first) if first == last else f"{first}-{last}" for first, last in spans]
-    return ", ".join(words[:_SHOWN_PLACES] + ["…"] * (len(words) > _SHOWN_PLACES))
+    return line_spans(numbers, _SHOWN_PLACES, ", ")
 
 
 def unwatched(files: Iterable[ChangedFile], watched: Collection[str]) -> Iterator[NotChecked]:

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from itertools import islice
 
-from sayso import languages
+from sayso import languages, syntax
 from sayso.checks.context import Context
-from sayso.checks.kinds import has_runner
+from sayso.checks.kinds import FileKind, has_runner
 from sayso.checks.regression.evidence import Evidence
-from sayso.checks.regression.results import Test, files_of
+from sayso.checks.regression.results import Results, Test, files_of
 from sayso.checks.regression.upgrades import uninstalled_upgrades
 from sayso.git import FileChange, Tree
 from sayso.paths import is_test_file
@@ -38,6 +38,24 @@ def find_gaps(
         files = count(len(context.options.only), "test file")
         reasons.append(f'A partial run, of the {files} nearest the change. Run "sayso check".')
     return reasons, aside
+
+
+def only_lacks_tests(context: Context, suites: Mapping[str, Suite], head: Results) -> bool:
+    """Whether the changed code has no tests at all, and nothing else is amiss with the run."""
+    tree, changed = context.change.head, [file.path for file in context.code]
+    if FileKind.TEST in context.kinds.values():
+        return False
+    if head.problem or head.load_errors or context.options.only:
+        return False
+    near = (head.runs.get(label) for label, s in suites.items() if _tests_any(s, changed))
+    if any(run is None or run.cases for run in near):
+        return False
+    if any(uninstalled_upgrades(context, {"", *(suite.root for suite in suites.values())})):
+        return False
+    # Tests that exist, and that nothing here could run, may be red.
+    spoken = {languages.of(path).name for path in changed}
+    files = (p for p in tree.entries if is_test_file(p) and languages.of(p).name in spoken)
+    return not any(getattr(syntax.outline(p, tree.text(p)), "tests", True) for p in files)
 
 
 def _suite_problems(

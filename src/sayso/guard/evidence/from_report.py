@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 
+from sayso.checks.coverage.summary import lines_summary, never_run
 from sayso.guard.claims import Caveat, ClaimKind
 from sayso.guard.evidence.model import CONTRADICTED, SUPPORTED, UNSUPPORTED, Assessment, ClaimCause
 from sayso.render.accept import at_a_terminal
@@ -56,7 +57,8 @@ def _tests(prior: Assessment, report: Report, shortfall: str, caveats: Set[Cavea
 
 def _of_whole_suite(prior: Assessment, report: Report, red: list[Finding]) -> Assessment:
     tests = _check(report, "tests")
-    if tests is None or not report.cells or Verdict.UNVERIFIED in (tests.verdict, tests.floor):
+    ran = any(cell.passed or cell.failed for cell in report.cells)
+    if tests is None or not ran or Verdict.UNVERIFIED in (tests.verdict, tests.floor):
         return _uncounted(prior, report) or _undecided(prior, _why_unverified(report))
     if red:
         return _undecided(prior, f"{red[0].message}.")
@@ -143,7 +145,17 @@ def _forcing(report: Report, verdict: Verdict) -> list[Finding]:
 
 def _why_unverified(report: Report) -> str:
     summaries = (check.summary for check in report.checks if check.verdict is Verdict.UNVERIFIED)
-    return next(summaries, "sayso found no test to run.")
+    return " ".join([next(summaries, "sayso found no test to run."), *_idle_lines(report)])
+
+
+def _idle_lines(report: Report) -> list[str]:
+    return [f"The checks {lines_summary(report.lines)}."] if never_run(report.lines) else []
+
+
+def files_never_run(report: Report) -> list[str]:
+    """For the person, of a pass. A branch that was not taken is too common to speak up for."""
+    is_idle = any(file.never_run and not file.ran for file in report.lines)
+    return _idle_lines(report) if is_idle and report.verdict is Verdict.PASS else []
 
 
 def _supported(prior: Assessment) -> Assessment:
@@ -164,7 +176,9 @@ def _contradicted(
         quoted = [line for line in finding.evidence.splitlines() if line.strip()][:LINES_EACH]
         if quoted and quoted[-1].endswith(":"):  # what it introduces was cut
             quoted.pop()
-        lines += [_placed(finding), *(f"  {line}" for line in quoted)]
+        picture = [f"  Screenshot: {finding.screenshot}"] if finding.screenshot else []
+        lines += [_placed(finding), *picture, *(f"  {line}" for line in quoted)]
+    lines += _idle_lines(report) if lines else []
     summaries = [f"{c.name}: {c.summary}" for c in report.checks if c.verdict is Verdict.FAIL]
     if summaries:
         reason = f"{reason[:-1]} ({'; '.join(summaries)}). Details: sayso show {report.id}"

@@ -3,15 +3,17 @@
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 
+from sayso.checks.coverage.summary import line_spans, lines_summary
 from sayso.git import Repository
 from sayso.record.calibration import Calibration
-from sayso.render import calibration, wording
+from sayso.render import calibration, routes, wording
 from sayso.render.accept import HowToAccept, at_a_terminal
 from sayso.render.html.diff import read_diff
+from sayso.render.html.pages import Pictures
 from sayso.render.terminal import printable
 from sayso.report import Proof, Report, Vote, count
 
-MAX_FINDINGS, MAX_GAPS = 300, 100
+MAX_FINDINGS, MAX_GAPS, MAX_ROUTES = 300, 100, 200
 
 
 def render_html(
@@ -21,6 +23,7 @@ def render_html(
     findings = list(enumerate(report.findings[:MAX_FINDINGS], 1))
     diff = read_diff(report, repository, findings)
     gaps = wording.gaps(report, report.findings[:MAX_FINDINGS])
+    pictures = Pictures(report, repository)
     return _page("report.html").render(
         report=report,
         advice=advice or at_a_terminal(report),
@@ -30,6 +33,13 @@ def render_html(
         diff=diff,
         placed={n for file in diff.files for row in file.rows for n, _ in row.findings},
         split={Vote.GO, Vote.NO_GO} <= {review.vote for review in report.reviews},
+        lines=lines_summary(report.lines, 10),
+        never_run={file.path: set(file.never_run) for file in report.lines},
+        spans=line_spans,
+        pages=pictures.pairs(),
+        picture=pictures.url,
+        shown_routes=routes.ordered(report.routes)[:MAX_ROUTES],
+        routes=routes,
         wording=wording,
         count=count,
         Proof=Proof,

@@ -13,12 +13,13 @@ from collections.abc import Iterator
 from importlib import resources
 from pathlib import Path
 
-from sayso.runners.python import deep
 from sayso.runners.python.installs import find_installs
 from sayso.runners.python.interpreters import Interpreter, script_interpreter
 from sayso.snapshot import Snapshot, remove
 from sayso.snapshot.survey import Survey
 
+# A file, and not a variable, so that it reaches a process which a test starts with none.
+WATCH_REQUEST = "python-watch"
 INJECTED = "sayso"  # the stand-in's folder for the modules of `injected`
 _SETTINGS = "sayso_settings.py"
 _INTERPRETER = re.compile(r"(python|pypy)[\d.]*t?")
@@ -170,6 +171,6 @@ def _settings(target: Path, python: Interpreter, snapshot: Snapshot) -> str:
         # Folders that may lie in a checkout and hold none of its code.
         "KEPT": [str(path) for path in (snapshot.path, snapshot.cache.resolve(), *inside)],
         "BYTECODE": str(snapshot.cache / "python" / "bytecode"),
-        "WATCH": str(snapshot.transient / deep.REQUEST),
+        "WATCH": str(snapshot.transient / WATCH_REQUEST),
     }
     return "".join(f"{name} = {value!a}\n" for name, value in values.items())

@@ -2,7 +2,7 @@
 """Notes which test runs which of the watched statements, at no cost to any other code.
 
 A watched file is compiled with a call before each such statement. Neither the file nor its
-bytecode on disk is touched. `sayso.runners.python.deep` is the other end.
+bytecode on disk is touched. `sayso.runners.watch.python` is the other end.
 """
 
 import builtins
@@ -10,21 +10,25 @@ import os
 import sys
 from time import monotonic
 
-_PROBE = "__sayso_reached__"
+_PROBE, _SEEN = "__sayso_reached__", "__sayso_seen__"
 _seen = set()
 _test = ""
 _append = None
+_by_test = False
 
 
 def install(request_file):
-    global _append
+    global _append, _by_test
     with open(request_file, encoding="utf-8") as file:
-        log, watched = eval(file.read(), {})  # a literal of sayso's; json is slow to import
+        # A literal of sayso's; json is slow to import.
+        log, watched, assets, _by_test = eval(file.read(), {})
     _append = _appender(log)
     ours = []
 
     def compile_watched(path, source):
-        code = _with_probes(source, path, *watched[os.path.realpath(path)])
+        number, lines = watched[os.path.realpath(path)]
+        code = _with_probes(source, path, number, lines)
+        _append("loaded", number)
         ours.append(code)
         return code
 
@@ -41,9 +45,23 @@ def install(request_file):
                         _append("unseen", number)
 
     setattr(builtins, _PROBE, _reached)
+    setattr(builtins, _SEEN, _seen)
+    _append("start", "")
     serve(watched, compile_watched)
     if hasattr(sys, "addaudithook"):
         sys.addaudithook(notice_other_loaders)
+        _notice_reads(assets)
+
+
+def _notice_reads(assets):
+    def notice(event, arguments):
+        if event == "open" and isinstance(arguments[0], (str, os.PathLike)):
+            number = assets.get(os.path.abspath(arguments[0]))
+            if number is not None:
+                _append("used", number)
+
+    if assets:
+        sys.addaudithook(notice)
 
 
 def serve(paths, compile_source):
@@ -66,8 +84,9 @@ def enter(test):
     """What runs from now on belongs to this test, or to all for "". Gives the one before."""
     global _test
     before, _test = _test, test
-    if _append:
-        _seen.clear()
+    if _append and (_by_test or not test):
+        if _by_test:
+            _seen.clear()
         _append("test", f"{monotonic()} {test.encode('unicode_escape').decode()}")
     return before
 
@@ -112,17 +131,14 @@ def _with_probes(source, path, number, lines):
 
     def probed(statements):
         for statement in statements:
-            starts = [
-                part.lineno for part in (statement, *getattr(statement, "decorator_list", ()))
-            ]
-            # Nothing may come before a docstring or `from __future__`.
-            idle = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
-            if not idle and getattr(statement, "module", "") != "__future__":
-                for line in lines.intersection(starts):
-                    probe = ast.parse(f"{_PROBE}('{number} {line}')").body[0]
-                    for node in ast.walk(probe):
-                        ast.copy_location(node, statement)
-                    yield probe
+            starts = _starts(statement, ast)
+            for line in lines.intersection(starts):
+                place = f"'{number} {line}'"  # the test spares a hot loop the call
+                probe = ast.parse(f"{place} in {_SEEN} or {_PROBE}({place})").body[0]
+                for node in (node for node in ast.walk(probe) if hasattr(node, "lineno")):
+                    node.lineno = node.end_lineno = min(starts)
+                    node.col_offset = node.end_col_offset = 0
+                yield probe
             yield statement
 
     tree = compile(source, path, "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
@@ -136,3 +152,15 @@ def _with_probes(source, path, number, lines):
                 if isinstance(inner[0], ast.stmt):
                     inner[:] = list(probed(inner))
     return compile(tree, path, "exec", dont_inherit=True)
+
+
+def _starts(statement, ast):
+    """The lines for which a probe can stand before a statement."""
+    # Nothing may come before a docstring or `from __future__`.
+    is_idle = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+    if is_idle or getattr(statement, "module", "") == "__future__":
+        return []
+    starts = [part.lineno for part in (statement, *getattr(statement, "decorator_list", ()))]
+    # On the line of `def f(): return 1`, it is the body that counts.
+    is_function = isinstance(statement, (ast.FunctionDef, ast.AsyncFunctionDef))
+    return [line for line in starts if not (is_function and line == statement.body[0].lineno)]
