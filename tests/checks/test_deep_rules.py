@@ -7,7 +7,7 @@ import pytest
 
 from sayso import runners
 from sayso.checks.deep import findings, level_of, obstacle
-from sayso.checks.deep.coverage import ChangeCoverage, CoveringTests, selection, to_watch
+from sayso.checks.deep.coverage import ChangeCoverage, CoveringTests, selection
 from sayso.checks.deep.mutants import MutantRun, confirm, if_late, judge, settle
 from sayso.checks.deep.plan import ChangedFile, Mutant
 from sayso.checks.options import Options
@@ -101,11 +101,6 @@ def test_a_mutant_of_lines_that_never_run_is_not_tried(coverage, edit, is_tried)
 def test_only_a_watched_function_of_one_suite_is_swapped(coverage, edit, suite, is_local):
     swap = coverage.swap(edit, [A], suite)
     assert (swap and swap.is_local) is is_local
-
-
-def test_a_file_with_no_statement_to_watch_is_left_alone():
-    files = [changed({LINE[2]: FEE}), changed({}, path="other.py")]
-    assert list(to_watch(files).values()) == [{"cart.py": {20: 2}}]
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,7 @@ from sayso.checks.regression.matrix import HEAD, Matrix, fill_in
 from sayso.checks.regression.old_tests import judge_old_tests
 from sayso.checks.regression.reruns import run_again
 from sayso.checks.regression.results import EVERYTHING, Results, Selection
+from sayso.checks.regression.watched import undisturbed
 from sayso.checks.session import HeadSession, TreeSession
 from sayso.report import CellPurpose, Finding, Intent, Result, Verdict, count, result, unverified
 from sayso.runners.base import Outcome, Suite
@@ -66,7 +67,7 @@ def _compare(matrix: Matrix, head: Results, listing: Callable[[], Results]) -> R
     if not matrix.new_suites:
         needed = context.code or FileKind.TEST in context.kinds.values()
         return unverified(NAME, NO_COMMAND) if needed else Result()
-    listed = listing()
+    head, listed = undisturbed(matrix, head), listing()
     has_cases = {test.path or "" for test in (*head.tests.values(), *listed.tests.values())}
     evidence = Evidence(Edits(context.change, context.kinds, has_cases), head, listed)
     run_again(matrix, evidence)
