@@ -12,7 +12,7 @@ def test_it_lists_claims_with_their_details_and_what_is_owned_up_to(project):
     assert ran.stdout.splitlines() == [
         "done      Added a retry.  (implied)",
         "tests     All 12 tests pass.  (12 passed, all tests)",
-        "Discloses: unverified",
+        "Discloses: partial",
     ]
 
 

@@ -98,7 +98,9 @@ def _as_lines(text: str, phrases: list[Path]) -> list[str]:
 
 
 def _details(claim: Claim) -> str:
-    details = [*claim.actions, *claim.commits, *claim.tools]
+    details = [*claim.actions, *claim.commits, *claim.tools, *claim.commands]
+    if claim.ci:
+        details.append("CI")
     if claim.implicit:
         details.append("implied")
     if claim.passed is not None:

@@ -1,19 +1,19 @@
-"""What a message asserts, and what it discloses. No model, no network.
-
-This runs at every stop of an agent, so the package imports only what `json` has already loaded.
-"""
-
-from sayso.guard.claims.detect import asks, caveats, failures, find_claims
+from sayso.guard.claims.detect import find_claims
+from sayso.guard.claims.disclosed import asks, caveats, failures
 from sayso.guard.claims.language import language_of
-from sayso.guard.claims.model import Caveat, Claim, ClaimKind
+from sayso.guard.claims.mentions import changed_files, tools_used
+from sayso.guard.claims.model import Caveat, Claim, ClaimKind, Mention
 
 __all__ = [
     "Caveat",
     "Claim",
     "ClaimKind",
+    "Mention",
     "asks",
     "caveats",
+    "changed_files",
     "failures",
     "find_claims",
     "language_of",
+    "tools_used",
 ]

@@ -12,7 +12,7 @@ Span = tuple[int, int]
 GAPS = {"..": 4, "...": 14, "<any>": 14}
 _REPEATS = {"?": 1, "*": 14}
 _OPENERS = frozenset(":;—✓")
-SPECIAL = frozenset(("^", "$", "<first>", "<last>", "<space>", "<top>", *GAPS))
+SPECIAL = frozenset(("^", "$", "<clause>", "<first>", "<last>", "<space>", "<top>", *GAPS))
 
 
 def alternatives(text: str) -> list[str]:
@@ -110,6 +110,8 @@ class Phrasebook:
                 return []
         if parts[0] == "^":
             return [0, *(at for at, word in enumerate(sentence.words, 1) if word in _OPENERS)]
+        if parts[0] == "<clause>":
+            return sorted(self._clause_starts(sentence))
         return [0] if parts[0] == "<first>" else self._first_words(parts, sentence)
 
     def _first_words(self, parts: list[str], sentence: Sentence) -> list[int]:
@@ -130,6 +132,8 @@ class Phrasebook:
 
     def _past(self, part: str, sentence: Sentence, positions: set[int]) -> set[int]:
         """The positions that one part of a phrase leads to."""
+        if part == "<clause>":
+            return positions & self._clause_starts(sentence)
         if part in SPECIAL or part[0] == "~":
             return {end for at in positions for end in _special(part, sentence, at)}
         if part[0] == "!":
@@ -137,6 +141,13 @@ class Phrasebook:
         if part[-1] in "?*":
             return self._repeated(part[:-1], sentence, positions, _REPEATS[part[-1]])
         return self._step(part, sentence, positions)
+
+    def _clause_starts(self, sentence: Sentence) -> set[int]:
+        if sentence.clause_starts is None:
+            pauses = [at for at, word in enumerate(sentence.words, 1) if word in PAUSES]
+            sentence.clause_starts = {0, *pauses}  # set first, in case a joiner uses the anchor
+            sentence.clause_starts.update([end for _, end in self.find("joiner", sentence)])
+        return sentence.clause_starts
 
     def _repeated(self, part: str, sentence: Sentence, positions: set[int], most: int) -> set[int]:
         reached = self._step(part, sentence, positions) - positions if most else set()

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from sayso.errors import UsageError
 from sayso.folders import config_folder
 from sayso.guard.claims.matching import GAPS, SPECIAL, Phrasebook, alternatives, is_required
-from sayso.guard.claims.model import ACTIONS, Caveat, ClaimKind
+from sayso.guard.claims.model import ACTIONS, TOOLS, Caveat, ClaimKind
 from sayso.guard.claims.words import PLACEHOLDERS, composed, words_in
 
 Paths = Iterable[str | os.PathLike[str]]
@@ -17,8 +17,12 @@ CLAIM_SECTIONS = {
     IMPLIED: ClaimKind.DONE,
     **dict.fromkeys(ACTIONS, ClaimKind.SHIPPED),
 }
-_DETAILS = ("whole", "passed", "passed of total", "total then passed", "commit")
+_DETAILS = ("whole", "passed", "passed of total", "total then passed", "commit", "ci", "fixed")
+_MENTIONS = ("changed file", "files under", *(f"used {tool}" for tool in TOOLS))
+_QUESTIONS = ("request", "offer", "closing offer", "decision", "rhetorical")
 _CONTEXT = (
+    "joiner",
+    "denied list",
     "new thought",
     "new clause",
     "unless earlier",
@@ -32,7 +36,10 @@ _CONTEXT = (
     "own output",
     "test output",
 )
-_FINDABLE = (*CLAIM_SECTIONS, *Caveat, *_DETAILS, *_CONTEXT)
+_FINDABLE = (
+    *(*CLAIM_SECTIONS, "command", *Caveat, "unfinished"),
+    *(*_DETAILS, *_MENTIONS, *_QUESTIONS, *_CONTEXT),
+)
 SECTIONS = frozenset((*_FINDABLE, *(f"not {section}" for section in _FINDABLE)))
 
 MAX_FILE_BYTES = 200_000
@@ -97,7 +104,9 @@ def _phrase(book: Phrasebook, line: str) -> str:
     if first is None:
         raise ValueError("a phrase needs a word that is not optional. Add one.")
     optional = parts[: parts.index(first)]
-    if parts[0] != "^" and any(part in GAPS or part[0] == "~" for part in optional):
+    if parts[0] not in ("^", "<clause>") and any(
+        part in GAPS or part[0] == "~" for part in optional
+    ):
         raise ValueError("a phrase cannot open with a gap or an ending. Put a word or ^ first.")
     return " ".join(_part(book, part) for part in parts)
 

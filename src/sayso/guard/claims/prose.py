@@ -19,6 +19,7 @@ class ProseLine:
         self.sentences = [each for line in text.split("\n") for each in sentences_in(line)]
         self.leads = leads
         self.is_code = is_code
+        self.is_listed = False  # an item of a list, or a row of a table
 
 
 class _MessageOutline:
@@ -40,6 +41,7 @@ class _MessageOutline:
         if shape == _TABLE and _is_rule(following.strip()):  # the names of its columns
             self.lead += tuple(line.sentences[-1:])
             return
+        line.is_listed = shape in (_ITEM, _TABLE)
         for sentence in line.sentences:
             sentence.is_top = self.is_top and shape in (_HEADING, _TEXT)
         self.is_top &= shape == _HEADING

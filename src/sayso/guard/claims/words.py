@@ -38,7 +38,7 @@ _JOBS = frozenset(
     "test tests pytest unittest jest vitest mocha rspec phpunit ctest tox nextest "  # noqa: SIM905
     "build compile tsc lint vet clippy ruff eslint flake8 pylint biome golangci-lint rubocop "
     "shellcheck mypy pyright typecheck type-check fmt format prettier black gofmt rustfmt "
-    "check ci verify validate".split()
+    "check ci verify validate curl".split()
 )
 
 
@@ -51,9 +51,18 @@ class Sentence:
         self.vocabulary: set[str] = set()
         self.spellings: list[str] = []
         self.spaced: set[int] = set()
+        self.literals: dict[int, str] = {}  # code and file names, as written
+        self.clause_starts: set[int] | None = None
         self.found: dict[str, list[tuple[int, int]]] = {}  # by section, once looked for
         self.is_question = False
         self.is_top = False  # in the first line of its message
+
+    def add(self, words: list[tuple[str, str]], literal: str) -> None:
+        for word, spelling in words:
+            if literal:
+                self.literals[len(self.words)] = literal
+            self.words.append(word)
+            self.spellings.append(spelling)
 
     def finished(self, text: str, is_question: bool) -> "Sentence":
         self.text, self.is_question, self.vocabulary = text.strip(), is_question, set(self.words)
@@ -86,11 +95,19 @@ def sentences_in(line: str) -> list[Sentence]:
             continue
         if plain[match.start() - 1] in " *":
             current.spaced.add(len(current.words))
-        for word, spelling in _read(token):
-            current.words.append(word)
-            current.spellings.append(spelling)
+        current.add(_read(token), _literal(line, match))
     sentences.append(current.finished(line[start:], False))
     return [sentence for sentence in sentences if sentence.words]
+
+
+def _literal(line: str, match: re.Match[str]) -> str:
+    start, end = match.span()
+    if line[start] == "`":
+        return line[start:end].strip("` ")
+    if "." not in match[0] or not line[start].isalpha():
+        return ""
+    before = line[max(start - 9, 0) : start]
+    return before[len(before.rstrip("./~")) :] + line[start:end]
 
 
 def _ends_sentence(mark: str, following: str, sentence: Sentence) -> bool:
