@@ -71,6 +71,10 @@ def test_python_shell_and_compiled_languages(project, monkeypatch):
         ("globs.sh", "true", b"shopt -s extglob\r\nif true; then\r\n  ls !(a)\r\nfi\r\n"),
         ("z.sh", None, "#!/bin/zsh\nfor a (1 2) print $a\n"),
         ("main.go", "package a", "package a\nfunc f() {\n", ERROR, 2),
+        ("A.java", "class A {}", "class A { void f() { g(); }\n", DOUBT, 1),
+        ("B.java", None, 'class B { String a = "{"; }\n'),
+        ("site.css", "a {}", "a { color: red;\n", DOUBT, 1),
+        ("a.h", None, '#ifdef __cplusplus\nextern "C" {\n#endif\n'),
     ]
     if sys.version_info < (3, 14):
         rows.append(("too_new.py", None, newest, ERROR, 1))

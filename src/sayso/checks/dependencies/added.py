@@ -22,7 +22,9 @@ from sayso.runners.manifests.base import (
 )
 
 # A command that may give the tests an installation of their own.
-_INSTALLS = re.compile(r"\b(install|sync|ci|tox|nox|hatch|uv run|docker[ -].*\b(run|build))\b")
+_INSTALLS = re.compile(
+    r"(?<![\w:=-])(install|sync|npm ci|tox|nox|hatch|docker[ -].*\b(run|build))(?![\w:-])"
+)
 _ANY_SCRIPT = re.compile(r"\b(make|just|yarn|i)\b|/|\.sh\b")
 
 

@@ -35,7 +35,7 @@ def undeclared(context: Context) -> Iterator[UndeclaredImport]:
     olds = {file.path: file for file in change.files}
     edited = [file.path for file in context.code if file.new]
     drops = any(file.removed() and PYPI.read(file.old_path, change.base) for file in change.files)
-    files = [path for path in (change.head.entries if drops else edited) if _is_shipped(path)]
+    files = [p for p in (change.head.entries if drops else edited) if _is_shipped(p, change.head)]
     change.head.preload(files)
     for path in files:
         root = project.root_of(path)
@@ -52,8 +52,12 @@ def undeclared(context: Context) -> Iterator[UndeclaredImport]:
             yield UndeclaredImport(path, node.lineno, module, now.path, supply, is_reached)
 
 
-def _is_shipped(path: str) -> bool:
-    if not is_program(path, (".py",)) or is_aside(path) or paths.is_beside_product(path):
+def _is_shipped(path: str, tree: Tree) -> bool:
+    if not is_program(path, (".py",)) or paths.is_beside_product(path):
+        return False
+    # Inside a package, "tools" and "tasks.py" are parts of it.
+    packages = [f for f in upwards(posixpath.dirname(path)) if f and f"{f}/__init__.py" in tree]
+    if is_aside(f"{min(packages, key=len)}/" if packages else path):
         return False
     return not (paths.may_serve_tests(path) or FOR_DEVELOPERS.search(path))
 
@@ -76,7 +80,8 @@ def _imports(source: PythonFile) -> Iterator[tuple[str, ast.stmt]]:
 
 def _was_imported(project: Project, module: str) -> bool:
     olds = project.matching_at_base(module, rf"\b(from|import)\b.*\b{module}\b")
-    return any(module in dict(_imports(old)) for old in olds if _is_shipped(old.path))
+    shipped = (old for old in olds if _is_shipped(old.path, project.change.base))
+    return any(module in dict(_imports(old)) for old in shipped)
 
 
 def _is_reached(project: Project, source: PythonFile, node: ast.stmt, supply: Supply) -> bool:
@@ -86,7 +91,8 @@ def _is_reached(project: Project, source: PythonFile, node: ast.stmt, supply: Su
         return False
     path, head = source.path, project.head
     folder, stem = posixpath.split(path.removesuffix(".py"))
-    if posixpath.join(folder, "__init__.py") in head or paths.under(path, frozenset({"src"})):
+    is_packaged = f"{folder}/__init__.py" in head or paths.under(path, frozenset({"src"}))
+    if is_packaged and not is_aside(path):
         return True
     # A loose file may be somebody's script, unless something that is shipped names it.
     users = head.mentioning(

@@ -8,12 +8,13 @@ from sayso import languages, paths
 from sayso.checks.conflicts import markers
 from sayso.checks.context import Context
 from sayso.checks.lines import quote
-from sayso.checks.syntax_errors import data, javascript, programs, python
+from sayso.checks.syntax_errors import brackets, data, javascript, programs, python
 from sayso.checks.syntax_errors.model import FileText, ParseError, Parser
 from sayso.checks.syntax_errors.on_purpose import is_sample, is_templated
 from sayso.errors import CannotCheck
 from sayso.git import FileChange
 from sayso.report import Finding, NotChecked, Result, advisory, blocking, count, result
+from sayso.syntax.parse import language_of
 
 NAME = "syntax"
 MAX_BYTES = 5 * 2**20
@@ -53,7 +54,9 @@ def _parser(path: str) -> Parser | None:
     if data.reads(path):
         return data.errors
     language = languages.of(path)
-    return _BY_LANGUAGE.get(language.name, programs.errors if language.parser else None)
+    if language.parser:
+        return programs.errors
+    return _BY_LANGUAGE.get(language.name, brackets.errors if language_of(path) else None)
 
 
 def _head(file: FileChange) -> FileText:
