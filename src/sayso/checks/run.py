@@ -19,10 +19,12 @@ from sayso.checks import (
     config_changes,
     conflicts,
     deep,
+    dependencies,
     regression,
     rules,
     secrets,
     stubs,
+    syntax_errors,
     unreadable,
 )
 from sayso.checks.context import Context, Later, T
@@ -64,6 +66,8 @@ CHECKS = (
     Check("smoke", commands.smoke, Phase.TESTS),
     Check("lint", commands.lint, Phase.TESTS),  # late, because some linters rewrite files
     Check("teardown", commands.teardown, Phase.TESTS),
+    Check("syntax", syntax_errors.check, Phase.BESIDE),
+    Check("dependencies", dependencies.check, Phase.BESIDE),
     Check("apis", apis.check, Phase.BESIDE),
     Check("secrets", secrets.check, Phase.BESIDE),
     Check("stubs", stubs.check, Phase.BESIDE),
