@@ -69,7 +69,7 @@ def read(problem: Problem, sources: Sources) -> AppError:
 
 
 def _from_root(text: str, root: str) -> str:
-    return text.replace(f"file://{root}/", "/").replace(f"{root}/", "/")
+    return text.replace(f"file://{root}/", "").replace(f"{root}/", "")
 
 
 def _first_error(text: str) -> tuple[str, list[tuple[str, int]]]:

@@ -70,6 +70,11 @@ def excuse(
     return _by_its_words(error) or _by_a_refusal(error, now, new)
 
 
+def waits_for(sighting: Sighting) -> Reason | None:
+    """Why a server that gave no answer may have given none."""
+    return _refused([*sighting.refused, *sighting.refused_earlier])
+
+
 def _unloaded_script(error: AppError, refused: Collection[str], new: set[str]) -> Reason | None:
     found = _UNDEFINED.search(error.message)
     if not found or error.kind in _IN_A_SERVER:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -146,8 +147,9 @@ def _what_broke(app: App, judged: Judged) -> str:
 
 def _excerpt(text: str, message: str) -> str:
     """The error with the lines around it, but for the frames of libraries."""
-    foreign = ("node_modules/", "node:internal")
+    foreign = ("node_modules/", "node:", "site-packages/", str(Path(__file__).parent))
     lines = [line for line in text.splitlines() if not any(each in line for each in foreign)]
+    lines = list(dict.fromkeys(lines))  # both the app and its framework may log it
     at = next((at for at, line in enumerate(lines) if message and message in line), len(lines))
     return process.tail("\n".join(lines[: at + 6]), 14)
 

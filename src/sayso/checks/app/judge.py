@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 from sayso.checks.app import errors
 from sayso.checks.app.driver.messages import Attempt, Sighting, Target
 from sayso.checks.app.errors import AppError, Sources
-from sayso.checks.app.excuses import Reason, excuse, is_a_slip
+from sayso.checks.app.excuses import Reason, excuse, is_a_slip, waits_for
 from sayso.checks.app.model import ProblemKind, Visit
 from sayso.report import RouteStatus, Unreached
 
@@ -56,6 +56,8 @@ class Judge:
         )
 
     def route(self, attempt: Attempt, before: Before) -> Judgement:
+        if attempt.first.visit.timed_out and (reason := waits_for(attempt.first)):
+            return _not_reached(reason)
         if not attempt.first.looks_broken:
             return _without_errors(attempt.target, attempt.first.visit)
         if lasting := self._lasting(attempt):

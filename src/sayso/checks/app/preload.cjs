@@ -12,6 +12,9 @@ function tell(notice) {
 }
 globalThis[Symbol.for("sayso.tell")] = tell;
 
+// The project's own frame often lies below the first ten.
+Error.stackTraceLimit = Math.max(Error.stackTraceLimit, 30);
+
 // A bundler asks its registry for a newer version, which explains no error of the app.
 const HOUSEKEEPING = /^(registry\.(npmjs\.org|yarnpkg\.com)|telemetry\.|fonts\.g)/;
 

@@ -17,6 +17,7 @@ from sayso.checks.app.model import NOTICES, PORT, Notice, Problem, ProblemKind, 
 
 # Bundlers open ports of their own first, so one that nothing announces has to last this long.
 _UNANNOUNCED_SECONDS = 2.0
+_WITHOUT_A_SERVICE_SECONDS = 12.0  # a database's client may try again for minutes
 _ANNOUNCED = re.compile(r"(?i)(?:localhost|[\d.]{7,}|\]|port):?\s*(?:\x1b\[\d+m)?(\d{2,5})\b")
 # A program that restarts the server on edits stays alive after a crash, and says this.
 _WAITS_FOR_EDITS = re.compile(r"app crashed - waiting|Failed running '")
@@ -46,6 +47,10 @@ class Server:
             with contextlib.suppress(ValueError):
                 self._notices.append(msgspec.json.decode(line, type=Notice))
         return self._notices
+
+    @property
+    def was_refused(self) -> bool:
+        return any(notice.refused for notice in self.notices)
 
     def run(self, command: Sequence[str], seconds: float, **env: str) -> tuple[int | None, str]:
         """The exit status, or None after too long, and the output."""
@@ -82,6 +87,7 @@ class Server:
 
     def _wait(self, child: Child) -> Visit | None:
         first_seen: dict[int, float] = {}
+        patient_until = time.monotonic() + _WITHOUT_A_SERVICE_SECONDS
         while (now := time.monotonic()) < self._deadline:
             hosts = listening(child.process.pid)
             lasting = [
@@ -92,6 +98,10 @@ class Server:
                 return None
             if _has_ended(child):
                 return _exited(child.process.poll(), child.output())
+            if not self.was_refused:
+                patient_until = now + _WITHOUT_A_SERVICE_SECONDS
+            elif now > patient_until:
+                break
             time.sleep(0.05)
         return Visit(timed_out=True)
 

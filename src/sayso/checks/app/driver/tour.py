@@ -101,7 +101,8 @@ class Tour:
         return True
 
     def _has_room(self, route: Route, is_near: bool) -> bool:
-        is_cheap = not route.page
+        unanswered = sum(attempt.first.visit.timed_out for attempt in self.attempts.values())
+        is_cheap = not route.page and unanswered < FEW
         return self._visitor.seconds_left > 0 and (is_near or is_cheap or self._wants_other_pages)
 
     @property

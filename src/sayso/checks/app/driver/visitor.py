@@ -18,6 +18,7 @@ from sayso.checks.app.model import BrowserGone, PageOpener, Problem, ProblemKind
 
 # A development server compiles a page when it is first asked for it.
 _PAGE_SECONDS, _REQUEST_SECONDS, _COMMAND_SECONDS = 60, 15, 30
+_WITHOUT_A_SERVICE_SECONDS = 3  # each request may wait for a database that is not there
 _TRACEBACK = re.compile(r'^\s+(File ".+", line \d+|at .+:\d+:\d+)|Traceback \(most', re.MULTILINE)
 _HEADER = re.compile(r"^([A-Za-z][\w-]*): *([ -~]+?)\r?$", re.MULTILINE)
 _FROM_THE_SERVER = (ProblemKind.SERVER, ProblemKind.SCRIPT)
@@ -77,7 +78,8 @@ class Visitor:
         headers = told | self._logged_in
         if page and in_browser and (opened := self._open(url, headers)):
             return opened
-        seconds = _PAGE_SECONDS if page else _REQUEST_SECONDS
+        usual = _WITHOUT_A_SERVICE_SECONDS if self.server.was_refused else _REQUEST_SECONDS
+        seconds = _PAGE_SECONDS if page else usual
         fetched = fetch(url, headers, min(seconds, self.seconds_left))
         self.records[target.path] = fetched.record
         if page is None and in_browser and _is_worth_opening(fetched, self.server.origin):

@@ -1,5 +1,6 @@
 """Express: the project's own start script, without the program that restarts it on edits."""
 
+import contextlib
 import json
 import re
 import shlex
@@ -27,6 +28,7 @@ _WATCH_WORD = re.compile(r"watch|--(watch|hot|inspect|clear-screen|respawn)\S*")
 _PASSED_ON = re.compile(r"--(require|import|loader|env-file|experimental|transpile|files)\S*|-[rT]")
 _TAKES_A_VALUE = ("-r", "--require", "--import", "--loader", "--env-file")
 _NOT_THE_ENTRY = (*_TAKES_A_VALUE, "--watch", "-w", "--ignore", "-i", "--config", "-e", "--ext")
+_ENV_FILE = re.compile(r"--env-file[= ](?:\./)?([\w.-]+)(?!\S)")
 _USES_EXPRESS = ('"express"', "'express'")
 
 
@@ -137,6 +139,10 @@ def _tracked(path: str, package: Package, tree: Tree) -> str:
 def _as_command(step: ScriptStep, stage: Stage) -> tuple[str, ...]:
     folder = shlex.quote(str(stage.snapshot.path / step.folder))
     words = [*(word for wrapper in step.wrappers for word in wrapper), *step.words, step.tail]
+    # Node.js exits without such a file. The variables of `.env.example` have made-up values.
+    for name in _ENV_FILE.findall(" ".join(step.values)):
+        with contextlib.suppress(OSError):
+            (stage.snapshot.path / step.folder / name).touch(exist_ok=False)
     return ("/bin/sh", "-c", "\n".join([f"cd {folder}", *step.prelude, " ".join(words)]))
 
 

@@ -46,6 +46,7 @@ def server(app: App, stage: Stage, script: str, search: Iterable[str], **plan: o
     databases = [path for path in tree.entries if path.endswith((".db", ".sqlite", ".sqlite3"))]
     plan |= {
         "framework": script,
+        "cache": str(stage.snapshot.cache),
         "databases": databases[:_MAX_FILES],
         "ignored": re.findall(r"(?m)^[^#!\n]*?([\w-]+)(?:\.py)?[/*]*\s*$", "\n".join(rules)),
     }

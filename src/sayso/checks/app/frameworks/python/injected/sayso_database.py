@@ -8,7 +8,6 @@ import os
 import re
 import shutil
 import sqlite3
-import sys
 import tempfile
 
 from sayso_startup import after_import
@@ -28,6 +27,7 @@ def redirect():
     """Before the app loads. A developer's own file may have the tables of another commit."""
     sqlite3.connect = sqlite3.dbapi2.connect = _connect_to_fresh
     after_import("sqlalchemy.engine.create", _wrap_create_engine)
+    after_import("sqlalchemy.ext.asyncio.engine", _allow_async)
     after_import("sqlalchemy", _teach_sqlite)
 
 
@@ -61,23 +61,26 @@ def _wrap_create_engine(module):
         else:
             facts["stands_in"] = True
             engine = usual(f"sqlite:///{STAND_IN}", connect_args={"check_same_thread": False})
-            if sys._getframe(1).f_code.co_name == "create_async_engine":
-                _pass_for_async(engine)
         _engines.append(engine)
         return engine
 
     module.create_engine = create_engine
 
 
-def _pass_for_async(engine):
+def _allow_async(module):
     """A project on asyncpg has no aiosqlite. SQLAlchemy asks only that a statement awaits once."""
     from sqlalchemy import event, util
 
     def wait(*_):
         (getattr(util, "await_", None) or util.await_only)(asyncio.sleep(0))
 
-    engine.dialect.is_async = True
-    event.listen(engine, "before_cursor_execute", wait)
+    def __init__(self, engine):
+        if engine.url.database == STAND_IN and not engine.dialect.is_async:
+            engine.dialect.is_async = True
+            event.listen(engine, "before_cursor_execute", wait)
+        usual(self, engine)
+
+    usual, module.AsyncEngine.__init__ = module.AsyncEngine.__init__, __init__
 
 
 def _teach_sqlite(sqlalchemy):

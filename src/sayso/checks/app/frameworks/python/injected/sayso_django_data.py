@@ -2,12 +2,14 @@
 """Fills a Django site's fresh database: its tables, a user, and the project's fixtures."""
 
 import contextlib
+import hashlib
 import os
+import shutil
 import sys
 
 from sayso_database import STAND_IN
 from sayso_errors import chain, facts, frames, note_no_row, report_step
-from sayso_project import PLAN, is_own
+from sayso_project import PLAN, is_own, read
 from sayso_values import MARK, made_up_value
 
 
@@ -19,8 +21,11 @@ def create_tables():
     connection_created.connect(_tune, weak=False)
     connections.close_all()
     try:
-        call_command("migrate", run_syncdb=True, interactive=False, verbosity=0, skip_checks=True)
-        facts["migrated"] = _keeps_migrations()
+        files = _migration_files()
+        with _from_last_time(files):
+            call_command("migrate", run_syncdb=True, interactive=False, verbosity=0, skip_checks=True)
+        # Some projects have git ignore their migrations, and make them on each machine.
+        facts["migrated"] = any(map(is_own, files)) and "migrations" not in PLAN["ignored"]
     except Exception as error:
         if _is_a_broken_migration(error):
             report_step("manage.py migrate", error)
@@ -43,12 +48,31 @@ def _noting_empty_tables(execute, sql, *arguments):
     return execute(sql, *arguments)
 
 
-def _keeps_migrations():
-    """Some projects have git ignore theirs, and make them on each machine."""
+def _migration_files():
     from django.db.migrations.loader import MigrationLoader
 
     modules = (type(each).__module__ for each in MigrationLoader(None).disk_migrations.values())
-    return any(is_own(sys.modules[name].__file__) for name in modules)
+    return [sys.modules[name].__file__ for name in sorted(modules)]
+
+
+@contextlib.contextmanager
+def _from_last_time(files):
+    """Hundreds of migrations take longer than all else, and seldom change."""
+    from django.apps import apps
+    from django.db import connections
+
+    fields = [(m._meta.db_table, f.column, f.null) for m in apps.get_models() for f in m._meta.fields]
+    key = hashlib.sha256(repr([fields, *map(read, files)]).encode()).hexdigest()
+    folder = os.path.join(PLAN["cache"], "django-database")
+    kept = os.path.join(folder, key)
+    with contextlib.suppress(FileNotFoundError):
+        shutil.copyfile(kept, STAND_IN)
+    yield
+    connections.close_all()
+    with contextlib.suppress(OSError):
+        shutil.rmtree(folder, ignore_errors=True)
+        os.mkdir(folder)
+        os.replace(shutil.copy(STAND_IN, folder), kept)
 
 
 def _is_a_broken_migration(error):

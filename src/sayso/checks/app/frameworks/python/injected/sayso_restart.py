@@ -172,6 +172,9 @@ def _of_settings(error):
 
 
 def _for_field(name, annotation, problem):
+    if hasattr(annotation, "model_fields"):  # a group of settings, which is given as JSON
+        fields = {n: f.annotation for n, f in annotation.model_fields.items() if f.is_required()}
+        return json.dumps({n: _for_field(f"{name}_{n}", fields[n], "missing") for n in fields})
     choices = [each for each in getattr(annotation, "__args__", ()) if isinstance(each, str)]
     choices += [str(each.value) for each in getattr(annotation, "__members__", {}).values()]
     if choices:
