@@ -61,8 +61,8 @@ class Context:
         return sum(self.results.values(), Result())
 
     def shared(self, make: Callable[["Context"], T]) -> T:
-        """This run's one `make(self)`, for checks that work together. Not for worker threads."""
+        """This run's one `make(self)`, for checks that work together. `make` does no work."""
         if make not in self._shared:
-            self._shared[make] = make(self)
+            self._shared.setdefault(make, make(self))  # another thread may have been quicker
         made: T = self._shared[make]
         return made

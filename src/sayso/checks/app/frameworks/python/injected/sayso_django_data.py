@@ -23,7 +23,9 @@ def create_tables():
     try:
         files = _migration_files()
         with _from_last_time(files):
-            call_command("migrate", run_syncdb=True, interactive=False, verbosity=0, skip_checks=True)
+            call_command(
+                "migrate", run_syncdb=True, interactive=False, verbosity=0, skip_checks=True
+            )
         # Some projects have git ignore their migrations, and make them on each machine.
         facts["migrated"] = any(map(is_own, files)) and "migrations" not in PLAN["ignored"]
     except Exception as error:
@@ -61,7 +63,9 @@ def _from_last_time(files):
     from django.apps import apps
     from django.db import connections
 
-    fields = [(m._meta.db_table, f.column, f.null) for m in apps.get_models() for f in m._meta.fields]
+    fields = [
+        (m._meta.db_table, f.column, f.null) for m in apps.get_models() for f in m._meta.fields
+    ]
     key = hashlib.sha256(repr([fields, *map(read, files)]).encode()).hexdigest()
     folder = os.path.join(PLAN["cache"], "django-database")
     kept = os.path.join(folder, key)

@@ -30,7 +30,8 @@ _NOT_SET_UP = re.compile(
     r"|not (yet )?(connected|started|running|ready|loaded|available|open)"
 )
 _NOT_CONFIGURED = re.compile(
-    r"(?i)\bnot? (\w+ )?configur(ed|ation)|(api[ _]?key|credentials|env(ironment)?\b).* (missing|not set|required)"
+    r"(?i)\bnot? (\w+ )?configur(ed|ation)"
+    r"|(api[ _]?key|credentials|env(ironment)?\b).* (missing|not set|required)"
     r"|(missing|\bno|locate) .*(api[ _]?key|credentials|\benv)|\b(un)?set .*(api_key|environment)"
 )
 _NOT_BUILT = re.compile(
