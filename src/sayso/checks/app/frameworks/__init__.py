@@ -6,6 +6,9 @@ from sayso.checks.app.frameworks.django import Django
 from sayso.checks.app.frameworks.express import Express
 from sayso.checks.app.frameworks.fastapi import FastAPI
 from sayso.checks.app.frameworks.flask import Flask
+from sayso.checks.app.frameworks.front_end.nextjs import NextJs
+from sayso.checks.app.frameworks.front_end.plain_html import PlainHtml
+from sayso.checks.app.frameworks.front_end.vite import Vite
 from sayso.checks.app.frameworks.package_bins import PackageBins
 
 # Of two that find a server in one folder, the first gets it.
@@ -14,6 +17,9 @@ FRAMEWORKS: tuple[Framework, ...] = (
     FastAPI(),
     Flask(),
     Express(),
+    NextJs(),
+    Vite(),
+    PlainHtml(),
     ConsoleScripts(),
     PackageBins(),
 )
