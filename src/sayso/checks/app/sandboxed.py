@@ -15,7 +15,7 @@ import msgspec
 import psutil
 
 import sayso
-from sayso import process, runners
+from sayso import process, runners, sandbox
 from sayso.checks.app.base import App, Stage
 from sayso.checks.app.browser.locate import find_browser
 from sayso.checks.app.driver.messages import Edits, Observed, Plan, Program, Target
@@ -154,6 +154,11 @@ def _returned(done: process.Finished, scratch: Path, snapshot: Snapshot) -> Retu
     except ValueError:
         why = "time ran out" if done.timed_out else process.tail(done.output, 3)
         raise CannotCheck(f"It could not be visited in the sandbox: {why}") from None
+    if not observed.allows_servers:
+        raise CannotCheck(
+            f"The sandbox ({sandbox.name()}) allows no server here. "
+            "To try the program outside it, set checks.smoke in sayso.toml."
+        )
     pictures = {str(file): _written(file) for file in scratch.glob("*.png")}
     return Returned(observed, str(snapshot.path), pictures)
 

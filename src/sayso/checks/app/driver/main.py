@@ -16,7 +16,7 @@ from msgspec.structs import replace
 
 from sayso.checks.app.driver import child
 from sayso.checks.app.driver.messages import Attempt, Observed, Plan, Target
-from sayso.checks.app.driver.server import Server
+from sayso.checks.app.driver.server import Server, free_port
 from sayso.checks.app.driver.tour import Tour
 from sayso.checks.app.driver.visitor import Visitor
 from sayso.checks.app.model import Route
@@ -37,6 +37,8 @@ def main() -> NoReturn:
 
 
 def observe(plan: Plan) -> Observed:
+    if plan.program.launch.command and not free_port():
+        return Observed(allows_servers=False)
     deadline = time.monotonic() + plan.seconds
     servers = [
         Server(program, Path(plan.scratch, f"notices-{number}"), deadline)

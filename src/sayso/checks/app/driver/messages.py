@@ -69,6 +69,7 @@ class Attempt(Struct, frozen=True):
 
 
 class Observed(Struct, frozen=True, kw_only=True):
+    allows_servers: bool = True  # whether the sandbox does
     failed_start: Attempt | None = None
     attempts: tuple[Attempt, ...] = ()
     late: tuple[Target, ...] = ()  # the change may affect them, and they were left out

@@ -28,7 +28,7 @@ class Server:
         self.program, self._deadline = program, deadline
         self._file, self._read_up_to = notices, 0
         self._notices: list[Notice] = []
-        self._port = program.launch.port or _free_port()
+        self._port = program.launch.port or free_port()
         given = {"PORT": PORT, NOTICES: str(notices), **program.launch.env}
         filled = {name: self._filled(value) for name, value in given.items()}
         self.env = {**os.environ, **program.env, **filled}
@@ -126,7 +126,11 @@ def _not_started(command: Sequence[str], error: OSError) -> str:
     return f"{Path(command[0]).name}: command not found ({error.strerror})"
 
 
-def _free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return int(probe.getsockname()[1])
+def free_port() -> int:
+    """0 where the sandbox allows no server."""
+    try:
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            socket.create_connection(probe.getsockname()).close()
+            return int(probe.getsockname()[1])
+    except OSError:
+        return 0

@@ -1,6 +1,5 @@
 """Express: the project's own start script, without the program that restarts it on edits."""
 
-import contextlib
 import json
 import re
 import shlex
@@ -140,10 +139,8 @@ def _as_command(step: ScriptStep, stage: Stage) -> tuple[str, ...]:
     folder = shlex.quote(str(stage.snapshot.path / step.folder))
     words = [*(word for wrapper in step.wrappers for word in wrapper), *step.words, step.tail]
     # Node.js exits without such a file. The variables of `.env.example` have made-up values.
-    for name in _ENV_FILE.findall(" ".join(step.values)):
-        with contextlib.suppress(OSError):
-            (stage.snapshot.path / step.folder / name).touch(exist_ok=False)
-    return ("/bin/sh", "-c", "\n".join([f"cd {folder}", *step.prelude, " ".join(words)]))
+    made = [f"[ -e ./{name} ] || : > ./{name}" for name in _ENV_FILE.findall(" ".join(step.values))]
+    return ("/bin/sh", "-c", "\n".join([f"cd {folder}", *made, *step.prelude, " ".join(words)]))
 
 
 def _sources(package: Package, tree: Tree) -> tuple[str, ...]:
