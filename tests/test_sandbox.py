@@ -337,6 +337,7 @@ tcp46      0      0  *.3000                 *.*                    LISTEN
     rules = backends.server_rules(netstat).splitlines()
 
     assert [rule for rule in rules if rule.startswith("(deny network-outbound")] == [
-        f'(deny network-outbound (remote tcp "*:{port}"))' for port in (3000, 5432)
+        f'(deny network-outbound (remote tcp "*:{port}"))'
+        for port in sorted([3000, *backends.SERVICE_PORTS])
     ]
     assert backends.server_rules("") == ""

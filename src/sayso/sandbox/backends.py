@@ -29,6 +29,13 @@ _SEATBELT_SERVERS = """(allow system-socket (socket-domain AF_UNIX))
 (allow network-outbound (remote tcp "localhost:*"))
 (allow network-outbound (remote udp "localhost:9"))
 """
+# A database may start, or be starting, while a command runs: Oracle, SQL Server, MySQL, PostgreSQL,
+# RabbitMQ, CouchDB, Redis, PgBouncer, Neo4j, Kafka, Elasticsearch, Memcached, CockroachDB, MongoDB
+# and Supabase.
+SERVICE_PORTS = (
+    *(1521, 1433, 3306, 5432, 5433, 5672, 5984, 6379, 6432, 7687, 9092, 9200, 11211, 26257),
+    *(27017, 54321, 54322),
+)
 # The package is loaded under a name of its own, so that nothing else of sayso is.
 _LAUNCH = "import sys; sys.path.append(sys.argv.pop(1)); from landlock.launch import main; main()"
 
@@ -114,7 +121,8 @@ def server_rules(netstat: str) -> str:
     """macOS has one loopback for all, so a command gets the ports on which nothing listens yet."""
     if "Local Address" not in netstat:
         return ""
-    ports = sorted(set(re.findall(r"(?m)^tcp\S*\s+\d+\s+\d+\s+\S*\.(\d+)\s.*LISTEN", netstat)))
+    taken = re.findall(r"(?m)^tcp\S*\s+\d+\s+\d+\s+\S*\.(\d+)\s.*LISTEN", netstat)
+    ports = sorted({*map(int, taken), *SERVICE_PORTS})
     return _SEATBELT_SERVERS + "".join(
         f'(deny network-outbound (remote tcp "*:{port}"))\n'
         f'(deny network-bind network-inbound (local tcp "*:{port}"))\n'
