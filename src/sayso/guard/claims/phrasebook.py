@@ -104,7 +104,7 @@ def _phrase(book: Phrasebook, line: str) -> str:
     if first is None:
         raise ValueError("a phrase needs a word that is not optional. Add one.")
     optional = parts[: parts.index(first)]
-    if parts[0] not in ("^", "<clause>") and any(
+    if parts[0] not in ("^", "<clause>", "<first>") and any(
         part in GAPS or part[0] == "~" for part in optional
     ):
         raise ValueError("a phrase cannot open with a gap or an ending. Put a word or ^ first.")
