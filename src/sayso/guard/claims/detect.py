@@ -10,6 +10,7 @@ from sayso.guard.claims.model import ACTIONS, Caveat, Claim, ClaimKind
 from sayso.guard.claims.phrasebook import CLAIM_SECTIONS, IMPLIED, Paths
 from sayso.guard.claims.prose import ProseLine, lines_of
 from sayso.guard.claims.scope import asserted
+from sayso.guard.claims.subjects import checks_that_held
 from sayso.guard.claims.words import HASH, Sentence
 
 _last_read: dict[tuple[str, Phrasebook], list[ProseLine]] = {}
@@ -75,6 +76,8 @@ def claims_in(book: Phrasebook, sentence: Sentence) -> Iterator[Claim]:
 
 def _asserted(book: Phrasebook, sentence: Sentence) -> dict[str, list[Span]]:
     held = {name: spans for name in CLAIM_SECTIONS if (spans := asserted(book, name, sentence))}
+    for start, end, checked in checks_that_held(book, sentence):
+        held.setdefault(checked, []).append((start, end))
     # "`make check` passes": the command says what kind of claim it is.
     for span in asserted(book, "command", sentence) if sentence.literals else ():
         code = sentence.literals.get(span[0])

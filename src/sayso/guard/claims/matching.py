@@ -111,7 +111,7 @@ class Phrasebook:
         if parts[0] == "^":
             return [0, *(at for at, word in enumerate(sentence.words, 1) if word in _OPENERS)]
         if parts[0] == "<clause>":
-            return sorted(self._clause_starts(sentence))
+            return sorted(self.clause_starts(sentence))
         return [0] if parts[0] == "<first>" else self._first_words(parts, sentence)
 
     def _first_words(self, parts: list[str], sentence: Sentence) -> list[int]:
@@ -133,7 +133,7 @@ class Phrasebook:
     def _past(self, part: str, sentence: Sentence, positions: set[int]) -> set[int]:
         """The positions that one part of a phrase leads to."""
         if part == "<clause>":
-            return positions & self._clause_starts(sentence)
+            return positions & self.clause_starts(sentence)
         if part in SPECIAL or part[0] == "~":
             return {end for at in positions for end in _special(part, sentence, at)}
         if part[0] == "!":
@@ -142,7 +142,7 @@ class Phrasebook:
             return self._repeated(part[:-1], sentence, positions, _REPEATS[part[-1]])
         return self._step(part, sentence, positions)
 
-    def _clause_starts(self, sentence: Sentence) -> set[int]:
+    def clause_starts(self, sentence: Sentence) -> set[int]:
         if sentence.clause_starts is None:
             pauses = [at for at, word in enumerate(sentence.words, 1) if word in PAUSES]
             sentence.clause_starts = {0, *pauses}  # set first, in case a joiner uses the anchor
@@ -175,8 +175,14 @@ def _special(part: str, sentence: Sentence, at: int) -> range:
             end += 1
         return range(at, end + 1)
     if part[0] == "~":
-        return range(at + 1, at + 1 + (at < len(words) and words[at].endswith(part[1:])))
+        return range(at + 1, at + 1 + (at < len(words) and _ends_with(words[at], part[1:])))
     return range(at, at + _holds(part, sentence, at))
+
+
+def _ends_with(word: str, ending: str) -> bool:
+    if ending == "ㅆ":  # the last letter of a syllable, which marks the Korean past tense
+        return "가" <= word <= "힣" and (ord(word) - ord("가")) % 28 == 20
+    return word.endswith(ending)
 
 
 def _holds(anchor: str, sentence: Sentence, at: int) -> bool:

@@ -37,7 +37,7 @@ _CONTEXT = (
     "test output",
 )
 _FINDABLE = (
-    *(*CLAIM_SECTIONS, "command", *Caveat, "unfinished"),
+    *(*CLAIM_SECTIONS, "command", "result", "filler", "aside", *Caveat, "unfinished"),
     *(*_DETAILS, *_MENTIONS, *_QUESTIONS, *_CONTEXT),
 )
 SECTIONS = frozenset((*_FINDABLE, *(f"not {section}" for section in _FINDABLE)))
