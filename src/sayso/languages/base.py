@@ -20,6 +20,7 @@ class Language:
     # A command that reads a file from its input, runs none of it, and fails on a syntax error.
     parser: Words = ()
     sure_errors = ""  # a pattern for the errors of that command which no newer syntax explains
+    suppressions = ""  # a pattern for what silences a type checker, a linter or coverage
     # Its tests
     test_files = ""
     test_folders: Words = ()  # beyond those of every language, such as "tests"
@@ -29,6 +30,7 @@ class Language:
     test_heading = ""  # starts each test, where no two in a folder may have the same name
     inline_tests = ""  # what starts the tests inside a source file
     disables_tests = ""  # a pattern for a line that does
+    detects_tests = ""  # a pattern for code that asks whether tests are running
     # Its projects
     manifests: Words = ()
     # Those that list packages which the user installs by hand, and so may lack.

@@ -7,8 +7,10 @@ _OUTPUTS = (".jar", ".war", ".class")
 JAVA = Language(
     "java",
     ".java",
+    suppressions=r"@SuppressWarnings|// ?NOSONAR",
     test_files=r".*[a-z0-9](Tests?|IT|Spec)\.(java|kt|scala|groovy)",
     disables_tests="@Disabled|@Ignore",
+    detects_tests=r'"org\.junit\b',
     manifests=("pom.xml", "build.gradle", "build.gradle.kts"),
     caches=("target", ".gradle"),
     outputs=_OUTPUTS,
