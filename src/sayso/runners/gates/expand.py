@@ -23,7 +23,7 @@ from sayso.runners.node.steps import ScriptStep
 
 MAX_DEPTH, MAX_LINES = 8, 2000
 # These fetch, install or package. The hooks that some of them run are read from their own files.
-_NO_GATES = {
+NO_GATES = {
     *("docker", "docker-compose", "podman", "pip", "pip3", "uv", "poetry", "pdm", "pipx", "build"),
     *("curl", "wget", "gh", "git", "apt-get", "brew", "rustup", "corepack", "hatch", "flit"),
     *("pre-commit", "prek", "lint-staged", "lefthook", "husky", "commitlint", "eval", "echo"),
@@ -42,10 +42,10 @@ def kind_by_name(name: str) -> GateKind | None:
     """Of a script or a target."""
     if _GENERATES.search(name):
         return GateKind.PREPARE
-    return _kind_of(["make", re.sub(r"^(pre|post)(?=build|lint)", "", name)])
+    return kind_of(["make", re.sub(r"^(pre|post)(?=build|lint)", "", name)])
 
 
-def _kind_of(words: list[str]) -> GateKind | None:
+def kind_of(words: list[str]) -> GateKind | None:
     match purposes_of(words):
         case [(ClaimKind.BUILD, _, _)]:
             return GateKind.BUILD
@@ -172,7 +172,7 @@ class Expander:
         path = join(origin.folder, shell.unquote("".join(file)))
         text = self._tree.text(path) if path in self._tree else ""
         is_shell = path.endswith(".sh") or re.match(r"#!.*\b(ba)?sh\b", text)
-        if not is_shell or GateKind.BUILD in (origin.kind, _kind_of(words)):
+        if not is_shell or GateKind.BUILD in (origin.kind, kind_of(words)):
             return []
         own = posixpath.relpath(posixpath.dirname(path) or ".", origin.folder or ".")
         inner = replace(origin, kind=None, title=origin.title or " ".join(words))
@@ -218,9 +218,9 @@ def _unknown(words: list[str], origin: Origin) -> list[Gate]:
     installs = name in MANAGERS or rest[:1] in (["install"], ["mod"], ["get"])
     is_contained = shell.wrapper_of(words)[0] == shell.CONTAINS
     other_jobs = {each.kind for each in purposes_of(words)} & {ClaimKind.TESTS, ClaimKind.SHIPPED}
-    if name in _NO_GATES or installs or is_contained or other_jobs:
+    if name in NO_GATES or installs or is_contained or other_jobs:
         return []
-    kind = origin.kind or _kind_of(words)
+    kind = origin.kind or kind_of(words)
     if name in PASSIVE:
         kind = GateKind.PREPARE if kind in (GateKind.BUILD, GateKind.PREPARE) else None
     return [_gate(kind, name, words, origin)] if kind else []

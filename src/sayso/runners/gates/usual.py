@@ -39,9 +39,9 @@ _SHARED_SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini")
 
 
 def scripts(tree: Tree) -> Iterator[Line]:
-    packages = [each for each in packages_of(tree).by_root.values() if _is_own(each.root)]
+    packages = [each for each in packages_of(tree).by_root.values() if is_own(each.root)]
     packages.sort(key=lambda package: len(used_packages(package.root, tree)))
-    makefiles = [p for p in files_named(tree, *MAKEFILES) if _is_own(posixpath.dirname(p))]
+    makefiles = [p for p in files_named(tree, *MAKEFILES) if is_own(posixpath.dirname(p))]
     targets = {p: make_targets(tree, posixpath.dirname(p)) for p in makefiles if p.count("/") < 2}
     for names in (*_NAMES, ("check",)):
         for package in packages:
@@ -57,19 +57,19 @@ def configured_tools(tree: Tree) -> Iterator[Line]:
     for path in files_named(tree, "manage.py"):
         folder = posixpath.dirname(path)
         is_untracked = re.search(r"(?m)^[^#!\n]*migrations", tree.text(".gitignore"))
-        if _is_own(folder) and "django" in tree.text(path) and not is_untracked:
+        if is_own(folder) and "django" in tree.text(path) and not is_untracked:
             yield "python manage.py makemigrations --check", Origin(path, folder)
     yield from _go(tree)
     yield from _cargo(tree)
 
 
-def _is_own(folder: str) -> bool:
+def is_own(folder: str) -> bool:
     return not (is_other_project(folder) or under(f"{folder}/", DEMOS | {"tests", "test"}))
 
 
 def _python(tree: Tree) -> Iterator[Line]:
     names = [name for _, own, _ in _PYTHON_TOOLS for name in own]
-    for folder in filter(_is_own, folders(files_named(tree, *_SHARED_SETTINGS, *names))):
+    for folder in filter(is_own, folders(files_named(tree, *_SHARED_SETTINGS, *names))):
         project, *shared = (join(folder, name) for name in _SHARED_SETTINGS)
         tables = table(read_toml(tree, project), "tool")
         for tool, own, command in _PYTHON_TOOLS:

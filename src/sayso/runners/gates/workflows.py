@@ -16,6 +16,8 @@ _EVENTS = {"pull_request", "pull_request_target", "merge_group", "workflow_call"
 _EXPRESSION = re.compile(r"\$\{\{\s*(.*?)\s*\}\}")
 _OTHER_MACHINE = re.compile(r"windows|refs/tags", re.IGNORECASE)
 _MAX_COMBINATIONS, _MAX_EXTENDS = 16, 5
+# Any other expression, such as `${{ matrix.experimental }}`, forgives only some runs.
+_YES = ("true", "True", "yes", "${{ true }}")
 _IN_CI = (("CI", "true"),)
 # Actions that run a tool: its command, with the action's inputs, and their defaults.
 _RUFF = ("ruff {args} {src}", {"args": "check", "src": "."})
@@ -61,7 +63,7 @@ def _github_job(path: str, workflow: dict[str, Any], job: dict[str, Any]) -> Ite
             path,
             join("", filled(settings.get("working-directory"))),
             (*_IN_CI, *((name, filled(value)) for name, value in given)),
-            enforced=all(each.get("continue-on-error", "false") == "false" for each in (job, step)),
+            enforced=all(each.get("continue-on-error") not in _YES for each in (job, step)),
         )
         if text(settings.get("shell", "bash")).startswith(("bash", "sh")):
             yield filled(step.get("run") or _action(step)), origin
@@ -100,7 +102,7 @@ def _gitlab(tree: Tree) -> Iterator[Line]:
         if "script" not in job or name.startswith(".") or is_manual:
             continue
         given = (*_IN_CI, *variables(config.get("variables")), *variables(job.get("variables")))
-        origin = Origin(_GITLAB, "", given, enforced=job.get("allow_failure", "false") == "false")
+        origin = Origin(_GITLAB, "", given, enforced=job.get("allow_failure") not in _YES)
         script = [*texts((defaults | job).get("before_script")), *texts(job["script"])]
         yield "\n".join(script).replace("$CI_PROJECT_DIR", "."), origin
 
