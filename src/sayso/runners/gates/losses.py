@@ -13,6 +13,7 @@ from sayso.git import Change, FileChange
 from sayso.programs.tools import COMPILING, NO_RUN
 from sayso.runners.base import within
 from sayso.runners.gates.steps import CI, HOOKS, GateStep, StepJob, steps_of
+from sayso.runners.gates.tools import PYTHON
 from sayso.runners.node.packages import join
 
 _HOOK_FILE = re.compile(r"lefthook|lint-?staged|\.githooks/")
@@ -28,8 +29,7 @@ _LEAVES_OUT = re.compile(
     r"""|-[km][ =]?["']not\b"""
 )
 _SHIPS = re.compile(r"(?i)deploy|publish|release|pages|docs?\b|docker|preview|size|bench|\bcd\b")
-# A linter often checks the format too, and a build the types.
-_ALSO_DOES = {StepJob.FORMAT: StepJob.LINT, StepJob.TYPES: StepJob.BUILD}
+_BUILDS_WITH_TYPES = {"next", "ng", "nest", "tsup", "unbuild", "react-scripts", *COMPILING}
 
 
 class Loss(StrEnum):
@@ -108,7 +108,15 @@ def _is_narrowed(step: GateStep, added: Sequence[GateStep]) -> bool:
 
 
 def _may_replace(added: GateStep, step: GateStep) -> bool:
-    return added.is_open or added.job in (step.job, StepJob.UNKNOWN, _ALSO_DOES.get(step.job))
+    return added.is_open or added.job is StepJob.UNKNOWN or _does_its_job(added, step)
+
+
+def _does_its_job(other: GateStep, step: GateStep) -> bool:
+    if step.job is StepJob.FORMAT and other.job is StepJob.LINT:  # many linters check both
+        return True
+    if step.job is StepJob.TYPES and other.job is StepJob.BUILD:
+        return other.tool in _BUILDS_WITH_TYPES and step.reads != PYTHON
+    return other.job is step.job
 
 
 def _covers(kept: GateStep, step: GateStep) -> bool:
@@ -123,7 +131,7 @@ def _covers(kept: GateStep, step: GateStep) -> bool:
     if kept.tool == step.tool and (kept.tool not in COMPILING or not _only_reads(step)):
         return True
     same_files = not (kept.reads and step.reads) or not set(kept.reads).isdisjoint(step.reads)
-    return same_files and kept.job in (step.job, _ALSO_DOES.get(step.job))
+    return same_files and _does_its_job(kept, step)
 
 
 def _only_reads(step: GateStep) -> bool:
@@ -135,9 +143,9 @@ def _went_with_its_files(step: GateStep, change: Change) -> bool:
     gone = [file.old_path for file in change.files if file.old_path not in change.head]
     for word in ("", *step.selection, *step.command.split()):
         place = join(step.folder, word)
-        if place and any(within(path, place) for path in gone):
-            if not any(within(path, place) for path in change.head.entries):
-                return True
+        lost_some = place and any(within(path, place) for path in gone)
+        if lost_some and not any(within(path, place) for path in change.head.entries):
+            return True
     if step.entry not in (CI, HOOKS) and step.source in gone:
         return True
     return step.job is StepJob.TESTS and any(map(paths.is_test_file, gone))
