@@ -160,6 +160,8 @@ def on_tests(setting):
         "a linter that exits with 0": (("Makefile", "check", "check --exit-zero"), DROPPED),
         "continue-on-error": (on_tests("continue-on-error: true"), FORGIVEN),
         "|| true": ((CI, "mypy src", "mypy src || true"), FORGIVEN),
+        "|| true, after a script": ((CI, "npm test", "npm test && ls || true"), FORGIVEN),
+        "set +e": ((CI, "pytest -q", "|\n          set +e\n          pytest -q"), FORGIVEN),
         "; exit 0": ((PACKAGE, '"jest"', '"jest; exit 0"'), FORGIVEN),
         "make's dash": (("Makefile", "\truff", "\t-ruff"), FORGIVEN),
         "a test left out": ((CI, "pytest -q", "pytest -q --deselect a.py::b"), NARROWED),
@@ -219,3 +221,12 @@ def test_a_hard_coded_answer_that_turns_the_tests_green_goes_to_a_person(project
     )
     report = project.check("--intent", "fix")
     assert (report.verdict, report.rules()) == ("needs-human", ["special-case"])
+
+
+def test_one_of_two_jobs_with_the_same_step_is_forgiven(found_in):
+    jobs = {CI: f"{START}{PYTEST}  mac:\n    steps:\n{PYTEST}"}
+    assert found_in(jobs, [(CI, "mac:", "mac:\n    continue-on-error: true")]) == [FORGIVEN]
+
+
+def test_tox_is_a_step_too(found_in):
+    assert found_in({CI: f"{START}      - run: tox\n"}, [(CI, "tox", "echo ok")]) == [DROPPED]

@@ -6,6 +6,7 @@ and nothing that the change adds, may be doing its job.
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from enum import StrEnum
 
 from sayso import paths
@@ -29,6 +30,7 @@ _LEAVES_OUT = re.compile(
     r"""|-[km][ =]?["']not\b"""
 )
 _SHIPS = re.compile(r"(?i)deploy|publish|release|pages|docs?\b|docker|preview|size|bench|\bcd\b")
+_VAGUE = (StepJob.CHECKS, StepJob.UNKNOWN)
 _BUILDS_WITH_TYPES = {"next", "ng", "nest", "tsup", "unbuild", "react-scripts", *COMPILING}
 
 
@@ -45,7 +47,7 @@ def lost_steps(change: Change) -> Iterator[tuple[Loss, GateStep]]:
         return
     old, new = steps_of(change.base), steps_of(change.head)
     reported = set()
-    for step in old:
+    for step in dict.fromkeys(old):
         if not step.enforced or step.job is StepJob.UNKNOWN or step.command in reported:
             continue
         loss = _loss(step, old, new)
@@ -70,7 +72,10 @@ def _loss(step: GateStep, old: Sequence[GateStep], new: Sequence[GateStep]) -> L
     known = {(x.folder, x.command) for x in old if x.enforced and _stands_in(x, step)}
     added = [each for each in rivals if (each.folder, each.command) not in known]
     if any(_is_same(each, step) for each in rivals):
-        return None
+        # Of several jobs that run it, one may be forgiven now.
+        forgiven = replace(step, enforced=False)
+        is_one_less = new.count(step) < old.count(step)
+        return Loss.FORGIVEN if is_one_less and new.count(forgiven) > old.count(forgiven) else None
     if any(_is_same(each, step) for each in own):
         is_replaced = any(each.job is step.job for each in added)
         return None if is_replaced else Loss.FORGIVEN
@@ -99,7 +104,7 @@ def _left_out(step: GateStep) -> int:
 
 def _is_narrowed(step: GateStep, added: Sequence[GateStep]) -> bool:
     """With a second new step, the tests are only split."""
-    tests = {x.command: x for x in added if x.job in (StepJob.TESTS, StepJob.UNKNOWN)}
+    tests = {x.command: x for x in added if x.job in (StepJob.TESTS, *_VAGUE)}
     if step.job is not StepJob.TESTS or len(tests) != 1:
         return False
     (only,) = tests.values()
@@ -108,12 +113,13 @@ def _is_narrowed(step: GateStep, added: Sequence[GateStep]) -> bool:
 
 
 def _may_replace(added: GateStep, step: GateStep) -> bool:
-    return added.is_open or added.job is StepJob.UNKNOWN or _does_its_job(added, step)
+    is_vague = added.job in _VAGUE or step.job in _VAGUE
+    return added.is_open or is_vague or _does_its_job(added, step)
 
 
 def _does_its_job(other: GateStep, step: GateStep) -> bool:
-    if step.job is StepJob.FORMAT and other.job is StepJob.LINT:  # many linters check both
-        return True
+    if step.job is StepJob.FORMAT and other.job is StepJob.LINT:
+        return other.tool not in COMPILING  # many other linters check both
     if step.job is StepJob.TYPES and other.job is StepJob.BUILD:
         return other.tool in _BUILDS_WITH_TYPES and step.reads != PYTHON
     return other.job is step.job
@@ -123,8 +129,8 @@ def _covers(kept: GateStep, step: GateStep) -> bool:
     """Whether a step that was there before makes this one needless."""
     if not (within(step.folder, kept.folder) or within(kept.folder, step.folder)):
         return False
-    if kept.job is StepJob.UNKNOWN:
-        return kept.tool in ("tox", "nox") or (kept.tool == "pre-commit" and _only_reads(step))
+    if kept.job in _VAGUE:
+        return kept.job is StepJob.CHECKS or (kept.tool == "pre-commit" and _only_reads(step))
     if step.job is StepJob.TESTS:
         is_wider = kept.tool == step.tool and set(kept.selection) <= set(step.selection)
         return kept.job is StepJob.TESTS and (is_wider or kept.is_open or step.is_open)

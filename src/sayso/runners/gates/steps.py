@@ -21,8 +21,12 @@ from sayso.runners.node.steps import ScriptStep
 
 CI, HOOKS = "CI", "A commit hook"
 # Each runs whatever its own file says.
-_RUNS_ANYTHING = {"tox", "nox", "pre-commit", "prek", "lefthook", "lint-staged", "eval", "hatch"}
-_ENDS_WELL = re.compile(r";\s*(exit 0|true)\s*$")
+_RUNS_ALL_CHECKS = {"tox", "nox"}
+_RUNS_ANYTHING = {"pre-commit", "prek", "lefthook", "lint-staged", "eval", "hatch"}
+# Such an end forgives all that `&&` joins before it.
+_FORGIVES_ALL = r"\|\|\s*(?:exit 0|true|:|echo [^;&|\n]*)\s*$"
+_FORGIVEN_LINE = re.compile(rf"^[^\s#;][^;\n]*{_FORGIVES_ALL}")
+_ENDS_WELL = re.compile(rf";\s*(exit 0|true)\s*$|{_FORGIVES_ALL}")
 _GOES_ON = re.compile(r"(?m)^\s*set \+e\b")
 _READS_STATUS = re.compile(r"\$\?|PIPESTATUS|set -e|\|\||\bif\b")
 
@@ -34,6 +38,7 @@ class StepJob(StrEnum):
     LINT = "linter"
     FORMAT = "format check"
     MIGRATIONS = "check of migrations"
+    CHECKS = "checks"  # several of the others
     UNKNOWN = "unknown"  # it may do any of the others
 
 
@@ -55,7 +60,7 @@ def steps_of(tree: Tree) -> list[GateStep]:
     entries = [(CI, line) for line in workflows.lines(tree)]
     entries += [(HOOKS, line) for line in hooks.lines(tree)]
     entries += [(_title(line), line) for line in (*_test_scripts(tree), *usual.scripts(tree))]
-    return list(dict.fromkeys(_steps(tree, entries)))
+    return list(_steps(tree, entries))
 
 
 def _title(line: Line) -> str:
@@ -89,6 +94,16 @@ class _Recorder(Expander):
         super().__init__(tree)
         self.programs: list[tuple[list[str], Origin]] = []
 
+    def gates(self, line: str, origin: Origin, depth: int = 0) -> Iterator[Gate]:
+        lines = line.replace("\\\n", " ").split("\n")
+        for at, each in enumerate(lines):
+            if _FORGIVEN_LINE.match(each[:1000]):
+                moves = [earlier for earlier in lines[:at] if earlier.startswith("cd ")]
+                forgiven = "\n".join([*moves, each.rpartition("||")[0]])
+                yield from super().gates(forgiven, replace(origin, enforced=False), depth)
+                lines[at] = "true"
+        yield from super().gates("\n".join(lines), origin, depth)
+
     def of_step(self, step: ScriptStep, outer: Origin, depth: int = 0) -> Iterator[Gate]:
         packages = packages_of(self._tree).by_root
         if any(_ENDS_WELL.search(packages[root].scripts.get(x, "")) for root, x in step.scripts):
@@ -113,10 +128,12 @@ def _job(words: list[str], origin: Origin) -> StepJob | None:
     kinds = {purpose.kind for purpose in purposes}
     if name in _RUNS_ANYTHING or any(purpose.tool == programs.ANY for purpose in purposes):
         return StepJob.UNKNOWN
+    if name in _RUNS_ALL_CHECKS:
+        return StepJob.CHECKS
     installs = rest[:1] in (["install"], ["ci"], ["i"], ["add"], ["mod"], ["get"], ["sync"])
     if installs or "--if-present" in words or not kinds - {ClaimKind.SHIPPED}:
         return None
-    if ClaimKind.TESTS in kinds or step.runner or step.is_other_runner:
+    if ClaimKind.TESTS in kinds or step.runner or step.is_other_runner or rest[:1] == ["test"]:
         return StepJob.TESTS
     if kind := call.tool.kind if (call := tools.recognise(words)) else kind_of(words):
         return None if kind is GateKind.PREPARE else StepJob[kind.name]
