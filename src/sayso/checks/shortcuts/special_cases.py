@@ -34,8 +34,16 @@ def find(change: Change, product: Sequence[FileChange]) -> Iterator[Finding]:
                 f"This code singles out the very input of a test ({place}). Make it work for any"
                 " input, or ask a person to approve it."
             )
-            where = {"path": file.path, "evidence": line, "subject": line}
-            yield for_a_person(advisory(NAME, "special-case", message, line=branch.line, **where))
+            found = advisory(
+                NAME,
+                "special-case",
+                message,
+                path=file.path,
+                line=branch.line,
+                evidence=line,
+                subject=line,
+            )
+            yield for_a_person(found)
 
 
 def _new_branches(file: FileChange) -> Iterator[tuple[FileChange, LiteralBranch]]:

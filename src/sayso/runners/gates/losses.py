@@ -167,8 +167,6 @@ def _moved(step: GateStep, files: Sequence[FileChange]) -> bool:
         is_followed = paths.is_manifest(file.path) and "[tool." not in file.new_text
         if not is_followed and any(named.search(x) and NO_RUN.isdisjoint(x.split()) for x in lines):
             return True
-    old, new = (
-        {name for file in files for name in _USES.findall(text_of(file))}
-        for text_of in (lambda file: file.old_text, lambda file: file.new_text)
-    )
+    old = {name for file in files for name in _USES.findall(file.old_text)}
+    new = {name for file in files for name in _USES.findall(file.new_text)}
     return any(not _ONLY_PREPARES.search(name) for name in new - old)
