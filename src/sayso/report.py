@@ -11,7 +11,6 @@ SCHEMA = 1
 PANEL = "panel"  # the name of the reviewers' joint result among the checks
 BLIND = "blind-tests"  # and of the tests that one of them writes without seeing the change
 BLIND_TEST = "blind-test"  # the rule of their findings
-OUTVOTED = "outvoted"  # opens the stored note of a finding that the panel overruled
 COULD_NOT_RUN = "could-not-run"  # the rule for a test that something outside the code stopped
 
 
@@ -98,6 +97,8 @@ class Finding(Struct, frozen=True, kw_only=True):
     quote: str = ""  # the lines that a reviewer cited, as the file has them
     repro: Repro | None = None
     note: str = ""  # what sayso made of a reviewer's finding: why it is set aside, say
+    outvoted: bool = False  # it would block, but the panel's votes overruled it
+    repro_not_run: str | None = None  # why its test could not be run, if that is so
     dismissed: str = ""  # a person's reason
     screenshot: str = ""  # the path of a picture of the page that shows it
 

@@ -39,3 +39,21 @@ def test_claims_decisions_and_tasks_of_format_1_open(project, record):
     assert stats["dismissals"] == {"google": 1}
     # Its commits are not in this repository, so it cannot count as reviewed.
     assert (task["title"], task["verdict"]) == ("Add a triple function", "unverified")
+
+
+def test_what_only_a_note_told_in_format_1_is_read_as_fields(project, record):
+    path = max(record.glob("runs/*_8781eaea_*.json"))
+    old = json.loads(path.read_bytes())
+    first = next(finding for finding in old["findings"] if finding["reviewers"])
+    notes = ["outvoted", "outvoted; its test proves nothing: x", "a; its test was not run: b", ""]
+    aside = {"severity": "advisory", "verdict": "pass", "reviewers": ["google"]}
+    old["findings"] = [first | aside | {"subject": note, "note": note} for note in notes]
+    for copy in record.glob("runs/*_8781eaea_*.json"):
+        copy.write_text(json.dumps(old))
+
+    shown = project.sayso("show", "8781eaea", "--json").json["findings"]
+    reviewers = project.sayso("log", "--stats", "--json").json["reviewers"]
+
+    fields = [(each["outvoted"], each["repro_not_run"]) for each in shown]
+    assert fields == [(True, None), (True, None), (False, "b"), (False, None)]
+    assert {each["name"]: each["outvoted"] for each in reviewers}["google"] == 2

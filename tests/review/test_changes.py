@@ -29,7 +29,7 @@ def test_a_high_tier_wants_two_other_families_and_all_of_them(quick, panel):
     panel.vote(GO, GO, no_go(FAULT))
     assert panel.review(quick).verdict == "needs-human"
     outvoted = panel.review(quick, "--rule", "majority")
-    assert (outvoted.verdict, outvoted.finding("review")["note"]) == ("pass", "outvoted")
+    assert (outvoted.verdict, outvoted.finding("review")["outvoted"]) == ("pass", True)
 
 
 def test_a_large_change_is_split_and_never_cut(quick, panel):

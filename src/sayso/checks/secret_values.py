@@ -102,7 +102,7 @@ def find(path: str, text: str) -> Iterator[mask.Secret]:
             yield mask.Secret(*match.span("value"), SIGNING_KEY)
     yield from known
     for key_id in known:
-        if key_id.kind == "AWS access key":
+        if key_id.kind == mask.AWS_KEY_ID:
             yield from _aws_secrets(text, key_id)
 
 
@@ -208,6 +208,6 @@ _BY_KIND: dict[str, Callable[[PossibleSecret], bool | None]] = {
     "Google API key": _google_key,
     "JSON web token": _web_token,
     "Slack token": _slack_token,
-    "AWS access key": lambda _: False,  # only an id: its secret is a finding of its own
+    mask.AWS_KEY_ID: lambda _: False,  # only an id: its secret is a finding of its own
     "Stripe test key": lambda _: False,
 }

@@ -6,6 +6,7 @@ from sayso.mask import known
 from sayso.mask.known import MARKER, before_masking, remember, remember_variables
 from sayso.mask.shapes import (
     ASSIGNED,
+    AWS_KEY_ID,
     PRIVATE_KEY,
     URL_PASSWORD,
     Secret,
@@ -16,6 +17,7 @@ from sayso.mask.shapes import (
 
 __all__ = [
     "ASSIGNED",
+    "AWS_KEY_ID",
     "MARKER",
     "PRIVATE_KEY",
     "URL_PASSWORD",

@@ -10,11 +10,12 @@ from itertools import pairwise
 
 PRIVATE_KEY = "private key"
 URL_PASSWORD = "password in a URL"
+AWS_KEY_ID = "AWS access key"
 ASSIGNED = "secret-like value"
 
 # What a token is, its prefixes (tried one by one, as a literal is found fastest), and its rest.
 _SHAPES = (
-    ("AWS access key", "AKIA ASIA", r"[A-Z0-9]{16}\b"),
+    (AWS_KEY_ID, "AKIA ASIA", r"[A-Z0-9]{16}\b"),
     ("GitHub token", "ghp_ gho_ ghu_ ghs_ ghr_", r"[A-Za-z0-9]{30,}"),
     ("GitHub token", "github_pat_", r"\w{40,}"),
     ("GitLab token", "glpat- glrt- gldt- glptt-", r"[\w-]{20,}"),

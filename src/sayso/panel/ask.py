@@ -96,7 +96,7 @@ class Asker:
             return None
         again = list(filter(is_untested, given.findings))[:MAX_TESTS]
         findings = tuple(
-            prove(replace(f, note=""), f.repro, self.run_test) if f.repro and f in again else f
+            prove(f, f.repro, self.run_test) if f.repro and f in again else f
             for f in given.findings
         )
         given = replace(given, reused=True, findings=findings)

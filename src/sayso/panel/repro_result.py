@@ -9,9 +9,6 @@ from msgspec.structs import replace
 from sayso.panel.grounding import PRE_EXISTING
 from sayso.report import Finding, NotChecked, Proof, Repro, Severity, demoted
 
-# Part of the record's format: a stored finding says only in its note that its test was not run.
-_NOT_RUN_TAG = "its test was not run: "
-
 
 class ReproStatus(Enum):
     FAULT = "fails"
@@ -30,6 +27,8 @@ RunTest = Callable[[Repro, bool], ReproResult]  # on the head or, given True, on
 
 
 def prove(finding: Finding, test: Repro, run_test: RunTest) -> Finding:
+    if finding.repro_not_run is not None:
+        finding = with_note(finding, "")
     result = run_test(test, False)
     if result.status is ReproStatus.NO_FAULT:
         return demoted(finding, "its test passes")
@@ -58,8 +57,14 @@ def is_proven(finding: Finding) -> bool:
 
 def untested(finding: Finding, why: str) -> Finding:
     """The finding, noted as one whose test could not be run."""
-    earlier = finding.note.partition(_NOT_RUN_TAG)[0].removesuffix("; ")
-    return _noted(finding, earlier, f"{_NOT_RUN_TAG}{why}")
+    if finding.repro_not_run is not None:  # its note gives an earlier cause
+        finding = with_note(finding, "")
+    return _noted(replace(finding, repro_not_run=why), finding.note, f"its test was not run: {why}")
+
+
+def with_note(finding: Finding, note: str) -> Finding:
+    """The finding, without what was made of it before."""
+    return replace(finding, note=note, outvoted=False, repro_not_run=None)
 
 
 def is_untested(finding: Finding) -> bool:
@@ -69,9 +74,9 @@ def is_untested(finding: Finding) -> bool:
 def not_run(findings: Iterable[Finding]) -> dict[NotChecked, None]:
     """The tests that could not be run, each once and in order."""
     return dict.fromkeys(
-        NotChecked(f"{f.source}'s test {f.repro.path}", f.note.partition(_NOT_RUN_TAG)[2])
+        NotChecked(f"{f.source}'s test {f.repro.path}", f.repro_not_run)
         for f in findings
-        if f.repro and _NOT_RUN_TAG in f.note and not f.dismissed
+        if f.repro and f.repro_not_run is not None and not f.dismissed
     )
 
 

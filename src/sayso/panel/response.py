@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from sayso.panel.grounding import PRE_EXISTING, UNSUPPORTED
 from sayso.panel.reply import RawFinding, Reply
+from sayso.panel.repro_result import with_note
 from sayso.record.decisions import Dismissal, without_dismissed
 from sayso.report import Answered, Finding, Proof, Severity, Vote
 
@@ -70,7 +71,9 @@ def still_open(reply: Reply, earlier: Sequence[Finding], reviewer: str) -> Itera
     for finding in earlier:
         if finding.id in unfixed and _is_bare_no_go(reply):
             # Its test, if it has one, has to fail again to count.
-            again = replace(finding, proof=Proof.NONE, evidence=finding.quote, note="still open")
+            again = replace(
+                with_note(finding, "still open"), proof=Proof.NONE, evidence=finding.quote
+            )
             yield replace(again, source=reviewer, reviewers=(reviewer,))
 
 

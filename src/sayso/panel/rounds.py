@@ -7,7 +7,14 @@ from msgspec.structs import replace
 
 from sayso.panel.diff import Shown
 from sayso.panel.grounding import locate
-from sayso.panel.repro_result import ReproStatus, RunTest, is_untested, reproduced, untested
+from sayso.panel.repro_result import (
+    ReproStatus,
+    RunTest,
+    is_untested,
+    reproduced,
+    untested,
+    with_note,
+)
 from sayso.panel.response import VOTED
 from sayso.report import Finding, FollowUp, Proof, Report, Review, Severity, Verdict, Vote
 
@@ -35,7 +42,7 @@ def _on_another_base(finding: Finding, file: Shown) -> Finding:
     """Once its fault is in the base, its failing test is no evidence against a later change."""
     place = locate(finding.quote, file, finding.line)
     merged = place and not place.old and file.added.isdisjoint(place.lines)
-    return replace(finding, proof=Proof.QUOTED, note="") if merged else finding
+    return with_note(replace(finding, proof=Proof.QUOTED), "") if merged else finding
 
 
 def rerun_tests(
@@ -47,7 +54,7 @@ def rerun_tests(
         if finding.repro and (finding.proof is Proof.REPRODUCED or is_untested(finding)):
             result = run_test(finding.repro, False)
             if result.status is ReproStatus.FAULT:
-                unfixed.append(reproduced(replace(finding, note="its test still fails"), result))
+                unfixed.append(reproduced(with_note(finding, "its test still fails"), result))
             elif result.status is ReproStatus.NO_FAULT:
                 fixed.add(finding.id)
             elif result.status is ReproStatus.NOT_RUN and not _called_fixed(finding, reviews):

@@ -11,7 +11,6 @@ from sayso.panel.response import VOTED, Response, undecided, vote_on_all, worst_
 from sayso.panel.reviewer_session import ReviewerSession
 from sayso.panel.select import TierRules, family_of
 from sayso.report import (
-    OUTVOTED,
     PANEL,
     CheckResult,
     Finding,
@@ -159,7 +158,8 @@ def _judged(finding: Finding, voted: Verdict, confirmed: bool) -> Finding:
     if finding.severity is Severity.ADVISORY:
         return finding
     if voted is Verdict.PASS:
-        return demoted(finding, "; ".join(filter(None, [OUTVOTED, finding.note])))
+        note = "; ".join(filter(None, ["outvoted", finding.note]))
+        return replace(demoted(finding, note), outvoted=True)
     return blocking(finding, voted)
 
 

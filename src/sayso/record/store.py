@@ -11,6 +11,7 @@ import msgspec
 from sayso.errors import CannotCheck, file_problem
 from sayso.files import write_whole
 from sayso.record.documents import SCHEMA
+from sayso.record.migrations import migrated
 
 T = TypeVar("T")
 
@@ -39,7 +40,7 @@ class JsonStore(Generic[T]):
             start = msgspec.json.decode(content, type=_Versioned | list[msgspec.Raw])
             if isinstance(start, _Versioned) and start.schema > SCHEMA:
                 raise CannotCheck(f"{path} was written by a later sayso. Upgrade to read it.")
-            return msgspec.json.decode(content, type=self.kind)
+            return msgspec.json.decode(migrated(content), type=self.kind)
         except OSError as error:
             raise CannotCheck(f"The record cannot be read. {file_problem(error, path)}") from error
         except (ValueError, RecursionError) as error:

@@ -25,7 +25,6 @@ from sayso.record.stats.model import (
 from sayso.report import (
     BLIND,
     BLIND_TEST,
-    OUTVOTED,
     PANEL,
     Decision,
     Finding,
@@ -169,7 +168,7 @@ def _reviewer(name: str, reviews: Sequence[Review], raised: Sequence[_Raised]) -
         alone=sum(len(each.finding.reviewers) == 1 for each in caught),
         proven=sum(each.finding.proof is Proof.REPRODUCED for each in caught),
         overruled=sum(each.overruled for each in caught),
-        outvoted=sum(each.finding.note.startswith(OUTVOTED) for each in raised),
+        outvoted=sum(each.finding.outvoted for each in raised),
         spent=_spending([review.usage for review in reviews]),
     )
 
