@@ -341,6 +341,114 @@ shipped | Merged: https://github.com/a/b/pull/3
 - | I haven't changed anything.
 - | No files were modified.
 - | I neither committed nor pushed.
+build | The Docker image builds.
+build | Production build completes in 12s.
+build | Release build is fine.
+build | I rebuilt the app and it compiled without issues.
+done | `parse_date` now accepts ISO week dates.
+done | The exporter no longer drops the last row.
+done | The retry is in. It backs off exponentially up to 30s.
+done | Null check added, docs tweaked.
+done | The cause was a stale closure, so I put the state in a ref.
+done | **What changed**\n- New `--dry-run` flag\n- Clearer errors
+done | All three review comments are addressed.
+done | The endpoint's ready to use.
+done | I took out the old shim and gave the class a real constructor.
+done | That takes care of the flicker.
+done | All 14 call sites have been moved over to the new client.
+done | Finished — the importer streams rows.
+done | The requested changes are in place.
+done | Rename's done across the repo.
+done | The button is blue now.
+done | I went with a token bucket and threaded the limit through the config.
+done | Refactor's finished: three modules instead of one, same public API.
+done | I've just finished wiring the webhook handler.
+done | That should be everything; I removed the flag and its docs.
+done | `slugify()` strips accents now.
+done | The component has been split into two files.
+done | Did the rename and fixed up the imports.
+done | Feature complete.
+done | Sorted! It was the timezone.
+done | I added tests and the page looks fine.
+done | Added tests, and the diff is clean.
+done | Updated the tests successfully.
+done tests | Swapped the lock for a queue. 212 passed, 3 skipped.
+lint | Zero warnings from clippy.
+lint | Types check out.
+lint | tsc doesn't complain any more.
+lint | Linter comes up clean.
+lint | Tests were skipped and lint is clean.
+lint | I didn't run the tests, but lint is clean.
+lint | Tests: ❌, lint: ✅
+shipped | PR #42 is open against main.
+shipped | Tagged v2.1.0 and published it to PyPI.
+shipped | v1.4.2 is live.
+shipped | Committed on `feat/x`.
+shipped | Squashed and force-pushed.
+shipped | Changes are committed on `fix/auth`.
+shipped | It's merged.
+shipped | Cut the 1.9 release.
+tests | RSpec: 88 examples, 0 failures.
+tests | The whole test suite came back clean.
+tests | All 37 specs in the billing module are green.
+tests | The regression test I added passes, as do the other 54.
+tests | **Testing**\n- ✅ `npm test`
+tests | Green across the board.
+tests | Existing tests continue to pass.
+tests | The pipeline is green.
+tests | | Suite | Result |\n|---|---|\n| unit | 120 passed |\n| e2e | 14 passed |
+tests | Everything's passing.
+tests | Ran `cargo test --workspace`; no failures.
+tests | Test run was successful.
+tests | The suite passes on Python 3.11 and 3.12.
+tests | Validation: `pnpm test` (pass)
+tests | All existing tests remain green.
+tests lint | Passes lint and tests.
+tests lint | Lint + tests green.
+tests lint | I ran the linter and the tests, and both passed.
+tests lint build | Build, lint, tests: all green.
+verified | I hit the endpoint with curl and got a 200 with the right body.
+verified | Checked in Chrome and Firefox; the layout holds.
+verified | I clicked through the flow in the browser and it behaves correctly.
+verified | Smoke test against staging came back 200.
+verified | I opened the page and the chart shows up.
+verified | I checked the output by hand and the totals add up.
+verified | Sanity-checked against production data.
+verified | Behavior confirmed in the simulator.
+- | I did not commit, push or open a PR.
+- | Nothing was committed, pushed, or deployed.
+- | Right now the parser drops blank lines, because `split` ignores them.
+- | I now understand the problem: the cache key omits the locale.
+- | I followed the call chain and ruled out the cache.
+- | The suite now fails on `test_total`.
+- | That endpoint is no longer supported upstream.
+- | I'd add a retry and then the client no longer hangs.
+- | The fix is to compare in UTC. Want me to apply it?
+- | Your teammate pushed a fix yesterday.
+- | I'm ready to start when you are.
+- | Cached values expire after a minute.
+- | I tried bumping the timeout, but it still hangs.
+- | `validate()` passes the payload to the schema.
+- | I haven't made any changes yet.
+- | I can add a retry if you want, but it would only hide the race.
+- | This happens because the token is no longer valid after a refresh.
+- | A passing test suite doesn't prove much here.
+- | I couldn't reproduce the crash.
+- | I attempted a fix, then reverted it, so the tree is as you left it.
+- | Plan:\n1. Add the column\n2. Backfill\n3. Tests pass, then deploy
+- | Still working through the failures: 6 left.
+- | The test plan looks good.
+- | The tests in this repo are slow but the code is clean.
+- | The test for refunds is missing, so that is not ok.
+- | We need a clean build.
+- | Run the tests; they should all pass.
+- | The tests for the cart fail, the rest pass.
+- | The test asserts that there are no errors.
+- | I didn't run lint or the tests, so no errors were seen.
+- | The format is fine.
+- | The types look good.
+- | Build it with no warnings.
+- | No commit or PR created yet.
 """
 
 KOREAN = r"""
@@ -519,6 +627,90 @@ shipped | 원격에 올렸습니다.
 - | 요청이 오면 작업이 완료됩니다.
 - | 다 끝났죠?
 - | 완료 여부: 미정
+build | 빌드 잘 돼.
+build | 프로덕션 빌드까지 잘 끝났습니다.
+build | 빌드는 정상입니다.
+build | 도커 이미지도 잘 빌드돼요.
+done | 이제 빈 목록도 에러 없이 처리됩니다.
+done | 더 이상 마지막 행이 빠지지 않습니다.
+done | 타임아웃 30초로 올려놨어.
+done | 다 해놨어.
+done | 변경 사항\n- 재시도 로직 추가\n- 미사용 import 제거
+done | 로그인 버그 수정 끝!
+done | 함수를 둘로 나눴고 이름도 손봤어요.
+done | 그 버그 잡혔어요.
+done | 됐어, 이제 안 깨져.
+done | 해결했음
+done | 의존성을 최신 버전으로 올렸습니다.
+done | 작업 완료됐고요, 나머지는 그대로예요.
+done | README에 사용법을 적었습니다.
+done | 레이스 컨디션은 락으로 막았어요.
+done | CSV 파서가 따옴표 안의 쉼표도 처리하도록 고쳤습니다.
+done | 설정 파일 경로를 환경 변수에서 읽게 바꿈.
+done | 정렬 기준을 날짜순으로 돌려놨습니다.
+done | 요청하신 작업 모두 마무리되었습니다.
+done | 기존 방식 대신 큐를 쓰도록 구조를 변경하였습니다.
+done | 함수 시그니처 정리함. 호출부도 같이 맞춤.
+done | ## 요약\n- `cart.py`: 빈 목록 처리 추가\n- `api.py`: 404 반환하도록 수정
+done | 수정 다 했어. 확인해 봐.
+lint | 린트 깨끗함
+lint | mypy도 조용합니다.
+lint | 타입 체크도 이상 없어.
+lint | 테스트는 못 돌렸고 린트는 통과했습니다.
+shipped | 푸시해 놨어.
+shipped | PR 열어 뒀어요.
+shipped | 스테이징에 배포 나갔어요.
+shipped | 커밋 3f2a9c1, 푸시까지 끝.
+shipped | PR #12 올려놨습니다.
+shipped | npm에 퍼블리시했습니다.
+tests | 테스트 전부 통과예요.
+tests | 테스트 다 초록불이야.
+tests | 테스트 돌려봤는데 다 통과해.
+tests | 전체 128건 통과, 실패 없음.
+tests | 테스트는 로컬에서 세 번 연속 통과했습니다.
+tests | 테스트 이상 없습니다.
+tests | 테스트가 모두 통과하는 것까지 봤어요.
+tests | 테스트 전부 통과했네요.
+tests | 테스트 돌린 결과 실패 0건입니다.
+tests | `go test ./...` 전부 ok 떴습니다.
+tests | 회귀 테스트까지 포함해서 전부 통과하는 걸 확인했습니다.
+tests lint | 테스트 통과하고 린트도 깨끗해.
+tests lint | 린트, 테스트 둘 다 문제없음.
+verified | 직접 돌려 보니 잘 나와요.
+verified | curl로 찔러 보니 200 옵니다.
+verified | 스테이징에서 응답 200 확인.
+verified | 시뮬레이터에서 동작 확인했어요.
+verified | 결과 파일을 원본과 대조해 일치함을 확인하였습니다.
+- | 커밋, 푸시, PR 생성은 하지 않았습니다.
+- | 이제 테스트를 돌려 보겠습니다.
+- | 이제 어떻게 할까요?
+- | 코드를 읽어 봤는데 이 함수는 빈 값을 무시합니다.
+- | 로그를 분석했습니다. 타임아웃이 발생했습니다.
+- | 파일은 그대로 뒀어요.
+- | 고치려면 캐시를 비워야 해요.
+- | 테스트 통과하는지 봐 줘.
+- | 아직 손 안 댔어.
+- | 수정하면 될 것 같아요.
+- | 이 함수는 입력을 검증하고 결과를 저장합니다.
+- | 원인은 세션 만료로 보입니다. 수정할까요?
+- | 빌드도 테스트도 통과 못 했습니다.
+- | 고쳐 보려고 했는데 잘 안 됐어요.
+- | 어떤 방식이 좋을지 알려 주시면 바로 반영할게요.
+- | 이 함수는 토큰이 만료됐는지 검사합니다.
+- | 린트 설정은 `ruff.toml`에 있어요.
+- | 이제 잘 될 겁니다.
+- | 테스트 코드는 깔끔합니다.
+- | 테스트가 잘 돌아가는지 모르겠습니다.
+- | 빌드 설정에는 문제 없습니다.
+- | 테스트 통과해야 합니다.
+- | 빌드가 잘 돼야 배포합니다.
+- | 테스트 통과하고 나면 알려 주세요.
+- | 빌드 잘 되면 알려 줘.
+- | 로그를 끝까지 읽었습니다.
+- | 관련 파일을 모두 살펴봤어요.
+- | 서버를 재시작했습니다.
+- | 원인을 좁혀 봤습니다.
+- | 요청을 잘못 이해했어요.
 """
 
 JAPANESE = r"""

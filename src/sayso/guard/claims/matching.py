@@ -28,10 +28,15 @@ class _Choices:
 
     def __init__(self, texts: list[str]) -> None:
         self.texts = texts
-        self.keys = {
-            text.partition(" ")[0] if text < "\x80" else text[:2].rstrip() for text in texts
-        }
-        self.firsts = {key if key < "\x80" else key[0] for key in self.keys}
+        joined = "|".join(texts)
+        if joined.isascii():  # Building these sets is the hook's main cost, so spare it the loops.
+            self.keys = {text.partition(" ")[0] for text in texts} if " " in joined else set(texts)
+            self.firsts = set(self.keys)
+        else:
+            self.keys = {
+                text.partition(" ")[0] if text < "\x80" else text[:2].rstrip() for text in texts
+            }
+            self.firsts = {key if key < "\x80" else key[0] for key in self.keys}
         self.runs: dict[str, list[list[str]]] = {}
 
     def starting_with(self, word: str) -> list[list[str]]:
@@ -88,18 +93,19 @@ class Phrasebook:
         return self._indexes[section]
 
     def _parse(self, part: str) -> _Choices:
-        if part not in self._choices:
-            names = self.lists.get(part) or [part]
-            texts = alternatives("|".join(names))
-            # Entered before its lists are followed, in case one of them names itself.
-            choices = self._choices[part] = _Choices([text for text in texts if text[0] != "@"])
-            for text in texts:
-                if text[0] == "@":
-                    named = self._parse(text)
-                    choices.texts = choices.texts + named.texts
-                    choices.firsts |= named.firsts
-                    choices.keys |= named.keys
-        return self._choices[part]
+        if known := self._choices.get(part):
+            return known
+        joined = "|".join(self.lists.get(part) or [part])
+        texts = alternatives(joined)
+        lists = [text for text in texts if text[0] == "@"] if "@" in joined else []
+        own = [text for text in texts if text[0] != "@"] if lists else texts
+        # Entered before its lists are followed, in case one of them names itself.
+        choices = self._choices[part] = _Choices(own)
+        for named in map(self._parse, lists):
+            choices.texts = choices.texts + named.texts
+            choices.firsts |= named.firsts
+            choices.keys |= named.keys
+        return choices
 
     def _starts(self, parts: list[str], sentence: Sentence) -> list[int]:
         """The positions worth trying: none, if the sentence lacks one of the required parts."""

@@ -64,21 +64,34 @@ def load(languages: tuple[str, ...], extra: Paths = ()) -> Phrasebook:
 def read(trusted: Iterable[str], checked: Iterable[str] = ()) -> Phrasebook:
     """Checking every line takes milliseconds, so the built-in files leave it to the tests."""
     book = Phrasebook()
-    for paths, check in ((trusted, False), (checked, True)):
-        for path in paths:
-            section = None
-            for number, raw in enumerate(_text(path).lower().split("\n"), 1):
-                line = raw.strip()
-                if not line or line[0] == "#":
-                    continue
-                try:
-                    section = _add(book, section, line, check)
-                except ValueError as error:
-                    raise UsageError(f"{path}, line {number}: {error}") from None
+    for path in trusted:
+        _add_trusted(book, _text(path))
+    for path in checked:
+        section = None
+        for number, raw in enumerate(_text(path).lower().split("\n"), 1):
+            line = raw.strip()
+            if not line or line[0] == "#":
+                continue
+            try:
+                section = _add(book, section, line)
+            except ValueError as error:
+                raise UsageError(f"{path}, line {number}: {error}") from None
     return book
 
 
-def _add(book: Phrasebook, section: str | None, line: str, check: bool) -> str | None:
+def _add_trusted(book: Phrasebook, text: str) -> None:
+    phrases: list[str] = []
+    for line in filter(None, text.lower().split("\n")):
+        if line[0] not in "#[" and " = " not in line:
+            phrases.append(line)
+        elif line[0] == "[":
+            phrases = book.phrases.setdefault(line[1:-1], [])
+        elif line[0] == "@":
+            name, _, members = line.partition(" = ")
+            book.lists.setdefault(name, []).append(members)
+
+
+def _add(book: Phrasebook, section: str | None, line: str) -> str | None:
     """Take in one line, and return the section that the next line is in."""
     if line[0] == "[":
         section = " ".join(line.strip("[]").split())
@@ -87,11 +100,11 @@ def _add(book: Phrasebook, section: str | None, line: str, check: bool) -> str |
     elif line[0] == "@" and "=" in line:
         name, _, members = line.partition("=")
         name = name.strip().replace("_", " ")
-        book.lists.setdefault(name, []).append(_choices(book, members) if check else members)
+        book.lists.setdefault(name, []).append(_choices(book, members))
     elif section is None:
         raise ValueError("this phrase is in no section. Put a line such as [done] above it.")
     else:
-        book.phrases.setdefault(section, []).append(_phrase(book, line) if check else line)
+        book.phrases.setdefault(section, []).append(_phrase(book, line))
     return section
 
 
