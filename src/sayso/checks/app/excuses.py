@@ -28,6 +28,9 @@ _NO_SECRET = re.compile(
     r"|client_?id|secret (option )?(is )?(required|must)|environment variables?\b|\benv var"
     r"|`uri` parameter"
 )
+_LACKS = r"(?i:missing|required|\b(not? |un)?set\b|must be|undefined|not (defined|provided|found))"
+_VARIABLE = r"\b(?!ERR_|MODULE_)[A-Z][A-Z\d]*_[A-Z\d_]+\b"
+_NO_VARIABLE = re.compile(rf"{_VARIABLE}.{{0,60}}{_LACKS}|{_LACKS}.{{0,60}}{_VARIABLE}")
 _NO_TABLE = re.compile(r"no such table|relation \S+ does not exist|unable to open database file")
 _UNDEFINED = re.compile(r"([\w$]+) is not defined|window\.([\w$]+)")
 _GLOBALS_OF_SCRIPTS = ("gtag", "dataLayer", "fbq", "Swal", "tf")
@@ -105,8 +108,10 @@ def _by_its_words(error: AppError) -> Reason | None:
         return Reason(Unreached.SERVICE, f"{words} ({cause.name or cause.words})")
     if failures.unsupported_call(error.message):
         return Reason(Unreached.SERVICE, f"the sandbox refuses what it does ({error.message})")
-    if _NO_SECRET.search(error.message) and not is_a_slip(error):
-        return Reason(Unreached.SERVICE, f"it needs a setting or a key ({error.message})")
+    lacking = [error.message] if _NO_SECRET.search(error.message) else []
+    lacking += filter(_NO_VARIABLE.search, said.splitlines())
+    if lacking and not is_a_slip(error):
+        return Reason(Unreached.SERVICE, f"it needs a setting or a key ({lacking[0][:300]})")
     if error.kind not in _IN_A_SERVER and _FAILED_CALL.search(error.message):
         return Reason(Unreached.SERVICE, f"a call of the page failed ({error.message})")
     return None

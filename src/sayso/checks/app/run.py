@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from sayso import sandbox
+from sayso.checks.apis.python import declared
 from sayso.checks.app import findings, judge
 from sayso.checks.app.driver import patterns
 from sayso.checks.app.driver.messages import Attempt, Observed, Sighting, Target
@@ -23,7 +24,8 @@ from sayso.checks.coverage.collector import LineCollector, RanBy
 from sayso.checks.obstacles import is_a_dependency
 from sayso.checks.session import HeadSession, open_session
 from sayso.errors import CannotCheck
-from sayso.git import Tree
+from sayso.git import Change, Tree
+from sayso.paths import lists_packages
 from sayso.report import Result, RouteStatus
 from sayso.snapshot import Snapshot
 
@@ -95,7 +97,7 @@ def _check_one(context: Context, trip: Trip, checkout: Checkout) -> Result:
         head = _drive(context, snapshot, trip)
     sources = Sources(head.root, app.root, change.head.entries)
     added = {file.path: {number for number, _ in file.added()} for file in context.code}
-    deciding = Judge(sources, sources, added, lambda name: is_a_dependency(name, change.head))
+    deciding = Judge(sources, sources, added, partial(_is_declared, change))
     attempts = _attempts(head.observed)
     is_new, base = _visit_base(context, trip, checkout, _for_base(context, attempts, deciding))
     if base:
@@ -113,6 +115,15 @@ def _check_one(context: Context, trip: Trip, checkout: Checkout) -> Result:
     worked = (each for each in judged if each.judgement.status is RouteStatus.WORKED)
     note_pages(lines, (each.attempt.first.visit for each in worked))
     return findings.of_app(app, judged, head.observed, change.head.__contains__)
+
+
+def _is_declared(change: Change, package: str) -> bool:
+    """A new dependency may go by another name than its module."""
+    lists = (file for file in change.files if lists_packages(file.path))
+    added = declared.words(text for file in lists for _, text in file.added())
+    is_own = any(f"/{package}/" in f"/{path.removesuffix('.py')}/" for path in change.head.entries)
+    is_new = declared.names_module(added, package) and not is_own
+    return is_new or is_a_dependency(package, change.head)
 
 
 def _drive(context: Context, snapshot: Snapshot, trip: Trip) -> Returned:

@@ -39,7 +39,11 @@ def choose(routes: Sequence[Route], edits: Edits) -> Choice:
         nearest = [route for route, distance in reached.items() if distance == least]
         near.update(nearest if least == OWN_CODE else nearest[:FEW])
         distances |= {r: min(d, distances.get(r, UNKNOWN)) for r, d in reached.items()}
-    affected = (route for route in routes if route in distances or not route.files)
+    # A request costs little, and a page much.
+    is_open = any(_is_loaded_by_name(path, routes, edits) for path in edits.lines)
+    affected = (
+        r for r in routes if r in distances or not r.files or (is_open and _is_a_request(r))
+    )
     chosen = [Chosen(route, distances.get(route, UNKNOWN), route in near) for route in affected]
     chosen.sort(key=lambda each: (spoils(each.route.path), not each.is_near, each.distance))
     return Choice(chosen, is_wide)
@@ -63,6 +67,17 @@ def _reached(path: str, routes: Sequence[Route], edits: Edits) -> dict[Route, in
         if steps:
             reached[route] = OWN_CODE if _is_edited(route, path, edits) else min(steps)
     return reached
+
+
+def _is_a_request(route: Route) -> bool:
+    return not (route.page or route.command)
+
+
+def _is_loaded_by_name(path: str, routes: Sequence[Route], edits: Edits) -> bool:
+    """Whether a file that nothing imports leads to it, as a middleware or a template's tag does."""
+    own = {file for route in routes for file in route.files}
+    loaders = _importers(path, edits, not_through=own).keys() - own - {edits.entry}
+    return not all(map(edits.loaded_by.get, loaders))
 
 
 def _is_edited(route: Route, path: str, edits: Edits) -> bool:

@@ -127,12 +127,29 @@ before(net.Server.prototype, "listen", function () {
   }
 });
 
+// Many apps listen only once MongoDB has answered. Without it, the routes that need none still work.
+function goOnWithoutMongo(mongoose) {
+  const { connect } = mongoose.Mongoose.prototype;
+  mongoose.Mongoose.prototype.connect = async function (address, ...rest) {
+    const [, host = "mongodb", port = 27017] = /\/\/(?:.*@)?([^:/,?]+)(?::(\d+))?/.exec(address) ?? [];
+    const isUp = await new Promise((answer) => {
+      const probe = net.connect(+port, host, () => answer(probe.destroy()));
+      probe.on("error", () => answer(false));
+    });
+    if (isUp) return connect.call(this, address, ...rest);
+    for (const event of ["connected", "open"]) this.connection.emit(event);
+    rest.find((each) => typeof each === "function")?.(null);
+    return this;
+  };
+}
+
 const WATCHED = [
   [/\/(express\/lib\/)?router\/index\.js$/, watchRouter],
   [/\/express\/lib\/application\.js$/, watchApplication],
   [/\/(express\/lib\/router|router\/lib)\/layer\.js$/, watchErrors],
 ];
 after(Module.prototype, "load", function ([file]) {
+  if (file.endsWith("/node_modules/mongoose/index.js")) goOnWithoutMongo(this.exports);
   const isExpress = /\/node_modules\/(express\/lib|router)\//.test(file);
   for (const [name, watch] of isExpress ? WATCHED : []) if (name.test(file)) watch(this.exports);
 });

@@ -148,7 +148,7 @@ def _excuse(error, wrappers, guessed):
     if isinstance(error, CODE_ITSELF):
         return None
     words = "\n".join(map(first_line, [*chain(error), *wrappers]))
-    name = _made_up_variable(error, words)
+    name = _unset_variable(error) or _made_up_variable(error, words)
     if name:
         why = f"It needs a real value for {name}. Set it under [checks.env] in sayso.toml."
         return "variable", why, False
@@ -192,6 +192,12 @@ def note_no_row():
 
 def last_error():
     return next((e for e in reversed(handled.get()) if e is not _found_nothing), None)
+
+
+def _unset_variable(error):
+    """One that a request reads. Those read at the start have been made up."""
+    modules = [frame.f_globals.get("__name__") for frame in frames(error)[-1:]]
+    return error.args[0] if isinstance(error, KeyError) and modules == ["os"] else ""
 
 
 def _made_up_variable(error, words):
