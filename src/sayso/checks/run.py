@@ -28,6 +28,7 @@ from sayso.checks import (
     syntax_errors,
     unreadable,
 )
+from sayso.checks.app import run as app
 from sayso.checks.context import Context, Later, T
 from sayso.checks.coverage import verdict
 from sayso.checks.options import Options
@@ -67,6 +68,7 @@ CHECKS = (
     Check("smoke", commands.smoke, Phase.TESTS),
     Check("lint", commands.lint, Phase.TESTS),  # late, because some linters rewrite files
     Check("teardown", commands.teardown, Phase.TESTS),
+    Check("app", app.check, Phase.BESIDE),
     Check("syntax", syntax_errors.check, Phase.BESIDE),
     Check("dependencies", dependencies.check, Phase.BESIDE),
     Check("apis", apis.check, Phase.BESIDE),
@@ -77,6 +79,7 @@ CHECKS = (
     Check("policy", config_changes.check, Phase.BESIDE),
     Check("files", unreadable.check, Phase.BESIDE),
     Check("conflicts", conflicts.check, Phase.BESIDE),
+    Check("app", app.after_setup, Phase.AFTER),
     Check("apis", apis.after_tests, Phase.AFTER),
     Check("deep", deep.check, Phase.AFTER),
     Check("lines", verdict.check, Phase.AFTER),
