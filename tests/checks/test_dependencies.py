@@ -178,16 +178,19 @@ def test_what_a_python_project_adds(project):
 
 def test_what_shipped_python_imports(project):
     plain = ("packaging", "werkzeug", "faker", "byhand", "old", "guarded", "typed", "debugpy", "h2")
-    modules = {name: [name] for name in (*plain, "redis", "dropped", "tool", "asgiref")}
+    modules = {
+        name: [name] for name in (*plain, "redis", "dropped", "tool", "asgiref", "own", "inner")
+    }
     flask = ["flask", "werkzeug", "asgiref; extra == 'async'", "h2; extra == 'other'"]
     install(project, flask=flask, pytest=["pytest", "packaging"], Pillow=["PIL"], **modules)
     dev, needs = ["pytest", "faker", "debugpy", "typed", "tool"], ["flask[async]", "pillow"]
     files = {"shop/__init__.py": "import old\n", "shop/kept.py": "import dropped\n"}
+    files |= {"shop/faker.py": "", "docs/packaging.md": "", "own/__init__.py": ""}
     project.commit(
         IGNORED | files | {"pyproject.toml": pyproject([*needs, "dropped"], dev, a=["redis"])}
     )
     source = """
-        import os, flask, PIL, redis, old, shop.kept
+        import os, flask, PIL, redis, old, shop.kept, own
         import packaging.version, werkzeug, asgiref, h2
         from faker import Faker
         try:
@@ -200,11 +203,14 @@ def test_what_shipped_python_imports(project):
             import byhand, debugpy
         """
     aside = ("tests/a.py", "scripts/a.py", "shop/settings/dev.py", "noxfile.py")
+    project.write(
+        {"shop/tools/search.py": "import inner\n", "shop/a.py": "import shop.tools.search"}
+    )
     project.write({"shop/cart.py": source, **dict.fromkeys(aside, "import pytest\n")})
     project.write(
         {"loose.py": "import tool\n", "pyproject.toml": pyproject(needs, dev, a=["redis"])}
     )
-    verdicts = dict.fromkeys(("packaging", "faker", "byhand", "dropped", "h2"), "fail")
+    verdicts = dict.fromkeys(("packaging", "faker", "byhand", "dropped", "h2", "inner"), "fail")
     verdicts |= dict.fromkeys(("werkzeug", "asgiref", "debugpy", "tool"), "pass")
     assert found(project) == {("undeclared-import", name): v for name, v in verdicts.items()}
 

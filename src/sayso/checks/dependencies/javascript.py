@@ -36,6 +36,7 @@ _MAY_ALIAS = ("*config*", "*.html", "*.babelrc*", "*deno.json*", "*import*map*",
 # Such as "uno.css", and what Docusaurus makes.
 _VIRTUAL = re.compile(r"\.css$|generated|virtual|^@(theme|site|docusaurus)\b")
 _RELATIVE = re.compile(r"""(?:from|import|require)[ (]*["'](\.[^"'\n]*)""")
+_USUAL_STARTS = ("index", "server", "app", "src/index", "src/server", "src/app")
 _STARTS = re.compile(r"start(:prod\w*)?|serve|prod\w*")
 
 
@@ -110,7 +111,9 @@ class _PackageImports:
                 if name in own or not (supply := self._supply(name)):
                     continue
                 is_loaded = path in self._loaded or (self._is_bundled and not is_aside(path))
-                if is_loaded or (supply is not Supply.DEV and not is_aside(path)):
+                # With no entry point, nothing tells shipped files from the others.
+                may_ship = supply is not Supply.DEV or not self._loaded
+                if is_loaded or (may_ship and not is_aside(path)):
                     is_reached = is_loaded and not (found.is_lazy and supply is Supply.DEV)
                     yield UndeclaredImport(
                         path, found.line, name, self._manifest, supply, is_reached
@@ -187,7 +190,7 @@ class _PackageImports:
         package, head = self._package, self._head
         started = (line for name, line in package.scripts.items() if _STARTS.fullmatch(name))
         named = [*package.entry_points, *(word for line in started for word in line.split())]
-        starts = [package.path(each) for each in named or ("index", "server", "app")]
+        starts = [package.path(each) for each in named or _USUAL_STARTS]
         # An entry point is often the compiler's output.
         built = rf"^({re.escape(package.root)}/?)({'|'.join(paths.BUILT)}|lib)/((cjs|esm|src)/)?"
         starts += [re.sub(built, to, path) for path in starts for to in (r"\1src/", r"\1")]

@@ -44,7 +44,7 @@ def undeclared(context: Context) -> Iterator[UndeclaredImport]:
             continue
         source = project.source(path)
         for module, node in _imports(source):
-            if now.names(module) or module in project.stems or not (supply := now.supply(module)):
+            if now.names(module) or _is_own(project, module) or not (supply := now.supply(module)):
                 continue
             if _was_imported(project, module) and not before.declares(module):
                 continue
@@ -76,6 +76,14 @@ def _imports(source: PythonFile) -> Iterator[tuple[str, ast.stmt]]:
             top = name.partition(".")[0]
             if top not in sys.stdlib_module_names and not source.is_guarded(alias, name):
                 yield top, node
+
+
+def _is_own(project: Project, module: str) -> bool:
+    """Not by `app/redis.py`, in a package, nor by `redis.conf`."""
+    head = project.head
+    named = re.compile(rf"((?:.*/)?){module}(/.*)?\.(py[ix]?|c|cpp|so)")
+    places = (named.fullmatch(path) for path in head.entries if module in path)
+    return any(not each[1] or f"{each[1]}__init__.py" not in head for each in places if each)
 
 
 def _was_imported(project: Project, module: str) -> bool:
