@@ -21,9 +21,16 @@ class Damage:
 
 def find_damage(path: str, text: str) -> Damage | None:
     """None for a sound file, and for one with no grammar."""
-    source = parse(path, text)
-    nodes = list(_every_node(source.root)) if source else []
-    crossed = [node for node, kind in nodes if kind == "jsx_element" and _is_crossed(node)]
+    if not (source := parse(path, text)):
+        return None
+    has_tags = source.language == "javascript" and not path.endswith("ts")
+    crossed = list(
+        filter(_is_crossed, source.root.find_all(kind="jsx_element") if has_tags else ())
+    )
+    # The grammar's own search is many times faster than a walk.
+    if not (crossed or source.root.find(any=[{"kind": "ERROR"}, {"regex": "^$"}])):
+        return None
+    nodes = list(_every_node(source.root))
     errors = [node for node, kind in nodes if kind == "ERROR" or _is_made_up(node, kind)]
     if not (crossed or errors):
         return None

@@ -1,7 +1,7 @@
 """What a JavaScript or TypeScript file imports, and the scripts inside a component."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from ast_grep_py import SgNode
@@ -13,6 +13,7 @@ _SCRIPT = re.compile(
     r"""<!--.*?-->|^<script((?:\s(?:"[^"]*"|'[^']*'|[^>"'])*+)?)(?<!/)>(.*?)</script>""",
     re.M | re.S,
 )
+_NAMED = re.compile(r"""\b(?:from|import|require)[\s(]*(?:/\*.*?\*/\s*)?["']([^"'\n]+)""")
 _BRANCHES = re.compile(r".*(function|method).*|(if|switch)_statement|(ternary|binary)_expression")
 _TYPES = ("type_query", "nested_type_identifier", "type_annotation", "type_alias_declaration")
 
@@ -37,16 +38,17 @@ def scripts_of(path: str, text: str) -> Iterator[tuple[str, str]]:
             yield f"{path}.{dialect}", "\n" * text.count("\n", 0, block.start(2)) + block[2]
 
 
-def script_imports(path: str, text: str) -> list[Import]:
+def script_imports(path: str, text: str, is_wanted: Callable[[str], bool]) -> list[Import]:
+    """Most files name no module that is wanted, and are not parsed."""
     found = []
-    for script in scripts_of(path, text):
+    wanted = set(filter(is_wanted, _NAMED.findall(text)))
+    for script in scripts_of(path, text) if wanted else ():
         if not (source := parse(*script)):
             continue
         drops_types = script[0] == path and bool(re.search(r"\.[cm]?tsx?$", path))
-        for node in source.root.find_all(kind="string"):
-            if each := _import(node, source.root if drops_types else None):
-                found.append(each)
-    return found
+        names = (n for n in source.root.find_all(kind="string") if n.text()[1:-1] in wanted)
+        found += [_import(name, source.root if drops_types else None) for name in names]
+    return list(filter(None, found))
 
 
 def _import(name: SgNode, typed: SgNode | None) -> Import | None:

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, cached_property
 
 from sayso import paths
@@ -88,11 +88,18 @@ def _for_users(root: str, tree: Tree) -> set[str]:
     return {each.name for each in _declared(root, tree) if not each.is_dev}
 
 
-def _needed(path: str, tree: Tree) -> dict[str, Import]:
-    """The packages that a file cannot do without."""
-    found = [each for each in script_imports(path, tree.text(path)) if not each.is_optional]
-    names = ((_PACKAGE.fullmatch(e.module), e) for e in sorted(found, key=lambda e: not e.is_lazy))
-    return {name[1]: each for name, each in names if name and name[1] not in _GIVEN}
+def _needed(path: str, tree: Tree, is_wanted: Callable[[str], bool]) -> dict[str, Import]:
+    """The wanted packages that a file cannot do without."""
+
+    def wants(module: str) -> bool:
+        return bool(name := _package_of(module)) and name not in _GIVEN and is_wanted(name)
+
+    found = [each for each in script_imports(path, tree.text(path), wants) if not each.is_optional]
+    return {_package_of(e.module): e for e in sorted(found, key=lambda e: not e.is_lazy)}
+
+
+def _package_of(module: str) -> str:
+    return found[1] if (found := _PACKAGE.fullmatch(module)) else ""
 
 
 class _PackageImports:
@@ -107,8 +114,8 @@ class _PackageImports:
         own = {self._package.name, *(each.name for each in self._declared if not each.is_dev)}
         self._head.preload(files)
         for path in files:
-            for name, found in _needed(path, self._head).items():
-                if name in own or not (supply := self._supply(name)):
+            for name, found in _needed(path, self._head, lambda name: name not in own).items():
+                if not (supply := self._supply(name)):
                     continue
                 is_loaded = path in self._loaded or (self._is_bundled and not is_aside(path))
                 # With no entry point, nothing tells shipped files from the others.
@@ -145,7 +152,7 @@ class _PackageImports:
         named = self._base.mentioning([f'"{name}', f"'{name}"])
         olds = (path for path in named if within(path, self._package.root) and _is_source(path))
         shipped = (path for path in olds if path in self._loaded or not is_aside(path))
-        return any(name in _needed(path, self._base) for path in shipped)
+        return any(_needed(path, self._base, lambda each: each == name) for path in shipped)
 
     def _was_declared(self, name: str) -> bool:
         return any(each.name == name for each in _declared(self._package.root, self._base))
