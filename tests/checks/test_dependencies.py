@@ -245,3 +245,14 @@ def test_what_shipped_javascript_imports(project, build):
     if build == "tsc":
         verdicts |= {"chalk": "fail", "glob": "fail", "lazy": "pass"}
     assert found(project) == {("undeclared-import", name): v for name, v in verdicts.items()}
+
+
+def test_with_nothing_installed_only_a_lockfile_shows_that_a_package_is_absent(project):
+    project.commit({"package.json": package(["nuxt"]), "index.js": ""})
+    project.write({"index.js": 'import "vue"; import "invented";'})
+    assert set(found(project).values()) == {"pass"}
+
+    project.commit({"index.js": "", "pnpm-lock.yaml": "packages:\n  vue@3.0.0: {}\n"})
+    project.write({"index.js": 'import "vue"; import "invented";'})
+    wanted = {("undeclared-import", "vue"): "pass", ("undeclared-import", "invented"): "fail"}
+    assert found(project) == wanted

@@ -26,6 +26,7 @@ _BUILT_IN = """assert async_hooks buffer child_process cluster console constants
 # The program that runs the code supplies these.
 _HOSTED = "bun vscode electron atom obsidian k6 meteor aws-sdk pnpapi server-only client-only"
 _GIVEN = frozenset(f"{_BUILT_IN} {_HOSTED}".split())
+_IN_LAMBDA = re.compile("@aws-sdk/")
 _BUNDLER = re.compile(
     r"\b(vite|vp|webpack[\w-]*|next|nux[ti]|astro|remix|react-router|gatsby|svelte-kit|react-scripts"
     r"|craco|vue-cli-service|ng|expo|react-native|electron[\w-]*|parcel|esbuild|rollup|rolldown|tsup"
@@ -129,7 +130,7 @@ class _PackageImports:
     def _find_supply(self, name: str) -> Supply | None:
         """None where the change is not at fault."""
         is_dev = any(each.name == name for each in self._declared)
-        if is_dev and (self._is_bundled or self._runs_with_everything):
+        if is_dev and (self._is_bundled or self._runs_with_everything or _IN_LAMBDA.match(name)):
             return None
         if self._was_undeclared(name, is_dev) or (not is_dev and self._may_be_alias(name)):
             return None
@@ -141,9 +142,16 @@ class _PackageImports:
         others = packages_of(self._head).workspace(self._package.root)
         if any(name == each.name or name in each.dependencies for each in others):
             return Supply.ELSEWHERE
-        # Without the installation, a lockfile cannot say whose need a package is.
-        is_locked = any(name in lock.versions for lock in NPM.locks(self._manifest, self._head))
-        return Supply.INDIRECT if is_locked and not self._installed.has(name) else Supply.NONE
+        return self._unless_brought(name, present)
+
+    def _unless_brought(self, name: str, present: list[Dependency]) -> Supply:
+        wanted = (each for each in present if not (each.is_peer or each.is_local))
+        if all(self._installed.has(e.name) for e in wanted if e.is_dev or not e.group):
+            return Supply.NONE
+        # Without the installation, only a lockfile shows that nothing else brings it.
+        locks = [self._head.text(lock.path) for lock in NPM.locks(self._manifest, self._head)]
+        named = re.compile(rf"""[\s"'/]{re.escape(name)}["@/]""")
+        return Supply.UNKNOWN if not locks or any(map(named.search, locks)) else Supply.NONE
 
     def _was_undeclared(self, name: str, is_dev: bool) -> bool:
         before = [each for each in _declared(self._package.root, self._base) if each.name == name]

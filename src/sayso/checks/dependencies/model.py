@@ -22,6 +22,7 @@ class Supply(Enum):
     DEV = "which {manifest} declares only for development"
     INDIRECT = "which {manifest} does not declare: it comes only with another dependency"
     ELSEWHERE = "which {manifest} does not declare, though another file names it"
+    UNKNOWN = "which {manifest} does not declare: it may come with another dependency"
     NONE = "which {manifest} does not declare"
 
 

@@ -10,9 +10,9 @@ from sayso.checks.context import Context
 from sayso.checks.lines import quote
 from sayso.checks.syntax_errors import brackets, data, javascript, programs, python
 from sayso.checks.syntax_errors.model import FileText, ParseError, Parser
-from sayso.checks.syntax_errors.on_purpose import is_sample, is_templated
+from sayso.checks.syntax_errors.on_purpose import is_sample, is_templated, may_be_input
 from sayso.errors import CannotCheck
-from sayso.git import FileChange
+from sayso.git import FileChange, Tree
 from sayso.report import Finding, NotChecked, Result, advisory, blocking, count, result
 from sayso.syntax.parse import language_of
 
@@ -76,7 +76,7 @@ def _new_errors(context: Context, parser: Parser, files: Sequence[FileChange]) -
     olds = {file: old for file, old in olds.items() if _parser(old.path) is parser}
     before = dict(zip(olds, parser(context, list(olds.values())) if olds else (), strict=True))
     return [
-        _finding(file, error)
+        _finding(file, error, context.change.head)
         for file, error in failing.items()
         if not (old := before.get(file)) or (error.certain and not old.certain)
         if file.old or not is_sample(file.path, is_new=True)
@@ -88,8 +88,9 @@ def _is_explained(file: FileChange, error: ParseError) -> bool:
     return is_templated(_head(file), error.line, file.old_text) or any(markers(file.new_text))
 
 
-def _finding(file: FileChange, error: ParseError) -> Finding:
-    certain = error.certain and not is_sample(file.path, is_new=False)
+def _finding(file: FileChange, error: ParseError, head: Tree) -> Finding:
+    may_be_meant = is_sample(file.path, is_new=False) or may_be_input(file.path, head)
+    certain = error.certain and not may_be_meant
     verb = ("no longer parses" if file.old else "does not parse") if certain else "may not parse"
     lines = _head(file).text.rstrip("\n").split("\n")
     line = min(error.line, len(lines)) if error.line else None

@@ -15,6 +15,7 @@ from sayso.checks.context import Context
 from sayso.checks.syntax_errors.model import FileText, ParseError
 from sayso.git import Tree
 from sayso.syntax.damage import find_damage
+from sayso.syntax.parse import MAX_CHARS
 
 _JSON = (".json", ".jsonc", ".ipynb", ".webmanifest", ".geojson")
 _YAML = (".yml", ".yaml")
@@ -110,7 +111,7 @@ def _yaml(file: FileText) -> ParseError | None:
         mark = getattr(error, "problem_mark", None)
         message = getattr(error, "problem", None) or str(error).partition("\n")[0]
         # PyYAML reads YAML 1.1, and the grammar 1.2.
-        if find_damage(file.path, file.text):
+        if len(file.text) > MAX_CHARS or find_damage(file.path, file.text):
             return ParseError(mark.line + 1 if mark else None, message)
     return None
 

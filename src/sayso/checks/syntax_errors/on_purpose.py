@@ -1,10 +1,12 @@
 """Files that are not meant to parse: templates, and samples for tests and manuals."""
 
+import posixpath
 import re
 
 from sayso import languages, paths
 from sayso.checks.apis.model import is_data
 from sayso.checks.syntax_errors.model import FileText
+from sayso.git import Tree
 
 # Jinja, Liquid, ERB, EJS and Go's templates, on a line of their own.
 _STATEMENT = re.compile(
@@ -52,3 +54,11 @@ def is_sample(path: str, *, is_new: bool) -> bool:
         return not is_program or (is_helper and is_new and bool(_BROKEN.search(path)))
     is_shown = paths.under(path, paths.DOCS | paths.EXAMPLES) or paths.may_hold_samples(path)
     return is_new and is_shown and bool(_BROKEN.search(path))
+
+
+def may_be_input(path: str, head: Tree) -> bool:
+    """Code among the tests that no other code names: a tool's tests may read it as text."""
+    if not paths.is_test(path) or paths.is_test_file(path):
+        return False
+    stem = posixpath.basename(path).partition(".")[0]
+    return set(head.mentioning([stem], languages.PROGRAM_GLOBS, whole=True)) <= {path}
