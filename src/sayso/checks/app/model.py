@@ -10,6 +10,7 @@ from msgspec import Struct
 NOTICES = "SAYSO_APP_NOTICES"
 # In a command's words and in a variable's value, this stands for a free port.
 PORT = "{port}"
+NO_ANSWER = "The server closed the connection with no answer"
 
 
 class Route(Struct, frozen=True):
@@ -62,7 +63,8 @@ class Launch(Struct, frozen=True, kw_only=True):
     # one has failed.
     prepare: tuple[tuple[str, ...], ...] = ()
     routes: tuple[Route, ...] = ()  # those that the files show; others come as a `Notice`
-    port: int | None = None  # the value for `PORT`, where a front end expects it there
+    port: int | None = None  # the value for `PORT`, if it is free: another server may name it
+    api_ports: tuple[int, ...] = ()  # where its pages expect the servers beside it, in their order
     prefix: str = ""  # before every path, as "/shop", where the app is not served at the root
     readable: tuple[str, ...] = ()  # other folders that the sandbox has to show
 
@@ -82,6 +84,7 @@ class Problem(Struct, frozen=True):
     # Files and lines, the innermost first: absolute, or from the app's folder. 0 for no line.
     frames: tuple[tuple[str, int], ...] = ()
     text: str = ""  # the whole of it, as the program printed it
+    before_refusals: bool = False  # it came in a page before any call was refused
 
 
 class Visit(Struct, frozen=True, kw_only=True):

@@ -36,6 +36,7 @@ class PageError(NamedTuple):
     kind: ProblemKind
     text: str
     stack: tuple[StackFrame, ...] = ()
+    before_refusals: bool = False
 
     @property
     def message(self) -> str:

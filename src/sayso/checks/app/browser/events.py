@@ -12,6 +12,7 @@ _CALLS = ("Fetch", "XHR")
 _NEVER_END = ("EventSource", "Media", "Ping")
 # A hosting platform answers these, and no development server does.
 _OF_A_PLATFORM = ("/_vercel/", "/.netlify/", "/cdn-cgi/", "/__/firebase/", "/.auth/")
+_NOT_FORWARDED = "x-sayso-refused"  # a header, from a development server's proxy
 _MAX_ERRORS = 200
 
 
@@ -33,7 +34,7 @@ class TabEvents:
         self.refused: list[str] = []
         self.assets: list[str] = []
         self.scripts: dict[str, Json] = {}
-        self._from_vite = False
+        self._from_vite = self._call_refused = False
 
     @property
     def loading(self) -> bool:
@@ -62,12 +63,14 @@ class TabEvents:
         url, status = response["url"], response["status"]
         if kind == "Document" and event.get("frameId") == self._frame:
             self.status = status
+            if status >= 500:
+                self._add("document", PageError(ProblemKind.SERVER, f"HTTP {status}"))
         if status >= 400 or response["mimeType"] == "text/event-stream":
             self.pending.pop(event["requestId"], None)
         if not is_local(url):
             return
         if status >= 400 and urlsplit(url).path.startswith(_OF_A_PLATFORM):
-            self.refused.append(url)
+            self._refuse(kind, url)
         elif kind == "Script":
             self._script_answered(url, status, response)
         elif kind in _CALLS:
@@ -88,25 +91,35 @@ class TabEvents:
         self.denied |= status in (401, 403)
         # A server of files alone gives its index page or a bare 404, where an API is meant to be.
         is_index = self._from_vite and status == 200 and response["mimeType"] == "text/html"
-        is_bare = status == 404 and "content-type" not in map(str.lower, response["headers"])
-        if (is_index or is_bare) and posixpath.splitext(path)[1] in ("", ".php"):
-            self.refused.append(url)
+        headers = set(map(str.lower, response["headers"]))
+        is_bare = status == 404 and "content-type" not in headers
+        is_absent = (is_index or is_bare) and posixpath.splitext(path)[1] in ("", ".php")
+        if is_absent or _NOT_FORWARDED in headers:
+            self._refuse("Fetch", url)
         elif status >= 500:
             self._add(url, PageError(ProblemKind.SERVER, f"{path} answered {status}"))
 
     def _ended(self, event: Json) -> None:
         kind, url, _ = self.pending.pop(event["requestId"], ("", "", ""))
         self.steps += kind in ("Document", "Script")
-        unreachable = not is_local(url) or "CONNECTION_REFUSED" in event.get("errorText", "")
-        if "errorText" in event and unreachable and kind in ("Script", *_CALLS):
-            self.refused.append(url)
+        failure = event.get("errorText", "")
+        # A port of sayso's choosing is not among the origins that an API allows.
+        is_closed = "CONNECTION_REFUSED" in failure or "corsErrorStatus" in event
+        if failure and (is_closed or not is_local(url)) and kind in ("Script", *_CALLS):
+            self._refuse(kind, url)
+
+    def _refuse(self, kind: str, url: str) -> None:
+        self.refused.append(url)
+        self._call_refused |= kind in _CALLS
 
     def _navigated(self, event: Json) -> None:
         frame = event["frame"]
         if frame["id"] != self._frame:
             return
         if urldefrag(frame["url"]).url == self.url:  # a reload, after which the page starts anew
-            self.errors, self.outdated = {}, False
+            answer = self.errors.get("document")  # which came before this event
+            self.errors = {"document": answer} if answer and (self.status or 0) >= 500 else {}
+            self.outdated = self._call_refused = False
         self.url, self.loaded = frame.get("unreachableUrl") or frame["url"], False
         self.pending = {n: r for n, r in self.pending.items() if r[2] == frame["loaderId"]}
         self.steps += 1
@@ -136,7 +149,7 @@ class TabEvents:
     def _add(self, key: object, error: PageError) -> None:
         limit = _MAX_ERRORS // 2 if error.kind is ProblemKind.CONSOLE else _MAX_ERRORS
         if len(self.errors) < limit:
-            self.errors.setdefault(key, error)
+            self.errors.setdefault(key, error._replace(before_refusals=not self._call_refused))
 
 
 _HANDLERS: dict[str, Callable[[TabEvents, Json], None]] = {

@@ -1,6 +1,7 @@
 """One visit to one page, in a tab of its own."""
 
 import base64
+import re
 import time
 from contextlib import suppress
 from functools import partial
@@ -13,12 +14,13 @@ from sayso.checks.app.browser.errors import PageError, from_stack
 from sayso.checks.app.browser.events import TabEvents
 from sayso.checks.app.browser.project_files import ProjectFiles, is_library
 from sayso.checks.app.browser.scripts import Script
-from sayso.checks.app.model import Problem, ProblemKind, Visit
+from sayso.checks.app.model import NO_ANSWER, Problem, ProblemKind, Visit
 
 _IN_PAGE = Path(__file__).with_name("in_page.js").read_text(encoding="utf-8")
 # A page may poll or move for ever. These are the longest waits after its last script has loaded.
 _BUSY_S, _CALL_S = 2.0, 10.0
 _MAX_RELOADS = 3
+_DROPPED = re.compile(r"EMPTY_RESPONSE|CONNECTION_(RESET|CLOSED)")
 _Lines = dict[str, tuple[int, ...]]
 
 
@@ -40,7 +42,10 @@ class Tab:
     def load(self, url: str, headers: dict[str, str]) -> bool:
         """Whether the page came to rest. Raises `TimeoutError`."""
         self._reset(url, headers)
-        if self._call("Page.navigate", url=url).get("errorText") and self._events.status is None:
+        failure = self._call("Page.navigate", url=url).get("errorText", "")
+        if failure and self._events.status is None:
+            if _DROPPED.search(failure):
+                self._events.errors["document"] = PageError(ProblemKind.SERVER, NO_ANSWER)
             return False
         for _ in range(_MAX_RELOADS):
             self._settle()
@@ -139,7 +144,7 @@ class Tab:
                 frames.append(script.place(line, column))
         own = tuple(dict.fromkeys(frame for frame in frames if frame[0]))
         text = overlay if overlay and error.kind is ProblemKind.SCRIPT else error.text
-        return Problem(error.kind, error.message, own, text[:5000])
+        return Problem(error.kind, error.message, own, text[:5000], error.before_refusals)
 
     def _at(self, url: str, line: int) -> str:
         """The id of a script. Those that stand in a page all have the page's URL."""
@@ -190,6 +195,6 @@ def _distinct(errors: list[PageError]) -> list[PageError]:
     """A framework tells of one error several times, and in several ways."""
     found: dict[str, PageError] = {}
     for error in errors:
-        if found.setdefault(error.message, error).kind is ProblemKind.CONSOLE:
-            found[error.message] = error
+        if (first := found.setdefault(error.message, error)).kind is ProblemKind.CONSOLE:
+            found[error.message] = error._replace(before_refusals=first.before_refusals)
     return list(found.values())

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 from urllib.parse import quote, urljoin, urlsplit
 
-from sayso.checks.app.model import Problem, ProblemKind, Visit
+from sayso.checks.app.model import NO_ANSWER, Problem, ProblemKind, Visit
 
 _MAX_BYTES, _MAX_REDIRECTS = 2**20, 6
 _LINK = re.compile(r"""<a\s[^<>]{0,500}?\bhref\s*=\s*["']([^"'<>]+)""", re.IGNORECASE)
@@ -35,7 +35,7 @@ def fetch(url: str, headers: Mapping[str, str], seconds: float) -> Fetched:
     except TimeoutError:
         return Fetched(Visit(url=url, timed_out=True))
     except (OSError, ValueError, http.client.HTTPException):
-        dropped = Problem(ProblemKind.SERVER, "The server closed the connection with no answer")
+        dropped = Problem(ProblemKind.SERVER, NO_ANSWER)
         return Fetched(Visit(url=url, problems=(dropped,)))
     is_html = "html" in answer.getheader("Content-Type", "")
     markup = body if is_html else ""

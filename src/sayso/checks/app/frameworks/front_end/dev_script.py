@@ -32,6 +32,11 @@ class DevScript:
     def command(self, tree: Tree) -> str:
         return f"{packages_of(tree).manager(self.package.root)} run {self.name}"
 
+    @property
+    def port(self) -> int | None:
+        given = self.option("--port", "-p")
+        return int(given) if re.fullmatch(r"[1-5]?\d{4}", given) else None
+
     def option(self, *names: str) -> str:
         words = [part for word in self.arguments for part in word.split("=", 1)]
         return next((b for a, b in pairwise(words) if a in names), "")

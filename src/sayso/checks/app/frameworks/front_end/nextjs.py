@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from sayso.checks.app.base import App, Stage
+from sayso.checks.app.frameworks.front_end.api_ports import api_ports
 from sayso.checks.app.frameworks.front_end.dev_script import (
     dev_script,
     dev_scripts,
@@ -19,6 +20,7 @@ from sayso.paths import is_test_file
 from sayso.runners.node.packages import join, packages_of
 
 _VERBS = ("", "dev")
+_USUAL_PORT = 3000
 _SUFFIXES = (".js", ".jsx", ".ts", ".tsx", ".mdx")
 _BUNDLERS = ("--turbo", "--turbopack", "--webpack")
 _BASE_PATH = re.compile(r"""(?m)^[^/\n]*\bbasePath: *['"](/[\w/.-]+)['"]""")
@@ -62,6 +64,8 @@ class NextJs:
             env=_QUIET | script.env,
             prepare=script.before,
             routes=tuple(next_routes(tree, app.root)),
+            port=script.port or _USUAL_PORT,  # it calls itself there, and its API allows that
+            api_ports=api_ports(stage, app.root, script.port or _USUAL_PORT),
             prefix=base[1] if base else "",
         )
 

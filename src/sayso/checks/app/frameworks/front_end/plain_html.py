@@ -9,6 +9,7 @@ from urllib.parse import quote, unquote
 
 from sayso import paths
 from sayso.checks.app.base import App, Stage
+from sayso.checks.app.frameworks.front_end.api_ports import api_ports
 from sayso.checks.app.model import PORT, Launch, Route
 from sayso.git import Tree
 from sayso.runners.base import files_named, upwards, within
@@ -49,6 +50,7 @@ class PlainHtml:
         return Launch(
             command=(sys.executable, "-I", "-S", str(_SERVER), PORT, *folders),
             routes=tuple(page for page in pages if not _needs_a_build(tree, page.files)),
+            api_ports=api_ports(stage, app.root, None),
         )
 
 

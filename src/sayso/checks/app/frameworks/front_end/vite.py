@@ -1,14 +1,16 @@
 """Vite, with React, Vue, Svelte, SvelteKit or no framework."""
 
+import hashlib
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
 from sayso.checks.app.base import App, Stage
+from sayso.checks.app.frameworks.front_end.api_ports import api_ports
 from sayso.checks.app.frameworks.front_end.dev_script import (
     DevScript,
     dev_script,
@@ -25,6 +27,8 @@ from sayso.checks.app.model import Launch, Route
 from sayso.errors import CannotCheck
 from sayso.git import Tree
 from sayso.runners.node.packages import Package, join, packages_of
+from sayso.runners.node.stand_in import installed
+from sayso.snapshot import remove
 
 _SERVER = Path(__file__).with_name("vite_server.mjs")
 _VERBS = ("", "dev", "serve")
@@ -60,13 +64,45 @@ class Vite:
         require_installed(stage, app.root, "vite")
         settings = {
             "options": _options(script),
+            "port": script.port,
+            # A package of the workspace may be bundled too, and it differs from tree to tree.
+            "cacheDir": "" if app.sources else _cache_folder(stage, app.root),
             "routes": msgspec.to_builtins(list(vite_routes(tree, package))),
         }
         file = stage.scratch / "vite.json"
         file.write_text(json.dumps(settings))
         return Launch(
-            command=("node", str(_SERVER), str(file)), env=script.env, prepare=script.before
+            command=("node", str(_SERVER), str(file)),
+            env=script.env,
+            prepare=script.before,
+            api_ports=api_ports(stage, app.root, script.port or _own_port(tree, package)),
         )
+
+
+def _own_port(tree: Tree, package: Package) -> int:
+    configs = (tree.text(package.path(f"vite.config{suffix}")) for suffix in SUFFIXES)
+    found = re.search(r"\bport: *(\d{4,5})\b", "\n".join(configs))
+    return int(found[1]) if found else 5173
+
+
+def _cache_folder(stage: Stage, root: str) -> str:
+    """For bundled dependencies. Vite tells their age by files that a snapshot does not have."""
+    snapshot = stage.snapshot
+    installs = (entry for folder in snapshot.environments.values() for entry in _installed(folder))
+    ages = sorted((str(entry), entry.lstat().st_mtime_ns) for entry in installs)
+    own = snapshot.cache / f"vite-{_digest(root)}"
+    if not (kept := own / _digest(ages)).is_dir():
+        remove(own)
+    # Plugins, and the browser client, know a library by this folder's name.
+    return str(kept / "node_modules" / ".vite")
+
+
+def _installed(environment: Path) -> Iterable[Path]:
+    return installed(environment) if environment.name == "node_modules" else ()
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:12]
 
 
 def vite_routes(tree: Tree, package: Package) -> Iterator[Route]:

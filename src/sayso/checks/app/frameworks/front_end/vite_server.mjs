@@ -5,7 +5,7 @@ import { createServer as createTcpServer } from "node:net";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 
-const { options, routes } = JSON.parse(readFileSync(process.argv[2], "utf8"));
+const { options, port, cacheDir, routes } = JSON.parse(readFileSync(process.argv[2], "utf8"));
 const tell = (notice) => appendFileSync(process.env.SAYSO_APP_NOTICES, JSON.stringify(notice) + "\n");
 
 function installed(folder) {
@@ -19,6 +19,19 @@ const isFree = (port) =>
     const probe = createTcpServer().once("error", () => answer(false));
     probe.listen(port, () => probe.close(() => answer(true)));
   });
+
+// Vite answers 500 for an API that is not there, as an API does for its own error.
+function markingRefusals(given) {
+  const rule = typeof given === "string" ? { target: given, changeOrigin: true } : given;
+  const configure = (proxy, ...rest) => {
+    proxy.on("error", (error, _, response) => {
+      const isAbsent = ["connect", "getaddrinfo"].includes((error.errors?.[0] ?? error).syscall);
+      if (isAbsent && !response.headersSent) response.setHeader?.("x-sayso-refused", "1");
+    });
+    rule.configure?.(proxy, ...rest);
+  };
+  return rule && { ...rule, configure };
+}
 
 // One downloads a program, and the other runs the type checker, which the gates do.
 const UNWANTED = /^vite:plugin:mkcert|^vite-plugin-checker|^vite:basic-ssl/;
@@ -48,10 +61,14 @@ const server = await createServer({
       async config(config) {
         const own = config.server ?? {};
         // An API's list of allowed origins names the usual port, so that is kept if it is free.
-        const usual = Number(own.port) || 5173;
+        const usual = port || Number(own.port) || 5173;
+        const rules = Object.entries(own.proxy ?? {});
+        if (cacheDir) config.cacheDir = cacheDir;
         config.server = {
           ...own,
           port: usual > 1024 && (await isFree(usual)) ? usual : Number(process.env.PORT),
+          strictPort: false,
+          proxy: own.proxy && Object.fromEntries(rules.map(([at, to]) => [at, markingRefusals(to)])),
           host: "127.0.0.1",
           https: undefined,
           origin: undefined,
