@@ -49,6 +49,7 @@ class AppError:
     message: str
     text: str
     frames: tuple[tuple[str, int], ...]  # in the project's own files, the innermost first
+    before_refusals: bool = False
 
     @property
     def signature(self) -> str:
@@ -65,7 +66,8 @@ def read(problem: Problem, sources: Sources) -> AppError:
     message = _from_root(message or problem.message, sources.root) or process.tail(text, 1)
     placed = ((sources.own(path), line) for path, line in frames)
     own = dict.fromkeys((path, line) for path, line in placed if path)
-    return AppError(problem.kind, message.strip().partition("\n")[0][:300], text, tuple(own))
+    message = message.strip().partition("\n")[0][:300]
+    return AppError(problem.kind, message, text, tuple(own), problem.before_refusals)
 
 
 def _from_root(text: str, root: str) -> str:

@@ -34,6 +34,8 @@ _NO_VARIABLE = re.compile(rf"{_VARIABLE}.{{0,60}}{_LACKS}|{_LACKS}.{{0,60}}{_VAR
 _NO_TABLE = re.compile(r"no such table|relation \S+ does not exist|unable to open database file")
 _UNDEFINED = re.compile(r"([\w$]+) is not defined|window\.([\w$]+)")
 _GLOBALS_OF_SCRIPTS = ("gtag", "dataLayer", "fbq", "Swal", "tf")
+_SCRIPT = re.compile(r"\.m?js\b|cdn|unpkg|/js\b|esm\.")
+_ANALYTICS = re.compile(r"googletagmanager|analytics|plausible|umami|vercel-scripts|/_vercel/")
 _NEEDS = {
     Obstacle.NO_NETWORK: "it needs a host outside the sandbox",
     Obstacle.NO_SERVICE: "it needs a service outside the sandbox",
@@ -86,7 +88,7 @@ def _unloaded_script(error: AppError, refused: Collection[str], new: set[str]) -
     is_usual = len(name) == 1 or name in _GLOBALS_OF_SCRIPTS
     named = [address for address in refused if is_usual or name.lower() in address.lower()]
     # A new page's calls are all new, and no call defines a name.
-    scripts = [address for address in new if re.search(r"\.m?js\b|cdn|unpkg|/js\b", address)]
+    scripts = [address for address in new if _SCRIPT.search(address)]
     return _refused(named or scripts)
 
 
@@ -124,7 +126,10 @@ def _is_typed(error: AppError) -> bool:
 
 def _by_a_refusal(error: AppError, now: Sighting, new: set[str]) -> Reason | None:
     if error.kind not in _IN_A_SERVER:
-        return _refused(new) or _unloaded_script(error, now.visit.refused, new)
+        # A call explains only what follows it, and a counter of visits explains nothing.
+        before = (a for a in new if not error.before_refusals or _SCRIPT.search(a) or "/" not in a)
+        needed = [address for address in before if not _ANALYTICS.search(address)]
+        return _refused(needed) or _unloaded_script(error, now.visit.refused, set(needed))
     # A server connects once, as it starts, and a later request finds no connection.
     may_follow = _NO_VALUE.search(error.message) or not is_a_slip(error)
     earlier = refusals(now).union(now.refused_earlier) if may_follow else ()

@@ -7,6 +7,7 @@ from sayso import languages, paths
 from sayso.checks.app.base import App
 from sayso.checks.app.frameworks import FRAMEWORKS
 from sayso.checks.app.frameworks.configured import Configured
+from sayso.checks.app.frameworks.front_end.api_ports import calls_this_machine
 from sayso.config.schema import AppConfig
 from sayso.git import Tree
 from sayso.runners.base import within
@@ -42,9 +43,10 @@ def own_files(app: App, apps: Sequence[App], files: Iterable[str]) -> list[str]:
     ]
 
 
-def servers_beside(app: App, apps: Sequence[App]) -> list[App]:
+def servers_beside(app: App, apps: Sequence[App], tree: Tree) -> list[App]:
     """Those that its pages may call."""
-    return [other for other in apps if app.front_end and other.serves and not other.front_end][:2]
+    servers = [other for other in apps if app.front_end and other.serves and not other.front_end]
+    return servers[:2] if servers and calls_this_machine(tree, app.root) else []
 
 
 def _may_load(app: App, path: str) -> bool:

@@ -87,7 +87,9 @@ class Judge:
     def _error(self, error: AppError, attempt: Attempt, before: Before) -> Judgement:
         earlier = None if before.is_new else before.sighting
         old = self.errors(earlier, on_base=True)
-        worked = earlier if earlier and self._worked(attempt, earlier, old) else None
+        # What the base met only after a refused call cannot have hidden an error from before one.
+        hiding = [e for e in old if e.before_refusals or not error.before_refusals]
+        worked = earlier if earlier and self._worked(attempt, earlier, hiding) else None
         if reason := self._excuse(error, attempt.first, worked):
             return _not_reached(reason)
         real = [each for each in old if earlier and not self._excuse(each, earlier, None)]

@@ -6,6 +6,8 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
 
+import msgspec
+
 from sayso import sandbox
 from sayso.checks.apis.python import declared
 from sayso.checks.app import findings, judge
@@ -64,9 +66,14 @@ def _trips(context: Context) -> list[Trip]:
     apps = find_apps(head, context.config.app) if context.code else []
     for app in apps:
         own = set(own_files(app, apps, (file.path for file in context.code)))
-        if changed := [file for file in context.code if file.path in own]:
+        beside = servers_beside(app, apps, head)
+        others = [file.path for file in context.code if file.path not in own]
+        called = sorted({path for api in beside for path in own_files(api, apps, others)})
+        if changed := [file for file in context.code if file.path in own or file.path in called]:
             edits = edits_of(app, changed, own_files(app, apps, head.entries), head)
-            trips.append(Trip(app, servers_beside(app, apps), edits))
+            # No import tells which pages call a changed API, so more of them are opened.
+            edits = msgspec.structs.replace(edits, scripts=(*edits.scripts, *called))
+            trips.append(Trip(app, beside, edits))
     return sorted(trips, key=lambda trip: -len(trip.edits.lines))
 
 
@@ -170,10 +177,9 @@ def _visit_base(
         return True, None
     context.progress(f"starting {old.name}: old code")
     only = tuple(target for target in targets if target.path)
+    beside = servers_beside(old, apps, context.change.base)
     with contextlib.suppress(CannotCheck), checkout(context.change.base) as snapshot:
-        return False, _drive(
-            context, snapshot, Trip(old, servers_beside(old, apps), trip.edits, only)
-        )
+        return False, _drive(context, snapshot, Trip(old, beside, trip.edits, only))
     return False, None
 
 

@@ -81,6 +81,10 @@ def _is_loaded_by_name(path: str, routes: Sequence[Route], edits: Edits) -> bool
 
 
 def _is_edited(route: Route, path: str, edits: Edits) -> bool:
+    if route.declared and route.declared[0] == path:
+        _, first, last = route.declared
+        if any(first <= number <= last for number in edits.lines[path]):
+            return True
     if route.files[:1] != (path,):
         return False
     return not route.lines or any(route.lines[0] <= n <= route.lines[1] for n in edits.lines[path])

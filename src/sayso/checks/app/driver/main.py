@@ -40,8 +40,9 @@ def observe(plan: Plan) -> Observed:
     if plan.program.launch.command and not free_port():
         return Observed(allows_servers=False)
     deadline = time.monotonic() + plan.seconds
+    ports = dict(enumerate(plan.program.launch.api_ports, 1))
     servers = [
-        Server(program, Path(plan.scratch, f"notices-{number}"), deadline)
+        Server(program, Path(plan.scratch, f"notices-{number}"), deadline, ports.get(number))
         for number, program in enumerate([plan.program, *plan.beside])
     ]
     server, pool = servers[0], ThreadPoolExecutor(len(servers))

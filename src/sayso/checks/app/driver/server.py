@@ -24,11 +24,13 @@ _WAITS_FOR_EDITS = re.compile(r"app crashed - waiting|Failed running '")
 
 
 class Server:
-    def __init__(self, program: Program, notices: Path, deadline: float) -> None:
+    def __init__(
+        self, program: Program, notices: Path, deadline: float, port: int | None = None
+    ) -> None:
         self.program, self._deadline = program, deadline
         self._file, self._read_up_to = notices, 0
         self._notices: list[Notice] = []
-        self._port = program.launch.port or free_port()
+        self._port = free_port(port or program.launch.port or 0) or free_port()
         given = {"PORT": PORT, NOTICES: str(notices), **program.launch.env}
         filled = {name: self._filled(value) for name, value in given.items()}
         self.env = {**os.environ, **program.env, **filled}
@@ -126,10 +128,10 @@ def _not_started(command: Sequence[str], error: OSError) -> str:
     return f"{Path(command[0]).name}: command not found ({error.strerror})"
 
 
-def free_port() -> int:
+def free_port(wanted: int = 0) -> int:
     """0 where the sandbox allows no server."""
     try:
-        with socket.create_server(("127.0.0.1", 0)) as probe:
+        with socket.create_server(("127.0.0.1", wanted)) as probe:
             socket.create_connection(probe.getsockname()).close()
             return int(probe.getsockname()[1])
     except OSError:
