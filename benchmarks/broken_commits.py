@@ -6,7 +6,9 @@ variables that the project needs, and "run at REVISION" for where to install. CL
 disposable clone of each repository, as OWNER+NAME. This runs their code: use a machine for that.
 
 The fault is named when a blocking finding of the gates or the dependencies points at a file that
-the project's own command names, or that the fix edits. sayso gets no configuration.
+the project's own command names, or that the fix edits. For a missing migration, it is the
+models of the app that gets one. The only setting that sayso gets stops the
+tests after a second: they have no part in this, and some take minutes.
 """
 
 import argparse
@@ -52,9 +54,10 @@ def install(clone: Repository, row: BrokenCommit) -> None:
     clone.reset(row.commit)
 
 
-def check(clone: Repository, commit: str) -> Report:
-    clone.reset(commit)
-    done = clone.run([sys.executable, "-m", "sayso", "check", "--base", f"{commit}^", "--json"])
+def check(clone: Repository, commit: str, config: Path) -> Report:
+    config.write_text("[checks]\ntimeout = 1\n")
+    options = ["--base", f"{commit}^", "--config", str(config), "--json"]
+    done = clone.run([sys.executable, "-m", "sayso", "check", *options])
     return msgspec.json.decode(done.stdout, type=Report)
 
 
@@ -67,10 +70,11 @@ def measure(clone: Repository, row: BrokenCommit, wrap: list[str]) -> bool:
     with tempfile.TemporaryDirectory() as home:
         bare = ["env", "-i", f"HOME={home}", f"PATH={os.environ['PATH']}", *row.variables]
         closed = replace(clone, wrap=(*wrap, *bare))
-        report = check(closed, row.commit)
+        report = check(closed, row.commit, Path(home, "sayso.toml"))
         own = closed.run(["sh", "-c", f'PATH="$PWD/.venv/bin:$PATH"; {row.command}'])
     clone.git("clean", "--quiet", "-xdff")
     fixed = clone.git("diff", "--name-only", f"{row.fix}^", row.fix).splitlines()
+    fixed += [re.sub(r"/migrations/.*", "/models.py", path) for path in fixed]
     named = [
         finding
         for finding in blamed(report)

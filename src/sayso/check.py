@@ -26,7 +26,7 @@ from sayso.record.decisions import Decisions
 from sayso.record.locks import locked
 from sayso.record.reports import Record, cleaned, key_of, new_report
 from sayso.record.screenshots import renew_screenshots
-from sayso.report import NotChecked, Report, Result, Tier, Verdict, unverified
+from sayso.report import GateStatus, NotChecked, Report, Result, Tier, Verdict, unverified
 from sayso.snapshot import Snapshots
 
 Progress = Callable[[str], None]
@@ -142,10 +142,12 @@ def _run(
     report = with_edited_ignored_files(report, inputs.edited_ignored_files())
     if options.deadline is None or time.monotonic() < options.deadline:
         whole = all(Verdict.UNVERIFIED not in (c.verdict, c.floor) for c in report.checks)
+        whole &= all(gate.status is not GateStatus.TIMED_OUT for gate in report.gates)
         env = process.project_environment() | config.checks.env
         with contextlib.suppress(CannotCheck):  # then the next run runs again
-            ran = _ran_programs(report, config)
-            places = used_places(snapshots.head(), config.checks, env, paths) if ran else ()
+            places: Iterable[str] = ()
+            if _ran_programs(report, config):
+                places = used_places(snapshots.head(), config.checks, env, paths, report.gates)
             inputs.keep(report, places, began, whole=whole)
     return report, output
 
@@ -154,7 +156,7 @@ def _ran_programs(report: Report, config: Config) -> bool:
     """A change to prose alone needs no snapshot, and none is made for it here."""
     named = {check.name for check in report.checks}
     commands = (config.checks.build, config.checks.lint, config.checks.smoke)
-    return bool(report.cells or "apis" in named or any(commands))
+    return bool(report.cells or report.gates or "apis" in named or any(commands))
 
 
 def _key(change: Change, config: Config, options: Options) -> str:
@@ -167,6 +169,8 @@ def _key(change: Change, config: Config, options: Options) -> str:
             config.rules,
             config.tiers,
             config.snapshot,
+            config.gates,
+            config.app,
             options.intent,
             options.deep,
             options.tier if options.tier and getattr(config.tiers, options.tier).deep else None,

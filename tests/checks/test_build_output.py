@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 import venv
 
 import pytest
@@ -106,6 +107,34 @@ def test_a_program_that_make_builds(project, sandboxed):
     )
     subprocess.run([need("make")], cwd=project.root, check=True)
     project.edit("main.c", "0", "1")
+    assert project.check().rules("blocking") == ["regression"]
+
+
+def test_a_compiled_extension_is_built_for_each_side(project, sandboxed):
+    need("cc")
+    source = """
+        #include <Python.h>
+        static struct PyModuleDef module = {PyModuleDef_HEAD_INIT, "rates", "", -1};
+        PyMODINIT_FUNC PyInit_rates(void) {
+            PyObject *made = PyModule_Create(&module);
+            PyModule_AddIntConstant(made, "TAX", 7);
+            return made;
+        }
+    """
+    project.commit(
+        {
+            ".gitignore": "*.so\nbuild\n",
+            "setup.py": """
+                from setuptools import Extension, setup
+                setup(name="rates", py_modules=[], ext_modules=[Extension("rates", ["rates.c"])])
+            """,
+            "rates.c": source,
+            "test_rates.py": "def test_tax():\n    import rates\n    assert rates.TAX == 7\n",
+        }
+    )
+    command = [sys.executable, "setup.py", "-q", "build_ext", "--inplace"]
+    subprocess.run(command, cwd=project.root, check=True)
+    project.edit("rates.c", "7", "8")
     assert project.check().rules("blocking") == ["regression"]
 
 

@@ -2,13 +2,19 @@
 
 import json
 import socket
+import tomllib
 
+import msgspec
 import pytest
 
 from sayso import sandbox
 from sayso.checks import gates
+from sayso.config import Config
+from sayso.doctor import environment
+from sayso.setup import proposal
 from support.checks import run_check
 from support.guard import FILES
+from support.jobs import head_tree
 from support.tools import NODE_MODULES, need
 
 
@@ -188,3 +194,55 @@ def test_a_slow_gate_is_not_checked_and_its_result_is_not_reused(project, has_sa
     project.edit("calc.py", "a + b", "b + a")
     assert [gate["status"] for gate in project.check()["gates"]] == ["timed-out"]
     assert not project.check()["reused"]
+
+
+@pytest.mark.parametrize(
+    ("script", "status"),
+    [
+        ("import os\nexit(os.getenv('SHOP_URL') or 'Bad env: [SHOP_URL]')", "not-checked"),
+        ("import os\nos.kill(os.getpid(), 9)", "not-checked"),
+        ("exit('pack.py:1:1: ERROR: Unexpected }\\n 1 | alert(`Failed to fetch`)')", "broken"),
+    ],
+    ids=["a new variable", "killed", "quoted source"],
+)  # fmt: skip
+def test_a_build_is_blamed_only_for_what_the_code_did(project, has_sandbox, script, status):
+    project.commit({"Makefile": "build:\n\tpython3 pack.py\n", "pack.py": "\n"})
+    project.write({"pack.py": script})
+    result = checked(project)
+    assert (statuses(result), bool(places(result))) == ({"python": status}, status == "broken")
+
+
+def test_a_step_that_prepares_the_build_is_judged_only_where_it_breaks(project, has_sandbox):
+    makefile = "build:\n\tcp logo.svg copy.svg\n\tpython3 -c pass\n"
+    project.commit({"Makefile": makefile, "logo.svg": "<svg/>"})
+    project.write({"logo.svg": None})
+    result = checked(project)
+    assert (statuses(result)["cp"], result.checks[0].verdict) == ("broken", "fail")
+
+
+def test_doctor_and_init_show_the_gates_and_the_proposed_line_switches_one_off(project):
+    project.commit(workflow("ruff check .") | {"Makefile": "build:\n\t./pack\n"})
+    project.write({"a.py": ""})
+    tree = head_tree(project)
+    text = "\n".join(proposal.gate_lines(tree))
+    assert tomllib.loads(text) == {"gates": {}}
+    config = msgspec.toml.decode(text.replace("# skip", "skip"), type=Config)
+    off = [line.summary.endswith("off") for line in environment.gate_lines(tree, config)]
+    assert off == [True, False]
+
+
+def test_a_red_base_runs_again_only_for_an_error_that_is_not_known(project, monkeypatch):
+    need("ruff")
+    titles, run_gates = [], gates.run_gates
+
+    def counted(session, *rest):
+        titles.append(session.title)
+        return run_gates(session, *rest)
+
+    monkeypatch.setattr(gates, "run_gates", counted)
+    project.commit(workflow("ruff check --select F .") | {"a.py": OLD})
+    found = []
+    for start in ("# Sums.\n", "# Totals.\n", "import re\n"):
+        project.write({"a.py": start + OLD})
+        found.append((places(checked(project)), titles.count("the base")))
+    assert found == [([], 1), ([], 1), ([("a.py", 1)], 2)]

@@ -133,8 +133,49 @@ PROJECTS = {
         ],
     ),
     "the steps of npm test": (
-        {"package.json": package(test="xo && tsd && jest")},
-        ["lint! xo", "lint! [tsd]"],
+        {
+            "package.json": package(
+                test="xo && tsd && jest && node cli.js --help | grep Usage && diff a b && rm a",
+                build="tsup",
+            )
+        },
+        [
+            "lint! xo",
+            "build! [tsup]",
+            "lint! [tsd]",
+            "lint! [node cli.js --help | grep Usage]",
+            "lint! [diff a b]",
+        ],
+    ),
+    "a justfile, and a build that is made of other targets": (
+        {
+            CI: workflow("run: just check", "run: make build"),
+            "justfile": 'src := "app"\ncheck: lint\n  @uv run mypy {{src}}\n\n'
+            "lint *args:\n    ruff check {{ args }} {{src}}\n",
+            "Makefile": "build: web tool\nweb:\n\trimraf dist\n\tvite build\ntool: a.c\n\tcc a.c\n",
+        },
+        [
+            "lint! ruff check app --no-fix",
+            "types! mypy app --no-pretty",
+            "prepare! [rimraf dist]",
+            "build! [vite build]",
+            "build! [make tool]",
+        ],
+    ),
+    "a compiled extension": (
+        {"setup.py": "setup(ext_modules=modules)", "plain/setup.py": "setup()"},
+        ["build! [python setup.py build_ext --inplace --force]"],
+    ),
+    "a library is built before the type check that reads its output": (
+        {
+            CI: workflow("run: turbo run typecheck"),
+            "package.json": '{"workspaces": ["*"]}',
+            "app/package.json": json.dumps(
+                {"dependencies": {"ui": "*"}, "scripts": {"typecheck": "tsc --noEmit"}}
+            ),
+            "ui/package.json": '{"name": "ui", "scripts": {"build": "tsup"}}',
+        },
+        ["build! ui: [tsup]", "types! app: tsc --noEmit"],
     ),
     "a package is built after those that it uses": (
         {

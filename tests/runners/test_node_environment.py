@@ -8,6 +8,7 @@ import tarfile
 
 import pytest
 
+from sayso import sandbox
 from sayso.runners.node import ENVIRONMENT, RUNNERS
 from support import jobs
 from support.tools import need
@@ -168,9 +169,13 @@ def test_shared_packages_are_linked_but_for_those_that_get_written_to(project):
     assert linked == ["big"]
 
 
-def test_a_workspace_package_is_built_from_the_snapshots_source(project, tmp_path):
-    builds = tmp_path / "builds"
-    build = f"mkdir dist && cp src.js dist/index.js && echo built >> {builds}"
+def test_a_workspace_package_is_built_from_the_snapshots_source(
+    project, tmp_path, has_sandbox, monkeypatch
+):
+    outside = tmp_path / "deployed"
+    # Each build gives the test a title of its own.
+    stamp = """node -p '"+ ` " + crypto.randomUUID() + "`"' >> dist/index.js"""
+    build = f"mkdir dist && cp src.js dist/index.js && {stamp} && (touch {outside} || true)"
     lib = {"name": "lib", "main": "dist/index.js", "scripts": {"build": build}}
     app = {"scripts": {"test": "node --test"}, "dependencies": {"lib": "*"}}
     project.commit(
@@ -178,7 +183,7 @@ def test_a_workspace_package_is_built_from_the_snapshots_source(project, tmp_pat
             ".gitignore": "node_modules\ndist\n",
             "package.json": '{"workspaces": ["lib", "app"]}',
             "lib/package.json": json.dumps(lib),
-            "lib/src.js": "module.exports = 'new';",
+            "lib/src.js": "module.exports = 'new'",
             "lib/dist/index.js": "module.exports = 'stale';",
             "app/package.json": json.dumps(app),
             "app/a.test.js": 'require("node:test").test(require("lib"), () => {});',
@@ -190,10 +195,18 @@ def test_a_workspace_package_is_built_from_the_snapshots_source(project, tmp_pat
     def titles():
         return [case.name[0] for case in jobs.run(project, NODE_TEST, ENVIRONMENT).cases.values()]
 
-    assert titles() == ["new"]
+    (first,) = titles()
+    assert first.startswith("new ")
     project.write({"app/unrelated.js": ""})
-    assert titles() == ["new"]
-    assert builds.read_text() == "built\n"
-    project.write({"lib/src.js": "module.exports = 'newer';"})
-    assert titles() == ["newer"]
+    assert titles() == [first]
+    project.write({"lib/src.js": "module.exports = 'newer'"})
+    assert titles()[0].startswith("newer ")
     assert "stale" in (project.root / "lib/dist/index.js").read_text()
+    assert not outside.exists()
+
+    monkeypatch.setattr(sandbox, "problem", lambda: "There is none.")
+    assert "There is none." in jobs.run(project, NODE_TEST, ENVIRONMENT).problem
+    with jobs.job(project, NODE_TEST, ENVIRONMENT) as job:  # as after checks.build
+        job.snapshot.build_mark.touch()
+        (job.snapshot.path / "lib/dist/index.js").write_text("module.exports = 'configured';")
+        assert [case.name[0] for case in NODE_TEST.run(job).cases.values()] == ["configured"]

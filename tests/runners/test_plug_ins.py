@@ -15,7 +15,7 @@ from sayso.runners.base import Case, Outcome, Runner, Suite
 
 SOURCE = Path(runners.__file__).parents[1]
 # The modules of runners/ that belong to no one runner.
-SHARED = {"base", "coverage", "failures", "gates", "junit", "recipes"}
+SHARED = {"base", "coverage", "environments", "failures", "gates", "junit", "recipes", "sandboxed"}
 # "go" is also a language and a vote, and "command" a plain word. To compare with them still fails.
 NAMES = {runner.name for runner in runners.RUNNERS} - {"go", "command"}
 EXCEPTIONS = {

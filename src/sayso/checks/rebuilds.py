@@ -5,6 +5,7 @@ again, in the closed sandbox. If nothing does, those tests have no result.
 """
 
 import contextlib
+import hashlib
 import os
 import tempfile
 from collections.abc import Collection, Mapping
@@ -17,7 +18,7 @@ from sayso.checks.kinds import FileKind, is_test_side
 from sayso.checks.outputs import Sources, build_folder
 from sayso.paths import is_test_file
 from sayso.runners.base import VARYING, WHOLE_COMMAND, Job, Outcome, Run, Runner, whole_command
-from sayso.runners.recipes import Recipe, build, recipes, runs_any
+from sayso.runners.recipes import Recipe, build, extension_recipes, recipes, runs_any
 from sayso.snapshot import Snapshot
 
 _Results = dict[str, tuple[str, str]]
@@ -25,7 +26,7 @@ _Results = dict[str, tuple[str, str]]
 
 def run_on_fresh_output(context: Context, job: Job) -> Run:
     """`Runner.run`, with no test's result taken from stale output."""
-    if problem := _stale_installation(context, job):
+    if problem := _replace_installed(context, job):
         return Run(problem=problem, stale_output=True)
     stale = _Stale(job, _stale_outputs(context, job.snapshot))
     if not stale.sources:
@@ -40,6 +41,9 @@ def run_on_fresh_output(context: Context, job: Job) -> Run:
         while (blind or stale.holds_other_tests(run)) and stale.build():
             run = _run(job)
             blind = stale.missed_by(run)
+        if blind and _built_by_user(context, job.snapshot, stale.sources):
+            stale.put_back()  # the build does not work in the sandbox, and theirs is current
+            return _run(job)
         return _without(run, blind, stale.explain()) if blind else run
     finally:
         stale.put_back()
@@ -87,8 +91,11 @@ def _stale_outputs(context: Context, snapshot: Snapshot) -> dict[str, list[str]]
     return found if can_build or not _built_by_user(context, snapshot, found) else {}
 
 
-def _stale_installation(context: Context, job: Job) -> str:
-    """A project that is installed from a wheel lends the snapshot its built modules."""
+def _replace_installed(context: Context, job: Job) -> str:
+    """A project that is installed from a wheel lends the snapshot its built modules.
+
+    The snapshot's own come first, so stale ones are built there. Says why they could not be.
+    """
     snapshot, checks = job.snapshot, context.config.checks
     changed = [file.path for file in context.code if not file.path.endswith(".py")]
     if not changed or checks.build or checks.setup:
@@ -100,13 +107,29 @@ def _stale_installation(context: Context, job: Job) -> str:
         for file in job.suite.runner.installed_builds(job)
         if file.name not in own and (made_from := sources.of(file.name, lambda path, size: b""))
     }
-    if not built or _built_by_user(context, snapshot, built):
+    if not built or _build_extensions(job, built) or _built_by_user(context, snapshot, built):
         return ""
     file, made_from = next(iter(built.items()))
     return (
         f"The installed {file} was not built from this version of {made_from[0]}. "
         'Set "build" under [checks] in sayso.toml, as to "pip install -e .".'
     )
+
+
+def _build_extensions(job: Job, installed: Mapping[str, list[str]]) -> bool:
+    snapshot, sources = job.snapshot, [source for each in installed.values() for source in each]
+    names = {Path(file).name for file in installed}
+    if (done := snapshot.transient / "built-extensions").exists():
+        return True
+    for recipe in extension_recipes(names, sources, snapshot.tree)[:1]:
+        folder = snapshot.path / recipe.folder
+        if not build(job, recipe) and all(_holds(folder, name) for name in names):
+            done.touch()
+    return done.exists()
+
+
+def _holds(folder: Path, name: str) -> bool:
+    return any(file.relative_to(folder).parts[0] != "build" for file in folder.rglob(name))
 
 
 def _built_by_user(context: Context, snapshot: Snapshot, outputs: Mapping[str, list[str]]) -> bool:
@@ -192,7 +215,7 @@ class _Stale:
 
     def _note(self, recipe: Recipe) -> Path:
         """Holds how a recipe failed in this snapshot, if it has been tried."""
-        name = f"{recipe.script or 'make'}-{recipe.command.rpartition(' ')[2].replace('/', '-')}"
+        name = hashlib.sha256(recipe.command.encode(errors="replace")).hexdigest()
         return self._notes / recipe.folder / name
 
     def missed_by(self, run: Run) -> set[str]:

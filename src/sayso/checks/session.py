@@ -30,6 +30,8 @@ class TreeSession:
         if command is None:
             return
         self.context.progress(f"{name}: {self.title}")
+        if name == "build":
+            self.snapshot.build_mark.touch()
         with self.job(runners.plain_suite(command)) as job:
             if name == "smoke":
                 done = execute_on_fresh_output(self.context, job)

@@ -32,6 +32,7 @@ def examine(
         *gate.prove(tree, config, progress),
         *environment.config_lines(base, tree, config_file),
         *environment.environment_lines(tree, config),
+        *environment.gate_lines(base, config),
         environment.sandbox_line(),
         *environment.hook_lines(repository),
     ]

@@ -12,7 +12,8 @@ from sayso.config import FILE_NAME, Config, read_layers, saved_config
 from sayso.git import Repository, Tree
 from sayso.record import last_seen
 from sayso.render.doctor import DoctorLine, DoctorStatus
-from sayso.report import count
+from sayso.report import GateKind, count
+from sayso.runners.gates import find_gates
 from sayso.setup.agent_settings import AgentSettings, found_agents
 from sayso.snapshot import Snapshot
 from sayso.snapshot.ignored import find_ignored
@@ -46,6 +47,20 @@ def environment_lines(tree: Tree, config: Config) -> Iterator[DoctorLine]:
         if version := suite.runner.version(checkout, suite.root, env):
             programs[version.text] = version.kind
     yield from (_line(name, DoctorStatus.OK, message) for message, name in programs.items())
+
+
+def gate_lines(base: Tree, config: Config) -> Iterator[DoctorLine]:
+    gates = [gate for gate in find_gates(base, config.checks) if gate.kind is not GateKind.PREPARE]
+    for gate in gates:
+        where = f" in {gate.folder}/" if gate.folder else ""
+        found = f"{gate.command}{where} ({gate.kind}, from {gate.source})"
+        if not config.gates.allows(*gate.names):
+            yield _line("gate", DoctorStatus.OK, f"{found}: switched off")
+        elif not gate.direct and (why := sandbox.problem()):
+            yield _line("gate", DoctorStatus.WARNING, f"{found}: not run without a sandbox", why)
+        else:
+            effect = "fails a change" if gate.enforced else "is a note"
+            yield _line("gate", DoctorStatus.OK, f"{found}: a new error {effect}")
 
 
 def sandbox_line() -> DoctorLine:

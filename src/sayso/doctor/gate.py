@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
+from msgspec.structs import replace
+
 from sayso import languages, runners
 from sayso.check import Progress, check_unrecorded
 from sayso.checks.options import Options
 from sayso.checks.regression.gaps import NO_COMMAND_CAUSE, NO_COMMAND_REMEDY, suite_gap
 from sayso.config import Config
+from sayso.config.schema import AppConfig, GatesConfig
 from sayso.doctor import faults
 from sayso.doctor.targets import FaultTarget, find_targets
 from sayso.git import Change, Tree
@@ -127,7 +130,11 @@ class SampleChecker:
             }
         )
         change = Change(tree, head, title, base_commit=commit, head_commit=commit)
-        return check_unrecorded(change, self.config, options, progress)
+        # This is about the tests. A formatter may well object to these edits.
+        config = replace(
+            self.config, gates=GatesConfig(enabled=False), app=AppConfig(enabled=False)
+        )
+        return check_unrecorded(change, config, options, progress)
 
 
 def plantings(targets: Sequence[FaultTarget], *, narrow: bool) -> Iterator[Planting]:

@@ -6,26 +6,20 @@ from pathlib import Path
 from sayso.config.schema import ChecksConfig
 from sayso.git import Tree
 from sayso.runners import jvm, node, python
-from sayso.runners.base import Environment, Runner, Suite
+from sayso.runners.base import Runner, Suite
 from sayso.runners.cargo import CARGO
 from sayso.runners.command import COMMAND, last_resort
 from sayso.runners.compound import configured_suites
+from sayso.runners.environments import ENVIRONMENTS
+from sayso.runners.environments import sandbox_needs as sandbox_needs
 from sayso.runners.go import GO
 from sayso.runners.node.detection import left_over, other_scripts, steps_left_over
 from sayso.runners.node.scripts import resolve
 from sayso.runners.node.steps import ScriptStep
-from sayso.runners.toolchain import BuildTools
-from sayso.runners.watch.base import WatchVariables
 from sayso.snapshot import Snapshot
 
 # The first that recognises a configured command gets it.
 RUNNERS: tuple[Runner, ...] = (python.PYTEST, python.UNITTEST, *node.RUNNERS, GO, CARGO, COMMAND)
-ENVIRONMENTS: tuple[Environment, ...] = (
-    python.ENVIRONMENT,
-    node.ENVIRONMENT,
-    BuildTools(),
-    WatchVariables(),
-)
 # By language, whatever the suite's runner: a command that sayso does not know runs the code too.
 DEEP_ADAPTERS = {runner.deep.language: runner.deep for runner in RUNNERS if runner.deep}
 
@@ -89,18 +83,6 @@ def activate(
 def escape(snapshot: Snapshot, scratch: Path) -> str:
     """How a command that had `activate` loaded the user's checkout; empty if it did not."""
     return " ".join(filter(None, (each.problem(snapshot, scratch) for each in ENVIRONMENTS)))
-
-
-def sandbox_needs(
-    snapshot: Snapshot, root: str, env: Mapping[str, str]
-) -> tuple[list[Path], list[Path]]:
-    """`Environment.sandbox_needs`, of them all."""
-    readable, toolchains = list(snapshot.environments.values()), []
-    for environment in ENVIRONMENTS:
-        folders, programs = environment.sandbox_needs(snapshot, root, env)
-        readable += folders
-        toolchains += programs
-    return readable, toolchains
 
 
 def libraries(snapshot: Snapshot, roots: set[str], env: Mapping[str, str]) -> list[str]:

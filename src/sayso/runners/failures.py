@@ -164,6 +164,11 @@ _UNSUPPORTED = re.compile(
     r"|Interrupted system call|out of pty devices|uv_interface_addresses"
     r"|\b(ENOSYS|ENOTTY|ENOTSUP|EXDEV|EINTR)\b"
 )
+_DOWNLOADS = re.compile(
+    r"(?i)Failed to (fetch|download)|Error while requesting resource|dial (tcp|udp)"
+    r"|socket: operation|module lookup disabled"
+)
+_QUOTED_SOURCE = re.compile(r"(?m)^[> \t]*\d+ *(?:[|│]|: ).*")
 
 
 def outside_causes(message: str) -> Iterator[OutsideCause]:
@@ -175,6 +180,15 @@ def outside_causes(message: str) -> Iterator[OutsideCause]:
 
 def outside_cause(message: str) -> OutsideCause | None:
     return next(outside_causes(message), None)
+
+
+def reaches_out(output: str) -> bool:
+    """Whether a build asked in vain for the network or a service."""
+    # Django only warns that it could not read the database's history.
+    told = re.sub(r"(?s)RuntimeWarning.{0,2000}?warnings\.warn", "", output)
+    told = without_warnings(without_source(told))
+    outside = (_PATTERNS[Obstacle.NO_NETWORK], _PATTERNS[Obstacle.NO_SERVICE], _DOWNLOADS)
+    return any(pattern.search(told) for pattern in outside)
 
 
 def named_variables(message: str, names: Iterable[str]) -> list[str]:
@@ -210,6 +224,11 @@ def failed_names(output: str) -> set[str]:
 def without_warnings(output: str) -> str:
     """Warnings and logs give places too, and end nothing."""
     return re.sub(r"(?m)^.*(?:(?i:warn(?:ing)?\b)|\b(?:INFO|DEBUG|note:)).*\n?", "", output)
+
+
+def without_source(output: str) -> str:
+    """A compiler quotes the lines around an error, whatever they hold."""
+    return _QUOTED_SOURCE.sub("", output)
 
 
 def missing_package(message: str) -> str:

@@ -1,21 +1,19 @@
-"""The project's own commands that make its build output: package scripts and make targets."""
+"""The project's own commands that make its build output: scripts, make targets and setup.py."""
 
-import contextlib
 import posixpath
 import re
 import time
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 
 from sayso import process, sandbox
 from sayso.git import Tree
-from sayso.runners import sandbox_needs
 from sayso.runners.base import Job, upwards
 from sayso.runners.command import make_targets
 from sayso.runners.node import execution
 from sayso.runners.node.packages import packages_of
-from sayso.snapshot.files import make_folder
+from sayso.runners.python import extensions
+from sayso.runners.sandboxed import closed
 
 _SCRIPTS = ("build", "compile", "generate", "codegen", "prepare")
 _TARGETS = ("build", "all", "generate", "gen", "proto", "protos")
@@ -30,13 +28,23 @@ class Recipe:
 
 def recipes(outputs: Collection[str], sources: Iterable[str], tree: Tree) -> list[Recipe]:
     """The project's own commands that may make these outputs, the nearest first."""
-    starts = dict.fromkeys(posixpath.dirname(path) for path in (*sources, *outputs))
-    folders = sorted({f for start in starts for f in upwards(start)}, key=lambda f: (-len(f), f))
-    return [
+    sources = list(sources)
+    return extension_recipes(outputs, sources, tree) + [
         recipe
-        for folder in folders
+        for folder in _folders([*sources, *outputs])
         for recipe in (*_scripts(folder, tree), *_goals(folder, outputs, tree))
     ]
+
+
+def extension_recipes(outputs: Collection[str], sources: Iterable[str], tree: Tree) -> list[Recipe]:
+    """Those for Python's compiled modules."""
+    folders = _folders(sources) if any(path.endswith(extensions.BUILT) for path in outputs) else []
+    return [Recipe(f, command) for f in folders if (command := extensions.build_command(f, tree))]
+
+
+def _folders(paths: Iterable[str]) -> list[str]:
+    starts = set(map(posixpath.dirname, paths))
+    return sorted({f for start in starts for f in upwards(start)}, key=lambda f: (-len(f), f))
 
 
 def _scripts(folder: str, tree: Tree) -> list[Recipe]:
@@ -63,36 +71,6 @@ def runs_any(job: Job, wanted: Iterable[Recipe]) -> bool:
     """Whether the job runs one of these by itself."""
     scripts = execution.scripts_run(job)
     return any((recipe.folder, recipe.script) in scripts for recipe in wanted)
-
-
-def closed(job: Job, *, readable: Iterable[Path] = (), toolchains: Iterable[Path] = ()) -> Job:
-    """The job, for commands that nobody asked for: they reach no network, and only the snapshot.
-
-    Ask `sandbox.problem()` first: with no sandbox, `execute` raises `CannotCheck`.
-    """
-    snapshot = job.snapshot
-    needed, programs = sandbox_needs(snapshot, job.suite.root, job.env)
-    history = snapshot.tree.repository.common_dir / "objects"
-    needed += [history, *snapshot.ignored.shared.values(), *readable]
-    programs += toolchains
-    # A compiler's cache takes long to fill, so it outlives the job.
-    make_folder(snapshot.cache, caches := snapshot.cache / "sandbox-caches")
-    with contextlib.suppress(FileExistsError):
-        (job.scratch / "cache").symlink_to(caches)
-
-    def confine(command: process.Command, cwd: Path, env: Mapping[str, str]) -> process.Command:
-        return sandbox.wrap(
-            command,
-            cwd=cwd,
-            env=env,
-            scratch=job.scratch,
-            writable=[snapshot.path, snapshot.cache],
-            readable=needed,
-            toolchains=programs,
-            hidden=snapshot.checkouts,
-        )
-
-    return replace(job, confine=confine)
 
 
 def build(job: Job, recipe: Recipe) -> str:

@@ -130,13 +130,16 @@ def _set_config(
     path = request.config or _config_path(repository)
     exists = bool(request.config) or os.path.lexists(path)
     loaded = config.load(None, path if exists else None)
-    tests = proposal.find_tests(working_tree(repository)[0], loaded.checks) if repository else None
+    tree = working_tree(repository)[0] if repository else None
+    tests = None if tree is None else proposal.find_tests(tree, loaded.checks)
     if tests:
         _note_tests(tests, path, done, exists=exists)
     if exists:
         content = _keep_config(request, loaded, path, done)
     else:
-        content = _create_config(request, _propose(request, loaded, tests, done), path, done)
+        comments = [] if tree is None else proposal.gate_lines(tree)
+        text = _propose(request, loaded, tests, comments, done)
+        content = _create_config(request, text, path, done)
     if repository and not request.dry_run:
         write_whole(config.saved_config(repository), content)
 
@@ -168,7 +171,11 @@ def _create_config(request: InstallRequest, text: str, path: Path, done: Install
 
 
 def _propose(
-    request: InstallRequest, given: config.Config, tests: proposal.Tests | None, done: InstallResult
+    request: InstallRequest,
+    given: config.Config,
+    tests: proposal.Tests | None,
+    comments: list[str],
+    done: InstallResult,
 ) -> str:
     found = [] if given.reviewers else proposal.find_reviewers()
     active = bool(found) and _wants_reviewers(request, found, done)
@@ -177,7 +184,9 @@ def _propose(
     same_family = request.allow_same_family or (active and one_family and request.confirm(alone))
     if one_family and not same_family:
         done.to_do.append("With one family, its own work gets a review only by allow_same_family.")
-    return proposal.config_text(tests, request.mode, found, active=active, same_family=same_family)
+    return proposal.config_text(
+        tests, request.mode, found, active=active, same_family=same_family, found=comments
+    )
 
 
 def _wants_reviewers(

@@ -16,6 +16,8 @@ from sayso.guard.evidence.steps import steps_of
 from sayso.llm import Description, ModelClient
 from sayso.mask import mask
 from sayso.programs.classify import purposes_of
+from sayso.report import GateKind
+from sayso.runners.gates import find_gates
 
 _CI_FILE = re.compile(
     r"(\.github/workflows/[^/]+|\.gitlab-ci|\.circleci/config|\.travis|azure-pipelines)\.ya?ml"
@@ -68,12 +70,13 @@ def config_text(
     *,
     active: bool,
     same_family: bool,
+    found: Sequence[str] = (),
 ) -> str:
     """What is not chosen stands as a comment, so that the user's own file still counts."""
     lines = ["# sayso's config. A change is checked by this file as it was before the change."]
     if tests is not None:
         lines += ["", "[checks]", *_test_lines(tests)]
-    lines += ["", "[guard]"]
+    lines += [*found, "", "[guard]"]
     lines += [f'{"" if mode else "# "}mode = "{mode or "verify"}"  # warn | verify | strict']
     lines += ["# budget = 60  # seconds that a stop may spend on checks"]
     if same_family or one_family(reviewers):
@@ -97,6 +100,19 @@ def _test_lines(tests: Tests) -> list[str]:
     if tests.in_ci and tests.in_ci not in tests.found:
         lines.append(f"# test = {_quoted(tests.in_ci)}  # what CI runs")
     return lines
+
+
+def gate_lines(tree: Tree) -> list[str]:
+    """The gates that run without being asked for, and how to switch one off."""
+    gates = [gate for gate in find_gates(tree) if gate.kind is not GateKind.PREPARE]
+    if not gates:
+        return []
+    listed = dict.fromkeys(f"#   {gate.kind}: {_quoted(mask(gate.label))}" for gate in gates)
+    return [
+        *("", "[gates]", "# Found in the project, and run before and after a change:"),
+        *list(listed)[:20],
+        f"# skip = [{_quoted(mask(gates[0].label))}]  # or a kind, or a tool",
+    ]
 
 
 def _quoted(text: str | None) -> str:

@@ -49,6 +49,11 @@ class Snapshot:
         return self.cache / "transient"
 
     @property
+    def build_mark(self) -> Path:
+        """A file that is touched as `checks.build` starts here: what is newer, it has made."""
+        return self.transient / "build-started"
+
+    @property
     def checkouts(self) -> tuple[Path, ...]:
         """The user's own folders, from which no test may load the project's code."""
         return self.tree.repository.checkouts()

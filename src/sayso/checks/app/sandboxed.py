@@ -23,7 +23,7 @@ from sayso.checks.app.variables import made_up
 from sayso.checks.context import Context
 from sayso.errors import CannotCheck
 from sayso.runners.base import Job
-from sayso.runners.recipes import closed
+from sayso.runners.sandboxed import closed
 from sayso.sandbox import visible
 from sayso.snapshot import Snapshot
 from sayso.snapshot.moves import moved_variables

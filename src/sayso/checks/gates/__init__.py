@@ -13,6 +13,7 @@ from functools import partial
 
 from sayso import languages
 from sayso.checks.context import Context, Later
+from sayso.checks.gates import known_errors
 from sayso.checks.gates.blame import Blame, blame, obstacle
 from sayso.checks.gates.findings import NAME, already_failing, findings_of
 from sayso.checks.gates.running import GateRun, Runs, run_gates
@@ -31,11 +32,13 @@ from sayso.report import (
     count,
     result,
 )
-from sayso.runners.gates import Gate, affects, find_gates
+from sayso.runners.base import within
+from sayso.runners.gates import Gate, affects, find_gates, used_packages
 
 # Under a deadline, the gates' share of the time. The tests may be waiting for their snapshot.
 SHARE = 0.6
-_NEED_BUILDS = (GateKind.BUILD, GateKind.TYPES, GateKind.LINT)
+_NEED_BUILDS = (GateKind.BUILD, GateKind.TYPES, GateKind.LINT, GateKind.PREPARE)
+_REMOVERS, _QUICK = ("rm", "rimraf"), ("ruff", "flake8", "biome", "oxlint")
 
 
 def check(context: Context) -> Result | Later:
@@ -79,12 +82,17 @@ def wanted(context: Context) -> list[Gate]:
     change, config = context.change, context.config
     found = find_gates(change.base, config.checks) if config.gates.enabled else []
     gates = [gate for gate in found if config.gates.allows(*gate.names)]
-    if context.options.only:  # one of several quick runs
-        gates = [gate for gate in gates if gate.direct]
     paths = {path for file in change.files for path in (file.old_path, file.path)}
     judged = (gate for gate in gates if gate.kind is not GateKind.PREPARE)
     chosen = [gate for gate in judged if any(affects(path, gate, change.head) for path in paths)]
-    return _with_preparation(chosen, gates, (GateKind.PREPARE,))
+    built = {gate.folder for gate in chosen if gate.kind is GateKind.BUILD}
+    gates = [gate for gate in gates if gate.tool not in _REMOVERS or gate.folder in built]
+    # What is quick and reads no build's output comes first, in case the time runs out.
+    return sorted(_with_preparation(chosen, gates, (GateKind.PREPARE,)), key=_may_read_output)
+
+
+def _may_read_output(gate: Gate) -> bool:
+    return not gate.direct or not (gate.kind is GateKind.FORMAT or gate.tool in _QUICK)
 
 
 def _with_preparation(
@@ -113,9 +121,11 @@ def _reruns(context: Context, head: Runs, until: float) -> tuple[Runs, Runs]:
         gates = _with_preparation(chosen, list(head), (GateKind.PREPARE, GateKind.BUILD))
         return _run_apart(context, tree, title, gates, until)
 
-    red = [gate for gate, done in head.items() if done.is_red and gate.kind is not GateKind.PREPARE]
-    red = [gate for gate in red if not obstacle(context, gate, head[gate])]
-    base = run(context.change.base, "the base", red)
+    red = [gate for gate, done in head.items() if done.is_red and not obstacle(context, gate, done)]
+    known = known_errors.excusing(context, {gate: head[gate] for gate in red})
+    fresh = run(context.change.base, "the base", [gate for gate in red if gate not in known])
+    known_errors.keep(context, fresh)
+    base = {**known, **fresh}
     vague = [gate for gate in red if base[gate].is_green and not head[gate].diagnostics]
     return base, run(context.change.head, "new code, again", vague)
 
@@ -123,7 +133,7 @@ def _reruns(context: Context, head: Runs, until: float) -> tuple[Runs, Runs]:
 def judge(context: Context, head: Runs, base: Runs, again: Runs) -> Result:
     blames: dict[Gate, Blame] = {}
     findings: list[Finding] = []
-    unmade = ""  # a step that should have made files for the later ones, and did not
+    unmade: list[Gate] = []  # steps that should have made files for the later ones, and did not
     for gate, run in head.items():
         blames[gate] = found = _blame(context, gate, run, base, again)
         if found.status is GateStatus.BROKEN:
@@ -132,9 +142,13 @@ def judge(context: Context, head: Runs, base: Runs, again: Runs) -> Result:
             findings += findings_of(gate, found, run, context.change, verdict)
         elif found.status is GateStatus.BROKEN_BEFORE and gate.enforced and not gate.guessed:
             findings.append(already_failing(gate, run))
-        if gate.makes_files and found.status in (GateStatus.NOT_CHECKED, GateStatus.TIMED_OUT):
-            unmade = gate.command
-    judged = {gate: each for gate, each in blames.items() if gate.kind is not GateKind.PREPARE}
+        if gate.makes_files and found.status is not GateStatus.PASSED:
+            unmade.append(gate)
+    judged = {
+        gate: each
+        for gate, each in blames.items()
+        if gate.kind is not GateKind.PREPARE or each.status is GateStatus.BROKEN
+    }
     return _result(judged, {finding.id: finding for finding in reversed(findings)}.values())
 
 
@@ -144,19 +158,28 @@ def _blame(context: Context, gate: Gate, run: GateRun, base: Runs, again: Runs) 
     if run.done.timed_out or (gate in base and base[gate].done.timed_out):
         limit = "guard.budget" if context.options.deadline else "gates.timeout"
         return Blame(GateStatus.TIMED_OUT, why=f"It ran out of time. Raise {limit}.")
-    if (why := obstacle(context, gate, run)) or gate not in base or gate.kind is GateKind.PREPARE:
+    if (why := obstacle(context, gate, run)) or gate not in base:
         return Blame(GateStatus.NOT_CHECKED, why=why)
     if gate in again and not again[gate].is_red:
         return Blame(GateStatus.NOT_CHECKED, why="It failed once, and then did not. Check again.")
     return blame(context, gate, run, base[gate])
 
 
-def _doubt(context: Context, gate: Gate, found: Blame, unmade: str) -> str:
-    """Why a build or a type check may fail here and not for the project."""
-    if gate.kind not in (GateKind.BUILD, GateKind.TYPES):
+def _doubt(context: Context, gate: Gate, found: Blame, unmade: Sequence[Gate]) -> str:
+    """Why a gate may fail here and not for the project."""
+    if gate.kind not in _NEED_BUILDS or not _may_read_output(gate):
         return ""
-    if unmade and (not found.new or _may_feed_a_generator(context.change)):
-        return f'It may need what "{unmade}" makes, which did not run to its end.'
+    change = context.change
+    libraries = used_packages(gate.folder, change.head)
+    for step in unmade:
+        generates = step.kind is GateKind.PREPARE and _may_feed_a_generator(change)
+        is_stale = step.folder in libraries and any(
+            within(f.path, step.folder) for f in change.files
+        )
+        if generates or is_stale or not found.new:
+            return f'It may need what "{step.command}" makes, which did not run to its end.'
+    if gate.kind is GateKind.LINT:
+        return ""
     return next(uninstalled_upgrades(context, {"", gate.folder}), "")
 
 

@@ -13,7 +13,6 @@ from sayso.checks.obstacles import Obstacles, is_a_dependency
 from sayso.paths import is_test
 from sayso.report import GateKind, GateStatus
 from sayso.runners import failures
-from sayso.runners.failures import Obstacle
 from sayso.runners.gates import Gate
 
 # With more than these on the base, the project does not run the tool with sayso's arguments.
@@ -23,12 +22,13 @@ _UNRESOLVED = re.compile(
     r"""|stub for module named|stubs not installed for|resolve imported module|Unable to import"""
     r"""|Unable to resolve path to module|Import(?= "\S+" could not be resolved)) ['"`]([^'"`]+)"""
 )
-_DOWNLOADS = re.compile(
-    r"Failed to (fetch|download)|Error while requesting resource|dial (tcp|udp)|socket: operation",
-    re.IGNORECASE,
-)
-_OUTSIDE = (Obstacle.NO_NETWORK, Obstacle.NO_SERVICE)
 _FROM_A_COMPILER = re.compile(r"\bTS\d{4}\b|Type error:|Syntax ?Error|error\[E\d|^no migration")
+_KILLED = (-9, 128 + 9)
+_VARIABLE = re.compile(r"\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b")
+_LACKS_A_VALUE = re.compile(r"(?i)\benv(iron\w*)?\b|\b(required|missing|not set|must be)\b")
+_LACKS_A_NAME = re.compile(r"(Name|Reference|Import|Attribute)Error|not exported|MISSING_EXPORT")
+_READS_VARIABLES = re.compile(r"(?i)\b(get)?env|BaseSettings")
+_MODULE_DOWNLOAD = re.compile(r"dial (tcp|udp)|module lookup disabled")
 
 
 @dataclass(frozen=True)
@@ -42,28 +42,44 @@ def obstacle(context: Context, gate: Gate, run: GateRun) -> str:
     """What stopped a run that says nothing of the code, with the remedy. Mostly empty."""
     if run.problem:
         return run.problem
-    if not gate.direct and _reaches_out(run.done.output):
-        if any(_FROM_A_COMPILER.search(each.message) for each in run.diagnostics):
-            return ""
-        return (
-            "It needs the network or a service, which the sandbox does not give. To run it "
-            "outside, set checks.build."
-        )
-    if run.diagnostics:
+    output, messages = run.done.output, [each.message for each in run.diagnostics]
+    if run.done.code in _KILLED or "heap out of memory" in output:
+        return "It ran out of memory, or was killed. Check again."
+    if gate.direct and any(map(_MODULE_DOWNLOAD.search, messages)):
+        return "It needs a module that it cannot download. Download it."
+    if (gate.direct and messages) or any(map(_FROM_A_COMPILER.search, messages)):
         return ""
-    if package := next(
-        filter(None, (_lacked(context, x) for x in run.done.output.split("\n"))), ""
-    ):
+    if not gate.direct and (lacks := _in_the_sandbox(context, gate, output)):
+        return lacks
+    if package := next(filter(None, (_lacked(context, x) for x in output.split("\n"))), ""):
         return f'It needs "{package}", which is declared and not installed. Install it.'
     lacks = Obstacles(context).of_command(gate.kind, run.done)
     return f"It {lacks}" if lacks else ""
 
 
-def _reaches_out(output: str) -> bool:
-    # Django only warns that it could not read the database's history.
-    told = failures.without_warnings(re.sub(r"(?s)RuntimeWarning.*?warnings\.warn", "", output))
-    causes = (cause.obstacle for cause in failures.outside_causes(told))
-    return bool(_DOWNLOADS.search(told)) or any(cause in _OUTSIDE for cause in causes)
+def _in_the_sandbox(context: Context, gate: Gate, output: str) -> str:
+    """What a command lacks here, and may well have in CI."""
+    if failures.reaches_out(output) or failures.unsupported_call(process.tail(output)):
+        return (
+            "It needs the network, a service or a device, which the sandbox does not give. To run "
+            "it outside, set checks.build."
+        )
+    if name := _new_variable(context, gate, output):
+        return f"It needs the variable {name}, which is not set. Set it under [checks.env]."
+    return ""
+
+
+def _new_variable(context: Context, gate: Gate, output: str) -> str:
+    """One that the change begins to read. Each library for settings has its own words for that."""
+    told = failures.without_source(output)
+    if not _LACKS_A_VALUE.search(told) or _LACKS_A_NAME.search(told):
+        return ""
+    unset = set(_VARIABLE.findall(told)) - context.env.keys() - dict(gate.variables).keys()
+    for file in context.readable if unset else ():
+        added = {name for _, line in file.added() for name in _VARIABLE.findall(line)} & unset
+        if added and _READS_VARIABLES.search(f"{file.path} {context.change.head.text(file.path)}"):
+            return str(min(added))
+    return ""
 
 
 def blame(context: Context, gate: Gate, head: GateRun, base: GateRun) -> Blame:

@@ -14,7 +14,7 @@ from sayso.checks.gates.diagnostics import Diagnostic, OutputReader
 from sayso.checks.session import TreeSession
 from sayso.report import GateKind
 from sayso.runners.gates import Gate, build_variables
-from sayso.runners.recipes import closed
+from sayso.runners.sandboxed import closed
 from sayso.snapshot import Snapshot, remove
 from sayso.snapshot.files import make_folder
 
@@ -68,6 +68,8 @@ def _run(session: TreeSession, gate: Gate, changed: list[str], until: float) -> 
         return GateRun()
     if not (snapshot.path / gate.folder).is_dir():
         return GateRun(problem=f"There is no folder {gate.folder}.")
+    if time.monotonic() >= until:
+        return GateRun(process.Finished(process.NOT_STARTED, "", 0.0, timed_out=True))
     if not gate.direct and (why := sandbox.problem()):
         return GateRun(problem=f"sayso runs it only in a sandbox. {why} Or set checks.build.")
     given = (posixpath.relpath(path, gate.folder or ".") for path in files)
@@ -77,7 +79,8 @@ def _run(session: TreeSession, gate: Gate, changed: list[str], until: float) -> 
         own = {
             name: value for name, value in gate.variables if name not in context.config.checks.env
         }
-        env = {**job.env, **own, **_PLAIN_OUTPUT, **build_variables(gate, job)}
+        side = "head" if snapshot.tree is context.change.head else "base"
+        env = {**job.env, **own, **_PLAIN_OUTPUT, **build_variables(gate, job, side)}
         confine = (job if gate.direct else closed(job)).confine
         done = process.run(
             snapshot.wrap(confine(command, job.cwd, env)),

@@ -12,10 +12,10 @@ from sayso.runners.cargo import prepare_target
 from sayso.runners.gates import hooks, usual, workflows
 from sayso.runners.gates.expand import Expander
 from sayso.runners.gates.model import Gate, Line, Origin
-from sayso.runners.gates.scope import affects
+from sayso.runners.gates.scope import affects, used_packages
 from sayso.runners.node.packages import join
 
-__all__ = ["Gate", "affects", "build_variables", "find_gates"]
+__all__ = ["Gate", "affects", "build_variables", "find_gates", "used_packages"]
 
 
 def find_gates(tree: Tree, checks: ChecksConfig | None = None) -> list[Gate]:
@@ -33,11 +33,29 @@ def find_gates(tree: Tree, checks: ChecksConfig | None = None) -> list[Gate]:
         gates = _merged(gates, group, may_enforce=True)
     for group in (of(usual.scripts(tree)), of(usual.configured_tools(tree))):
         gates = _merged(gates, group, may_enforce=False)
-    return [gate for gate in gates if not _is_configured(gate, configured, checks)]
+    return _in_order([g for g in gates if not _is_configured(g, configured, checks)], tree)
 
 
-def build_variables(gate: Gate, job: Job) -> Mapping[str, str]:
-    """Cargo shares the tests' target folder, so that it compiles no dependency twice."""
+def _in_order(gates: list[Gate], tree: Tree) -> list[Gate]:
+    """The project's order, with each library built before its users, as a task graph would."""
+    builds: dict[str, list[Gate]] = {}
+    for gate in gates:
+        if gate.kind in (GateKind.BUILD, GateKind.PREPARE):
+            builds.setdefault(gate.folder, []).append(gate)
+    ordered: list[Gate] = []
+    for gate in gates:
+        # A check that sayso does not know may well read its own package's output.
+        own = [gate.folder] if gate.kind is GateKind.LINT and not gate.direct else []
+        needed = (*used_packages(gate.folder, tree), *own)
+        ordered += [*(build for folder in needed for build in builds.get(folder, ())), gate]
+    return list(dict.fromkeys(ordered))
+
+
+def build_variables(gate: Gate, job: Job, side: str) -> Mapping[str, str]:
+    """These keep a tool's work from run to run. Cargo shares the tests' target folder."""
+    if gate.tool == "mypy":
+        # One for each side: it takes a file of the same size and second for unchanged.
+        return {"MYPY_CACHE_DIR": str(job.snapshot.cache / "mypy" / side / gate.folder)}
     return prepare_target(job) if gate.tool == "cargo" else {}
 
 
@@ -45,7 +63,14 @@ def _in_tests(tree: Tree, checks: ChecksConfig) -> Iterator[Gate]:
     """The steps of the test command that are no tests."""
     for step in steps_beside_tests(tree, checks):
         source = join(step.scripts[0][0], "package.json") if step.scripts else "sayso.toml"
-        yield from Expander(tree).of_step(step, Origin(source, enforced=True, kind=GateKind.LINT))
+        origin = Origin(source, enforced=True, kind=GateKind.LINT)
+        found = list(Expander(tree).of_step(step, origin))
+        # In a snapshot, git would report the change itself.
+        if (found and (not step.tail or found[0].direct)) or step.program == "git":
+            yield from found
+        else:  # as `diff out expected`, which is a gate nowhere else
+            line = step.line()
+            yield Gate(GateKind.LINT, step.program, line, step.folder, source, line, enforced=True)
 
 
 def _merged(earlier: list[Gate], later: list[Gate], *, may_enforce: bool) -> list[Gate]:
@@ -78,7 +103,7 @@ def _does_its_job(other: Gate, gate: Gate) -> bool:
     overlap = within(gate.folder, other.folder) or within(other.folder, gate.folder)
     is_there = overlap if is_vague else gate.folder == other.folder
     # A table is often left behind when a project moves to another tool.
-    is_replaced = gate.guessed and other.reads in ((), gate.reads) and other.tool != "prettier"
+    is_replaced = gate.guessed and other.reads == gate.reads
     return is_there and (gate.tool == other.tool or is_replaced)
 
 

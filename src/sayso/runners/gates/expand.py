@@ -13,6 +13,7 @@ from sayso.programs.classify import purposes_of
 from sayso.programs.tools import FORMATTERS, PASSIVE, TYPE_CHECKERS
 from sayso.report import GateKind
 from sayso.runners.gates import tools
+from sayso.runners.gates.justfile import read_justfile
 from sayso.runners.gates.makefile import Makefile
 from sayso.runners.gates.model import Gate, Origin, Variables
 from sayso.runners.gates.scope import used_packages
@@ -29,6 +30,7 @@ NO_GATES = {
     *("pre-commit", "prek", "lint-staged", "lefthook", "husky", "commitlint", "eval", "echo"),
     *("printf", "exit", "true", "sleep", "xargs"),
 }
+_FILE_TOOLS = {"rimraf", "del", "shx", "mkdirp", "cpy", "copyfiles"}
 _GENERATES = re.compile(r"(^|[:_-])(gen|generate|codegen|typegen)($|[:_-])")
 _FORGIVEN = re.compile(r"\|\|(?!.*\b(exit|false)\b(?! 0))", re.DOTALL)
 _USE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
@@ -125,6 +127,10 @@ class Expander:
     def _of_program(self, words: list[str], origin: Origin, depth: int) -> Iterator[Gate]:
         if words[0] in ("make", "gmake"):
             yield from self._of_make(words[1:], origin, depth)
+        elif words[0] == "just":
+            justfile = read_justfile(self._tree, origin.folder)
+            for name in filter(justfile.rules.__contains__, words[1:]):
+                yield from self._of_target(name, justfile, replace(origin, kind=None), depth)
         elif words[0] in ("sh", "bash") and words[1:2] == ["-c"] and words[2:]:
             # A hook's files follow the script, which mostly leaves them unused.
             yield from self.gates(shell.unquote(words[2]), replace(origin, files=None), depth)
@@ -142,16 +148,18 @@ class Expander:
         if not any(word.isidentifier() or word in makefile.rules for word in arguments):
             arguments = [name for name in makefile.rules if not name.startswith(".")][:1]
         for target in filter(makefile.rules.__contains__, arguments):
-            yield from self._of_target(target, makefile, origin, depth)
+            yield from self._of_target(target, makefile, replace(origin, kind=None), depth)
 
     def _of_target(self, name: str, makefile: Makefile, outer: Origin, depth: int) -> list[Gate]:
         needs, lines = makefile.rules[name]
-        origin = replace(outer, kind=kind_by_name(name), title=f"make {name}")
-        whole = _unknown(["make", name], origin)
+        # Whatever a build needs first is part of it.
+        kind = kind_by_name(name) or (outer.kind if outer.kind is GateKind.BUILD else None)
+        origin = replace(outer, kind=kind, title=f"{makefile.program} {name}")
+        whole = _unknown([makefile.program, name], origin)
         by_files = any(need not in makefile.rules or "." in need for need in needs)
         if depth > MAX_DEPTH:
             return []
-        if origin.kind is GateKind.BUILD and (by_files or not lines):
+        if origin.kind is GateKind.BUILD and by_files:
             return whole
         found = [
             gate
@@ -202,7 +210,7 @@ def _known(call: tools.KnownCall, written: Sequence[str], origin: Origin) -> Ite
     gate = _gate(
         kind, call.name, call.words, replace(origin, title=origin.title or " ".join(written))
     )
-    is_plain = not re.search(r"[$`]", gate.command)
+    is_plain = not re.search(r"[$`]|[<>]\(", gate.command)
     yield replace(
         gate,
         direct=call.tool.direct and is_plain,
@@ -221,7 +229,7 @@ def _unknown(words: list[str], origin: Origin) -> list[Gate]:
     if name in NO_GATES or installs or is_contained or other_jobs:
         return []
     kind = origin.kind or kind_of(words)
-    if name in PASSIVE:
+    if name in PASSIVE or name in _FILE_TOOLS:
         kind = GateKind.PREPARE if kind in (GateKind.BUILD, GateKind.PREPARE) else None
     return [_gate(kind, name, words, origin)] if kind else []
 

@@ -18,6 +18,7 @@ class Makefile:
     path: str = ""
     rules: dict[str, tuple[list[str], list[str]]] = field(default_factory=dict)  # needs, lines
     variables: dict[str, str] = field(default_factory=lambda: {"MAKE": "make"})
+    program: str = "make"
 
     @classmethod
     def read(cls, tree: Tree, folder: str) -> "Makefile":

@@ -8,6 +8,7 @@ from sayso.languages.go import GO
 from sayso.languages.javascript import JAVASCRIPT
 from sayso.languages.rust import RUST
 from sayso.report import GateKind
+from sayso.runners.python import extensions
 
 BUILD, TYPES, LINT, FORMAT = GateKind.BUILD, GateKind.TYPES, GateKind.LINT, GateKind.FORMAT
 PYTHON = (".py", ".pyi", ".ipynb")
@@ -31,6 +32,7 @@ _BIOME = "--write --fix --apply --apply-unsafe --unsafe --staged --changed --rep
 _ALL_OF_BIOME = "--max-diagnostics=none --colors=off"
 _GO_FORMATTER = Tool(FORMAT, _GO, "-w -d", "-l", "-l -d", lists_files=True)
 _TYPESCRIPT = Tool(TYPES, SCRIPTS, "--pretty")
+_EXTENSIONS = Tool(BUILD, extensions.SOURCES, direct=False)
 # By the program, with as many of its first arguments as choose the job.
 TOOLS = {
     "ruff": Tool(LINT, PYTHON, "--fix --unsafe-fixes --fix-only --diff" + _REPORTS, "--no-fix"),
@@ -101,6 +103,8 @@ def never_checks(words: Sequence[str]) -> bool:
 
 def recognise(words: Sequence[str]) -> KnownCall | None:
     """`words` start with the program."""
+    if shell.program_name(words[0]) == "python" and "build_ext" in words:
+        return KnownCall("setuptools", _EXTENSIONS, ("python", *words[1:]), rewrites=False)
     start, rest = _program(words)
     verb = next((word for word in rest[:2] if not word.startswith("+")), "")
     name = shell.program_name(start[-1])

@@ -8,10 +8,12 @@ from sayso.git import Tree
 from sayso.paths import DEMOS, is_other_project, under
 from sayso.runners.base import files_named
 from sayso.runners.command import MAKEFILES, make_targets
+from sayso.runners.gates.justfile import read_justfile
 from sayso.runners.gates.model import Line, Origin
 from sayso.runners.gates.scope import used_packages
 from sayso.runners.gates.settings import read_toml, table
 from sayso.runners.node.packages import join, packages_of
+from sayso.runners.python import extensions
 from sayso.runners.toolchain import folders, outermost
 
 # In the order in which they run. Of each row, the first that the project has.
@@ -43,6 +45,7 @@ def scripts(tree: Tree) -> Iterator[Line]:
     packages.sort(key=lambda package: len(used_packages(package.root, tree)))
     makefiles = [p for p in files_named(tree, *MAKEFILES) if is_own(posixpath.dirname(p))]
     targets = {p: make_targets(tree, posixpath.dirname(p)) for p in makefiles if p.count("/") < 2}
+    justfile = read_justfile(tree, "")
     for names in (*_NAMES, ("check",)):
         for package in packages:
             for name in [name for name in names if name in package.scripts][:1]:
@@ -50,6 +53,8 @@ def scripts(tree: Tree) -> Iterator[Line]:
         for path, known in targets.items():
             for name in [name for name in names if name in known][:1]:
                 yield f"make {name}", Origin(path, posixpath.dirname(path))
+        for name in [name for name in names if name in justfile.rules][:1]:
+            yield f"just {name}", Origin(justfile.path)
 
 
 def configured_tools(tree: Tree) -> Iterator[Line]:
@@ -59,6 +64,10 @@ def configured_tools(tree: Tree) -> Iterator[Line]:
         is_untracked = re.search(r"(?m)^[^#!\n]*migrations", tree.text(".gitignore"))
         if is_own(folder) and "django" in tree.text(path) and not is_untracked:
             yield "python manage.py makemigrations --check", Origin(path, folder)
+    for folder in filter(is_own, folders(files_named(tree, "setup.py", "pyproject.toml"))):
+        if command := extensions.build_command(folder, tree):
+            source = join(folder, "setup.py" if "setup.py" in command else "pyproject.toml")
+            yield command, Origin(source, folder, title="build_ext")
     yield from _go(tree)
     yield from _cargo(tree)
 

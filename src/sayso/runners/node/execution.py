@@ -7,18 +7,21 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from sayso import process
+from sayso import process, sandbox
+from sayso.runners import failures
 from sayso.runners.base import Job, upwards
 from sayso.runners.node.detection import TEST_FILES
 from sayso.runners.node.environment import bin_folders
 from sayso.runners.node.packages import Package, Packages, join, packages_of
 from sayso.runners.node.scripts import resolve
 from sayso.runners.node.steps import ScriptStep
+from sayso.runners.sandboxed import closed
 from sayso.snapshot import Snapshot, remove
 
 _NOT_FOUND = 127
 Failure = tuple[ScriptStep, process.Finished]
 _SCRIPTS = ("build", "compile", "prepare")
+_SET_BUILD = 'To run it outside, set "build" under [checks] in sayso.toml.'
 _TASK_GRAPHS = ("turbo.json", "nx.json")
 
 
@@ -70,12 +73,37 @@ def _uses_plug_n_play(snapshot: Snapshot, folders: list[str]) -> bool:
     return any((root / f / ".pnp.cjs").exists() for root in snapshot.checkouts for f in folders)
 
 
-def refresh(job: Job, steps: Sequence[ScriptStep], deadline: float) -> Failure | None:
-    """Build what the steps load from ignored output, which is stale when copied from a checkout."""
+def refresh(job: Job, steps: Sequence[ScriptStep], deadline: float) -> Failure | str | None:
+    """Build what the steps load from ignored output, which is stale when copied from a checkout.
+
+    Nobody asked for these builds, so they run in the closed sandbox. A text says why one cannot.
+    """
     for package, script, outputs in _plan(job, steps):
-        if failure := _build(job, package, script, outputs, deadline):
+        if _is_built(job.snapshot, package, outputs):
+            continue
+        needs = f'The tests need "npm run {script}" in {package.root or "the repository"}'
+        if why := sandbox.problem():
+            return f"{needs}, which sayso runs only in a sandbox. {why} {_SET_BUILD}"
+        inside = closed(job) if job.confine is Job.confine else job
+        if failure := _build(inside, package, script, outputs, deadline):
+            if failures.reaches_out(failure[1].output):
+                return f"{needs}, which the sandbox keeps from the network. {_SET_BUILD}"
             return failure
     return None
+
+
+def _is_built(snapshot: Snapshot, package: Package, outputs: list[str]) -> bool:
+    """Whether `checks.build` has written to each of these."""
+    if not snapshot.build_mark.exists():
+        return False
+    started = snapshot.build_mark.stat().st_mtime_ns
+    tops = (snapshot.path / package.path(output) for output in outputs)
+    return all(
+        any(
+            each.is_file() and each.stat().st_mtime_ns >= started for each in (top, *top.rglob("*"))
+        )
+        for top in tops
+    )
 
 
 def scripts_run(job: Job) -> set[tuple[str, str]]:

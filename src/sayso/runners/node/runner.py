@@ -120,7 +120,7 @@ class ScriptRunner(Runner):
             return Run(problem=f'"{job.suite.command}" does not start {self.name} in this tree.')
         deadline = time.monotonic() + job.timeout
         if failure := refresh(job, steps, deadline):
-            return _unprepared(job, *failure)
+            return Run(problem=failure) if isinstance(failure, str) else _unprepared(job, *failure)
         runs = []
         for number, step in enumerate(steps):
             if step.runner:
