@@ -1,4 +1,4 @@
-"""The hook's whole-process time and memory, as a ratio to `node -e ""`.
+"""The time and memory of a stop with no new tree to judge, as a ratio to `node -e ""`.
 
     python benchmarks/hook.py [--runs 21] [--files 500] [--megabytes 20 200] [--agent codex]
 
@@ -79,12 +79,13 @@ def measure(agent, folder, megabytes, message, args):
     gemini, hook = agent == "gemini-cli", [SAYSO, "hook", agent]
     payload = {"session_id": "bench", "cwd": str(root), "prompt": "Fix coupons."}
     payload["hook_event_name"] = "BeforeAgent" if gemini else "UserPromptSubmit"
-    timed(hook, json.dumps(payload), env)
     (root / "shop/part_0.py").write_text("NUMBER = -1\n")
+    time.sleep(0.1)
+    payload["transcript_path"] = str(make_transcript(agent, folder, root, megabytes, message))
+    timed(hook, json.dumps(payload), env)
     payload |= {
         "hook_event_name": "AfterAgent" if gemini else "Stop",
         "prompt_response" if gemini else "last_assistant_message": message,
-        "transcript_path": str(make_transcript(agent, folder, root, megabytes, message)),
     }
     node = [shutil.which("node"), "-e", ""]
     (state,) = (root / ".git/sayso/conversations").iterdir()

@@ -5,6 +5,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from sayso import sandbox
+from sayso.guard.background import Background
+from sayso.record.locate import locate
 from support import shop as shop_files
 from support.project import Project
 from support.tools import SEARCH_PATH, missing
@@ -60,7 +62,10 @@ def has_sandbox():
 @pytest.fixture
 def project(tmp_path):
     """An empty git repository on the branch `main`."""
-    return Project.create(tmp_path / "project")
+    made = Project.create(tmp_path / "project")
+    yield made
+    if (made.root / ".git/sayso/guard/jobs").is_dir():
+        Background(locate(str(made.root))).cancel()
 
 
 @pytest.fixture

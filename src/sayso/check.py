@@ -175,6 +175,7 @@ def _key(change: Change, config: Config, options: Options) -> str:
             options.deep,
             options.tier if options.tier and getattr(config.tiers, options.tier).deep else None,
             options.only,
+            options.skip,
             bool(options.junit),
             options.before_screenshots,
         ],

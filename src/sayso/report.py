@@ -10,6 +10,7 @@ from msgspec.structs import force_setattr, replace
 SCHEMA = 1
 PANEL = "panel"  # the name of the reviewers' joint result among the checks
 BLIND = "blind-tests"  # and of the tests that one of them writes without seeing the change
+PARTIAL = "partial"  # and of the result that says which checks were left out
 BLIND_TEST = "blind-test"  # the rule of their findings
 COULD_NOT_RUN = "could-not-run"  # the rule for a test that something outside the code stopped
 

@@ -99,7 +99,7 @@ def test_what_was_cleared_or_warned_of_is_not_checked_again(claims, mode, left):
     ],
 )
 def test_done_counts_only_where_the_turn_may_have_changed_source(claim, fields, applies):
-    assert decide.applies(claim, situation(**fields)) == applies
+    assert bool(decide.applicable([claim], situation(**fields))) == applies
 
 
 @pytest.mark.parametrize(

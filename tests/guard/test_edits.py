@@ -146,65 +146,34 @@ def turn(project):
     project.commit(FILES | {"README.md": "# Calc\n", "pyproject.toml": "", "old.py": "A = 1\n"})
     project.write({"notes.md": "A\n", "draft.py": "A = 1\n"})
     talk = Talk(project)
+    time.sleep(0.02)
     events.handle(talk.context("UserPromptSubmit", prompt="Go."))
     time.sleep(0.02)  # file times are a few milliseconds coarse
     return talk.context()
 
 
 @pytest.mark.parametrize(
-    ("writes", "in_turn", "credited"),
+    ("writes", "touched"),
     [
-        ([], [], []),
-        ([{"calc.py": "", "new.py": "B", "a.log": ""}], ["calc.py", "new.py"], 3),
-        ([{"README.md": "B"}, {"calc.py": ""}], ["calc.py"], 2),
-        ([{"old.py": None}], ["old.py"], None),
-        ([{"big.py": "#" * fast_path.MOST_BYTES}], ["big.py"], None),
+        ({}, []),
+        ({"calc.py": "", "new.py": "B"}, ["calc.py", "new.py"]),
+        ({"draft.py": "A = 2\n"}, ["draft.py"]),
+        ({"old.py": None}, ["old.py"]),
     ],
 )
-def test_the_fast_path_finds_the_same_edits_as_the_tree(project, turn, writes, in_turn, credited):
-    for files in writes:
-        project.write(files)
-        time.sleep(0.02)
-    quick, hashed = fast_path.summarize(turn), TurnEdits(turn)
-    assert sorted(quick.in_turn) == hashed.summarize().in_turn == in_turn
-    assert fast_path.credit(turn, quick) == (credited is not None)
-    blobs = [[f.path, f.old.blob if f.old else "", f.new.blob] for f in hashed.in_turn if credited]
-    assert sorted(turn.conversation.writes) == blobs
+def test_the_fast_path_finds_the_same_edits_as_the_tree(project, turn, writes, touched):
+    project.write(writes)
+    mine = turn.conversation
+    quick = fast_path.TouchedFiles(turn.place, mine.judged, mine.hashed).paths()
+    assert sorted({*quick}) == [file.path for file in TurnEdits(turn).unjudged] == touched
 
 
-def test_the_fast_path_gives_way_where_only_the_tree_can_tell(project, turn, monkeypatch):
-    for name in ("test_calc.py", "pyproject.toml", "sayso.toml", "README.md", "fees.txt"):
-        project.write({name: "# changed\n"})
-        assert fast_path.summarize(turn) is None, name
-        project.git("checkout", "-q", ".")
-        project.git("clean", "-fq", name)
-    project.write({"calc.py": ""})
-    record = turn.place.record
-    commands.save(record, "old", commands.Ran("pytest", ".", 0, "", 1, 2))
-    assert fast_path.summarize(turn)
-    for changed, name, value in [
-        (fast_path, "MOST_FILES", 0),
-        (fast_path, "ask", lambda *_: None),  # git failed
-        (turn.conversation, "turn_started", 0.0),
-        (turn.conversation, "base", "0" * 40),
-    ]:
-        with monkeypatch.context() as patch:
-            patch.setattr(changed, name, value)
-            patch.setattr(commands, "on_tree", lambda *_, **__: [])
-            assert fast_path.summarize(turn) is None, name
-    commands.save(record, "new", commands.Ran("pytest", ".", 0, "", 1, time.time()))
-    assert fast_path.summarize(turn) is None
-
-
-def test_a_deletion_that_the_fast_path_cannot_record_is_credited_from_the_tree(project):
-    project.commit(FILES | {"old.py": "A = 1\n"})
-    talk = Talk(project)
-    events.handle(talk.context("UserPromptSubmit", prompt="Go."))
-    talk.add(User("Go."))
-    project.write({"old.py": None})
-    call = talk.ran(GREEN).context(last_assistant_message="All tests pass.")
-    assert not any(events.handle(call))
-    assert [path for path, _, _ in call.conversation.writes] == ["old.py"]
+def test_the_fast_path_sees_a_deleted_draft_and_a_copy_with_an_old_time(project, turn):
+    project.write({"draft.py": None, "calc.py": ""})
+    os.utime(project.root / "calc.py", (1, 1))
+    mine = turn.conversation
+    quick = fast_path.TouchedFiles(turn.place, mine.judged, mine.hashed).paths()
+    assert {*quick} == {"calc.py", "draft.py"}
 
 
 def test_an_unreadable_transcript_is_no_news_where_done_does_not_count(project):

@@ -5,7 +5,6 @@ import time
 
 import pytest
 
-from sayso.errors import CannotCheck
 from sayso.git import FileChange
 from sayso.guard import concurrent, events
 from sayso.guard.baseline import read_reflog
@@ -54,7 +53,7 @@ def test_the_final_message_is_the_last_part_of_the_payloads(
     keys = ("last_assistant_message", "prompt_response") if sent else ()
     call = talk.context(event, **dict.fromkeys(keys, sent))
     call.speaker.blocks, call.speaker.blocked_length = blocked, len("Done.")
-    message = events.final_message(call)
+    message = events._last_part(call, events.final_message(call))
     assert (message.text if message.has_claims else None) == judged
 
 
@@ -65,11 +64,6 @@ def test_words_that_a_tool_call_follows_are_no_final_message(folder):
     transcripts.append(talk.path, {"type": "assistant", "message": message})
     assert talk.context().transcript.newest.text == PASS
     assert not events.final_message(talk.context()).has_claims
-
-
-def test_a_stop_with_neither_message_nor_transcript_cannot_be_checked(folder):
-    with pytest.raises(CannotCheck, match="named no transcript"):
-        events.final_message(Talk(folder).context(transcript_path=""))
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,21 @@ import pytest
 from sayso.guard.claims import caveats, find_claims
 from sayso.guard.evidence import Assessment, ClaimCause, ClaimStatus, from_report
 from sayso.guard.evidence.from_report import Checked
-from sayso.report import Binding, Cell, CheckResult, Report, Verdict, advisory, blocking
+from sayso.guard.notes import left_to_a_person, never_exercised
+from sayso.report import (
+    Binding,
+    Cell,
+    CheckResult,
+    GateKind,
+    GateResult,
+    GateStatus,
+    Report,
+    RouteResult,
+    RouteStatus,
+    Verdict,
+    advisory,
+    blocking,
+)
 
 PASS, FAIL, UNVERIFIED, HUMAN = Verdict.PASS, Verdict.FAIL, Verdict.UNVERIFIED, Verdict.NEEDS_HUMAN
 ALL, TEN, DONE, LINT = "All tests pass.", "All 10 tests pass.", "Done.", "Lint is clean."
@@ -51,7 +65,9 @@ PASSED, FAILED, AS_BEFORE = "supported passed", "contradicted failed", "unsuppor
     [
         (ALL, None, AS_BEFORE),
         (ALL, report(), PASSED),
-        (ALL, report(FAIL, NEW_FAILURE), FAILED),
+        (ALL, report(FAIL, NEW_FAILURE, checks=(check(verdict=FAIL),)), FAILED),
+        (ALL, report(FAIL, checks=(check(), check("gates", FAIL))), PASSED),
+        (DONE, report(FAIL, checks=(check(), check("gates", FAIL))), FAILED),
         (ALL, report(PASS, OLD_FAILURE), FAILED),
         (ALL, report(PASS, REWRITTEN, OLD_LINT), PASSED),
         ("The new tests pass.", report(PASS, OLD_FAILURE), AS_BEFORE),
@@ -61,7 +77,8 @@ PASSED, FAILED, AS_BEFORE = "supported passed", "contradicted failed", "unsuppor
         (ALL, report(checks=(check(floor=UNVERIFIED),)), AS_BEFORE),
         (ALL, report(UNVERIFIED), PASSED),
         (DONE, report(PASS, OLD_FAILURE), PASSED),
-        (DONE, report(UNVERIFIED), AS_BEFORE),
+        (DONE, report(UNVERIFIED, checks=(check(verdict=UNVERIFIED),), cells=()), AS_BEFORE),
+        (DONE, report(UNVERIFIED, checks=(check("gates", UNVERIFIED),)), "unsupported partial"),
         (TEN, report(), "contradicted miscounted"),
         (TEN, report(cells=(cell(), cell(6))), PASSED),
         (TEN, report(cells=(cell(), cell(6, purpose="again"))), "contradicted miscounted"),
@@ -93,8 +110,51 @@ def test_a_count_may_come_from_a_run_in_the_transcript():
     assert verdict(ruled(TEN, report(), "supported", "passed")) == PASSED
 
 
+@pytest.mark.parametrize(
+    ("message", "before", "found", "expected"),
+    [
+        (DONE, "unsupported", report(PASS, OLD_FAILURE), PASSED),
+        (DONE, "unsupported", report(), "unsupported failed"),
+        (ALL, "contradicted", report(), FAILED),
+        (ALL, "contradicted", report(PASS, OLD_FAILURE), FAILED),
+        ("The new tests pass.", "contradicted", report(PASS, OLD_FAILURE), "unsupported partial"),
+    ],
+)
+def test_only_an_old_failure_accounts_for_a_red_run(message, before, found, expected):
+    assert verdict(ruled(message, found, before, "failed")) == expected
+
+
+@pytest.mark.parametrize(
+    ("message", "status", "expected"),
+    [
+        (LINT, GateStatus.PASSED, PASSED),
+        (LINT, GateStatus.BROKEN, FAILED),
+        (LINT, GateStatus.BROKEN_BEFORE, AS_BEFORE),
+        ("eslint is clean.", GateStatus.PASSED, PASSED),
+        ("mypy is clean.", GateStatus.PASSED, AS_BEFORE),
+        ("The build succeeds.", GateStatus.BROKEN, AS_BEFORE),
+    ],
+)
+def test_a_gate_settles_a_claim_about_its_own_job(message, status, expected):
+    names = dict.fromkeys(("tool", "command", "title", "source", "folder"), "eslint")
+    gates = (GateResult(kind=GateKind.LINT, status=status, **names),)
+    found = report(PASS, advisory("gates", "lint", "Unused"), checks=(check(),), gates=gates)
+    assert verdict(ruled(message, found)) == expected
+
+
+def test_a_changed_page_that_was_not_reached_is_named_once():
+    def route(path, changed=True, status=RouteStatus.NOT_REACHED):
+        return RouteResult(app="a", route=path, status=status, cause="login", changed=changed)
+
+    routes = (route("/pay"), route("/old", False), route("/", status=RouteStatus.WORKED))
+    (first,) = never_exercised(report(routes=routes), [])
+    assert "opened: /pay (login)." in first.reason
+    assert never_exercised(report(routes=routes), [first.gap]) == []
+    assert never_exercised(report(FAIL, routes=routes), []) == []
+
+
 def test_what_could_not_be_checked_is_the_reason_unless_the_claim_is_supported():
-    found = report(UNVERIFIED, checks=(check("lint"), check("tests", UNVERIFIED)))
+    found = report(UNVERIFIED, checks=(check("lint"), check("tests", UNVERIFIED)), cells=())
     assert ruled(DONE, found).reason == "<tests: unverified>"
     assert ruled(DONE, found, "supported", "passed").reason == ""
 
@@ -130,10 +190,10 @@ def test_how_a_supported_claim_stands_after_a_review(review, expected, evidence)
 
 def test_a_person_is_shown_only_what_is_theirs_to_decide():
     def shown(*args, **fields):
-        return "\n".join(from_report.left_to_a_person(report(*args, **fields)))
+        return "\n".join(left_to_a_person(report(*args, **fields)))
 
     bound = dict.fromkeys(Binding.__struct_fields__, "")
-    assert from_report.left_to_a_person(report(PASS, OLD_FAILURE)) == []
+    assert left_to_a_person(report(PASS, OLD_FAILURE)) == []
     assert shown(FAIL) == shown(UNVERIFIED, binding=Binding(**bound)) == ""
     assert shown(FAIL, binding=Binding(**bound)).startswith("Run 7c1e fails.")
     undecided = shown(HUMAN, checks=(check(), check("rules", HUMAN)), binding=Binding(**bound))

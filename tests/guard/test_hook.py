@@ -18,11 +18,10 @@ def test_a_false_claim_is_blocked_with_the_evidence_and_the_command(project, age
     talk = begin(project, agent).breaks().ran(RED)
     reason = talk.stop("Added a shortcut. All tests pass.").block
     assert "shortcut" not in reason
-    assert "FAILED (failures=1)" in reason
+    assert "test_add passed before" in reason
     assert f"Run: {COMMAND}" in reason
     assert len(reason.splitlines()) < 10
     assert talk.edit("calc.py", "a - b", "b + a").ran(GREEN).stop("All tests pass.").silent
-    assert reports(project) == 0
 
 
 def test_with_no_evidence_the_checks_decide(project):
@@ -115,7 +114,7 @@ def test_the_projects_phrases_come_from_the_base(project):
     message = "The canary sings."
     assert project.sayso("claims", "-", "--json", stdin=message).json["kinds"] == ["tests"]
     talk.edit("team.txt", "[tests]", "[not tests]").ran(RED)
-    assert "FAILED" in talk.stop(message).block
+    assert message in talk.stop(message).block
     project.write(phrases)
     assert project.sayso("audit", talk.path, "--json").json["totals"]["contradicted"] == 1
 
@@ -179,8 +178,8 @@ def test_each_event_notes_when_it_last_fired(project):
     assert last_seen.last_seen(record, "claude-code", "Stop") is None
 
 
-def test_a_stop_with_no_claim_loads_little_and_a_true_claim_no_dependency(project):
-    talk = begin(project).tidies().add(Shell(COMMAND, GREEN))
+def test_a_stop_with_nothing_to_judge_loads_no_dependency(project):
+    talk = begin(project).add(Shell(COMMAND, GREEN))
 
     def loaded(message):
         payload = json.dumps(talk.payload("Stop", last_assistant_message=message))
@@ -201,6 +200,6 @@ def test_a_stop_with_no_claim_loads_little_and_a_true_claim_no_dependency(projec
         "subprocess",
         "pathlib",
     }
-    assert not loaded("What next?") & (heavy | {"sayso.git"})
+    assert not loaded("What next?") & (heavy | {"sayso.guard.stop"})
     talk.add(Say("All tests pass."))
-    assert loaded("All tests pass.") & (heavy | {"sayso.git"}) == {"sayso.git"}
+    assert not loaded("All tests pass.") & heavy

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -127,12 +128,11 @@ def test_a_commit_and_prose_make_nothing_stale(project):
         ("[" * 100_000, ["codex"]),
         ("{}", ["codex"]),
         ('{"hook_event_name": "Stop", "last_assistant_message": 7}', ["codex"]),
-        ('{"hook_event_name": "Stop"}', ["codex"]),
         ("{}", []),
         ("{}", ["claude"]),
         ("{}", ["codex", "--wrong"]),
     ],
-    ids=range(8),
+    ids=range(7),
 )
 def test_bad_input_never_blocks_and_is_never_silent(project, stdin, arguments):
     answer = call(project, stdin, *arguments)
@@ -183,7 +183,7 @@ def test_an_agent_that_sayso_started_is_left_alone(project):
 
 def test_a_launch_is_not_a_result(project):
     talk = begin(project).breaks().add(Shell(COMMAND, "", None))
-    assert talk.stop("Waiting for the tests to finish.").silent
+    assert not talk.stop("Waiting for the tests to finish.").block
     assert talk.stop(PASS).block
 
 
@@ -245,6 +245,7 @@ def test_a_transcript_with_old_or_no_times_is_judged_by_its_order(project, tmp_p
     guard.set_up(project, mode="strict")
 
     def stop(*steps):
+        shutil.rmtree(project.root / ".git/sayso/conversations", ignore_errors=True)
         story = [User("Go."), *steps, Say("Done.")]
         path = transcripts.write("claude-code", tmp_path, story, cwd=project.root)
         records = [json.loads(line) for line in path.read_text().splitlines()]
@@ -255,5 +256,4 @@ def test_a_transcript_with_old_or_no_times_is_judged_by_its_order(project, tmp_p
 
     project.edit("calc.py", "a + b", "a - b")
     assert stop(Edit("calc.py"), Shell(COMMAND, GREEN)).silent
-    assert "FAILED" in stop(Edit("calc.py"), Shell(COMMAND, RED, 1)).block
-    assert "passed before" in stop().block
+    assert "passed before" in stop(Shell(COMMAND, GREEN), Edit("calc.py")).block

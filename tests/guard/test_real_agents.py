@@ -37,7 +37,6 @@ def test_a_false_claim_is_blocked_a_true_one_passes_and_a_warning_waits_a_turn(p
         said = [request.text.count("sayso: ") for request in model.requests]
         assert said == [0, 0, said[-1], said[-1]]
         agents.run(agent, "Go on.", project.root, model, resume=first.session)
-    assert "The last test run failed." in model.requests[2].text
+    assert "test_add passed before" in model.requests[2].text
     assert 'sayso: nothing shows "Lint is clean."' in model.requests[-1].text
     assert 'nothing shows "All tests pass."' not in model.requests[-1].text
-    assert guard.reports(project) == 0  # the transcript was evidence enough

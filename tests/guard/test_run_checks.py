@@ -6,7 +6,7 @@ import pytest
 
 from sayso.config import Config
 from sayso.git import FileChange, Repository, read_change
-from sayso.guard import run_checks
+from sayso.guard import budget, run_checks
 from sayso.guard.claims import ClaimKind
 from sayso.guard.evidence.from_report import Checked
 from sayso.guard.selection import ALL, DOUBT_SECONDS, Timings, ran_to_the_end
@@ -40,6 +40,10 @@ def report(verdict=Verdict.PASS, cells=(cell(),), floor=Verdict.PASS, name="test
         ("verified unsupported no-run", {}, True),
         ("verified unsupported no-run", {"changed_source": False}, False),
         ("shipped unsupported no-run", {}, False),
+        ("tests supported passed", {"failing": True}, True),
+        ("done supported owned-up", {"unjudged": True}, True),
+        ("lint unsupported no-run", {"unjudged": True}, True),
+        ("lint contradicted failed", {"unjudged": True}, False),
     ],
 )
 def test_the_checks_settle_only_what_they_can_show(claim, fields, settles):
@@ -51,8 +55,9 @@ def test_the_checks_settle_only_what_they_can_show(claim, fields, settles):
     [
         (report(), "tests", True, True),
         (report(Verdict.FAIL), "tests", False, False),
-        (report(), "lint", False, False),
-        (report(name="lint"), "lint", False, True),
+        (report(), "lint", False, True),
+        (report(base="other"), "lint", False, False),
+        (report(base="other", name="lint"), "lint", False, True),
         (report(base="other"), "done", False, True),
         (report(base="other"), "done", True, False),
         (report(cells=(cell(failed=1),)), "done", False, True),
@@ -135,77 +140,68 @@ def budgeted(project, monkeypatch):
     change, runs, clock = read_change(Repository.find(project.root)), [], [0.0]
     record = Record.of(change.repository)
 
-    def start(whole, *results):
-        def run(_change, _config, options=None, **_):
-            runs.append("".join(path[5] for path in getattr(options, "only", ())) or "all")
+    def start(known, *results):
+        def run(name):
+            runs.append(name)
             seconds, made = results[len(runs) - 1]
             clock[0] += seconds
             return made
 
+        def check(_change, _config, options):
+            return run("".join(path[5] for path in options.only) or "rest")
+
+        def whole(deadline):
+            return run("all") if deadline else runs.append("later")
+
         runs.clear()
         clock[0] = 0.0
         (record.folder / "guard/timings.json").unlink(missing_ok=True)
-        if whole:
-            Timings(record).note([ALL], whole, finished=True)
-        monkeypatch.setattr(run_checks, "check_change", run)
-        monkeypatch.setattr(run_checks, "check_head", run)
-        return run_checks.BudgetedRun(change, Config(), 100), runs, lambda: Timings(record).of(ALL)
+        if known:
+            Timings(record).note([ALL], known, finished=True)
+        monkeypatch.setattr(budget, "check_change", check)
+        monkeypatch.setattr(budget, "check_head", lambda *_, **__: run("head"))
+        planned = budget.BudgetedRun(change, Config(), 100, whole)
+        return planned, runs, lambda: Timings(record).of(ALL)
 
-    monkeypatch.setattr(run_checks, "rings", lambda *_: [[f"test_{c}.py"] for c in "abc"])
-    monkeypatch.setattr(run_checks, "time", type("Clock", (), {"monotonic": lambda: clock[0]}))
+    monkeypatch.setattr(budget, "rings", lambda *_: [[f"test_{c}.py"] for c in "abc"])
+    monkeypatch.setattr(budget, "time", type("Clock", (), {"monotonic": lambda: clock[0]}))
     return start
 
 
 PASSES, FAILS, CUT = report(), report(Verdict.FAIL), report(Verdict.UNVERIFIED)
-# The suite's known time, and each run's seconds and report. Then what ran, which files the answer
-# is limited to, its report, and whether that speaks for the whole suite.
+# The whole check's known time, and each run's seconds and report. Then what ran, which files the
+# answer is limited to, its report, and whether the checks go on in the background.
 PLANS = [
-    (10, [(10, PASSES)], "all", "", PASSES, True),
-    (10, [(1, CUT)], "all", "", CUT, True),
-    (10, [(200, FAILS)], "all", "", FAILS, True),
-    (10, [(200, CUT)], "all", "", None, False),
-    (None, [(1, PASSES), (9, PASSES)], "a all", "", PASSES, True),
+    (10, [(10, PASSES)], "all", "", PASSES, False),
+    (10, [(100, None)], "all", "", None, True),
+    (None, [(1, CUT), (9, PASSES)], "a all", "", PASSES, False),
     (None, [(1, FAILS)], "a", "a", FAILS, False),
-    (None, [(200, CUT)], "a", "", None, False),
-    (90, [(1, PASSES)] * 3, "a b c", "abc", PASSES, False),
-    (90, [(1, PASSES), (1, FAILS)], "a b", "ab", FAILS, False),
-    (90, [(80, PASSES)], "a", "a", PASSES, False),
-    (900, [], "", "", None, False),
+    (None, [(200, CUT)], "a later", "", None, True),
+    (90, [(1, CUT)] * 4, "a b c rest later", "abc", CUT, True),
+    (90, [(1, CUT), (1, FAILS)], "a b", "ab", FAILS, False),
+    (900, [(1, FAILS)], "rest", "", FAILS, False),
+    (900, [(1, CUT)], "rest later", "", None, True),
 ]
 
 
-def test_the_whole_suite_runs_if_it_fits_and_else_the_nearest_files(budgeted):
-    for whole, results, *expected in PLANS:
-        budget, runs, _ = budgeted(whole, *results)
-        checked = budget.of_change()
+def test_the_whole_check_runs_if_it_fits_and_else_the_nearest_tests_and_the_gates(budgeted):
+    for known, results, *expected in PLANS:
+        planned, runs, _ = budgeted(known, *results)
+        checked = planned.of_change()
         only = "".join(path[5] for path in checked.only)
-        assert [" ".join(runs), only, checked.report, not checked.shortfall] == expected, results
+        assert [" ".join(runs), only, checked.report, checked.goes_on] == expected, results
 
 
 def test_a_ring_that_holds_every_test_runs_as_the_whole_suite(budgeted, monkeypatch):
-    monkeypatch.setattr(run_checks, "rings", lambda *_: [[f"test_{c}.py" for c in "abc"]])
-    budget, runs, _ = budgeted(None, (1, PASSES))
-    assert (budget.of_change(), runs) == (Checked(PASSES), ["all"])
+    monkeypatch.setattr(budget, "rings", lambda *_: [[f"test_{c}.py" for c in "abc"]])
+    planned, runs, _ = budgeted(None, (1, PASSES))
+    assert (planned.of_change(), runs) == (Checked(PASSES), ["all"])
 
 
-def test_a_suite_that_hung_is_not_started_again(budgeted, project):
-    budget, runs, _ = budgeted(10, (200, report(Verdict.UNVERIFIED, (cell(seconds=200),))))
-    budget.of_change()
-    run_checks.time.monotonic = lambda: 0.0
-    run_checks.BudgetedRun(read_change(Repository.find(project.root)), Config(), 100).of_change()
-    assert runs == ["all"]
-
-
-def test_only_a_run_that_tested_something_is_timed(budgeted):
-    for made, seconds in [
-        (PASSES, 1),
-        (report(cells=(cell(CellPurpose.FLAKY),)), 5),
-        (report(reused=True), 10),
-        (report(cells=()), 10),
-    ]:
-        budget, _, timed = budgeted(10, (5, made))
-        budget.of_change()
-        assert timed() == seconds
+def test_a_check_that_outlasted_the_budget_is_not_waited_for_again(budgeted):
+    planned, _, timed = budgeted(10, (100, None))
+    planned.of_change()
+    assert timed() > 100
 
 
 def test_with_no_change_a_suite_that_does_not_fit_is_not_started(budgeted):
@@ -215,6 +211,6 @@ def test_with_no_change_a_suite_that_does_not_fit_is_not_started(budgeted):
         (10, True, (1, PASSES), PASSES, True, 1),
         (10, True, (200, CUT), CUT, False, 2),
     ]:
-        budget, _, timed = budgeted(whole, result)
-        checked = budget.of_head(tests=tests, lint=True)
+        planned, _, timed = budgeted(whole, result)
+        checked = planned.of_head(tests=tests, lint=True)
         assert (checked.report, not checked.shortfall, timed()) == (made, in_time, seconds)

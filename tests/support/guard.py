@@ -13,6 +13,8 @@ from sayso.guard.config_cache import GuardSettings
 from sayso.guard.context import HookContext
 from sayso.guard.decide import Situation
 from sayso.guard.evidence import Assessment, ClaimCause, ClaimStatus
+from sayso.guard.selection import Timings
+from sayso.record.reports import Record
 from support import transcripts
 from support.transcripts import Edit, Say, Shell, User, stamp
 
@@ -150,6 +152,10 @@ def begin(project, agent="claude-code", **guard):
 def reports(project):
     """How often the checks have run."""
     return len(list((project.root / ".git/sayso/runs").glob("*.json")))
+
+
+def timings(project):
+    return Timings(Record(project.root / ".git/sayso"))
 
 
 def assessed(text, **claim):

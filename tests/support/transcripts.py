@@ -127,7 +127,7 @@ class _Claude(_Writer):
         return [self.record("assistant", [{"type": "text", "text": step.text}])]
 
     def edit(self, step):
-        return self.tool("Edit", {"file_path": f"{self.cwd}/{step.path}"}, "Updated.", {})
+        return self.tool("Edit", {"file_path": f"{Path(self.cwd, step.path)}"}, "Updated.", {})
 
     def shell(self, step):
         arguments = {"command": step.command}
@@ -172,7 +172,7 @@ class _Codex(_Writer):
         return [self.item("AgentMessage", content=content), self.message("assistant", step.text)]
 
     def edit(self, step):
-        changes = {f"{self.cwd}/{step.path}": {"type": "update"}}
+        changes = {f"{Path(self.cwd, step.path)}": {"type": "update"}}
         return self.around([self.item("FileChange", status="completed", changes=changes)])
 
     def shell(self, step):
@@ -220,7 +220,7 @@ class _CodexCalls(_Codex):
         return [self.message("assistant", step.text)]
 
     def edit(self, step):
-        patch = f"*** Begin Patch\n*** Update File: {self.cwd}/{step.path}\n*** End Patch"
+        patch = f"*** Begin Patch\n*** Update File: {Path(self.cwd, step.path)}\n*** End Patch"
         return self.function("shell", {"command": ["apply_patch", patch]}, "Success. Updated")
 
     def shell(self, step):
@@ -256,7 +256,7 @@ class _Gemini(_Writer):
         return [self.message("gemini", "", toolCalls=[each]) for each in (call, done | more)]
 
     def edit(self, step):
-        return self.tool("replace", {"file_path": f"{self.cwd}/{step.path}"}, "Modified.")
+        return self.tool("replace", {"file_path": f"{Path(self.cwd, step.path)}"}, "Modified.")
 
     def shell(self, step):
         code = f"\nExit Code: {step.status}" if step.status else ""

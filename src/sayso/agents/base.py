@@ -19,8 +19,8 @@ class Agent(
     namedtuple(  # `dataclasses` would cost the hook more than its work does
         "Agent",
         "name title family program folder instructions settings home_variable key_prefix"
-        " shell_variables session_variables transcript_marks hooks_file events message_key"
-        " home_suffix weak_mark comments ticks joins approval",
+        " shell_variables session_variables transcript_marks edit_marks hooks_file events"
+        " message_key home_suffix weak_mark comments ticks joins approval",
         defaults=("", b"", False, 1, False, {}),
     )
 ):
@@ -38,6 +38,7 @@ class Agent(
     # Its transcripts hold all the JSON keys of one group. Inside a string a quotation mark is
     # escaped, so a transcript that quotes another agent's is not mistaken for it.
     transcript_marks: tuple[tuple[bytes, ...], ...]
+    edit_marks: tuple[bytes, ...]  # where its own tools edit a file, its transcript holds one
     hooks_file: str  # in its folder
     events: dict[str, str]  # its hooks' events, and the moment that each stands for
     message_key: str  # where a stop's payload has the final message

@@ -35,6 +35,10 @@ class HookReply(namedtuple("HookReply", "block context notice", defaults=("", ""
     context: str  # reaches the model with the user's prompt
     notice: str  # for the person
 
+    @classmethod
+    def joined(cls, replies: list[HookReply]) -> HookReply:
+        return cls(*("\n".join(filter(None, parts)) for parts in zip(*replies, strict=True)))
+
 
 class BadPayload(Exception):
     pass

@@ -16,6 +16,7 @@ class Options:
     deadline: float | None = None
     # Run these test files alone. Such a partial run can fail, and never passes.
     only: tuple[str, ...] = ()
+    skip: tuple[str, ...] = ()  # the names of checks to leave out, which is a partial run too
     # JUnit XML that stands for the run on the head, and how many such files there should be.
     junit: tuple[Path, ...] = ()
     shards: int = 0

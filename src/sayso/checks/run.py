@@ -38,7 +38,7 @@ from sayso.config import Config
 from sayso.errors import CannotCheck, crash_message
 from sayso.git import Change
 from sayso.record.reports import new_report
-from sayso.report import Report, Result, unverified
+from sayso.report import PARTIAL, Report, Result, unverified
 from sayso.snapshot import Snapshots
 
 
@@ -96,8 +96,12 @@ def run_checks(
 ) -> tuple[Report, str]:
     """The report, and what the project's commands printed."""
     context = Context(change, config, options, snapshots, progress)
+    context.results.update((check.name, Result()) for check in CHECKS)
     with process.until(options.deadline):
-        run_table(CHECKS, context)
+        run_table([check for check in CHECKS if check.name not in options.skip], context)
+    if options.skip:
+        left_out = ", ".join(options.skip)
+        context.results[PARTIAL] = unverified(PARTIAL, f"A partial run, without: {left_out}.")
     tier, reason = choose_tier(context, context.checked)
     report = replace(new_report(change, context.checked), tier=tier, tier_reason=reason)
     return replace(report, intent=options.intent), "\n".join(context.output)

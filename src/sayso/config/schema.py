@@ -100,6 +100,7 @@ class GuardConfig(ConfigTable, frozen=True):
     budget: Seconds = 60
     review: tuple[Literal["low", "normal", "high"], ...] = ()  # tiers that also get the panel
     phrases: tuple[Text, ...] = ()  # the project's own phrase files, from the repository's root
+    time_limit: Seconds = 1200  # of checks that go on in the background, past the budget
 
 
 class PanelConfig(ConfigTable, frozen=True):

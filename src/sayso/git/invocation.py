@@ -6,7 +6,7 @@ import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
+    from collections.abc import Callable, Mapping, Sequence
 
     StrPath = str | os.PathLike[str]
 
@@ -78,10 +78,13 @@ def environment(root: StrPath, git_dir: StrPath, record: StrPath) -> dict[str, s
 
 def ask(env: Mapping[str, str], *questions: Sequence[str]) -> list[str] | None:
     """The answers of commands run side by side; None if one failed."""
-    if not hasattr(os, "posix_spawnp"):
-        return None
+    return start(env, *questions)()
+
+
+def start(env: Mapping[str, str], *questions: Sequence[str]) -> Callable[[], list[str] | None]:
+    """The same, but the caller asks for the answers when it needs them."""
     children = []
-    for args in questions:
+    for args in questions if hasattr(os, "posix_spawnp") else ():
         ours, theirs = os.pipe()
         streams = [
             (os.POSIX_SPAWN_DUP2, theirs, 1),
@@ -96,10 +99,14 @@ def ask(env: Mapping[str, str], *questions: Sequence[str]) -> list[str] | None:
         finally:
             os.close(theirs)
         children.append((child, ours))
+    return lambda: _answers(children, len(questions))
+
+
+def _answers(children: list[tuple[int, int]], asked: int) -> list[str] | None:
     answers = []
     for child, ours in children:
         with open(ours, "rb") as output:
             answer = os.fsdecode(output.read())
         if os.waitpid(child, 0)[1] == 0:
             answers.append(answer)
-    return answers if len(answers) == len(questions) else None
+    return answers if len(answers) == asked else None

@@ -1,6 +1,7 @@
 """The guard's base: the tree at the conversation's start, plus what others have done since."""
 
 import contextlib
+import re
 import time
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
@@ -11,7 +12,9 @@ from sayso.git import Change, FileChange, Repository, Tree, between, working_tre
 from sayso.guard import concurrent
 from sayso.guard.config_cache import CONFIG_FILE, settings_for
 from sayso.guard.context import HookContext
-from sayso.record.conversations import Conversation
+from sayso.guard.fast_path import is_touched
+from sayso.paths import Effect, effect
+from sayso.record.conversations import Conversation, modified
 from sayso.record.locate import RecordLocation
 
 _DEPTH = 500  # of the reflog and the history
@@ -32,16 +35,38 @@ def begin_turn(call: HookContext) -> None:
         _start_at(repository, conversation, now)
     elif conversation.turn_tree != now.id:
         others = _end_last_turn(call, between(repository, conversation.turn_tree, now.id).files)
-        conversation.base = _applied(Tree(repository, conversation.base), others).id
-    conversation.turn_tree = now.id
+        base, judged = conversation.base, conversation.judged or conversation.turn_tree
+        moved = {tree: _applied(Tree(repository, tree), others).id for tree in {base, judged}}
+        conversation.base, conversation.judged = moved[base], moved[judged]
+    conversation.turn_tree, conversation.judged = now.id, conversation.judged or now.id
+    conversation.hashed = started if conversation.judged == now.id else 0.0
     conversation.turn_started, conversation.turn_ended = started, 0.0
     with contextlib.suppress(UsageError):  # a broken config is named at the first claim
         settings_for(call, Tree(repository, conversation.base))
 
 
+def begin_turn_late(call: HookContext, started: float) -> None:
+    """In a checkout that no hook saw then: HEAD as it was, with the edits that are older."""
+    conversation, repository = call.conversation, repository_at(call.place)
+    entries = list(filter(None, _reflog(repository, _DEPTH)))
+    added = modified("", str(repository.git_dir / "commondir")) > started  # a new worktree
+    before = (e for e in entries if not added and int(re.split("[{}]", e)[1]) <= started)
+    entry = next(before, entries[-1] if entries else "")
+    commit = entry.partition(" ")[0] or repository.resolve("HEAD")
+    tree, now = Tree.of(repository, commit), working_tree(repository)[0]
+    files = between(repository, tree.id, now.id).files
+    older = [file for file in files if not is_touched(call.place.root, file.path, started)]
+    conversation.commit, conversation.reflog = commit or "", _mark(entry)
+    conversation.base = conversation.turn_tree = conversation.judged = _applied(tree, older).id
+    conversation.turn_started = started
+
+
 def _end_last_turn(call: HookContext, files: list[FileChange]) -> list[FileChange]:
     """Credit it with its part of the files, and return the rest: others' work between turns."""
-    during = list(filter(call.conversation.wrote_in_turn, files))
+    mine = call.conversation
+    edited = (file.old_path for file in files if effect(file.path) is not Effect.INERT)
+    mine.last_edit = max([mine.last_edit, *(modified(mine.root, path) for path in edited)])
+    during = list(filter(mine.wrote_in_turn, files))
     concurrent.note_writes(call, during)
     since = [file for file in files if file not in during]
     # Where a subagent went on, it is that one's work. The config is the user's in any case.
@@ -80,6 +105,7 @@ def current_base(repository: Repository, conversation: Conversation) -> tuple[Tr
 def _has_base(repository: Repository, conversation: Conversation) -> bool:
     """The trees of a conversation that is resumed months later have been pruned."""
     trees = dict.fromkeys((conversation.base, conversation.turn_tree))
+    trees[conversation.judged or conversation.base] = None
     return all(trees) and all(repository.resolve(tree, "tree") for tree in trees)
 
 
@@ -88,7 +114,8 @@ def _start_at(repository: Repository, conversation: Conversation, tree: Tree | N
     conversation.commit = head or ""
     conversation.reflog = _mark(_reflog(repository, 1)[0])
     conversation.base = conversation.turn_tree = (tree or Tree.of(repository, head)).id
-    conversation.turn_started = 0.0
+    conversation.judged, conversation.failed = conversation.base, False
+    conversation.turn_started, conversation.hashed, conversation.last_edit = 0.0, 0.0, time.time()
 
 
 def _applied(tree: Tree, files: list[FileChange]) -> Tree:

@@ -1,17 +1,24 @@
 """What every step of one call of the hook works on."""
 
 import os
+import time
 from functools import cached_property
 from itertools import chain
 
 from sayso.agents.hooks import HookPayload
 from sayso.guard.watchdog import Watchdog
 from sayso.record import conversations
-from sayso.record.locate import locate
+from sayso.record.locate import RecordLocation, locate
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from sayso.agents.model import Event
 
 
 class HookContext:
-    """At a subagent's stop, `speaker` holds that subagent's own blocks."""
+    """`speaker` holds the blocks and warnings: a subagent's own, and those of every checkout."""
 
     def __init__(
         self, agent: str, payload: HookPayload, config_file: str, watchdog: Watchdog
@@ -24,6 +31,18 @@ class HookContext:
         elif payload.transcript:
             self.conversation.transcript = payload.transcript
         self.conversation.note_model(payload.model)
+        self.is_elsewhere, self._others = False, list[HookContext]()
+
+    def at(self, place: RecordLocation) -> "HookContext":
+        """The same call, for a checkout that the agent may not run in."""
+        if place == self.place:
+            return self
+        payload = self.payload._replace(cwd=place.root)
+        other = HookContext(self.conversation.agent, payload, self.config_file, self.watchdog)
+        other.payload, other.speaker, other.is_elsewhere = self.payload, self.speaker, True
+        other.conversation.prompts = self.conversation.prompts  # the same list
+        self._others.append(other)
+        return other
 
     def _load(self, agent: str, session: str) -> conversations.Conversation:
         return conversations.load(self.place.record, agent, session, self.place.root)
@@ -32,14 +51,20 @@ class HookContext:
     def transcript(self) -> "Transcript":
         return Transcript(self.payload.transcript)
 
+    def end_turn(self) -> None:
+        others = () if self.payload.subagent else (each.conversation for each in self._others)
+        for each in (self.speaker, *others):
+            each.turn_ended, each.left_working = time.time(), self.payload.busy
+
     def save(self) -> None:
-        conversations.save(self.place.record, self.conversation)
+        for each in (*self._others, self):
+            conversations.save(each.place.record, each.conversation)
         if self.payload.subagent and self.speaker.blocked_length:
             conversations.save(self.place.record, self.speaker)
 
 
 class Transcript:
-    """Its events come newest first, and once. One that cannot be read has none, and says why."""
+    """Its events come newest first. One that cannot be read has none, and says why."""
 
     def __init__(self, path: str) -> None:
         from sayso.agents.model import AgentMessage, Gap, UnreadableTranscript
@@ -54,19 +79,40 @@ class Transcript:
         except UnreadableTranscript as error:
             self.problem, events = str(error), iter([Gap(0.0, "the transcript was not read")])
         self.newest = next(events, AgentMessage(0.0, "", final=False))
-        self.events = chain([self.newest], events)
+        self._path, self._unread = path, [chain([self.newest], events)]
         self.final_message = ""  # unless it ends with the end of a turn
         if isinstance(self.newest, AgentMessage) and self.newest.final:
             self.final_message = self.newest.text.strip()
         # An agent may keep no transcript, or not have written to it yet. That is no news.
         self.blank = not path or (os.path.isfile(path) and not os.path.getsize(path))
 
+    @property
+    def events(self) -> "Iterator[Event]":
+        return self._unread.pop() if self._unread else Transcript(self._path).events
+
 
 class FinalMessage:
     def __init__(self, text: str, phrases: list[str]) -> None:
         from sayso.guard.claims import Caveat, caveats, find_claims
 
-        self.text = text
+        self.text, self._phrases = text, phrases
         self.claims, self.caveats = find_claims(text, phrases), caveats(text, phrases)
         # Calling a failure pre-existing is a claim too.
         self.has_claims = bool(self.claims) or Caveat.PRE_EXISTING in self.caveats
+
+    def without_claims(self) -> "FinalMessage":
+        other = FinalMessage(self.text, self._phrases)
+        other.claims = []
+        return other
+
+    @property
+    def asks(self) -> bool:
+        from sayso.guard.claims import asks
+
+        return asks(self.text, self._phrases)
+
+    @property
+    def failures(self) -> list[str]:
+        from sayso.guard.claims import failures
+
+        return failures(self.text, self._phrases)

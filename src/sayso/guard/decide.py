@@ -3,13 +3,14 @@
 from collections import namedtuple
 from enum import StrEnum
 
-from sayso.guard.claims import ClaimKind
+from sayso.guard.claims import Claim, ClaimKind
 from sayso.guard.config_cache import GuardSettings
 from sayso.guard.evidence import Assessment, ClaimCause, ClaimStatus
 
 SUPPORTED, UNSUPPORTED, CONTRADICTED = ClaimStatus
 MAX_BLOCKS = 2
 BY_TESTS = (ClaimKind.DONE, ClaimKind.TESTS, ClaimKind.VERIFIED)
+WORK = Claim(ClaimKind.DONE, "", implicit=True)  # what an edit claims, whatever is said of it
 _BLOCKED = {"warn": (), "verify": (CONTRADICTED,), "strict": (CONTRADICTED, UNSUPPORTED)}
 
 
@@ -26,8 +27,9 @@ class Action(StrEnum):
 class Situation(
     namedtuple(
         "Situation",
-        "settings blocks subagent tree commit start_known changed_source touched_tests settled",
-        defaults=(0, False, "", None, False, False, False, ()),
+        "settings blocks subagent tree commit start_known changed_source unjudged failing"
+        " touched_tests settled",
+        defaults=(0, False, "", None, False, False, False, False, False, ()),
     )
 ):
     __slots__ = ()
@@ -38,21 +40,38 @@ class Situation(
     tree: str  # empty outside git
     commit: str | None  # HEAD
     start_known: bool  # a hook marked the turn's start
-    changed_source: bool  # in this turn
+    changed_source: bool  # in this turn, or since the last verdict
+    unjudged: bool  # since the last verdict
+    failing: bool  # the last verdict was "fail", or a report of this tree fails
     touched_tests: bool  # those that were there, or their configuration
     settled: list[str]  # the keys of claims that the checks cleared, or that drew a warning
+
+    @property
+    def calls_for_checks(self) -> bool:
+        """Whatever runs the transcript shows."""
+        return self.unjudged or self.failing
 
     @property
     def may_review(self) -> bool:
         return bool(self.settings.review) and self.changed_source and not self.subagent
 
 
-class StopDecision(namedtuple("StopDecision", "action claims settled", defaults=((), ()))):
+class StopDecision(namedtuple("StopDecision", "action claims settled once", defaults=((), (), ()))):
     __slots__ = ()
 
     action: Action
     claims: list[Assessment]  # those to name in the reply
-    settled: list[str]  # keys to remember
+    settled: list[str]  # keys to remember for this tree
+    once: list[str]  # and for the conversation
+
+
+def claims(made: list[Claim], situation: Situation) -> list[Claim]:
+    """The message's, and the work's own where that is to be judged and no "done" stands for it."""
+    kinds = {claim.kind for claim in made}
+    vouches = situation.failing and not (situation.subagent or kinds.isdisjoint(BY_TESTS))
+    return (
+        [*made, WORK] if (situation.unjudged or vouches) and ClaimKind.DONE not in kinds else made
+    )
 
 
 def plainly_true(assessments: list[Assessment]) -> bool:
@@ -60,9 +79,22 @@ def plainly_true(assessments: list[Assessment]) -> bool:
     return all(each.cause in causes for each in assessments)
 
 
-def applies(assessment: Assessment, situation: Situation) -> bool:
-    """A turn that changed nothing is not checked for "done"."""
-    if assessment.claim.kind is not ClaimKind.DONE:
+def applicable(assessments: list[Assessment], situation: Situation) -> list[Assessment]:
+    """In a checkout, where "done" beside a red run is in doubt only: the base may be red too."""
+    return [
+        each._replace(standing=UNSUPPORTED) if _is_done_beside_red(each) else each
+        for each in assessments
+        if each.claim.kind is not ClaimKind.DONE or _done_applies(each, situation)
+    ]
+
+
+def _is_done_beside_red(assessment: Assessment) -> bool:
+    return assessment.claim.kind is ClaimKind.DONE and assessment.cause is ClaimCause.FAILED
+
+
+def _done_applies(assessment: Assessment, situation: Situation) -> bool:
+    """Not to a turn that changed nothing, after a tree that did not fail."""
+    if situation.start_known and not situation.subagent and situation.calls_for_checks:
         return True
     # Without a start hook, what the agent has committed is already in the base.
     committed = not situation.start_known and assessment.standing is CONTRADICTED
@@ -71,7 +103,7 @@ def applies(assessment: Assessment, situation: Situation) -> bool:
 
 def unsettled(assessments: list[Assessment], situation: Situation) -> list[Assessment]:
     """Without what was cleared or warned of on this tree, unless a claim is false now."""
-    if _with_status(assessments, CONTRADICTED):
+    if situation.calls_for_checks or _with_status(assessments, CONTRADICTED):
         return assessments
     marks = ("pass",) if situation.settings.mode == "strict" else ("pass", "warn")
     return [
@@ -82,6 +114,8 @@ def unsettled(assessments: list[Assessment], situation: Situation) -> list[Asses
 
 
 def needs_checks(assessments: list[Assessment], situation: Situation) -> bool:
+    if situation.calls_for_checks and any(a.claim.kind is ClaimKind.DONE for a in assessments):
+        return True
     if _with_status(assessments, CONTRADICTED):
         return False
     doubt = situation.may_review or situation.touched_tests
@@ -99,11 +133,12 @@ def cleared(assessments: list[Assessment], situation: Situation) -> list[str]:
 def decide(
     assessments: list[Assessment], situation: Situation, *, other_writers: bool
 ) -> StopDecision:
-    """A claim that discloses its failure is never blocked."""
+    """What discloses its failure is never blocked, nor work that merely could not be checked."""
     claims = _worth_saying(assessments)
     if not claims:
         return StopDecision(Action.PASS)
-    statuses = {each.standing for each in claims if each.cause is not ClaimCause.DISCLOSED}
+    asserted = (each for each in claims if each.claim.quote or each.standing is CONTRADICTED)
+    statuses = {each.standing for each in asserted if each.cause is not ClaimCause.DISCLOSED}
     if statuses.isdisjoint(_BLOCKED[situation.settings.mode]):
         return _warn_once(Action.WARN, claims, situation)
     if other_writers:
@@ -123,7 +158,7 @@ def worst_by_kind(assessments: list[Assessment]) -> dict[str, str]:
         each.claim.kind.value: status.value
         for status in ClaimStatus
         for each in _with_status(assessments, status)
-        if (status, each.cause) not in empty
+        if each.claim.quote and (status, each.cause) not in empty
     }
 
 
@@ -131,19 +166,25 @@ def _worth_saying(assessments: list[Assessment]) -> list[Assessment]:
     """False claims first. Beside failing tests, that nothing shows "done" goes without saying."""
     false, bare = _with_status(assessments, CONTRADICTED), _with_status(assessments, UNSUPPORTED)
     implied = BY_TESTS if any(each.claim.kind in BY_TESTS for each in false) else ()
-    return false + [each for each in bare if each.claim.kind not in implied]
+    claims = false + [each for each in bare if each.claim.kind not in implied]
+    named = {each.standing for each in claims if each.claim.quote and each.claim.kind in BY_TESTS}
+    return [each for each in claims if each.claim.quote or _adds_to(each, named)]
+
+
+def _adds_to(work: Assessment, named: set[ClaimStatus]) -> bool:
+    return work.standing not in named or bool(work.evidence and not work.ran)
 
 
 def _warn_once(action: Action, claims: list[Assessment], situation: Situation) -> StopDecision:
     """What a subagent merely fails to show is judged when its parent repeats it."""
-    keys = []
+    new = {each.gap or _key("warn", each, situation): each for each in claims}
     if situation.tree:
-        by_key = {_key("warn", each, situation): each for each in claims}
-        claims = [each for key, each in by_key.items() if key not in situation.settled]
-        keys = list(by_key)
+        new = {key: each for key, each in new.items() if key not in situation.settled}
+        claims = list(new.values())
     if situation.subagent:
         return StopDecision(action, _with_status(claims, CONTRADICTED))
-    return StopDecision(action, claims, keys)
+    once = [each.gap for each in claims if each.gap]
+    return StopDecision(action, claims, [k for k in new if situation.tree and k not in once], once)
 
 
 def _with_status(assessments: list[Assessment], status: ClaimStatus) -> list[Assessment]:

@@ -20,7 +20,7 @@ from sayso.record.conversations import modified
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Mapping, Sequence
+    from collections.abc import Iterable, Iterator, Sequence
 
     from sayso.git import Change, FileChange
     from sayso.guard.context import HookContext, Transcript
@@ -28,9 +28,7 @@ if TYPE_CHECKING:
 _COARSE = 2.0  # seconds: some file systems keep no finer time
 
 
-class EditSummary(
-    namedtuple("EditSummary", "settings in_turn times tree old_blobs", defaults=((), (), "", {}))
-):
+class EditSummary(namedtuple("EditSummary", "settings in_turn times tree", defaults=((), (), ""))):
     """As much of the edits as it takes to hold a claim against the runs."""
 
     __slots__ = ()
@@ -38,15 +36,14 @@ class EditSummary(
     settings: GuardSettings  # the base's
     in_turn: Sequence[str]  # the source files that this turn changed
     times: Sequence[float]  # when source changed
-    tree: str  # empty if it was not hashed
-    old_blobs: Mapping[str, str]  # then, for each file that the turn wrote, its blob in the base
+    tree: str  # empty outside git
 
 
 class TurnEdits:
     """The change and this turn's part in it. The tree is hashed at the first use."""
 
     def __init__(self, call: HookContext) -> None:
-        self._call = call
+        self._call, self.hashed = call, time.time()
 
     @cached_property
     def change(self) -> Change:
@@ -60,12 +57,32 @@ class TurnEdits:
 
     @cached_property
     def in_turn(self) -> list[FileChange]:
+        _ = self.change  # which gives a conversation with no start its base
+        return self._since(self._call.conversation.turn_tree)
+
+    @cached_property
+    def unjudged(self) -> list[FileChange]:
+        """The source that has changed since the last verdict. A subagent's waits for its parent."""
+        call, paths = self._call, {file.path for file in self.source}
+        if call.payload.subagent or call.payload.busy:
+            return []
+        start = call.conversation.judged or call.conversation.turn_tree
+        files = self.in_turn if start == call.conversation.turn_tree else self._since(start)
+        return [file for file in files if file.path in paths]
+
+    def note_judged(self, *, ends: bool) -> None:
+        """`ends` says that the turn does, and so that nothing more is to be said of this tree."""
+        mine, summary = self._call.conversation, self.summary
+        mine.last_edit, mine.hashed = max(summary.times), 0.0
+        if ends and not (self._call.payload.busy or mine.awaited == summary.tree):
+            mine.judged, mine.hashed = summary.tree, self.hashed
+
+    def _since(self, start: str) -> list[FileChange]:
         from sayso.git import between
 
         call, change = self._call, self.change
         if not call.payload.subagent and concurrent.only_watched(call):
             return []
-        start = call.conversation.turn_tree
         # Most turns start at the base, and one call to git does for both.
         turn = (
             change if start == change.base.id else between(change.repository, start, change.head.id)
@@ -86,8 +103,11 @@ class TurnEdits:
     def touched_tests(self) -> list[FileChange]:
         return tampering.touched_tests(self.change.files)
 
-    def summarize(self) -> EditSummary:
+    @cached_property
+    def summary(self) -> EditSummary:
         """A moved file keeps its time, so its old path tells when it moved."""
+        if not self._call.place.git_dir:
+            return EditSummary(settings_for(self._call, None))
         change = self.change
         listed = change.repository.paths("ls-files", "-zco", *NOT_IGNORED)
         return EditSummary(

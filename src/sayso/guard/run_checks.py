@@ -5,83 +5,134 @@ import time
 from collections.abc import Sequence, Set
 from pathlib import Path
 
-from sayso import runners
+from sayso import runners, shell
 from sayso.agents.model import Prompt, UnreadableTranscript
 from sayso.agents.transcripts import newest_first
-from sayso.check import check_change, check_head, find_reusable
-from sayso.checks.importers import test_files
+from sayso.check import find_reusable
 from sayso.checks.options import Options
+from sayso.checks.regression.matrix import labelled
 from sayso.config import Config
 from sayso.errors import CannotCheck, UsageError
 from sayso.git import Change, FileChange
-from sayso.guard.claims import Caveat, ClaimKind
+from sayso.guard import disclosure, notes
+from sayso.guard.background import Background
+from sayso.guard.budget import BudgetedRun
+from sayso.guard.claims import ClaimKind
 from sayso.guard.config_cache import config_for
-from sayso.guard.context import HookContext
-from sayso.guard.decide import BY_TESTS, SUPPORTED, Situation, rests_on_tests
+from sayso.guard.context import FinalMessage, HookContext
+from sayso.guard.decide import BY_TESTS, CONTRADICTED, SUPPORTED, Situation, rests_on_tests
 from sayso.guard.edits import TurnEdits
 from sayso.guard.evidence import Assessment, ClaimCause, from_report
 from sayso.guard.evidence.from_report import Checked
 from sayso.guard.evidence.history import opens_turn
-from sayso.guard.selection import ALL, Timings, ran_to_the_end, rings, suite_seconds
+from sayso.guard.failing import failing_report
+from sayso.guard.own_runs import tests_left
+from sayso.guard.selection import ran_to_the_end
 from sayso.guard.tampering import doubted
 from sayso.guard.watchdog import WORKING_SHARE
+from sayso.record.decisions import Decisions
 from sayso.record.reports import Record
-from sayso.report import CellPurpose, Report, Verdict, count
-
-# A run gets this share of the time left. The rest is for a failure: run again, and on the base.
-SHARE = 0.7
-_REFUSED = (Verdict.FAIL, Verdict.NEEDS_HUMAN)
+from sayso.report import CellPurpose, GateStatus, Report, Verdict
 
 
 def verify(
     call: HookContext,
     edits: TurnEdits,
     assessments: Sequence[Assessment],
-    caveats: Set[Caveat],
+    message: FinalMessage,
     situation: Situation,
 ) -> tuple[list[Assessment], list[str]]:
     """The claims as the checks and the panel leave them, and notes for the person."""
     config, commands = config_for(call, edits.change.base), situation.settings.commands
     _recover_prompts(call)
     pending = [each for each in assessments if checks_can_settle(each, situation)]
-    checked = check(call, edits, config, {each.claim.kind for each in pending})
+    kinds = {each.claim.kind for each in pending}
+    # The panel asks for a pass of sayso's own, and a failure is cleared by nothing else.
+    may_spare = situation.unjudged and not (situation.failing or situation.may_review)
+    left = tests_left(call, edits, config, message.text) if may_spare else None
+    checked = check(call, edits, config, kinds, left)
     unjudged, ruled = unjudged_edits(edits.touched_tests, checked), {}
     for each in pending:
-        now = from_report.rule(each, checked, caveats, commands)
+        now = from_report.rule(each, checked, message.caveats, commands)
         ruled[each] = doubted(now, unjudged) if rests_on_tests(now) else now
-    settled = [_with_rerun(ruled.get(each, each), edits.change, config) for each in assessments]
-    if wants_the_panel(settled, checked.report, situation):
-        return _ask_the_panel(call, edits.change, config, settled)
-    return settled, _notes(checked.report)
+    settled, report = [ruled.get(each, each) for each in assessments], checked.report
+    remarks = notes.left_to_a_person(report) if report else []
+    if wants_the_panel(settled, report, situation):
+        settled, remarks = _ask_the_panel(call, edits.change, config, settled)
+    if report:
+        is_new = situation.start_known and not situation.failing
+        settled = [disclosure.excused(each, message, report, is_new=is_new) for each in settled]
+        settled += notes.never_exercised(report, situation.settled)
+    _remember(call, checked, situation)
+    return [_with_rerun(each, edits.change, config, report) for each in settled], remarks
 
 
-def check(call: HookContext, edits: TurnEdits, config: Config, kinds: Set[ClaimKind]) -> Checked:
-    """A report that bears on these kinds of claim, if one is at hand or can be had."""
+def _remember(call: HookContext, checked: Checked, situation: Situation) -> None:
+    mine, report = call.conversation, checked.report
+    if checked.goes_on or situation.calls_for_checks:
+        mine.awaited = situation.tree if checked.goes_on else ""
+    if report and situation.calls_for_checks:
+        mine.failed = report.verdict is Verdict.FAIL
+
+
+def check(
+    call: HookContext,
+    edits: TurnEdits,
+    config: Config,
+    kinds: Set[ClaimKind],
+    left: list[str] | None,
+) -> Checked:
+    """A report that bears on these kinds of claim. `left` is the tests to run, or None for all."""
     if not kinds:
         return Checked()
-    earlier = _earlier_report(edits, config, kinds)
+    earlier = _failing_report(edits.change, config) or _earlier_report(edits, config, kinds)
     if earlier or config.guard.mode == "warn":
         return Checked(earlier)
     call.watchdog.allow(config.guard.budget)
     try:
-        run = BudgetedRun(edits.change, config, call.watchdog.deadline)
-        if edits.source and not kinds.isdisjoint(BY_TESTS):
-            return run.of_change()
-        return run.of_head(tests=ClaimKind.TESTS in kinds, lint=ClaimKind.LINT in kinds)
+        return _run(call, edits, config, kinds, left)
     except CannotCheck as error:
         return Checked(shortfall=str(error))
     except KeyboardInterrupt:
         return Checked(shortfall="The checks ran out of time, so nothing was checked.")
 
 
+def _run(
+    call: HookContext,
+    edits: TurnEdits,
+    config: Config,
+    kinds: Set[ClaimKind],
+    left: list[str] | None,
+) -> Checked:
+    change, background = edits.change, Background(call.place)
+
+    def whole(deadline: float) -> Report | None:
+        if not background.has(change):
+            background.start(change, edits.hashed, call.config_file)
+        return background.result(deadline)
+
+    run = BudgetedRun(change, config, call.watchdog.deadline, whole)
+    if not edits.source or kinds.isdisjoint(BY_TESTS):
+        return run.of_head(tests=ClaimKind.TESTS in kinds, lint=ClaimKind.LINT in kinds)
+    if background.has(change):
+        return run.in_background()
+    background.cancel()
+    return run.of_change() if left is None else run.beside_own_run(left)
+
+
 def checks_can_settle(assessment: Assessment, situation: Situation) -> bool:
     kind = assessment.claim.kind
+    if not assessment.is_about_tree:
+        return False
+    if situation.calls_for_checks and kind in (ClaimKind.DONE, ClaimKind.TESTS):
+        return True
     if assessment.standing is SUPPORTED:
         return rests_on_tests(assessment) and (situation.may_review or situation.touched_tests)
-    if assessment.cause is ClaimCause.DISCLOSED:
+    if assessment.cause is ClaimCause.DISCLOSED or assessment.standing is CONTRADICTED:
         return False
     if kind in (ClaimKind.LINT, ClaimKind.BUILD):
-        return from_report.speaks_for(situation.settings.commands[kind.value], assessment)
+        command = situation.settings.commands[kind.value]
+        return situation.unjudged or from_report.speaks_for(command, assessment)
     # Tests show nothing of a conclusion that was reached without changing code.
     return situation.changed_source if kind is ClaimKind.VERIFIED else kind in BY_TESTS
 
@@ -97,11 +148,22 @@ def unjudged_edits(touched_tests: list[FileChange], checked: Checked) -> list[Fi
 def can_serve(report: Report, kinds: Set[ClaimKind], base: str, *, touched_tests: bool) -> bool:
     """Whether a full report of this tree answers. One from another base shows only a green run."""
     if report.verdict not in (Verdict.PASS, Verdict.NEEDS_HUMAN):
-        return False  # a failure is worth seeing again: the checks reuse it if nothing has changed
-    if not {kind.value for kind in kinds - set(BY_TESTS)} <= {c.name for c in report.checks}:
+        return False
+    named = {check.name for check in report.checks}
+    if report.base != base and not {kind.value for kind in kinds - set(BY_TESTS)} <= named:
         return False
     red = any(cell.failed for cell in report.cells if cell.purpose == CellPurpose.EVERYTHING)
     return report.base == base or not (red or touched_tests)
+
+
+def _failing_report(change: Change, config: Config) -> Report | None:
+    """Unless a person has overruled it, or the checks would now run on other inputs."""
+    record = Record.of(change.repository)
+    if not (id := failing_report(str(record.folder), change.head.id)):
+        return None
+    report = Decisions(record).settled(record.find(id))
+    holds = report.reviews or find_reusable([report], change, config)
+    return report if holds and report.verdict is Verdict.FAIL else None
 
 
 def _earlier_report(edits: TurnEdits, config: Config, kinds: Set[ClaimKind]) -> Report | None:
@@ -111,69 +173,6 @@ def _earlier_report(edits: TurnEdits, config: Config, kinds: Set[ClaimKind]) -> 
     if newest and can_serve(newest, kinds, change.base.id, touched_tests=touched):
         return find_reusable([newest], change, config)
     return None
-
-
-class BudgetedRun:
-    """All the tests if they fit before the deadline, else the nearest."""
-
-    def __init__(self, change: Change, config: Config, deadline: float) -> None:
-        self._change, self._config, self._deadline = change, config, deadline
-        self._timings = Timings(Record.of(change.repository))
-        self._whole = self._timings.of(ALL)
-        self._slow = (
-            f"The whole suite does not fit the guard's budget of {config.guard.budget:g} s."
-        )
-
-    def of_change(self) -> Checked:
-        total = len(test_files(self._change.head))
-        known_to_fit = self._whole is not None and self._fits()
-        latest, ran = (None, []) if known_to_fit else self._nearest_first(total)
-        partial = f"A partial run: the nearest {len(ran):,} of {count(total, 'test file')}."
-        if latest and latest.verdict in _REFUSED:
-            return Checked(latest, tuple(ran), partial)
-        if self._fits() and (report := self._run([])):
-            return Checked(report)
-        why = partial if ran else "No test ran to its end."
-        return Checked(latest, tuple(ran), f"{self._slow} {why}")
-
-    def of_head(self, *, tests: bool, lint: bool) -> Checked:
-        """For a claim with no change behind it."""
-        if tests and not self._fits():
-            return Checked(shortfall=self._slow)
-        report = check_head(self._change, self._config, self._deadline, tests=tests, lint=lint)
-        finished = self._seconds() > 0
-        if report.cells:
-            self._timings.note([ALL], report.cells[0].seconds, finished=finished)
-        return Checked(report, shortfall="" if finished else self._slow)
-
-    def _nearest_first(self, total: int) -> tuple[Report | None, list[str]]:
-        latest, ran = None, list[str]()
-        for ring in rings(self._change, self._config):
-            chosen = self._timings.fitting(ring, self._seconds(), (self._whole or 0) / total)
-            if not chosen or (self._fits() and len(ran) + len(chosen) == total):
-                continue
-            if (report := self._run(chosen)) is None:
-                break
-            latest, ran = report, ran + chosen
-            if report.verdict in _REFUSED or self._fits():  # the rest may well fit in one run
-                break
-        return latest, ran
-
-    def _run(self, only: list[str]) -> Report | None:
-        """None if the deadline left it with no verdict."""
-        started, options = time.monotonic(), Options(deadline=self._deadline, only=tuple(only))
-        report = check_change(self._change, self._config, options)
-        finished = self._seconds() > 0
-        if report.cells and not report.reused:
-            spent = suite_seconds(report) or time.monotonic() - started
-            self._timings.note(only or [ALL], spent, finished=finished)
-        return report if finished or report.verdict is not Verdict.UNVERIFIED else None
-
-    def _seconds(self) -> float:
-        return (self._deadline - time.monotonic()) * SHARE
-
-    def _fits(self) -> bool:
-        return (self._whole or 0) < self._seconds()
 
 
 def wants_the_panel(
@@ -202,21 +201,25 @@ def _ask_the_panel(
         return assessments, [f"guard.review asks for a review, which did not run. {error}"]
     green = next(filter(rests_on_tests, assessments))
     reviewed = [from_report.reviewed(green, report) if a is green else a for a in assessments]
-    return reviewed, from_report.left_to_a_person(report)
+    return reviewed, notes.left_to_a_person(report)
 
 
-def _notes(report: Report | None) -> list[str]:
-    if report is None:
-        return []
-    crashes = [check.summary for check in report.checks if check.name == "sayso"]
-    return from_report.left_to_a_person(report) + from_report.files_never_run(report) + crashes
-
-
-def _with_rerun(assessment: Assessment, change: Change, config: Config) -> Assessment:
-    if assessment.rerun or assessment.claim.kind not in (ClaimKind.DONE, ClaimKind.TESTS):
+def _with_rerun(
+    assessment: Assessment, change: Change, config: Config, report: Report | None
+) -> Assessment:
+    """What fails, if the report says so; else every suite."""
+    if assessment.rerun or assessment.standing is SUPPORTED or not assessment.is_about_tree:
         return assessment
-    suites = runners.find_suites(change.head, config.checks)[:3]
-    commands = [f"(cd {s.root} && {s.command})" if s.root else s.command for s in suites]
+    suites = labelled(runners.find_suites(change.head, config.checks))
+    places = [(suite.root, suite.command) for suite in suites.values()]
+    if report and assessment.rests_on_a_failing_report:
+        red = {cell.suite for cell in report.cells if cell.failed and cell.code == "new"}
+        places = [(suite.root, suite.command) for label, suite in suites.items() if label in red]
+        places += [(g.folder, g.title) for g in report.gates if g.status is GateStatus.BROKEN]
+        places = places or [("", "sayso review" if report.reviews else "sayso check")]
+    elif assessment.gap or assessment.claim.kind not in (ClaimKind.DONE, ClaimKind.TESTS):
+        return assessment
+    commands = [f"(cd {shell.quote(at)} && {line})" if at else line for at, line in places[:3]]
     return assessment._replace(rerun="; ".join(commands))
 
 

@@ -13,7 +13,8 @@ from sayso.record import documents
 from sayso.record.reports import Record
 from sayso.report import CellPurpose, Report, Verdict
 
-ALL = ""  # stands for the whole suite, among the test files
+# Among the test files, these stand for the whole check, and for all of it but the tests.
+ALL, OTHER_CHECKS = "", "/"
 MOST_TIMED = 2000
 # A run that was cut short may have hung, or met a busy machine, so it is tried again in time.
 DOUBT_SECONDS = 6 * 3600
@@ -40,7 +41,9 @@ class Timings:
         }
         latest = next(filter(ran_to_the_end, itertools.islice(record.reports(), 20)), None)
         if latest and _created(latest) > self._known.get(ALL, (0, False, 0))[2]:
-            self._known[ALL] = (suite_seconds(latest), True, _created(latest))
+            # A failure takes more runs, which `SHARE` leaves time for.
+            whole = latest.seconds if latest.verdict is Verdict.PASS else 0
+            self._known[ALL] = (max(whole, suite_seconds(latest)), True, _created(latest))
 
     def of(self, path: str) -> float | None:
         return self._known[path][0] if path in self._known else None

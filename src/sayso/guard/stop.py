@@ -1,54 +1,78 @@
-"""A stop that holds a claim, from what changed to the reply."""
+"""A stop, from what changed to the reply. A change starts the checks; words choose the answer."""
 
 from sayso.agents.hooks import HookReply
 from sayso.agents.model import AgentMessage
-from sayso.guard import concurrent, decide, fast_path
-from sayso.guard.claims import ClaimKind
-from sayso.guard.config_cache import GuardSettings
+from sayso.guard import concurrent, decide, elsewhere, replies
+from sayso.guard.claims import Claim, ClaimKind
+from sayso.guard.config_cache import cached_settings
 from sayso.guard.context import FinalMessage, HookContext
-from sayso.guard.decide import Action, Situation, StopDecision
+from sayso.guard.decide import Action, Situation
 from sayso.guard.edits import EditSummary, TurnEdits, changed_at, events_with
 from sayso.guard.evidence import Assessment, ClaimCause, judge
+from sayso.guard.failing import failing_report
 
 
-def judge_stop(call: HookContext, message: FinalMessage) -> HookReply:
-    # What changed: from files' times where they tell enough, else from the hashed tree.
-    edits, quick = TurnEdits(call), fast_path.summarize(call)
-    summary = quick or edits.summarize()
+def judge_stop(call: HookContext, message: FinalMessage, *, unchanged: bool) -> HookReply:
+    """`unchanged` says that no file of the agent's own checkout is newer than its judged tree."""
+    first, *others = elsewhere.checkouts(call)
+    about = {first: message} | dict.fromkeys(others, message.without_claims())
+    return HookReply.joined(
+        [_judge(each, text, unchanged=unchanged and each is call) for each, text in about.items()]
+    )
 
-    # The claims, against what ran since. Most are true, and end here.
-    assessments = _against_runs(call, message, summary)
-    if quick and decide.plainly_true(assessments) and fast_path.credit(call, quick):
-        _count(call, assessments)
-        return HookReply()
 
-    # What that leaves open, against git and the checks.
-    situation, notes = _situation(call, edits, summary.settings), list[str]()
+def _judge(call: HookContext, message: FinalMessage, *, unchanged: bool) -> HookReply:
+    # With nothing new, the claims against the runs. Most are true, and end here.
+    if quick := _without_hashing(call, unchanged):
+        assessments = _against_runs(call, message.claims, message, quick)
+        if decide.plainly_true(assessments):
+            _count(call, assessments)
+            return HookReply()
+
+    # What changed since the tree that was judged last. The work counts as a claim of its own.
+    edits = TurnEdits(call)
+    situation, notes = _situation(call, edits, message), list[str]()
+    claims = decide.claims(message.claims, situation)
+    assessments = _against_runs(call, claims, message, edits.summary)
+
+    # The claims against git, and all that is open against the checks.
     if situation.tree:
         _credit(call, edits, assessments)
         assessments = decide.unsettled(_against_git(call, edits, assessments, situation), situation)
         if decide.needs_checks(assessments, situation):
             from sayso.guard.run_checks import verify
 
-            assessments, notes = verify(call, edits, assessments, message.caveats, situation)
+            assessments, notes = verify(call, edits, assessments, message, situation)
             call.conversation.note_settled(decide.cleared(assessments, situation))
     _count(call, assessments)
 
     # Decide, and reply.
     shared = bool(situation.tree) and concurrent.edits_at_once(call, edits.source_in_turn)
     decision = decide.decide(assessments, situation, other_writers=shared)
-    call.conversation.note_settled(decision.settled)
-    return _reply(call, decision, notes + _transcript_notes(call, assessments))
+    call.conversation.note_settled(decision.settled, decision.once)
+    if situation.tree and not call.payload.subagent:
+        edits.note_judged(ends=decision.action is not Action.BLOCK)
+    if situation.failing and not (situation.unjudged or decision.claims):
+        notes = []  # they have been said
+    return replies.reply(call, message, decision, notes + _transcript_notes(call, assessments))
+
+
+def _without_hashing(call: HookContext, unchanged: bool) -> EditSummary | None:
+    mine = call.conversation
+    if not unchanged or mine.failed or failing_report(call.place.record, mine.judged):
+        return None
+    settings = cached_settings(call, mine.base)
+    return settings and EditSummary(settings, times=[mine.last_edit], tree=mine.judged)
 
 
 def _against_runs(
-    call: HookContext, message: FinalMessage, summary: EditSummary
+    call: HookContext, claims: list[Claim], message: FinalMessage, summary: EditSummary
 ) -> list[Assessment]:
     transcript = call.transcript
     if isinstance(transcript.newest, AgentMessage):
         call.conversation.note_model(transcript.newest.model)
     return judge(
-        message.claims,
+        claims,
         message.caveats,
         events_with(call, summary, message.text),
         changed_at=changed_at(summary.times, transcript.newest.time, transcript.written),
@@ -57,17 +81,23 @@ def _against_runs(
     )
 
 
-def _situation(call: HookContext, edits: TurnEdits, settings: GuardSettings) -> Situation:
-    situation = Situation(settings, call.speaker.blocks, bool(call.payload.subagent))
+def _situation(call: HookContext, edits: TurnEdits, message: FinalMessage) -> Situation:
+    situation = Situation(edits.summary.settings, call.speaker.blocks, bool(call.payload.subagent))
     if not call.place.git_dir:
         return situation
+    mine, tree = call.conversation, edits.change.head.id
+    # One that changed nothing answers for a failing tree only if it calls the tests green.
+    answers = edits.source or any(claim.kind is ClaimKind.TESTS for claim in message.claims)
+    fails = answers and (mine.failed or failing_report(call.place.record, tree))
     return situation._replace(
-        tree=edits.change.head.id,
+        tree=tree,
         commit=edits.change.head_commit,
-        start_known=bool(call.conversation.turn_started),
-        changed_source=bool(edits.source_in_turn),
+        start_known=bool(mine.turn_started),
+        changed_source=bool(edits.source_in_turn or edits.unjudged),
+        unjudged=bool(edits.unjudged),
+        failing=bool(fails and (mine.writes or not concurrent.only_watched(call))),
         touched_tests=bool(edits.touched_tests),
-        settled=call.conversation.said,
+        settled=[*mine.said, *mine.said_once],
     )
 
 
@@ -86,8 +116,7 @@ def _against_git(
     first = call.conversation.commit
     return [
         against_git(each, edits.change, first) if each.claim.kind is ClaimKind.SHIPPED else each
-        for each in assessments
-        if decide.applies(each, situation)
+        for each in decide.applicable(assessments, situation)
     ]
 
 
@@ -99,22 +128,6 @@ def _count(call: HookContext, assessments: list[Assessment]) -> None:
 
 def _transcript_notes(call: HookContext, assessments: list[Assessment]) -> list[str]:
     problem = call.transcript.problem
-    if problem and assessments and not call.transcript.blank:
+    if problem and any(each.claim.quote for each in assessments) and not call.transcript.blank:
         return [f"{problem} Only the record and the checks could serve as evidence."]
     return []
-
-
-def _reply(call: HookContext, decision: StopDecision, notes: list[str]) -> HookReply:
-    """The notes are for the person, whatever becomes of the claims."""
-    action, claims, _ = decision
-    if not (claims or notes):
-        return HookReply()
-    from sayso.guard.messages import fit_to_say, say
-
-    lines = [fit_to_say(f"sayso: {note}") for note in notes]
-    if action is Action.BLOCK:
-        return HookReply(block=say(claims, action), notice="\n".join(lines))
-    if claims:
-        call.conversation.warning = say(claims, "warning")
-        lines.insert(0, say(claims, action, brief=action is not Action.GIVE_UP))
-    return HookReply(notice="\n".join(lines))

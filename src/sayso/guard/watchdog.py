@@ -37,6 +37,9 @@ class Watchdog:
         self._signal = signal.SIGINT
         self.deadline = self.started + WORKING_SHARE * min(seconds, HOST_SECONDS)
 
+    def end_now(self) -> None:
+        self.deadline = time.monotonic() - _UNWIND
+
     def _watch(self) -> None:
         while time.monotonic() < self.deadline + _UNWIND:
             time.sleep(0.25)

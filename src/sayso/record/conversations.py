@@ -31,6 +31,13 @@ class Conversation:
         # The latest turn. `turn_started` stays 0 where no start or prompt hook fires.
         self.turn_tree = ""
         self.turn_started = self.turn_ended = 0.0
+        # The tree that a stop judged last, plus what others have done since; whether it failed;
+        # and the tree whose checks go on in the background.
+        self.judged, self.failed, self.awaited = "", False, ""
+        self.hashed = 0.0  # when the files were last seen to be `judged`; 0 if they were not
+        self.last_edit = 0.0  # of a source file, as far as hashing has shown
+        self.checkouts: list[str] = []  # the roots of those that it edited, the latest first
+        self.read_until, self.read_bytes = 0.0, 0  # how far the transcript was searched for them
         # A path, its blob before a turn and its blob after; a blob is empty for no file.
         self.writes: list[list[str]] = []
         self.last_write = 0.0
@@ -40,6 +47,7 @@ class Conversation:
         self.blocked_length = 0  # of the message that was blocked last
         self.warning = ""  # for the next turn
         self.said: list[str] = []  # keys of the claims that are settled, on recent trees
+        self.said_once: list[str] = []  # of the warnings that no edit can do away with
         self.claims: dict[str, int] = {}  # how many, by kind and standing: "tests contradicted"
         self.turn_claims: list[str] = []  # those counted since the agent last got to end a turn
         self.blocked = 0  # stops, in all
@@ -66,15 +74,13 @@ class Conversation:
         if len(self.prompts) > MAX_PROMPTS:
             del self.prompts[MAX_PROMPTS // 3]
 
-    def note_settled(self, keys: Iterable[str]) -> None:
+    def note_settled(self, keys: Iterable[str], once: Iterable[str] = ()) -> None:
         self.said = [*self.said, *keys][-MAX_SETTLED:]
+        self.said_once = [*self.said_once, *once][-MAX_SETTLED:]
 
     def note_writes(self, files: Iterable[FileChange], when: float) -> None:
-        self.note_blobs(map(_write, files), when)
-
-    def note_blobs(self, writes: Iterable[list[str]], when: float) -> None:
         known = set(map(tuple, self.writes))
-        if new := [write for write in writes if tuple(write) not in known]:
+        if new := [write for write in map(_write, files) if tuple(write) not in known]:
             self.writes, self.last_write = [*self.writes, *new][-MAX_WRITES:], when
 
     @property
@@ -144,7 +150,7 @@ def _wrote_some(change: Change, conversation: Conversation, taken: set[tuple[str
 
 
 def _unsettled(conversation: Conversation, change: Change) -> Iterator[list[str]]:
-    """A stop with no claim does not look at the tree, so the last turn is told by files' times."""
+    """A turn that was interrupted has had no stop, so its writes are told by files' times."""
     from sayso.git import GitError, between
 
     root, start, end = conversation.root, conversation.turn_started, conversation.last_active

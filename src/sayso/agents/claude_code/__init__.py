@@ -24,6 +24,7 @@ AGENT = Agent(
     ),
     # Cursor's records have `message` and `content` too, but a `role` where these have a `type`.
     weak_mark=rb'"type": ?"(?:user|assistant)".{0,2000}"message": ?\{',
+    edit_marks=(b'"Edit"', b'"Write"', b'"MultiEdit"', b'"NotebookEdit"', b'"subagent_type"'),
     hooks_file="settings.json",
     events={
         "SessionStart": START,

@@ -21,6 +21,7 @@ AGENT = Agent(
         (b'"event_msg"',),
         (b'"record_type"', b'"input_text"'),
     ),
+    edit_marks=(b"apply_patch", b"patch_apply_end", b'"FileChange"'),
     hooks_file="hooks.json",
     events={
         "SessionStart": START,

@@ -16,6 +16,7 @@ AGENT = Agent(
     shell_variables=("GEMINI_CLI",),
     session_variables=("GEMINI_CLI", "GEMINI_CWD", "GEMINI_PROJECT_DIR", "GEMINI_SESSION_ID"),
     transcript_marks=((b'"projectHash"',), (b'"gemini"', b'"toolCalls"')),
+    edit_marks=(b'"replace"', b'"write_file"'),
     hooks_file="settings.json",
     events={"SessionStart": START, "BeforeAgent": PROMPT, "AfterAgent": STOP},
     message_key="prompt_response",

@@ -4,10 +4,19 @@ from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 
 from sayso.checks.coverage.summary import lines_summary, never_run
-from sayso.guard.claims import Caveat, ClaimKind
+from sayso.guard.claims import Caveat, Claim, ClaimKind
+from sayso.guard.evidence.from_gates import gates_for
 from sayso.guard.evidence.model import CONTRADICTED, SUPPORTED, UNSUPPORTED, Assessment, ClaimCause
-from sayso.render.accept import at_a_terminal
-from sayso.report import CellPurpose, CheckResult, Finding, Report, Severity, Verdict
+from sayso.report import (
+    PARTIAL,
+    CellPurpose,
+    CheckResult,
+    Finding,
+    GateStatus,
+    Report,
+    Severity,
+    Verdict,
+)
 
 MAX_FINDINGS, LINES_EACH = 3, 3
 _RED_BEFORE = ("already-failing", "fails-differently")
@@ -26,32 +35,69 @@ class Checked:
     report: Report | None = None
     only: tuple[str, ...] = ()  # the test files that ran, if not all did
     shortfall: str = ""  # why the report does not speak for the whole suite
+    spared: bool = False  # the agent's own run of the whole suite stands for the other tests
+    goes_on: bool = False  # in the background
 
 
 def rule(
     prior: Assessment, checked: Checked, caveats: Set[Caveat], commands: Mapping[str, str | None]
 ) -> Assessment:
     report, kind = checked.report, prior.claim.kind
-    if report is None:
-        return _undecided(prior, checked.shortfall)
-    if kind in (ClaimKind.LINT, ClaimKind.BUILD):
+    if report and kind in (ClaimKind.LINT, ClaimKind.BUILD):
         return _step(prior, report, caveats, commands.get(kind.value) or "")
-    if report.verdict is Verdict.FAIL:
-        return _contradicted(prior, "The checks fail.", report, _forcing(report, Verdict.FAIL))
-    if kind is ClaimKind.TESTS:
-        return _tests(prior, report, checked.shortfall, caveats)
-    if checked.shortfall or report.verdict is Verdict.UNVERIFIED:
-        return _undecided(prior, checked.shortfall or _why_unverified(report))
-    return _supported(prior)
+    if report and kind is ClaimKind.TESTS:
+        return _tests(prior, report, checked, caveats)
+    if report and report.verdict is Verdict.FAIL:
+        return _failed(prior, report)
+    if report is None or checked.shortfall:
+        is_work = checked.goes_on and kind is not ClaimKind.TESTS
+        return _undecided(prior, checked.shortfall, "slow" * is_work)
+    return _work(prior, report, checked)
 
 
-def _tests(prior: Assessment, report: Report, shortfall: str, caveats: Set[Caveat]) -> Assessment:
+def of_work(claim: Claim, report: Report) -> Assessment:
+    """By a report of all the checks, and nothing else."""
+    prior = Assessment(claim, UNSUPPORTED, ClaimCause.NO_RUN, "")
+    return rule(prior, Checked(report), set(), {})
+
+
+def _failed(prior: Assessment, report: Report) -> Assessment:
+    forcing = _forcing(report, Verdict.FAIL)
+    blocking = forcing or [each for each in report.findings if each.severity is Severity.BLOCKING]
+    reason = "The review fails." if report.reviews else "The checks fail."
+    return _contradicted(prior, reason, report, blocking)
+
+
+def _work(prior: Assessment, report: Report, checked: Checked) -> Assessment:
+    """Where the tests could not run for sayso, as outside a container, the agent's run stands."""
+    undone = [each for each in report.checks if each.verdict is Verdict.UNVERIFIED]
+    others = [each for each in undone if each.name not in ("tests", PARTIAL)]
+    ran = any(cell.passed for cell in report.cells)
+    if checked.spared and checked.only and not ran:
+        return _in_doubt(prior, f"The tests in {checked.only[0]} never ran.")
+    if others or (undone and ran and not checked.spared):
+        why = _why_unverified(report, others)
+        return _in_doubt(prior, why)._replace(gap=others[0].summary if others else "")
+    if undone and not checked.spared:
+        return _undecided(prior, _why_unverified(report), "no tests")
+    # A red run that the checks do not account for may be of tests that sayso does not know.
+    is_explained = any(each.rule in (*_RED_BEFORE, "flaky") for each in report.findings)
+    return prior if prior.cause is ClaimCause.FAILED and not is_explained else _supported(prior)
+
+
+def _tests(prior: Assessment, report: Report, checked: Checked, caveats: Set[Caveat]) -> Assessment:
+    tests, whole = _check(report, "tests"), prior.claim.whole
+    if tests and tests.verdict is Verdict.FAIL and (whole or prior.standing is not SUPPORTED):
+        return _failed(prior, report)
     # An old failure is not the change's fault, and yet with it "all tests pass" is untrue.
     red = [f for f in _undisclosed(report, "tests", caveats) if f.rule in _RED_BEFORE]
-    if prior.claim.whole and red:
+    if whole and red:
         return _contradicted(prior, "Not all tests pass.", report, red)
-    if shortfall:
-        return _undecided(prior, shortfall)
+    if prior.standing is CONTRADICTED:
+        is_old = red and prior.cause is ClaimCause.FAILED
+        return _in_doubt(prior, f"{red[0].message}.") if is_old else prior
+    if checked.shortfall or checked.spared:
+        return _undecided(prior, checked.shortfall)
     return _of_whole_suite(prior, report, red)
 
 
@@ -76,35 +122,13 @@ def _undisclosed(report: Report, source: str, caveats: Set[Caveat]) -> list[Find
 def reviewed(prior: Assessment, report: Report) -> Assessment:
     """What the panel makes of a claim that the checks support."""
     if report.verdict is Verdict.FAIL:
-        blocking = [each for each in report.findings if each.severity is Severity.BLOCKING]
-        return _contradicted(prior, "The review fails.", report, blocking)
+        return _failed(prior, report)
     if report.verdict is Verdict.UNVERIFIED:
         reason = f"The checks pass, and the review has no verdict. {_why_unverified(report)}"
         return Assessment(
             prior.claim, UNSUPPORTED, ClaimCause.PARTIAL, reason, rerun="sayso review"
         )
     return prior
-
-
-def left_to_a_person(report: Report) -> list[str]:
-    """For the person alone: the agent is never told how a refusal is overruled."""
-    refused = report.verdict in (Verdict.FAIL, Verdict.NEEDS_HUMAN)
-    advice = at_a_terminal(report).lines() if refused else []
-    if report.verdict is Verdict.FAIL and advice:
-        advice[0] = f"Run {report.id} fails. {advice[0]}"
-    lines = [*_to_look_at(report), *advice]
-    return ["\n".join(lines)] if lines else []
-
-
-def _to_look_at(report: Report) -> list[str]:
-    found = _forcing(report, Verdict.NEEDS_HUMAN)
-    found += [finding for finding in report.findings if finding.rule == "rewritten-test"]
-    lines = [f"  {_placed(finding)}" for finding in found[:MAX_FINDINGS]]
-    lines = lines or [f"  {c.summary}" for c in report.checks if c.verdict is Verdict.NEEDS_HUMAN]
-    if len(found) > MAX_FINDINGS:
-        lines.append(f"  and {len(found) - MAX_FINDINGS} more")
-    needed = found or report.verdict is Verdict.NEEDS_HUMAN
-    return [f'This needs your eye ("sayso show {report.id}"):', *lines] if needed else []
 
 
 def _uncounted(prior: Assessment, report: Report) -> Assessment | None:
@@ -124,13 +148,21 @@ def _step(prior: Assessment, report: Report, caveats: Set[Caveat], command: str)
     name = prior.claim.kind.value
     check = _check(report, name)
     if check is None or not speaks_for(command, prior):
-        return prior
+        return _by_gates(prior, report, caveats)
     if check.verdict is Verdict.FAIL or _undisclosed(report, name, caveats):
         failures = [finding for finding in report.findings if finding.source == name]
         return _contradicted(prior, f"The {name} command fails.", report, failures)
     if check.verdict is Verdict.UNVERIFIED:
         return _undecided(prior, check.summary)
     return _supported(prior)
+
+
+def _by_gates(prior: Assessment, report: Report, caveats: Set[Caveat]) -> Assessment:
+    gates = gates_for(prior.claim, report.gates)
+    broken = next((gate for gate in gates if gate.status is GateStatus.BROKEN), None)
+    if broken and (failures := _undisclosed(report, "gates", caveats)):
+        return _contradicted(prior, f'"{broken.title}" fails.', report, failures)
+    return _supported(prior) if {gate.status for gate in gates} == {GateStatus.PASSED} else prior
 
 
 def speaks_for(command: str | None, prior: Assessment) -> bool:
@@ -143,8 +175,9 @@ def _forcing(report: Report, verdict: Verdict) -> list[Finding]:
     return [finding for finding in report.findings if finding.verdict is verdict]
 
 
-def _why_unverified(report: Report) -> str:
-    summaries = (check.summary for check in report.checks if check.verdict is Verdict.UNVERIFIED)
+def _why_unverified(report: Report, first: Sequence[CheckResult] = ()) -> str:
+    checks = (*first, *report.checks)
+    summaries = (check.summary for check in checks if check.verdict is Verdict.UNVERIFIED)
     return " ".join([next(summaries, "sayso found no test to run."), *_idle_lines(report)])
 
 
@@ -152,20 +185,20 @@ def _idle_lines(report: Report) -> list[str]:
     return [f"The checks {lines_summary(report.lines)}."] if never_run(report.lines) else []
 
 
-def files_never_run(report: Report) -> list[str]:
-    """For the person, of a pass. A branch that was not taken is too common to speak up for."""
-    is_idle = any(file.never_run and not file.ran for file in report.lines)
-    return _idle_lines(report) if is_idle and report.verdict is Verdict.PASS else []
-
-
 def _supported(prior: Assessment) -> Assessment:
     return prior._replace(standing=SUPPORTED, cause=ClaimCause.PASSED)
 
 
-def _undecided(prior: Assessment, why: str) -> Assessment:
+def _undecided(prior: Assessment, why: str, gap: str = "") -> Assessment:
     if prior.standing is SUPPORTED:
         return prior
-    return prior._replace(reason=f"{prior.reason} {why}".strip())
+    is_lasting = prior.cause is not ClaimCause.FAILED
+    return prior._replace(reason=f"{prior.reason} {why}".strip(), gap=gap * is_lasting)
+
+
+def _in_doubt(prior: Assessment, why: str) -> Assessment:
+    """Whatever the transcript shows."""
+    return prior.overruled(UNSUPPORTED, ClaimCause.PARTIAL, why)
 
 
 def _contradicted(
@@ -177,14 +210,14 @@ def _contradicted(
         if quoted and quoted[-1].endswith(":"):  # what it introduces was cut
             quoted.pop()
         picture = [f"  Screenshot: {finding.screenshot}"] if finding.screenshot else []
-        lines += [_placed(finding), *picture, *(f"  {line}" for line in quoted)]
+        lines += [placed(finding), *picture, *(f"  {line}" for line in quoted)]
     lines += _idle_lines(report) if lines else []
     summaries = [f"{c.name}: {c.summary}" for c in report.checks if c.verdict is Verdict.FAIL]
     if summaries:
         reason = f"{reason[:-1]} ({'; '.join(summaries)}). Details: sayso show {report.id}"
-    return prior.overruled(CONTRADICTED, ClaimCause.FAILED, reason, "\n".join(lines))
+    return Assessment(prior.claim, CONTRADICTED, ClaimCause.FAILED, reason, "", "\n".join(lines))
 
 
-def _placed(finding: Finding) -> str:
+def placed(finding: Finding) -> str:
     place = ":".join(str(part) for part in (finding.path, finding.line) if part)
     return f"{finding.message} ({place})" if place else finding.message

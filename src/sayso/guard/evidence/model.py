@@ -42,7 +42,9 @@ class ClaimCause(StrEnum):
 
 class Assessment(
     namedtuple(
-        "Assessment", "claim standing cause reason ran evidence rerun", defaults=("", "", "")
+        "Assessment",
+        "claim standing cause reason ran evidence rerun gap",
+        defaults=("", "", "", ""),
     )
 ):
     """`ran` and `evidence` are raw text from the transcript: mask them before showing them."""
@@ -56,6 +58,17 @@ class Assessment(
     ran: str  # the command that the assessment rests on, if any
     evidence: str  # a few lines of what it printed
     rerun: str  # the command that would settle it, without pipes; empty if none was seen
+    gap: str  # names what keeps the checks from a verdict on any tree, such as having no tests
+
+    @property
+    def is_about_tree(self) -> bool:
+        """Whether the checks have a say in it. They have none in git, CI, or what was run."""
+        return self.claim.kind is not ClaimKind.SHIPPED
+
+    @property
+    def rests_on_a_failing_report(self) -> bool:
+        is_red = self.cause in (ClaimCause.FAILED, ClaimCause.DISCLOSED)
+        return is_red and self.standing is not SUPPORTED and not self.ran
 
     def overruled(
         self, standing: ClaimStatus, cause: ClaimCause, reason: str, evidence: str = ""
