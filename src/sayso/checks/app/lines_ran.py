@@ -2,13 +2,18 @@
 
 from collections.abc import Iterable
 
-from sayso.checks.app.model import Visit
+from sayso.checks.app.findings import Judged
 from sayso.checks.coverage.collector import LineCollector, RanBy
+from sayso.report import RouteStatus
 
 
-def note_pages(lines: LineCollector, visits: Iterable[Visit]) -> None:
-    """Of pages that worked."""
-    for visit in visits:
+def note_pages(lines: LineCollector, judged: Iterable[Judged]) -> None:
+    for each in judged:
+        visit = each.attempt.first.visit
+        if each.judgement.status is not RouteStatus.WORKED:
+            for path, ran in visit.ran.items():
+                lines.add_failed(path, ran)
+            continue
         for path in {*visit.ran, *visit.idle}:
             lines.add(path, RanBy.PAGE, visit.ran.get(path, ()), visit.idle.get(path, ()))
         for path in visit.used:

@@ -119,8 +119,7 @@ def _check_one(context: Context, trip: Trip, checkout: Checkout) -> Result:
         after = _keep(context, head, attempt.first) if shown else ""
         earlier = _keep(context, base, before.sighting) if shown else ""
         judged.append(Judged(attempt, judgement, before.is_new, note, after, earlier))
-    worked = (each for each in judged if each.judgement.status is RouteStatus.WORKED)
-    note_pages(lines, (each.attempt.first.visit for each in worked))
+    note_pages(lines, judged)
     return findings.of_app(app, judged, head.observed, change.head.__contains__)
 
 

@@ -44,17 +44,30 @@ class LineCollector:
         `snapshot.transient`, and they need not exit cleanly. `on_disk` is for a bundler that does
         not read files through Node.js: the snapshot's files then hold the probes meanwhile.
         """
+        with self.probing(snapshot, by, on_disk=on_disk, suites=suites) as seen:
+            self.started.add(by)
+            yield
+        self.note(sum(seen, Coverage()), by)
+
+    @contextlib.contextmanager
+    def probing(
+        self, snapshot: Snapshot, by: RanBy, *, on_disk: bool = False, suites: Sequence[Suite] = ()
+    ) -> Iterator[list[Coverage]]:
+        """The probes alone: nothing is noted."""
         assets = [file.path for file in self.files if file.is_asset and by is not RanBy.TEST]
         with contextlib.ExitStack() as stack:
-            seen = [
+            yield [
                 stack.enter_context(watcher.watching(snapshot, asked))
                 for language, watcher in WATCHERS.items()
                 if (probes := self.probes(language, by)) or assets
                 for asked in [WatchRequest(probes, assets, suites, bool(self.wanted), on_disk)]
             ]
-            self.started.add(by)
-            yield
-        self.note(sum(seen, Coverage()), by)
+
+    def doubt_tests(self) -> None:
+        """Watching stopped some test early, so it is not known what that would have run."""
+        for file in self.files:
+            self.runs[file.path].unseen.add(RanBy.TEST)
+        self.of_tests.files.clear()
 
     def note(self, coverage: Coverage, by: RanBy) -> None:
         if by is RanBy.TEST:
@@ -76,6 +89,10 @@ class LineCollector:
         runs.loaded.add(by)
         runs.page_ran.update(ran)
         runs.page_idle.update(idle)
+
+    def add_failed(self, path: str, ran: Collection[int]) -> None:
+        """What a page that did not work ran of one file. It ran, and speaks for nothing."""
+        self.runs[path].failed_ran.update(ran)
 
     def used(self, path: str) -> None:
         """A page that worked used this HTML, style sheet or other asset."""

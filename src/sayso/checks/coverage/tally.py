@@ -9,6 +9,7 @@ from sayso.report import FileLines
 from sayso.syntax.runnable import Runnable
 
 _UNSEEN = "it runs in a way that sayso cannot watch"
+_ONLY_FAILED = "no page that uses it worked"
 _NOT_USED = "no page or route was seen to use it"
 
 
@@ -24,6 +25,7 @@ class FileRuns:
     probes: dict[int, set[RanBy]] = field(default_factory=dict)  # that were passed, by line
     page_ran: set[int] = field(default_factory=set)  # lines, as a browser gives them
     page_idle: set[int] = field(default_factory=set)
+    failed_ran: set[int] = field(default_factory=set)  # in pages that did not work
     loaded: set[RanBy] = field(default_factory=set)  # or, for an asset, used
     measured: bool = False  # some run would have shown any line of it that ran
     unseen: set[RanBy] = field(default_factory=set)  # these may have run it unwatched
@@ -45,7 +47,8 @@ class FileRuns:
 
 def file_lines(file: WatchedFile, runs: FileRuns, started: Set[RanBy], partial: str) -> FileLines:
     """`partial` says why the tests that were watched are not all of them; mostly it is empty."""
-    ran = {line: by for line in file.lines if (by := _ran_by(file, runs, line))}
+    ran = {line: {RanBy.PAGE} for line in runs.failed_ran.intersection(file.lines)}
+    ran |= {line: by for line in file.lines if (by := _ran_by(file, runs, line))}
     rest = tuple(line for line in sorted(file.lines) if line not in ran)
     why = (partial or _why_unknown(file, runs, started)) if rest else ""
     return FileLines(
@@ -70,6 +73,8 @@ def _why_unknown(file: WatchedFile, runs: FileRuns, started: Set[RanBy]) -> str:
     """Why a line that was not seen to run may have run all the same. Empty if it cannot have."""
     if not started:
         return ""
+    if runs.failed_ran and not runs.page_ran:
+        return _ONLY_FAILED
     if file.is_asset:
         return "" if runs.loaded else _NOT_USED
     is_mapped = bool(runs.page_ran or runs.page_idle)

@@ -22,7 +22,7 @@ from sayso.checks.regression.matrix import HEAD, Matrix, fill_in
 from sayso.checks.regression.old_tests import judge_old_tests
 from sayso.checks.regression.reruns import run_again
 from sayso.checks.regression.results import EVERYTHING, Results, Selection
-from sayso.checks.regression.watched import undisturbed
+from sayso.checks.regression.watched import clear_of_blame, undisturbed
 from sayso.checks.session import HeadSession, TreeSession
 from sayso.report import CellPurpose, Finding, Intent, Result, Verdict, count, result, unverified
 from sayso.runners.base import Outcome, Suite
@@ -71,6 +71,7 @@ def _compare(matrix: Matrix, head: Results, listing: Callable[[], Results]) -> R
     has_cases = {test.path or "" for test in (*head.tests.values(), *listed.tests.values())}
     evidence = Evidence(Edits(context.change, context.kinds, has_cases), head, listed)
     run_again(matrix, evidence)
+    clear_of_blame(matrix, evidence)
     if not head.shows_nothing:
         fill_in(matrix, evidence)
     return judge(matrix, evidence) + Result(cells=tuple(matrix.done))

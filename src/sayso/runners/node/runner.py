@@ -162,7 +162,7 @@ class ScriptRunner(Runner):
         # With CI set, no runner watches, asks a question, or writes a missing snapshot.
         env = {"CI": "true", "SAYSO_REPORT": str(report), "SAYSO_SELECTION": str(selection)}
         command = replace(step, words=words, wrappers=tuple(wrappers), tail="")
-        done = execute(job, command, deadline, env)
+        done = execute(job, command.keeping_watch(), deadline, env)
         results = self.results(report, job.snapshot.path / step.folder, done)
         run = _to_run(results or [], job.snapshot, step.folder)
         problem = _stopped(job, step, done) or run.problem or self._doubt(run, results, done)

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from sayso.runners.node.packages import join
@@ -32,6 +33,8 @@ _CHORES = {
 _INTERPRETERS = {*_NODES, "ts-node", "sh", "bash"}
 _TEST_SCRIPT = re.compile(r"(^|[/._-])(tests?|specs?|e2e|smoke)([/_-].*)?\.(sh|bash|[cm]?[jt]s)$")
 _NOT_A_TEST = re.compile(r"set-?up|tear-?down|clean|report|coverage|upload|seed|prepare")
+_ADDED = '"${SAYSO_ADDED_NODE_OPTIONS:+ $SAYSO_ADDED_NODE_OPTIONS}"'
+_EXPORT = re.compile(r"""(export )?NODE_OPTIONS=('[^']*'|"[^"]*"|\S*)""")
 _LINTERS = {
     *("eslint", "xo", "standard", "semistandard", "ts-standard", "prettier", "biome", "oxlint"),
     *("jshint", "tslint", "stylelint", "markdownlint", "cspell", "knip", "publint", "attw"),
@@ -122,6 +125,15 @@ class ScriptStep:
             or "--noEmit" in self.values
             or any(_LINT_SCRIPT.search(name) for _, name in self.scripts)
         )
+
+    def keeping_watch(self) -> "ScriptStep":
+        """Where it sets NODE_OPTIONS itself, with those at the end by which lines are watched."""
+
+        def kept(words: Sequence[str]) -> tuple[str, ...]:
+            return tuple(w + _ADDED * unquote(w).startswith("NODE_OPTIONS=") for w in words)
+
+        prelude = tuple(line + _ADDED * bool(_EXPORT.fullmatch(line)) for line in self.prelude)
+        return replace(self, prelude=prelude, wrappers=tuple(map(kept, self.wrappers)))
 
     def line(self) -> str:
         """The step as a line of shell, for its own folder."""

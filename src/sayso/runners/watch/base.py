@@ -50,6 +50,7 @@ class WatchVariables(Environment):
             with contextlib.suppress(OSError, ValueError):  # another thread is ending the watch
                 added = json.loads(file.read_bytes())
                 variables[file.name] = f"{env.get(file.name, '')} {added}".strip()
+                variables[f"SAYSO_ADDED_{file.name}"] = added  # for a script that sets its own
         return variables
 
 

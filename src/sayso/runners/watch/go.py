@@ -5,8 +5,10 @@ It also reaches a program that a test builds, and leaves the project's own `-cov
 
 import contextlib
 import json
+import os
 from bisect import bisect_left
 from collections.abc import Collection, Iterator
+from pathlib import Path
 
 from ast_grep_py import SgNode, SgRoot
 
@@ -27,6 +29,7 @@ from sayso.snapshot import Snapshot
 from sayso.syntax.parse import Source, body_of, is_comment
 from sayso.syntax.runnable import Probe, Runnable
 
+_MAC_SETTINGS = "Library/Application Support"
 _FUNCTIONS = ("function_declaration", "method_declaration", "func_literal")
 # A lock or an atomic would order goroutines, and so hide their races from the detector.
 _PROBE = """
@@ -65,7 +68,8 @@ class GoWatcher(Watcher):
         log, overlay = new_log(snapshot, "go-coverage"), snapshot.transient / "go-overlay.json"
         paths = [path for path in asked.probes if _takes_probes(snapshot, path)]
         coverage = Coverage(unseen=set(asked.probes) - set(paths))
-        if not paths or len(str(overlay).split()) > 1:  # GOFLAGS is split at spaces
+        # GOFLAGS is split at spaces.
+        if not paths or len(str(overlay).split()) > 1 or _has_saved_flags():
             yield coverage
             return
         copies = {}
@@ -85,6 +89,17 @@ class GoWatcher(Watcher):
                 coverage.tests.setdefault((paths[number], line), set())
         is_reached = any(suite.runner.owns(paths[0]) for suite in asked.suites if _is_plain(suite))
         coverage.files = set(paths) if is_reached else coverage.loaded
+
+
+def _has_saved_flags() -> bool:
+    """The variable would take the place of what `go env -w GOFLAGS=…` has saved."""
+    home = Path.home()
+    folders = (os.environ.get("XDG_CONFIG_HOME") or home / ".config", home / _MAC_SETTINGS)
+    for file in (Path(os.environ.get("GOENV", "")), *(Path(f, "go", "env") for f in folders)):
+        with contextlib.suppress(OSError):
+            if b"GOFLAGS=" in file.read_bytes():
+                return True
+    return False
 
 
 def _is_plain(suite: Suite) -> bool:

@@ -33,6 +33,7 @@ _SETTINGS = ("*package.json", "*jest*.config.*", "*vite*.config.*", "*.nycrc*")
 _FLOORS = ("coverageThreshold", "thresholds", "check-coverage", "checkCoverage")
 _ALWAYS_ON = re.compile(r"""collectCoverage['"]?\s*:(?!\s*false)|\benabled\s*:(?!\s*false)""")
 _PROBES = re.compile(rf"Object\(globalThis\)\.{PROBE_NAME}\?\.\(\d+,\d+\)[;,]")
+_OUT_OF_SIGHT = re.compile(r"\b(bun|deno|docker)\b")
 
 
 class NodeWatcher(Watcher):
@@ -130,8 +131,18 @@ def _read(
     is_built = any(path not in snapshot.tree or is_beside_product(path) for path in others)
     is_bundled = asked.on_disk and not asked.by_test
     coverage.unseen |= idle if is_built or is_bundled else idle & read
-    coverage.unseen |= set(paths) if is_blind else set()
+    coverage.unseen |= {path for path in paths if is_blind or _is_missed(path, asked, others)}
     coverage.files = (set(paths) if others or coverage.loaded else set()) - coverage.unseen
+
+
+def _is_missed(path: str, asked: WatchRequest, modules: Collection[str]) -> bool:
+    """Whether a suite that may run the file did so in no Node.js that was watched."""
+    return any(
+        _OUT_OF_SIGHT.search(f"{suite.runner.name} {suite.command}")
+        or not any(map(suite.holds, modules))
+        for suite in asked.suites
+        if suite.holds(path) and suite.may_run(path)
+    )
 
 
 def _ran(coverage: Coverage, path: str, line: int, test_file: str | None) -> None:

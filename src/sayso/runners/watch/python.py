@@ -55,6 +55,8 @@ def _read(rows: list[str], paths: Sequence[str], asked: WatchRequest, coverage: 
                     running[pid] = id.encode().decode("unicode_escape"), float(now)
                 case [_, "loaded" | "unseen" as event, number]:
                     getattr(coverage, event).add(paths[int(number)])
+                case [_, "blind", _]:
+                    coverage.unseen.update(paths)
                 case [_, "used", number]:
                     coverage.used.add(asked.assets[int(number)])
                 case [pid, event, number, line]:

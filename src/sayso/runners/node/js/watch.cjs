@@ -95,8 +95,9 @@ function watch({ log, root, copies, assets, byTest, floor }) {
       const isLost = env && !(env.SAYSO_WATCH && /watch\.cjs/.test(env.NODE_OPTIONS));
       const words = args.flat().filter((each) => typeof each === "string").join(" ");
       const isNode = name === "fork" || /\b(node|npm|npx|tsx)\b|\.[cm]?[jt]s\b/.test(words);
-      const isOther = !process.env.BUN_OPTIONS && /(^|[\\/])(bun|deno)\b/.test(words);
-      if ((isLost && isNode) || isOther) note(`blind ${name}`);
+      const isOther = !process.env.BUN_OPTIONS && /(^|[\\/ ])(bun|deno)( |$)/.test(words);
+      const isReset = /\bNODE_OPTIONS=/.test(words) && !/\$\{?NODE_OPTIONS|watch\.cjs/.test(words);
+      if ((isLost && isNode) || isOther || isReset) note(`blind ${name}`);
       return call.apply(self, args);
     });
   }

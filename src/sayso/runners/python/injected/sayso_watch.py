@@ -43,6 +43,8 @@ def install(request_file):
                 for original, (number, _) in watched.items():
                     if _is_copy(path, original):
                         _append("unseen", number)
+        elif event == "subprocess.Popen" and _starts_another_python(arguments[1]):
+            _append("blind", "")
 
     setattr(builtins, _PROBE, _reached)
     setattr(builtins, _SEEN, _seen)
@@ -51,6 +53,18 @@ def install(request_file):
     if hasattr(sys, "addaudithook"):
         sys.addaudithook(notice_other_loaders)
         _notice_reads(assets)
+
+
+def _starts_another_python(words):
+    """One that lacks this module: outside the stand-in, or with no site packages."""
+    words = words if isinstance(words, (list, tuple)) else [words]
+    words = " ".join(map(str, words)).split()
+    for at, word in enumerate(words):
+        folder, name = os.path.split(word)
+        if name.rstrip("0123456789.") in ("python", "pypy"):
+            is_ours = folder in ("", os.path.dirname(sys.executable))
+            return not is_ours or "-S" in words[at + 1 : at + 3]
+    return False
 
 
 def _notice_reads(assets):
