@@ -6,9 +6,11 @@ from playwright.sync_api import sync_playwright
 
 from sayso.git import Repository, read_change
 from sayso.record.reports import Record
+from sayso.record.screenshots import keep_screenshot
 from sayso.render.html import render_html
 from sayso.render.markdown import render_markdown
 from sayso.render.sarif import render_sarif
+from sayso.report import RouteResult, RouteStatus
 from support import keys
 from support.reports import HOSTILE, a_finding, a_report, hostile_report
 from support.tools import need
@@ -62,6 +64,28 @@ def test_hostile_text_stays_text_and_fits_a_phone(project, opened):
     assert page.evaluate("document.documentElement.scrollWidth") == 375
     clipped = "[...document.querySelectorAll('.card')].filter(e => e.scrollWidth > e.clientWidth)"
     assert page.evaluate(f"{clipped}.length") == 0
+
+
+def test_a_changed_page_stands_beside_its_old_self(project, browser, opened):
+    project.commit()
+    record, tab = Record.of(Repository.find(project.root)).folder, browser.new_page()
+
+    def picture(width):
+        tab.set_viewport_size({"width": width, "height": 100})
+        return keep_screenshot(record, tab.screenshot())
+
+    usual = {"app": "Vite", "status": RouteStatus.WORKED, "changed": True}
+    routes = (
+        RouteResult(route="/", screenshot_before=picture(200), screenshot=picture(300), **usual),
+        RouteResult(route="/pruned", screenshot=str(record / "screenshots" / "gone.png"), **usual),
+    )
+    project.write({"a.txt": "a"})
+    page = opened(page_of(project, a_report(routes=routes)), 1100)
+    images = page.locator("#pages img").all()
+    assert [image.evaluate("e => e.naturalWidth") for image in images] == [200, 300]
+    before, after = (image.bounding_box() for image in images)
+    assert before["y"] == after["y"] and before["x"] + before["width"] < after["x"]
+    assert "/pruned" in page.inner_text("#routes")
 
 
 def test_the_verdict_leads_and_split_reviewers_stand_side_by_side(opened):

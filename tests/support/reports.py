@@ -6,13 +6,19 @@ from sayso.report import (
     Cell,
     CheckResult,
     Decision,
+    FileLines,
     Finding,
     FollowUp,
+    GateKind,
+    GateResult,
+    GateStatus,
     NotChecked,
     Proof,
     Report,
     Repro,
     Review,
+    RouteResult,
+    RouteStatus,
     Severity,
     Usage,
     Verdict,
@@ -62,6 +68,7 @@ def hostile_report(text=HOSTILE, **fields):
         for vote in (Vote.GO, Vote.NO_GO)
     )
     counts = {"passed": 1, "failed": 1, "skipped": 0, "seconds": 1}
+    gate = dict.fromkeys(("tool", "command", "folder", "title", "source"), text)
     decision = Decision(
         run=text, binding=Binding(text), verdict=Verdict.FAIL, reason=text, by=text, created=text
     )
@@ -72,6 +79,12 @@ def hostile_report(text=HOSTILE, **fields):
         "reviews": reviews,
         "not_checked": (NotChecked(text, text),),
         "cells": (Cell(suite=text, code="new", tests="new", purpose=text, **counts),),
+        "routes": (RouteResult(app=text, route=text, status=RouteStatus.BROKEN, detail=text),),
+        "gates": (GateResult(kind=GateKind.LINT, status=GateStatus.BROKEN, **gate),),
+        "lines": (
+            FileLines(path=text, changed=2, ran=1, never_run=(2,), by=(text,)),
+            FileLines(path=text, changed=1, ran=0, not_measured=text),
+        ),
         "authors": (text,),
         "requirements": (text,),
         "earlier": (FollowUp(text, text, text),),

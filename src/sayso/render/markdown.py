@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 
 from sayso.checks.coverage.summary import lines_summary
-from sayso.render import routes, wording
+from sayso.render import gates, routes, wording
 from sayso.render.accept import HowToAccept, at_a_terminal
 from sayso.render.terminal import printable
 from sayso.report import Finding, Report, Severity, count
@@ -77,6 +77,7 @@ def _blocks(report: Report) -> Iterator[str]:
         for check in report.checks
     )
     yield from _findings("Blocking", report, Severity.BLOCKING)
+    yield from _gates(report)
     yield from _routes(report)
     if report.reviews:
         yield "### Reviewers"
@@ -96,6 +97,16 @@ def _blocks(report: Report) -> Iterator[str]:
         yield "### Not checked"
         yield from (f"- {code(gap.what)} {words(f'({gap.why})')}" for gap in gaps)
     yield from _findings("Notes", report, Severity.ADVISORY)
+
+
+def _gates(report: Report) -> Iterator[str]:
+    if report.gates:
+        yield "### Gates"
+        yield "\n".join(
+            f"- {wording.MARKS[gates.tone(gate)]} {gates.state(gate)}: {code(gate.command)} "
+            + words(f"({gates.origin(gate)})")
+            for gate in report.gates
+        )
 
 
 def _routes(report: Report) -> Iterator[str]:

@@ -8,7 +8,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from sayso.checks.coverage.summary import lines_summary, never_run
-from sayso.render import routes, wording
+from sayso.render import gates, routes, wording
 from sayso.render.accept import HowToAccept, at_a_terminal
 from sayso.render.panel import review_lines
 from sayso.render.terminal import grid, text
@@ -137,6 +137,15 @@ def _routes(report: Report, full: bool) -> Iterator[RenderableType]:
         yield from (Text(), Padding(rows, (0, 0, 0, 2), expand=False))
 
 
+def _gates(report: Report) -> Iterator[RenderableType]:
+    rows = grid(1, 12)
+    for gate in report.gates:
+        about = text(wording.cut(gate.command, 200)) + text(f"  {gates.origin(gate)}", "dim")
+        rows.add_row(text(*STYLES[gates.tone(gate)]), text(gates.state(gate)), about)
+    if report.gates:
+        yield from (Text(), Padding(rows, (0, 0, 0, 2), expand=False))
+
+
 def _lines(report: Report) -> Iterator[Text]:
     idle = [f"Never run: {place}" for place in never_run(report.lines, 20)]
     unknown = [f"Not measured: {f.path} ({f.not_measured})" for f in report.lines if f.not_measured]
@@ -154,6 +163,7 @@ def _gaps(gaps: Sequence[NotChecked], full: bool) -> Iterator[Text]:
 
 
 def _details(report: Report) -> Iterator[RenderableType]:
+    yield from _gates(report)
     yield from _lines(report)
     if report.cells:
         columns = (Column(overflow="fold") for _ in range(3))

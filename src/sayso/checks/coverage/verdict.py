@@ -28,6 +28,7 @@ from sayso.report import (
 )
 from sayso.runners.base import Suite
 
+_NOTHING = "nothing ran it"
 # Such a route ran changed lines, and then failed.
 _FAILED = (Unreached.SERVICE, Unreached.UNCLEAR, Unreached.START)
 
@@ -68,7 +69,8 @@ def without_tests(context: Context) -> Result:
     if not (lines.lacks_tests and tests.checks):
         return tests
     idle = [file.path for file in lines.files if not is_exercised(file, lines.runs[file.path])]
-    why = shortfall(checked.routes, checked.lines, idle) if lines.files else "nothing ran it"
+    smokes = _passed(context, "smoke")
+    why = shortfall(checked.routes, checked.lines, idle, smokes=smokes) if lines.files else _NOTHING
     if context.options.intent in (Intent.FIX, Intent.FEATURE):
         why = why or f"a {context.options.intent} needs a test that fails before"
     first, *others = tests.checks
@@ -83,25 +85,36 @@ def without_tests(context: Context) -> Result:
     return replace(tests, checks=(first, *others))
 
 
-def shortfall(routes: Sequence[RouteResult], files: Sequence[FileLines], idle: list[str]) -> str:
+def shortfall(
+    routes: Sequence[RouteResult],
+    files: Sequence[FileLines],
+    idle: Sequence[str],
+    *,
+    smokes: bool = False,
+) -> str:
     """Why the running program does not speak for a change. Empty if it does."""
-    if not any(route.status is RouteStatus.WORKED for route in routes):
-        return "nothing ran it"
+    if not (smokes or any(route.status is RouteStatus.WORKED for route in routes)):
+        return _NOTHING
     for route in routes:
         failed = route.status in (RouteStatus.BROKEN, RouteStatus.BROKEN_BEFORE)
         if route.changed and (failed or route.cause in _FAILED):
             return f"{route.route} did not work"
     if idle:
-        return f"not all that changed in {idle[0]} was run"
+        return f"not all that changed in {idle[0]} was seen to run"
     if 2 * sum(file.ran for file in files) < sum(file.changed for file in files):
         return "under half of the changed lines ran"
     return ""
+
+
+def _passed(context: Context, name: str) -> bool:
+    """Of a configured command. One that was broken before has a finding."""
+    done = context.results.get(name, Result())
+    return [check.verdict for check in done.checks] == [Verdict.PASS] and not done.findings
 
 
 def _state(context: Context) -> str:
     checked = context.checked
     starts = any(route.status is RouteStatus.WORKED for route in checked.routes)
     builds = [gate.status for gate in checked.gates if gate.kind is GateKind.BUILD]
-    own = [check.verdict for check in context.results.get("build", Result()).checks]
-    is_built = set(builds) == {GateStatus.PASSED} or own == [Verdict.PASS]
+    is_built = set(builds) == {GateStatus.PASSED} or _passed(context, "build")
     return " and ".join(["builds"] * is_built + ["starts"] * starts)

@@ -6,7 +6,7 @@ from markupsafe import Markup
 from sayso.checks.coverage.summary import line_spans, lines_summary
 from sayso.git import Repository
 from sayso.record.calibration import Calibration
-from sayso.render import calibration, routes, wording
+from sayso.render import calibration, gates, routes, wording
 from sayso.render.accept import HowToAccept, at_a_terminal
 from sayso.render.html.diff import read_diff
 from sayso.render.html.pages import Pictures
@@ -40,6 +40,7 @@ def render_html(
         picture=pictures.url,
         shown_routes=routes.ordered(report.routes)[:MAX_ROUTES],
         routes=routes,
+        gates=gates,
         wording=wording,
         count=count,
         Proof=Proof,

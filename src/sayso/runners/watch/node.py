@@ -32,7 +32,6 @@ _DIRECTIVES = re.compile(r"""(\s*(['"])use [\w :]+\2;?)*""")
 _SETTINGS = ("*package.json", "*jest*.config.*", "*vite*.config.*", "*.nycrc*")
 _FLOORS = ("coverageThreshold", "thresholds", "check-coverage", "checkCoverage")
 _ALWAYS_ON = re.compile(r"""collectCoverage['"]?\s*:(?!\s*false)|\benabled\s*:(?!\s*false)""")
-_PROBES = re.compile(rf"Object\(globalThis\)\.{PROBE_NAME}\?\.\(\d+,\d+\)[;,]")
 _OUT_OF_SIGHT = re.compile(r"\b(bun|deno|docker)\b")
 
 
@@ -91,11 +90,6 @@ def with_probes(text: str, number: int, probes: Collection[Probe]) -> str:
             at = directives.end() if directives else probe.offset
             pieces.append((at, f"{';' * (at > probe.offset)}{call(probe.line)};"))
     return f"{inserted(text, pieces)}\n;{call(0)};\n"
-
-
-def without_probes(text: str) -> str:
-    """For an error message that quotes the source."""
-    return _PROBES.sub("", text)
 
 
 def _coverage_floor(tree: Tree) -> str:
