@@ -88,5 +88,5 @@ def test_lines_that_were_not_measured_are_in_no_total():
         FileLines(path="a.py", changed=5, ran=2, never_run=(3, 4, 9)),
         FileLines(path="b.rs", changed=30, ran=0, not_measured="no watcher"),
     ]
-    expected = "ran 2 of 5 changed lines; never run: a.py:3-4,9; not measured: b.rs"
+    expected = "ran 2 of 5 changed lines; never run: a.py:3-4,9; 30 more not measured: b.rs"
     assert lines_summary(files) == expected

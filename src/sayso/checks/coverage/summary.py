@@ -12,10 +12,12 @@ def lines_summary(files: Sequence[FileLines], most: int = 3) -> str:
     ran = sum(file.ran for file in files)
     known = ran + sum(len(file.never_run) for file in files)
     unknown = [file.path for file in files if file.not_measured]
+    rest = sum(file.changed - file.ran for file in files if file.not_measured)
+    others = f"{rest:,} more" if known else count(rest, "changed line")
     parts = [
         f"ran {ran:,} of {count(known, 'changed line')}" if known else "",
         f"never run: {_listed(places, most)}" if (places := never_run(files)) else "",
-        f"{'' if known else 'lines '}not measured: {_listed(unknown, most)}" if unknown else "",
+        f"{others} not measured: {_listed(unknown, most)}" if unknown else "",
     ]
     return "; ".join(filter(None, parts))
 
