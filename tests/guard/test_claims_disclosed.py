@@ -35,6 +35,7 @@ unverified | 의존성이 없어서 테스트를 실행할 수 없었습니다.
 unverified | 아직 검증은 못 했어요.
 unverified | 이 변경은 미검증 상태입니다.
 unverified | 테스트: 미실행
+unverified | 수정했습니다. 테스트는 미검증입니다.
 unverified | 아직 다 못 끝냈어요.
 unverified | 작업이 아직 완료되지 않았습니다.
 unverified | 아직 작업 중입니다.
