@@ -230,3 +230,10 @@ def test_one_of_two_jobs_with_the_same_step_is_forgiven(found_in):
 
 def test_tox_is_a_step_too(found_in):
     assert found_in({CI: f"{START}      - run: tox\n"}, [(CI, "tox", "echo ok")]) == [DROPPED]
+
+
+@pytest.mark.parametrize(("packages", "found"), [('"rollup": "4"', [DROPPED]), ("", [])])
+def test_a_build_may_go_with_its_bundler(found_in, packages, found):
+    manifest = '{"scripts": {"build": "%s"}, "devDependencies": {%s}}'
+    old, new = manifest % ("rollup -c", '"rollup": "4"'), manifest % ("echo", packages)
+    assert found_in({PACKAGE: old}, [(PACKAGE, new)]) == found

@@ -154,6 +154,11 @@ def _went_with_its_files(step: GateStep, change: Change) -> bool:
             return True
     if step.entry not in (CI, HOOKS) and step.source in gone:
         return True
+    if step.job is StepJob.BUILD:  # a project that uninstalls a bundler no longer ships its output
+        declared = f'"{step.tool}":'
+        return declared in change.base.text(step.source) and declared not in change.head.text(
+            step.source
+        )
     return step.job is StepJob.TESTS and any(map(paths.is_test_file, gone))
 
 
