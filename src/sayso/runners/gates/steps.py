@@ -77,17 +77,17 @@ def _test_scripts(tree: Tree) -> Iterator[Line]:
 
 
 def _steps(tree: Tree, entries: Iterable[tuple[str, Line]]) -> Iterator[GateStep]:
-    recorder = _Recorder(tree)
+    lister = _StepLister(tree)
     for entry, (line, origin) in entries:
         is_forgiven = _GOES_ON.search(line) and not _READS_STATUS.search(line)
-        recorder.programs.clear()
-        list(recorder.gates(line, replace(origin, enforced=False) if is_forgiven else origin))
-        for words, inner in recorder.programs:
+        lister.programs.clear()
+        list(lister.gates(line, replace(origin, enforced=False) if is_forgiven else origin))
+        for words, inner in lister.programs:
             if job := _job(words, inner):
                 yield _step(entry, words, inner, job)
 
 
-class _Recorder(Expander):
+class _StepLister(Expander):
     """Keeps the programs at which following a line ends."""
 
     def __init__(self, tree: Tree) -> None:
