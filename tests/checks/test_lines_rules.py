@@ -6,9 +6,13 @@ from sayso.checks.coverage.changed import WatchedFile
 from sayso.checks.coverage.summary import lines_summary
 from sayso.checks.coverage.tally import FileRuns, RanBy, file_lines, is_exercised
 from sayso.checks.coverage.verdict import shortfall
+from sayso.config.schema import PanelConfig
+from sayso.panel.prompt import Brief, review_prompt
 from sayso.report import FileLines, RouteResult, RouteStatus, Unreached
 from sayso.syntax.behaviour import behaviour
 from sayso.syntax.runnable import Probe, Runnable, runnable_lines
+from support.reports import a_report
+from support.scripted import SHOP, Files
 
 TEST, ROUTE, PAGE = RanBy.TEST, RanBy.ROUTE, RanBy.PAGE
 # Two lines of one function, and one of another.
@@ -90,3 +94,11 @@ def test_lines_that_were_not_measured_are_in_no_total():
     ]
     expected = "ran 2 of 5 changed lines; never run: a.py:3-4,9; 30 more not measured: b.rs"
     assert lines_summary(files) == expected
+
+
+def test_reviewers_are_told_what_never_ran_and_what_was_not_reached():
+    lines = (FileLines(path="cart.py", changed=3, ran=1, never_run=(8, 9)),)
+    checked = a_report(lines=lines, routes=(route(RouteStatus.NOT_REACHED, Unreached.LOGIN),))
+    brief = Brief(reviewed=Files(SHOP), panel=PanelConfig(), checked=checked)
+    prompt = review_prompt(brief, [], [])
+    assert "cart.py:8-9" in prompt and "/: not-reached login" in prompt

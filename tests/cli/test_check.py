@@ -18,7 +18,7 @@ def test_text_json_exit_code_and_record_agree(shop):
     break_coupons(shop)
     ran, report = shop.sayso("check"), shop.check()
     assert (ran.code, ran.stderr) == (1, "")
-    assert ran.stdout.startswith("FAIL  HEAD…working tree, 1 file\n")
+    assert ran.stdout.startswith("FAIL  ran 1 of 1 changed line\n      HEAD…working tree, 1 file\n")
     assert f"sayso show {report['id']}" in ran.stdout
     assert shop.sayso("show", report["id"][:4], "--json").json == {**report, "reused": False}
     assert "was it broken already?" in shop.sayso("show").stdout
