@@ -51,7 +51,7 @@ def start():
     user = sayso_django_data.create_user()
     sayso_django_data.load_fixtures()
     sayso_django_routes.add_routes()
-    return _Site(user)
+    return _DjangoSite(user)
 
 
 def _run_manage():
@@ -136,7 +136,7 @@ def _run_checks():
         raise SystemCheckError("\n".join(serious))
 
 
-class _Site:
+class _DjangoSite:
     """Answers each GET as a visitor and then as the user, since either may meet the fault."""
 
     def __init__(self, user):

@@ -83,7 +83,7 @@ def watch_connections():
         sys.addaudithook(hook)
 
 
-def go_on_without_service(error):
+def continue_without_service(error):
     """Where start-up code has lost a service, the routes that need none still work."""
     words = " ".join(map(first_line, chain(error)))
     if isinstance(error, (*CODE_ITSELF, AttributeError, TypeError)) or not _SERVICE.search(words):

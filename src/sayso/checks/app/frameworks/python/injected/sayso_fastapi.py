@@ -74,7 +74,7 @@ def _start_up(bridge):
     try:
         bridge.start_up()
     except Exception as error:
-        sayso_errors.go_on_without_service(error)
+        sayso_errors.continue_without_service(error)
 
 
 def _add_routes(app, prefix):

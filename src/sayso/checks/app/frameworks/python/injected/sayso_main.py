@@ -20,7 +20,7 @@ def prepare():
             except SystemExit:
                 return  # it wants arguments, or has checked for something that a sandbox lacks
             except Exception as error:
-                sayso_errors.go_on_without_service(error)
+                sayso_errors.continue_without_service(error)
 
 
 def _serves(statement):

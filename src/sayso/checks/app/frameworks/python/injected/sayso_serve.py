@@ -15,7 +15,7 @@ import sayso_restart
 from sayso_project import PLAN
 
 
-class _Server(socketserver.ThreadingMixIn, simple_server.WSGIServer):
+class _WsgiServer(socketserver.ThreadingMixIn, simple_server.WSGIServer):
     daemon_threads = True
     request_queue_size = 128  # a page asks for all its files at once
 
@@ -76,7 +76,7 @@ def main():
     # The frameworks and the apps log the same errors in many forms, and `report` prints each once.
     logging.disable(logging.CRITICAL)
     app = _start()
-    server = simple_server.make_server("127.0.0.1", port, _reporting(app), _Server, _Handler)
+    server = simple_server.make_server("127.0.0.1", port, _reporting(app), _WsgiServer, _Handler)
     server.serve_forever()
 
 
