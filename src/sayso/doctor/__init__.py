@@ -33,6 +33,7 @@ def examine(
         *environment.config_lines(base, tree, config_file),
         *environment.environment_lines(tree, config),
         *environment.gate_lines(base, config),
+        *environment.app_lines(tree, config),
         environment.sandbox_line(),
         *environment.hook_lines(repository),
     ]

@@ -8,6 +8,8 @@ from pathlib import Path
 from sayso import process, runners, sandbox
 from sayso.agents import AGENTS
 from sayso.agents.base import STOP
+from sayso.checks.app.browser.locate import find_browser
+from sayso.checks.app.find import find_apps
 from sayso.config import FILE_NAME, Config, read_layers, saved_config
 from sayso.git import Repository, Tree
 from sayso.record import last_seen
@@ -61,6 +63,26 @@ def gate_lines(base: Tree, config: Config) -> Iterator[DoctorLine]:
         else:
             effect = "fails a change" if gate.enforced else "is a note"
             yield _line("gate", DoctorStatus.OK, f"{found}: a new error {effect}")
+
+
+def app_lines(tree: Tree, config: Config) -> Iterator[DoctorLine]:
+    if not config.app.enabled:
+        yield _line("app", DoctorStatus.OK, "switched off")
+    apps = find_apps(tree, config.app)
+    for app in apps:
+        found = f"{app.name}: {app.command}"
+        if why := sandbox.problem():
+            yield _line("app", DoctorStatus.WARNING, f"{found}: not started without a sandbox", why)
+        else:
+            yield _line("app", DoctorStatus.OK, found)
+    if not any(app.serves for app in apps):
+        return
+    if browser := find_browser(config.app.browser):
+        yield _line("browser", DoctorStatus.OK, browser[0])
+    else:
+        message = "None was found, so pages are requested and their scripts are not run."
+        remedy = f"Install Chrome or Chromium, or set app.browser in {FILE_NAME}."
+        yield _line("browser", DoctorStatus.WARNING, message, remedy)
 
 
 def sandbox_line() -> DoctorLine:

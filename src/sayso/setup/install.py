@@ -137,7 +137,7 @@ def _set_config(
     if exists:
         content = _keep_config(request, loaded, path, done)
     else:
-        comments = [] if tree is None else proposal.gate_lines(tree)
+        comments = [] if tree is None else proposal.gate_lines(tree) + proposal.app_lines(tree)
         text = _propose(request, loaded, tests, comments, done)
         content = _create_config(request, text, path, done)
     if repository and not request.dry_run:

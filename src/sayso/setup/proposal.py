@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from sayso import runners
 from sayso.agents import AGENTS
+from sayso.checks.app.find import find_apps
 from sayso.config import schema
 from sayso.git import Tree
 from sayso.guard.claims import ClaimKind
@@ -112,6 +113,23 @@ def gate_lines(tree: Tree) -> list[str]:
         *("", "[gates]", "# Found in the project, and run before and after a change:"),
         *list(listed)[:20],
         f"# skip = [{_quoted(mask(gates[0].label))}]  # or a kind, or a tool",
+    ]
+
+
+def app_lines(tree: Tree) -> list[str]:
+    """The programs that are started without being asked for, and the keys that steer that."""
+    if not (apps := find_apps(tree, schema.AppConfig())):
+        return []
+    listed = [f"#   {_quoted(mask(f'{app.name}: {app.command}'))}" for app in apps[:20]]
+    for_servers = [
+        '# start = "./serve --port $PORT"  # in place of the servers above',
+        '# paths = ["/orders/7"]  # more to visit',
+        '# login = "./test-login"  # prints a header, such as "Cookie: session=abc"',
+    ]
+    return [
+        *("", "[app]", "# Found in the project, and started in a sandbox:", *listed),
+        *(for_servers if any(app.serves for app in apps) else ()),
+        "# enabled = false",
     ]
 
 

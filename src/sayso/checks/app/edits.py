@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from sayso import paths
 from sayso.checks.app.base import App
-from sayso.checks.app.driver.messages import Edits
+from sayso.checks.app.driver.messages import AppEdits
 from sayso.checks.app.find import is_for_browsers
 from sayso.git import FileChange, Tree
 
@@ -24,11 +24,13 @@ _ALIAS = re.compile(r"^(?:[@~#]/?|\$|/)")
 _STANDS_FOR_FOLDER = re.compile(r"/(index|__init__)$")
 
 
-def edits_of(app: App, changed: Sequence[FileChange], files: Collection[str], tree: Tree) -> Edits:
+def edits_of(
+    app: App, changed: Sequence[FileChange], files: Collection[str], tree: Tree
+) -> AppEdits:
     """`files` are the app's own, in the head's `tree`."""
     lines = {file.path: _lines(file) for file in changed}
     scripts = (file.path for file in changed if is_for_browsers(file.path) and file.added())
-    return Edits(
+    return AppEdits(
         lines=lines,
         loaded_by=loaded_by(lines, files, tree),
         scripts=tuple(path for path in scripts if not paths.is_tool_code(path)),

@@ -19,7 +19,7 @@ _VARIES = re.compile(r"(?:https?|file)://\S+|\b0x[\da-f]+|\b(?=[a-z-]*\d)[\da-f-
 
 
 @dataclass(frozen=True)
-class Sources:
+class TreeFiles:
     """A tree's files, as errors name them."""
 
     root: str  # the snapshot's path
@@ -57,7 +57,7 @@ class AppError:
         return _VARIES.sub("#", self.message)
 
 
-def read(problem: Problem, sources: Sources) -> AppError:
+def read(problem: Problem, sources: TreeFiles) -> AppError:
     text = _from_root(process.plain(problem.text), sources.root)
     message, printed = _first_error(text)
     frames = [*problem.frames, *printed]

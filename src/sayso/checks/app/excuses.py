@@ -23,6 +23,10 @@ _FAILED_CALL = re.compile(
     r"|end of JSON input|WebSocket|(failed to|could not|unable to) (load|connect)|status code \d"
 )
 _NO_VALUE = re.compile(r"\b(undefined|null|NoneType)\b|is not iterable")
+_OF_A_SERVICE = re.compile(
+    r"(?i)await|db|database|sql|mongo|redis|cache|store|conn|client|pool|collection|cursor|quer[yi]"
+    r"|channel|queue|session|service|model|fetch|load|ready|initiali|availab|closed|time|retr[yi]"
+)
 _NO_SECRET = re.compile(
     r"(?i)(api|secret|publishable|access|private|anon|supabase)[ _-]?(key|url)|credentials"
     r"|client_?id|secret (option )?(is )?(required|must)|environment variables?\b|\benv var"
@@ -58,8 +62,12 @@ def excuse(
     now: Sighting,
     worked: Sighting | None,
     is_declared: Callable[[str], bool],
+    line: str,
 ) -> Reason | None:
-    """`worked` is the same visit on the base, if it worked there."""
+    """`worked` is the same visit on the base, if it worked there.
+
+    `line` is the one that raised the error, if the change added it.
+    """
     for given in now.excuses:
         is_about_it = error.message.startswith(given.message[:200]) or given.message in error.text
         if is_about_it and not (given.only_if_new and worked):
@@ -72,7 +80,7 @@ def excuse(
         return _unloaded_script(error, now.visit.refused, new)
     if _NO_TABLE.search(error.message):
         return Reason(Unreached.DATA, f"its database is not set up ({error.message})")
-    return _by_its_words(error) or _by_a_refusal(error, now, new)
+    return _by_its_words(error) or _by_a_refusal(error, now, new, line)
 
 
 def waits_for(sighting: Sighting) -> Reason | None:
@@ -124,7 +132,7 @@ def _is_typed(error: AppError) -> bool:
     return bool(failures.error_type(error.message))
 
 
-def _by_a_refusal(error: AppError, now: Sighting, new: set[str]) -> Reason | None:
+def _by_a_refusal(error: AppError, now: Sighting, new: set[str], line: str) -> Reason | None:
     if error.kind not in _IN_A_SERVER:
         # A call explains only what follows it, and a counter of visits explains nothing.
         before = (a for a in new if not error.before_refusals or _SCRIPT.search(a) or "/" not in a)
@@ -132,6 +140,7 @@ def _by_a_refusal(error: AppError, now: Sighting, new: set[str]) -> Reason | Non
         return _refused(needed) or _unloaded_script(error, now.visit.refused, set(needed))
     # A server connects once, as it starts, and a later request finds no connection.
     may_follow = _NO_VALUE.search(error.message) or not is_a_slip(error)
+    may_follow = may_follow and (not line or _OF_A_SERVICE.search(f"{error.message} {line}"))
     earlier = refusals(now).union(now.refused_earlier) if may_follow else ()
     is_at_start = error.kind is ProblemKind.EXIT
     return _refused(earlier if is_at_start else new or earlier)

@@ -1,13 +1,14 @@
 """What became of each route, from what the head and the base showed. Pure functions."""
 
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from urllib.parse import unquote, urlsplit
 
 from sayso.checks.app import errors
 from sayso.checks.app.driver.messages import Attempt, Sighting, Target
-from sayso.checks.app.errors import AppError, Sources
+from sayso.checks.app.driver.patterns import has_parameters
+from sayso.checks.app.errors import AppError, TreeFiles
 from sayso.checks.app.excuses import Reason, excuse, is_a_slip, waits_for
 from sayso.checks.app.model import ProblemKind, Visit
 from sayso.report import RouteStatus, Unreached
@@ -35,9 +36,9 @@ class Before:
 
 @dataclass(frozen=True)
 class Judge:
-    head: Sources
-    base: Sources
-    added: Mapping[str, Collection[int]]  # the lines that the change adds, by file
+    head: TreeFiles
+    base: TreeFiles
+    added: Mapping[str, Mapping[int, str]]  # the lines that the change adds, by file
     is_declared: Callable[[str], bool]  # whether the project lists a package as a dependency
 
     def needs_base(self, attempt: Attempt) -> bool:
@@ -82,7 +83,11 @@ class Judge:
         return [error for error in self.errors(attempt.first) if error.signature in again]
 
     def _excuse(self, error: AppError, now: Sighting, worked: Sighting | None) -> Reason | None:
-        return excuse(error, now, worked, self.is_declared)
+        return excuse(error, now, worked, self.is_declared, self._added_line(error))
+
+    def _added_line(self, error: AppError) -> str:
+        path, number = error.frames[0] if error.frames else ("", 0)
+        return self.added.get(path, {}).get(number, "")
 
     def _error(self, error: AppError, attempt: Attempt, before: Before) -> Judgement:
         earlier = None if before.is_new else before.sighting
@@ -109,7 +114,7 @@ class Judge:
         if attempt.first.visit.in_browser and not visit.in_browser:
             return False
         # "Not found" is the right answer to a made-up id.
-        is_handled = target.guessed and visit.status == 404
+        is_handled = has_parameters(target.route.path) and visit.status == 404
         return is_handled or _without_errors(target, visit).status is RouteStatus.WORKED
 
     def _is_the_changes(self, error: AppError, attempt: Attempt, is_new: bool) -> bool:
@@ -121,7 +126,7 @@ class Judge:
             return False
         if is_new:
             return bool(error.frames) or is_a_slip(error) or error.kind is ProblemKind.SCRIPT
-        return any(line in self.added.get(path, ()) for path, line in error.frames[:1])
+        return bool(self._added_line(error))
 
 
 def note(attempt: Attempt, before: Before) -> str:

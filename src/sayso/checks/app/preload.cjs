@@ -23,7 +23,8 @@ net.Socket.prototype.emit = function (event, error) {
   const cause = event === "error" && (error?.errors?.[0] ?? error);
   if (cause && ["connect", "getaddrinfo"].includes(cause.syscall)) {
     const place = cause.hostname ?? [cause.address, cause.port].filter(Boolean).join(":");
-    if (!HOUSEKEEPING.test(place)) tell({ refused: place });
+    // tsx looks for its own launcher at a socket there.
+    if (!HOUSEKEEPING.test(place) && !place.startsWith(os.tmpdir())) tell({ refused: place });
   }
   return emit.apply(this, arguments);
 };

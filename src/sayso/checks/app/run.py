@@ -14,7 +14,7 @@ from sayso.checks.app import findings, judge
 from sayso.checks.app.driver import patterns
 from sayso.checks.app.driver.messages import Attempt, Observed, Sighting, Target
 from sayso.checks.app.edits import edits_of
-from sayso.checks.app.errors import Sources
+from sayso.checks.app.errors import TreeFiles
 from sayso.checks.app.find import find_apps, own_files, servers_beside
 from sayso.checks.app.findings import Judged
 from sayso.checks.app.judge import Before, Judge
@@ -102,13 +102,13 @@ def _check_one(context: Context, trip: Trip, checkout: Checkout) -> Result:
         lines.watching(snapshot, by, on_disk=app.probes_on_disk),
     ):
         head = _drive(context, snapshot, trip)
-    sources = Sources(head.root, app.root, change.head.entries)
-    added = {file.path: {number for number, _ in file.added()} for file in context.code}
+    sources = TreeFiles(head.root, app.root, change.head.entries)
+    added = {file.path: dict(file.added()) for file in context.code}
     deciding = Judge(sources, sources, added, partial(_is_declared, change))
     attempts = _attempts(head.observed)
     is_new, base = _visit_base(context, trip, checkout, _for_base(context, attempts, deciding))
     if base:
-        deciding = replace(deciding, base=Sources(base.root, app.root, change.base.entries))
+        deciding = replace(deciding, base=TreeFiles(base.root, app.root, change.base.entries))
     judged = []
     for attempt in attempts:
         before = (
@@ -191,7 +191,9 @@ def _before(attempt: Attempt, base: Observed | None) -> Before:
     if not (seen := next((a.first for a in base.attempts if a.target.path == target.path), None)):
         return Before()
     listed = target.route.path in base.routes
-    is_absent = seen.visit.status == 404 and not (listed and target.guessed)
+    is_absent = seen.visit.status == 404 and not (
+        listed and patterns.has_parameters(target.route.path)
+    )
     # A single-page app answers 200 to any path.
     is_unlisted = (
         base.routes and target.route.files and not patterns.best_match(base.routes, target.path)

@@ -18,7 +18,7 @@ import sayso
 from sayso import process, runners, sandbox
 from sayso.checks.app.base import App, Stage
 from sayso.checks.app.browser.locate import find_browser
-from sayso.checks.app.driver.messages import Edits, Observed, Plan, Program, Target
+from sayso.checks.app.driver.messages import AppEdits, Observed, Plan, Program, Target
 from sayso.checks.app.variables import made_up
 from sayso.checks.context import Context
 from sayso.errors import CannotCheck
@@ -47,7 +47,7 @@ class Trip:
 
     app: App
     beside: Sequence[App]
-    edits: Edits
+    edits: AppEdits
     only: tuple[Target, ...] | None = None
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from sayso.checks.app.driver.messages import Edits
+from sayso.checks.app.driver.messages import AppEdits
 from sayso.checks.app.model import Route
 
 OWN_CODE = 0  # the distance of a route whose handler or page is what changed
@@ -25,7 +25,7 @@ class Choice(NamedTuple):
     is_wide: bool  # no route is known to load one of the changed files, so any may
 
 
-def choose(routes: Sequence[Route], edits: Edits) -> Choice:
+def choose(routes: Sequence[Route], edits: AppEdits) -> Choice:
     """The routes' files must be from the repository's root."""
     routes = sorted(routes, key=lambda r: (spoils(r.path), r.path.count("{"), len(r.path)))
     distances: dict[Route, int] = {}
@@ -53,7 +53,7 @@ def spoils(path: str) -> bool:
     return bool(_SPOILS.search(path))
 
 
-def _reached(path: str, routes: Sequence[Route], edits: Edits) -> dict[Route, int]:
+def _reached(path: str, routes: Sequence[Route], edits: AppEdits) -> dict[Route, int]:
     """The routes that load one changed file, each with its distance from it."""
     own = {route.files[0] for route in routes if route.files} - {edits.entry}
     importers = _importers(path, edits)
@@ -73,14 +73,14 @@ def _is_a_request(route: Route) -> bool:
     return not (route.page or route.command)
 
 
-def _is_loaded_by_name(path: str, routes: Sequence[Route], edits: Edits) -> bool:
+def _is_loaded_by_name(path: str, routes: Sequence[Route], edits: AppEdits) -> bool:
     """Whether a file that nothing imports leads to it, as a middleware or a template's tag does."""
     own = {file for route in routes for file in route.files}
     loaders = _importers(path, edits, not_through=own).keys() - own - {edits.entry}
     return not all(map(edits.loaded_by.get, loaders))
 
 
-def _is_edited(route: Route, path: str, edits: Edits) -> bool:
+def _is_edited(route: Route, path: str, edits: AppEdits) -> bool:
     if route.declared and route.declared[0] == path:
         _, first, last = route.declared
         if any(first <= number <= last for number in edits.lines[path]):
@@ -90,7 +90,7 @@ def _is_edited(route: Route, path: str, edits: Edits) -> bool:
     return not route.lines or any(route.lines[0] <= n <= route.lines[1] for n in edits.lines[path])
 
 
-def _importers(changed: str, edits: Edits, not_through: Collection[str] = ()) -> dict[str, int]:
+def _importers(changed: str, edits: AppEdits, not_through: Collection[str] = ()) -> dict[str, int]:
     """How many imports lie between each file and the changed one."""
     distances, pending = {changed: 0}, [changed]
     for path in pending:

@@ -12,7 +12,7 @@ class Program(Struct, frozen=True):
     launch: Launch
 
 
-class Edits(Struct, frozen=True, kw_only=True):
+class AppEdits(Struct, frozen=True, kw_only=True):
     """What the change did to an app. Paths are from the repository's root."""
 
     lines: dict[str, tuple[int, ...]] = {}  # of each changed file, on the head
@@ -41,7 +41,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     program: Program
     beside: tuple[Program, ...] = ()  # servers that its pages may call; they are not visited
     seconds: float
-    edits: Edits = Edits()
+    edits: AppEdits = AppEdits()
     paths: tuple[str, ...] = ()  # to visit whatever has changed
     only: tuple[Target, ...] | None = None  # on the base: visit these, in this order, once
     login: str = ""

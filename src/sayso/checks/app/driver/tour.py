@@ -80,6 +80,8 @@ class Tour:
         if not route.command and patterns.has_parameters(route.path):
             real = self._real_path(route.path) if self._has_room(route, is_near) else None
             target = replace(target, path=real or patterns.guess(route.path), guessed=not real)
+        elif route.examples:  # with the query that it requires
+            target = replace(target, path=route.examples[0])
         if not self._visit(target, is_near=is_near):
             self.late.append(target)
 

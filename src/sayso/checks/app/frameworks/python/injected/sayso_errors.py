@@ -22,7 +22,7 @@ _DATABASE = re.compile(
     r"|django\.db\.utils\.|\.(postgres|postgresql|mysql|gis)\."
 )
 _SERVICE = re.compile(r"(?i)connect|refused|gaierror|name resolution|timed? ?out|sqlite3")
-_NO_ROW = re.compile(r"DoesNotExist|NoResultFound|FOREIGN KEY constraint")
+_NO_ROW = re.compile(r"(\.|RelatedObject)DoesNotExist|NoResultFound|FOREIGN KEY constraint")
 _MAY_BE_NO_ROW = re.compile(r"NoneType|'None' has no|IndexError|StopIteration|ZeroDivisionError")
 _BAD_ARGUMENT = re.compile(r"KeyError|ValueError|ValidationError|TemplateNotFound|NotFoundError")
 _NOT_SET_UP = re.compile(
