@@ -38,7 +38,7 @@ _NO_VARIABLE = re.compile(rf"{_VARIABLE}.{{0,60}}{_LACKS}|{_LACKS}.{{0,60}}{_VAR
 _NO_TABLE = re.compile(r"no such table|relation \S+ does not exist|unable to open database file")
 _UNDEFINED = re.compile(r"([\w$]+) is not defined|window\.([\w$]+)")
 _GLOBALS_OF_SCRIPTS = ("gtag", "dataLayer", "fbq", "Swal", "tf")
-_SCRIPT = re.compile(r"\.m?js\b|cdn|unpkg|/js\b|esm\.")
+_SCRIPT = re.compile(r"[./]m?js\b|cdn|unpkg|esm\.")
 _ANALYTICS = re.compile(r"googletagmanager|analytics|plausible|umami|vercel-scripts|/_vercel/")
 _NEEDS = {
     Obstacle.NO_NETWORK: "it needs a host outside the sandbox",

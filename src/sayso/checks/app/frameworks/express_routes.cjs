@@ -129,17 +129,17 @@ before(net.Server.prototype, "listen", function () {
 
 // Many apps listen only once MongoDB has answered. Without it, the routes that need none still work.
 function goOnWithoutMongo(mongoose) {
-  const { connect } = mongoose.Mongoose.prototype;
-  mongoose.Mongoose.prototype.connect = async function (address, ...rest) {
+  const { connect } = mongoose;
+  mongoose.connect = async (address, ...rest) => {
     const [, host = "mongodb", port = 27017] = /\/\/(?:.*@)?([^:/,?]+)(?::(\d+))?/.exec(address) ?? [];
     const isUp = await new Promise((answer) => {
       const probe = net.connect(+port, host, () => answer(probe.destroy()));
       probe.on("error", () => answer(false));
     });
-    if (isUp) return connect.call(this, address, ...rest);
-    for (const event of ["connected", "open"]) this.connection.emit(event);
+    if (isUp) return connect.call(mongoose, address, ...rest);
+    for (const event of ["connected", "open"]) mongoose.connection.emit(event);
     rest.find((each) => typeof each === "function")?.(null);
-    return this;
+    return mongoose;
   };
 }
 

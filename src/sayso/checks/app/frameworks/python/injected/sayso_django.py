@@ -40,12 +40,14 @@ def start():
     _run_manage()
     import django
     from django.conf import settings
+    from django.core.signals import got_request_exception
     from django.http.response import HttpResponseBase
 
     os.environ[_VARIABLE] = _settings_module()
     _override(settings)
     django.setup()
     sayso_errors.watch_responses(HttpResponseBase)
+    got_request_exception.connect(sayso_errors.note_unhandled)
     _run_checks()
     sayso_django_data.create_tables()
     user = sayso_django_data.create_user()

@@ -22,7 +22,7 @@ _DATABASE = re.compile(
     r"|django\.db\.utils\.|\.(postgres|postgresql|mysql|gis)\."
 )
 _SERVICE = re.compile(r"(?i)connect|refused|gaierror|name resolution|timed? ?out|sqlite3")
-_NO_ROW = re.compile(r"(\.|RelatedObject)DoesNotExist|NoResultFound|FOREIGN KEY constraint")
+_NO_ROW = re.compile(r"(\.|Object)DoesNotExist|NoResultFound|FOREIGN KEY constraint")
 _MAY_BE_NO_ROW = re.compile(r"NoneType|'None' has no|IndexError|StopIteration|ZeroDivisionError")
 _BAD_ARGUMENT = re.compile(r"KeyError|ValueError|ValidationError|TemplateNotFound|NotFoundError")
 _NOT_SET_UP = re.compile(
@@ -56,6 +56,12 @@ def note(error):
     errors = handled.get()
     if isinstance(error, Exception) and errors is not None and error not in errors:
         errors.append(error)
+
+
+def note_unhandled(*_, **__):
+    """For a framework's signal. Its page for errors may then raise one of its own."""
+    note(sys.exc_info()[1])
+    note(_no_more)
 
 
 def watch_connections():
@@ -183,7 +189,7 @@ def _of_data(words, guessed):
     return None
 
 
-_found_nothing = LookupError()
+_found_nothing, _no_more = LookupError(), LookupError()
 
 
 def note_no_row():
@@ -191,7 +197,9 @@ def note_no_row():
 
 
 def last_error():
-    return next((e for e in reversed(handled.get()) if e is not _found_nothing), None)
+    errors = handled.get()
+    errors = errors[: errors.index(_no_more)] if _no_more in errors else errors
+    return next((e for e in reversed(errors) if e is not _found_nothing), None)
 
 
 def _unset_variable(error):
