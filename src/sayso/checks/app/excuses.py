@@ -140,8 +140,8 @@ def _by_a_refusal(error: AppError, now: Sighting, new: set[str], line: str) -> R
         return _refused(needed) or _unloaded_script(error, now.visit.refused, set(needed))
     # A server connects once, as it starts, and a later request finds no connection.
     may_follow = _NO_VALUE.search(error.message) or not is_a_slip(error)
-    may_follow = may_follow and (not line or _OF_A_SERVICE.search(f"{error.message} {line}"))
-    earlier = refusals(now).union(now.refused_earlier) if may_follow else ()
+    may_use_it = not line or _OF_A_SERVICE.search(f"{error.message} {line}")
+    earlier = refusals(now).union(now.refused_earlier) if may_follow and may_use_it else ()
     is_at_start = error.kind is ProblemKind.EXIT
     return _refused(earlier if is_at_start else new or earlier)
 

@@ -15,6 +15,7 @@ from sayso.report import RouteStatus, Unreached
 
 _LOGIN = re.compile(r"(?i)log[-_]?[io]n|sign[-_]?in|auth|\bsso\b|session")
 _ON_PURPOSE = re.compile(r"(?i)not ?implemented")
+_LOST = (400, 404, 422)  # some apps answer so to any exception
 _SERVED = (ProblemKind.EXIT, ProblemKind.SERVER)
 
 
@@ -49,7 +50,11 @@ class Judge:
                 not self._excuse(e, attempt.first, attempt.first) for e in self._lasting(attempt)
             )
         target, visit = attempt.target, attempt.first.visit
-        is_lost = visit.status == 404 and target.listed and not target.guessed
+        is_lost = (
+            visit.status in (_LOST if target.changed else (404,))
+            and target.listed
+            and not target.guessed
+        )
         return (
             visit.blank
             or is_lost
@@ -134,8 +139,8 @@ def note(attempt: Attempt, before: Before) -> str:
     now, then = attempt.first.visit, before.sighting and before.sighting.visit
     if not then or attempt.first.looks_broken or then.status != 200:
         return ""
-    if now.status == 404:
-        return "answered 200 before this change, and now answers 404"
+    if now.status in _LOST:
+        return f"answered 200 before this change, and now answers {now.status}"
     if now.blank and then.in_browser and not (then.blank or now.refused):
         return "is blank, and was not before this change"
     if _is_sent_away(attempt.target, now) and not _is_sent_away(attempt.target, then):

@@ -63,6 +63,9 @@ class Visitor:
             return self._sighting(self._run(target.route.command), marks)
         printed = [server.child.printed if server.child else 0 for server in self._servers]
         visit = self._request(target, in_browser)
+        if visit.timed_out and _TRACEBACK.search(self._log_since(printed)):
+            # Express 4 never answers once an async handler has thrown.
+            visit = replace(visit, problems=(Problem(ProblemKind.SERVER, "No answer"),))
         if any(problem.kind in _FROM_THE_SERVER for problem in visit.problems):
             visit = _with_log(visit, self._log_since(printed))
         return self._sighting(visit, marks)

@@ -26,9 +26,10 @@ _NO_ROW = re.compile(r"(\.|Object)DoesNotExist|NoResultFound|FOREIGN KEY constra
 _MAY_BE_NO_ROW = re.compile(r"NoneType|'None' has no|IndexError|StopIteration|ZeroDivisionError")
 _BAD_ARGUMENT = re.compile(r"KeyError|ValueError|ValidationError|TemplateNotFound|NotFoundError")
 _NOT_SET_UP = re.compile(
-    r"(?i)None|'State' object|KeyError|AssertionError|initiali[sz]|\binit\b"
+    r"(?i)'State' object|initiali[sz]|\binit\b"
     r"|not (yet )?(connected|started|running|ready|loaded|available|open)"
 )
+_MAY_BE_NOT_SET_UP = re.compile(r"None|KeyError|AssertionError")
 _NOT_CONFIGURED = re.compile(
     r"(?i)\bnot? (\w+ )?configur(ed|ation)"
     r"|(api[ _]?key|credentials|env(ironment)?\b).* (missing|not set|required)"
@@ -95,6 +96,7 @@ def continue_without_service(error):
     if isinstance(error, (*CODE_ITSELF, AttributeError, TypeError)) or not _SERVICE.search(words):
         raise error
     facts["half_started"] = first_line(error)
+    notify(refused="a service as it starts")
 
 
 def chain(error):
@@ -160,8 +162,9 @@ def _excuse(error, wrappers, guessed):
         return "variable", why, False
     if _NOT_CONFIGURED.search(words):
         return "variable", "It lacks a setting. Set it under [checks.env] in sayso.toml.", False
-    if facts["half_started"] and _NOT_SET_UP.search(words):
-        return "service", f"Its start-up stopped at: {facts['half_started']}. {_START}", False
+    is_sure = _NOT_SET_UP.search(words)
+    if facts["half_started"] and (is_sure or _MAY_BE_NOT_SET_UP.search(words)):
+        return "service", f"Its start-up stopped at: {facts['half_started']}. {_START}", not is_sure
     if _NOT_BUILT.search(words):
         return "data", "It needs built assets. Build them in checks.setup in sayso.toml.", False
     return _of_database(error, words) or _of_data(words, guessed)
