@@ -6,11 +6,13 @@ const { resolve, sep } = require("path");
 const { fileURLToPath } = require("url");
 
 const LOADERS =
-  /node:internal\/modules\/|[\\/](jest-runtime|@jest[\\/]transform|tsx[\\/]dist|jiti[\\/]\w+)[\\/]/;
+  /node:internal\/modules\/|[\\/](jest-runtime|@jest[\\/]transform|ts-jest|tsx[\\/]dist|jiti[\\/]\w+)[\\/]/;
 const VITE = /[\\/](rolldown-)?vite[\\/]dist[\\/]/;
-// These read source and run none of it. What a compiler makes of it is noticed when that is loaded.
+// ts-jest reads through TypeScript, into the cache from which Jest then loads.
+const TS_JEST = /[\\/]ts-jest[\\/]/;
+// These read source and run none of it.
 const READERS =
-  /[\\/](jest-(haste-map|message-util|snapshot|config|resolve)|@jest[\\/]reporters|typescript|ts-jest|ts-node|eslint|prettier|[\w-]*source-map[\w-]*)[\\/]/;
+  /[\\/](jest-(haste-map|message-util|snapshot|config|resolve)|@jest[\\/]reporters|eslint|prettier|[\w-]*source-map[\w-]*)[\\/]/;
 const BUNDLERS = /[\\/]((rolldown-)?vite|next|webpack|enhanced-resolve|@?tailwindcss|postcss)[\\/]/;
 const PLUMBING = /^node:(internal\/)?fs\b|graceful-fs|watch\.cjs$|^$/;
 const MODULE = /^(?!.*(node_modules|\.timestamp-|\.config\.)).*\.[cm]?[jt]sx?$/;
@@ -122,10 +124,11 @@ function callerOf() {
   const { prepareStackTrace, stackTraceLimit } = Error;
   const trace = {};
   try {
-    Error.stackTraceLimit = 12;
+    Error.stackTraceLimit = 20;
     Error.prepareStackTrace = (_, frames) => frames.map((frame) => frame.getFileName() || "");
     Error.captureStackTrace(trace);
-    return trace.stack.find((file) => !PLUMBING.test(file)) || "";
+    const files = trace.stack.filter((file) => !PLUMBING.test(file));
+    return files.find((file) => TS_JEST.test(file)) || files[0] || "";
   } catch {
     return "";
   } finally {
