@@ -256,3 +256,14 @@ def test_with_nothing_installed_only_a_lockfile_shows_that_a_package_is_absent(p
     project.write({"index.js": 'import "vue"; import "invented";'})
     wanted = {("undeclared-import", "vue"): "pass", ("undeclared-import", "invented"): "fail"}
     assert found(project) == wanted
+
+
+def test_breaking_or_mending_a_manifest_neither_drops_nor_adds_its_dependencies(project):
+    sound = package(["express"])
+    project.commit({"package.json": sound, "index.js": 'require("express");'})
+    project.write({"package.json": f"{sound},"})
+    assert found(project) == {}
+    project.commit()
+    project.write({"package.json": sound})
+    assert found(project) == {}
+    assert run_check(dependencies.check, project).not_checked

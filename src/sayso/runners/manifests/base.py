@@ -1,5 +1,6 @@
 """What a project declares that it depends on, what it has locked, and what is installed."""
 
+import json
 import re
 import tomllib
 from collections.abc import Collection, Iterable, Mapping
@@ -82,6 +83,16 @@ def minimum(spec: object) -> tuple[int, ...]:
 
 def numbers(version: str) -> tuple[int, ...]:
     return (*map(int, re.findall(r"\d{1,9}", version)), 0, 0, 0)[:3]
+
+
+def parses(tree: Tree, path: str) -> bool:
+    """False only for JSON or TOML that does not."""
+    try:
+        if path.endswith((".json", ".toml", "Pipfile")):
+            (json.loads if path.endswith(".json") else tomllib.loads)(tree.text(path))
+    except (ValueError, RecursionError):
+        return False
+    return True
 
 
 def read_toml(tree: Tree, path: str) -> dict[str, Any]:
