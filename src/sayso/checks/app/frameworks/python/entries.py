@@ -50,6 +50,8 @@ def module_name(path: str, folder: str) -> str:
 @functools.lru_cache(maxsize=4)
 def find_sources(tree: Tree, class_name: str) -> list[AppSource]:
     """One for each project: the likeliest of the places that make an instance of this class."""
+    if not any(path.endswith(".py") for path in tree.entries):
+        return []
     texts = _texts(tree, [f"{class_name}(", f"{class_name})"])
     subclasses = [
         name
