@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Callable
 from urllib.parse import urldefrag, urlsplit
 
+from sayso import languages
 from sayso.checks.app.browser.connection import Json
 from sayso.checks.app.browser.errors import PageError, StackFrame, from_console, from_exception
 from sayso.checks.app.model import ProblemKind
@@ -93,8 +94,8 @@ class TabEvents:
         is_index = self._from_vite and status == 200 and response["mimeType"] == "text/html"
         headers = set(map(str.lower, response["headers"]))
         is_bare = status == 404 and "content-type" not in headers
-        is_absent = (is_index or is_bare) and posixpath.splitext(path)[1] in ("", ".php")
-        if is_absent or _NOT_FORWARDED in headers:
+        is_api = not posixpath.splitext(path)[1] or languages.of(path).is_program
+        if (is_api and (is_index or is_bare)) or _NOT_FORWARDED in headers:
             self._refuse("Fetch", url)
         elif status >= 500:
             self._add(url, PageError(ProblemKind.SERVER, f"{path} answered {status}"))

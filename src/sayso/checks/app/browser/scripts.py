@@ -13,7 +13,7 @@ from urllib.parse import urljoin, urlsplit
 
 from sayso.checks.app.browser.connection import Json
 from sayso.checks.app.browser.project_files import ProjectFiles
-from sayso.checks.app.browser.source_maps import Section, sections
+from sayso.checks.app.browser.source_maps import MapSection, sections
 
 _MAX_UNMAPPED = 300_000  # characters; a longer script is a copy of a library
 _NO_PROXY = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -71,7 +71,7 @@ class Script:
                     column = word.end() - 1
                     yield path, above + number + 1, column, number, column
 
-    def _file(self, section: Section, index: int) -> str:
+    def _file(self, section: MapSection, index: int) -> str:
         name = section.sources[index]
         return self._files.find(urljoin(self._url, name), section.contents[index]) if name else ""
 
@@ -87,7 +87,7 @@ class Script:
         return self._files.find(self._url, self._text), 0
 
     @cached_property
-    def _sections(self) -> list[Section]:
+    def _sections(self) -> list[MapSection]:
         if not (named := self._parsed.get("sourceMapURL")):
             return []
         with suppress(*_BAD_MAP):

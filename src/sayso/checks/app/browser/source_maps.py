@@ -19,7 +19,7 @@ class Segment(NamedTuple):
 
 
 @dataclass
-class Section:
+class MapSection:
     start: tuple[int, int]
     sources: list[str]
     contents: list[str | None]
@@ -48,7 +48,7 @@ class Section:
         return next((s for s in near if s.line == line and s.source >= 0), None)
 
 
-def sections(source_map: dict[str, Any], start: tuple[int, int] = (0, 0)) -> Iterator[Section]:
+def sections(source_map: dict[str, Any], start: tuple[int, int] = (0, 0)) -> Iterator[MapSection]:
     for part in source_map.get("sections", ()):
         line, column = part["offset"]["line"], part["offset"]["column"]
         yield from sections(part["map"], (start[0] + line, column + (0 if line else start[1])))
@@ -56,7 +56,7 @@ def sections(source_map: dict[str, Any], start: tuple[int, int] = (0, 0)) -> Ite
         root = (source_map.get("sourceRoot") or "").rstrip("/")
         sources = [f"{root}/{name}" if root else name or "" for name in source_map["sources"]]
         contents = [*(source_map.get("sourcesContent") or ()), *[None] * len(sources)]
-        yield Section(start, sources, contents, source_map["mappings"])
+        yield MapSection(start, sources, contents, source_map["mappings"])
 
 
 def _numbers(text: str) -> list[int]:

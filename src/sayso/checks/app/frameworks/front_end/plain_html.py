@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from sayso import paths
+from sayso import languages, paths
 from sayso.checks.app.base import App, Stage
 from sayso.checks.app.frameworks.front_end.api_ports import api_ports
 from sayso.checks.app.model import PORT, Launch, Route
@@ -20,7 +20,7 @@ _MAX_PAGES = 500
 _WHOLE_PAGE = re.compile(r"(?i)<(?:!doctype|html|head|title|body)\b")
 _LOADS = re.compile(r"""(?i)<(?:script|link)\b[^>]*?\b(?:src|href)=['"]?([^'"\s>?#]+)""")
 # Front matter, or the marks of a template or of a bundler.
-_UNFINISHED = re.compile(r"\A---|\{%|<%|<\?php|%PUBLIC_URL%|\bth:text=|(?:src|href)=['\"]?\{\{")
+_UNFINISHED = re.compile(r"\A---|\{%|<%|<\?(?!xml)|%PUBLIC_URL%|\bth:text=|(?:src|href)=['\"]?\{\{")
 _STATIC_SERVERS = re.compile(
     r"(?:^|npx (?:-\S+ )?|&& )(?:serve|open|(?:http|live|lite)-server|browser-sync)\b"
     r"|-m http\.server"
@@ -103,8 +103,7 @@ def _is_a_site(tree: Tree, root: str) -> bool:
         if any(scripts) and not any(map(_STATIC_SERVERS.search, scripts)):
             return False
     held = not _OF_A_SERVER.isdisjoint(root.split("/"))
-    if held and any(
-        path.endswith((".py", ".go", ".java", ".rb", ".php", ".cs", ".rs")) for path in tree.entries
-    ):
+    used = (languages.of(path) for path in tree.entries)
+    if held and any(each.is_program and each.name not in ("javascript", "bash") for each in used):
         return False
     return not _needs_a_build(tree, tuple(_loaded(root, index, html)))

@@ -33,7 +33,7 @@ _MAX_ROUTES, _MAX_DEPTH = 1000, 20
 
 
 @dataclass
-class _Entry:
+class _RouteEntry:
     """One `<Route>`, or one object."""
 
     file: str
@@ -41,7 +41,7 @@ class _Entry:
     path: str | None  # None where it cannot be worked out
     is_page: bool  # and not a layout without a path
     shows: list[str] = field(default_factory=list)  # files, the innermost component's first
-    children: list["_Entry"] = field(default_factory=list)
+    children: list["_RouteEntry"] = field(default_factory=list)
     refers_to: list[Declaration] = field(default_factory=list)  # which may hold more routes
 
 
@@ -74,7 +74,9 @@ class _Reader:
     def __init__(self, modules: Modules, texts: dict[str, str]) -> None:
         self._modules = modules
         self._count = 0
-        self._entries: dict[tuple[str, int], list[_Entry]] = {}  # by file and statement's start
+        self._entries: dict[
+            tuple[str, int], list[_RouteEntry]
+        ] = {}  # by file and statement's start
         for file, text in texts.items():
             has_routes = re.search(r"<\w*Route\b|\bpath['\"]?\s*:|\bindex: *true", text)
             for statement in modules[file].statements if has_routes else ():
@@ -92,7 +94,7 @@ class _Reader:
                     yield from self._expand(entry, "", "", ())
 
     def _expand(
-        self, entry: _Entry, root: str, above: str, layouts: tuple[str, ...], depth: int = 0
+        self, entry: _RouteEntry, root: str, above: str, layouts: tuple[str, ...], depth: int = 0
     ) -> Iterator[Route]:
         """A path that starts with "/" is from `root`, and any other from `above`."""
         self._count += 1
@@ -111,7 +113,7 @@ class _Reader:
             path = here if here.strip("/") or referred else whole
             yield Route(pattern(path), files, lines, declared=(entry.file, *entry.lines))
 
-    def _referred(self, entry: _Entry) -> list[_Entry]:
+    def _referred(self, entry: _RouteEntry) -> list[_RouteEntry]:
         return [
             inner
             for each in entry.refers_to
@@ -122,8 +124,8 @@ class _Reader:
         ]
 
     def _find(
-        self, file: str, top: SgNode, owner: _Entry | None = None, depth: int = 0
-    ) -> list[_Entry]:
+        self, file: str, top: SgNode, owner: _RouteEntry | None = None, depth: int = 0
+    ) -> list[_RouteEntry]:
         """The outermost entries in a node. What else it names is noted on `owner`."""
         found, pending = [], [top]
         while pending and depth < _MAX_DEPTH:
@@ -136,14 +138,14 @@ class _Reader:
             pending += reversed(node.named_children())
         return found
 
-    def _entry(self, file: str, node: SgNode, depth: int) -> _Entry | None:
+    def _entry(self, file: str, node: SgNode, depth: int) -> _RouteEntry | None:
         given = _given(node)
         if given is None:
             return None
         span = node.range()
         path = self._modules.text(file, given["path"]) if "path" in given else ""
         is_page = "path" in given or "index" in given
-        entry = _Entry(file, (span.start.line + 1, span.end.line + 1), path, is_page)
+        entry = _RouteEntry(file, (span.start.line + 1, span.end.line + 1), path, is_page)
         inside = [value for name, value in given.items() if name in (*_SHOWS, "children", "routes")]
         if node.kind() == "jsx_element":
             inside += parts(node)[1:-1]
@@ -153,7 +155,7 @@ class _Reader:
         is_menu = node.kind() == "object" and not (entry.children or entry.refers_to)
         return None if is_menu and given.keys().isdisjoint(_SHOWS) else entry
 
-    def _note(self, entry: _Entry, node: SgNode) -> None:
+    def _note(self, entry: _RouteEntry, node: SgNode) -> None:
         found = self._imported(entry.file, node)
         if node.kind() in _NAMES and not _is_in_attribute(node):
             found = self._modules.declaration(entry.file, node.text())
