@@ -38,6 +38,7 @@ class Stage:
     snapshot: Snapshot  # holds the head or the base, and is the app's alone
     env: Mapping[str, str]  # already points at the snapshot's own environments
     scratch: Path  # a new folder, which the sandbox can write
+    variables: Mapping[str, str]  # what the project's `.env` files, or their examples, add to `env`
 
 
 class Framework(Protocol):

@@ -151,7 +151,9 @@ def _excerpt(text: str, message: str) -> str:
     lines = [line for line in text.splitlines() if not any(each in line for each in foreign)]
     lines = list(dict.fromkeys(lines))  # both the app and its framework may log it
     at = next((at for at, line in enumerate(lines) if message and message in line), len(lines))
-    return process.tail("\n".join(lines[: at + 6]), 14)
+    # In JavaScript the frames follow the error. What was printed before it is not about it.
+    start = at if any(line.lstrip().startswith("at ") for line in lines[at : at + 3]) else 0
+    return process.tail("\n".join(lines[start : at + 6]), 14)
 
 
 def _notes(

@@ -19,7 +19,7 @@ from sayso import process, runners, sandbox
 from sayso.checks.app.base import App, Stage
 from sayso.checks.app.browser.locate import find_browser
 from sayso.checks.app.driver.messages import AppEdits, Observed, Plan, Program, Target
-from sayso.checks.app.variables import made_up
+from sayso.checks.app.variables import made_up, own_values
 from sayso.checks.context import Context
 from sayso.errors import CannotCheck
 from sayso.runners.base import Job
@@ -66,7 +66,8 @@ def drive(context: Context, snapshot: Snapshot, trip: Trip) -> Returned:
         apps = [trip.app, *trip.beside]
         envs = [runners.activate(snapshot, app.root, given, scratch) for app in apps]
         programs = [
-            _program(a, Stage(snapshot, e, scratch), given) for a, e in zip(apps, envs, strict=True)
+            _program(a, _stage(a, snapshot, e, scratch), given)
+            for a, e in zip(apps, envs, strict=True)
         ]
         browser, browser_folders = find_browser(context.config.app.browser) or ("", [])
         plan = _plan(context, snapshot, trip, programs, scratch, tag, browser)
@@ -91,6 +92,11 @@ def _scratch() -> Iterator[tuple[Path, str]]:
             yield Path(folder).resolve(), tag
         finally:
             process.end_tagged(tag)  # the sandbox of macOS ends nothing by itself
+
+
+def _stage(app: App, snapshot: Snapshot, env: Mapping[str, str], scratch: Path) -> Stage:
+    variables = made_up(snapshot, app.root, env) | own_values(snapshot, app.root, env)
+    return Stage(snapshot, env, scratch, variables)
 
 
 def _program(app: App, stage: Stage, common: Mapping[str, str]) -> Program:

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Sequence
 from sayso import paths
 from sayso.checks.app.base import Stage
 from sayso.checks.app.frameworks.front_end.modules import SUFFIXES
-from sayso.checks.app.variables import made_up, own_values
 from sayso.git import Tree
 from sayso.runners.base import within
 
@@ -21,9 +20,8 @@ _OF_OTHER_PROGRAMS = frozenset({11434, 1234, 54321, 9200, 6333, 6006})
 
 def api_ports(stage: Stage, root: str, own: int | None) -> tuple[int, ...]:
     """`own` is the front end's own port."""
-    snapshot = stage.snapshot
-    variables = made_up(snapshot, root, stage.env) | own_values(snapshot, root, stage.env)
-    return likeliest(variables.values(), _naming_a_port(snapshot.tree, root, _SOURCES), own)
+    sources = _naming_a_port(stage.snapshot.tree, root, _SOURCES)
+    return likeliest(stage.variables.values(), sources, own)
 
 
 def calls_this_machine(tree: Tree, root: str) -> bool:
