@@ -11,7 +11,7 @@ from sayso.guard.claims import ClaimKind
 from sayso.guard.evidence.from_report import Checked
 from sayso.guard.selection import ALL, DOUBT_SECONDS, Timings, ran_to_the_end
 from sayso.record.reports import Record
-from sayso.report import Cell, CellPurpose, CheckResult, Verdict
+from sayso.report import Cell, CellPurpose, CheckResult, GateKind, GateResult, GateStatus, Verdict
 from support.guard import assessed, situation
 from support.reports import a_report
 
@@ -190,6 +190,15 @@ def test_the_whole_check_runs_if_it_fits_and_else_the_nearest_tests_and_the_gate
         checked = planned.of_change()
         only = "".join(path[5] for path in checked.only)
         assert [" ".join(runs), only, checked.report, checked.goes_on] == expected, results
+
+
+def test_a_gate_that_runs_out_of_time_beside_the_agents_own_run_goes_on(budgeted):
+    names = dict.fromkeys(("tool", "command", "title", "source", "folder"), "")
+    for status, expected in [(GateStatus.PASSED, "rest"), (GateStatus.TIMED_OUT, "rest later")]:
+        gates = (GateResult(kind=GateKind.BUILD, status=status, **names),)
+        planned, runs, _ = budgeted(None, (1, report(Verdict.UNVERIFIED, gates=gates)))
+        planned.beside_own_run([])
+        assert " ".join(runs) == expected
 
 
 def test_a_ring_that_holds_every_test_runs_as_the_whole_suite(budgeted, monkeypatch):

@@ -11,7 +11,7 @@ from sayso.git import Change
 from sayso.guard.evidence.from_report import Checked
 from sayso.guard.selection import ALL, OTHER_CHECKS, Timings, rings, suite_seconds
 from sayso.record.reports import Record
-from sayso.report import Report, Verdict, count
+from sayso.report import GateStatus, Report, Unreached, Verdict, count
 
 # A run gets this share of the time left. The rest is for a failure: run again, and on the base.
 SHARE = 0.7
@@ -96,7 +96,7 @@ class BudgetedRun:
             Options(deadline=self._deadline, only=(*only,), skip=skip),
         )
         report = check_change(self._change, self._config, options)
-        finished = self._seconds() > 0
+        finished = self._seconds() > 0 and not _ran_out_of_time(report)
         if not report.reused:
             spent = (timed == only and suite_seconds(report)) or time.monotonic() - started
             self._timings.note(timed, spent, finished=finished)
@@ -107,3 +107,9 @@ class BudgetedRun:
 
     def _fits(self) -> bool:
         return (self._whole or 0) < self._seconds()
+
+
+def _ran_out_of_time(report: Report) -> bool:
+    """The gates and the program give up before the deadline, and do not hold back a pass."""
+    routes = (route.cause is Unreached.TIME for route in report.routes if route.changed)
+    return any(gate.status is GateStatus.TIMED_OUT for gate in report.gates) or any(routes)
