@@ -113,7 +113,7 @@ _NO_FILE = re.compile(
 )
 _NO_PACKAGE = re.compile(
     r"""No module named ['"]?(\w+)|(?:Cannot find (?:module|package)"""
-    r"""|Failed to (?:load url|resolve import)) ['"]?((?:@[\w.-]+/)?\w[\w.-]*)"""
+    r"""|Can't resolve|Failed to (?:load url|resolve import)) ['"]?((?:@[\w.-]+/)?\w[\w.-]*)"""
 )
 _ERROR_TYPE = re.compile(
     r"\A(?:\w+\.)*(\w+)(?:: | \[|:?$)"

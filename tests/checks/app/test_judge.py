@@ -88,6 +88,32 @@ def test_a_route_is_blamed_only_on_evidence(head, base, outcome):
     assert judged(head, base) == outcome
 
 
+CDN, API = "https://cdn.example.invalid/slick.min.js", "https://api.example.invalid/cart"
+
+
+def opened(message="", *refused, line=3, first=True):
+    """`first` says that the error came before any call was refused."""
+    problem = Problem(ProblemKind.EXCEPTION, message, (("server.js", line),), "", first)
+    return answered(problems=(problem,) * bool(message), refused=refused, in_browser=True)
+
+
+@pytest.mark.parametrize(
+    ("head", "base", "outcome"),
+    [
+        (opened(NO_VALUE, API), opened(), "broken"),
+        (opened(NO_VALUE, API, first=False), opened(), "service"),
+        (opened(NO_VALUE), opened("TypeError: Failed to fetch", API, first=False), "broken"),
+        (opened(NO_VALUE, CDN), opened(), "service"),
+        (opened(NO_VALUE, CDN), opened("", CDN), "broken"),
+        (opened(NO_VALUE, "https://www.googletagmanager.com/gtag/js"), opened(), "broken"),
+        (opened("TypeError: $(...).slick is not a function", CDN), opened("", CDN), "service"),
+        (opened(SLIP, CDN, line=7), opened("ReferenceError: Slick is not defined", CDN), "broken"),
+    ],
+)
+def test_a_refusal_excuses_only_the_errors_of_a_page_that_it_can_explain(head, base, outcome):
+    assert judged(head, Before(base)) == outcome
+
+
 def test_an_error_that_shows_once_does_not_block():
     assert judged(failed(SLIP), WORKED, second=answered()) == "unclear"
 
@@ -118,6 +144,7 @@ def test_a_route_that_answers_otherwise_is_a_note(head, is_noted):
             "Error: Error: 3",
             ("server.js", 2),
         ),
+        (f"[lint] app.py:1:2 Unused\n{SLIP}\n    at a (server.js:5:1)", SLIP, ("server.js", 5)),
         (f"\x1b[31m{SLIP}\n at file:///snapshot/dist/cart.js:5:1", SLIP, ("src/cart.ts", 5)),
     ],
 )

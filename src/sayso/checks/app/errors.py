@@ -14,6 +14,7 @@ _ERROR_LINE = re.compile(r"(?:[\w$]+\.)*\w*(?:Error|Exception)(?: \[\w+\])?: .+|
 _FRAME = re.compile(
     r'File "([^"\n]+)", line (\d+)|(?<!\S)(\S{1,400}?\.\w+|\S*bin/www)(?:\?\S*?)?[:(](\d+)\b'
 )
+_STACK = re.compile(r"(?m)^\s+at .+|^\W{0,3}\S+:\d+(?::\d+)?$|^.*(?:[Ee]rror|File: ).*")
 _BEFORE_A_PATH = re.compile(r"^\(?(?:file://|webpack-internal:///(?:\(\w+\)/)?)?")
 _VARIES = re.compile(r"(?:https?|file)://\S+|\b0x[\da-f]+|\b(?=[a-z-]*\d)[\da-f-]{6,}\b|\d+")
 
@@ -87,7 +88,10 @@ def _first_error(text: str) -> tuple[str, list[tuple[str, int]]]:
         for line in text.splitlines()
         if "new " not in line[:40] and (m := _ERROR_LINE.search(line))
     )
-    return next((each[0] for each in found), ""), _frames(text)
+    message = next((each[0] for each in found), "")
+    # A development server's warnings name files too. Node.js puts the place on a line of its own.
+    stack = _STACK.findall(text) if message else []
+    return message, _frames("\n".join(stack) or text)
 
 
 def _frames(text: str) -> list[tuple[str, int]]:

@@ -37,7 +37,7 @@ _VARIABLE = r"\b(?!ERR_|MODULE_)[A-Z][A-Z\d]*_[A-Z\d_]+\b"
 _NO_VARIABLE = re.compile(rf"{_VARIABLE}.{{0,60}}{_LACKS}|{_LACKS}.{{0,60}}{_VARIABLE}")
 _NO_TABLE = re.compile(r"no such table|relation \S+ does not exist|unable to open database file")
 _UNDEFINED = re.compile(r"([\w$]+) is not defined|window\.([\w$]+)")
-_GLOBALS_OF_SCRIPTS = ("gtag", "dataLayer", "fbq", "Swal", "tf")
+_GLOBALS_OF_SCRIPTS = ("gtag", "dataLayer", "fbq", "Swal", "tf", "YT", "saveAs")
 _SCRIPT = re.compile(r"[./]m?js\b|cdn|unpkg|esm\.")
 _ANALYTICS = re.compile(r"googletagmanager|analytics|plausible|umami|vercel-scripts|/_vercel/")
 _NEEDS = {
@@ -94,10 +94,24 @@ def _unloaded_script(error: AppError, refused: Collection[str], new: set[str]) -
         return None
     name = found[1] or found[2]
     is_usual = len(name) == 1 or name in _GLOBALS_OF_SCRIPTS
-    named = [address for address in refused if is_usual or name.lower() in address.lower()]
+    named = [address for address in refused if is_usual or _is_named_after(address, name)]
     # A new page's calls are all new, and no call defines a name.
     scripts = [address for address in new if _SCRIPT.search(address)]
     return _refused(named or scripts)
+
+
+def _unloaded_member(error: AppError, refused: Collection[str], line: str) -> Reason | None:
+    """A script may add to `window`, or to another library, as jQuery's plugins do."""
+    names = re.findall(r"\.(\w{4,}) is not a function", error.message)
+    names += re.findall(r"\bwindow\.(\w{3,})", line)
+    scripts = filter(_SCRIPT.search, refused)
+    return _refused([each for each in scripts if any(_is_named_after(each, n) for n in names)])
+
+
+def _is_named_after(address: str, name: str) -> bool:
+    """As particles.min.js is after `particlesJS`, and recaptcha/api.js after `grecaptcha`."""
+    address, name = address.lower(), name.lower()
+    return name in address or any(word in name for word in re.findall(r"[a-z]{7,}", address))
 
 
 def _by_its_words(error: AppError) -> Reason | None:
@@ -137,7 +151,8 @@ def _by_a_refusal(error: AppError, now: Sighting, new: set[str], line: str) -> R
         # A call explains only what follows it, and a counter of visits explains nothing.
         before = (a for a in new if not error.before_refusals or _SCRIPT.search(a) or "/" not in a)
         needed = [address for address in before if not _ANALYTICS.search(address)]
-        return _refused(needed) or _unloaded_script(error, now.visit.refused, set(needed))
+        unloaded = _unloaded_script(error, now.visit.refused, set(needed))
+        return _refused(needed) or unloaded or _unloaded_member(error, now.visit.refused, line)
     # A server connects once, as it starts, and a later request finds no connection.
     may_follow = _NO_VALUE.search(error.message) or not is_a_slip(error)
     may_use_it = not line or _OF_A_SERVICE.search(f"{error.message} {line}")

@@ -97,12 +97,14 @@ class Judge:
     def _error(self, error: AppError, attempt: Attempt, before: Before) -> Judgement:
         earlier = None if before.is_new else before.sighting
         old = self.errors(earlier, on_base=True)
+        real = [each for each in old if earlier and not self._excuse(each, earlier, None)]
         # What the base met only after a refused call cannot have hidden an error from before one.
         hiding = [e for e in old if e.before_refusals or not error.before_refusals]
+        if error.before_refusals and self._added_line(error):
+            hiding = [each for each in hiding if each in real]  # nor can a script that did not load
         worked = earlier if earlier and self._worked(attempt, earlier, hiding) else None
         if reason := self._excuse(error, attempt.first, worked):
             return _not_reached(reason)
-        real = [each for each in old if earlier and not self._excuse(each, earlier, None)]
         if any(each.signature == error.signature for each in old) or _hid(real, worked):
             return Judgement(RouteStatus.BROKEN_BEFORE, None, error.message, error)
         if worked or self._is_the_changes(error, attempt, before.is_new):

@@ -16,5 +16,7 @@ def note_pages(lines: LineCollector, judged: Iterable[Judged]) -> None:
             continue
         for path in {*visit.ran, *visit.idle}:
             lines.add(path, RanBy.PAGE, visit.ran.get(path, ()), visit.idle.get(path, ()))
-        for path in visit.used:
+        # A page's address seldom holds the name of its HTML file.
+        markup = (path for path in each.attempt.target.route.files if path.endswith(".html"))
+        for path in (*visit.used, *(markup if each.attempt.target.route.page else ())):
             lines.used(path)
