@@ -27,7 +27,8 @@ class Browser:
         self._files: dict[Path, ProjectFiles] = {}
         for flags in _ATTEMPTS[os.geteuid() == 0 :]:  # its own sandbox refuses root
             try:
-                self._connection = _started(program, profile / str(len(flags)), flags)
+                self._connection, tab = _started(program, profile / str(len(flags)), flags)
+                self._unused = [tab]
                 return
             except BrowserGone:
                 if flags == _ATTEMPTS[-1]:
@@ -39,7 +40,7 @@ class Browser:
         files = self._files.setdefault(root, ProjectFiles(root))
         self._connection.deadline = time.monotonic() + timeout
         try:
-            tab = Tab(self._connection)
+            tab = self._unused.pop() if self._unused else Tab(self._connection)
         except (TimeoutError, CommandFailed):
             return Visit(url=url, timed_out=True, in_browser=True)
         settled = None
@@ -54,14 +55,13 @@ class Browser:
         self._connection.close()
 
 
-def _started(program: str, profile: Path, flags: tuple[str, ...]) -> Connection:
+def _started(program: str, profile: Path, flags: tuple[str, ...]) -> tuple[Connection, Tab]:
     """A browser that has shown that it can run a page."""
     connection = Connection(program, profile, *flags)
     connection.deadline = time.monotonic() + _START_S
     try:
         connection.call("Browser.setDownloadBehavior", behavior="deny")
-        Tab(connection).close()
+        return connection, Tab(connection)
     except (BrowserGone, TimeoutError, CommandFailed) as error:
         connection.close()
         raise BrowserGone(str(error) or f"It did not start in {_START_S} s.") from None
-    return connection

@@ -26,7 +26,10 @@ _FLAGS = (
     *("--disable-quic", "--no-proxy-server", "--disable-default-apps", "--no-pings"),
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1, EXCLUDE ::1",
     *("--disable-background-timer-throttling", "--disable-renderer-backgrounding"),
-    "--disable-features=Translate,MediaRouter,OptimizationHints,BackForwardCache",
+    "--disable-features=Translate,MediaRouter,OptimizationHints,BackForwardCache,"
+    # Parts of the browser's own window are pages too, and take as long to load as all the rest.
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,WebUIReloadButton,"
+    "PreloadTopChromeWebUI",
 )
 
 
