@@ -30,7 +30,7 @@ REACT = {
         export default function Billing({ card }) {
           const label = "No card";
           function pay() {
-            console.log("paying");
+            location.assign("/paying");
           }
           return <button onClick={pay}>{label}</button>;
         }
@@ -71,7 +71,7 @@ def test_a_react_page_passes_for_what_it_ran_and_fails_when_the_router_catches_i
 
     assert (report.verdict, statuses(report)["/settings/billing"]) == ("pass", "worked")
 
-    project.edit("src/Billing.jsx", '"paying"', '"paid"')
+    project.edit("src/Billing.jsx", "paying", "paid")
 
     (lines,) = project.check()["lines"]
 

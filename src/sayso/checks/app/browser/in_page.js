@@ -56,7 +56,7 @@
       .some((element) => element.getClientRects().length) &&
     ![...document.querySelectorAll("body *")].some((it) => it.shadowRoot && it.offsetHeight);
 
-  Object.defineProperty(window, "__sayso", {
+  Object.defineProperty(window, "__saysoPage", {
     value: {
       // Lets a frame be drawn and the waiting work be done, and says what is still to come.
       async activity() {

@@ -164,7 +164,7 @@ class Tab:
         return ""
 
     def _ask(self, question: str) -> Json:
-        expression = f"window.__sayso?.{question}()"
+        expression = f"window.__saysoPage?.{question}()"
         reply = self._call(
             "Runtime.evaluate", expression=expression, awaitPromise=True, returnByValue=True
         )
