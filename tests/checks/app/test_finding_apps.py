@@ -89,7 +89,7 @@ def test_a_missing_variable_gets_a_value_of_the_right_shape(name, example, start
 def test_doctor_and_init_show_what_would_be_started(context_of):
     context = context_of({"app.py": FLASK}, toml='[app]\nbrowser = "no-such-browser"')
     app, browser = environment.app_lines(context.change.head, context.config)
-    assert "flask --app app:app run" in app.message
+    assert "flask --app app:app run" in app.summary
     assert "app.browser" in browser.remedy
     proposed = "\n".join(proposal.app_lines(context.change.head))
     assert "flask --app app:app run" in proposed and tomllib.loads(proposed) == {"app": {}}

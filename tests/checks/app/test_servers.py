@@ -1,8 +1,11 @@
 """Real servers and commands, started by `sayso check` with no config."""
 
+from pathlib import Path
+
 import pytest
 
 from support.apps import IGNORED, NO_BROWSER, from_app, gaps, install_express, statuses
+from support.tools import need
 
 pytestmark = pytest.mark.usefixtures("has_sandbox")
 
@@ -79,6 +82,20 @@ def test_a_change_that_a_route_ran_passes_without_tests(project):
     project.edit("app.py", '    return PRICES["coffee"]', '    return {"tea": PRICES["tea"]}')
     assert project.check().verdict == "pass"
     assert project.git("status", "--porcelain", "--ignored") == "M app.py"
+
+
+def test_a_broken_page_has_its_own_error_and_a_screenshot(project):
+    need("chromium")
+    pictures = """
+        @app.errorhandler(500)
+        def sorry(error):
+            return '<img src="/old">', 500
+        """
+    project.commit({**FLASK, "sayso.toml": "", "app.py": FLASK["app.py"] + pictures})
+    project.edit("app.py", '"Welcome"', "1 / 0")
+    (found,) = from_app(project.check())
+    assert "ZeroDivisionError" in found["message"]
+    assert Path(found["screenshot"]).read_bytes().startswith(b"\x89PNG")
 
 
 def test_a_fastapi_app_gets_a_database_in_place_of_its_postgresql(project):

@@ -19,6 +19,7 @@ from sayso.checks.app.model import BrowserGone, PageOpener, Problem, ProblemKind
 # A development server compiles a page when it is first asked for it.
 _PAGE_SECONDS, _REQUEST_SECONDS, _COMMAND_SECONDS = 60, 15, 30
 _WITHOUT_A_SERVICE_SECONDS = 3  # each request may wait for a database that is not there
+_MAX_ERROR_PAGES = 5
 _TRACEBACK = re.compile(r'^\s+(File ".+", line \d+|at .+:\d+:\d+)|Traceback \(most', re.MULTILINE)
 _HEADER = re.compile(r"^([A-Za-z][\w-]*): *([ -~]+?)\r?$", re.MULTILINE)
 _FROM_THE_SERVER = (ProblemKind.SERVER, ProblemKind.SCRIPT)
@@ -31,6 +32,7 @@ class Visitor:
         self._browser: Future[PageOpener] | None = None
         self._logged_in: dict[str, str] = {}
         self._pictures = 0
+        self._error_pages: set[str] = set()
         self.no_browser = ""
         self.records: dict[str, Mapping[str, str]] = {}  # the first item of a list, by its path
         if plan.browser and plan.expects_pages:
@@ -61,14 +63,7 @@ class Visitor:
         marks = self._marks()
         if target.route.command:
             return self._sighting(self._run(target.route.command), marks)
-        printed = [server.child.printed if server.child else 0 for server in self._servers]
-        visit = self._request(target, in_browser)
-        if visit.timed_out and _TRACEBACK.search(self._log_since(printed)):
-            # Express 4 never answers once an async handler has thrown.
-            visit = replace(visit, problems=(Problem(ProblemKind.SERVER, "No answer"),))
-        if any(problem.kind in _FROM_THE_SERVER for problem in visit.problems):
-            visit = _with_log(visit, self._log_since(printed))
-        return self._sighting(visit, marks)
+        return self._sighting(self._request(target, in_browser), marks)
 
     def close(self) -> None:
         if self._browser and self._browser.done():
@@ -79,15 +74,37 @@ class Visitor:
         url, page = self.server.origin + target.path, target.route.page
         told = {k: v for notice in self.server.notices for k, v in notice.headers.items()}
         headers = told | self._logged_in
+        printed = [server.child.printed if server.child else 0 for server in self._servers]
         if page and in_browser and (opened := self._open(url, headers)):
-            return opened
+            return self._explained(opened, printed)
         usual = _WITHOUT_A_SERVICE_SECONDS if self.server.was_refused else _REQUEST_SECONDS
         seconds = _PAGE_SECONDS if page else usual
         fetched = fetch(url, headers, min(seconds, self.seconds_left))
         self.records[target.path] = fetched.record
-        if page is None and in_browser and _is_worth_opening(fetched, self.server.origin):
-            return _joined(fetched.visit, self._open(url, headers))
-        return fetched.visit
+        # Before the browser asks for more, such as an icon, whose error would come last in the log.
+        visit = self._explained(fetched.visit, printed)
+        if not (page is None and in_browser and _is_worth_opening(fetched, self.server.origin)):
+            return visit
+        if visit.problems:
+            return self._with_picture(visit, url, headers)
+        opened = self._open(url, headers)
+        return self._explained(opened, printed) if opened and not opened.timed_out else visit
+
+    def _explained(self, visit: Visit, printed: list[int]) -> Visit:
+        if visit.timed_out and _TRACEBACK.search(self._log_since(printed)):
+            # Express 4 never answers once an async handler has thrown.
+            visit = replace(visit, problems=(Problem(ProblemKind.SERVER, "No answer"),))
+        if any(problem.kind in _FROM_THE_SERVER for problem in visit.problems):
+            return _with_log(visit, self._log_since(printed))
+        return visit
+
+    def _with_picture(self, failed: Visit, url: str, headers: dict[str, str]) -> Visit:
+        """That is all that the browser adds to an error page, and they mostly look alike."""
+        if url not in self._error_pages and len(self._error_pages) < _MAX_ERROR_PAGES:
+            self._error_pages.add(url)
+            if opened := self._open(url, headers):
+                return replace(failed, screenshot=opened.screenshot)
+        return failed
 
     def _open(self, url: str, headers: dict[str, str]) -> Visit | None:
         if not self._plan.browser:
@@ -160,13 +177,6 @@ def _start_browser(plan: Plan) -> PageOpener:
 def _is_worth_opening(fetched: Fetched, origin: str) -> bool:
     status, url = fetched.visit.status or 0, fetched.visit.url
     return fetched.is_html and (status < 300 or status >= 500) and url.startswith(origin)
-
-
-def _joined(fetched: Visit, opened: Visit | None) -> Visit:
-    """Of an error page, the browser adds only a picture."""
-    if opened is None or opened.timed_out:
-        return fetched
-    return replace(fetched, screenshot=opened.screenshot) if fetched.problems else opened
 
 
 def _with_log(visit: Visit, log: str) -> Visit:
