@@ -34,17 +34,21 @@ def run_on_fresh_output(context: Context, job: Job) -> Run:
     stale.set_aside()
     try:
         # A test that names the output may wait for it, or quietly do nothing without it.
-        if stale.is_named_by_tests():
+        # So may code that falls back on plain Python without its extension.
+        is_extension = stale.holds_an_extension()
+        lacks_extension = is_extension and not stale.build()
+        if not is_extension and stale.is_named_by_tests():
             stale.build()
         run = _run(job)
         blind = stale.missed_by(run)
         while (blind or stale.holds_other_tests(run)) and stale.build():
             run = _run(job)
             blind = stale.missed_by(run)
-        if blind and _built_by_user(context, job.snapshot, stale.sources):
+        is_short = bool(blind) or lacks_extension
+        if is_short and _built_by_user(context, job.snapshot, stale.sources):
             stale.put_back()  # the build does not work in the sandbox, and theirs is current
             return _run(job)
-        return _without(run, blind, stale.explain()) if blind else run
+        return _without(run, blind, stale.explain()) if is_short else run
     finally:
         stale.put_back()
 
@@ -179,6 +183,12 @@ class _Stale:
         """Forgets those that a build, or the test command itself, has made again."""
         self.sources = {p: s for p, s in self.sources.items() if not (self._root / p).exists()}
         return list(self.sources)
+
+    def holds_an_extension(self) -> bool:
+        """One that this snapshot has not built yet."""
+        sources = {source for each in self.sources.values() for source in each}
+        found = extension_recipes(self.sources, sources, self._job.snapshot.tree)
+        return any(not (note := self._note(r)).exists() or note.read_text() for r in found[:1])
 
     def is_named_by_tests(self) -> bool:
         tree = self._job.snapshot.tree

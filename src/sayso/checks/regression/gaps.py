@@ -13,6 +13,7 @@ from sayso.git import FileChange, Tree
 from sayso.paths import is_test_file
 from sayso.report import NotChecked, count
 from sayso.runners.base import Outcome, Run, Suite
+from sayso.runners.recipes import extension_recipes
 
 NO_COMMAND_CAUSE = "No test command was found"
 NO_COMMAND_REMEDY = 'Set "test" under [checks] in sayso.toml.'
@@ -139,7 +140,9 @@ def _stale_extension(context: Context, suites: Mapping[str, Suite]) -> str:
         if ".so" in languages.of(file.path).outputs
         and not any(suite.may_run(file.path) for suite in suites.values())
     ]
-    built = any(path.endswith(_COMPILED) for path in ignored.present())
+    built = [path for path in ignored.present() if path.endswith(_COMPILED)]
+    if all(path in ignored.copied for path in built):  # `rebuilds` makes those again
+        sources = [s for s in sources if not extension_recipes(built, [s], context.change.head)]
     if sources and built and not context.config.checks.build:
         return f'{sources[0]} changed, and nothing rebuilds it. Set "build" under [checks].'
     return ""
