@@ -22,6 +22,7 @@ EXCEPTIONS = {
     "guard/evidence/": "Its tables know tools by the commands in a transcript, and run none.",
     "languages/": "It lists the programs of each language's toolchain.",
     "checks/apis/": "It is per language, and reads the Python and Node environments.",
+    "checks/app/frameworks/": "Each reads the manifests and scripts of its own language.",
     "checks/regression/upgrades.py": "It names packages that every test imports.",
 }
 
