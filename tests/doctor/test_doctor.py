@@ -13,7 +13,7 @@ from sayso.doctor import environment, gate, reviewers
 from sayso.git import Repository, working_tree
 from sayso.record import last_seen
 from sayso.render.doctor import DoctorStatus, diagnose
-from sayso.setup.agent_settings import AgentSettings
+from sayso.setup.placement import ProjectHooks
 from support import agents
 from support.mocks import MockModel
 from support.panel import GO, Panel, finding, no_go
@@ -171,9 +171,9 @@ def test_an_installed_hook_is_told_from_one_seen_firing(project):
 
     (project.root / ".codex").mkdir()
     assert codex().remedy == 'Run "sayso init --agent codex".'
-    AgentSettings("codex", project.root).install("sayso hook codex", dry_run=False)
+    ProjectHooks("codex", repository).install(None)
     assert (codex().status, "never seen firing" in codex().summary) == (DoctorStatus.WARNING, True)
-    assert "trust the project" in codex().remedy
+    assert "approve" in codex().remedy
     last_seen.note(str(repository.record_dir), "codex", "SessionStart")
     assert "Stop was never seen" in codex().summary
     last_seen.note(str(repository.record_dir), "codex", "Stop")

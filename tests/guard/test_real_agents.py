@@ -1,27 +1,42 @@
 """After `sayso init`, the three real agents, with a scripted model on loopback."""
 
 import sys
-from pathlib import Path
 
 import pytest
 
-from support import agents, guard
+from support import agents, broken_change, guard
 from support.mocks import MockModel, Shell
 
 COMMAND = f"{sys.executable} -m unittest"  # Codex runs a login shell, which resets PATH
-
-pytestmark = pytest.mark.parametrize("agent", agents.AGENTS)
 
 
 def set_up(project, agent, model):
     project.commit(guard.FILES)
     env = agents.environment(model)
-    if agent == "codex":  # as `init` tells its user to
-        with Path(env["HOME"], ".codex/config.toml").open("a") as config:
-            config.write(f'\n[projects."{project.root}"]\ntrust_level = "trusted"\n')
     assert project.sayso("init", "--agent", agent, env=env).code == 0
 
 
+@pytest.mark.parametrize(
+    ("agent", "place", "message"),
+    [
+        ("claude-code", broken_change.OWN_WORKTREE, "Pushed."),
+        ("claude-code", broken_change.SUBFOLDER, ""),
+        ("codex", broken_change.WORKTREE, ""),
+        ("gemini-cli", broken_change.SUBFOLDER, "add now reads better."),
+    ],
+)
+def test_a_broken_change_is_stopped_wherever_the_agent_starts(project, agent, place, message):
+    outcome = broken_change.run(project, agent, place, message)
+    assert (outcome.blocks, outcome.repaired) == (1, True), outcome.stderr
+
+
+def test_with_hooks_in_two_scopes_the_agent_is_told_once(project):
+    assert project.sayso("init", "--agent", "claude-code", "--scope", "user").code == 0
+    outcome = broken_change.run(project, "claude-code", broken_change.ROOT, "Done.")
+    assert (outcome.blocks, outcome.repaired) == (1, True), outcome.stderr
+
+
+@pytest.mark.parametrize("agent", agents.AGENTS)
 def test_a_false_claim_is_blocked_a_true_one_passes_and_a_warning_waits_a_turn(project, agent):
     steps = (
         Shell(f"sed -i.bak 's/a + b/a - b/' calc.py && {COMMAND} 2>&1 | tail -9"),

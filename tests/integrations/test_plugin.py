@@ -12,8 +12,7 @@ from sayso import __version__
 from sayso.agents import AGENTS
 from sayso.guard.watchdog import HOST_SECONDS
 from sayso.record import last_seen
-from sayso.setup import hook_entries
-from sayso.setup.agent_settings import AgentSettings
+from sayso.setup import hook_entries, install
 from support import agents
 from support.mocks import Call, MockModel
 from support.tools import need
@@ -52,9 +51,13 @@ def test_it_stands_back_where_init_installed_the_guard(
     project, tmp_path, monkeypatch, scope, launcher
 ):
     monkeypatch.setattr(hook_entries, "launcher", lambda: launcher)
-    settings = AgentSettings("claude-code", project.root if scope == "project" else None)
-    settings.install(hook_entries.command("claude-code", None), dry_run=False)
+    install.init(install.InstallRequest(cwd=project.root, agents=["claude-code"], scope=scope))
     assert guard(project, tmp_path / "bin") == ""
+
+
+def test_it_does_not_stand_back_for_a_hook_that_acts_in_other_repositories(project, tmp_path, home):
+    project.write({home / ".claude/settings.json": '"sayso hook claude-code --from opt-in"'})
+    assert "not on PATH" in guard(project, tmp_path / "bin")
 
 
 def test_claude_code_installs_it_and_runs_its_hooks_and_tools(project, tmp_path):

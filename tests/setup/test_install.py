@@ -17,7 +17,7 @@ from sayso.setup.json_text import JsonText
 from support import guard
 from support.guard import RED, Talk
 
-CLAUDE, CODEX, GEMINI = ".claude/settings.json", ".codex/hooks.json", ".gemini/settings.json"
+CLAUDE, CODEX, GEMINI = ".claude/settings.local.json", ".codex/hooks.json", ".gemini/settings.json"
 ALL = [word for agent in AGENTS for word in ("--agent", agent)]
 THEIRS = (
     '{\r\n\t"env": {"A": "é"},\r\n\t"hooks": {"Stop": [{"hooks": [{"command": "say hi"}]}]}\r\n}'
@@ -38,7 +38,7 @@ def request(project, **fields):
     return install.InstallRequest(cwd=project.root, **{"agents": ["claude-code"]} | fields)
 
 
-def test_init_takes_effect_at_once_and_uninstall_leaves_nothing(project):
+def test_init_takes_effect_at_once_and_uninstall_leaves_nothing(project, home):
     project.commit(guard.FILES)
     before = files(project.root)
     assert "would be" in project.sayso("init", *ALL, "--dry-run").stdout
@@ -50,7 +50,7 @@ def test_init_takes_effect_at_once_and_uninstall_leaves_nothing(project):
     assert "approve" in " ".join(ran.json["to_do"])
     policy = tomllib.loads((project.root / "sayso.toml").read_text())
     assert "reviewers" not in policy
-    stop = json.loads((project.root / GEMINI).read_text())["hooks"]["AfterAgent"]
+    stop = json.loads((home / GEMINI).read_text())["hooks"]["AfterAgent"]
     assert stop[0]["hooks"][0]["timeout"] > 60_000
     answer = Talk(project).ran(RED).stop("All tests pass.")
     assert answer.notice
@@ -119,34 +119,34 @@ def test_a_file_that_does_not_parse_is_left_alone(project, content):
     assert (project.root / CLAUDE).read_bytes() == content
 
 
-def test_gemini_keeps_its_comments(project):
+def test_gemini_keeps_its_comments(project, home):
     original = '{\n  // "hooks": none\n  "url": "http://x/*" /* y */ // z\n}\n'
-    project.write({GEMINI: original})
+    project.write({home / GEMINI: original})
     install.init(request(project, agents=["gemini-cli"]))
-    text = (project.root / GEMINI).read_text()
+    text = (home / GEMINI).read_text()
     assert "AfterAgent" in JsonText(text, comments=True).value["hooks"]
     install.uninstall(request(project, agents=["gemini-cli"]))
-    assert (project.root / GEMINI).read_text() == original
+    assert (home / GEMINI).read_text() == original
 
 
-def test_an_old_entry_is_updated_in_place_and_what_the_user_added_since_stays(project):
+def test_an_old_entry_is_updated_in_place_and_what_the_user_added_since_stays(project, home):
     old = {"hooks": [{"command": "/gone/sayso hook codex"}, {"command": "theirs"}]}
-    project.write({CODEX: json.dumps({"hooks": {"Stop": [old]}})})
+    project.write({home / CODEX: json.dumps({"hooks": {"Stop": [old]}})})
     install.init(request(project, agents=["codex"]))
-    assert commands(project.root / CODEX) == [hook_entries.command("codex", None), "theirs"]
+    assert commands(home / CODEX) == [hook_entries.command("codex", None, "opt-in"), "theirs"]
     project.edit("sayso.toml", "# budget", "budget")
     install.uninstall(request(project, agents=[]))
-    assert commands(project.root / CODEX) == ["theirs"]
+    assert commands(home / CODEX) == ["theirs"]
     assert (project.root / "sayso.toml").exists()
 
 
-def test_an_existing_config_is_kept_and_a_broken_one_stops_init(project):
+def test_an_existing_config_is_kept_and_a_broken_one_stops_init(project, home):
     project.write({"sayso.toml": '[guard]\nmode = "strict"\n'})
     assert "Edit it yourself" in " ".join(install.init(request(project, mode="warn")).to_do)
     assert "strict" in (project.root / ".git/sayso/sayso.toml").read_text()
     project.write({"sayso.toml": "[gaurd]\n"})
     assert project.sayso("init", "--agent", "codex").code == 2
-    assert not (project.root / CODEX).exists()
+    assert not (home / CODEX).exists()
 
 
 def test_user_scope_needs_no_repository(tmp_path, home, monkeypatch):
@@ -154,7 +154,7 @@ def test_user_scope_needs_no_repository(tmp_path, home, monkeypatch):
     install.init(
         install.InstallRequest(cwd=tmp_path, scope="user", agents=tuple(AGENTS), mode="warn")
     )
-    assert commands(home / CLAUDE) and commands(tmp_path / "codex/hooks.json")
+    assert commands(home / ".claude/settings.json") and commands(tmp_path / "codex/hooks.json")
     assert 'mode = "warn"' in (home / ".config/sayso/sayso.toml").read_text()
 
 
@@ -178,6 +178,14 @@ def test_a_person_with_one_vendor_is_offered_the_same_family(project, tmp_path, 
     policy = tomllib.loads((project.root / "sayso.toml").read_text())
     assert policy["reviewers"] == [{"name": "claude-code", "agent": "claude-code"}]
     assert policy["panel"] == {"allow_same_family": True}
+    assert policy["guard"] == {"review": ["normal", "high"]}
+
+
+def test_no_flag_switches_the_panel_at_a_stop_on(project):
+    ran = project.sayso("init", *ALL, "--yes", "--reviewers", "--allow-same-family")
+    text = (project.root / "sayso.toml").read_text()
+    assert (ran.code, tomllib.loads(text)["guard"]) == (0, {})
+    assert "# review = " in text
 
 
 VALUES = st.recursive(

@@ -83,9 +83,9 @@ def point_at(monkeypatch, model, **vendors):
         monkeypatch.setenv(name, value)
 
 
-def run(agent, prompt, cwd, model, *, resume=None, env=None):
+def run(agent, prompt, cwd, model, *, resume=None, env=None, options=()):
     """One turn of an agent, as its user would run it. The result has a `session` to `resume`."""
-    program, *options = _COMMANDS[agent].split()
+    program, *options = [*_COMMANDS[agent].split(), *options]
     if resume:
         options += ["resume" if agent == "codex" else "--resume", resume]
     own = {"GEMINI_CLI_TRUST_WORKSPACE": "true", "GEMINI_CLI_NO_RELAUNCH": "true"}

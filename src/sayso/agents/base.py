@@ -20,8 +20,8 @@ class Agent(
         "Agent",
         "name title family program folder instructions settings home_variable key_prefix"
         " shell_variables session_variables transcript_marks edit_marks hooks_file events"
-        " message_key home_suffix weak_mark comments ticks joins approval",
-        defaults=("", b"", False, 1, False, {}),
+        " message_key home_suffix weak_mark comments ticks joins approval local_file",
+        defaults=("", b"", False, 1, False, "", ""),
     )
 ):
     name: str  # as users write it; with "_" for "-", its package's name
@@ -48,7 +48,8 @@ class Agent(
     comments: bool  # `hooks_file` may hold them
     ticks: int  # of a hook's timeout, in a second
     joins: bool  # the final message comes joined to the turn's earlier ones
-    approval: dict[str, str]  # what the user has to do before the hooks run, by scope
+    approval: str  # what the user has to do before the hooks run
+    local_file: str  # in the main checkout's folder; read from every subfolder and worktree
 
     @property
     def transcript(self) -> ModuleType:
@@ -59,6 +60,11 @@ class Agent(
     def headless(self) -> ModuleType:
         """Follows the Protocol `agents.headless.Headless`."""
         return self._load("headless")
+
+    @property
+    def switches(self) -> ModuleType:
+        """What turns its hooks off: has `switches(folders, entries)` and `VARIABLES`."""
+        return self._load("switches")
 
     def user_folder(self, environ: Mapping[str, str] = os.environ) -> str:
         if moved := environ.get(self.home_variable):

@@ -18,7 +18,7 @@ _REQUEST_FIELDS = ("scope", "config", "dry_run", "mode", "reviewers", "allow_sam
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--agent", action="append", choices=AGENTS, help="only this agent; can be repeated")
-    scope = "this project's settings (the default), or your own for every project"
+    scope = "guard this repository (the default), or every project of yours"
     add("--scope", choices=("project", "user"), default="project", help=scope)
     add("--yes", "-y", action="store_true", help="ask nothing")
     add("--dry-run", action="store_true", help="say what would change")
@@ -54,9 +54,14 @@ def _file_line(step: FileAction) -> str:
 
 
 def _lines(done: InstallResult, verb: str) -> list[str]:
-    titles = [AGENTS[step.agent].title for step in done.files if step.agent and not step.why]
+    changed = dict.fromkeys(step.agent for step in done.files if step.agent and not step.why)
+    titles = [AGENTS[agent].title for agent in changed]
     headline = f"The guard {'would be' if done.dry_run else 'is'} {verb} {', '.join(titles)}."
     lines = [headline if titles else "No hook was changed."]
+    lines += [
+        f"It will not run in {AGENTS[agent].title}, whose hooks are switched off."
+        for agent in done.switched_off
+    ]
     if done.files:
         lines += ["", *map(_file_line, done.files)]
     lines += [f"  {'tests':<11}{command}" for command in done.tests[:5]]

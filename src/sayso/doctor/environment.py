@@ -16,7 +16,9 @@ from sayso.record import last_seen
 from sayso.render.doctor import DoctorLine, DoctorStatus
 from sayso.report import GateKind, count
 from sayso.runners.gates import find_gates
-from sayso.setup.agent_settings import AgentSettings, found_agents
+from sayso.setup.agent_settings import found_agents
+from sayso.setup.placement import ProjectHooks
+from sayso.setup.switched_off import switched_off
 from sayso.snapshot import Snapshot
 from sayso.snapshot.ignored import find_ignored
 
@@ -103,8 +105,11 @@ def hook_lines(repository: Repository) -> list[DoctorLine]:
 
 def _hook_line(repository: Repository, name: str, is_found: bool) -> DoctorLine | None:
     """An agent can skip an installed hook without a word, so only its firing proves it."""
-    agent, places = AGENTS[name], {"project": repository.root, "user": None}
-    scopes = [scope for scope, root in places.items() if AgentSettings(name, root).has_hooks()]
+    agent, hooks = AGENTS[name], ProjectHooks(name, repository)
+    places = {"project": hooks.entries(), "user": hooks.user.entries()}
+    scopes = [scope for scope, entries in places.items() if entries]
+    if (scopes or is_found) and (problem := _hook_problem(repository, hooks)):
+        return DoctorLine("hooks", name, DoctorStatus.WARNING, *problem)
     fired = partial(last_seen.last_seen, str(repository.record_dir), name)
     stop = {moment: event for event, moment in agent.events.items()}[STOP]
     warning = partial(DoctorLine, "hooks", name, DoctorStatus.WARNING)
@@ -116,9 +121,20 @@ def _hook_line(repository: Repository, name: str, is_found: bool) -> DoctorLine 
         return warning(f"not in its settings; {firing}", f"Unless a plugin runs it: {install}")
     if scopes:
         silent = stop if any(map(fired, agent.events)) else "it"
-        remedy = agent.approval.get(scopes[0], f'Start "{agent.program}" here, and finish a turn.')
+        remedy = agent.approval or f'Start "{agent.program}" here, and finish a turn.'
         return warning(f"{installed}, but {silent} was never seen firing here", remedy)
     return warning("not installed", install) if is_found else None
+
+
+def _hook_problem(repository: Repository, hooks: ProjectHooks) -> tuple[str, str] | None:
+    """What is wrong and its remedy, however lately a hook has fired."""
+    if off := switched_off(hooks.agent, repository, hooks.entries() + hooks.user.entries()):
+        remedies = dict.fromkeys(each.remedy for each in off)
+        return f"switched off by {', '.join(each.cause for each in off)}", " ".join(remedies)
+    if hooks.entries() and not hooks.reaches_everywhere():
+        remedy = f'Run "sayso init --agent {hooks.agent.name}".'
+        return "installed for this folder, but not for every subfolder and worktree", remedy
+    return None
 
 
 def ago(seconds: float) -> str:

@@ -11,6 +11,7 @@ from sayso.agents import AGENTS, hooks
 from sayso.agents.hooks import BadPayload, HookReply
 from sayso.errors import CannotCheck, UsageError, once_more_if_repaired
 from sayso.guard.watchdog import Watchdog
+from sayso.record import installed
 
 MAX_PAYLOAD_BYTES = 32 * 2**20
 _UNCHECKED = "sayso: nothing was checked."
@@ -47,19 +48,34 @@ def answer(arguments: list[str]) -> int:
 
 def _reply(arguments: list[str], watchdog: Watchdog) -> tuple[HookReply, str]:
     errors.require_a_supported_system()
-    match arguments:
-        case [agent] | [agent, "--config", _] if agent in AGENTS:
-            config = os.path.abspath(arguments[2]) if arguments[1:] else ""
-        case _:
-            raise UsageError(f'Call it as "sayso hook {"|".join(AGENTS)} [--config FILE]".')
+    agent, config, source = _arguments(arguments)
     payload = hooks.parse(agent, read_payload())
     if payload is None:
         return HookReply(), ""
     from sayso.guard.context import HookContext
     from sayso.guard.events import handle
+    from sayso.record import deliveries
+    from sayso.record.locate import locate
 
+    place = locate(payload.cwd if os.path.isdir(payload.cwd) else os.getcwd())
+    marked = installed.marked_config(place.record, agent) if source and place.git_dir else None
+    if source == installed.OPT_IN and marked is None:
+        return HookReply(), ""
+    if not deliveries.is_first(place.record, repr((agent, payload)), source):
+        return HookReply(), ""
+    config = marked or config  # the same, whichever of the hooks comes first
     reply = once_more_if_repaired(lambda: handle(HookContext(agent, payload, config, watchdog)))
     return reply, payload.event
+
+
+def _arguments(arguments: list[str]) -> tuple[str, str, str]:
+    """The agent, the config file, and where the hook is set."""
+    options = dict(zip(arguments[1::2], arguments[2::2], strict=False))
+    config, source = options.pop("--config", ""), options.pop("--from", "")
+    is_whole = len(arguments) % 2 and not options
+    if not (is_whole and arguments[0] in AGENTS and source in ("", *installed.SOURCES)):
+        raise UsageError(f'Call it as "sayso hook {"|".join(AGENTS)} [--config FILE]".')
+    return arguments[0], config and os.path.abspath(config), source
 
 
 def read_payload() -> bytes:

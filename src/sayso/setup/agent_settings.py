@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sayso.agents import AGENTS
+from sayso.agents.switches import HookEntry
 from sayso.files import rewrite
 from sayso.folders import state_folder
 from sayso.record import documents
@@ -57,22 +58,30 @@ def found_agents(root: Path | None) -> list[str]:
     ]
 
 
-class AgentSettings:
-    def __init__(self, name: str, root: Path | None) -> None:
-        """With no `root`, the user's own."""
-        self._agent = agent = AGENTS[name]
-        self.path = Path(root / agent.folder if root else agent.user_folder(), agent.hooks_file)
+def read_settings(path: Path) -> str:
+    """Empty where there is no file. Raises `OSError` or `ValueError`."""
+    try:
+        if path.stat().st_size > MAX_BYTES or not path.is_file():
+            raise ValueError(f"it is not a file of at most {MAX_BYTES >> 20} MB")
+    except FileNotFoundError:
+        return ""
+    return path.read_bytes().decode()
 
-    def has_hooks(self) -> bool:
+
+class AgentSettings:
+    def __init__(self, name: str, path: Path) -> None:
+        self._agent, self.path = AGENTS[name], path
+
+    def entries(self) -> list[HookEntry]:
         try:
-            file = self._parsed(self._read())
+            file = self._parsed(read_settings(self.path))
         except (OSError, ValueError):
-            return False
-        return any(hook_entries.entries(file, event) for event in self._agent.events)
+            return []
+        return hook_entries.listed(file, self._agent, self.path)
 
     def install(self, command: str, *, dry_run: bool) -> FileAction:
         try:
-            old, is_new = self._read(), not self.path.exists()
+            old, is_new = read_settings(self.path), not self.path.exists()
             file = self._parsed(old)
             existing = hook_entries.containers(file)
             existing += ["file"] * os.path.lexists(self.path) + [
@@ -81,7 +90,7 @@ class AgentSettings:
             hook_entries.put_in(file, self._agent, command)
             new = _BOM * old.startswith(_BOM) + file.text
             if new != old and not dry_run:
-                if not self.has_hooks():
+                if not self.entries():
                     InstallNotes(self.path).write(existing)
                 rewrite(self.path, new.encode())
         except (OSError, ValueError) as error:
@@ -91,7 +100,7 @@ class AgentSettings:
     def uninstall(self, *, dry_run: bool) -> FileAction | None:
         notes = InstallNotes(self.path)
         try:
-            old, existing = self._read(), notes.read(["file", "folder"])
+            old, existing = read_settings(self.path), notes.read(["file", "folder"])
             file = self._parsed(old)
             before = file.text
             hook_entries.take_out(file, self._agent, existing)
@@ -110,14 +119,6 @@ class AgentSettings:
             return self._refused(error, "uninstall") if self._may_hold_hooks() else None
         return self._step("removed" if whole else "updated")
 
-    def _read(self) -> str:
-        try:
-            if self.path.stat().st_size > MAX_BYTES or not self.path.is_file():
-                raise ValueError(f"it is not a file of at most {MAX_BYTES >> 20} MB")
-        except FileNotFoundError:
-            return ""
-        return self.path.read_bytes().decode()
-
     def _parsed(self, text: str) -> JsonText:
         text = text.removeprefix(_BOM)
         file = JsonText(text if text.strip() else "{}\n", comments=self._agent.comments)
@@ -126,7 +127,7 @@ class AgentSettings:
 
     def _may_hold_hooks(self) -> bool:
         try:
-            return "sayso" in self._read()
+            return "sayso" in read_settings(self.path)
         except (OSError, ValueError):
             return True
 

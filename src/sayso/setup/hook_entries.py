@@ -10,12 +10,20 @@ from pathlib import Path
 
 from sayso.agents import AGENTS
 from sayso.agents.base import Agent
+from sayso.agents.switches import HookEntry
 from sayso.guard.watchdog import HOST_SECONDS
+from sayso.record.installed import MARK, OPT_IN
 from sayso.setup.json_text import JsonText
 
 JsonPath = list[str | int]
 _OURS = re.compile(rf"""(?:^|[\s/\\'"])sayso(?:\.exe)?['"]? hook (?:{"|".join(AGENTS)})\b""")
 _NOT_STARTED = "sayso could not start, so nothing was checked. Install it and run: sayso init"
+
+# Elsewhere Python never starts, and the payload is read so that the agent's write succeeds.
+# It names no variable, because Gemini CLI fills those in when it reads its settings.
+_IF_MARKED = (
+    'test -f "$(git rev-parse --git-common-dir 2>/dev/null)/{mark}" && exec "$@"; cat >/dev/null'
+)
 
 
 def launcher() -> list[str]:
@@ -25,10 +33,17 @@ def launcher() -> list[str]:
     return [sys.executable, "-P", "-m", "sayso"]  # -P: never a project's own "sayso"
 
 
-def command(agent: str, config: Path | None) -> str:
+def command(agent: str, config: Path | None, source: str, *, by_name: bool = False) -> str:
     """Gemini CLI takes a missing program's status for a block, so any failure becomes a message."""
-    words = [*launcher(), "hook", agent, *(["--config", str(config.absolute())] if config else [])]
+    words = [*(["sayso"] if by_name else launcher()), "hook", agent, "--from", source]
+    words += ["--config", str(config.absolute())] if config else []
+    if source == OPT_IN:
+        words = ["sh", "-c", _IF_MARKED.format(mark=MARK.format(agent=agent)), "sh", *words]
     return f"{shlex.join(words)} || echo {shlex.quote(json.dumps({'systemMessage': _NOT_STARTED}))}"
+
+
+def is_opt_in(entry: HookEntry) -> bool:
+    return f" --from {OPT_IN} " in entry.command
 
 
 def check_shape(settings: object, agent: Agent) -> None:
@@ -54,6 +69,15 @@ def entries(file: JsonText, event: str) -> list[JsonPath]:
         if isinstance(group, dict) and isinstance(group.get("hooks"), list)
         for place, entry in enumerate(group["hooks"])
         if isinstance(entry, dict) and _OURS.search(str(entry.get("command")))
+    ]
+
+
+def listed(file: JsonText, agent: Agent, path: Path) -> list[HookEntry]:
+    return [
+        HookEntry(path, event, int(at), int(place), str(groups[at]["hooks"][place]["command"]))
+        for event, groups in file.value.get("hooks", {}).items()
+        if event in agent.events
+        for _, _, at, _, place in entries(file, event)
     ]
 
 

@@ -15,13 +15,9 @@ from sayso.git import Repository, filters, working_tree
 from sayso.llm import Description
 from sayso.report import SCHEMA
 from sayso.setup import cache, hook_entries, proposal
-from sayso.setup.agent_settings import (
-    LEFT_ALONE,
-    AgentSettings,
-    FileAction,
-    InstallNotes,
-    found_agents,
-)
+from sayso.setup.agent_settings import LEFT_ALONE, FileAction, InstallNotes, found_agents
+from sayso.setup.placement import ProjectHooks, UserHooks
+from sayso.setup.switched_off import switched_off
 from sayso.snapshot import remove
 
 
@@ -47,6 +43,7 @@ class InstallResult:
     tests: list[str] = field(default_factory=list)
     files: list[FileAction] = field(default_factory=list)
     to_do: list[str] = field(default_factory=list)
+    switched_off: list[str] = field(default_factory=list)  # agents that will skip their hooks
 
     @property
     def whole(self) -> bool:
@@ -60,10 +57,10 @@ def init(request: InstallRequest) -> InstallResult:
     done = InstallResult(request.scope, request.dry_run, agents=agents)
     try:
         _set_config(request, repository, done)
+        for agent in agents:
+            _install(agent, repository, request, done)
     except OSError as error:
         raise CannotCheck(f"{error.filename} cannot be written ({error.strerror}).") from error
-    for agent in agents:
-        _install(agent, root, request, done)
     if not agents:
         done.to_do.append('No agent was found, so no hook is installed. Name one with "--agent".')
     elif "/archive-v" in (program := hook_entries.launcher()[0]):
@@ -71,28 +68,37 @@ def init(request: InstallRequest) -> InstallResult:
     return done
 
 
-def _install(name: str, root: Path | None, request: InstallRequest, done: InstallResult) -> None:
-    command, agent = hook_entries.command(name, request.config), AGENTS[name]
-    step = AgentSettings(name, root).install(command, dry_run=request.dry_run)
-    done.files.append(step)
-    if step.action != LEFT_ALONE and request.scope in agent.approval:
-        done.to_do.append(agent.approval[request.scope])
-    if root and root != Path.home() and AgentSettings(name, None).has_hooks():
-        done.to_do.append(
-            f"Your own {agent.title} settings have the guard too, so it may run twice. "
-            f'Keep one: "sayso uninstall --agent {name}", with or without "--scope user".'
-        )
+def _hooks(name: str, repository: Repository | None, *, dry_run: bool) -> ProjectHooks | UserHooks:
+    if repository:
+        return ProjectHooks(name, repository, dry_run=dry_run)
+    return UserHooks(name, dry_run=dry_run)
+
+
+def _install(
+    name: str, repository: Repository | None, request: InstallRequest, done: InstallResult
+) -> None:
+    hooks, agent = _hooks(name, repository, dry_run=request.dry_run), AGENTS[name]
+    steps = hooks.install(request.config)
+    done.files += steps
+    if switches := switched_off(agent, repository, UserHooks(name).settings.entries()):
+        done.switched_off.append(name)
+    done.to_do += [f"{agent.title} skips the guard, by {s.cause}. {s.remedy}" for s in switches]
+    if steps[0].action != LEFT_ALONE and agent.approval:
+        done.to_do.append(agent.approval)
+    done.to_do += hooks.to_do
 
 
 def uninstall(request: InstallRequest) -> InstallResult:
     repository = Repository.find(request.cwd) if request.scope == "project" else None
-    root = repository.root if repository else None
     done, chosen = InstallResult(request.scope, request.dry_run), request.agents or AGENTS
     for agent in dict.fromkeys(chosen):
-        if step := AgentSettings(agent, root).uninstall(dry_run=request.dry_run):
+        hooks = _hooks(agent, repository, dry_run=request.dry_run)
+        if steps := hooks.uninstall():
             done.agents.append(agent)
-            done.files.append(step)
-    if not any(AgentSettings(other, root).has_hooks() for other in AGENTS.keys() - chosen):
+            done.files += steps
+        done.to_do += hooks.to_do
+    others = (_hooks(other, repository, dry_run=True) for other in AGENTS.keys() - chosen)
+    if not any(other.entries() for other in others):
         if done.whole:
             _remove_config(repository, done)
         _clear_cache(done)
@@ -184,9 +190,32 @@ def _propose(
     same_family = request.allow_same_family or (active and one_family and request.confirm(alone))
     if one_family and not same_family:
         done.to_do.append("With one family, its own work gets a review only by allow_same_family.")
+    can_review = bool(given.reviewers) or (active and (same_family or not one_family))
+    at_stops = can_review and _wants_review_at_stops(request, given, done)
     return proposal.config_text(
-        tests, request.mode, found, active=active, same_family=same_family, found=comments
+        tests,
+        proposal.guard_lines(request.mode, review=at_stops),
+        found,
+        active=active,
+        same_family=same_family,
+        found=comments,
     )
+
+
+def _wants_review_at_stops(
+    request: InstallRequest, given: config.Config, done: InstallResult
+) -> bool:
+    """It sends code and spends money with nobody watching, so only a person switches it on."""
+    if given.guard.review or (request.mode or given.guard.mode) == "warn":
+        return False
+    if request.confirm(
+        "Reviewers can also read a change against your request whenever the agent stops.\n"
+        "Each time, that sends them code, takes minutes and may cost money.\n"
+        "Do so for changes of normal and high risk?"
+    ):
+        return True
+    done.to_do.append(f'For a review at each stop, uncomment "review" in {config.FILE_NAME}.')
+    return False
 
 
 def _wants_reviewers(

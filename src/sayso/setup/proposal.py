@@ -66,7 +66,7 @@ def one_family(reviewers: Sequence[Description]) -> bool:
 
 def config_text(
     tests: Tests | None,
-    mode: str | None,
+    guard: Sequence[str],
     reviewers: Sequence[Description],
     *,
     active: bool,
@@ -77,9 +77,7 @@ def config_text(
     lines = ["# sayso's config. A change is checked by this file as it was before the change."]
     if tests is not None:
         lines += ["", "[checks]", *_test_lines(tests)]
-    lines += [*found, "", "[guard]"]
-    lines += [f'{"" if mode else "# "}mode = "{mode or "verify"}"  # warn | verify | strict']
-    lines += ["# budget = 60  # seconds that a stop may spend on checks"]
+    lines += [*found, *guard]
     if same_family or one_family(reviewers):
         lines += [
             "",
@@ -91,6 +89,15 @@ def config_text(
         table = ["[[reviewers]]", f'name = "{reviewer.name}"', f'agent = "{reviewer.name}"']
         lines += ["", *(line if active else f"# {line}" for line in table)]
     return "\n".join(lines) + "\n"
+
+
+def guard_lines(mode: str | None, *, review: bool) -> list[str]:
+    return [
+        *("", "[guard]"),
+        f'{"" if mode else "# "}mode = "{mode or "verify"}"  # warn | verify | strict',
+        "# budget = 60  # seconds that a stop may spend on checks",
+        f'{"" if review else "# "}review = ["normal", "high"]  # risk tiers to review at a stop',
+    ]
 
 
 def _test_lines(tests: Tests) -> list[str]:

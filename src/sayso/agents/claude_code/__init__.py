@@ -26,6 +26,7 @@ AGENT = Agent(
     weak_mark=rb'"type": ?"(?:user|assistant)".{0,2000}"message": ?\{',
     edit_marks=(b'"Edit"', b'"Write"', b'"MultiEdit"', b'"NotebookEdit"', b'"subagent_type"'),
     hooks_file="settings.json",
+    local_file="settings.local.json",
     events={
         "SessionStart": START,
         "UserPromptSubmit": PROMPT,

@@ -30,8 +30,5 @@ AGENT = Agent(
         "SubagentStop": SUBAGENT_STOP,
     },
     message_key="last_assistant_message",
-    approval={
-        "project": f'Start "codex" here, trust the project, and {_APPROVE}',
-        "user": f'Start "codex", and {_APPROVE}',
-    },
+    approval=f'Start "codex", and {_APPROVE}',
 )

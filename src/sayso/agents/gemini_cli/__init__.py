@@ -23,7 +23,5 @@ AGENT = Agent(
     comments=True,
     ticks=1000,
     joins=True,
-    approval={
-        "project": 'Start "gemini" here and trust the folder: it runs no hooks of an untrusted one.'
-    },
+    approval='Start "gemini" and trust the folder, also a new worktree: else it runs no hooks.',
 )
