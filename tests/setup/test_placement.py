@@ -34,10 +34,9 @@ def acts(agent, folder):
     record = Repository.find(folder).record_dir
     (record / f"seen/{agent}.SessionStart").unlink(missing_ok=True)
     for entry in entries[:1]:
-        done = subprocess.run(
-            entry.command, shell=True, cwd=folder, input=payload.encode(), capture_output=True
-        )
-        assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+        options = {"cwd": folder, "input": payload.encode(), "capture_output": True}
+        done = subprocess.run(entry.command, shell=True, check=True, **options)
+        assert (done.stdout, done.stderr) == (b"", b"")
     return bool(last_seen.last_seen(str(record), agent, "SessionStart"))
 
 
