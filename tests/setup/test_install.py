@@ -130,7 +130,9 @@ def test_gemini_keeps_its_comments(project, home):
 
 
 def test_an_old_entry_is_updated_in_place_and_what_the_user_added_since_stays(project, home):
-    old = {"hooks": [{"command": "/gone/sayso hook codex"}, {"command": "theirs"}]}
+    old = {
+        "hooks": [{"command": "/gone/sayso hook codex --from opt-in || :"}, {"command": "theirs"}]
+    }
     project.write({home / CODEX: json.dumps({"hooks": {"Stop": [old]}})})
     install.init(request(project, agents=["codex"]))
     assert commands(home / CODEX) == [hook_entries.command("codex", None, "opt-in"), "theirs"]
