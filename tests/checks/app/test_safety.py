@@ -85,7 +85,7 @@ def test_an_app_and_its_page_reach_neither_a_service_nor_a_file_of_the_users(
         attempts = {
             "/service": f"socket.create_connection(('127.0.0.1', {port}))",
             "/read": f"open({str(private)!r})",
-            "/write": f"open({str(private)!r}, 'a')",
+            "/write": f"open({str(private)!r}, 'r+')",
             "/own": "open('own', 'w')",
         }
         body = f"""try: exec({attempts!r}.get(path, ""))
