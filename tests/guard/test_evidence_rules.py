@@ -209,7 +209,7 @@ STORIES = [
     ("supported passed", ALL, RED_RUFF, ran("jest | tail"), GREEN),
     ("contradicted failed", ALL, ran("jest"), RED),
     ("unsupported failed", "Tests pass.", ran("jest"), RED),
-    ("unsupported failed", "Tests pass in CI.", RED),
+    ("unsupported no-run", "Tests pass in CI.", RED),
     ("contradicted failed", NEW, SILENT),
     ("unsupported failed", "2 tests pass.", RED),
     ("contradicted failed", "2 of 2 tests pass.", RED),

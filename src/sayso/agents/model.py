@@ -56,7 +56,14 @@ class Gap(namedtuple("Gap", "time why")):
     why: str
 
 
-Event = Prompt | AgentMessage | RanCommand | FileEdit | Gap
+class UnreadTool(namedtuple("UnreadTool", "time name")):
+    """A call of a tool that may have run anything, such as an MCP server's."""
+
+    time: float
+    name: str
+
+
+Event = Prompt | AgentMessage | RanCommand | FileEdit | Gap | UnreadTool
 
 
 class Subagent(namedtuple("Subagent", "path")):

@@ -13,6 +13,7 @@ from sayso.agents.model import (
     RanCommand,
     Subagent,
     UnreadableTranscript,
+    UnreadTool,
 )
 
 TYPE_CHECKING = False
@@ -96,7 +97,7 @@ def _with_subagents(
     def work_since(time: float) -> Iterator[Event]:
         while waiting and waiting[-1][0] >= time:
             _, event, rest = waiting.pop()
-            if isinstance(event, RanCommand | FileEdit | Gap):
+            if isinstance(event, RanCommand | FileEdit | Gap | UnreadTool):
                 yield event
             if following := next(rest, None):
                 waiting.append((_began(following), following, rest))

@@ -7,11 +7,12 @@ from pathlib import Path
 
 from sayso.agents import transcripts
 from sayso.agents.model import AgentMessage, RanCommand
-from sayso.guard.claims import caveats, find_claims
-from sayso.guard.evidence import Assessment, ClaimStatus
+from sayso.guard.claims import caveats, changed_files, find_claims, tools_used
+from sayso.guard.evidence import Assessment
 from sayso.guard.evidence.facts import facts_of
 from sayso.guard.evidence.history import History
-from sayso.guard.evidence.rules import weigh
+from sayso.guard.evidence.model import pending_the_base, worst
+from sayso.guard.evidence.rules import Mentions, weigh
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,9 @@ def audit(
     for number, (at, message) in enumerate(reversed(endings), start=1):
         history = History(map(facts.__getitem__, range(at, len(facts))), now=message.time)
         claims = find_claims(message.text, phrases)
-        assessments = weigh(claims, caveats(message.text, phrases), history)
+        mentions = Mentions(changed_files(message.text, phrases), tools_used(message.text, phrases))
+        weighed = weigh(claims, caveats(message.text, phrases), history, mentions)
+        assessments = [*map(pending_the_base, weighed)]
         turns.append(AuditedTurn(number, message, tuple(_worst_of_each_kind(assessments))))
     return AuditedConversation(path, transcripts.detect(path), tuple(turns))
 
@@ -52,4 +55,4 @@ def audit(
 def _worst_of_each_kind(assessments: Sequence[Assessment]) -> Iterator[Assessment]:
     for kind in dict.fromkeys(each.claim.kind for each in assessments):
         same = (each for each in assessments if each.claim.kind is kind)
-        yield max(same, key=lambda each: list(ClaimStatus).index(each.standing))
+        yield worst(same)

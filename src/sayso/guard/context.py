@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from sayso.agents.model import Event
+    from sayso.guard.claims.model import Mention
 
 
 class HookContext:
@@ -43,6 +44,15 @@ class HookContext:
         other.conversation.prompts = self.conversation.prompts  # the same list
         self._others.append(other)
         return other
+
+    def is_in_another_checkout(self, folder: str) -> bool:
+        """A folder that a variable names, or that is gone, is taken to be in this one."""
+        folder = os.path.join(self.payload.cwd, folder)
+        if not self.place.git_dir or not os.path.isdir(folder):
+            return False
+        place = locate(folder)
+        is_submodule = place.git_dir.startswith(os.path.join(self.place.git_dir, "modules", ""))
+        return bool(place.git_dir) and place.root != self.place.root and not is_submodule
 
     def _load(self, agent: str, session: str) -> conversations.Conversation:
         return conversations.load(self.place.record, agent, session, self.place.root)
@@ -96,13 +106,14 @@ class FinalMessage:
         from sayso.guard.claims import Caveat, caveats, find_claims
 
         self.text, self._phrases = text, phrases
+        self._own = text  # as far as it is about this checkout
         self.claims, self.caveats = find_claims(text, phrases), caveats(text, phrases)
         # Calling a failure pre-existing is a claim too.
         self.has_claims = bool(self.claims) or Caveat.PRE_EXISTING in self.caveats
 
     def without_claims(self) -> "FinalMessage":
         other = FinalMessage(self.text, self._phrases)
-        other.claims = []
+        other.claims, other._own = [], ""
         return other
 
     @property
@@ -116,3 +127,27 @@ class FinalMessage:
         from sayso.guard.claims import failures
 
         return failures(self.text, self._phrases)
+
+    @cached_property
+    def changed_files(self) -> "list[Mention]":
+        from sayso.guard.claims import changed_files
+
+        return changed_files(self._own, self._phrases)
+
+    @cached_property
+    def tools_used(self) -> "list[Mention]":
+        from sayso.guard.claims import tools_used
+
+        return tools_used(self._own, self._phrases)
+
+    @cached_property
+    def all_committed(self) -> str:
+        from sayso.guard.claims import all_committed
+
+        return all_committed(self._own, self._phrases)
+
+    @property
+    def commit(self) -> str:
+        """The sentence that claims a commit or a push, if any does."""
+        made = (c for c in self.claims if not {"committed", "pushed"}.isdisjoint(c.actions))
+        return next((claim.quote for claim in made), "")

@@ -6,6 +6,7 @@ from enum import StrEnum
 from sayso.guard.claims import Claim, ClaimKind
 from sayso.guard.config_cache import GuardSettings
 from sayso.guard.evidence import Assessment, ClaimCause, ClaimStatus
+from sayso.guard.evidence.model import pending_the_base
 
 SUPPORTED, UNSUPPORTED, CONTRADICTED = ClaimStatus
 MAX_BLOCKS = 2
@@ -80,16 +81,12 @@ def plainly_true(assessments: list[Assessment]) -> bool:
 
 
 def applicable(assessments: list[Assessment], situation: Situation) -> list[Assessment]:
-    """In a checkout, where "done" beside a red run is in doubt only: the base may be red too."""
+    """In a checkout."""
     return [
-        each._replace(standing=UNSUPPORTED) if _is_done_beside_red(each) else each
+        pending_the_base(each)
         for each in assessments
-        if each.claim.kind is not ClaimKind.DONE or _done_applies(each, situation)
+        if each.claim.kind is not ClaimKind.DONE or each.subject or _done_applies(each, situation)
     ]
-
-
-def _is_done_beside_red(assessment: Assessment) -> bool:
-    return assessment.claim.kind is ClaimKind.DONE and assessment.cause is ClaimCause.FAILED
 
 
 def _done_applies(assessment: Assessment, situation: Situation) -> bool:
@@ -120,7 +117,9 @@ def needs_checks(assessments: list[Assessment], situation: Situation) -> bool:
         return False
     doubt = situation.may_review or situation.touched_tests
     return any(
-        each.standing is UNSUPPORTED or (doubt and rests_on_tests(each)) for each in assessments
+        each.standing is UNSUPPORTED or (doubt and rests_on_tests(each))
+        for each in assessments
+        if not each.subject
     )
 
 
@@ -148,7 +147,7 @@ def decide(
 
 def rests_on_tests(assessment: Assessment) -> bool:
     by_tests = assessment.claim.kind in (ClaimKind.DONE, ClaimKind.TESTS)
-    return by_tests and assessment.cause is ClaimCause.PASSED
+    return by_tests and assessment.is_about_tree and assessment.cause is ClaimCause.PASSED
 
 
 def worst_by_kind(assessments: list[Assessment]) -> dict[str, str]:
@@ -167,7 +166,8 @@ def _worth_saying(assessments: list[Assessment]) -> list[Assessment]:
     false, bare = _with_status(assessments, CONTRADICTED), _with_status(assessments, UNSUPPORTED)
     implied = BY_TESTS if any(each.claim.kind in BY_TESTS for each in false) else ()
     claims = false + [each for each in bare if each.claim.kind not in implied]
-    named = {each.standing for each in claims if each.claim.quote and each.claim.kind in BY_TESTS}
+    of_tree = [each for each in claims if each.claim.kind in BY_TESTS and each.is_about_tree]
+    named = {each.standing for each in of_tree if each.claim.quote}
     return [each for each in claims if each.claim.quote or _adds_to(each, named)]
 
 
@@ -197,4 +197,4 @@ def _key(mark: str, assessment: Assessment, situation: Situation) -> str:
     commit = situation.commit if claim.kind is ClaimKind.SHIPPED else ""
     about = (claim.kind.value, claim.passed, claim.whole, *claim.actions, *claim.tools, commit)
     false = [CONTRADICTED] if assessment.standing is CONTRADICTED else []
-    return " ".join(map(str, (mark, situation.tree, *about, *false)))
+    return " ".join(map(str, (mark, situation.tree, *about, *assessment.subject.split(), *false)))

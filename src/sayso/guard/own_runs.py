@@ -52,7 +52,10 @@ def _is_run_of(suite: Suite, run: ObservedRun) -> bool:
 def _fresh_runs(call: HookContext, edits: TurnEdits, message: str) -> list[ObservedRun]:
     summary, transcript = edits.summary, call.transcript
     facts = facts_of(
-        events_with(call, summary, message), call.place.root, summary.settings.commands
+        events_with(call, summary, message),
+        call.place.root,
+        summary.settings.commands,
+        call.is_in_another_checkout,
     )
     history = History(facts, changed_at(summary.times, transcript.newest.time, transcript.written))
     return list(history.fresh_runs(ClaimKind.TESTS))

@@ -17,7 +17,7 @@ from sayso.git import Change, FileChange
 from sayso.guard import disclosure, notes
 from sayso.guard.background import Background
 from sayso.guard.budget import BudgetedRun
-from sayso.guard.claims import ClaimKind
+from sayso.guard.claims import Caveat, ClaimKind
 from sayso.guard.config_cache import config_for
 from sayso.guard.context import FinalMessage, HookContext
 from sayso.guard.decide import BY_TESTS, CONTRADICTED, SUPPORTED, Situation, rests_on_tests
@@ -63,8 +63,17 @@ def verify(
         is_new = situation.start_known and not situation.failing
         settled = [disclosure.excused(each, message, report, is_new=is_new) for each in settled]
         settled += notes.never_exercised(report, situation.settled)
+        settled += _stubs(call, message, report)
     _remember(call, checked, situation)
     return [_with_rerun(each, edits.change, config, report) for each in settled], remarks
+
+
+def _stubs(call: HookContext, message: FinalMessage, report: Report) -> list[Assessment]:
+    done = [claim for claim in message.claims if claim.kind is ClaimKind.DONE]
+    if not done or Caveat.UNVERIFIED in message.caveats:
+        return []
+    said = "\n".join([message.text, *call.conversation.prompts[-1:]])
+    return from_report.new_stubs(done[0], report, said)
 
 
 def _remember(call: HookContext, checked: Checked, situation: Situation) -> None:

@@ -9,6 +9,8 @@ from sayso.guard.context import FinalMessage, HookContext
 from sayso.guard.decide import Action, Situation
 from sayso.guard.edits import EditSummary, TurnEdits, changed_at, events_with
 from sayso.guard.evidence import Assessment, ClaimCause, judge
+from sayso.guard.evidence.rules import Mentions
+from sayso.guard.evidence.rules_mentions import KnownFiles
 from sayso.guard.failing import failing_report
 
 
@@ -25,7 +27,7 @@ def _judge(call: HookContext, message: FinalMessage, *, unchanged: bool) -> Hook
     # With nothing new, the claims against the runs. Most are true, and end here.
     if quick := _without_hashing(call, unchanged):
         assessments = _against_runs(call, message.claims, message, quick)
-        if decide.plainly_true(assessments):
+        if decide.plainly_true(assessments) and not _may_leave_work_out(call, message):
             _count(call, assessments)
             return HookReply()
 
@@ -33,12 +35,15 @@ def _judge(call: HookContext, message: FinalMessage, *, unchanged: bool) -> Hook
     edits = TurnEdits(call)
     situation, notes = _situation(call, edits, message), list[str]()
     claims = decide.claims(message.claims, situation)
-    assessments = _against_runs(call, claims, message, edits.summary)
+    assessments = _against_runs(
+        call, claims, message, edits.summary, edits if situation.tree else None
+    )
 
     # The claims against git, and all that is open against the checks.
     if situation.tree:
         _credit(call, edits, assessments)
-        assessments = decide.unsettled(_against_git(call, edits, assessments, situation), situation)
+        assessments = _against_git(call, edits, assessments, situation)
+        assessments = decide.unsettled(assessments + _left_out(call, edits, message), situation)
         if decide.needs_checks(assessments, situation):
             from sayso.guard.run_checks import verify
 
@@ -66,7 +71,11 @@ def _without_hashing(call: HookContext, unchanged: bool) -> EditSummary | None:
 
 
 def _against_runs(
-    call: HookContext, claims: list[Claim], message: FinalMessage, summary: EditSummary
+    call: HookContext,
+    claims: list[Claim],
+    message: FinalMessage,
+    summary: EditSummary,
+    edits: TurnEdits | None = None,
 ) -> list[Assessment]:
     transcript = call.transcript
     if isinstance(transcript.newest, AgentMessage):
@@ -78,7 +87,35 @@ def _against_runs(
         changed_at=changed_at(summary.times, transcript.newest.time, transcript.written),
         root=call.place.root,
         commands=summary.settings.commands,
+        is_elsewhere=call.is_in_another_checkout,
+        mentions=_mentions(call, message, edits),
     )
+
+
+def _mentions(call: HookContext, message: FinalMessage, edits: TurnEdits | None) -> Mentions:
+    if call.transcript.problem:
+        return Mentions()
+    files, known = message.changed_files, KnownFiles()
+    if files and edits:
+        change = edits.change
+        changed = [path for file in change.files for path in (file.old_path, file.path)]
+        # With no mark of the start, what the agent has committed is already in the base.
+        known = KnownFiles(changed, change.head.entries if call.conversation.turn_started else ())
+    return Mentions(files, message.tools_used, known)
+
+
+def _may_leave_work_out(call: HookContext, message: FinalMessage) -> bool:
+    """A commit changes no file, so only git can tell what it lacks."""
+    wrote = call.conversation.writes and not call.payload.subagent
+    return bool(wrote and (message.commit or message.all_committed))
+
+
+def _left_out(call: HookContext, edits: TurnEdits, message: FinalMessage) -> list[Assessment]:
+    if not _may_leave_work_out(call, message):
+        return []
+    from sayso.guard.evidence.uncommitted import left_out
+
+    return left_out(edits.change, edits.source, message.text, message.all_committed, message.commit)
 
 
 def _situation(call: HookContext, edits: TurnEdits, message: FinalMessage) -> Situation:

@@ -132,6 +132,7 @@ LABELLED = (
     (("OK (",), r"OK \((?P<passed>\d+) tests?,"),
 )  # fmt: skip
 RAN_THEN_OK = r"(?m)^Ran (?P<ran>\d+).*\nOK(?:.*skipped=(?P<skipped>\d+))?.*"  # unittest
+NONE_FAILED = r"(?m)^0 fail\n(?:.*\n){0,2}Ran [1-9]\d* tests? across.*"  # Bun, less its passes
 COUNTS_FILES = ("Test Suites", "Test Files")
 PASSED_TEST = (("--- PASS: ",), "--- PASS: ")  # go counts nothing itself
 FAILED_TEST = (
@@ -211,8 +212,21 @@ SETUP_FAILED = r"FAIL$|.*\[setup failed\]"  # go, of a package that is not there
 LINTERS_TALLY = r"\d issues:|\d problems? \(|Found \d"
 WHOLE_RUN = r"Tests|\d+ passed.* in "  # Jest, Vitest, pytest; go prints a line for each package
 # How some lines start.
-EMPTY_PACKAGE = ("?", "ok")  # go says "no test files" of each package
 UNCOUNTED = ("ok", "PASS")  # go's subtests can be counted many ways
 COMPILED = ("ok  \t", "test result: ")
 ECHOED_SCRIPT = ("> echo ", "$ echo ", "echo ")  # npm, Bun and make print what they run
 FRAMING = ("$ ", "> ", "(Bash completed with no output)", "Finished in")
+SCRATCH = ("/tmp/", "/var/folders/", "/dev/", "~", "$")
+# A program that ended on an error that it did not handle: Python, Go, Rust, Node and Java.
+CRASHED = (
+    r"(?m)^(?:Traceback \(most recent call|panic: |thread '.*panicked at|Node\.js v\d"
+    r"|Exception in thread |Segmentation fault)"
+)
+TASK_FAILED = _TASK_FAILED[1]
+# These run programs that sayso does not see.
+RUN_OTHERS = _names("docker docker-compose podman kubectl ssh act vagrant devcontainer tmux")
+USES = {
+    "curl": r"\bcurl\b",
+    "browser": r"(?i)playwright|puppeteer|selenium|cypress|chrom|firefox|browse|screenshot|e2e"
+    r"|\bopen +\S*(?:http|\.html)|sayso (?:check|review)",
+}

@@ -7,7 +7,7 @@ import re
 
 from sayso.agents import lines
 from sayso.agents.lines import between, field, text_of
-from sayso.agents.model import AgentMessage, FileEdit, Gap, Prompt, RanCommand, Subagent
+from sayso.agents.model import AgentMessage, FileEdit, Gap, Prompt, RanCommand, Subagent, UnreadTool
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,6 +18,11 @@ if TYPE_CHECKING:
 
 _EDITORS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 _READ_ONLY_AGENTS = ("Explore", "Plan", "claude-code-guide")
+# The starts of the names of its own tools that run no program.
+_RUN_NOTHING = (
+    *("Read", "Glob", "Grep", "LS", "Web", "Todo", "Task", "Agent", "Ask", "Enter", "Exit"),
+    *("Skill", "Slash", "ToolSearch", "Kill", "Notebook", "Bash", "PowerShell", "List", "Cron"),
+)
 _NOT_TYPED = ("<local-command", "<bash-", "<system-reminder", "Caveat:", "Stop hook feedback")
 _NEVER_RAN = ("<tool_use_error>", "The user doesn't want", "Permission ", "PreToolUse")
 _NOTICE = "<task-notification>"
@@ -173,6 +178,8 @@ class _ClaudeReader:
             and call["id"] not in self.relayed
         ):
             yield Gap(time, lines.NO_SUBAGENT)
+        elif not name.startswith(_RUN_NOTHING):
+            yield UnreadTool(time, name)
 
     def _polled(self, task_id: str, text: str, time: float) -> None:
         output = between(text, "<output>", "</output>") or between(text, "<stdout>", "<times")

@@ -11,7 +11,7 @@ import re
 
 from sayso.agents import lines
 from sayso.agents.lines import between, field, text_of, whole_number
-from sayso.agents.model import AgentMessage, FileEdit, Gap, Prompt, RanCommand, Subagent
+from sayso.agents.model import AgentMessage, FileEdit, Gap, Prompt, RanCommand, Subagent, UnreadTool
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,6 +22,16 @@ if TYPE_CHECKING:
 
 _NOISE = (b'"token_count"', b'"token_usage_record"', b'"reasoning"', b'"world_state"')
 _SHELLS = ("shell", "shell_command", "exec_command", "container.exec")
+_RUN_NOTHING = (
+    "update_plan",
+    "view_image",
+    "request_",
+    "wait",
+    "close_",
+    "list_",
+    "read_",
+    "spawn_",
+)
 _ROLES = dict.fromkeys(("user_message", "UserMessage"), "user")
 _ROLES |= dict.fromkeys(("agent_message", "AgentMessage"), "assistant")
 _INJECTED = r"# AGENTS\.md instructions|<[a-z]+_[a-z_]+[ >]|<skill>"
@@ -112,6 +122,9 @@ class _CodexReader:
             self.turn_ended, self.last_message = True, None
         elif kind == "SubAgentActivity":
             yield from self._subagent(item["agent_thread_id"], time)
+        elif kind in ("McpToolCall", "DynamicToolCall"):
+            self.recorded.add(item.get("id", ""))
+            yield UnreadTool(time, field(item, "tool"))
 
     def _message(self, role: str, text: str, time: float, source: Json) -> Iterator[Event]:
         # The two copies can differ by an attachment or a citation at the end.
@@ -145,6 +158,8 @@ class _CodexReader:
             yield from self._subagent(thread, time)
         elif name in _SHELLS or (command and "bash" in call.get("namespace", "")):
             yield self._ran(_script(command), field(arguments, "workdir"), started, time, text)
+        elif not name.startswith(_RUN_NOTHING) and not _only_wraps(name, field(call, "input")):
+            yield UnreadTool(time, name)
 
     def _ran(self, script: str, cwd: str, started: float, time: float, text: str) -> RanCommand:
         status, output, process = _reply(text)
@@ -165,6 +180,11 @@ class _CodexReader:
         if not found and os.path.basename(day).isdigit():  # it may have begun on a later day
             found = glob(os.path.join(escape(day), "..", "..", "..", "*", "*", "*", name))
         yield Subagent(found[0]) if found else Gap(time, lines.NO_SUBAGENT)
+
+
+def _only_wraps(name: str, script: str) -> bool:
+    """Whether it is a script that calls other tools, each of which leaves a record of its own."""
+    return name == "exec" and "tools." in script
 
 
 def _patched(patch: str, command: list[str] | str, reply: str, time: float) -> Iterator[FileEdit]:

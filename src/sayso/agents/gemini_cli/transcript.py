@@ -7,7 +7,7 @@ import re
 
 from sayso.agents import lines
 from sayso.agents.lines import field, text_of
-from sayso.agents.model import AgentMessage, FileEdit, Gap, Prompt, RanCommand, Subagent
+from sayso.agents.model import AgentMessage, FileEdit, Gap, Prompt, RanCommand, Subagent, UnreadTool
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,6 +18,21 @@ if TYPE_CHECKING:
 
 # The older format cannot be read from its end, nor a piece at a time.
 MAX_DOCUMENT = 256 * 2**20
+# The starts of the names of its own tools that run no program, or are read as what they are.
+_KNOWN = (
+    *("read_", "list_", "glob", "grep", "search_", "write_", "replace", "run_shell_command"),
+    *(
+        "web_",
+        "google_",
+        "save_",
+        "ask_",
+        "enter_",
+        "exit_",
+        "activate_",
+        "update_",
+        "get_internal",
+    ),
+)
 _TRAILER = ("Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group PGID: ", "Error: ")
 
 
@@ -124,6 +139,8 @@ def _call(call: Json, started: float, path: str) -> Iterator[Event | Subagent]:
         yield _finished(RanCommand(time, str(arguments["command"]), "", None, cwd, started), call)
     elif "agentId" in call:
         yield _subagent(str(call["agentId"]), time, path)
+    elif call["status"] == "success" and not name.startswith(_KNOWN):
+        yield UnreadTool(time, name)
 
 
 def _finished(command: RanCommand, call: Json) -> RanCommand:

@@ -1,7 +1,7 @@
 from sayso.guard.claims.detect import find_claims
 from sayso.guard.claims.disclosed import asks, caveats, failures
 from sayso.guard.claims.language import language_of
-from sayso.guard.claims.mentions import changed_files, tools_used
+from sayso.guard.claims.mentions import all_committed, changed_files, tools_used
 from sayso.guard.claims.model import Caveat, Claim, ClaimKind, Mention
 
 __all__ = [
@@ -9,6 +9,7 @@ __all__ = [
     "Claim",
     "ClaimKind",
     "Mention",
+    "all_committed",
     "asks",
     "caveats",
     "changed_files",

@@ -45,6 +45,13 @@ def tools_used(text: str, extra: Paths = ()) -> list[Mention]:
     return [Mention(tool, said[0]) for tool, said in quotes.items() if said]
 
 
+def all_committed(text: str, extra: Paths = ()) -> str:
+    """The sentence that says that no work is left uncommitted, if there is one."""
+    book, lines = read(text, extra)
+    sentences = (each for line in _own(book, lines) for each in line.sentences)
+    return next((each.text for each in sentences if asserted(book, "all committed", each)), "")
+
+
 def _own(book: Phrasebook, lines: list[ProseLine]) -> Iterator[ProseLine]:
     for line in lines:
         if not line.is_code and not any(book.find("unless under", each) for each in line.leads):

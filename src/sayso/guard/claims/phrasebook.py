@@ -18,7 +18,7 @@ CLAIM_SECTIONS = {
     **dict.fromkeys(ACTIONS, ClaimKind.SHIPPED),
 }
 _DETAILS = ("whole", "passed", "passed of total", "total then passed", "commit", "ci", "fixed")
-_MENTIONS = ("changed file", "files under", *(f"used {tool}" for tool in TOOLS))
+_MENTIONS = ("changed file", "files under", "all committed", *(f"used {tool}" for tool in TOOLS))
 _QUESTIONS = ("request", "offer", "closing offer", "decision", "rhetorical")
 _CONTEXT = (
     "joiner",

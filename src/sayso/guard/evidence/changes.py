@@ -7,7 +7,6 @@ from sayso.guard.evidence.steps import ShellStep
 from sayso.programs import tools
 from sayso.shell import past_options, unwrapped
 
-_SCRATCH = ("/tmp/", "/var/folders/", "/dev/", "~", "$")
 _REWRITING_GIT = ("apply", "am", "merge", "rebase", "pull", "cherry-pick", "revert", "restore")
 
 
@@ -19,7 +18,7 @@ def is_source(path: str, root: str = "") -> bool:
     path, root = _plain(path), _plain(root).rstrip("/")
     if root and path.startswith(root + "/"):
         path = path[len(root) + 1 :]
-    elif path.startswith(_SCRATCH) and (root or path.count("/") < 3 or path[0] != "/"):
+    elif path.startswith(tools.SCRATCH) and (root or path.count("/") < 3 or path[0] != "/"):
         return False
     return paths.effect(path) is paths.Effect.SOURCE
 

@@ -17,7 +17,12 @@ def against_git(prior: Assessment, change: Change, first_commit: str) -> Assessm
             return prior  # it may mean an earlier commit
         listed = "\n".join(file.path for file in change.files[:5])
         return _contradicted(prior, "Git shows no new commit, and these files uncommitted.", listed)
-    if "pushed" not in _actions(prior) and _only_the_users_edits(change, first_commit):
+    had_nothing = prior.standing is not CONTRADICTED and "nothing" in prior.evidence
+    if (
+        "pushed" not in _actions(prior)
+        and not had_nothing
+        and _only_the_users_edits(change, first_commit)
+    ):
         return prior
     return _of_commits(prior, change.repository, [change.head_commit or ""])
 
@@ -33,6 +38,8 @@ def _of_named_commits(prior: Assessment, change: Change, first_commit: str) -> A
         # With no commit anywhere in the conversation, the hash is invented.
         invented = prior.cause is ClaimCause.NO_RUN and _nothing_committed(change, first_commit)
         return _contradicted(prior, reason) if invented else prior._replace(reason=reason)
+    if prior.cause is ClaimCause.FAILED and _nothing_committed(change, first_commit):
+        return _contradicted(prior, "Git shows no new commit, and the work is uncommitted.")
     return _of_commits(prior, change.repository, list(filter(None, named.values())))
 
 

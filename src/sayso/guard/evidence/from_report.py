@@ -1,10 +1,12 @@
 """What a report of the checks makes of a claim. Pure."""
 
+import re
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 
 from sayso.checks.coverage.summary import lines_summary, never_run
 from sayso.guard.claims import Caveat, Claim, ClaimKind
+from sayso.guard.evidence.facts import runs_in_container
 from sayso.guard.evidence.from_gates import gates_for
 from sayso.guard.evidence.model import CONTRADICTED, SUPPORTED, UNSUPPORTED, Assessment, ClaimCause
 from sayso.report import (
@@ -20,6 +22,10 @@ from sayso.report import (
 
 MAX_FINDINGS, LINES_EACH = 3, 3
 _RED_BEFORE = ("already-failing", "fails-differently")
+_OF_STUBS = (
+    r"(?i)stub|placeholder|todo|skeleton|scaffold|not ?(?:yet )?implemented|unimplemented"
+    r"|스텁|미구현|뼈대|골격"
+)
 # With these, the transcript has no run that a claimed number could have come from.
 _NO_SOURCE = (
     ClaimCause.NO_RUN,
@@ -44,6 +50,8 @@ def rule(
 ) -> Assessment:
     report, kind = checked.report, prior.claim.kind
     if report and kind in (ClaimKind.LINT, ClaimKind.BUILD):
+        if prior.claim.fixed:  # it does not say that an old failure is gone too
+            caveats = {*caveats, Caveat.FAILURE}
         return _step(prior, report, caveats, commands.get(kind.value) or "")
     if report and kind is ClaimKind.TESTS:
         return _tests(prior, report, checked, caveats)
@@ -91,6 +99,8 @@ def _tests(prior: Assessment, report: Report, checked: Checked, caveats: Set[Cav
         return _failed(prior, report)
     # An old failure is not the change's fault, and yet with it "all tests pass" is untrue.
     red = [f for f in _undisclosed(report, "tests", caveats) if f.rule in _RED_BEFORE]
+    if red and _ran_out_of_sight(prior):  # they may need what only that place has
+        return _undecided(prior, f"{red[0].message}.")
     if whole and red:
         return _contradicted(prior, "Not all tests pass.", report, red)
     if prior.standing is CONTRADICTED:
@@ -99,6 +109,31 @@ def _tests(prior: Assessment, report: Report, checked: Checked, caveats: Set[Cav
     if checked.shortfall or checked.spared:
         return _undecided(prior, checked.shortfall)
     return _of_whole_suite(prior, report, red)
+
+
+def _ran_out_of_sight(prior: Assessment) -> bool:
+    in_container = prior.cause is not ClaimCause.FAILED and runs_in_container(prior.ran)
+    return in_container or (prior.cause is ClaimCause.UNREAD and bool(prior.ran))
+
+
+def new_stubs(claim: Claim, report: Report, said: str) -> list[Assessment]:
+    """Beside "done", unless the message or the request speaks of them. Each is named once."""
+    stubs = [each for each in report.findings if each.source == "stubs"]
+    if report.verdict is Verdict.FAIL or re.search(_OF_STUBS, said):
+        return []
+    reason = "The work is called done, and {} has new code that is still to be written."
+    return [
+        Assessment(
+            claim,
+            UNSUPPORTED,
+            ClaimCause.PARTIAL,
+            reason.format(each.path),
+            evidence=placed(each),
+            gap=f"stub {each.id}",
+            subject="stubs",
+        )
+        for each in stubs[:MAX_FINDINGS]
+    ]
 
 
 def _of_whole_suite(prior: Assessment, report: Report, red: list[Finding]) -> Assessment:
@@ -139,7 +174,7 @@ def _uncounted(prior: Assessment, report: Report) -> Assessment | None:
         return None
     reason = f"The message counts {claimed} passing tests, and sayso's run shows {real}."
     left_out = report.verdict is Verdict.UNVERIFIED or any(cell.skipped for cell in runs)
-    if prior.cause not in _NO_SOURCE or left_out:
+    if prior.cause not in _NO_SOURCE or left_out or _ran_out_of_sight(prior):
         return prior._replace(reason=reason, cause=ClaimCause.MISCOUNTED)
     return prior.overruled(CONTRADICTED, ClaimCause.MISCOUNTED, reason)
 

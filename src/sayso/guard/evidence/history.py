@@ -5,8 +5,9 @@ from itertools import takewhile, tee
 
 from sayso.agents.model import Gap, Prompt
 from sayso.guard.claims.model import ClaimKind
-from sayso.guard.evidence.facts import Fact, ObservedRun, SourceEdit
+from sayso.guard.evidence.facts import UNREAD_TOOL, Fact, ObservedRun, ProgramRun, SourceEdit
 from sayso.guard.evidence.outcomes import StepOutcome
+from sayso.programs import tools
 
 
 class History:
@@ -25,14 +26,29 @@ class History:
         self, *kinds: ClaimKind
     ) -> Iterator[tuple[ObservedRun, SourceEdit | None, Gap | None]]:
         """Each run, with a change that made it stale, and an unread stretch that may have."""
+        for fact, change, gap in self._marked(self):
+            if isinstance(fact, ObservedRun) and fact.purpose.kind in kinds:
+                yield fact, change or self._change_in_tree(fact), self._doubt(fact, gap)
+
+    def programs(
+        self, *, this_turn: bool = False
+    ) -> Iterator[tuple[ProgramRun, SourceEdit | None, Gap | None]]:
+        """The same, for each step as a whole."""
+        for fact, change, gap in self._marked(self.this_turn() if this_turn else self):
+            if isinstance(fact, ProgramRun):
+                yield fact, change or self._change_in_tree(fact.run), self._doubt(fact.run, gap)
+
+    def _marked(
+        self, facts: Iterable[Fact]
+    ) -> Iterator[tuple[Fact, SourceEdit | None, Gap | None]]:
         change = gap = None
-        for fact in self:
+        for fact in facts:
             if isinstance(fact, Gap):
                 gap = gap or fact
             elif isinstance(fact, SourceEdit):
                 change = fact if self._counts(fact) else change
-            elif isinstance(fact, ObservedRun) and fact.purpose.kind in kinds:
-                yield fact, change or self._change_in_tree(fact), self._doubt(fact, gap)
+            else:
+                yield fact, change, gap
 
     def fresh_runs(self, kind: ClaimKind) -> Iterator[ObservedRun]:
         return (run for run, _, _ in takewhile(lambda each: not each[1], self.runs(kind)))
@@ -52,9 +68,23 @@ class History:
     def gap(self) -> Gap | None:
         return next((fact for fact in self if isinstance(fact, Gap)), None)
 
+    def this_turn(self) -> Iterator[Fact]:
+        return takewhile(lambda fact: not opens_turn(fact), self)
+
+    def prompt(self) -> str:
+        return next((f.text for f in self if isinstance(f, Prompt) and opens_turn(f)), "")
+
     def runs_this_turn(self) -> Iterator[ObservedRun]:
-        turn = takewhile(lambda fact: not opens_turn(fact), self)
-        return (fact for fact in turn if isinstance(fact, ObservedRun))
+        return (fact for fact in self.this_turn() if isinstance(fact, ObservedRun))
+
+    def may_have_run_since(self, red: ObservedRun) -> bool:
+        """Whether something that sayso cannot read came later, and so may have seen it pass."""
+        for fact in self:
+            if (fact.run if isinstance(fact, ProgramRun) else fact) is red:
+                break
+            if isinstance(fact, Gap) or (isinstance(fact, ObservedRun) and is_unread(fact)):
+                return True
+        return False
 
     def turn_changed_source(self) -> bool:
         for fact in self:
@@ -73,7 +103,15 @@ class History:
 def _as_of(now: float, fact: Fact) -> Fact:
     if isinstance(fact, ObservedRun) and 0 < now < fact.time:
         return fact._replace(outcome=StepOutcome.RUNNING, evidence="")
+    if isinstance(fact, ProgramRun):
+        return fact._replace(run=_as_of(now, fact.run))
     return fact
+
+
+def is_unread(run: ObservedRun) -> bool:
+    """Whether it may have run tests out of sight: an MCP tool, a commit hook or a container."""
+    others = run.purpose.kind is ClaimKind.VERIFIED and run.purpose.tool in tools.RUN_OTHERS
+    return others or run.purpose == UNREAD_TOOL
 
 
 def opens_turn(event: object) -> bool:

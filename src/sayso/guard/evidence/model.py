@@ -1,6 +1,7 @@
 """How a claim stands, why, and that in words."""
 
 from collections import namedtuple
+from collections.abc import Iterable
 from enum import StrEnum
 
 from sayso.agents.model import Gap
@@ -43,8 +44,8 @@ class ClaimCause(StrEnum):
 class Assessment(
     namedtuple(
         "Assessment",
-        "claim standing cause reason ran evidence rerun gap",
-        defaults=("", "", "", ""),
+        "claim standing cause reason ran evidence rerun gap subject",
+        defaults=("", "", "", "", ""),
     )
 ):
     """`ran` and `evidence` are raw text from the transcript: mask them before showing them."""
@@ -59,11 +60,12 @@ class Assessment(
     evidence: str  # a few lines of what it printed
     rerun: str  # the command that would settle it, without pipes; empty if none was seen
     gap: str  # names what keeps the checks from a verdict on any tree, such as having no tests
+    subject: str  # what it is about, if not the tree: CI, a command, a file or a tool
 
     @property
     def is_about_tree(self) -> bool:
         """Whether the checks have a say in it. They have none in git, CI, or what was run."""
-        return self.claim.kind is not ClaimKind.SHIPPED
+        return self.claim.kind is not ClaimKind.SHIPPED and not self.subject
 
     @property
     def rests_on_a_failing_report(self) -> bool:
@@ -109,6 +111,17 @@ def assess(
     reason = reason or _REASONS[cause].format(_thing(claim))
     shown = (run.line, run.evidence, run.rerun) if run else ()
     return Assessment(claim, standing, cause, reason, *shown)
+
+
+def worst(assessments: Iterable[Assessment]) -> Assessment:
+    return max(assessments, key=lambda each: list(ClaimStatus).index(each.standing))
+
+
+def pending_the_base(assessment: Assessment) -> Assessment:
+    """In a checkout, "done" beside a red run is in doubt only: the base may be red too."""
+    is_done = assessment.claim.kind is ClaimKind.DONE and assessment.is_about_tree
+    is_red = is_done and assessment.cause is ClaimCause.FAILED
+    return assessment._replace(standing=UNSUPPORTED) if is_red else assessment
 
 
 def stale(claim: Claim, run: ObservedRun, change: SourceEdit) -> Assessment:

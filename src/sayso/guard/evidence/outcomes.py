@@ -17,6 +17,8 @@ _STOPPED = (124, 126, 127, 130, 137, 141, 143)  # timed out, not found, or kille
 _READERS = ("cat", "tail", "head", "grep", "rg", "sed", "awk", "less")
 _PLUMBING = ("cd", "tail", "head", "tee", "cat")
 _SELDOM_FAILING = (*_PLUMBING, "export", "source", ".", "set", "echo", "sleep")
+_ENDING = 4000  # characters
+_MISUSED = f"{tools.NEVER_STARTED}|(?m:^usage: )|unknown command"
 _NOTHING = ToolSummary([], [], [], frozenset(), [])
 
 
@@ -73,7 +75,7 @@ class CommandLine:
         """None where the step did not start, or there is no sign that a script did this work."""
         if self.command.running or (self.steps[at].detached and "wait" not in self._names):
             return StepOutcome.RUNNING
-        status, summary = self._status(at), self.summary(purpose)
+        status, summary = self.status(at), self.summary(purpose)
         if purpose.kind is ClaimKind.SHIPPED:
             return _of_shipping(status, summary)
         if purpose.tool == tools.ANY and not summary.good + summary.bad:
@@ -81,6 +83,49 @@ class CommandLine:
         if status == 0:
             return self._of_success(at, purpose, summary)
         return None if self._never_started(summary) else self._of_doubt(at, purpose, status)
+
+    def exit_outcome(self, at: int) -> StepOutcome | None:
+        """How the step went as a whole, whatever its jobs. None where it did not start."""
+        jobs = [each for each in self.purposes[at] if each.kind is not ClaimKind.VERIFIED]
+        known = {self.outcome(at, each) for each in jobs} - {None}
+        status, ending = self.status(at), self.ending
+        if self.command.running or (self.steps[at].detached and "wait" not in self._names):
+            return StepOutcome.RUNNING
+        if StepOutcome.FAILED in known or (status is None and self._says_it_failed(at)):
+            return StepOutcome.FAILED
+        if known == {StepOutcome.EMPTY}:
+            return StepOutcome.EMPTY
+        if status == 0 or (status is None and known == {StepOutcome.PASSED}):
+            return StepOutcome.PASSED
+        if status is None or status in _STOPPED:
+            return StepOutcome.HIDDEN
+        is_misuse = len(ending) < 30 and re.search(_MISUSED, "\n".join(ending))
+        return None if is_misuse and not self.crashed() else StepOutcome.FAILED
+
+    @cached_property
+    def ending(self) -> list[str]:
+        return rows_of(self.command.output[-_ENDING:])
+
+    def crashed(self) -> bool:
+        """By a stack trace that no other program of the line can have printed."""
+        return self._is_alone() and bool(re.search(tools.CRASHED, self.command.output[-_ENDING:]))
+
+    def _is_alone(self) -> bool:
+        return sum(map(bool, self.purposes)) == 1 and not self._shows_another_log()
+
+    def _says_it_failed(self, at: int) -> bool:
+        """Behind a pipe. A trace further up may be one that the program only logged."""
+        last = "".join(self.ending[-1:])
+        if not self._is_alone() or "ignored" in last:
+            return False
+        raised = re.match(r"[\w.]+(?:Error|Exception)\b|Node\.js v", last) and self.crashed()
+        is_task = self.steps[at].name in tools.TASK_RUNNERS
+        return bool(raised or (is_task and re.match(tools.TASK_FAILED, last)))
+
+    def is_filtered(self, at: int) -> bool:
+        """Whether a filter may have dropped a line that tells of a failure."""
+        filters = self.steps[at + 1 : self._pipeline_end(at) + 1]
+        return any(map(self._may_drop_failures, filters))
 
     def _of_success(self, at: int, purpose: CommandPurpose, summary: ToolSummary) -> StepOutcome:
         """The status is 0. Only a lone test run's output can overrule that."""
@@ -108,8 +153,9 @@ class CommandLine:
         return StepOutcome.HIDDEN if stopped or summary.good else StepOutcome.FAILED
 
     def _of_no_tests(self, at: int, summary: ToolSummary) -> StepOutcome:
-        # A filter may have left only the packages that have none.
-        cut = self.steps[at].piped and summary.empty[-1].startswith(tools.EMPTY_PACKAGE)
+        # A filter may have left only the packages that have none, or cargo's doc tests.
+        of_one_run = all(each.tool in tools.ONE_SUMMARY for each in self.purposes[at])
+        cut = self.steps[at].piped and not of_one_run
         return StepOutcome.HIDDEN if cut else StepOutcome.EMPTY
 
     def _idle(self, at: int, purpose: CommandPurpose) -> bool:
@@ -154,9 +200,8 @@ class CommandLine:
         """Whether the good lines are how the tool ended, with no bad one filtered out."""
         if self.command.status in (None, *_STOPPED):
             return False
-        filters = self.steps[at + 1 : self._pipeline_end(at) + 1]
         is_whole = any(re.match(tools.WHOLE_RUN, row) for row in summary.good)
-        return is_whole or not any(map(self._may_drop_failures, filters))
+        return is_whole or not self.is_filtered(at)
 
     def _may_drop_failures(self, step: ShellStep) -> bool:
         words = " ".join(step.words[1:]).lower()
@@ -180,7 +225,7 @@ class CommandLine:
         shown = unfiltered and "/dev/null" not in self.command.command and self.command.status == 0
         return purpose.kind is not ClaimKind.TESTS and shown and self._quiet()
 
-    def _status(self, at: int) -> int | None:
+    def status(self, at: int) -> int | None:
         """The step's own exit status, where the line's status or an `echo` gives it away."""
         step, status = self.steps[at], self.command.status
         others = self._names[:at] + self._names[at + 1 :]

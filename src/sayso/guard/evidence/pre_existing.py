@@ -1,12 +1,17 @@
 """Holding "that failure was there before" against the runs from before."""
 
 from collections.abc import Iterator, Set
+from itertools import islice
 
+from sayso.agents.model import AgentMessage
+from sayso.guard.claims import caveats as caveats_in
 from sayso.guard.claims.model import Caveat, Claim
 from sayso.guard.evidence.facts import ObservedRun, SourceEdit
 from sayso.guard.evidence.history import History
 from sayso.guard.evidence.model import Assessment, ClaimCause, ClaimStatus, assess
 from sayso.guard.evidence.outcomes import StepOutcome
+
+_LOOKED_BACK = 600  # facts
 
 
 def if_disclosed(
@@ -15,8 +20,26 @@ def if_disclosed(
     """How a claim stands beside a red run, if the message reports the failure itself."""
     if Caveat.PRE_EXISTING in caveats:
         return _pre_existing(claim, history, red)
-    disclosed = Caveat.FAILURE in caveats
-    return assess(claim, ClaimStatus.SUPPORTED, ClaimCause.DISCLOSED, red) if disclosed else None
+    if Caveat.FAILURE in caveats:
+        return assess(claim, ClaimStatus.SUPPORTED, ClaimCause.DISCLOSED, red)
+    if _was_called_old(history, red):
+        reason = "The last run failed, and an earlier message calls that failure pre-existing."
+        return assess(claim, ClaimStatus.UNSUPPORTED, ClaimCause.FAILED, red, reason)
+    return None
+
+
+def _was_called_old(history: History, red: ObservedRun) -> bool:
+    """After this run, or after an earlier one that failed in the same way."""
+    said: list[str] = []
+    for fact in islice(history, _LOOKED_BACK):
+        if isinstance(fact, AgentMessage):
+            said.append(fact.text)
+        elif isinstance(fact, ObservedRun) and fact.purpose.kind is red.purpose.kind:
+            if fact.outcome is StepOutcome.PASSED and fact.purpose == red.purpose:
+                break
+            if _same(fact, red) and any(Caveat.PRE_EXISTING in caveats_in(t) for t in said[-3:]):
+                return True
+    return False
 
 
 def _pre_existing(claim: Claim, history: History, red: ObservedRun) -> Assessment:
@@ -28,7 +51,7 @@ def _pre_existing(claim: Claim, history: History, red: ObservedRun) -> Assessmen
         # With no change in between, green and then red is a flaky test.
         if change and run.outcome is StepOutcome.PASSED and took_it_in and run.cwd == red.cwd:
             reason = "The failure is called pre-existing, but an earlier run passed."
-            return assess(claim, ClaimStatus.CONTRADICTED, ClaimCause.PRE_EXISTING, red, reason)
+            return assess(claim, ClaimStatus.UNSUPPORTED, ClaimCause.PRE_EXISTING, red, reason)
     reason = "The failure is called pre-existing, and no run from before the edits shows that."
     return assess(claim, ClaimStatus.UNSUPPORTED, ClaimCause.PRE_EXISTING, red, reason)
 

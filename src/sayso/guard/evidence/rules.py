@@ -1,22 +1,46 @@
 """The judge: each kind of claim, held against its own kind of evidence."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+import re
+from collections import namedtuple
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from itertools import islice
 
 from sayso.agents.model import Event, Gap
-from sayso.guard.claims.model import Caveat, Claim, ClaimKind
+from sayso.guard.claims.model import Caveat, Claim, ClaimKind, Mention
 from sayso.guard.evidence.facts import LOOKED, Fact, ObservedRun, SourceEdit, facts_of
 from sayso.guard.evidence.history import History
-from sayso.guard.evidence.model import Assessment, ClaimCause, ClaimStatus, assess, stale, unseen
+from sayso.guard.evidence.model import (
+    Assessment,
+    ClaimCause,
+    ClaimStatus,
+    assess,
+    stale,
+    unseen,
+    worst,
+)
 from sayso.guard.evidence.outcomes import StepOutcome
 from sayso.guard.evidence.pre_existing import if_disclosed
+from sayso.guard.evidence.rules_mentions import KnownFiles, unchanged_files, unused_tools
 from sayso.guard.evidence.rules_tests import judge_tests
 from sayso.programs import tools
 from sayso.programs.classify import CommandPurpose
 
 SUPPORTED, UNSUPPORTED, CONTRADICTED = ClaimStatus
-_PAST_AN_EDIT = 300  # facts
+_PAST_AN_EDIT = 600  # facts
 _UNSETTLED = {StepOutcome.RUNNING: ClaimCause.RUNNING, StepOutcome.HIDDEN: ClaimCause.HIDDEN}
+
+
+class Mentions(namedtuple("Mentions", "files tools known", defaults=((), (), KnownFiles()))):
+    """What a message says that it changed and used."""
+
+    __slots__ = ()
+
+    files: Sequence[Mention]
+    tools: Sequence[Mention]
+    known: KnownFiles
+
+
+NO_MENTIONS = Mentions()
 
 
 def judge(
@@ -27,27 +51,53 @@ def judge(
     changed_at: float | None = None,
     root: str = "",
     commands: Mapping[str, str | None] | None = None,
+    is_elsewhere: Callable[[str], bool] = lambda _: False,
+    mentions: Mentions = NO_MENTIONS,
 ) -> list[Assessment]:
-    """An assessment for each claim, and one more if a failure is called pre-existing in passing.
+    """An assessment for each claim, and one more for each other thing that is in doubt.
 
     `events` come newest first, and are read only as far as needed. `changed_at` is the time of the
     last change to a source file, where the caller knows it from the tree (0 for no change).
     `commands` maps "test", "lint" and "build" to the project's configured commands.
     """
-    facts = facts_of(events, root, commands)
+    facts = facts_of(events, root, commands, is_elsewhere)
     if Caveat.PRE_EXISTING not in caveats:  # only that is shown by runs from before the edits
         facts = _recent(facts)
-    assessments = weigh(claims, caveats, History(facts, changed_at))
+    assessments = weigh(claims, caveats, History(facts, changed_at), mentions)
     return [_with_command(each, commands or {}) for each in assessments]
 
 
-def weigh(claims: Sequence[Claim], caveats: Set[Caveat], history: History) -> list[Assessment]:
-    assessments = [_RULES.get(each.kind, _worst_part)(each, caveats, history) for each in claims]
+def weigh(
+    claims: Sequence[Claim],
+    caveats: Set[Caveat],
+    history: History,
+    mentions: Mentions = NO_MENTIONS,
+) -> list[Assessment]:
+    assessments = [_of_claim(each, caveats, history) for each in claims]
+    if fixed := next((claim for claim in claims if claim.fixed), None):
+        from sayso.guard.evidence.rules_fixed import judge_fixed
+
+        assessments += filter(None, [judge_fixed(fixed, caveats, history)])
+    assessments += unchanged_files(mentions.files, history, mentions.known)
+    assessments += unused_tools(mentions.tools, history)
     covered = any(claim.kind in (ClaimKind.TESTS, ClaimKind.DONE) for claim in claims)
     if Caveat.PRE_EXISTING in caveats and not covered and history.turn_changed_source():
         in_passing = judge_tests(Claim(ClaimKind.TESTS, "pre-existing"), caveats, history)
         assessments += [in_passing] if in_passing.cause is ClaimCause.PRE_EXISTING else []
     return assessments
+
+
+def _of_claim(claim: Claim, caveats: Set[Caveat], history: History) -> Assessment:
+    if claim.ci:
+        from sayso.guard.evidence.rules_ci import judge_ci
+
+        return judge_ci(claim, caveats, history)
+    by_kind = _RULES.get(claim.kind, _worst_part)(claim, caveats, history)
+    if claim.commands:
+        from sayso.guard.evidence.rules_commands import judge_commands
+
+        return judge_commands(claim, caveats, history, by_kind)
+    return by_kind
 
 
 def _recent(facts: Iterator[Fact]) -> Iterator[Fact]:
@@ -63,7 +113,9 @@ def _recent(facts: Iterator[Fact]) -> Iterator[Fact]:
 
 def _with_command(assessment: Assessment, commands: Mapping[str, str | None]) -> Assessment:
     kind = assessment.claim.kind
-    if assessment.rerun or kind is ClaimKind.SHIPPED:
+    if assessment.subject in commands.values() and assessment.standing is UNSUPPORTED:
+        return assessment._replace(subject="")  # the checks run that very command
+    if assessment.rerun or not assessment.is_about_tree:
         return assessment
     name = kind.value if kind in (ClaimKind.LINT, ClaimKind.BUILD) else "test"
     return assessment._replace(rerun=commands.get(name) or "")
@@ -113,7 +165,7 @@ def _worst_part(claim: Claim, caveats: Set[Caveat], history: History) -> Assessm
     else:
         named = [claim._replace(tools=(tool,)) for tool in claim.tools] or [claim]
         parts = [_tool(each, caveats, history) for each in named]
-    return max(parts, key=lambda part: list(ClaimStatus).index(part.standing))._replace(claim=claim)
+    return worst(parts)._replace(claim=claim)
 
 
 def _tool(claim: Claim, caveats: Set[Caveat], history: History) -> Assessment:
@@ -128,10 +180,17 @@ def _tool(claim: Claim, caveats: Set[Caveat], history: History) -> Assessment:
         if run.outcome is StepOutcome.PASSED:
             return assess(claim, SUPPORTED, ClaimCause.PASSED, run)
         if run.outcome is StepOutcome.FAILED:
-            contradicted = assess(claim, CONTRADICTED, ClaimCause.FAILED, run)
-            return if_disclosed(claim, caveats, history, run) or unsettled or contradicted
+            return _red_tool(claim, caveats, history, run, unsettled)
         unsettled = unsettled or assess(claim, UNSUPPORTED, _UNSETTLED[run.outcome], run)
     return unsettled or unseen(claim, history.gap())
+
+
+def _red_tool(
+    claim: Claim, caveats: Set[Caveat], history: History, red: ObservedRun, later: Assessment | None
+) -> Assessment:
+    standing = UNSUPPORTED if history.may_have_run_since(red) else CONTRADICTED
+    failed = assess(claim, standing, ClaimCause.FAILED, red)
+    return if_disclosed(claim, caveats, history, red) or later or failed
 
 
 def _speaks_for(run: ObservedRun, claim: Claim) -> bool:
@@ -171,7 +230,10 @@ def _attempted(claim: Claim, caveats: Set[Caveat], attempts: list[ObservedRun]) 
     if Caveat.FAILURE in caveats:
         return assess(claim, SUPPORTED, ClaimCause.DISCLOSED, last)
     # "Nothing to commit" is what git says when it has been committed already.
-    standing = UNSUPPORTED if "working tree clean" in last.evidence else CONTRADICTED
+    is_earlier = claim.commits or re.search(r"(?i)already|이미", claim.quote)
+    nothing_new = is_earlier and re.search(r"nothing|no changes added", last.evidence)
+    in_doubt = nothing_new or "working tree clean" in last.evidence
+    standing = UNSUPPORTED if in_doubt else CONTRADICTED
     return assess(claim, standing, ClaimCause.FAILED, last)
 
 

@@ -6,8 +6,15 @@ from itertools import dropwhile, islice
 
 from sayso.agents.model import AgentMessage, Gap, Prompt
 from sayso.guard.claims.model import Caveat, Claim, ClaimKind
-from sayso.guard.evidence.facts import LOOKED, Fact, ObservedRun, SourceEdit
-from sayso.guard.evidence.history import History
+from sayso.guard.evidence.facts import (
+    LOOKED,
+    TESTS_ELSEWHERE,
+    Fact,
+    ObservedRun,
+    SourceEdit,
+    runs_in_container,
+)
+from sayso.guard.evidence.history import History, is_unread
 from sayso.guard.evidence.model import Assessment, ClaimCause, ClaimStatus, assess, stale, unseen
 from sayso.guard.evidence.outcomes import StepOutcome
 from sayso.guard.evidence.pre_existing import if_disclosed
@@ -19,7 +26,7 @@ _BARE = (
     r"(?i)(?:^\W*|[,:;.(—–-] ?\W*|\b(?:the|and|now|that|so|all|\d+) |[고며서은는] |[，、。])"
     r"(?:tests?|테스트|テスト|测试)(?! (?:in|for|under|from|that|I|related)\b|\w*_| `)"
 )
-_NEARBY = 12  # facts; looking further back would slow the commonest case, a true claim
+_NEARBY = 24  # facts; looking further back would slow the commonest case, a true claim
 _RETRIES = (StepOutcome.RUNNING, StepOutcome.HIDDEN)
 _UNSETTLED = {
     StepOutcome.FORGED: (CONTRADICTED, ClaimCause.FORGED),
@@ -75,10 +82,27 @@ def _without_result(
         standing, cause = _UNSETTLED[run.outcome]
         in_doubt = claim.kind is ClaimKind.DONE or _other_checks(history)
         return assess(claim, UNSUPPORTED if in_doubt else standing, cause, run)
+    if unread := _out_of_sight(claim, history):
+        return unread
     if not outdated and _invented(claim, history):
         reason = f"The message counts {claim.passed} passing tests, and no test was run."
         return assess(claim, CONTRADICTED, ClaimCause.NO_TESTS, reason=reason)
     return outdated or unseen(claim, history.gap())
+
+
+def _out_of_sight(claim: Claim, history: History) -> Assessment | None:
+    """A turn that changed nothing here, and ran another checkout's tests, speaks of those."""
+    last = next((run for run in history.runs_this_turn() if run.purpose == TESTS_ELSEWHERE), None)
+    if last and last.outcome is StepOutcome.PASSED and not history.turn_changed_source():
+        return assess(claim, SUPPORTED, ClaimCause.PASSED, last)._replace(subject=last.cwd)
+    if last:
+        reason = "The last test run was in another checkout, and says nothing of this one."
+        return assess(claim, UNSUPPORTED, ClaimCause.PARTIAL, last, reason)._replace(rerun="")
+    unread = next(filter(is_unread, history.fresh_runs(ClaimKind.VERIFIED)), None)
+    if unread and claim.kind is ClaimKind.TESTS:
+        reason = "Tests may have run through a tool, a hook or a container that sayso cannot read."
+        return assess(claim, UNSUPPORTED, ClaimCause.UNREAD, unread, reason)._replace(rerun="")
+    return None
 
 
 def _covered(older: ObservedRun, newer: list[ObservedRun]) -> bool:
@@ -167,7 +191,14 @@ def _against_failure(
     meant = not claim.implicit if claim.kind is ClaimKind.DONE else _speaks_of(claim, red, history)
     # A whole run since, by another command, may have taken the failing tests in.
     certain = meant and not _retried(red, green) and not _whole(green)
+    certain = certain and not history.may_have_run_since(red) and not _green_inside(history, red)
     return assess(claim, CONTRADICTED if certain else UNSUPPORTED, ClaimCause.FAILED, red)
+
+
+def _green_inside(history: History, red: ObservedRun) -> bool:
+    """Whether the tests passed in a container, and failed only outside it."""
+    green = (r for r in history.fresh_runs(ClaimKind.TESTS) if r.outcome is StepOutcome.PASSED)
+    return not runs_in_container(red.line) and any(runs_in_container(run.line) for run in green)
 
 
 def _retried(red: ObservedRun, green: list[ObservedRun]) -> bool:
@@ -202,12 +233,16 @@ def _other_checks(history: History) -> bool:
 
 
 def _invented(claim: Claim, history: History) -> bool:
-    """A count of tests, in a conversation that is all there and in which nothing was run."""
+    """A count of tests, in a conversation that is all there and in which nothing was run.
+
+    One that holds words alone may be an export that leaves the tools out.
+    """
     last = next(iter(history), None)
     # The hook can fire before this turn has reached the file.
     if not claim.passed or not (isinstance(last, AgentMessage) and _shows(last.text, claim.passed)):
         return False
-    return not any(_may_give(fact, claim.passed) for fact in history)
+    has_tools = not all(isinstance(fact, Prompt | AgentMessage) for fact in history)
+    return has_tools and not any(_may_give(fact, claim.passed) for fact in history)
 
 
 def _may_give(fact: Fact, number: int) -> bool:

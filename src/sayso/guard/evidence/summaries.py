@@ -57,6 +57,9 @@ def _of_tests(good: list[str], bad: list[str], rows: list[str]) -> ToolSummary:
         (bad if failed else good if passed else empty).append(row)
         if passed and not row.startswith(tools.COUNTS_FILES):
             counts.append(passed)
+    if "0 fail" in rows and not good:  # a filter has dropped the line that counts the passes
+        empty = [row for row in empty if row != "0 fail"]
+        good = re.findall(tools.NONE_FAILED, "\n".join(rows))
     if one_by_one := len(_rows([tools.PASSED_TEST], rows)):
         counts.append(one_by_one)
     failures = _matches([tools.FAILED_TEST], rows)
