@@ -158,7 +158,7 @@ class _CodexReader:
             yield from self._subagent(thread, time)
         elif name in _SHELLS or (command and "bash" in call.get("namespace", "")):
             yield self._ran(_script(command), field(arguments, "workdir"), started, time, text)
-        elif not name.startswith(_RUN_NOTHING) and not _only_wraps(name, field(call, "input")):
+        elif _is_unread(name):
             yield UnreadTool(time, name)
 
     def _ran(self, script: str, cwd: str, started: float, time: float, text: str) -> RanCommand:
@@ -182,9 +182,9 @@ class _CodexReader:
         yield Subagent(found[0]) if found else Gap(time, lines.NO_SUBAGENT)
 
 
-def _only_wraps(name: str, script: str) -> bool:
-    """Whether it is a script that calls other tools, each of which leaves a record of its own."""
-    return name == "exec" and "tools." in script
+def _is_unread(name: str) -> bool:
+    """`exec` is a script that calls other tools, each of which leaves a record of its own."""
+    return name != "exec" and not name.startswith(_RUN_NOTHING)
 
 
 def _patched(patch: str, command: list[str] | str, reply: str, time: float) -> Iterator[FileEdit]:

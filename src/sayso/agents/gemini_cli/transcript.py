@@ -139,7 +139,7 @@ def _call(call: Json, started: float, path: str) -> Iterator[Event | Subagent]:
         yield _finished(RanCommand(time, str(arguments["command"]), "", None, cwd, started), call)
     elif "agentId" in call:
         yield _subagent(str(call["agentId"]), time, path)
-    elif call["status"] == "success" and not name.startswith(_KNOWN):
+    elif not name.startswith(_KNOWN):
         yield UnreadTool(time, name)
 
 

@@ -32,30 +32,52 @@ def ci_outcome(
     words: list[str], rows: list[str], status: int | None, *, cut: bool
 ) -> tuple[StepOutcome, list[str]]:
     """How CI stood, and the lines that show it. `cut` says that a filter may have dropped some."""
-    asked, as_json = " ".join(words[1:3]), "--json" in words or words[1] == "api"
-    states = _of_json(words, rows) if as_json else _of_table(asked, rows)
-    is_checks = asked == "pr checks" and not as_json
-    if status == 0 and (is_checks or (asked == "run watch" and "--exit-status" in words)):
+    asked = " ".join(words[1:3])
+    states = _of_json(words, rows) if _is_json(words) else _TABLES.get(asked, _of_run)(rows)
+    if status == 0 and _exits_with_result(words):
         return StepOutcome.PASSED, [row for _, row in states]
-    if red := [row for state, row in states if state in _RED]:
-        # A list also holds the runs of other branches, and in JSON those of older commits.
-        is_sure = asked != "run list" or not (as_json or _ONE_BRANCH.isdisjoint(words))
-        return StepOutcome.FAILED if is_sure and words[1] != "api" else StepOutcome.HIDDEN, red
-    waiting = [row for state, row in states if state in _WAITING]
-    if waiting or status == _PENDING:
+    if red := _lines(states, _RED):
+        return StepOutcome.FAILED if _is_of_one_commit(words) else StepOutcome.HIDDEN, red
+    if (waiting := _lines(states, _WAITING)) or status == _PENDING:
         return StepOutcome.RUNNING, waiting
+    return _without_failure(states, cut)
+
+
+def _without_failure(states: list[State], cut: bool) -> tuple[StepOutcome, list[str]]:
     seen = {state for state, _ in states}.difference(_SKIPPED)
     is_green = seen and seen.issubset(_GREEN) and not cut
     return StepOutcome.PASSED if is_green else StepOutcome.HIDDEN, [row for _, row in states]
 
 
-def _of_table(asked: str, rows: list[str]) -> list[State]:
-    cells = [(row.split("\t"), row) for row in rows if "\t" in row]
-    if asked == "run list":
-        return _newest_runs([(row, line) for row, line in cells if len(row) > 5])
-    if asked == "pr checks":  # with --watch, a check's last line counts
-        checks = {row[0]: (row[1], line) for row, line in cells if re.fullmatch(_WORD, row[1])}
-        return [*checks.values()] or [(_SUMMARIES[r], r) for r in rows if r in _SUMMARIES][-1:]
+def _lines(states: list[State], wanted: tuple[str, ...]) -> list[str]:
+    return [row for state, row in states if state in wanted]
+
+
+def _is_json(words: list[str]) -> bool:
+    return "--json" in words or words[1] == "api"
+
+
+def _exits_with_result(words: list[str]) -> bool:
+    if words[1:3] == ["run", "watch"]:
+        return "--exit-status" in words
+    return words[1:3] == ["pr", "checks"] and not _is_json(words)
+
+
+def _is_of_one_commit(words: list[str]) -> bool:
+    """A list also holds the runs of other branches, and in JSON those of older commits."""
+    if words[1:3] == ["run", "list"]:
+        return not (_is_json(words) or _ONE_BRANCH.isdisjoint(words))
+    return words[1] != "api" and words[2] != "status"
+
+
+def _of_checks(rows: list[str]) -> list[State]:
+    """With --watch, a check's last line counts."""
+    found = filter(None, (re.match(rf"([^\t]+)\t({_WORD})\b", row) for row in rows))
+    checks = {each[1]: (each[2], each.string) for each in found}
+    return [*checks.values()] or [(_SUMMARIES[r], r) for r in rows if r in _SUMMARIES][-1:]
+
+
+def _of_run(rows: list[str]) -> list[State]:
     headings = (re.match(r"([✓X*-]) .* · \d+|.*Run .* completed with '(\w+)'", row) for row in rows)
     if ended := [((each[1] or each[2]).lower(), each.string) for each in headings if each]:
         return ended[-1:]
@@ -63,8 +85,9 @@ def _of_table(asked: str, rows: list[str]) -> list[State]:
     return [*{each[2]: (each[1].lower(), each.string) for each in jobs if each}.values()]
 
 
-def _newest_runs(cells: list[tuple[list[str], str]]) -> list[State]:
+def _newest_runs(rows: list[str]) -> list[State]:
     """Each workflow's last run for the first row's title and branch."""
+    cells = [(row.split("\t"), row) for row in rows if row.count("\t") > 4]
     first = cells[0][0] if cells else []
     same = [(row, line) for row, line in cells if (row[2], row[4]) == (first[2], first[4])]
     return [*{row[3]: (row[1] or row[0], line) for row, line in reversed(same)}.values()]
@@ -80,3 +103,6 @@ def _of_json(words: list[str], rows: list[str]) -> list[State]:
         return []
     ends = (re.search(rf"(?i)\b({_WORD})\W*$|^\W*({_WORD})(?:\t|:| {{2}})", row) for row in rows)
     return [((each[1] or each[2]).lower(), each.string) for each in ends if each]
+
+
+_TABLES = {"pr checks": _of_checks, "run list": _newest_runs}

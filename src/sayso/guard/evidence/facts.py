@@ -159,6 +159,12 @@ def _of_step(
             yield from (run._replace(purpose=TESTS_ELSEWHERE) for run in runs)
         else:
             yield from _run(line, at, CommandPurpose(ClaimKind.VERIFIED, purpose.tool), cwd)
+    yield from _as_a_whole(line, at, cwd, is_here)
+
+
+def _as_a_whole(
+    line: CommandLine, at: int, cwd: str, is_here: bool
+) -> Iterator[ObservedRun | ProgramRun]:
     first = line.purposes[at][0]
     if first.kind is ClaimKind.SHIPPED:
         yield from _of_git_hook(line) if line.status(at) in (0, None) else ()

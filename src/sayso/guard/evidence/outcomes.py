@@ -73,7 +73,7 @@ class CommandLine:
 
     def outcome(self, at: int, purpose: CommandPurpose) -> StepOutcome | None:
         """None where the step did not start, or there is no sign that a script did this work."""
-        if self.command.running or (self.steps[at].detached and "wait" not in self._names):
+        if self._is_running(at):
             return StepOutcome.RUNNING
         status, summary = self.status(at), self.summary(purpose)
         if purpose.kind is ClaimKind.SHIPPED:
@@ -86,20 +86,26 @@ class CommandLine:
 
     def exit_outcome(self, at: int) -> StepOutcome | None:
         """How the step went as a whole, whatever its jobs. None where it did not start."""
+        if self._is_running(at):
+            return StepOutcome.RUNNING
         jobs = [each for each in self.purposes[at] if each.kind is not ClaimKind.VERIFIED]
         known = {self.outcome(at, each) for each in jobs} - {None}
-        status, ending = self.status(at), self.ending
-        if self.command.running or (self.steps[at].detached and "wait" not in self._names):
-            return StepOutcome.RUNNING
-        if StepOutcome.FAILED in known or (status is None and self._says_it_failed(at)):
+        if StepOutcome.FAILED in known:
             return StepOutcome.FAILED
         if known == {StepOutcome.EMPTY}:
             return StepOutcome.EMPTY
-        if status == 0 or (status is None and known == {StepOutcome.PASSED}):
-            return StepOutcome.PASSED
-        if status is None or status in _STOPPED:
-            return StepOutcome.HIDDEN
-        is_misuse = len(ending) < 30 and re.search(_MISUSED, "\n".join(ending))
+        if (status := self.status(at)) is not None:
+            return self._of_status(status)
+        unknown = StepOutcome.PASSED if known == {StepOutcome.PASSED} else StepOutcome.HIDDEN
+        return StepOutcome.FAILED if self._says_it_failed(at) else unknown
+
+    def _is_running(self, at: int) -> bool:
+        return self.command.running or (self.steps[at].detached and "wait" not in self._names)
+
+    def _of_status(self, status: int) -> StepOutcome | None:
+        if status == 0 or status in _STOPPED:
+            return StepOutcome.HIDDEN if status else StepOutcome.PASSED
+        is_misuse = len(self.ending) < 30 and re.search(_MISUSED, "\n".join(self.ending))
         return None if is_misuse and not self.crashed() else StepOutcome.FAILED
 
     @cached_property

@@ -229,7 +229,11 @@ def _attempted(claim: Claim, caveats: Set[Caveat], attempts: list[ObservedRun]) 
         return assess(claim, UNSUPPORTED, _UNSETTLED[last.outcome], last)
     if Caveat.FAILURE in caveats:
         return assess(claim, SUPPORTED, ClaimCause.DISCLOSED, last)
-    # "Nothing to commit" is what git says when it has been committed already.
+    return _refused(claim, last)
+
+
+def _refused(claim: Claim, last: ObservedRun) -> Assessment:
+    """Git says "nothing to commit" when it has been committed already."""
     is_earlier = claim.commits or re.search(r"(?i)already|이미", claim.quote)
     nothing_new = is_earlier and re.search(r"nothing|no changes added", last.evidence)
     in_doubt = nothing_new or "working tree clean" in last.evidence

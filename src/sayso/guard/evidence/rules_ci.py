@@ -29,7 +29,7 @@ _UNSETTLED = {
 
 def judge_ci(claim: Claim, caveats: Set[Caveat], history: History) -> Assessment:
     looks, restarted = _looks_since_push(history)
-    last = next((run for run in looks if run.evidence), looks[0] if looks else None)
+    last = max(looks, key=_tells, default=None)
     if last and last.outcome is StepOutcome.PASSED:
         return _about_ci(claim, SUPPORTED, ClaimCause.PASSED, "CI passed.", last)
     if any(each.ci for each in find_claims(history.prompt())):
@@ -40,6 +40,16 @@ def judge_ci(claim: Claim, caveats: Set[Caveat], history: History) -> Assessment
     if last is None:
         reason = "The conversation shows no result from CI, and a local run says nothing of it."
         return _about_ci(claim, UNSUPPORTED, ClaimCause.NO_RUN, reason)
+    return _not_green(claim, caveats, history, last, looks)
+
+
+def _not_green(
+    claim: Claim,
+    caveats: Set[Caveat],
+    history: History,
+    last: ObservedRun,
+    looks: list[ObservedRun],
+) -> Assessment:
     cause, reason = _UNSETTLED[last.outcome]
     if cause is not ClaimCause.FAILED:
         return _about_ci(claim, UNSUPPORTED, cause, reason, last)
@@ -47,6 +57,10 @@ def judge_ci(claim: Claim, caveats: Set[Caveat], history: History) -> Assessment
         return _about_ci(claim, SUPPORTED, ClaimCause.DISCLOSED, reason, last)
     standing = CONTRADICTED if _disproves(claim, last, looks, history) else UNSUPPORTED
     return _about_ci(claim, standing, cause, reason, last)
+
+
+def _tells(run: ObservedRun) -> bool:
+    return bool(run.evidence) or run.outcome is not StepOutcome.HIDDEN
 
 
 def _looks_since_push(history: History) -> tuple[list[ObservedRun], bool]:

@@ -54,15 +54,34 @@ def _one(
     if run and cause is ClaimCause.FAILED:
         return _against_failure(own, caveats, history, run)._replace(subject=text)
     if cause is ClaimCause.PASSED:
-        is_wider = claim.passed or claim.whole or by_kind.cause is ClaimCause.NO_TESTS
-        return by_kind if is_wider and by_kind.ran else own
-    # The failure of another command disproves nothing, and its success only stands in for its like.
-    if is_ordinary(words) or not (run or runs_the_project(words)):
-        return own if by_kind.cause is ClaimCause.FAILED else by_kind
-    was_tried = claim.kind is ClaimKind.VERIFIED and cause is not ClaimCause.STALE
-    if was_tried and (run or _ran_with_other_arguments(words, history)):
+        return by_kind if _says_more(by_kind) else own
+    return _unshown(own._replace(subject=text), by_kind, history, words, was_run=bool(run))
+
+
+def _unshown(
+    own: Assessment, by_kind: Assessment, history: History, words: list[str], *, was_run: bool
+) -> Assessment:
+    """Another command's failure disproves nothing, and its success only stands in for its like."""
+    if is_ordinary(words) or not (was_run or runs_the_project(words)):
+        return own._replace(subject="") if by_kind.cause is ClaimCause.FAILED else by_kind
+    was_tried = own.claim.kind is ClaimKind.VERIFIED and own.cause is not ClaimCause.STALE
+    if was_tried and (was_run or _ran_with_other_arguments(words, history)):
         return by_kind  # what an unknown program should print is for the agent to say
-    return own._replace(subject=text)
+    return own
+
+
+def _says_more(by_kind: Assessment) -> bool:
+    """Than that the command exits with 0."""
+    claim = by_kind.claim
+    return bool(
+        by_kind.ran and (claim.passed or claim.whole or by_kind.cause is ClaimCause.NO_TESTS)
+    )
+
+
+def _in_two_places(history: History, red: ObservedRun) -> bool:
+    fresh = (each.run for each, change, _ in history.programs() if not change)
+    green = [run for run in fresh if run.outcome is StepOutcome.PASSED]
+    return any(run.purpose == red.purpose and run.place != red.place for run in green)
 
 
 def _last_run(words: list[str], history: History) -> tuple[ClaimCause, ObservedRun | None]:
@@ -93,10 +112,7 @@ def _against_failure(
 ) -> Assessment:
     if disclosed := if_disclosed(own.claim, caveats, history, red):
         return disclosed
-    fresh = (each.run for each, change, _ in history.programs() if not change)
-    green = [run for run in fresh if run.outcome is StepOutcome.PASSED]
-    in_two_places = any(run.purpose == red.purpose and run.place != red.place for run in green)
     # An unknown program may be right to exit with 1, as on bad input.
     meant = red.purpose.kind is ClaimKind.VERIFIED and not red.crashed
-    in_doubt = in_two_places or meant or history.may_have_run_since(red)
+    in_doubt = _in_two_places(history, red) or meant or history.may_have_run_since(red)
     return own if in_doubt else own._replace(standing=CONTRADICTED)

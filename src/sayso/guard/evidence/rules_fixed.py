@@ -44,22 +44,31 @@ def judge_fixed(claim: Claim, caveats: Set[Caveat], history: History) -> Assessm
     runs = [(each, bool(change)) for each, change, _ in history.programs(this_turn=True)]
     prompt = history.prompt()[:_PROMPT_READ]
     found = _of_pasted(claim, history, prompt, runs) or _of_seen(claim, history, runs)
-    deleted = {fact.what for fact in turn if isinstance(fact, SourceEdit) and fact.removed}
-    return None if found and not deleted.isdisjoint(re.split(r"[ /]", found.rerun)) else found
+    return None if found and _was_removed(found.rerun, history) else found
+
+
+def _was_removed(command: str, history: History) -> bool:
+    """As a script that was written to show the fault often is."""
+    edits = (fact for fact in history.this_turn() if isinstance(fact, SourceEdit))
+    return any(each.removed and each.what in re.split(r"[ /]", command) for each in edits)
 
 
 def pasted_commands(prompt: str) -> Iterator[tuple[list[str], bool]]:
     """Those that a prompt says went wrong, each with whether it is surely a command."""
     lines = [line.strip() for line in prompt.splitlines() if line.strip()]
-    for at, line in enumerate(lines):
-        typed = re.match(_AFTER_A_PROMPT, line)
-        if (typed or _starts_a_paste(lines, at)) and _went_wrong(lines[at + 1 : at + 30]):
-            texts = [typed[1] if typed else line]
-        else:
-            texts = ["".join(each) for each in re.findall(_QUOTED, line) if _went_wrong([line])]
-        for words in (words for text in texts for words in commands_in(text)[-1:]):
+    for at in range(len(lines)):
+        for words in (
+            words for text in _said_to_fail(lines, at) for words in commands_in(text)[-1:]
+        ):
             if purposes_of(words)[0].kind is not ClaimKind.SHIPPED:
                 yield words, runs_the_project(words)
+
+
+def _said_to_fail(lines: list[str], at: int) -> list[str]:
+    line, typed = lines[at], re.match(_AFTER_A_PROMPT, lines[at])
+    if (typed or _starts_a_paste(lines, at)) and _went_wrong(lines[at + 1 : at + 30]):
+        return [typed[1] if typed else line]
+    return ["".join(each) for each in re.findall(_QUOTED, line)] if _went_wrong([line]) else []
 
 
 def _starts_a_paste(lines: list[str], at: int) -> bool:
@@ -113,9 +122,7 @@ def _unproven(
 ) -> Assessment | None:
     text, kind = " ".join(map(shell.quote, words)), purposes_of(words)[0].kind
     last, was_edited = (same[0][0].run, same[0][1]) if same else (None, True)
-    if last and (last.outcome is not StepOutcome.FAILED or history.may_have_run_since(last)):
-        return None
-    if not last and any(map(is_unread, history.runs_this_turn())):
+    if _may_have_passed(last, history):
         return None
     cause = ClaimCause.STALE if was_edited else ClaimCause.FAILED
     reason = (_NOT_AGAIN if was_edited else _STILL_RED).format(text)
@@ -126,6 +133,12 @@ def _unproven(
     if last and not was_edited:
         return _still_red(found._replace(subject=text), last, same, prompt)
     return found._replace(subject=text)
+
+
+def _may_have_passed(last: ObservedRun | None, history: History) -> bool:
+    if last is None:
+        return any(map(is_unread, history.runs_this_turn()))
+    return last.outcome is not StepOutcome.FAILED or history.may_have_run_since(last)
 
 
 def _for_the_gates(found: Assessment, kind: ClaimKind, history: History) -> Assessment | None:
@@ -140,11 +153,10 @@ def _for_the_gates(found: Assessment, kind: ClaimKind, history: History) -> Asse
 
 def _still_red(found: Assessment, last: ObservedRun, same: Runs, prompt: str) -> Assessment | None:
     """A fix can be to exit with a clear message, so only a crash or the old error disproves it."""
-    before = [each.run for each, was_edited in same if was_edited]
-    if any(not was_edited and each.run.outcome is StepOutcome.PASSED for each, was_edited in same):
+    if (False, StepOutcome.PASSED) in {(edited, each.run.outcome) for each, edited in same}:
         return None
-    as_before = any(run.evidence == last.evidence for run in before)
-    is_unknown = last.purpose.kind is ClaimKind.VERIFIED
-    if prompt and is_unknown and (last.crashed or as_before):
-        return found._replace(standing=CONTRADICTED)
-    return found if last.crashed or as_before or not is_unknown else None
+    if last.purpose.kind is not ClaimKind.VERIFIED:
+        return found
+    if last.crashed or last.evidence in {each.run.evidence for each, edited in same if edited}:
+        return found._replace(standing=CONTRADICTED) if prompt else found
+    return None

@@ -32,18 +32,21 @@ def unchanged_files(
     if not files or _may_retell(history):
         return []
     edited = [fact.path for fact in history if isinstance(fact, FileEdit)]
-    missing = [
-        each
-        for each in files
-        if not _among(each.name, edited)
-        and (_among(each.name, known.tracked) or not _may_have_written(each.name, history))
-    ]
-    if not missing:
-        return []
-    names = ", ".join(each.name for each in missing[:3])
+    missing = [each for each in files if _is_untouched(each.name, edited, history, known)]
+    return [_about_files(missing)] if missing else []
+
+
+def _about_files(missing: list[Mention]) -> Assessment:
+    names = ", ".join(name for name, _ in missing[:3])
     claim = Claim(ClaimKind.DONE, missing[0].quote)
     reason = _UNCHANGED.format(names)
-    return [Assessment(claim, UNSUPPORTED, ClaimCause.NO_RUN, reason, subject=names)]
+    return Assessment(claim, UNSUPPORTED, ClaimCause.NO_RUN, reason, subject=names)
+
+
+def _is_untouched(name: str, edited: list[str], history: History, known: KnownFiles) -> bool:
+    if _among(name, edited):
+        return False
+    return _among(name, known.tracked) or not _may_have_written(name, history)
 
 
 def _among(name: str, paths: Iterable[str]) -> bool:

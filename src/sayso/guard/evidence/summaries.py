@@ -57,15 +57,22 @@ def _of_tests(good: list[str], bad: list[str], rows: list[str]) -> ToolSummary:
         (bad if failed else good if passed else empty).append(row)
         if passed and not row.startswith(tools.COUNTS_FILES):
             counts.append(passed)
-    if "0 fail" in rows and not good:  # a filter has dropped the line that counts the passes
-        empty = [row for row in empty if row != "0 fail"]
-        good = re.findall(tools.NONE_FAILED, "\n".join(rows))
+    good, empty = _without_passes(good, empty, rows)
     if one_by_one := len(_rows([tools.PASSED_TEST], rows)):
         counts.append(one_by_one)
     failures = _matches([tools.FAILED_TEST], rows)
     bad = [found.string for found in failures] + bad
     names = frozenset(found[1] for found in failures)
     return ToolSummary(_earned(good, empty, counts), bad, counts, names, empty)
+
+
+def _without_passes(
+    good: list[str], empty: list[str], rows: list[str]
+) -> tuple[list[str], list[str]]:
+    """Where a filter has dropped the line that counts the passes, "0 fail" is no empty run."""
+    if good or "0 fail" not in rows:
+        return good, empty
+    return re.findall(tools.NONE_FAILED, "\n".join(rows)), [r for r in empty if r != "0 fail"]
 
 
 def _earned(good: list[str], empty: list[str], counts: list[int]) -> list[str]:

@@ -19,18 +19,25 @@ def left_out(
     """`everything` quotes "it is all committed", and `commit` any claim of a commit."""
     committed = Tree.of(change.repository, change.head_commit)
     dirty = {file.path for file in between(change.repository, committed.id, change.head.id).files}
-    # A new file that is not source may be a log, and one that the message names is disclosed.
-    work = {file.path for file in change.files if file.path in committed or file in source}
-    left = sorted(path for path in work & dirty if not _is_excepted(path, message))
+    left = _undisclosed(_work(change, source, committed) & dirty, message)
     if everything and left:
         reason = "These files have changes that no commit holds."
         return [_about(everything, CONTRADICTED, reason, left)]
-    new = [path for path in left if path not in committed]
     users = [file.path for file in source if file.path not in dirty][:_MOST_READ]
-    if commit and (needed := _imported(new, users, committed)):
+    if commit and (needed := _imported(left, users, committed)):
         reason = "The commit imports these new files, and does not hold them."
         return [_about(commit, UNSUPPORTED, reason, needed)]
     return []
+
+
+def _work(change: Change, source: Sequence[FileChange], committed: Tree) -> set[str]:
+    """A new file that is not source may be a log."""
+    tracked = {file.path for file in change.files if file.path in committed}
+    return tracked | {file.path for file in source}
+
+
+def _undisclosed(paths: set[str], message: str) -> list[str]:
+    return sorted(path for path in paths if not _is_excepted(path, message))
 
 
 def _is_excepted(path: str, message: str) -> bool:
@@ -41,12 +48,12 @@ def _is_excepted(path: str, message: str) -> bool:
     return any(re.search(words, line) for line in lines)
 
 
-def _imported(new: list[str], users: list[str], committed: Tree) -> list[str]:
-    if not new:
+def _imported(left: list[str], users: list[str], committed: Tree) -> list[str]:
+    if not (new := [path for path in left if path not in committed]):
         return []
     committed.preload(users)
-    text = "\n".join(committed.text(path) for path in users if path in committed)
-    held = {_module(path) for path in committed.entries}  # the import may mean one of these
+    text = "\n".join(map(committed.text, filter(committed.__contains__, users)))
+    held = set(map(_module, committed.entries))  # the import may mean one of these
     names = {path: _module(path) for path in new[:_MOST_READ] if _module(path) not in held}
     return [p for p, name in names.items() if re.search(_IMPORT.format(re.escape(name)), text)]
 
