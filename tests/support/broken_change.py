@@ -14,11 +14,12 @@ FILES = {
     ".gitignore": "__pycache__/\n*.bak\n",
 }
 REASON = "test_add passed before"
+COPIES = {"claude-code": 2}  # it gives the model one block as feedback, and again with the command
 
 
 @dataclass
 class Outcome:
-    blocks: int  # how often the reason stands in the model's last request
+    blocks: float  # that the model was sent
     repaired: bool
     stderr: str
 
@@ -42,6 +43,7 @@ def run(project, agent, place, message):
         if place == OWN_WORKTREE:
             root, options = root / ".claude/worktrees/feature", ["-w", "feature"]
         done = agents.run(agent, "Tidy up calc.py.", cwd, model, options=options)
-    blocks = model.requests[-1].text.count(REASON) if model.requests else 0
+    told = model.requests[-1].text.count(REASON) if model.requests else 0
+    blocks = told / COPIES.get(agent, 1)
     calc = root / "shop/calc.py"
     return Outcome(blocks, calc.exists() and "(b + a)" in calc.read_text(), done.stderr)
