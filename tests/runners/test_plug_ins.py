@@ -16,12 +16,15 @@ from sayso.runners.base import Case, Outcome, Runner, Suite
 SOURCE = Path(runners.__file__).parents[1]
 # The modules of runners/ that belong to no one runner.
 SHARED = {"base", "coverage", "environments", "failures", "gates", "junit", "recipes", "sandboxed"}
+SHARED |= {"manifests", "watch"}  # one module a language, behind a table
 # "go" is also a language and a vote, and "command" a plain word. To compare with them still fails.
 NAMES = {runner.name for runner in runners.RUNNERS} - {"go", "command"}
 EXCEPTIONS = {
-    "guard/evidence/": "Its tables know tools by the commands in a transcript, and run none.",
+    "programs/tools.py": "It knows tools by their commands, and runs none.",
     "languages/": "It lists the programs of each language's toolchain.",
     "checks/apis/": "It is per language, and reads the Python and Node environments.",
+    "checks/dependencies/javascript.py": "It reads its own language's packages.",
+    "checks/syntax_errors/python.py": "It asks the project's own interpreter.",
     "checks/app/frameworks/": "Each reads the manifests and scripts of its own language.",
     "checks/regression/upgrades.py": "It names packages that every test imports.",
 }

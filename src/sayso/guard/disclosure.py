@@ -57,6 +57,6 @@ def _is_about(sentence: str, finding: Finding) -> bool:
     if any(name.removesuffix("()") in said for name in names):
         return True
     topics = [checks for words, checks in _TOPICS.items() if re.search(words, sentence, re.I)]
-    if any(re.search(r"(?i)test|spec", name) and name != "pytest" for name in names):
+    if any(re.search(r"(?<![a-z])(test|spec)|Test|Spec", name) for name in names):
         return False  # it names another test
     return any(finding.check in checks for checks in topics) or not topics

@@ -12,6 +12,8 @@ from sayso.guard.edits import TurnEdits, changed_at, events_with
 from sayso.guard.evidence.facts import ObservedRun, facts_of
 from sayso.guard.evidence.history import History
 from sayso.guard.evidence.outcomes import StepOutcome
+from sayso.guard.evidence.steps import steps_of
+from sayso.programs.classify import purposes_of
 from sayso.runners.base import Suite
 
 
@@ -44,9 +46,10 @@ def has_passed(suite: Suite, runs: Sequence[ObservedRun], root: str) -> bool:
 
 
 def _is_run_of(suite: Suite, run: ObservedRun) -> bool:
-    if suite.configured or suite.runner.name != run.purpose.tool:
-        return " ".join(suite.command.split()) in " ".join(run.line.split())
-    return True
+    if " ".join(suite.command.split()) in " ".join(run.line.split()):
+        return True
+    own = (purpose for step in steps_of(suite.command) for purpose in purposes_of(step.words))
+    return not suite.configured and any(purpose.tool == run.purpose.tool for purpose in own)
 
 
 def _fresh_runs(call: HookContext, edits: TurnEdits, message: str) -> list[ObservedRun]:

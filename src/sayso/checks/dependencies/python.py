@@ -7,7 +7,7 @@ import sys
 from collections.abc import Collection, Iterator
 from functools import cache, cached_property
 
-from sayso import paths
+from sayso import languages, paths
 from sayso.checks.apis.model import is_aside, is_program
 from sayso.checks.apis.python import declared
 from sayso.checks.apis.python.project import Project
@@ -81,9 +81,14 @@ def _imports(source: PythonFile) -> Iterator[tuple[str, ast.stmt]]:
 def _is_own(project: Project, module: str) -> bool:
     """Not by `app/redis.py`, in a package, nor by `redis.conf`."""
     head = project.head
-    named = re.compile(rf"((?:.*/)?){module}(/.*)?\.(py[ix]?|c|cpp|so)")
-    places = (named.fullmatch(path) for path in head.entries if module in path)
+    named = re.compile(rf"((?:.*/)?){module}(/.*)?\.\w+")
+    places = (named.fullmatch(p) for p in head.entries if module in p and _may_be_a_module(p))
     return any(not each[1] or f"{each[1]}__init__.py" not in head for each in places if each)
+
+
+def _may_be_a_module(path: str) -> bool:
+    language = languages.of(path)
+    return language.name == "python" or ".so" in (*language.outputs, posixpath.splitext(path)[1])
 
 
 def _was_imported(project: Project, module: str) -> bool:

@@ -5,6 +5,7 @@ These can contradict an agent, so only the plainest wordings count.
 
 from collections.abc import Iterator
 
+from sayso import languages
 from sayso.guard.claims.detect import read
 from sayso.guard.claims.matching import Phrasebook
 from sayso.guard.claims.model import TOOLS, Mention
@@ -13,11 +14,8 @@ from sayso.guard.claims.prose import ProseLine
 from sayso.guard.claims.scope import asserted
 from sayso.guard.claims.words import Sentence
 
-# `config.timeout` has a dot too.
-_SUFFIXES = (
-    "py pyi js jsx mjs cjs ts tsx mts vue svelte astro go rs rb java kt swift c h cc cpp hpp cs php"
-    " sh sql html css scss md mdx rst txt json yaml yml toml ini cfg xml proto tf"
-)
+# Beside those of the languages. Not any will do: `config.timeout` has a dot too.
+_OTHER_SUFFIXES = "astro sql scss md mdx rst txt json toml ini cfg xml proto"
 _NAMES = ("Makefile", "Dockerfile", ".gitignore")
 _RECEIVERS = ("res", "req", "response", "request", "self", "this")  # as in `res.json`
 
@@ -74,5 +72,6 @@ def _path(code: str) -> str:
     if not set(code).isdisjoint(" *<{($"):
         return ""
     is_product = path == name and suffix == "js" and stem.istitle()  # Next.js
-    is_file = stem and suffix in _SUFFIXES.split() and stem not in _RECEIVERS and not is_product
+    is_known = languages.of(name).name or suffix in _OTHER_SUFFIXES.split()
+    is_file = stem and is_known and stem not in _RECEIVERS and not is_product
     return path if is_file or name in _NAMES else ""
