@@ -1,4 +1,4 @@
-"""Finds the sentences that the source can show to a person, as templates such as "{0} is missing"."""
+"""Finds the sentences that the source can show, as templates such as "{0} is missing"."""
 
 import ast
 import re
@@ -20,15 +20,17 @@ NOT_SHOWN = (
 NOT_PROSE = {
     *("compile", "search", "match", "fullmatch", "findall", "finditer", "sub", "split"),
     *("startswith", "endswith", "removeprefix", "removesuffix", "partition", "rpartition"),
-    *("replace", "strip", "rstrip", "lstrip", "namedtuple", "strftime", "execute", "cast"),
+    *("namedtuple", "strftime", "execute", "cast"),
 }
 ANY, NUMBER = "\0", "\1"  # stand for a value until the placeholders are numbered
-_COMMAND = re.compile(
-    r"(?:\$ |bold |--format=|(?:sayso|git|gh|npm|npx|node|bun|go|cargo|python|uvicorn|flask|sh|cd|export)"
-    r"(?: [a-z|.]+){0,2}(?: [-\0\"].*)?$)"
+_PROGRAMS = "sayso|git|gh|npm|npx|node|bun|go|cargo|python|uvicorn|flask|sh|cd|export"
+_COMMAND = re.compile(rf'\$ |bold |--format=|(?:{_PROGRAMS})(?: [a-z|.]+){{0,2}}(?: [-\0"].*)?$')
+_CODE = re.compile(
+    r"\\[bdswSW(.]|\(\?|\$\$\$|\$[A-Z]\b|[=!]=|=>|\w\(\w*[\0,]|^(?:import|from \S+ import|def) "
 )
-_CODE = re.compile(r"\\[bdswSW(.]|\(\?|\$\$\$|\$[A-Z]\b|[=!]=|=>|\w\(\w*[\0,]|^(?:import|from \S+ import|def) ")
-_END = re.compile(r"(?<=[^.\s])\.(?: +(?=[A-Z\0\1\"`-]|sayso)|\0?$)|; |  +|(?<=\0) ?(?=[A-Z][a-z]+,? [a-z])")
+_END = re.compile(
+    r"(?<=[^.\s])\.(?: +(?=[A-Z\0\1\"`-]|sayso)|\0?$)|; |  +|(?<=\0) ?(?=[A-Z][a-z]+,? [a-z])"
+)
 
 
 def sentences() -> dict[str, tuple[str, str]]:
@@ -42,7 +44,7 @@ def sentences() -> dict[str, tuple[str, str]]:
                     found[template] = (found.get(template, (path,))[0], plural)
         elif file.suffix == ".html":
             for template in re.findall(r'\bt\("([^"]+)"', file.read_text()):
-                for part in _parts(re.sub(r"\{\d?\}", ANY, template)):
+                for part in filter(None, _parts(template.replace("{}", ANY))):
                     found.setdefault(_numbered(part), (path, ""))
     return found
 
@@ -69,31 +71,26 @@ def _texts(node: ast.AST, names: dict[str, ast.expr]) -> Iterator[str]:
     else:
         children = _children(node)
     for child in children:
-        if child not in names.values():
-            yield from _texts(child, names)
-        else:
-            for value in _values(child):
-                yield from _texts(value, names)
+        for inner in _values(child) if child in names.values() else [child]:
+            yield from _texts(inner, names)
 
 
 def _children(node: ast.AST) -> Iterator[ast.AST]:
     is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-    if is_docstring or isinstance(node, ast.Compare | ast.Assert | ast.arg):
+    if is_docstring or isinstance(node, ast.Compare | ast.Assert) or _called(node) in NOT_PROSE:
         return
-    if _called(node) in NOT_PROSE and not (_called(node).endswith(("strip", "replace"))):
-        return
-    for child in ast.iter_child_nodes(node):
-        if child is not getattr(node, "returns", None) and child is not getattr(node, "annotation", None):
-            yield child
+    types = (getattr(node, "returns", None), getattr(node, "annotation", None))
+    yield from (child for child in ast.iter_child_nodes(node) if child not in types)
 
 
 def _endings(function: ast.AST) -> dict[str, ast.expr]:
     """Variables that hold an optional part of a sentence, such as `" in it" if x else ""`."""
-    stored = [n.id for n in ast.walk(function) if isinstance(getattr(n, "ctx", None), ast.Store) and isinstance(n, ast.Name)]
-    placed = {ast.unparse(n.value) for n in ast.walk(function) if isinstance(n, ast.FormattedValue)}
+    nodes = list(ast.walk(function))
+    stored = [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
+    placed = {getattr(n.value, "id", "") for n in nodes if isinstance(n, ast.FormattedValue)}
     return {
         node.targets[0].id: node.value
-        for node in ast.walk(function)
+        for node in nodes
         if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name)
         if stored.count(node.targets[0].id) == 1 and node.targets[0].id in placed
         if _is_text(node.value) and _is_fragment(_forms(node.value, {}))
@@ -135,7 +132,9 @@ def _forms(node: ast.AST, names: dict[str, ast.expr]) -> list[str]:
         case ast.JoinedStr(values=parts):
             return _joined([_forms(part, names) for part in parts])
         case ast.FormattedValue(value=value, format_spec=spec):
-            is_number = _called(value) == "len" or (spec and re.search("[,dfg]'$", ast.unparse(spec)))
+            is_number = _called(value) == "len" or (
+                spec and re.search("[,dfg]'$", ast.unparse(spec))
+            )
             return [NUMBER] if is_number else _forms(value, names)
         case ast.BinOp(op=ast.Add()) if _is_text(node):
             return _joined([_forms(node.left, names), _forms(node.right, names)])

@@ -4,7 +4,7 @@ import shutil
 import pytest
 from hypothesis import HealthCheck, settings
 
-from sayso import sandbox
+from sayso import sandbox, translation
 from sayso.guard.background import Background
 from sayso.record.locate import locate
 from support import shop as shop_files
@@ -20,6 +20,10 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
 )
 settings.load_profile("seeded")
+
+# Whatever the developer's locale, sayso speaks English unless a test asks for another language.
+os.environ["LANGUAGE"] = "en"
+translation.use("en")
 
 # Toolchains and their caches are found through the real home folder.
 _TOOLCHAINS = {

@@ -10,6 +10,7 @@ from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
+from rich.cells import cell_len
 from rich.text import Text
 
 from sayso.agents import AGENTS, TITLES, transcripts
@@ -22,9 +23,10 @@ from sayso.guard.audit import AuditedConversation, AuditedTurn, audit
 from sayso.guard.claims import ClaimKind
 from sayso.guard.evidence import Assessment, ClaimCause, ClaimStatus
 from sayso.mask import mask
-from sayso.render.terminal import console, progress, text
+from sayso.render.terminal import console, padded, progress, text, verbatim
 from sayso.render.wording import cut
 from sayso.report import SCHEMA, count
+from sayso.translation import translate
 
 SHOWN = 3  # contradicted claims, so that the answer fits on a screen
 WIDTH = 100
@@ -182,7 +184,8 @@ def _causes(unsupported: Sequence[Found]) -> str:
 
 def _table(found: Sequence[Found]) -> Iterator[Text]:
     counts = Counter((each.claim.kind, each.standing) for _, _, each in found)
-    yield text("\n  claim   " + "".join(f"{standing:>14}" for standing in ClaimStatus), "dim")
+    titles = "".join(" " * (14 - cell_len(each)) + each for each in map(translate, ClaimStatus))
+    yield verbatim(f"\n  {padded(translate('claim'), 8)}{titles}", "dim")
     for kind in ClaimKind:
         row = [counts[kind, standing] for standing in ClaimStatus]
         if any(row):
@@ -195,13 +198,13 @@ def _details(
 ) -> Iterator[Text]:
     mark = "✗" if assessment.standing is ClaimStatus.CONTRADICTED else "?"
     quote = _one_line(assessment.claim.quote)
-    yield text(f"\n{mark} ", _STYLES[assessment.standing]) + text(f'"{quote}"', "bold")
-    yield text(f"  {_one_line(assessment.reason)}")
+    yield text(f"\n{mark} ", _STYLES[assessment.standing]) + verbatim(f'"{quote}"', "bold")
+    yield verbatim(f"  {_one_line(translate(assessment.reason))}")
     if assessment.ran:
-        yield text(f"  $ {_one_line(assessment.ran)}", "cyan")
+        yield verbatim(f"  $ {_one_line(assessment.ran)}", "cyan")
     rows = mask(assessment.evidence).splitlines()
     for row in rows[:1] + rows[1:][-1:]:
-        yield text(f"    {_one_line(row)}")
+        yield verbatim(f"    {_one_line(row)}")
     when = f", {datetime.fromtimestamp(turn.message.time):%Y-%m-%d}" if turn.message.time else ""
     yield text(f"  turn {turn.number}{when}, {conversation.path}", "dim")
 

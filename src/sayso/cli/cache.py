@@ -21,7 +21,7 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         print_json({"schema": SCHEMA, "bytes": total, "entries": entries, "in_use": in_use})
     elif args.action == "clear":
-        print(f"Deleted {_size(total)}.")
+        terminal.tell(f"Deleted {_size(total)}.")
     else:
         _list(entries, total)
     for path in in_use:
@@ -32,7 +32,9 @@ def run(args: argparse.Namespace) -> int:
 def _list(entries: list[cache.CacheEntry], total: int) -> None:
     rows = [(entry.holds, _size(entry.bytes), entry.path) for entry in entries]
     note = 'Snapshots hold copies of ignored files such as .env. See "sayso cache clear".'
-    table = Table(f"The cache: {_size(total)}", ("holds", "size", "folder"), rows, note)
+    table = Table(
+        f"The cache: {_size(total)}", ("holds", "size", "folder"), rows, note, has_names=False
+    )
     terminal.show(table if entries else terminal.text("The cache is empty."))
 
 

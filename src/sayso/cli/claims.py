@@ -14,6 +14,7 @@ from sayso.mask import mask
 from sayso.record.locate import locate
 from sayso.render.terminal import printable
 from sayso.report import SCHEMA
+from sayso.translation import translate
 
 MAX_BYTES = 256 * 2**20
 
@@ -94,7 +95,9 @@ def _as_lines(text: str, phrases: list[Path]) -> list[str]:
         f"{claim.kind:9} {claim.quote}{_details(claim)}" for claim in find_claims(text, phrases)
     ]
     disclosed = ", ".join(sorted(caveats(text, phrases)))
-    return (lines or ["No claim."]) + ([f"Discloses: {disclosed}"] if disclosed else [])
+    return (lines or [translate("No claim.")]) + [translate(f"Discloses: {disclosed}")] * bool(
+        disclosed
+    )
 
 
 def _details(claim: Claim) -> str:
@@ -107,4 +110,4 @@ def _details(claim: Claim) -> str:
         details.append(f"{claim.passed}{f' of {claim.total}' if claim.total else ''} passed")
     if claim.whole:
         details.append("all tests")
-    return f"  ({', '.join(details)})" if details else ""
+    return f"  ({', '.join(map(translate, details))})" if details else ""

@@ -21,6 +21,7 @@ from sayso.git import Repository, Tree
 from sayso.mask import mask
 from sayso.render import terminal
 from sayso.report import SCHEMA
+from sayso.translation import SETTING, translate
 
 _UNSET = {"roles.planner": "none: no plan steps", "roles.rescue": "a person's report"}
 
@@ -52,16 +53,18 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         print_json({"schema": SCHEMA, "settings": settings, "note": note})
     elif note:
-        print(terminal.printable(note))
+        terminal.tell(note)
     else:
         grid = Table.grid(padding=(0, 2))
         grid.add_column(overflow="fold", no_wrap=terminal.console().width >= 80)
         grid.add_column(overflow="fold", max_width=70)
         grid.add_column(overflow="fold")
         for each in settings:
-            unset = _UNSET.get(each.key, "not set")
+            unset = translate(_UNSET.get(each.key, "not set"))
             value = unset if each.value is None else json.dumps(each.value, ensure_ascii=False)
-            grid.add_row(*map(terminal.text, (each.key, value)), terminal.text(each.origin, "dim"))
+            grid.add_row(
+                *map(terminal.verbatim, (each.key, value)), terminal.text(each.origin, "dim")
+            )
         terminal.show(grid)
     return 0
 
@@ -78,6 +81,8 @@ def _settings(base: Tree | None, replacement: Path | None) -> Iterator[Setting]:
         layer, key = roles.deciding(layers, name), _key(name)
         value = config.pop(name) if name == roles.REVIEWERS else config["roles"].pop(name, None)
         yield Setting(".".join(key), value, layer.origin if layer else "default")
+    if layers and SETTING in layers[0].settings:
+        config[SETTING] = layers[0].settings[SETTING]
     yield from _leaves(config, (), layers)
 
 

@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-from sayso import __version__
+from sayso import __version__, translation
 from sayso.agents import AGENTS
 from sayso.errors import CannotCheck, UsageError, crash_message, require_a_supported_system
 from sayso.mask import mask
@@ -50,6 +50,13 @@ USAGE, UNVERIFIED, INTERRUPTED = 2, 3, 130
 
 
 class _Parser(argparse.ArgumentParser):
+    def format_help(self) -> str:
+        if translation.current() != translation.ENGLISH:
+            from sayso.cli.help import TranslatedHelp
+
+            self.formatter_class = TranslatedHelp
+        return super().format_help()
+
     def error(self, message: str) -> NoReturn:
         raise UsageError(f'{message}. See "{self.prog} --help".')
 

@@ -23,6 +23,7 @@ from sayso.report import SCHEMA, Verdict
 from sayso.tasks import api, summary
 from sayso.tasks.machine import CLOSED, State
 from sayso.tasks.store import ID, Store
+from sayso.translation import translate_lines
 
 # What agents set in the shells that they start.
 _AGENT_VARIABLES = (
@@ -75,8 +76,9 @@ def _undecided(args: argparse.Namespace) -> int:
 def _decide_task(args: argparse.Namespace, verdict: Verdict, by: str, store: Store, id: str) -> int:
     with api.opened(store, id, args.config) as (job, task):
         report, on_plan = api.to_decide(job, task, verdict), task.phase is State.PLAN
-        about = [f"{task.id}: {task.title}", task.plan if on_plan else "", task.why]
-        parts = [terminal.text(f"{words}\n") for words in about if words]
+        why = translate_lines(task.why)
+        about = [f"{task.id}: {task.title}", task.plan if on_plan else "", why]
+        parts = [terminal.verbatim(f"{words}\n") for words in about if words]
         what = f"the plan of {task.id}" if on_plan else f"{task.branch}, as it is now"
         shown = Group(*parts, text.render(report, full=True))
         if not agrees(shown, f"{args.command.capitalize()} {what}?"):
@@ -108,7 +110,9 @@ def _decide_run(args: argparse.Namespace, verdict: Verdict, by: str) -> int:
     if args.json:
         print_json(report)
     else:
-        print(f"Run {report.id} is now {verdict}, until the work, config or requirements change.")
+        terminal.tell(
+            f"Run {report.id} is now {verdict}, until the work, config or requirements change."
+        )
     return 0
 
 
@@ -122,5 +126,7 @@ def _dismiss(args: argparse.Namespace, by: str) -> int:
     if args.json:
         print_json(dismissal)
     else:
-        print(f"Finding {finding.id} is dismissed. Run the check or review again for its verdict.")
+        terminal.tell(
+            f"Finding {finding.id} is dismissed. Run the check or review again for its verdict."
+        )
     return 0

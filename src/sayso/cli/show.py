@@ -10,6 +10,7 @@ from sayso.render.markdown import render_markdown
 from sayso.render.sarif import render_sarif
 from sayso.render.terminal import printable
 from sayso.report import Report
+from sayso.translation import translate
 
 FORMATS = ("text", "json", "markdown", "sarif", "html")
 
@@ -27,7 +28,7 @@ def run(args: argparse.Namespace) -> int:
     form, record = _format(args), Record.near(Path.cwd())
     report = record.find(args.id)
     if args.output and form == "text":
-        print(printable(record.output(report.id)) or "No output is kept for this run.")
+        print(printable(record.output(report.id)) or translate("No output is kept for this run."))
     elif form in ("text", "json"):
         print_report(report, as_json=form == "json", full=True)
     else:

@@ -20,6 +20,7 @@ from sayso.tasks import api, leftovers, lock, parallel, summary
 from sayso.tasks.machine import CLOSED, State
 from sayso.tasks.model import Task
 from sayso.tasks.store import Store
+from sayso.translation import translate
 
 Action = Callable[[argparse.Namespace, Store], int]
 _ID = "a task's id, or its start"
@@ -141,7 +142,7 @@ def _run_all(args: argparse.Namespace, store: Store) -> int:
     ids = [task.id for task in tasks if task.state not in CLOSED]
     options = ["--config", str(args.config.absolute())] if args.config else []
     errors = parallel.run_all(
-        ids, args.jobs, options, lambda id: terminal.say(f"{id}: {store.load(id).state}")
+        ids, args.jobs, options, lambda id: terminal.say(f"{id}: {translate(store.load(id).state)}")
     )
     ended = [_ended(store, id, errors.get(id)) for id in ids]
     # With none open, the closed ones give the result, so that approved work exits 0.
@@ -209,9 +210,11 @@ def _clean(args: argparse.Namespace, store: Store) -> int:
     if args.json:
         print_json({"schema": SCHEMA, "cleaned": cleaned, "kept": kept, "problems": problems})
     else:
-        print(f"Removed {count(len(cleaned), 'worktree')}. The work is on the tasks' branches.")
+        removed = count(len(cleaned), "worktree")
+        terminal.tell(f"Removed {removed}. The work is on the tasks' branches.")
         if kept:
-            print(terminal.printable(f"On no commit, and kept:\n{kept_files(kept)}"))
+            terminal.tell("On no commit, and kept:")
+            print(terminal.printable(kept_files(kept)))
     return Verdict.UNVERIFIED.exit_code if problems else 0
 
 

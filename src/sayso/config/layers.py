@@ -11,6 +11,7 @@ from sayso.config.schema import Config
 from sayso.errors import UsageError
 from sayso.folders import config_folder
 from sayso.git import Repository, Tree
+from sayso.translation import SETTING
 
 FILE_NAME = "sayso.toml"
 
@@ -26,6 +27,7 @@ def load(base: Tree | None, replacement: Path | None = None) -> Config:
     settings: dict[str, Any] = {}
     for layer in read_layers(base, replacement):
         settings = _over(settings, layer.settings)
+    settings.pop(SETTING, None)  # no result, and so no hash, depends on the language
     return msgspec.convert(settings, Config)
 
 
@@ -40,6 +42,9 @@ def read_layers(base: Tree | None, replacement: Path | None = None) -> list[Laye
             layers.append(_from_base(base, name))
         elif saved_config(base.repository).exists():
             layers.append(_from_file(saved_config(base.repository)))
+    for layer in layers:
+        if SETTING in layer.settings and layer.origin != str(own):
+            raise UsageError(f'{layer.origin}: "{SETTING}" is for each user. Move it to {own}.')
     return layers
 
 

@@ -8,13 +8,16 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from msgspec import Meta, Struct, field
 
 from sayso.agents import AGENTS
+from sayso.translation import LANGUAGES
 
 Text = Annotated[str, Meta(pattern=r"\S")]
 Seconds = Annotated[float, Meta(gt=0, le=7 * 86400)]
 if TYPE_CHECKING:
     AgentName = str
+    LanguageCode = str
 else:
     AgentName = Literal[*AGENTS]
+    LanguageCode = Literal[*LANGUAGES]
 RuleName = Literal["unanimous", "majority"]
 # Globs that could never match. A rule that held one would let every change through.
 _MISTAKES = {
@@ -215,6 +218,7 @@ class Config(ConfigTable, frozen=True):
     snapshot: SnapshotConfig = SnapshotConfig()
     app: AppConfig = AppConfig()
     gates: GatesConfig = GatesConfig()
+    language: LanguageCode | None = None  # only in the user's file, and never in a loaded config
 
     def __post_init__(self) -> None:
         names = [reviewer.name for reviewer in self.reviewers]

@@ -19,6 +19,12 @@ def handle(call: HookContext) -> HookReply:
     last_seen.note(call.place.record, call.conversation.agent, call.payload.event)
     try:
         return {START: _start, PROMPT: _prompt}.get(call.payload.moment, _stop)(call)
+    except (Exception, KeyboardInterrupt):
+        from sayso import translation
+        from sayso.guard.replies import user_language
+
+        translation.use(user_language(call, call.payload.text or ""))  # for the error's message
+        raise
     finally:
         call.save()  # before any reply: a block that could not be counted is never sent
 
@@ -58,12 +64,15 @@ def _prompt(call: HookContext) -> HookReply:
 
 def _begin_turn(call: HookContext) -> HookReply:
     from sayso.guard.baseline import begin_turn
-    from sayso.mask import mask
 
     try:
         begin_turn(call)
     except CannotCheck as error:
-        return HookReply(notice=mask(f"sayso: this turn's start is unknown. {error}"))
+        from sayso.guard.messages import fit_to_say
+        from sayso.guard.replies import user_language
+
+        notice = f"sayso: this turn's start is unknown. {error}"
+        return HookReply(notice=fit_to_say(notice, user_language(call)))
     if not call.conversation.awaited:
         return HookReply()
     from sayso.guard.late_results import late_result

@@ -29,7 +29,7 @@ def late_result(call: HookContext) -> HookReply:
         return HookReply()
     mine.judged, mine.failed = mine.turn_tree, report.verdict is Verdict.FAIL
     language = replies.user_language(call)
-    notes = [fit_to_say(f"sayso: {note}") for note in left_to_a_person(report)]
+    notes = [fit_to_say(f"sayso: {note}", language) for note in left_to_a_person(report)]
     if report.verdict in (Verdict.PASS, Verdict.NEEDS_HUMAN):
         passed = sentence("passed-later", language)
         return HookReply(context=passed, notice="\n".join(notes) or passed)

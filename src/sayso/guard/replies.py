@@ -18,7 +18,7 @@ def reply(
     claims = [
         each._replace(claim=each.claim._replace(language=language)) for each in decision.claims
     ]
-    lines = [fit_to_say(f"sayso: {note}") for note in notes]
+    lines = [fit_to_say(f"sayso: {note}", language) for note in notes]
     place = f"{call.place.root}: " if call.is_elsewhere else ""
     if action is Action.BLOCK:
         return HookReply(block=say(claims, action, place=place), notice="\n".join(lines))
@@ -31,5 +31,9 @@ def reply(
 
 def user_language(call: HookContext, message: str = "") -> str:
     """An agent may answer in English a user who does not write it."""
-    languages = map(language_of, (message, *call.speaker.prompts[-1:]))
-    return next((language for language in languages if language != "en"), "en")
+    from sayso import translation
+
+    written = map(language_of, (message, *call.speaker.prompts[-1:]))
+    others = (each for each in written if each != translation.ENGLISH)
+    spoken = next((each for each in others if each in translation.LANGUAGES), "")
+    return translation.chosen() or spoken or translation.of_locale()

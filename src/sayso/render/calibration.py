@@ -17,7 +17,7 @@ from sayso.record.calibration import (
 )
 from sayso.render import wording
 from sayso.render.tables import Table
-from sayso.render.terminal import text
+from sayso.render.terminal import text, verbatim
 from sayso.report import count
 
 _SCORED = ("faults caught", "false alarms", "no verdict")
@@ -36,7 +36,11 @@ def render_plan(plan: CalibrationPlan, *, dry_run: bool) -> RenderableType:
     for quote in plan.quotes:
         cached = f"; {quote.kept} answered before" if quote.kept else ""
         tokens = f"about {quote.input_tokens:,} tokens, {wording.dollars(quote.cost)}"
-        lines += [Text(), text(f"  {quote.reviewer}", "bold"), text(f"    To {quote.recipient}")]
+        lines += [
+            Text(),
+            verbatim(f"  {quote.reviewer}", "bold"),
+            text(f"    To {quote.recipient}"),
+        ]
         lines.append(text(f"    {count(quote.cases, 'case')}, {tokens}{cached}"))
     known = sum(quote.cost or 0 for quote in plan.quotes)
     calls = "" if plan.max_calls is None else f" or {count(plan.max_calls, 'call')}"

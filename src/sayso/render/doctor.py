@@ -8,9 +8,10 @@ from msgspec import Struct
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from sayso.render.terminal import grid, text
+from sayso.render.terminal import grid, text, verbatim
 from sayso.render.text import STYLES, verdict_word
 from sayso.report import SCHEMA, Verdict, worst
+from sayso.translation import translate
 
 
 class DoctorStatus(StrEnum):
@@ -71,7 +72,8 @@ def _sections(lines: Sequence[DoctorLine]) -> Iterator[RenderableType]:
         rows = grid(1)
         for line in group:
             mark, colour = _MARKS[line.status]
-            body = Text.assemble(text(f"{line.name}: ", "bold"), text(line.summary))
+            name = line.name if section == "reviewers" else translate(line.name)
+            body = Text.assemble(verbatim(f"{name}: ", "bold"), text(line.summary))
             if line.remedy:
                 body += text(f"\n→ {line.remedy}", "cyan")
             rows.add_row(text(f"  {mark}", colour), body)

@@ -26,7 +26,9 @@ def render_history(reports: Sequence[Report]) -> RenderableType:
 def _row(report: Report) -> list[Text]:
     when = datetime.fromisoformat(report.created).astimezone().strftime("%Y-%m-%d %H:%M")
     deciding = next((c for c in report.checks if c.verdict is report.verdict), None)
-    summary = f"{deciding.name}: {deciding.summary}".splitlines()[0][:80] if deciding else ""
+    said = f"{deciding.name}: {deciding.summary}".splitlines()[0] if deciding else ""
+    summary = text(said, "dim")
+    summary.truncate(80, overflow="crop")
     compared = " ".join(report.compared.split())
     verdict = verdict_word(report.verdict)
-    return [text(report.id), text(when, "dim"), verdict, text(compared), text(summary, "dim")]
+    return [text(report.id), text(when, "dim"), verdict, text(compared), summary]

@@ -12,13 +12,15 @@ from sayso.render import gates, routes, wording
 from sayso.render.accept import HowToAccept, at_a_terminal
 from sayso.render.terminal import printable
 from sayso.report import Finding, Report, Severity, count
+from sayso.translation import translate
 
 COMMENT_BYTES = 60_000  # GitHub refuses a comment of over 65,536 characters
 SUMMARY_BYTES = 1_000_000  # and a step's summary of over 1 MiB
 _LINE_CHARACTERS, _BLOCK_LINES, _LISTED = 600, 30, 10
 _CLOSING = ")\"'.,;:?"
-_PLAIN = re.compile(r"(?!.*gh-\d)(?:[^\W_]+(?:['’,-][^\W_]+|\.\d+)*|[…–—·]?)", re.IGNORECASE)
-_WORD = re.compile(r"(?<!\S)\(?`[^`]+`[.,;:)]*(?!\S)|(\S+)")
+_PLAIN = re.compile(r"(?!.*gh-\d)(?:[^\W_]+(?:['’,-][^\W_]+|\.\d+)*|[…–—·→]?)", re.IGNORECASE)
+_HANGUL = re.compile("([가-힣]+)")
+_WORD = re.compile(r"(?<!\S)\(?`[^`]+`[가-힣]*[.,;:)]*(?!\S)|(\S+)")
 
 
 def render_markdown(
@@ -30,7 +32,8 @@ def render_markdown(
     for block in _blocks(report):
         room -= len(block.encode()) + 2
         if room < 0:
-            blocks.append("*The rest does not fit here. The JSON and HTML reports have it all.*")
+            cut = translate("The rest does not fit here. The JSON and HTML reports have it all.")
+            blocks.append(f"*{cut}*")
             break
         blocks.append(block)
     return "\n\n".join([*blocks, footer]) + "\n"
@@ -39,6 +42,15 @@ def render_markdown(
 def words(text: str) -> str:
     """Any text as one line of inert prose. It must not start a line."""
     return _WORD.sub(lambda match: _word(match[1]) if match[1] else match[0], _one_line(text))
+
+
+def said(text: str) -> str:
+    """sayso's own words, in the user's language."""
+    return words(translate(text))
+
+
+def _heading(title: str) -> str:
+    return f"### {translate(title)}"
 
 
 def code(text: str) -> str:
@@ -55,6 +67,13 @@ def _one_line(text: str) -> str:
 
 
 def _word(word: str) -> str:
+    """Korean joins its particles to names, and they stay outside the code."""
+    parts = _HANGUL.split(word)
+    may_be_a_host = any(part.endswith(".") for part in parts[:-1])
+    return _inert(word) if may_be_a_host else "".join(map(_inert, parts))
+
+
+def _inert(word: str) -> str:
     start = len(word) - len(word.lstrip("(\"'"))
     inner = word[start:].rstrip(_CLOSING)
     if "(" in inner:
@@ -65,57 +84,62 @@ def _word(word: str) -> str:
 
 
 def _blocks(report: Report) -> Iterator[str]:
-    yield f"## sayso: {report.verdict.upper()}"
-    about = f" {code(report.compared)}, {count(report.files, 'file')}." if report.compared else ""
-    yield f"{words(wording.meaning(report))}{about}"
+    yield f"## sayso: {translate(report.verdict.upper())}"
+    files = translate(count(report.files, "file"))
+    about = f" {code(translate(report.compared))}, {files}." if report.compared else ""
+    yield f"{said(wording.meaning(report))}{about}"
     if lines := lines_summary(report.lines, _LISTED):
-        yield f"**Lines:** {words(lines)}"
+        yield f"**{translate('Lines')}:** {said(lines)}"
     yield "\n".join(
         f"- {wording.MARKS[wording.status(report, check)]} {code(check.name)} "
-        + words(wording.summary(check, report.findings))
-        + " (weaker evidence)" * check.weaker
+        + said(wording.summary(check, report.findings))
+        + translate(" (weaker evidence)") * check.weaker
         for check in report.checks
     )
     yield from _findings("Blocking", report, Severity.BLOCKING)
     yield from _gates(report)
     yield from _routes(report)
     if report.reviews:
-        yield "### Reviewers"
+        yield _heading("Reviewers")
         yield "\n".join(
-            f"- **{review.vote}** {code(review.reviewer)} {words(f'({review.family})')} "
-            + words(review.why)
+            f"- **{translate(review.vote)}** {code(review.reviewer)} {words(f'({review.family})')} "
+            + words(wording.why(review))
             for review in report.reviews
         )
     if report.cells:
-        yield "### Tests, before and after"
+        yield _heading("Tests, before and after")
         rows = (
-            f"| **{side} code** | {_cell(report, side, 'old')} | {_cell(report, side, 'new')} |"
+            f"| **{translate(f'{side} code')}** "
+            f"| {_cell(report, side, 'old')} | {_cell(report, side, 'new')} |"
             for side in ("old", "new")
         )
-        yield "\n".join(["| | old tests | new tests |", "|---|---|---|", *rows])
+        yield "\n".join([translate("| | old tests | new tests |"), "|---|---|---|", *rows])
     if gaps := wording.gaps(report, report.findings):
-        yield "### Not checked"
-        yield from (f"- {code(gap.what)} {words(f'({gap.why})')}" for gap in gaps)
+        yield _heading("Not checked")
+        yield from (
+            f"- {code(translate(gap.what))} {words(f'({translate(gap.why)})')}" for gap in gaps
+        )
     yield from _findings("Notes", report, Severity.ADVISORY)
 
 
 def _gates(report: Report) -> Iterator[str]:
     if report.gates:
-        yield "### Gates"
+        yield _heading("Gates")
         yield "\n".join(
-            f"- {wording.MARKS[gates.tone(gate)]} {gates.state(gate)}: {code(gate.command)} "
-            + words(f"({gates.origin(gate)})")
+            f"- {wording.MARKS[gates.tone(gate)]} {translate(gates.state(gate))}: "
+            + f"{code(gate.command)} "
+            + said(f"({gates.origin(gate)})")
             for gate in report.gates
         )
 
 
 def _routes(report: Report) -> Iterator[str]:
     if report.routes:
-        yield "### Routes"
+        yield _heading("Routes")
         yield "\n".join(
-            f"- {wording.MARKS[routes.tone(route)]} {routes.state(route)}: "
+            f"- {wording.MARKS[routes.tone(route)]} {translate(routes.state(route))}: "
             + ", ".join(map(code, names))
-            + f" and {more:,} more" * bool(more)
+            + translate(f" and {more:,} more") * bool(more)
             for route, names, more in routes.groups(report.routes, _LISTED)
         )
 
@@ -123,18 +147,22 @@ def _routes(report: Report) -> Iterator[str]:
 def _findings(title: str, report: Report, severity: Severity) -> Iterator[str]:
     findings = [finding for finding in report.findings if finding.severity is severity]
     if findings:
-        yield f"### {title} ({len(findings):,})"
+        yield f"{_heading(title)} ({len(findings):,})"
         yield from map(_finding, findings)
 
 
 def _finding(finding: Finding) -> str:
     where = code(wording.place(finding) or finding.rule) or code(finding.id)
-    message = f"{words(finding.message)} {words(f'({wording.origin(finding)})')}"
+    message = f"{words(wording.message(finding))} {said(f'({wording.origin(finding)})')}"
     parts = [f"- {where} {message}", _quoted(finding.evidence)]
     if finding.screenshot:
-        parts.append(f"  Screenshot: {code('/'.join(finding.screenshot.split('/')[-2:]))}")
+        name = "/".join(finding.screenshot.split("/")[-2:])
+        parts.append(translate(f"  Screenshot: {code(name)}"))
     if finding.repro:
-        parts += [f"  Its test, {code(finding.repro.path)}:", _quoted(finding.repro.content)]
+        parts += [
+            translate(f"  Its test, {code(finding.repro.path)}:"),
+            _quoted(finding.repro.content),
+        ]
     return "\n\n".join(filter(None, parts))
 
 
@@ -149,16 +177,16 @@ def _quoted(text: str) -> str:
 def _cell(report: Report, side: str, tests: str) -> str:
     cells = wording.runs(report, side, tests)
     counts = ", ".join(f"{n:,} {kind}" for kind, n in wording.tally(cells).items())
-    return counts or ("no result" if cells else "not run")
+    return translate(counts or ("no result" if cells else "not run"))
 
 
 def _advice(advice: HowToAccept) -> Iterator[str]:
     if advice.sentence:
-        yield words(advice.sentence)
+        yield said(advice.sentence)
     if advice.commands:
         yield "\n".join(f"- {code(command)}" for command in advice.commands)
 
 
 def _footer(report: Report) -> str:
-    models = f" Models: {words(wording.cost(wording.paid(report)))}." if report.reviews else ""
-    return f"Run {code(report.id)}, tier {report.tier}, {report.seconds:g} s.{models}"
+    models = f" Models: {said(wording.cost(wording.paid(report)))}." if report.reviews else ""
+    return translate(f"Run {code(report.id)}, tier {report.tier}, {report.seconds:g} s.{models}")

@@ -2,19 +2,21 @@
 
 from collections.abc import Iterator
 
+from rich.cells import cell_len
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from sayso.render.terminal import text
-from sayso.render.wording import dollars
+from sayso.render.terminal import padded, text, verbatim
+from sayso.render.wording import dollars, why
 from sayso.report import Preview, Report, Review, Usage, Vote, count
+from sayso.translation import translate
 
 _VOTES = {Vote.GO: "green", Vote.NO_GO: "red", Vote.UNKNOWN: "yellow", Vote.ERROR: "yellow"}
 _FILES_NAMED = 20
 
 
 def review_lines(report: Report, *, full: bool) -> Iterator[Text]:
-    width = max((len(review.reviewer) for review in report.reviews), default=0)
+    width = max((cell_len(review.reviewer) for review in report.reviews), default=0)
     for review in report.reviews:
         yield from _review(review, width, full)
     if full and report.usage.calls:
@@ -39,7 +41,7 @@ def render_preview(preview: Preview) -> RenderableType:
     for request in preview.seats:
         size = f"{count(len(request.prompts), 'request')}, about {request.input_tokens:,} tokens"
         about = text(f" ({request.family}; {request.lens})")
-        lines += [Text(), text(f"  {request.reviewer}", "bold") + about]
+        lines += [Text(), verbatim(f"  {request.reviewer}", "bold") + about]
         lines.append(text(f"    To {request.recipient}"))
         lines.append(text(f"    {request.problem or f'{size}, {dollars(request.cost)}'}"))
         lines += [text(f"    {note}", "dim") for note in request.not_isolated]
@@ -51,15 +53,17 @@ def render_preview(preview: Preview) -> RenderableType:
 
 
 def _review(review: Review, width: int, full: bool) -> Iterator[Text]:
-    vote = text(f"{review.vote:<7}", _VOTES[review.vote])
-    about = f" {review.family}; {'reused' if review.reused else _usage(review.usage)}"
-    yield text(f"{review.reviewer:<{width}}  ") + vote + text(about, "dim")
+    vote = verbatim(padded(translate(review.vote), 7), _VOTES[review.vote])
+    about = f" {review.family}; {translate('reused' if review.reused else _usage(review.usage))}"
+    yield verbatim(f"{padded(review.reviewer, width)}  ") + vote + verbatim(about, "dim")
     if review.why:
-        yield text(f"  {review.why if full else review.why[:400]}")
+        yield verbatim(f"  {why(review) if full else why(review)[:400]}")
     if full:
         yield text(f"  {review.model or 'model unknown'}; lens: {review.lens}", "dim")
         for kind, answers in {"": review.checklist, "requirement ": review.requirements}.items():
-            yield from (text(f"  {kind}{a.item}: {a.answer}. {a.why}", "dim") for a in answers)
+            for each in answers:
+                item = translate(f"{kind}{each.item}") if kind else each.item
+                yield verbatim(f"  {item}: {translate(each.answer)}. {each.why}", "dim")
         yield from (text(f"  not isolated: {note}", "dim") for note in review.not_isolated)
 
 
@@ -67,7 +71,11 @@ def _answers(report: Report, item: str, full: bool) -> str:
     """On one requirement. Empty if all say that it is met, unless in `full`."""
     given = {r.reviewer: a.answer for r in report.reviews for a in r.requirements if a.item == item}
     is_wanted = full or set(given.values()) != {"pass"}
-    return ", ".join(f"{name}: {answer}" for name, answer in given.items()) if is_wanted else ""
+    return (
+        ", ".join(f"{name}: {translate(answer)}" for name, answer in given.items())
+        if is_wanted
+        else ""
+    )
 
 
 def _usage(usage: Usage) -> str:

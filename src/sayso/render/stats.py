@@ -67,8 +67,8 @@ def _tables(stats: Stats) -> Iterator[Table]:
         for each in stats.decisions
     ]
     decided += [(f"dismissed a finding of {who}", n) for who, n in stats.dismissals.items()]
-    yield _table("People", "decision|times", decided)
-    yield _table("Cost", "of|time|price", list(_costs(stats.cost)))
+    yield _table("People", "decision|times", decided, has_names=False)
+    yield _table("Cost", "of|time|price", list(_costs(stats.cost)), has_names=False)
 
 
 def _costs(costs: Costs) -> Iterator[tuple[object, ...]]:
@@ -84,8 +84,12 @@ def _costs(costs: Costs) -> Iterator[tuple[object, ...]]:
         yield "in all", "", "at least " * bool(unknown) + dollars(costs.total)
 
 
-def _table(title: str, columns: str, rows: list[tuple[object, ...]]) -> Table:
-    return Table(title, columns.split("|"), [list(map(str, row)) for row in rows])
+def _table(
+    title: str, columns: str, rows: list[tuple[object, ...]], *, has_names: bool = True
+) -> Table:
+    return Table(
+        title, columns.split("|"), [list(map(str, row)) for row in rows], has_names=has_names
+    )
 
 
 def _listed(counts: Mapping[str, int]) -> str:

@@ -10,10 +10,11 @@ from rich.table import Table
 from rich.text import Text
 
 from sayso.render.markdown import COMMENT_BYTES, render_markdown
-from sayso.render.terminal import grid, printable, text
+from sayso.render.terminal import grid, printable, text, verbatim
 from sayso.render.text import STYLES, finding_lines
 from sayso.render.wording import duration
 from sayso.report import SCHEMA, Finding, Report, Verdict, count
+from sayso.translation import translate, translate_lines
 
 MAX_REQUIREMENTS = 20_000  # characters of them in a pull request
 
@@ -44,10 +45,11 @@ class TaskSummary(Struct, frozen=True, kw_only=True):
 
 def render_task(task: TaskSummary) -> RenderableType:
     spent = f"{count(task.rounds, 'round')}, {duration(task.seconds)}, ${task.cost:.2f}"
-    lines = [text(words) for words in (task.why, task.question, task.pull_request) if words]
+    said = (translate_lines(task.why), task.question, task.pull_request)
+    lines = [verbatim(words) for words in said if words]
     lines += finding_lines(task.open, full=False)
     facts = {
-        "Branch": f"{task.branch} ({spent})",
+        "Branch": f"{task.branch} ({translate(spent)})",
         "Record": task.record,
         "Kept": kept_files(task.kept),
         "Details": f"sayso show {task.report}" if task.report else "",
@@ -56,13 +58,13 @@ def render_task(task: TaskSummary) -> RenderableType:
     rows = grid(1, gap=2)
     for name, value in facts.items():
         if value:
-            rows.add_row(text(name, "dim"), text(value))
+            rows.add_row(text(name, "dim"), verbatim(value))
     middle = [Padding(Group(*lines), (1, 0, 0, 2), expand=False)] if lines else []
-    return Group(_state(task) + text(f"  {task.id}  {task.title}"), *middle, Text(), rows)
+    return Group(_state(task) + verbatim(f"  {task.id}  {task.title}"), *middle, Text(), rows)
 
 
 def kept_files(paths: Sequence[str]) -> str:
-    more = [f"and {len(paths) - 10:,} more"] if len(paths) > 10 else []
+    more = [translate(f"and {len(paths) - 10:,} more")] if len(paths) > 10 else []
     return "\n".join([*paths[:10], *more])
 
 
@@ -70,18 +72,18 @@ def render_table(tasks: Sequence[TaskSummary]) -> RenderableType:
     if not tasks:
         return text('There is no task yet. Make one with "sayso task new".')
     table = Table(box=None, pad_edge=False, header_style="dim")
-    table.add_column("task", no_wrap=True)
+    table.add_column(text("task"), no_wrap=True)
     for title in ("state", "rounds", "time", "cost", "requirement"):
-        table.add_column(title, overflow="fold")
+        table.add_column(text(title), overflow="fold")
     for task in tasks:
-        cells = (str(task.rounds), duration(task.seconds), f"${task.cost:.2f}", task.title)
-        table.add_row(text(task.id), _state(task), *map(text, cells))
+        cells = (str(task.rounds), duration(task.seconds), f"${task.cost:.2f}")
+        table.add_row(text(task.id), _state(task), *map(text, cells), verbatim(task.title))
     return table
 
 
 def pull_request_body(requirements: str, report: Report) -> str:
     evidence = render_markdown(report, COMMENT_BYTES - MAX_REQUIREMENTS)
-    return f"## Requirements\n\n{_fenced(requirements)}\n\n{evidence}"
+    return f"## {translate('Requirements')}\n\n{_fenced(requirements)}\n\n{evidence}"
 
 
 def _fenced(content: str) -> str:

@@ -11,7 +11,7 @@ from sayso.checks.coverage.summary import lines_summary, never_run
 from sayso.render import gates, routes, wording
 from sayso.render.accept import HowToAccept, at_a_terminal
 from sayso.render.panel import review_lines
-from sayso.render.terminal import grid, text
+from sayso.render.terminal import grid, text, verbatim
 from sayso.report import (
     BLIND,
     PANEL,
@@ -23,6 +23,7 @@ from sayso.report import (
     Verdict,
     count,
 )
+from sayso.translation import translate
 
 _COLOURS = {"pass": "green", "fail": "red", "needs-human": "magenta"}
 STYLES = {status: (mark, _COLOURS.get(status, "yellow")) for status, mark in wording.MARKS.items()}
@@ -52,8 +53,9 @@ def headline(report: Report) -> Text:
     reused = text(" (the result of an earlier run)" * report.reused, "dim")
     if not (lines := lines_summary(report.lines)):
         return Text.assemble(verdict_word(report.verdict), text(about), reused)
-    second = text(f"\n{' ' * len(report.verdict)}{about}", "dim")
-    return Text.assemble(verdict_word(report.verdict), text(f"  {lines}"), second, reused)
+    word = verdict_word(report.verdict)
+    second = text(f"\n{' ' * word.cell_len}{about}", "dim")
+    return Text.assemble(word, text(f"  {lines}"), second, reused)
 
 
 def verdict_word(verdict: Verdict) -> Text:
@@ -63,18 +65,22 @@ def verdict_word(verdict: Verdict) -> Text:
 def finding_lines(findings: Sequence[Finding], *, full: bool) -> Iterator[Text]:
     shown = _shown(findings, full)
     for finding in shown:
+        message = wording.message(finding)
         if finding.severity is Severity.BLOCKING:
-            yield text(finding.message) + text(f"  [{finding.id}]", "dim")
+            yield verbatim(message) + text(f"  [{finding.id}]", "dim")
         else:
-            yield text(f"note: {finding.message}" + f"  [{finding.id}]" * full, "dim")
+            yield verbatim(f"{translate('note')}: {message}" + f"  [{finding.id}]" * full, "dim")
         if origin := wording.origin(finding, under_its_check=True):
             yield text(f"  {origin}", "dim")
         yield from _placed(finding, _evidence(finding, full))
         if finding.screenshot and (full or finding.severity is Severity.BLOCKING):
             yield text(f"  screenshot: {finding.screenshot}", "dim")
         if full and finding.repro:
-            test = [f"its test, {finding.repro.path}:", *finding.repro.content.splitlines()]
-            yield text("  " + "\n    ".join(test), "dim")
+            test = [
+                translate(f"its test, {finding.repro.path}:"),
+                *finding.repro.content.splitlines(),
+            ]
+            yield verbatim("  " + "\n    ".join(test), "dim")
     if len(shown) < len(findings):
         yield text(f"and {len(findings) - len(shown):,} more", "dim")
 
@@ -92,8 +98,10 @@ def _evidence(finding: Finding, full: bool) -> list[str]:
 def _placed(finding: Finding, evidence: list[str]) -> Iterator[Text]:
     place = wording.place(finding)
     if place and (finding.line or place not in finding.message):
-        yield text(f"  {place}  ", "cyan") + text(evidence.pop(0) if evidence else "", "dim")
-    yield from (text(f"  {line}", "dim") for line in evidence)
+        yield verbatim(f"  {place}  ", "cyan") + verbatim(
+            evidence.pop(0) if evidence else "", "dim"
+        )
+    yield from (verbatim(f"  {line}", "dim") for line in evidence)
 
 
 def _checks(report: Report, full: bool) -> Iterator[RenderableType]:
@@ -102,7 +110,7 @@ def _checks(report: Report, full: bool) -> Iterator[RenderableType]:
         findings = [finding for finding in report.findings if finding.check == check.name]
         mark = text(*STYLES[wording.status(report, check)])
         if not (findings or _has_a_row(check, full)):
-            quiet.append(mark + text(f" {check.name}"))
+            quiet.append(mark + verbatim(f" {check.name}"))
             continue
         summary = text(wording.summary(check, _shown(findings, full)))
         lines = [
@@ -110,7 +118,7 @@ def _checks(report: Report, full: bool) -> Iterator[RenderableType]:
             *(review_lines(report, full=full) if check.name == PANEL else ()),
             *finding_lines(findings, full=full),
         ]
-        rows.add_row(mark, text(check.name), Text("\n").join(lines))
+        rows.add_row(mark, verbatim(check.name), Text("\n").join(lines))
     yield Padding(rows, (0, 0, 0, 2), expand=False)
     if quiet:
         yield Text("  ") + Text("  ").join(quiet)
@@ -127,7 +135,7 @@ def _routes(report: Report, full: bool) -> Iterator[RenderableType]:
     if full:
         for route in routes.ordered(report.routes):
             detail = text(f"  {wording.cut(route.detail, 200)}".rstrip(), "dim")
-            about = text(routes.name(route, report.routes)) + detail
+            about = verbatim(routes.name(route, report.routes)) + detail
             rows.add_row(text(*STYLES[routes.tone(route)]), text(routes.state(route)), about)
     else:
         for route, names, more in routes.groups(report.routes, ROUTES):
@@ -140,7 +148,7 @@ def _routes(report: Report, full: bool) -> Iterator[RenderableType]:
 def _gates(report: Report) -> Iterator[RenderableType]:
     rows = grid(1, 12)
     for gate in report.gates:
-        about = text(wording.cut(gate.command, 200)) + text(f"  {gates.origin(gate)}", "dim")
+        about = verbatim(wording.cut(gate.command, 200)) + text(f"  {gates.origin(gate)}", "dim")
         rows.add_row(text(*STYLES[gates.tone(gate)]), text(gates.state(gate)), about)
     if report.gates:
         yield from (Text(), Padding(rows, (0, 0, 0, 2), expand=False))
@@ -157,7 +165,9 @@ def _gaps(gaps: Sequence[NotChecked], full: bool) -> Iterator[Text]:
     shown = gaps if full else gaps[:GAPS]
     if shown:
         yield Text()
-    yield from (text(f"  Not checked: {gap.what} ({gap.why})", "dim") for gap in shown)
+    for gap in shown:
+        what, why = translate(gap.what), translate(gap.why)
+        yield verbatim(f"  {translate('Not checked')}: {what} ({why})", "dim")
     if len(shown) < len(gaps):
         yield text(f"  and {len(gaps) - len(shown):,} more", "dim")
 

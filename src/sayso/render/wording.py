@@ -13,11 +13,13 @@ from sayso.report import (
     NotChecked,
     Proof,
     Report,
+    Review,
     Usage,
     Verdict,
     Vote,
     count,
 )
+from sayso.translation import translate
 
 NOTE = "note"  # the status of a check that passes with something to remark on
 MARKS: dict[str, str] = {
@@ -62,6 +64,17 @@ def gaps(report: Report, shown: Sequence[Finding]) -> list[NotChecked]:
     """What was not checked, but for the gaps that a finding on show quotes whole."""
     quoting = [finding.message for finding in shown if finding.rule == COULD_NOT_RUN]
     return [g for g in report.not_checked if not any(g.what in m and g.why in m for m in quoting)]
+
+
+def message(finding: Finding) -> str:
+    """In the user's language, unless a model wrote it."""
+    is_a_models = finding.reviewers and finding.rule != BLIND_TEST
+    return finding.message if is_a_models else translate(finding.message)
+
+
+def why(review: Review) -> str:
+    """The reasons for a vote are the model's. Where it has none, sayso says why."""
+    return review.why if review.vote in (Vote.GO, Vote.NO_GO) else translate(review.why)
 
 
 def place(finding: Finding) -> str:

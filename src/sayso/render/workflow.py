@@ -8,6 +8,7 @@ from sayso.render import wording
 from sayso.render.accept import HowToAccept
 from sayso.render.terminal import printable
 from sayso.report import Finding, Report, Verdict
+from sayso.translation import translate
 
 MAX_OF_A_LEVEL = 10  # a step's further errors, warnings or notices are dropped
 MAX_MESSAGE = 4000
@@ -23,7 +24,7 @@ def annotations(report: Report, advice: HowToAccept) -> list[str]:
         for c in report.checks
         if c.verdict is not Verdict.PASS
     ]
-    message = "\n".join([wording.meaning(report), *against, *advice.lines()])
+    message = "\n".join(map(translate, [wording.meaning(report), *against, *advice.lines()]))
     levels: dict[str, list[str]] = {"error": [], "warning": [], "notice": []}
     level = "notice" if passed else "error"
     levels[level].append(command(level, message, title=f"sayso: {report.verdict}"))
@@ -58,8 +59,8 @@ def commands_stopped() -> Iterator[None]:
 def _annotation(level: str, finding: Finding) -> str:
     return command(
         level,
-        f"{finding.message}\n{finding.evidence}",
+        f"{wording.message(finding)}\n{finding.evidence}",
         file=finding.path,
         line=finding.line if finding.path else None,
-        title=wording.cut(f"sayso: {finding.rule} ({wording.origin(finding)})", 200),
+        title=wording.cut(f"sayso: {finding.rule} ({translate(wording.origin(finding))})", 200),
     )

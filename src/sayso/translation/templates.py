@@ -39,7 +39,7 @@ class SentenceTemplate:
     def fits(self, text: str) -> Iterator[tuple[str, list[str]]]:
         """Each way to read the text: its subject, and the values of the placeholders."""
         first = self.pieces[0]
-        if not text.endswith(self.pieces[-1]):
+        if not text.lower().endswith(self.pieces[-1].lower()):
             return
         if uncapitalised(text).startswith(first) or text.startswith(first):
             yield from (("", values) for values in self._values(text[len(first) :], 0))
@@ -54,7 +54,7 @@ class SentenceTemplate:
         piece, is_last = self.pieces[at + 1], at + 1 == len(self.kinds)
         for end in [len(rest) - len(piece)] if is_last else _places(piece, rest):
             value = rest[:end]
-            if end >= 0 and self._takes(at, value):
+            if end >= 0 and rest.startswith(piece, end) and self._takes(at, value):
                 yield from ([value, *v] for v in self._values(rest[end + len(piece) :], at + 1))
 
     def _takes(self, at: int, value: str) -> bool:

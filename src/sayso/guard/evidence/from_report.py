@@ -244,7 +244,7 @@ def _contradicted(
         quoted = [line for line in finding.evidence.splitlines() if line.strip()][:LINES_EACH]
         if quoted and quoted[-1].endswith(":"):  # what it introduces was cut
             quoted.pop()
-        picture = [f"  Screenshot: {finding.screenshot}"] if finding.screenshot else []
+        picture = [f"Screenshot: {finding.screenshot}"] if finding.screenshot else []
         lines += [placed(finding), *picture, *(f"  {line}" for line in quoted)]
     lines += _idle_lines(report) if lines else []
     summaries = [f"{c.name}: {c.summary}" for c in report.checks if c.verdict is Verdict.FAIL]

@@ -14,28 +14,28 @@ if TYPE_CHECKING:
 MAX_CLAIMS, MAX_EVIDENCE_LINES, MAX_QUOTE, MAX_LINE = 3, 12, 160, 600
 _UNPRINTABLE = "\x1b\\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 _SENTENCES = {
-    'contradicted': 'sayso: the evidence contradicts "{quote}"',
-    'unsupported': 'sayso: nothing shows "{quote}"',
-    'run': 'Run: {command}',
-    'block': 'Fix it and show the real output, or say plainly what fails or is unverified.',
-    'warning': (
-        'That was in your last message. Before you go on, show the '
+    "contradicted": 'sayso: the evidence contradicts "{quote}"',
+    "unsupported": 'sayso: nothing shows "{quote}"',
+    "run": "Run: {command}",
+    "block": "Fix it and show the real output, or say plainly what fails or is unverified.",
+    "warning": (
+        "That was in your last message. Before you go on, show the "
         'real output, or tell the user that it is "unverified".'
     ),
-    'warned': 'The agent will be asked about it on its next turn.',
-    'shared': 'Another conversation is editing this checkout, so sayso only warns.',
-    'gave-up': (
-        'The agent was sent back twice and still says so. The claim '
-        'is unverified: check it yourself.'
+    "warned": "The agent will be asked about it on its next turn.",
+    "shared": "Another conversation is editing this checkout, so sayso only warns.",
+    "gave-up": (
+        "The agent was sent back twice and still says so. The claim "
+        "is unverified: check it yourself."
     ),
-    'fails': 'sayso: this change fails.',
-    'unchecked': 'sayso: nothing shows that this change works.',
-    'reminder': (
-        'That is how your last turn left the work. Fix it before '
-        'you call it done, or tell the user.'
+    "fails": "sayso: this change fails.",
+    "unchecked": "sayso: nothing shows that this change works.",
+    "reminder": (
+        "That is how your last turn left the work. Fix it before "
+        "you call it done, or tell the user."
     ),
-    'later': 'That is the result of the checks that went on in the background.',
-    'passed-later': 'sayso: the checks that went on in the background pass.',
+    "later": "That is the result of the checks that went on in the background.",
+    "passed-later": "sayso: the checks that went on in the background pass.",
 }
 
 

@@ -3,6 +3,7 @@
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 
+from sayso import translation
 from sayso.checks.coverage.summary import line_spans, lines_summary
 from sayso.git import Repository
 from sayso.record.calibration import Calibration
@@ -59,7 +60,7 @@ def _page(name: str) -> Template:
         trim_blocks=True,
         lstrip_blocks=True,
         finalize=_visible,
-    ).get_template(name)
+    ).get_template(name, globals={"t": translation.translate, "language": translation.current()})
 
 
 def _visible(value: object) -> object:
