@@ -51,7 +51,7 @@ def test_a_korean_prompt_gets_a_korean_block_under_an_english_locale(project):
     talk = Talk(project)
     talk.prompt("덧셈 함수를 고쳐 주세요")
     project.edit("calc.py", "a + b", "a - b")
-    answer = talk.stop("Done. All tests pass.")
+    answer = talk.stop("All tests pass.")
     assert "All tests pass" in answer.block
     assert "AssertionError: -1 != 5" in answer.block
     assert english_in(f"{answer.block}\n{answer.notice}") == []
