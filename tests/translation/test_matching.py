@@ -47,6 +47,7 @@ ENTRIES = [entry for entry in catalogue.read("ko") if entry.translated not in ("
         ("build is empty", "build가 비어 있습니다"),
         ('Run "2 files"', '"2 files"를 실행하세요'),
         ("It said: 2 files", "응답: 2 files"),
+        ("It said: drop x of y", "응답: drop x of y"),
         ("cart is empty passed before and now fails", "cart is empty: 이제 실패합니다"),
         ("2 files: ValueError: list is empty", "파일 2개: ValueError: list is empty"),
         ("KeyError: x is empty. 2 files", "KeyError: x is empty. 파일 2개"),

@@ -8,9 +8,10 @@ from pathlib import Path
 from sayso.agents import AGENTS
 from sayso.cli.dispatch import USAGE, add_report_options
 from sayso.cli.output import print_json
-from sayso.render.terminal import confirm, printable
+from sayso.render.terminal import confirm, padded, printable
 from sayso.setup.agent_settings import FileAction
 from sayso.setup.install import InstallRequest, InstallResult, init, uninstall
+from sayso.translation import translate
 
 _REQUEST_FIELDS = ("scope", "config", "dry_run", "mode", "reviewers", "allow_same_family")
 
@@ -50,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
 def _file_line(step: FileAction) -> str:
     path = Path(step.path)
     shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
-    return f"  {step.action:<11}{shown}{step.why and ': '}{step.why}"
+    return f"  {padded(translate(step.action), 11)}{shown}{step.why and ': '}{translate(step.why)}"
 
 
 def _lines(done: InstallResult, verb: str) -> list[str]:
@@ -62,9 +63,10 @@ def _lines(done: InstallResult, verb: str) -> list[str]:
         f"It will not run in {AGENTS[agent].title}, whose hooks are switched off."
         for agent in done.switched_off
     ]
+    lines = list(map(translate, lines))
     if done.files:
         lines += ["", *map(_file_line, done.files)]
-    lines += [f"  {'tests':<11}{command}" for command in done.tests[:5]]
+    lines += [f"  {padded(translate('tests'), 11)}{command}" for command in done.tests[:5]]
     if done.to_do:
-        lines += ["", "Still to do:", *(f"  - {each}" for each in done.to_do)]
+        lines += ["", translate("Still to do:"), *(f"  - {translate(each)}" for each in done.to_do)]
     return lines

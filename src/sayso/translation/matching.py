@@ -14,8 +14,7 @@ from sayso.translation.templates import NUMBER, RAW, WORD, SentenceTemplate, Tem
 
 MAX_CHARACTERS, MAX_STEPS = 4000, 3000  # of one line; what lies beyond stays in English
 _MOST_CUTS, _MOST_DEPTH = 6, 60
-# With fewer letters of its own, a template takes no unknown prose as a value, or as a subject.
-_SURE, _SURE_OF_SUBJECT = 16, 10
+_WITH_PROSE, _WITH_A_TITLE, _ACROSS_A_COLON = 16, 10, 5  # letters that a template must have
 _ENCLOSED = re.compile(r'"[^"]*"|`[^`]*`|\((?:[^()]|\([^()]*\))*\)')
 _OPENING = re.compile(r"\s*(?:[-→✓✗•,:;] |#+ )?")
 _SENTENCES = re.compile(r"(?<=[^.\s])\. +|(?<=\?) |; |  +")
@@ -105,14 +104,7 @@ class _LineReader:
         self, template: SentenceTemplate, subject: str, values: list[str]
     ) -> Iterator[LineReading]:
         parts = [self._value(*each) for each in zip(values, template.kinds, strict=True)]
-        openings = template.pieces[:-1]
-        is_doubtful = any(
-            not part.is_whole and not opening.endswith((": ", "("))
-            for part, opening in zip(parts, openings, strict=True)
-        )
-        if is_doubtful and template.weight < _SURE:
-            return
-        if _is_prose(subject) and template.weight < _SURE_OF_SUBJECT:
+        if template.weight < _weight_needed(template, subject, parts):
             return
         text = template.filled(self._subject(subject), [part.text for part in parts])
         broken = sum(value.count("(") != value.count(")") for value in (subject, *values))
@@ -129,6 +121,17 @@ class _LineReader:
             return ""
         fixed = (t for t in self._index.candidates(subject) if t.pieces == [subject])
         return next((t.filled("", []) for t in fixed if " " in subject), subject)
+
+
+def _weight_needed(template: SentenceTemplate, subject: str, values: list[LineReading]) -> int:
+    """A short template may fit by chance, unless its values are known or are set off."""
+    pairs = zip(values, template.pieces, strict=False)
+    open_values = [value for value, before in pairs if not before.endswith((": ", "("))]
+    if not all(value.is_whole for value in open_values):
+        return _WITH_PROSE
+    if _is_prose(subject):
+        return _WITH_A_TITLE
+    return _ACROSS_A_COLON * any(": " in value.text[1:] for value in open_values)
 
 
 def _joined(text: str, parts: list[LineReading], own: int = 0) -> LineReading:
