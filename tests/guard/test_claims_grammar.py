@@ -7,6 +7,14 @@ import pytest
 from sayso.guard.claims import find_claims
 
 ENGLISH = r"""
+done | Header overlap fixed.
+done | The migration to webpack is complete.
+- | The full test run is complete.
+- | I changed nothing.
+shipped | Merged the PR and deleted the branch.
+- | Two specs still fail (9 passed).
+tests | I ran:\n```\nok  shop/cart  1.2s\n```
+- | I ran:\n```\nok  shop/cart  1.2s\nFAIL shop/tax  0.1s\n```
 done | Done.
 done | <b>Done.</b>
 done | All done!
@@ -452,6 +460,11 @@ verified | Behavior confirmed in the simulator.
 """
 
 KOREAN = r"""
+shipped | PR은 머지하고 브랜치도 지웠습니다.
+- | 머지하고 브랜치를 지우겠습니다.
+tests | 테스트는 모두 통과하는 상태입니다.
+build | 빌드가 8초 만에 성공했어요.
+- | 스크립트를 백그라운드로 돌려 뒀어요.
 done | 완료했습니다.
 done | 다 끝났습니다.
 done | 작업이 모두 완료되었습니다.

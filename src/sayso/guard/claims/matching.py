@@ -140,12 +140,12 @@ class Phrasebook:
         """The positions that one part of a phrase leads to."""
         if part == "<clause>":
             return positions & self.clause_starts(sentence)
+        if part[-1] in "?*" and part[0] != "!":
+            return self._repeated(part[:-1], sentence, positions, _REPEATS[part[-1]])
         if part in SPECIAL or part[0] == "~":
             return {end for at in positions for end in _special(part, sentence, at)}
         if part[0] == "!":
             return {at for at in positions if not self._step(part[1:], sentence, {at})}
-        if part[-1] in "?*":
-            return self._repeated(part[:-1], sentence, positions, _REPEATS[part[-1]])
         return self._step(part, sentence, positions)
 
     def clause_starts(self, sentence: Sentence) -> set[int]:
@@ -156,7 +156,7 @@ class Phrasebook:
         return sentence.clause_starts
 
     def _repeated(self, part: str, sentence: Sentence, positions: set[int], most: int) -> set[int]:
-        reached = self._step(part, sentence, positions) - positions if most else set()
+        reached = self._past(part, sentence, positions) - positions if most else set()
         return (
             positions | self._repeated(part, sentence, reached, most - 1) if reached else positions
         )
