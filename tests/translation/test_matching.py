@@ -50,6 +50,7 @@ ENTRIES = [entry for entry in catalogue.read("ko") if entry.translated not in ("
         ("It said: drop x of y", "응답: drop x of y"),
         ("cart is empty passed before and now fails", "cart is empty: 이제 실패합니다"),
         ("2 files: ValueError: list is empty", "파일 2개: ValueError: list is empty"),
+        ("KeyError: x is empty (2 files)", "KeyError: x is empty (파일 2개)"),
         ("KeyError: x is empty. 2 files", "KeyError: x is empty. 파일 2개"),
         ("2 files:\n3 files", "파일 2개:\n3 files"),
     ],

@@ -72,7 +72,8 @@ def _sections(lines: Sequence[DoctorLine]) -> Iterator[RenderableType]:
         rows = grid(1)
         for line in group:
             mark, colour = _MARKS[line.status]
-            name = line.name if section == "reviewers" else translate(line.name)
+            is_a_name = section == "reviewers" and line.name != section
+            name = line.name if is_a_name else translate(line.name)
             body = Text.assemble(verbatim(f"{name}: ", "bold"), text(line.summary))
             if line.remedy:
                 body += text(f"\n→ {line.remedy}", "cyan")

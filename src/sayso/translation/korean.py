@@ -9,6 +9,7 @@ _PARTICLE = re.compile(rf"([\"'`]?)({'|'.join(_FORMS)})(?![가-힣])")
 # How digits and English words end when a Korean reads them out.
 _ENDS_IN_L = re.compile(r"(?:[178lLR]|[^aeiou]le|[iou]le)$")
 _ENDS_IN_ANOTHER = re.compile(r"(?:[036mnMN]|ng|[aio][mn]e|[aeiou](?:ck|pp|[bckpt]))$")
+_ENDINGS = ("니다", "세요")
 _L = 8  # the number of ㄹ among a syllable's finals
 
 
@@ -30,6 +31,10 @@ def _final(value: str) -> int:
     return _L if _ENDS_IN_L.search(word) else int(bool(_ENDS_IN_ANOTHER.search(word)))
 
 
+def is_sentence(text: str) -> bool:
+    return any(ending in text for ending in _ENDINGS)
+
+
 def joint(left: str, separator: str) -> str:
     """A finished sentence takes a full stop, where English goes on with a comma or a semicolon."""
-    return ". " if separator in ("; ", ", ") and left.endswith(("니다", "세요")) else separator
+    return ". " if separator in ("; ", ", ") and left.endswith(_ENDINGS) else separator

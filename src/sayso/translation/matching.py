@@ -13,7 +13,7 @@ from sayso.translation.catalogue import CatalogueEntry
 from sayso.translation.templates import NUMBER, RAW, WORD, SentenceTemplate, TemplateIndex
 
 MAX_CHARACTERS, MAX_STEPS = 4000, 3000  # of one line; what lies beyond stays in English
-_MOST_CUTS, _MOST_DEPTH = 6, 60
+_MOST_CUTS, _MOST_DEPTH, _LETTER = 6, 60, 4
 _WITH_PROSE, _WITH_A_TITLE, _ACROSS_A_COLON = 16, 10, 5  # letters that a template must have
 _ENCLOSED = re.compile(r'"[^"]*"|`[^`]*`|\((?:[^()]|\([^()]*\))*\)')
 _OPENING = re.compile(r"\s*(?:[-→✓✗•,:;] |#+ )?")
@@ -21,9 +21,10 @@ _SENTENCES = re.compile(r"(?<=[^.\s])\. +|(?<=\?) |; |  +")
 _COLON, _COMMA = re.compile(": "), re.compile(", ")
 _PROSE = re.compile(r"[^\s,:;] +[^\s\0]")
 # Another program's words: from the name of an error to the end of the sentence or the brackets.
+# Brackets at the end of the line are more often sayso's.
 _ERROR = re.compile(
     r"(?:Error|Exception|Warning|(?:^|(?<=[:(] )|(?<=\())(?:error|fatal|panic)): "
-    r"((?:[^.()]|\.(?! |$)|\([^()]*\))+)"
+    r"((?:[^.() ]|\.(?! |$)|\([^()]*\)| (?!(?:\([^()]*\) ?)+$))+)"
 )
 _KEPT = "\ue000"  # stands for such words while the rest is read
 _PRONOUNS = ("it", "It")
@@ -31,7 +32,7 @@ _PRONOUNS = ("it", "It")
 
 class LineReading(NamedTuple):
     text: str
-    score: int = 0  # the letters that templates account for
+    score: int = 0  # for the letters that templates account for, less one for each template
     is_whole: bool = True  # no English prose is left in it
 
 
@@ -108,11 +109,11 @@ class _LineReader:
             return
         text = template.filled(self._subject(subject), [part.text for part in parts])
         broken = sum(value.count("(") != value.count(")") for value in (subject, *values))
-        yield _joined(text, parts, template.weight - broken)
+        yield _joined(text, parts, _LETTER * (template.weight - broken) - 1)
 
     def _value(self, value: str, kind: str) -> LineReading:
         if kind in (RAW, NUMBER):
-            return LineReading(value, int(kind == NUMBER))
+            return LineReading(value, _LETTER * (kind == NUMBER))
         return self.read(value, words=kind == WORD)
 
     def _subject(self, subject: str) -> str:
@@ -129,7 +130,7 @@ def _weight_needed(template: SentenceTemplate, subject: str, values: list[LineRe
     open_values = [value for value, before in pairs if not before.endswith((": ", "("))]
     if not all(value.is_whole for value in open_values):
         return _WITH_PROSE
-    if _is_prose(subject):
+    if subject not in _PRONOUNS and _is_prose(subject):
         return _WITH_A_TITLE
     return _ACROSS_A_COLON * any(": " in value.text[1:] for value in open_values)
 
@@ -146,4 +147,6 @@ def _outline(text: str) -> str:
 
 def _is_prose(text: str) -> bool:
     """More than a name, a quotation, or a list of those."""
+    if text in _PRONOUNS:
+        return True
     return bool(_PROSE.search(_outline(text).replace("\1", "\0").strip()))

@@ -28,6 +28,11 @@ class SentenceTemplate:
         return sum(map(str.isalpha, "".join(self.pieces)))
 
     @cached_property
+    def rank(self) -> tuple[bool, bool, int]:
+        """Where either of two could hold the other: a label holds a sentence, and that a phrase."""
+        return self.pieces[0].endswith(": "), korean.is_sentence(self._translated), self.weight
+
+    @cached_property
     def kinds(self) -> list[str]:
         """Of each placeholder. One that stands in quotes is raw, unless it is marked otherwise."""
         marks = PLACEHOLDER.findall(self._english + self._translated)
@@ -87,7 +92,8 @@ class TemplateIndex:
     def candidates(self, text: str) -> list[SentenceTemplate]:
         words = dict.fromkeys(_WORDS.findall(text.lower()))
         found = (template for word in words for template in self._by_word.get(word, ()))
-        return [template for template in found if template.words <= words.keys()]
+        fitting = (template for template in found if template.words <= words.keys())
+        return sorted(fitting, key=lambda template: template.rank, reverse=True)
 
 
 def uncapitalised(text: str) -> str:

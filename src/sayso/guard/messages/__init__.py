@@ -67,9 +67,9 @@ def sentence(name: str, language: str) -> str:
 
 
 def _evidence(assessment: Assessment, language: str) -> list[str]:
-    """Of a report's evidence, the findings are sayso's words, and what they quote is indented."""
+    """Unless it is a command's output, it lists files or findings, whose quotes are indented."""
     lines = mask(assessment.evidence).splitlines()[:MAX_EVIDENCE_LINES]
-    if not assessment.rests_on_a_failing_report:
+    if assessment.ran:
         return lines
     return [translate(line, language) if line.find(" ") > 0 else line for line in lines]
 
