@@ -33,7 +33,10 @@ def answer(arguments: list[str]) -> int:
 
     def give_up() -> None:
         if not replying.locked():
-            send(HookReply(notice=f"{_UNCHECKED} {_OUT_OF_TIME}"))  # masking may wait for git
+            from sayso.translation import translate
+
+            # Not masked, since that may wait for git.
+            send(HookReply(notice=translate(f"{_UNCHECKED} {_OUT_OF_TIME}")))
         os._exit(0)
 
     try:
