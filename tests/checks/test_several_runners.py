@@ -48,7 +48,8 @@ def test_tests_that_follow_the_runner_in_a_script_are_run(project):
     script = "node test/seed.js && jest && node test/smoke.js && node scripts/test-report.js"
     project.commit({"package.json": json.dumps({"scripts": {"test": script}})})
     found = runners.find_suites(jobs.head_tree(project), ChecksConfig())
-    assert [suite.command for suite in found] == ["npm test", "node test/smoke.js"]
+    smoke = "(cd . && node test/seed.js) && node test/smoke.js"  # it may need what that prepares
+    assert [suite.command for suite in found] == ["npm test", smoke]
 
 
 @pytest.mark.parametrize(
