@@ -38,19 +38,13 @@ class Run(Struct, frozen=True):
     stderr: str
 
 
-class Repository(Struct, frozen=True, forbid_unknown_fields=True):
+class Clone(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     name: str  # owner/name
     path: str
-    test: str  # the plain test command, for a shell
-    runner: Runner
     tip: str = "HEAD"
-    count: int = 20  # how many of the newest commits that touch source or tests
-    others: int = 2  # how many of the prose, CI or dependency commits among them
-    latest: int | None = None  # in place of those two: the newest commits, whatever they touch
     env: dict[str, str] = {}  # $NAME is expanded
     wrap: tuple[str, ...] = ()  # goes before each command: to turn the network off, say
     prepare: str | None = None  # writes ignored files after each checkout
-    options: dict[str, str] = {}  # further test options, by instance id, for patches.py
 
     def git(self, *arguments: str, stdin: str = "") -> str:
         command = ["git", "-C", self.path, "-c", "core.quotePath=false", *arguments]
@@ -81,9 +75,6 @@ class Repository(Struct, frozen=True, forbid_unknown_fields=True):
                 return Run(None, timeout, "", f"No result in {timeout:.0f} s.")
         return Run(process.returncode, round(time.monotonic() - started, 3), stdout, stderr)
 
-    def run_tests(self, timeout: float = 1800) -> Run:
-        return self.run(["sh", "-c", self.test], timeout)
-
     def reset(self, commit: str) -> None:
         self.git("checkout", "--quiet", "--force", "--detach", commit)
         self.git("clean", "--quiet", "--force", "-d")
@@ -101,6 +92,18 @@ class Repository(Struct, frozen=True, forbid_unknown_fields=True):
                 yield
             finally:
                 self.reset(self.tip)
+
+
+class Repository(Clone, frozen=True, kw_only=True):
+    test: str  # the plain test command, for a shell
+    runner: Runner
+    count: int = 20  # how many of the newest commits that touch source or tests
+    others: int = 2  # how many of the prose, CI or dependency commits among them
+    latest: int | None = None  # in place of those two: the newest commits, whatever they touch
+    options: dict[str, str] = {}  # further test options, by instance id, for patches.py
+
+    def run_tests(self, timeout: float = 1800) -> Run:
+        return self.run(["sh", "-c", self.test], timeout)
 
 
 class Manifest(Struct, frozen=True, forbid_unknown_fields=True):
@@ -175,6 +178,11 @@ class Cell(Struct, frozen=True):
     seconds: float
 
 
+class Route(Struct, frozen=True):
+    app: str
+    status: str
+
+
 class Report(Struct, frozen=True):
     """The part of sayso's JSON report that the benchmarks read."""
 
@@ -182,6 +190,7 @@ class Report(Struct, frozen=True):
     checks: tuple[Check, ...] = ()
     findings: tuple[Finding, ...] = ()
     cells: tuple[Cell, ...] = ()
+    routes: tuple[Route, ...] = ()
 
 
 class Outcome(Struct, frozen=True):

@@ -10,12 +10,15 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 from statistics import median
+from typing import TypeVar
 
 import corpus
 from msgspec import Struct
 from msgspec.structs import replace
 
 LOOPBACK_ONLY = ("--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh")
+
+C = TypeVar("C", bound=corpus.Clone)
 
 
 class Plain(Struct, frozen=True):
@@ -41,7 +44,7 @@ def refused(outcome: corpus.Outcome) -> bool:
     return outcome.verdict != "pass"
 
 
-def isolated(repository: corpus.Repository, output: Path) -> corpus.Repository:
+def isolated(repository: C, output: Path) -> C:
     home = output.resolve() / "homes" / repository.name.replace("/", "+")
     home.mkdir(parents=True, exist_ok=True)
     env = {"HOME": str(home), "PATH": os.environ["PATH"], "LANG": "C.UTF-8"}
@@ -49,6 +52,12 @@ def isolated(repository: corpus.Repository, output: Path) -> corpus.Repository:
     unshare = ("unshare",) if os.geteuid() == 0 else ("unshare", "--map-root-user")
     empty = ("env", "-i", *(f"{name}={value}" for name, value in env.items()))
     return replace(repository, env={}, wrap=(*unshare, *LOOPBACK_ONLY, *empty, *repository.wrap))
+
+
+def require_start(clone: corpus.Clone, sayso: str) -> None:
+    # Otherwise a machine that refuses the namespace would record an error for every commit.
+    if (start := clone.run([sayso, "--version"])).status != 0:
+        sys.exit(f"Cannot start {sayso} in a network of its own: {start.stderr.strip()}")
 
 
 def run_plain(repository: corpus.Repository, sha: str, name: str, options: Namespace) -> Plain:
@@ -104,9 +113,7 @@ def main() -> None:
     options = parser.parse_args()
     clones = corpus.load(options.manifest, options.only)
     repositories = [isolated(each, options.output) for each in clones]
-    # Otherwise a machine that refuses the namespace would record an error for every commit.
-    if (start := repositories[0].run([options.sayso, "--version"])).status != 0:
-        sys.exit(f"Cannot start {options.sayso} in a network of its own: {start.stderr.strip()}")
+    require_start(repositories[0], options.sayso)
     cases = {each.id: each for each in corpus.commits(repositories)}
     results = options.output / "replay.jsonl"
     rows = corpus.resume(
