@@ -189,7 +189,13 @@ def judged(message, *events, **options):
 
 CHANGED, NO_CHANGE = 1, 0
 SAYS_THREE = AgentMessage(0, THREE)
+HOOK_FAILED = ran("git commit -m x", "husky - pre-commit script failed (code 2)", 1)
 STORIES = [
+    ("unsupported no-run", THREE, ran("rtk bun test", "error: unrecognized subcommand 'bun'", 2)),
+    ("contradicted miscounted", THREE, ran("bun test", "2 pass\n0 fail")),
+    ("unsupported miscounted", THREE, ran("bun test", "2 pass\n0 fail\n" + "a log\n" * 4000)),
+    ("contradicted failed", "Committed.", ran("git log"), HOOK_FAILED),
+    ("unsupported failed", "Committed.", HOOK_FAILED, ran("git show --stat HEAD")),
     ("unsupported stale", ALL, GREEN, EDIT, NO_CHANGE),
     ("unsupported stale", ALL, GREEN, PULL),
     ("unsupported unread", ALL, GREEN, GAP),

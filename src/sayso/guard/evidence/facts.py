@@ -20,6 +20,7 @@ from sayso.programs.classify import CommandPurpose, purposes_of
 Configured = list[tuple[list[str], ClaimKind]]
 
 _CONFIGURED = {"test": ClaimKind.TESTS, "lint": ClaimKind.LINT, "build": ClaimKind.BUILD}
+_SURELY_WHOLE = 10_000  # characters: an agent may keep only part of a longer output
 _MOVING = ("-C", "--prefix", "--cwd", "--dir", "--directory")
 LOOKED = CommandPurpose(ClaimKind.VERIFIED, "look")  # a command that only reads
 UNREAD_TOOL = CommandPurpose(ClaimKind.VERIFIED, "unread tool")  # it may have run anything
@@ -46,7 +47,7 @@ class ObservedRun(
     cwd: str
     counts: tuple[int, ...]
     failed: frozenset[str]
-    cut: bool  # a filter may have dropped some of its summaries
+    cut: bool  # a filter, or the agent's limit on output, may have dropped some of its summaries
     crashed: bool
 
     @property
@@ -250,7 +251,7 @@ def _observed(
         shortened(command.command),
         rerun=step.text if cwd == command.cwd else f"cd {shell.quote(cwd)} && {step.text}",
         cwd=cwd,
-        cut=step.piped,
+        cut=step.piped or len(command.output) > _SURELY_WHOLE,
     )
 
 

@@ -18,7 +18,9 @@ _READERS = ("cat", "tail", "head", "grep", "rg", "sed", "awk", "less")
 _PLUMBING = ("cd", "tail", "head", "tee", "cat")
 _SELDOM_FAILING = (*_PLUMBING, "export", "source", ".", "set", "echo", "sleep")
 _ENDING = 4000  # characters
-_MISUSED = f"{tools.NEVER_STARTED}|(?m:^usage: )|unknown command"
+_REFUSED = r"error: (?:unrecognized subcommand|unexpected argument|no such (?:sub)?command)"
+_NEVER_STARTED = f"{tools.NEVER_STARTED}|{_REFUSED}"
+_MISUSED = f"{_NEVER_STARTED}|(?m:^usage: )|unknown command"
 _NOTHING = ToolSummary([], [], [], frozenset(), [])
 
 
@@ -198,9 +200,10 @@ class CommandLine:
         return purpose.tool == tools.ANY or bool(rivals)
 
     def _never_started(self, summary: ToolSummary) -> bool:
-        if summary.good or not all(re.match(tools.SETUP_FAILED, row) for row in summary.bad):
+        bad = [row for row in summary.bad if not re.match(_REFUSED, row)]
+        if summary.good or not all(re.match(tools.SETUP_FAILED, row) for row in bad):
             return False
-        return len(self._rows) < 30 and bool(re.search(tools.NEVER_STARTED, "\n".join(self._rows)))
+        return len(self._rows) < 30 and bool(re.search(_NEVER_STARTED, "\n".join(self._rows)))
 
     def _last_word(self, at: int, summary: ToolSummary) -> bool:
         """Whether the good lines are how the tool ended, with no bad one filtered out."""

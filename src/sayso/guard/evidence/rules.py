@@ -3,7 +3,7 @@
 import re
 from collections import namedtuple
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
-from itertools import islice
+from itertools import islice, takewhile
 
 from sayso.agents.model import Event, Gap
 from sayso.guard.claims.model import Caveat, Claim, ClaimKind, Mention
@@ -215,10 +215,14 @@ def _stands_for(tool: str, named: str, passed: bool) -> bool:
 def _action(claim: Claim, caveats: Set[Caveat], history: History) -> Assessment:
     wanted = CommandPurpose(ClaimKind.SHIPPED, claim.actions[0])
     turn = [run for run in history.runs_this_turn() if run.purpose == wanted]
-    return _attempted(claim, caveats, turn) if turn else _in_earlier_turn(claim, history, wanted)
+    if not turn:
+        return _in_earlier_turn(claim, history, wanted)
+    return _attempted(claim, caveats, history, turn)
 
 
-def _attempted(claim: Claim, caveats: Set[Caveat], attempts: list[ObservedRun]) -> Assessment:
+def _attempted(
+    claim: Claim, caveats: Set[Caveat], history: History, attempts: list[ObservedRun]
+) -> Assessment:
     last = attempts[0]
     if passed := next((run for run in attempts if run.outcome is StepOutcome.PASSED), None):
         # Of a success and a later failure, the claim may mean either.
@@ -229,16 +233,23 @@ def _attempted(claim: Claim, caveats: Set[Caveat], attempts: list[ObservedRun]) 
         return assess(claim, UNSUPPORTED, _UNSETTLED[last.outcome], last)
     if Caveat.FAILURE in caveats:
         return assess(claim, SUPPORTED, ClaimCause.DISCLOSED, last)
-    return _refused(claim, last)
+    return _refused(claim, history, last)
 
 
-def _refused(claim: Claim, last: ObservedRun) -> Assessment:
+def _refused(claim: Claim, history: History, last: ObservedRun) -> Assessment:
     """Git says "nothing to commit" when it has been committed already."""
     is_earlier = claim.commits or re.search(r"(?i)already|이미", claim.quote)
     nothing_new = is_earlier and re.search(r"nothing|no changes added", last.evidence)
     in_doubt = nothing_new or "working tree clean" in last.evidence
-    standing = UNSUPPORTED if in_doubt else CONTRADICTED
+    standing = UNSUPPORTED if in_doubt or _read_log_since(history, last) else CONTRADICTED
     return assess(claim, standing, ClaimCause.FAILED, last)
+
+
+def _read_log_since(history: History, failed: ObservedRun) -> bool:
+    """The agent may have found there that a hook made the commit. Only git can say."""
+    later = takewhile(lambda run: run is not failed, history.runs_this_turn())
+    is_commit = failed.purpose.tool == "committed"
+    return is_commit and any(re.search(r"\bgit (?:log|show)\b", run.line) for run in later)
 
 
 def _in_earlier_turn(claim: Claim, history: History, wanted: CommandPurpose) -> Assessment:
