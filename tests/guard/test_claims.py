@@ -254,4 +254,4 @@ def test_finding_claims_imports_nothing_slow():
     ran = subprocess.run(
         [sys.executable, "-c", program], capture_output=True, text=True, check=True
     )
-    assert set(ran.stdout.split()) <= {"sayso", "collections", "errno", "unicodedata"}
+    assert set(ran.stdout.split()) <= {"sayso", "__future__", "collections", "errno", "unicodedata"}
