@@ -54,6 +54,7 @@ class Background:
         self._store = JsonStore(Path(place.record, "guard", "jobs"), BackgroundJob)
         self._name = f"{zlib.crc32(os.fsencode(place.root)):08x}.json"
         self._child: subprocess.Popen[bytes] | None = None
+        self._started: BackgroundJob | None = None
 
     def job(self) -> BackgroundJob | None:
         return next(self._store.readable(self._name), None)
@@ -92,6 +93,7 @@ class Background:
             config_file=config_file,
         )
         self.save(job)
+        self._started = job
         # The agent waits for whatever holds the hook's output, and kills the hook's process group.
         self._child = subprocess.Popen(
             [sys.executable, "-P", "-m", "sayso.guard.background", job.id],
@@ -111,14 +113,21 @@ class Background:
 
     def result(self, deadline: float = 0.0) -> Report | None:
         """None while it runs, at the deadline. Raises `CannotCheck` if it ended with no report."""
-        while (job := self.job()) and not (job.report or job.problem):
+        awaited = self._started or self.job()
+
+        def same() -> BackgroundJob | None:
+            """Another conversation's job can take its place."""
+            return now if (now := self.job()) and awaited and now.id == awaited.id else None
+
+        while (job := same()) and not (job.report or job.problem):
             if not self.is_running(job):
-                job = self.job()
+                job = same()
                 break
             if time.monotonic() >= deadline:
                 return None
             time.sleep(_POLL)
-        (self._store.folder / self._name).unlink(missing_ok=True)
+        if job:
+            (self._store.folder / self._name).unlink(missing_ok=True)
         if not (job and job.report):
             raise CannotCheck((job and job.problem) or "The checks were ended before a verdict.")
         return Record(Path(self._place.record)).find(job.report)

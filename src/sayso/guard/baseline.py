@@ -33,14 +33,15 @@ def begin_turn(call: HookContext) -> None:
     started, (now, _) = time.time(), working_tree(repository)
     if not _has_base(repository, conversation):
         _start_at(repository, conversation, now)
-    elif conversation.turn_tree != now.id:
-        others = _end_last_turn(call, between(repository, conversation.turn_tree, now.id).files)
+    elif {conversation.turn_tree, conversation.end_tree or now.id} != {now.id}:
+        _take_in_moves(repository, conversation)
+        others = _end_last_turn(call, repository, now)
         base, judged = conversation.base, conversation.judged or conversation.turn_tree
         moved = {tree: _applied(Tree(repository, tree), others).id for tree in {base, judged}}
         conversation.base, conversation.judged = moved[base], moved[judged]
     conversation.turn_tree, conversation.judged = now.id, conversation.judged or now.id
     conversation.hashed = started if conversation.judged == now.id else 0.0
-    conversation.turn_started, conversation.turn_ended = started, 0.0
+    conversation.turn_started, conversation.turn_ended, conversation.end_tree = started, 0.0, ""
     with contextlib.suppress(UsageError):  # a broken config is named at the first claim
         settings_for(call, Tree(repository, conversation.base))
 
@@ -61,14 +62,28 @@ def begin_turn_late(call: HookContext, started: float) -> None:
     conversation.turn_started = started
 
 
-def _end_last_turn(call: HookContext, files: list[FileChange]) -> list[FileChange]:
+def _take_in_moves(repository: Repository, conversation: Conversation) -> None:
+    """For good, or each stop would put a pulled file over what the user has since made of it."""
+    base, head = current_base(repository, conversation)
+    if head and base.id != conversation.base:
+        conversation.base, conversation.moved_to = base.id, head
+        conversation.reflog = _mark(_reflog(repository, 1)[0])
+
+
+def _end_last_turn(call: HookContext, repository: Repository, now: Tree) -> list[FileChange]:
     """Credit it with its part of the files, and return the rest: others' work between turns."""
     mine = call.conversation
+    if mine.end_tree and mine.turn_ended:
+        during = between(repository, mine.turn_tree, mine.end_tree).files
+        since = between(repository, mine.end_tree, now.id).files
+    else:  # only the files' times can tell, though a move keeps those
+        files = between(repository, mine.turn_tree, now.id).files
+        during = list(filter(mine.wrote_in_turn, files))
+        since = [file for file in files if file not in during]
+    files = [*during, *since]
     edited = (file.old_path for file in files if effect(file.path) is not Effect.INERT)
     mine.last_edit = max([mine.last_edit, *(modified(mine.root, path) for path in edited)])
-    during = list(filter(mine.wrote_in_turn, files))
     concurrent.note_writes(call, during)
-    since = [file for file in files if file not in during]
     # Where a subagent went on, it is that one's work. The config is the user's in any case.
     if call.conversation.left_working and not call.payload.resumed:
         return [file for file in since if file.path.lower() == CONFIG_FILE]
@@ -96,7 +111,7 @@ def current_base(repository: Repository, conversation: Conversation) -> tuple[Tr
         return Tree(repository, conversation.base), conversation.commit or None
     base, head = Tree(repository, conversation.base), repository.resolve("HEAD")
     merging = (repository.git_dir / "MERGE_HEAD").exists()
-    if head and (head != conversation.commit or merging):
+    if head and (head != (conversation.moved_to or conversation.commit) or merging):
         for old, new in _others_work(repository, conversation, head):
             base = _applied(base, between(repository, Tree.of(repository, old).id, new).files)
     return base, head
@@ -105,13 +120,13 @@ def current_base(repository: Repository, conversation: Conversation) -> tuple[Tr
 def _has_base(repository: Repository, conversation: Conversation) -> bool:
     """The trees of a conversation that is resumed months later have been pruned."""
     trees = dict.fromkeys((conversation.base, conversation.turn_tree))
-    trees[conversation.judged or conversation.base] = None
+    trees |= dict.fromkeys(filter(None, (conversation.judged, conversation.end_tree)))
     return all(trees) and all(repository.resolve(tree, "tree") for tree in trees)
 
 
 def _start_at(repository: Repository, conversation: Conversation, tree: Tree | None) -> None:
     head = repository.resolve("HEAD")
-    conversation.commit = head or ""
+    conversation.commit, conversation.moved_to, conversation.end_tree = head or "", "", ""
     conversation.reflog = _mark(_reflog(repository, 1)[0])
     conversation.base = conversation.turn_tree = (tree or Tree.of(repository, head)).id
     conversation.judged, conversation.failed = conversation.base, False
@@ -136,7 +151,7 @@ def _others_work(
 ) -> Iterator[tuple[str | None, str]]:
     """Pairs of commits, between which lies work that a pull, merge, rebase or switch brought in."""
     own, verbs = read_reflog(_reflog(repository, _DEPTH), conversation.reflog)
-    start = conversation.commit or None
+    start = conversation.moved_to or conversation.commit or None
     own_commits = _own_commits(repository, head, start, own)
     merged = list(filter(None, [repository.resolve("MERGE_HEAD")]))
     trunk = _first_foreign(head, own_commits, merged)

@@ -93,12 +93,12 @@ def _edited(conversation: Conversation) -> set[str] | None:
 
 def _may_write(event: Event) -> bool:
     """Whether it is more than a message, or a command that reads or tests."""
-    from sayso.agents.model import FileEdit, Gap, RanCommand
+    from sayso.agents.model import FileEdit, Gap, RanCommand, UnreadTool
     from sayso.guard.claims import ClaimKind
     from sayso.guard.evidence.facts import LOOKED, ObservedRun, facts_of
 
     if not isinstance(event, RanCommand):
-        return isinstance(event, FileEdit | Gap)
+        return isinstance(event, FileEdit | Gap | UnreadTool)
     return any(
         not isinstance(fact, ObservedRun)
         or (fact.purpose.kind is ClaimKind.VERIFIED and fact.purpose != LOOKED)

@@ -1,5 +1,6 @@
 """What a stop makes of its claims: which count, when to run the checks, and the answer. Pure."""
 
+import zlib
 from collections import namedtuple
 from enum import StrEnum
 
@@ -197,4 +198,6 @@ def _key(mark: str, assessment: Assessment, situation: Situation) -> str:
     commit = situation.commit if claim.kind is ClaimKind.SHIPPED else ""
     about = (claim.kind.value, claim.passed, claim.whole, *claim.actions, *claim.tools, commit)
     false = [CONTRADICTED] if assessment.standing is CONTRADICTED else []
-    return " ".join(map(str, (mark, situation.tree, *about, *assessment.subject.split(), *false)))
+    # A key is stored, and a subject can be a command with a secret in it.
+    subject = zlib.crc32(ascii(assessment.subject.split()).encode())
+    return " ".join(map(str, (mark, situation.tree, *about, subject, *false)))

@@ -11,13 +11,16 @@ _OF_THE_WHOLE = {Caveat.UNVERIFIED, Caveat.WAITING}
 _NAME = re.compile(r"`([^`\s]+)`|(?<![\w/])(/?\w[\w-]*(?:[_/]\w[\w-]*)+|\w+\.[a-z]{1,4}\b)", re.A)
 # What a sentence can say has failed, and the checks that it then speaks of.
 _TOPICS = {
-    r"test|spec|suite|테스트": ("tests", "fail-before"),
-    r"lint|format|type.?check|type error|build|compil|migrat|린트|포맷|타입|빌드|컴파일|마이그": (
-        *("gates", "lint", "build", "syntax", "apis"),
-    ),
+    r"(?<!la)test|\bspecs?\b|suite|테스트": ("tests", "fail-before"),
+    r"lint|(?<!in)format|type.?check|type error|build|compil|migrat"
+    r"|린트|포맷|타입|빌드|컴파일|마이그": ("gates", "lint", "build", "syntax", "apis"),
     r"page|route|server|screen|endpoint|페이지|라우트|서버|화면": ("app", "smoke"),
     r"review|리뷰": ("panel", "blind-tests"),
 }
+_NO_CHECK = (  # what can fail with no fault in the change
+    r"\b(?:git|gh|push|commit|pull|rebase|deploy|publish|release|install|download|upload|network"
+    r"|docker)(?:s|ed|t?ing|ment|ation)?\b|푸시|커밋|배포|설치|다운로드|업로드|네트워크|도커"
+)
 
 
 def excused(
@@ -54,9 +57,11 @@ def reports_failure(message: FinalMessage, report: Report, *, is_new: bool) -> b
 def _is_about(sentence: str, finding: Finding) -> bool:
     names = [quoted or bare for quoted, bare in _NAME.findall(sentence)]
     said = " ".join((finding.message, finding.subject, finding.path or "", finding.evidence))
+    topics = [checks for words, checks in _TOPICS.items() if re.search(words, sentence, re.I)]
+    if not topics and re.search(_NO_CHECK, sentence, re.I | re.A):
+        return False
     if any(name.removesuffix("()") in said for name in names):
         return True
-    topics = [checks for words, checks in _TOPICS.items() if re.search(words, sentence, re.I)]
     if any(re.search(r"(?<![a-z])(test|spec)|Test|Spec", name) for name in names):
         return False  # it names another test
     return any(finding.check in checks for checks in topics) or not topics

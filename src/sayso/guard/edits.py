@@ -68,20 +68,38 @@ class TurnEdits:
             return []
         start = call.conversation.judged or call.conversation.turn_tree
         files = self.in_turn if start == call.conversation.turn_tree else self._since(start)
-        return [file for file in files if file.path in paths]
+        return [file for file in files if file.path in paths] + self.taken_back
+
+    @cached_property
+    def taken_back(self) -> list[FileChange]:
+        """Source that is as in the base again, which can break what is left of the change."""
+        from sayso.git import between
+
+        change, judged = self.change, self._call.conversation.judged
+        if not self.source or judged in ("", change.base.id, change.head.id) or self._watched:
+            return []
+        paths = {file.path for file in change.files}
+        files = between(change.repository, judged, change.head.id).files
+        return [file for file in files if file.path not in paths and is_source(file.path)]
+
+    @cached_property
+    def _watched(self) -> bool:
+        return not self._call.payload.subagent and concurrent.only_watched(self._call)
 
     def note_judged(self, *, ends: bool) -> None:
         """`ends` says that the turn does, and so that nothing more is to be said of this tree."""
         mine, summary = self._call.conversation, self.summary
         mine.last_edit, mine.hashed = max(summary.times), 0.0
-        if ends and not (self._call.payload.busy or mine.awaited == summary.tree):
+        if ends:  # what changed while it only watched is another's work
+            mine.end_tree = mine.turn_tree if self._watched else summary.tree
+        if ends and not (self._call.payload.busy or self._watched or mine.awaited == summary.tree):
             mine.judged, mine.hashed = summary.tree, self.hashed
 
     def _since(self, start: str) -> list[FileChange]:
         from sayso.git import between
 
-        call, change = self._call, self.change
-        if not call.payload.subagent and concurrent.only_watched(call):
+        change = self.change
+        if self._watched:
             return []
         # Most turns start at the base, and one call to git does for both.
         turn = (
@@ -110,10 +128,11 @@ class TurnEdits:
             return EditSummary(settings_for(self._call, None))
         change = self.change
         listed = change.repository.paths("ls-files", "-zco", *NOT_IGNORED)
+        changed = (file.old_path for file in (*self.source, *self.taken_back))
         return EditSummary(
             self.settings,
             [file.old_path for file in self.source_in_turn],
-            source_times(self._call.place.root, listed, (file.old_path for file in self.source)),
+            source_times(self._call.place.root, listed, changed),
             change.head.id,
         )
 

@@ -93,6 +93,8 @@ def _stop(call: HookContext) -> HookReply:
         touched = mine.hashed and TouchedFiles(call.place, mine.judged, mine.hashed)
         message = final_message(call)
         unchanged = bool(touched and touched.paths() == [])
+        if not call.payload.subagent:
+            mine.end_tree = mine.judged if unchanged else ""
         if message.has_claims or _may_have_work(call, unchanged):
             from sayso.guard.stop import judge_stop
 
@@ -122,7 +124,7 @@ def _may_have_work(call: HookContext, unchanged: bool) -> bool:
             new = file.read(MOST_SEARCHED)
     except (OSError, ValueError):
         return False
-    marks = (*AGENTS[mine.agent].edit_marks, b"git worktree add", b'"cd ')
+    marks = (*AGENTS[mine.agent].edit_marks, b"git worktree add", b'"cd ', b"sed -i", b"cat >")
     return len(new) == MOST_SEARCHED or any(mark in new for mark in marks)
 
 

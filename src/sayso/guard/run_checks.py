@@ -13,7 +13,7 @@ from sayso.checks.options import Options
 from sayso.checks.regression.matrix import labelled
 from sayso.config import Config
 from sayso.errors import CannotCheck, UsageError
-from sayso.git import Change, FileChange
+from sayso.git import Change, FileChange, between
 from sayso.guard import disclosure, notes
 from sayso.guard.background import Background
 from sayso.guard.budget import BudgetedRun
@@ -57,15 +57,28 @@ def verify(
         ruled[each] = doubted(now, unjudged) if rests_on_tests(now) else now
     settled, report = [ruled.get(each, each) for each in assessments], checked.report
     remarks = notes.left_to_a_person(report) if report else []
+    if _ended_early(checked) and all(ruled[each].standing is SUPPORTED for each in pending):
+        remarks = [checked.shortfall]  # no claim's reason says it
     if wants_the_panel(settled, report, situation):
         settled, remarks = _ask_the_panel(call, edits.change, config, settled)
     if report:
-        is_new = situation.start_known and not situation.failing
+        is_new = situation.start_known and not _failed_before(call, situation)
         settled = [disclosure.excused(each, message, report, is_new=is_new) for each in settled]
         settled += notes.never_exercised(report, situation.settled)
         settled += _stubs(call, message, report)
     _remember(call, checked, situation)
     return [_with_rerun(each, edits.change, config, report) for each in settled], remarks
+
+
+def _ended_early(checked: Checked) -> bool:
+    return bool(checked.shortfall) and not (checked.report or checked.goes_on)
+
+
+def _failed_before(call: HookContext, situation: Situation) -> bool:
+    """In an earlier turn. To have been blocked for a failure does not make it an old one."""
+    if not (situation.failing and situation.unjudged):
+        return situation.failing
+    return bool(failing_report(call.place.record, call.conversation.judged))
 
 
 def _stubs(call: HookContext, message: FinalMessage, report: Report) -> list[Assessment]:
@@ -80,6 +93,10 @@ def _remember(call: HookContext, checked: Checked, situation: Situation) -> None
     mine, report = call.conversation, checked.report
     if checked.goes_on or situation.calls_for_checks:
         mine.awaited = situation.tree if checked.goes_on else ""
+    again = f"again {situation.tree}"
+    if situation.unjudged and _ended_early(checked) and again not in mine.said:
+        mine.awaited = situation.tree  # so that the next stop tries once more
+        mine.note_settled([again])
     if report and situation.calls_for_checks:
         mine.failed = report.verdict is Verdict.FAIL
 
@@ -162,7 +179,8 @@ def can_serve(report: Report, kinds: Set[ClaimKind], base: str, *, touched_tests
     if report.base != base and not {kind.value for kind in kinds - set(BY_TESTS)} <= named:
         return False
     red = any(cell.failed for cell in report.cells if cell.purpose == CellPurpose.EVERYTHING)
-    return report.base == base or not (red or touched_tests)
+    excused = any(gate.status is GateStatus.BROKEN_BEFORE for gate in report.gates)
+    return report.base == base or not (red or excused or touched_tests)
 
 
 def _failing_report(change: Change, config: Config) -> Report | None:
@@ -180,8 +198,19 @@ def _earlier_report(edits: TurnEdits, config: Config, kinds: Set[ClaimKind]) -> 
     full = filter(ran_to_the_end, Record.of(change.repository).reports(change.head.id))
     newest = next(full, None)
     if newest and can_serve(newest, kinds, change.base.id, touched_tests=touched):
-        return find_reusable([newest], change, config)
+        return find_reusable([newest], change, config) if _covers(newest, edits) else None
     return None
+
+
+def _covers(report: Report, edits: TurnEdits) -> bool:
+    """Gates and pages are chosen by the change, and a commit takes files out of that."""
+    repository = edits.change.repository
+    if report.base == edits.change.base.id or not edits.unjudged:
+        return True
+    if not (report.base and repository.resolve(report.base, "tree")):
+        return False
+    seen = {file.path for file in between(repository, report.base, edits.change.head.id).files}
+    return all(file.path in seen for file in edits.source)
 
 
 def wants_the_panel(

@@ -2,6 +2,7 @@
 
 from sayso.agents.hooks import HookReply
 from sayso.agents.model import AgentMessage
+from sayso.errors import CannotCheck, UsageError
 from sayso.guard import concurrent, decide, elsewhere, replies
 from sayso.guard.claims import Claim, ClaimKind
 from sayso.guard.config_cache import cached_settings
@@ -19,8 +20,25 @@ def judge_stop(call: HookContext, message: FinalMessage, *, unchanged: bool) -> 
     first, *others = elsewhere.checkouts(call)
     about = {first: message} | dict.fromkeys(others, message.without_claims())
     return HookReply.joined(
-        [_judge(each, text, unchanged=unchanged and each is call) for each, text in about.items()]
+        [
+            _judge(call, text, unchanged=unchanged) if each is call else _judge_other(each, text)
+            for each, text in about.items()
+        ]
     )
+
+
+def _judge_other(call: HookContext, message: FinalMessage) -> HookReply:
+    """One that cannot be judged, as for a broken config, must not let the others through."""
+    try:
+        return _judge(call, message, unchanged=False)
+    except (CannotCheck, UsageError) as error:
+        from sayso.guard.messages import fit_to_say
+
+        if (key := f"unchecked {type(error).__name__}") in call.conversation.said_once:
+            return HookReply()
+        call.conversation.note_settled([], [key])
+        notice = f"{call.place.root}: sayso: nothing was checked. {error}"
+        return HookReply(notice=fit_to_say(notice, replies.user_language(call, message.text)))
 
 
 def _judge(call: HookContext, message: FinalMessage, *, unchanged: bool) -> HookReply:

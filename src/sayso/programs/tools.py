@@ -96,6 +96,13 @@ WITH_VALUE = _names(
     " --test-threads --color --dist --prefix --cwd --dir --target --verbosity"
 )
 WHOLE = _names(". ./... ... //... all test tests spec src __tests__ run discover")
+# Options that change how a run looks or how fast it is, and leave no test out of a green one.
+KEEPS_ALL_TESTS = (
+    r"-[qvxsb]+|-r[a-zA-Z]*|-[nj]\w*|-[mpW]|--|-(?:race|count|cover\w*|timeout|parallel|json)"
+    r"|--(?:quiet|silent|verbos\w+|tb|(?:no-)?colou?rs?|(?:no-)?cov[\w-]*|(?:test-)?reporter|bail"
+    r"|no-header|no-fail-fast|failfast|exitfirst|maxfail|durations|disable-warnings|timeout|ci|run"
+    r"|watch(?:All)?|runInBand|maxWorkers|junit-?xml|all|workspace|locked|offline|nocapture)"
+)
 # A runner's own reading of an option, where it differs from the lists above.
 OWN_NARROWING = {"cargo": {"-p"}, "unittest": {"-p"}}
 OWN_FLAGS = {"pytest": {"-s"}}

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from sayso.git import Change, FileChange
 
 MAX_PROMPTS, MAX_PROMPT_CHARS, MAX_WRITES, MAX_SETTLED = 24, 8000, 500, 40
+_LAST_WRITES = 5.0  # seconds that an interrupted command may take to end
 
 
 class Conversation:
@@ -28,8 +29,9 @@ class Conversation:
         self.prompts: list[str] = []  # the user's own, masked
         # Where it began: the working tree, HEAD, and the newest line of HEAD's reflog.
         self.base = self.commit = self.reflog = ""
+        self.moved_to = ""  # HEAD, when the base last took in a pull or a switch, as of `reflog`
         # The latest turn. `turn_started` stays 0 where no start or prompt hook fires.
-        self.turn_tree = ""
+        self.turn_tree = self.end_tree = ""  # at its start, and as it left it, if a stop saw that
         self.turn_started = self.turn_ended = 0.0
         # The tree that a stop judged last, plus what others have done since; whether it failed;
         # and the tree whose checks go on in the background.
@@ -92,7 +94,10 @@ class Conversation:
 
     def wrote_in_turn(self, file: FileChange) -> bool:
         """For a file that differs from `turn_tree`: whether it changed before the turn ended."""
-        return not self.turn_ended or modified(self.root, file.path) <= self.turn_ended
+        if not self.turn_ended and self.last_active == self.turn_started:
+            return True  # nothing shows when it was interrupted
+        ended = self.turn_ended or self.last_active + _LAST_WRITES
+        return modified(self.root, file.path) <= ended
 
 
 class Authorship(namedtuple("Authorship", "authors prompts", defaults=((), ()))):
