@@ -95,7 +95,7 @@ def _may_write(event: Event) -> bool:
     """Whether it is more than a message, or a command that reads or tests."""
     from sayso.agents.model import FileEdit, Gap, RanCommand, UnreadTool
     from sayso.guard.claims import ClaimKind
-    from sayso.guard.evidence.facts import LOOKED, ObservedRun, facts_of
+    from sayso.guard.evidence.facts import LOOKED, ObservedRun, ProgramRun, UsedTool, facts_of
 
     if not isinstance(event, RanCommand):
         return isinstance(event, FileEdit | Gap | UnreadTool)
@@ -103,4 +103,5 @@ def _may_write(event: Event) -> bool:
         not isinstance(fact, ObservedRun)
         or (fact.purpose.kind is ClaimKind.VERIFIED and fact.purpose != LOOKED)
         for fact in facts_of([event])
+        if not isinstance(fact, ProgramRun | UsedTool)  # each repeats what another fact says
     )
