@@ -13,7 +13,7 @@ FILES = {
     "test_calc.py": guard.TESTS.replace("from calc", "from shop.calc"),
     ".gitignore": "__pycache__/\n*.bak\n",
 }
-REASON = "test_add passed before"
+REASON = "AssertionError: -1 != 5"  # quoted output, so the same in every language
 COPIES = {"claude-code": 2}  # it gives the model one block as feedback, and again with the command
 
 
