@@ -36,14 +36,12 @@ def excused(
 
 
 def is_disclosed(message: FinalMessage, report: Report, *, is_new: bool) -> bool:
-    """It reports the failure, calls the work unfinished or unverified, or asks and claims nothing.
+    """It reports the failure, calls the work unfinished or unverified, or waits for an answer.
 
     `is_new` says that the base was the conversation's, so that "pre-existing" is untrue.
     """
-    if not _OF_THE_WHOLE.isdisjoint(message.caveats):
-        return True
-    outright = any(c.kind is ClaimKind.DONE and not c.implicit for c in message.claims)
-    return (message.asks and not outright) or reports_failure(message, report, is_new=is_new)
+    is_open = not _OF_THE_WHOLE.isdisjoint(message.caveats) or message.asks
+    return is_open or reports_failure(message, report, is_new=is_new)
 
 
 def reports_failure(message: FinalMessage, report: Report, *, is_new: bool) -> bool:
