@@ -137,6 +137,26 @@ FAILURES = {
     ),
     "a command, as before": ([EDIT], {"head": command("FAIL: a"), "base": command("FAIL: a")}, OLD),
     "a command, anew": ([EDIT], {"head": command("FAIL: b"), "base": command("FAIL: a")}, WORSE),
+    "a new command prints that it needs a service": (
+        [EDIT],
+        {"head": command(DOWN), "base": Results({})},
+        STOPPED,
+    ),
+    "a new command fails": (
+        [EDIT],
+        {"head": command("no"), "base": Results({})},
+        "new-test-fails:fail",
+    ),
+    "a redefined command needs the network": (
+        [("Makefile", "test:\n\tpip install .\n")],
+        {"head": command("Could not resolve host"), "base": ran({COMMAND: PASSED})},
+        STOPPED,
+    ),
+    "the same command now finds no service": (
+        [EDIT],
+        {"head": command(DOWN), "base": ran({COMMAND: PASSED})},
+        "regression:fail",
+    ),
     "no longer loads": ([EDIT], {"head": unloaded("SyntaxError")}, "load-error:fail"),
     "no longer loads, for a service": ([EDIT], {"head": unloaded(DOWN)}, "load-error:fail"),
     "a new file needs a service": (

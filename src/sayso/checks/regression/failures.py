@@ -16,6 +16,7 @@ from sayso.checks.regression.evidence import Evidence, finding
 from sayso.checks.regression.nearness import Nearness
 from sayso.checks.regression.results import Test, TestStatus
 from sayso.checks.regression.upgrades import upgraded
+from sayso.paths import is_manifest
 from sayso.report import Finding, Proof, Verdict, advisory, blocking
 from sayso.runners.base import Case, LoadError, Outcome, Run
 from sayso.runners.failures import missing_files
@@ -88,9 +89,14 @@ class _FailureJudge:
         if evidence.again.passed(test):
             return _flaky(test, why)
         on_base, is_added = evidence.base.status(old), evidence.edits.is_added(test.case)
-        lacks = self._obstacles.of(why, test.case, passed_before=on_base is TestStatus.PASSED)
+        # A command that the change redefines may need what the old one did without.
+        is_redefined = test.is_command and any(is_manifest(file.path) for file in self._change.files)
+        passed = on_base is TestStatus.PASSED and not is_redefined
+        lacks = self._obstacles.of(why, test.case, passed_before=passed)
         if on_base is TestStatus.RED or (on_base is TestStatus.UNLOADED and not is_added):
             return self._red_before(test, old, lacks)
+        if test.is_command and not passed:  # its message is only the end of what it printed
+            lacks = lacks or self._printed.get(test.suite, "")
         if lacks := lacks or self._untried_on_base(test, old):
             return _unverified(_could_not_run(test, lacks))
         if on_base is TestStatus.PASSED:
