@@ -13,6 +13,9 @@ from sayso.syntax.parse import language_of, parse
 from sayso.syntax.runnable import Probe, Runnable, entry_of, runnable_lines
 
 _GENERATED = re.compile(r"@generated|DO NOT EDIT|(?i:auto-?generated (file|by))")
+_CANNOT_RUN = re.compile(
+    r"(?i)\.(svg|png|jpe?g|gif|webp|avif|ico|woff2?|[ot]tf|eot|\w*ignore|example|sample)$"
+)
 Hunk = tuple[range, range]  # lines of the base, and of the head
 MAX_LINES = 5000  # that are watched in one change
 _IDLE = re.compile(r"[\s()\[\]{};,]*($|#( |$)|//|/\*|\*[ /]|\{/\*|<!--)")
@@ -32,6 +35,11 @@ class WatchedFile:
     def is_asset(self) -> bool:
         """A template, HTML, a style sheet or data: what is used, and not run."""
         return not (self.language or self.unwatched)
+
+    @property
+    def cannot_run(self) -> bool:
+        """A picture, a font, a list of files to ignore, or an example of settings."""
+        return self.is_asset and bool(_CANNOT_RUN.search(self.path))
 
     @property
     def probes(self) -> set[Probe]:

@@ -1,6 +1,6 @@
 """From what was seen of one file to its entry in the report. Pure functions."""
 
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -83,6 +83,11 @@ def _why_unknown(file: WatchedFile, runs: FileRuns, started: Set[RanBy]) -> str:
     # A server only hands on the scripts that the browser measures.
     unseen = runs.unseen - {RanBy.ROUTE} if is_mapped else runs.unseen
     return _UNSEEN if unseen or not (runs.measured or is_mapped) else ""
+
+
+def to_exercise(files: Sequence[WatchedFile]) -> Sequence[WatchedFile]:
+    """What cannot run has to be seen in use only where it is all of the change."""
+    return [file for file in files if not file.cannot_run] or files
 
 
 def is_exercised(file: WatchedFile, runs: FileRuns) -> bool:

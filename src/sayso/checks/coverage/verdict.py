@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from sayso.checks.context import Context
 from sayso.checks.coverage.collector import LineCollector, RanBy
-from sayso.checks.coverage.tally import file_lines, is_exercised
+from sayso.checks.coverage.tally import file_lines, is_exercised, to_exercise
 from sayso.checks.regression import NAME as TESTS
 from sayso.checks.regression import watchers
 from sayso.checks.regression.gaps import only_lacks_tests
@@ -68,9 +68,11 @@ def without_tests(context: Context) -> Result:
     lines, tests, checked = context.shared(LineCollector), context.results[TESTS], context.checked
     if not (lines.lacks_tests and tests.checks):
         return tests
-    idle = [file.path for file in lines.files if not is_exercised(file, lines.runs[file.path])]
+    needed = {file.path: file for file in to_exercise(lines.files)}
+    idle = [path for path, file in needed.items() if not is_exercised(file, lines.runs[path])]
+    counted = [file for file in checked.lines if file.path in needed]
     smokes = _passed(context, "smoke")
-    why = shortfall(checked.routes, checked.lines, idle, smokes=smokes) if lines.files else _NOTHING
+    why = shortfall(checked.routes, counted, idle, smokes=smokes) if needed else _NOTHING
     if context.options.intent in (Intent.FIX, Intent.FEATURE):
         why = why or f"a {context.options.intent} needs a test that fails before"
     first, *others = tests.checks
