@@ -10,6 +10,7 @@ from sayso.checks.app.driver.choice import choose
 from sayso.checks.app.driver.messages import AppEdits, Attempt, Sighting, Target
 from sayso.checks.app.errors import TreeFiles
 from sayso.checks.app.judge import Before, Judge
+from sayso.checks.app.lines_ran import ran_and_idle
 from sayso.checks.app.model import Excuse, Problem, ProblemKind, Route, Visit
 
 SOURCES = TreeFiles("/snapshot", "", {"app.py", "server.js", "src/cart.ts"})
@@ -91,10 +92,10 @@ def test_a_route_is_blamed_only_on_evidence(head, base, outcome):
 CDN, API = "https://cdn.example.invalid/slick.min.js", "https://api.example.invalid/cart"
 
 
-def opened(message="", *refused, line=3, first=True):
+def opened(message="", *refused, line=3, first=True, **visit):
     """`first` says that the error came before any call was refused."""
     problem = Problem(ProblemKind.EXCEPTION, message, (("server.js", line),), "", first)
-    return answered(problems=(problem,) * bool(message), refused=refused, in_browser=True)
+    return answered(problems=(problem,) * bool(message), refused=refused, in_browser=True, **visit)
 
 
 @pytest.mark.parametrize(
@@ -112,6 +113,78 @@ def opened(message="", *refused, line=3, first=True):
 )
 def test_a_refusal_excuses_only_the_errors_of_a_page_that_it_can_explain(head, base, outcome):
     assert judged(head, Before(base)) == outcome
+
+
+NO_JSON, NO_SLICK = (
+    "SyntaxError: Unexpected end of JSON input",
+    "ReferenceError: Slick is not defined",
+)
+
+
+@pytest.mark.parametrize(
+    ("head", "outcome"),
+    [
+        (opened(NO_JSON), "broken"),
+        (opened(NO_JSON, first=False), "broken"),
+        (opened(NO_JSON, API), "broken"),
+        (opened(NO_JSON, API, first=False), "service"),
+        (opened(NO_JSON, got_no_json=True), "service"),
+    ],
+)
+def test_text_that_does_not_parse_is_put_down_to_a_call_only_if_one_went_wrong(head, outcome):
+    assert judged(head, Before(opened("", API))) == outcome
+
+
+@pytest.mark.parametrize(
+    ("head", "base", "outcome"),
+    [
+        (opened(NO_SLICK, CDN), opened(NO_SLICK, CDN), "worked"),
+        (opened(NO_SLICK, CDN), opened("", CDN), "service"),
+        (opened(NO_SLICK, CDN), None, "service"),
+        (opened(NO_SLICK, CDN, blank=True), opened(NO_SLICK, CDN), "service"),
+        (opened(NO_SLICK, CDN, line=7), opened(NO_SLICK, CDN), "service"),
+        (opened(SLIP, CDN), opened(SLIP, CDN), "broken-before"),
+    ],
+)
+def test_a_drawn_page_works_if_it_misses_the_same_outside_script_as_the_base(head, base, outcome):
+    assert judged(head, Before(base)) == outcome
+    attempt = Attempt(Target(Route("/cart"), "/cart", changed=True), head, head)
+    assert outcome != "worked" or JUDGE.needs_base(attempt)
+
+
+def test_the_lines_from_an_exception_on_did_not_run():
+    visit = opened(NO_SLICK, CDN, ran={"server.js": (2, 3, 4), "src/cart.ts": (5,)}).visit
+    assert ran_and_idle(visit, "server.js") == ({2}, {3, 4})
+    assert ran_and_idle(visit, "src/cart.ts") == ({5}, set())
+
+
+@pytest.mark.parametrize(
+    ("call", "lacks_api", "outcome"),
+    [
+        ("http://127.0.0.1:5173/api/cart", True, "service"),
+        ("http://127.0.0.1:5173/api/cart", False, "worked"),
+        (API, True, "worked"),
+    ],
+)
+def test_a_page_that_calls_an_api_which_did_not_start_is_not_reached(call, lacks_api, outcome):
+    assert judged(Sighting(visit=opened("", call).visit, lacks_api=lacks_api), UNSEEN) == outcome
+
+
+@pytest.mark.parametrize(
+    ("message", "unset", "outcome"),
+    [
+        (SLIP, answered(), "service"),
+        (SLIP, failed(SLIP), "broken"),
+        (SLIP, answered(404), "broken"),
+        (SLIP, None, "broken"),
+        ("ReferenceError: x is not defined", answered(), "broken"),
+    ],
+)
+def test_a_route_that_works_without_a_made_up_value_is_not_blamed(message, unset, outcome):
+    target = Target(Route("/cart"), "/cart")
+    broken = JUDGE.route(Attempt(target, failed(message), failed(message)), WORKED)
+    judgement = JUDGE.unless_made_up(broken, target, unset, ["CURRENCIES"])
+    assert (judgement.cause or judgement.status) == outcome
 
 
 def test_an_error_that_shows_once_does_not_block():

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sayso.checks.app.driver.messages import Sighting
 from sayso.checks.app.errors import AppError
-from sayso.checks.app.model import ProblemKind
+from sayso.checks.app.model import ProblemKind, Visit
 from sayso.report import Unreached
 from sayso.runners import failures
 from sayso.runners.failures import Obstacle
@@ -19,8 +19,8 @@ _OF_THE_CODE = re.compile(
     r"|Cannot find (module|package)|Element type is invalid|hook call|Rendered (more|fewer) hooks"
 )
 _FAILED_CALL = re.compile(
-    r"(?i)Failed to fetch(?! dynamically)|Network ?Error|Load failed|net::ERR_|not valid JSON"
-    r"|end of JSON input|WebSocket|(failed to|could not|unable to) (load|connect)|status code \d"
+    r"(?i)Failed to fetch(?! dynamically)|Network ?Error|Load failed|net::ERR_"
+    r"|WebSocket|(failed to|could not|unable to) (load|connect)|status code \d"
 )
 _NO_VALUE = re.compile(r"\b(undefined|null|NoneType)\b|is not iterable")
 _OF_A_SERVICE = re.compile(
@@ -76,16 +76,28 @@ def excuse(
     if package and is_declared(package):
         return Reason(Unreached.SERVICE, f'"{package}" is declared and not installed; install it')
     new = refusals(now) - refusals(worked)
-    if _OF_THE_CODE.search(error.message):
+    if is_of_the_code(error):
         return _unloaded_script(error, now.visit.refused, new)
     if _NO_TABLE.search(error.message):
         return Reason(Unreached.DATA, f"its database is not set up ({error.message})")
-    return _by_its_words(error) or _by_a_refusal(error, now, new, line)
+    return (
+        _by_its_words(error) or _by_a_call(error, now.visit) or _by_a_refusal(error, now, new, line)
+    )
 
 
 def waits_for(sighting: Sighting) -> Reason | None:
     """Why a server that gave no answer may have given none."""
     return _refused([*sighting.refused, *sighting.refused_earlier])
+
+
+def lacks_a_script(error: AppError, now: Sighting) -> bool:
+    """Whether it is an uncaught one, for a name that a script from outside would have defined."""
+    scripts = [address for address in now.visit.refused if _SCRIPT.search(address)]
+    return error.kind is ProblemKind.EXCEPTION and bool(_unloaded_script(error, scripts, set()))
+
+
+def is_of_the_code(error: AppError) -> bool:
+    return bool(_OF_THE_CODE.search(error.message))
 
 
 def _unloaded_script(error: AppError, refused: Collection[str], new: set[str]) -> Reason | None:
@@ -136,7 +148,14 @@ def _by_its_words(error: AppError) -> Reason | None:
     lacking += filter(_NO_VARIABLE.search, said.splitlines())
     if lacking and not is_a_slip(error):
         return Reason(Unreached.SERVICE, f"it needs a setting or a key ({lacking[0][:300]})")
-    if error.kind not in _IN_A_SERVER and _FAILED_CALL.search(error.message):
+    return None
+
+
+def _by_a_call(error: AppError, visit: Visit) -> Reason | None:
+    # Text that does not parse may as well come from the page's storage, or from its source.
+    may_be_an_answer = visit.got_no_json or (visit.refused and not error.before_refusals)
+    is_unparsed = may_be_an_answer and re.search(r"valid JSON|JSON input", error.message)
+    if error.kind not in _IN_A_SERVER and (is_unparsed or _FAILED_CALL.search(error.message)):
         return Reason(Unreached.SERVICE, f"a call of the page failed ({error.message})")
     return None
 
@@ -167,7 +186,7 @@ def is_a_slip(error: AppError) -> bool:
         r"Cannot (read|set|destructure|access)|is not (a function|a constructor|defined|iterable)"
         r"|\b(Attribute|Key|Index|ZeroDivision|Type|Range|Recursion)Error\b"
     )
-    return bool(_OF_THE_CODE.search(error.message) or re.search(words, error.message))
+    return is_of_the_code(error) or bool(re.search(words, error.message))
 
 
 def _refused(addresses: Collection[str]) -> Reason | None:

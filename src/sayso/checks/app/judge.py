@@ -1,15 +1,23 @@
 """What became of each route, from what the head and the base showed. Pure functions."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from urllib.parse import unquote, urlsplit
 
 from sayso.checks.app import errors
+from sayso.checks.app.browser.events import is_local
 from sayso.checks.app.driver.messages import Attempt, Sighting, Target
 from sayso.checks.app.driver.patterns import has_parameters
 from sayso.checks.app.errors import AppError, TreeFiles
-from sayso.checks.app.excuses import Reason, excuse, is_a_slip, waits_for
+from sayso.checks.app.excuses import (
+    Reason,
+    excuse,
+    is_a_slip,
+    is_of_the_code,
+    lacks_a_script,
+    waits_for,
+)
 from sayso.checks.app.model import ProblemKind, Visit
 from sayso.report import RouteStatus, Unreached
 
@@ -48,7 +56,7 @@ class Judge:
             # No visit on the base excuses less than one that worked, with the same refusals.
             return any(
                 not self._excuse(e, attempt.first, attempt.first) for e in self._lasting(attempt)
-            )
+            ) or (attempt.target.changed and self._only_lacks_scripts(attempt.first))
         target, visit = attempt.target, attempt.first.visit
         is_lost = (
             visit.status in (_LOST if target.changed else (404,))
@@ -64,8 +72,10 @@ class Judge:
     def route(self, attempt: Attempt, before: Before) -> Judgement:
         if attempt.first.visit.timed_out and (reason := waits_for(attempt.first)):
             return _not_reached(reason)
-        if not attempt.first.looks_broken:
-            return _without_errors(attempt.target, attempt.first.visit)
+        if not attempt.first.looks_broken or self._is_drawn_as_before(attempt.first, before):
+            return _without_its_api(attempt.first) or _without_errors(
+                attempt.target, attempt.first.visit
+            )
         if lasting := self._lasting(attempt):
             judgements = [self._error(error, attempt, before) for error in lasting]
             order = (RouteStatus.BROKEN, RouteStatus.BROKEN_BEFORE, RouteStatus.NOT_REACHED)
@@ -77,11 +87,34 @@ class Judge:
             return _not_reached(Reason(Unreached.TIME, f"no time to confirm {first.message}"))
         return _not_reached(Reason(Unreached.UNCLEAR, f"it failed only once: {first.message}"))
 
+    def unless_made_up(
+        self, judgement: Judgement, target: Target, unset: Sighting | None, names: Sequence[str]
+    ) -> Judgement:
+        """`unset` is the same visit on the head, with no value for the variables `names`."""
+        error = judgement.error if judgement.status is RouteStatus.BROKEN else None
+        if not (error and unset) or unset.looks_broken or is_of_the_code(error):
+            return judgement
+        if _without_errors(target, unset.visit).status is not RouteStatus.WORKED:
+            return judgement
+        why = f"it fails only with a made-up value for {', '.join(names)} ({error.message})"
+        return _not_reached(Reason(Unreached.SERVICE, why))
+
     def errors(self, sighting: Sighting | None, *, on_base: bool = False) -> list[AppError]:
         """Those that can block."""
         problems = sighting.visit.problems if sighting else ()
         sources = self.base if on_base else self.head
         return [errors.read(p, sources) for p in problems if p.kind is not ProblemKind.CONSOLE]
+
+    def _only_lacks_scripts(self, now: Sighting) -> bool:
+        """Whether the page is drawn, and only old lines miss a script from outside."""
+        return not now.visit.blank and all(
+            lacks_a_script(error, now) and not self._added_line(error) for error in self.errors(now)
+        )
+
+    def _is_drawn_as_before(self, now: Sighting, before: Before) -> bool:
+        old = {error.signature for error in self.errors(before.sighting, on_base=True)}
+        is_same = all(error.signature in old for error in self.errors(now))
+        return is_same and not before.is_new and self._only_lacks_scripts(now)
 
     def _lasting(self, attempt: Attempt) -> list[AppError]:
         again = {error.signature for error in self.errors(attempt.second)}
@@ -153,6 +186,13 @@ def note(attempt: Attempt, before: Before) -> str:
 def _hid(old: list[AppError], worked: Sighting | None) -> bool:
     """Whether the base failed in its own code, before it could show the head's error."""
     return not worked and any(error.frames or error.kind in _SERVED for error in old)
+
+
+def _without_its_api(now: Sighting) -> Judgement | None:
+    """What such a page draws is mostly a notice of the failure, in place of its content."""
+    if now.lacks_api and any(map(is_local, now.visit.refused)):
+        return _not_reached(Reason(Unreached.SERVICE, "its API did not start"))
+    return None
 
 
 def _without_errors(target: Target, visit: Visit) -> Judgement:

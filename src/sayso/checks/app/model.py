@@ -100,6 +100,7 @@ class Visit(Struct, frozen=True, kw_only=True):
     blank: bool = False
     asks_password: bool = False  # it shows a field for one
     denied: bool = False  # one of the page's own calls was answered with 401 or 403
+    got_no_json: bool = False  # one of them was answered with something else
     timed_out: bool = False
     in_browser: bool = False
     screenshot: str = ""  # the file, if one was written

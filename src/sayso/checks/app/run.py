@@ -29,6 +29,7 @@ from sayso.errors import CannotCheck
 from sayso.git import Change, Tree
 from sayso.paths import lists_packages
 from sayso.report import Result, RouteStatus
+from sayso.runners.failures import named_variables
 from sayso.snapshot import Snapshot
 
 MAX_APPS = 6
@@ -119,8 +120,40 @@ def _check_one(context: Context, trip: Trip, checkout: Checkout) -> Result:
         after = _keep(context, head, attempt.first) if shown else ""
         earlier = _keep(context, base, before.sighting) if shown else ""
         judged.append(Judged(attempt, judgement, before.is_new, note, after, earlier))
+    judged = _without_made_up_values(context, trip, checkout, head, deciding, judged)
     note_pages(lines, judged)
     return findings.of_app(app, judged, head.observed, change.head.__contains__)
+
+
+def _without_made_up_values(
+    context: Context,
+    trip: Trip,
+    checkout: Checkout,
+    head: Returned,
+    deciding: Judge,
+    judged: list[Judged],
+) -> list[Judged]:
+    """The base cannot show that a value is harmless where only the change reads the variable."""
+    broken = [at for at, each in enumerate(judged) if each.judgement.status is RouteStatus.BROKEN]
+    if not broken:
+        return judged
+    added = "\n".join(text for file in context.change.files for _, text in file.added())
+    if not (names := named_variables(added, head.made_up)):
+        return judged
+    targets = _asked_again([each.attempt for each in judged], broken)
+    again = replace(trip, only=tuple(t for t in targets if t.path), unset=frozenset(names))
+    with contextlib.suppress(CannotCheck), checkout(context.change.head) as snapshot:
+        seen = _drive(context, snapshot, again).observed
+        return [
+            replace(
+                each,
+                judgement=deciding.unless_made_up(
+                    each.judgement, each.attempt.target, _before(each.attempt, seen).sighting, names
+                ),
+            )
+            for each in judged
+        ]
+    return judged
 
 
 def _is_declared(change: Change, package: str) -> bool:
@@ -148,13 +181,15 @@ def _attempts(observed: Observed) -> list[Attempt]:
 
 
 def _for_base(context: Context, attempts: list[Attempt], deciding: Judge) -> tuple[Target, ...]:
-    """With the plain requests that came before, since one may have changed the server's state."""
-
     def is_wanted(attempt: Attempt) -> bool:
         is_shown = attempt.target.changed and attempt.first.visit.screenshot
         return deciding.needs_base(attempt) or bool(is_shown and context.options.before_screenshots)
 
-    wanted = [at for at, attempt in enumerate(attempts) if is_wanted(attempt)]
+    return _asked_again(attempts, [at for at, attempt in enumerate(attempts) if is_wanted(attempt)])
+
+
+def _asked_again(attempts: list[Attempt], wanted: list[int]) -> tuple[Target, ...]:
+    """With the plain requests that came before, since one may have changed the server's state."""
     return tuple(
         attempt.target
         if attempt.first.visit.in_browser or attempt.first.visit.screenshot

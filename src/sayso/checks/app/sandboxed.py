@@ -49,6 +49,7 @@ class Trip:
     beside: Sequence[App]
     edits: AppEdits
     only: tuple[Target, ...] | None = None
+    unset: frozenset[str] = frozenset()  # variables that get no made-up value
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ class Returned:
     observed: Observed
     root: str  # the snapshot's path, which errors name
     pictures: Mapping[str, bytes]  # by `Visit.screenshot`
+    made_up: frozenset[str]  # the variables that got a value which is not the user's
 
 
 def drive(context: Context, snapshot: Snapshot, trip: Trip) -> Returned:
@@ -65,9 +67,10 @@ def drive(context: Context, snapshot: Snapshot, trip: Trip) -> Returned:
         given = {name: value for name, value in given.items() if not _PROXY.fullmatch(name)}
         apps = [trip.app, *trip.beside]
         envs = [runners.activate(snapshot, app.root, given, scratch) for app in apps]
+        values = [made_up(snapshot, a.root, e, trip.unset) for a, e in zip(apps, envs, strict=True)]
         programs = [
-            _program(a, _stage(a, snapshot, e, scratch), given)
-            for a, e in zip(apps, envs, strict=True)
+            _program(a, Stage(snapshot, e, scratch, v | own_values(snapshot, a.root, e)), given, v)
+            for a, e, v in zip(apps, envs, values, strict=True)
         ]
         browser, browser_folders = find_browser(context.config.app.browser) or ("", [])
         plan = _plan(context, snapshot, trip, programs, scratch, tag, browser)
@@ -81,7 +84,7 @@ def drive(context: Context, snapshot: Snapshot, trip: Trip) -> Returned:
         toolchains += visible.of_python(Path(sys.executable), Path(sys.base_prefix))
         job = Job(runners.plain_suite(""), snapshot, given, plan.seconds + 10, scratch)
         done = _execute(closed(job, readable=readable, toolchains=toolchains + _packages()))
-        return _returned(done, scratch, snapshot)
+        return _returned(done, scratch, snapshot, frozenset().union(*values))
 
 
 @contextlib.contextmanager
@@ -94,13 +97,8 @@ def _scratch() -> Iterator[tuple[Path, str]]:
             process.end_tagged(tag)  # the sandbox of macOS ends nothing by itself
 
 
-def _stage(app: App, snapshot: Snapshot, env: Mapping[str, str], scratch: Path) -> Stage:
-    variables = made_up(snapshot, app.root, env) | own_values(snapshot, app.root, env)
-    return Stage(snapshot, env, scratch, variables)
-
-
-def _program(app: App, stage: Stage, common: Mapping[str, str]) -> Program:
-    env = {**made_up(stage.snapshot, app.root, stage.env), **stage.env, **_VARIABLES}
+def _program(app: App, stage: Stage, common: Mapping[str, str], values: dict[str, str]) -> Program:
+    env = {**values, **stage.env, **_VARIABLES}
     launch = app.framework.launch(app, stage)
     options = launch.env.get("NODE_OPTIONS", env.get("NODE_OPTIONS", ""))
     preloaded = f"--require={json.dumps(str(_PRELOAD), ensure_ascii=False)} {options}".strip()
@@ -154,7 +152,9 @@ def _execute(job: Job) -> process.Finished:
     return job.execute(list(map(str, words)))
 
 
-def _returned(done: process.Finished, scratch: Path, snapshot: Snapshot) -> Returned:
+def _returned(
+    done: process.Finished, scratch: Path, snapshot: Snapshot, names: frozenset[str]
+) -> Returned:
     try:
         observed = msgspec.json.decode(_written(scratch / "seen"), type=Observed)
     except ValueError:
@@ -166,7 +166,7 @@ def _returned(done: process.Finished, scratch: Path, snapshot: Snapshot) -> Retu
             "To try the program outside it, set checks.smoke in sayso.toml."
         )
     pictures = {str(file): _written(file) for file in scratch.glob("*.png")}
-    return Returned(observed, str(snapshot.path), pictures)
+    return Returned(observed, str(snapshot.path), pictures, names)
 
 
 def _written(file: Path) -> bytes:

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from dotenv.parser import parse_stream
@@ -25,13 +25,15 @@ _RESERVED = re.compile(r"PATH|HOME|PORT|HOST|TMPDIR|VIRTUAL_ENV|(PYTHON|NODE_|LD
 _MAX_VALUE = 8192
 
 
-def made_up(snapshot: Snapshot, root: str, env: Mapping[str, str]) -> dict[str, str]:
+def made_up(
+    snapshot: Snapshot, root: str, env: Mapping[str, str], unset: Container[str] = ()
+) -> dict[str, str]:
     """For an app in the folder `root`: the examples' names that neither `env` nor a `.env` sets."""
     own = own_values(snapshot, root, env)
     files = (file for folder in _folders(snapshot, root) for file in _examples(folder))
     values: dict[str, str] = {}
     for name, example in _settings(files):
-        if not (name in env or name in own):
+        if not (name in env or name in own or name in unset):
             values[name] = made_up_value(name, _expanded(example, {**values, **own}))
     return values
 

@@ -26,7 +26,7 @@ class TabEvents:
         self._frame = frame  # the id of the tab's top frame
         self.status: int | None = None
         self.url = ""
-        self.loaded = self.crashed = self.denied = False
+        self.loaded = self.crashed = self.denied = self.got_no_json = False
         self.outdated = False  # Vite has bundled the dependencies again, under the page's feet
         self.steps = 0  # grows when a document or a script starts or ends loading
         self.requests = 0  # grows with every local request
@@ -90,6 +90,7 @@ class TabEvents:
     def _call_answered(self, url: str, status: int, response: Json) -> None:
         path = urlsplit(url).path
         self.denied |= status in (401, 403)
+        self.got_no_json |= status >= 400 or status == 204 or "json" not in response["mimeType"]
         # A server of files alone gives its index page or a bare 404, where an API is meant to be.
         is_index = self._from_vite and status == 200 and response["mimeType"] == "text/html"
         headers = set(map(str.lower, response["headers"]))

@@ -80,6 +80,7 @@ class Tab:
             blank=contents.get("blank", False),
             asks_password=contents.get("asksForPassword", False),
             denied=events.denied,
+            got_no_json=events.got_no_json,
             timed_out=settled is None or (not settled and events.status is not None),
             in_browser=True,
             screenshot=picture,

@@ -56,6 +56,7 @@ class Sighting(Struct, frozen=True, kw_only=True):
     refused: tuple[str, ...] = ()  # to what the servers could not connect
     refused_earlier: tuple[str, ...] = ()
     excuses: tuple[Excuse, ...] = ()
+    lacks_api: bool = False  # a server beside the app does not listen
 
     @property
     def looks_broken(self) -> bool:

@@ -155,6 +155,7 @@ class Visitor:
             refused=tuple(dict.fromkeys(notice.refused for notice in now if notice.refused)),
             refused_earlier=tuple({notice.refused for notice in earlier if notice.refused}),
             excuses=tuple(notice.excuse for notice in now if notice.excuse),
+            lacks_api=any(not each.origin or each.is_down for each in self._servers[1:]),
         )
 
     def _from_root(self, visit: Visit) -> Visit:
