@@ -90,7 +90,7 @@ class _FailureJudge:
             return _flaky(test, why)
         on_base, is_added = evidence.base.status(old), evidence.edits.is_added(test.case)
         # A command that the change redefines may need what the old one did without.
-        is_redefined = test.is_command and any(is_manifest(file.path) for file in self._change.files)
+        is_redefined = test.is_command and any(is_manifest(f.path) for f in self._change.files)
         passed = on_base is TestStatus.PASSED and not is_redefined
         lacks = self._obstacles.of(why, test.case, passed_before=passed)
         if on_base is TestStatus.RED or (on_base is TestStatus.UNLOADED and not is_added):
