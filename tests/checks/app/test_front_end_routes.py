@@ -32,6 +32,8 @@ def package(dev, *dependencies):
         ({"package.json": package("prisma generate && next dev --turbo")}, ["Next.js"]),
         ({"index.html": HTML, "about/index.html": HTML}, ["HTML"]),
         ({"package.json": package("npx serve"), "index.html": HTML}, ["HTML"]),
+        ({"web/index.html": "<!-- Counts visits. --><script>counter.init()</script>"}, []),
+        ({"index.html": "<p>Tea</p><script>counter.init()</script>"}, ["HTML"]),
         ({"index.html": "---\nlayout: home\n---\n"}, []),
         ({"index.html": HTML + '<script type="module" src="main.ts"></script>'}, []),
         ({"index.html": HTML, "manifest.json": '{"manifest_version": 3}'}, []),

@@ -18,6 +18,8 @@ from sayso.runners.node.packages import join, packages_of
 _SERVER = Path(__file__).with_name("static_server.py")
 _MAX_PAGES = 500
 _WHOLE_PAGE = re.compile(r"(?i)<(?:!doctype|html|head|title|body)\b")
+# With only these, a file is a snippet for other pages, which bring what it uses.
+_UNSEEN = re.compile(r"(?is)<(script|style)\b.*?(?:</\1>|\Z)|<!--.*?(?:-->|\Z)")
 _LOADS = re.compile(r"""(?i)<(?:script|link)\b[^>]*?\b(?:src|href)=['"]?([^'"\s>?#]+)""")
 # Front matter, or the marks of a template or of a bundler.
 _UNFINISHED = re.compile(r"\A---|\{%|<%|<\?(?!xml)|%PUBLIC_URL%|\bth:text=|(?:src|href)=['\"]?\{\{")
@@ -94,7 +96,7 @@ def _needs_a_build(tree: Tree, loaded: tuple[str, ...]) -> bool:
 def _is_a_site(tree: Tree, root: str) -> bool:
     index = join(root, "index.html")
     html = tree.text(index)
-    if _is_aside(index) or _UNFINISHED.search(html) or not html.strip():
+    if _is_aside(index) or _UNFINISHED.search(html) or not _UNSEEN.sub("", html).strip():
         return False
     if "manifest_version" in tree.text(join(root, "manifest.json")):  # a browser's extension
         return False
