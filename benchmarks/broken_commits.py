@@ -21,7 +21,7 @@ import tempfile
 from pathlib import Path
 
 import msgspec
-from corpus import Repository
+from corpus import Clone
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -45,7 +45,7 @@ class BrokenCommit(Struct, frozen=True):
         return shlex.split(exported[1]) if exported else []
 
 
-def install(clone: Repository, row: BrokenCommit) -> None:
+def install(clone: Clone, row: BrokenCommit) -> None:
     elsewhere = re.search(r"#.*\brun at ([\w^~]+)", row.install)
     clone.reset(elsewhere[1] if elsewhere else row.commit)
     clone.git("clean", "--quiet", "-xdff")
@@ -54,7 +54,7 @@ def install(clone: Repository, row: BrokenCommit) -> None:
     clone.reset(row.commit)
 
 
-def check(clone: Repository, commit: str, config: Path) -> Report:
+def check(clone: Clone, commit: str, config: Path) -> Report:
     config.write_text("[checks]\ntimeout = 1\n")
     options = ["--base", f"{commit}^", "--config", str(config), "--json"]
     done = clone.run([sys.executable, "-m", "sayso", "check", *options])
@@ -65,7 +65,7 @@ def blamed(report: Report) -> list[Finding]:
     return [f for f in report.findings if f.source in SOURCES and f.severity is Severity.BLOCKING]
 
 
-def measure(clone: Repository, row: BrokenCommit, wrap: list[str]) -> bool:
+def measure(clone: Clone, row: BrokenCommit, wrap: list[str]) -> bool:
     install(clone, row)
     with tempfile.TemporaryDirectory() as home:
         bare = ["env", "-i", f"HOME={home}", f"PATH={os.environ['PATH']}", *row.variables]
@@ -107,7 +107,7 @@ def main() -> None:
     named = 0
     for row in rows:
         path = given.clones / row.repo.replace("/", "+")
-        clone = Repository(row.repo, str(path), row.command, "node")
+        clone = Clone(name=row.repo, path=str(path))
         named += measure(clone, row, shlex.split(given.wrap))
     print(f"The fault is named in {named} of {len(rows)} commits.")
 

@@ -89,7 +89,7 @@ def generate(root: Path, files: int) -> corpus.Repository:
     (root / "test_app.py").write_text(TEST)
     (root / ".gitignore").write_text("__pycache__\n")
     (root / "sayso.toml").write_text(f'[checks]\ntest = "{test}"\n')
-    repository = corpus.Repository("generated", str(root), test, "unittest")
+    repository = corpus.Repository(name="generated", path=str(root), test=test, runner="unittest")
     repository.git("init", "--quiet")
     repository.git("add", ".")
     # A collection in the background would be timed along with sayso.
