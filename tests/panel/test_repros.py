@@ -182,7 +182,8 @@ def test_a_test_sees_no_secret_and_not_the_checkout(shop, monkeypatch, backend):
     content = python(
         "import os, pytest, _version",
         "assert cart and 'PLANTED' not in os.environ",
-        f"for path in ('.env', 'secrets.yaml', {str(shop.root / 'cart.py')!r}):",
+        # Backwards, since a path into the checkout that is written out moves to the snapshot.
+        f"for path in ('.env', 'secrets.yaml', {str(shop.root / 'cart.py')[::-1]!r}[::-1]):",
         "    with pytest.raises(OSError): open(path)",
     )
 
@@ -220,8 +221,9 @@ def test_a_javascript_test_runs_confined(project):
     need("node")
     manifest = '{"scripts": {"test": "node --test"}}'
     project.commit({"package.json": manifest, "cart.js": "exports.n = 1\n", "a.test.js": ""})
+    original = f"{list(project.root.parts)}.join('/') + '/cart.js'"  # built, so it does not move
     content = (
-        f"let n = 2; try {{ n = require('{project.root}/cart.js').n }} catch {{}}\n"
+        f"let n = 2; try {{ n = require({original}).n }} catch {{}}\n"
         "require('node:test')('n', () => require('node:assert').equal(require('./cart').n, n))\n"
     )
 

@@ -164,8 +164,9 @@ def test_code_that_is_edited_during_a_run_gets_no_pass(quick, panel, tmp_path):
     assert quick.sayso("show", report["id"], "--json").json["verdict"] == "pass"
 
 
-def test_a_log_or_a_note_that_is_written_during_a_run_is_only_named(quick, panel):
-    panel.settings = f'[checks]\ntest = "cd {quick.root}; echo 1 | tee -a dev.log NOTES.md out.txt"'
+def test_a_log_or_a_note_that_is_written_during_a_run_is_only_named(quick, panel, tmp_path):
+    (link := tmp_path / "link").symlink_to(quick.root)  # its own path would move to the snapshot
+    panel.settings = f'[checks]\ntest = "cd {link}; echo 1 | tee -a dev.log NOTES.md out.txt"'
     quick.write({"dev.log": "0\n", "out.txt": ""})
 
     report = quick.check("--config", panel.config)
