@@ -165,8 +165,9 @@ def test_code_that_is_edited_during_a_run_gets_no_pass(quick, panel, tmp_path):
 
 
 def test_a_log_or_a_note_that_is_written_during_a_run_is_only_named(quick, panel, tmp_path):
-    (link := tmp_path / "link").symlink_to(quick.root)  # its own path would move to the snapshot
-    panel.settings = f'[checks]\ntest = "cd {link}; echo 1 | tee -a dev.log NOTES.md out.txt"'
+    (where := tmp_path / "where").write_text(str(quick.root))  # a command's own paths would move
+    writes = f"cd $(cat {where}); echo 1 | tee -a dev.log NOTES.md out.txt"
+    panel.settings = f'[checks]\ntest = "{writes}"'
     quick.write({"dev.log": "0\n", "out.txt": ""})
 
     report = quick.check("--config", panel.config)

@@ -5,7 +5,6 @@ These can contradict an agent, so only the plainest wordings count.
 
 from collections.abc import Iterator
 
-from sayso import languages
 from sayso.guard.claims.detect import read
 from sayso.guard.claims.matching import Phrasebook
 from sayso.guard.claims.model import TOOLS, Mention
@@ -66,6 +65,8 @@ def _file_positions(book: Phrasebook, line: ProseLine, sentence: Sentence) -> It
 
 
 def _path(code: str) -> str:
+    from sayso import languages  # most stops never get here
+
     path = code.partition(":")[0].partition("#")[0]  # without a line number
     name = path.rpartition("/")[2]
     stem, _, suffix = name.rpartition(".")
