@@ -176,6 +176,21 @@ def test_what_a_python_project_adds(project):
     assert found(project) == {}
 
 
+def test_a_project_that_the_tests_install_for_themselves_need_not_be_installed(project):
+    project.commit(IGNORED)
+    manifest = json.dumps({"dependencies": {"express": "^5"}})
+    project.write({"tests/tools/package.json": manifest, "web/package.json": manifest})
+    assert [f.path for f in run_check(dependencies.check, project).findings] == ["web/package.json"]
+
+
+def test_a_function_may_import_what_comes_with_a_tool_for_development(project):
+    install(project, flask=["flask", "werkzeug"], werkzeug=["werkzeug"])
+    project.commit(IGNORED | {"pyproject.toml": pyproject([], ["flask"]), "shop/__init__.py": ""})
+    for source, verdict in [("def f():\n    import werkzeug", "pass"), ("import werkzeug", "fail")]:
+        project.write({"shop/plugin.py": source})
+        assert found(project) == {("undeclared-import", "werkzeug"): verdict}
+
+
 def test_what_shipped_python_imports(project):
     plain = ("packaging", "werkzeug", "faker", "byhand", "old", "guarded", "typed", "debugpy", "h2")
     modules = {

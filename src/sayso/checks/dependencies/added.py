@@ -109,6 +109,8 @@ class _ManifestEdit:
             return "it is not installed here, and is left to the configured commands"
         if not self._applies(wanted):
             return "it is for another platform or version"
+        if paths.under(self._file.path, paths.TESTS) and self._is_never_installed:
+            return f'the rest of "{self._file.path}" is not installed here either'
         alike = [each for each in self._kept if each.group == wanted.group]
         has = sum(bool(self._installed and self._installed.has(each.name)) for each in alike)
         is_in_use = 2 * has > len(alike) or not (alike or wanted.group)
@@ -118,6 +120,11 @@ class _ManifestEdit:
         if wanted.group and alike and not is_in_use and not self._is_imported(wanted):
             return f'the rest of "{wanted.group}" is not installed here either'
         return ""
+
+    @property
+    def _is_never_installed(self) -> bool:
+        """As a project is that the tests install for themselves."""
+        return not any(self._installed and self._installed.has(each.name) for each in self._all)
 
     def _is_imported(self, wanted: Dependency) -> bool:
         lines = (line for file in self._context.code for _, line in file.added())

@@ -48,7 +48,8 @@ def undeclared(context: Context) -> Iterator[UndeclaredImport]:
                 continue
             if _was_imported(project, module) and not before.declares(module):
                 continue
-            is_reached = _is_reached(project, source, node, supply) and now.is_whole
+            for_developers = supply is Supply.DEV or now.comes_with_tools(module)
+            is_reached = _is_reached(project, source, node, for_developers) and now.is_whole
             yield UndeclaredImport(path, node.lineno, module, now.path, supply, is_reached)
 
 
@@ -97,10 +98,10 @@ def _was_imported(project: Project, module: str) -> bool:
     return any(module in dict(_imports(old)) for old in shipped)
 
 
-def _is_reached(project: Project, source: PythonFile, node: ast.stmt, supply: Supply) -> bool:
+def _is_reached(project: Project, source: PythonFile, node: ast.stmt, for_developers: bool) -> bool:
     around = list(source.ancestors(node))
     is_lazy = any(isinstance(each, Function) for each in around)
-    if any(isinstance(each, ast.If) for each in around) or (is_lazy and supply is Supply.DEV):
+    if any(isinstance(each, ast.If) for each in around) or (is_lazy and for_developers):
         return False
     path, head = source.path, project.head
     folder, stem = posixpath.split(path.removesuffix(".py"))
@@ -140,6 +141,11 @@ class _Needs:
 
     def declares(self, module: str) -> bool:
         return self.names(module) or bool(self._installed.providers(module) & self.direct)
+
+    def comes_with_tools(self, module: str) -> bool:
+        """Whether a dependency for development brings it."""
+        tools = [each for m in self._manifests for each in m.dependencies if each.is_dev]
+        return not self._installed.providers(module).isdisjoint(self._installed.brought_by(tools))
 
     def supply(self, module: str) -> Supply | None:
         """None if it is declared, and if nothing knows of it: that is for the check of APIs."""
