@@ -1,6 +1,5 @@
 """Reading other tools' files, which may hold anything: what has another shape counts as empty."""
 
-import tomllib
 from typing import Any
 
 from sayso.git import Tree
@@ -18,13 +17,6 @@ def read_yaml(tree: Tree, path: str) -> dict[str, Any]:
     try:
         return table(list(yaml.load_all(text, yaml.BaseLoader))[-1])
     except (yaml.YAMLError, RecursionError, IndexError):
-        return {}
-
-
-def read_toml(tree: Tree, path: str) -> dict[str, Any]:
-    try:
-        return tomllib.loads(tree.text(path))
-    except (ValueError, RecursionError):
         return {}
 
 

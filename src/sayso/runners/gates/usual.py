@@ -11,7 +11,8 @@ from sayso.runners.command import MAKEFILES, make_targets
 from sayso.runners.gates.justfile import read_justfile
 from sayso.runners.gates.model import Line, Origin
 from sayso.runners.gates.scope import used_packages
-from sayso.runners.gates.settings import read_toml, table
+from sayso.runners.gates.settings import table
+from sayso.runners.manifests.base import read_toml
 from sayso.runners.node.packages import join, packages_of
 from sayso.runners.python import extensions
 from sayso.runners.toolchain import folders, outermost
